@@ -1,0 +1,229 @@
+#include "analysis/collector.h"
+
+#include <stdlib.h>
+
+#include "util/number.h"
+
+static void add_to(struct profile_row *row, enum weight weight, uint64_t amount)
+{
+    row->weights[weight] = saturating_add(row->weights[weight], amount);
+}
+
+/* The row for something that is selected, or NULL if a filter rejects it. */
+static struct profile_row *admit(struct collector *collector, string_id activity,
+                                 const struct origin *origin, int32_t fd)
+{
+    if (filter_is_active(collector->filter) && !filter_passes(collector->filter, origin, fd)) {
+        collector->filtered_out++;
+        return NULL;
+    }
+
+    struct health *health = collector->health;
+    health->selected++;
+    health->missing_stacks += origin->stack == EMPTY_STACK;
+    health->truncated_stacks += stack_is_truncated(store_stack(collector->store, origin->stack));
+    collector->lacks_pids |= origin->pid == UNKNOWN_ID;
+
+    struct profile_row *row = profile_row_for(&collector->profile, activity, origin, fd);
+    add_to(row, WEIGHT_CALLS, 1);
+    return row;
+}
+
+/* A copy belongs to its source when only reads are asked for, and else to its destination. */
+static int32_t descriptor_of(const struct call *call, const struct syscall_choice *choice)
+{
+    const struct syscall *syscall = call->syscall;
+    bool by_source = syscall->target_arg == NO_ARG || choice->families == FAMILY_READS;
+    int position = by_source ? syscall->source_arg : syscall->target_arg;
+    return call->has_args && position != NO_ARG ? (int32_t)call->args[position] : UNKNOWN_ID;
+}
+
+/* Adds what is known of the call, and returns 1 << weight for each weight that it gave. */
+static unsigned add_weights(struct profile_row *row, const struct call *call)
+{
+    const struct syscall *syscall = call->syscall;
+    unsigned given = 1U << WEIGHT_CALLS;
+    if (call->has_args && syscall->size_arg != NO_ARG) {
+        uint64_t requested = call->args[syscall->size_arg];
+        add_to(row, WEIGHT_REQUESTED, requested);
+        if (!call->has_exit)
+            row->unanswered = saturating_add(row->unanswered, requested);
+        given |= 1U << WEIGHT_REQUESTED;
+    }
+    if (call->has_result) {
+        add_to(row, WEIGHT_ERRORS, call->result < 0);
+        given |= 1U << WEIGHT_ERRORS;
+    }
+    if (call->has_result && syscall->returns_bytes) {
+        add_to(row, WEIGHT_BYTES, call->result > 0 ? (uint64_t)call->result : 0);
+        given |= 1U << WEIGHT_BYTES;
+    }
+    if (call->duration != UNKNOWN_TIME) {
+        add_to(row, WEIGHT_TIME, call->duration);
+        given |= 1U << WEIGHT_TIME;
+    }
+    return given;
+}
+
+static void take_call(void *context, const struct call *call)
+{
+    struct collector *collector = context;
+    size_t index = syscall_index(call->syscall);
+    const struct syscall_choice *choice = &collector->selection->syscalls[index];
+    struct open_coverage *open = &collector->open_coverage[index];
+    if (choice->needs_entry && !call->has_entry) {
+        open->without_entry++;
+        return;
+    }
+
+    struct profile_row *row = admit(collector, collector->syscall_names[index], &call->origin,
+                                    descriptor_of(call, choice));
+    if (!row)
+        return;
+    row->shown = choice->weight;
+    row->syscall = call->syscall;
+    unsigned given = add_weights(row, call);
+
+    collector->coverage[index].calls++;
+    collector->coverage[index].weighed += (given & 1U << choice->weight) != 0;
+    open->without_entry += !call->has_entry;
+    open->without_exit += !call->has_exit;
+    open->estimable += !call->has_exit && given & 1U << WEIGHT_REQUESTED;
+}
+
+static void take_sample(struct collector *collector, const struct event *event)
+{
+    int32_t fd = UNKNOWN_ID;
+    struct field field;
+    bool needs_fd = collector->filter->fd_count || profile_keeps(&collector->profile, PART_FD);
+    if (needs_fd && payload_field(&event->payload, "fd", &field) && field.has_number)
+        fd = (int32_t)field.number;
+
+    struct profile_row *row = admit(collector, event->type->name, &event->origin, fd);
+    if (!row)
+        return;
+    row->shown = collector->selection->event_weight;
+    add_to(row, WEIGHT_PERIOD, event->period);
+    collector->selected_samples++;
+}
+
+static struct event_census *count_event(struct collector *collector, const struct event_type *type)
+{
+    if (type->index >= collector->census_size) {
+        size_t known = collector->census_size;
+        RESERVE(collector->census, collector->census_size, (size_t)type->index + 1);
+        memset(collector->census + known, 0,
+               (collector->census_size - known) * sizeof *collector->census);
+    }
+    struct event_census *census = &collector->census[type->index];
+    if (census->count++ == 0) {
+        census->type = type;
+        census->is_chosen =
+            selection_has_event(collector->selection, store_string(collector->store, type->name));
+    }
+    collector->health->events++;
+    return census;
+}
+
+static void dismiss_stand_in(struct collector *collector)
+{
+    struct health *health = collector->health;
+    health->selected = health->missing_stacks = health->truncated_stacks = 0;
+    collector->selected_samples = collector->filtered_out = 0;
+    collector->lacks_pids = false;
+    collector->stand_in = NULL;
+    table_clear(&collector->profile.rows);
+}
+
+static void take_syscall_event(struct collector *collector, const struct event *event)
+{
+    if (collector->stand_in)
+        dismiss_stand_in(collector);
+    collector->has_io = true;
+
+    struct syscall_event role = event->type->role;
+    struct open_coverage *open = &collector->open_coverage[syscall_index(role.syscall)];
+    open->has_entries |= role.phase == SYSCALL_ENTRY;
+    open->has_exits |= role.phase == SYSCALL_EXIT;
+    pairing_take(&collector->pairing, event);
+}
+
+static void take_event(void *context, const struct event *event)
+{
+    struct collector *collector = context;
+    if (event->kind == EVENT_GAP) {
+        pairing_flush(&collector->pairing);
+        return;
+    }
+
+    const struct selection *selection = collector->selection;
+    const struct event_census *census = count_event(collector, event->type);
+    collector->has_times |= event->origin.time != UNKNOWN_TIME;
+
+    const struct syscall *syscall = event->type->role.syscall;
+    if (syscall && selection->syscalls[syscall_index(syscall)].is_chosen) {
+        take_syscall_event(collector, event);
+        return;
+    }
+    if (selection->is_default && !collector->has_io && !collector->stand_in)
+        collector->stand_in = event->type;
+    if (census->is_chosen || event->type == collector->stand_in)
+        take_sample(collector, event);
+}
+
+void collector_init(struct collector *collector, struct store *store, struct health *health,
+                    const struct selection *selection, struct filter *filter, unsigned parts)
+{
+    *collector = (struct collector){
+        .store = store,
+        .health = health,
+        .selection = selection,
+        .filter = filter,
+    };
+    profile_init(&collector->profile, parts);
+    pairing_init(&collector->pairing, (struct call_sink){take_call, collector});
+    for (size_t i = 0; i < syscall_count; i++)
+        collector->syscall_names[i] = store_add_string(store, slice_of(syscalls[i].name));
+}
+
+void collector_deinit(struct collector *collector)
+{
+    profile_deinit(&collector->profile);
+    pairing_deinit(&collector->pairing);
+    free(collector->census);
+}
+
+struct event_sink collector_sink(struct collector *collector)
+{
+    return (struct event_sink){take_event, collector};
+}
+
+static void close_coverage(struct collector *collector, size_t index)
+{
+    const struct open_coverage *open = &collector->open_coverage[index];
+    struct coverage *coverage = &collector->coverage[index];
+    if (open->has_entries && open->has_exits) {
+        coverage->unpaired += open->without_entry + open->without_exit;
+        collector->health->unpaired_calls += open->without_entry + open->without_exit;
+        return;
+    }
+    coverage->entries_absent += open->without_entry;
+    coverage->exits_absent += open->without_exit;
+    if (collector->selection->syscalls[index].weight == WEIGHT_BYTES)
+        coverage->estimated += open->estimable;
+}
+
+void collector_end_input(struct collector *collector)
+{
+    pairing_flush(&collector->pairing);
+
+    for (uint32_t i = 0; i < profile_size(&collector->profile); i++) {
+        struct profile_row *row = profile_row(&collector->profile, i);
+        if (row->unanswered && !collector->open_coverage[syscall_index(row->syscall)].has_exits)
+            add_to(row, WEIGHT_BYTES, row->unanswered);
+        row->unanswered = 0;
+    }
+    for (size_t i = 0; i < syscall_count; i++)
+        close_coverage(collector, i);
+    memset(collector->open_coverage, 0, sizeof collector->open_coverage);
+}

@@ -1,0 +1,69 @@
+/* The event sink that builds a profile: it pairs calls, selects, filters and sums. */
+#ifndef ANALYSIS_COLLECTOR_H
+#define ANALYSIS_COLLECTOR_H
+
+#include "analysis/filter.h"
+#include "analysis/selection.h"
+#include "model/health.h"
+#include "model/pairing.h"
+
+/* How well the selected calls of one syscall could be weighed, over all inputs. */
+struct coverage {
+    uint64_t calls;
+    uint64_t weighed;      /* The input gave their weight. */
+    uint64_t estimated;    /* Their bytes are those requested. */
+    uint64_t exits_absent; /* From inputs that have no exit of this syscall at all. */
+    uint64_t entries_absent;
+    uint64_t unpaired; /* From inputs that have both. */
+};
+
+/* The same within the current input, until it is known what was recorded. */
+struct open_coverage {
+    bool has_entries;
+    bool has_exits;
+    uint64_t without_entry;
+    uint64_t without_exit;
+    uint64_t estimable;
+};
+
+struct event_census {
+    const struct event_type *type;
+    uint64_t count;
+    bool is_chosen;
+};
+
+struct collector {
+    struct store *store;
+    struct health *health;
+    const struct selection *selection;
+    struct filter *filter;
+
+    struct profile profile;
+    struct pairing pairing;
+    string_id syscall_names[SYSCALL_LIMIT];
+    struct coverage coverage[SYSCALL_LIMIT];
+    struct open_coverage open_coverage[SYSCALL_LIMIT];
+
+    struct event_census *census; /* By event type index. `type` is NULL for one without events. */
+    size_t census_size;
+    /* With the default selection, the event that is counted until the first I/O call appears. */
+    const struct event_type *stand_in;
+    bool has_io;
+
+    uint64_t filtered_out;
+    uint64_t selected_samples; /* Of events chosen by name, or of the stand-in. */
+    bool has_times;
+    bool lacks_pids; /* In some of what was selected. */
+};
+
+/* Borrows its arguments. `parts` is as in struct profile. */
+void collector_init(struct collector *collector, struct store *store, struct health *health,
+                    const struct selection *selection, struct filter *filter, unsigned parts);
+void collector_deinit(struct collector *collector);
+
+struct event_sink collector_sink(struct collector *collector);
+
+/* Call after each input. Calls never pair across inputs. */
+void collector_end_input(struct collector *collector);
+
+#endif

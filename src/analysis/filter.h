@@ -1,0 +1,48 @@
+/* Narrows the selected calls and events by thread name, time, descriptor and frames. */
+#ifndef ANALYSIS_FILTER_H
+#define ANALYSIS_FILTER_H
+
+#include "model/event.h"
+#include "stack/frame_name.h"
+#include "util/error.h"
+
+enum pattern_use {
+    PATTERN_COMM,
+    PATTERN_FOCUS,
+    PATTERN_IGNORE,
+};
+
+/* Different filters must all pass. A repeated one passes if any of its values does. */
+struct filter {
+    struct pattern *patterns;
+    unsigned pattern_uses; /* 1 << use, for each that has a pattern */
+    int32_t *fds;
+    size_t fd_count;
+    size_t fd_capacity;
+    bool has_time_range;
+    uint64_t earliest; /* Both ends are included. */
+    uint64_t latest;
+
+    struct frame_namer namer;
+    /* One byte for each id, since each is matched once. */
+    struct buffer comm_matches, frame_matches, stack_matches;
+    struct buffer subject;
+};
+
+/* A zeroed filter is ready for these three. */
+bool filter_add_pattern(struct filter *filter, enum pattern_use use, const char *regex,
+                        struct error *error);
+void filter_add_fd(struct filter *filter, int32_t fd);
+void filter_deinit(struct filter *filter);
+
+/* Call once, before filter_passes. Frames are matched without lines, addresses or marks. */
+void filter_start(struct filter *filter, const struct store *store, struct naming naming);
+
+static inline bool filter_is_active(const struct filter *filter)
+{
+    return filter->pattern_uses || filter->fd_count || filter->has_time_range;
+}
+
+bool filter_passes(struct filter *filter, const struct origin *origin, int32_t fd);
+
+#endif

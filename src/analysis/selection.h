@@ -1,0 +1,38 @@
+/* Which calls and events to count, and by which weight. docs/usage.md lists the selectors. */
+#ifndef ANALYSIS_SELECTION_H
+#define ANALYSIS_SELECTION_H
+
+#include "model/profile.h"
+#include "util/error.h"
+
+struct syscall_choice {
+    bool is_chosen;
+    bool needs_entry; /* Chosen as sys_enter_NAME, so a lone exit does not count. */
+    uint8_t families; /* Those that it was chosen through; 0 if only by name. */
+    enum weight weight;
+};
+
+/* A zeroed one is empty. Add to it, then call selection_finish. */
+struct selection {
+    struct syscall_choice syscalls[SYSCALL_LIMIT];
+    const char **events; /* Borrowed names. */
+    size_t event_count;
+    size_t event_capacity;
+    enum weight event_weight;
+    bool is_default; /* Nothing was asked for: all I/O, or else the first event. */
+    bool has_conflict;
+};
+
+void selection_deinit(struct selection *selection);
+
+/* Returns false if `word` is not a selector. */
+bool selection_add_selector(struct selection *selection, const char *word);
+
+void selection_add_event(struct selection *selection, const char *name);
+
+/* `weight` is NULL for each selector's default. Fails if those are in different units. */
+bool selection_finish(struct selection *selection, const enum weight *weight, struct error *error);
+
+bool selection_has_event(const struct selection *selection, struct slice name);
+
+#endif

@@ -1,0 +1,83 @@
+#include "cli/health_notes.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "cli/message.h"
+
+#define LOSS_REMEDY "so the totals are too low; record with a larger buffer (perf record -m 256M)"
+
+struct share {
+    char text[96];
+};
+
+/* "3 of 200 NOUNS (1.5%)". Rounding never makes a part look like none or all. */
+static struct share share_of(uint64_t part, uint64_t whole, const char *nouns)
+{
+    double percent = 100.0 * (double)part / (double)whole;
+    if (percent > 99.9 && part < whole)
+        percent = 99.9;
+    struct share share;
+    snprintf(share.text, sizeof share.text, "%" PRIu64 " of %" PRIu64 " %s (%s%.1f%%)", part, whole,
+             nouns, percent < 0.1 ? "under " : "", percent < 0.1 ? 0.1 : percent);
+    return share;
+}
+
+static void note_loss(const struct health *health)
+{
+    if (health->lost_events)
+        print_message(
+            "warning", "perf lost %s, " LOSS_REMEDY,
+            share_of(health->lost_events, health->lost_events + health->events, "events").text);
+    else if (health->lost_percent > 0)
+        print_message("warning", "perf lost %.2f%% of the events, " LOSS_REMEDY,
+                      health->lost_percent);
+    else if (health->lost_chunks)
+        print_message("warning", "perf lost %" PRIu64 " chunks of events, " LOSS_REMEDY,
+                      health->lost_chunks);
+}
+
+static void note_damage(const struct health *health)
+{
+    for (uint64_t i = 0; i < health->unreadable && i < HEALTH_MAX_EXAMPLES; i++)
+        print_message("warning", "%s", health->examples[i].message);
+    if (health->unreadable > HEALTH_MAX_EXAMPLES)
+        print_message("warning", "%" PRIu64 " more places could not be read; all else is counted",
+                      health->unreadable - HEALTH_MAX_EXAMPLES);
+    if (health->open_ends)
+        print_message("warning",
+                      "the text ends without the blank line after its last sample; if "
+                      "it was cut, that sample is incomplete and later ones are missing");
+    if (health->unsure_leaves)
+        print_message("warning",
+                      "in %" PRIu64
+                      " samples, what the program wrote cannot be told from the first "
+                      "frames, which were left out; read the perf.data file itself",
+                      health->unsure_leaves);
+}
+
+static void note_stacks(const struct health *health)
+{
+    if (health->truncated_stacks)
+        print_message("warning",
+                      "%s are cut short and start with [truncated]; record with a larger stack "
+                      "dump (--call-graph dwarf,32768)",
+                      share_of(health->truncated_stacks, health->selected, "stacks").text);
+    if (health->missing_stacks)
+        print_message("warning",
+                      "%s have no call stack; record with --call-graph dwarf, and if perf script "
+                      "is given -F (such as -F+pid), add +ip,+sym,+dso",
+                      share_of(health->missing_stacks, health->selected, "samples").text);
+}
+
+void print_health_notes(const struct health *health)
+{
+    note_loss(health);
+    note_damage(health);
+    if (health->unpaired_calls)
+        print_message("warning",
+                      "%" PRIu64 " calls are unpaired, with only an entry or only an exit: events "
+                      "were lost, or the thread or the recording ended during the call",
+                      health->unpaired_calls);
+    note_stacks(health);
+}

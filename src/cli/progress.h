@@ -1,0 +1,18 @@
+/* A line on standard error that shows how far a long input has been read. */
+#ifndef CLI_PROGRESS_H
+#define CLI_PROGRESS_H
+
+#include "source/file_stream.h"
+
+struct progress_line {
+    uint64_t next_update; /* Nanoseconds, monotonic. */
+    bool is_shown;
+};
+
+/* Does nothing unless `wanted` is set and standard error is a terminal. */
+struct progress progress_line_start(struct progress_line *line, bool wanted);
+
+/* Erases the line. */
+void progress_line_end(struct progress_line *line);
+
+#endif

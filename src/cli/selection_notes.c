@@ -1,0 +1,168 @@
+#include "cli/selection_notes.h"
+
+#include <inttypes.h>
+
+#include "cli/message.h"
+
+enum {
+    MAX_LISTED_EVENTS = 12
+};
+
+static void add_tracepoint(struct buffer *list, const char *phase, const struct syscall *syscall)
+{
+    buffer_printf(list, "%ssyscalls:sys_%s_%s", list->size ? "," : "", phase,
+                  syscall_tracepoint_name(syscall));
+}
+
+/* Appends why some calls of one syscall have no weight, and what to do about it. */
+static void explain_unweighed(const struct collector *collector, size_t index, struct buffer *out)
+{
+    const struct syscall *syscall = &syscalls[index];
+    const struct coverage *coverage = &collector->coverage[index];
+    enum weight weight = collector->selection->syscalls[index].weight;
+    struct buffer events = {0};
+
+    if (weight != WEIGHT_REQUESTED && coverage->exits_absent)
+        add_tracepoint(&events, "exit", syscall);
+    if ((weight == WEIGHT_REQUESTED || weight == WEIGHT_TIME) && coverage->entries_absent)
+        add_tracepoint(&events, "enter", syscall);
+
+    if ((weight == WEIGHT_BYTES || weight == WEIGHT_REQUESTED) && !syscall->returns_bytes)
+        buffer_printf(out, "%s gives no count of bytes; use --weight calls or time", syscall->name);
+    else if (weight == WEIGHT_REQUESTED && syscall->size_arg == NO_ARG)
+        buffer_printf(out,
+                      "the entry of %s has no size; record syscalls:sys_exit_%s too, and use "
+                      "--weight bytes",
+                      syscall->name, syscall_tracepoint_name(syscall));
+    else if (events.size)
+        buffer_printf(out, "record -e %s too", buffer_string(&events));
+    else if (weight == WEIGHT_TIME)
+        buffer_printf(out, "%s has no times; add +time to perf script's -F", syscall->name);
+    else
+        buffer_printf(out,
+                      "%s has no values; add +trace to perf script's -F, and use a perf built "
+                      "with libtraceevent",
+                      syscall->name);
+    buffer_deinit(&events);
+}
+
+static uint64_t unweighed_calls(const struct coverage *coverage)
+{
+    uint64_t explained = coverage->weighed + coverage->estimated + coverage->unpaired;
+    return coverage->calls > explained ? coverage->calls - explained : 0;
+}
+
+static bool check_syscall_weights(const struct collector *collector, struct error *error)
+{
+    struct buffer causes = {0};
+    enum weight weight = WEIGHT_CALLS;
+    bool has_any = false;
+    for (size_t i = 0; i < syscall_count; i++) {
+        const struct coverage *coverage = &collector->coverage[i];
+        has_any |= coverage->weighed || coverage->estimated;
+        if (unweighed_calls(coverage)) {
+            weight = collector->selection->syscalls[i].weight;
+            buffer_printf(&causes, "%s", causes.size ? "; " : "");
+            explain_unweighed(collector, i, &causes);
+        }
+    }
+    bool ok = has_any || causes.size == 0 ||
+              fail(error, "this input cannot give the weight '%s': %s", weight_names[weight],
+                   buffer_string(&causes));
+    buffer_deinit(&causes);
+    return ok;
+}
+
+bool check_answerable(const struct collector *collector, struct error *error)
+{
+    if (collector->filter->has_time_range && !collector->has_times && collector->health->events)
+        return fail(error, "--time: this input has no times; add +time to perf script's -F");
+
+    enum weight weight = collector->selection->event_weight;
+    if (collector->selected_samples && weight != WEIGHT_CALLS && weight != WEIGHT_PERIOD)
+        return fail(error,
+                    "only I/O syscalls have the weight '%s'; record events such as "
+                    "syscalls:sys_enter_read and syscalls:sys_exit_read, or use --weight calls",
+                    weight_names[weight]);
+    return check_syscall_weights(collector, error);
+}
+
+static const char *event_name(const struct collector *collector, const struct event_type *type)
+{
+    return type->name ? store_string(collector->store, type->name).data
+                      : "an unnamed event [add +event to perf script's -F]";
+}
+
+static void note_empty_selection(const struct collector *collector)
+{
+    if (collector->filtered_out) {
+        print_message("note", "nothing is selected: the filters rejected all %" PRIu64 " samples",
+                      collector->filtered_out);
+        return;
+    }
+
+    struct buffer list = {0};
+    size_t listed = 0;
+    for (size_t i = 0; i < collector->census_size; i++) {
+        const struct event_census *census = &collector->census[i];
+        if (census->count && listed++ < MAX_LISTED_EVENTS)
+            buffer_printf(&list, "%s%s (%" PRIu64 ")", list.size ? ", " : "",
+                          event_name(collector, census->type), census->count);
+    }
+    if (listed > MAX_LISTED_EVENTS)
+        buffer_printf(&list, " and %zu more events", listed - MAX_LISTED_EVENTS);
+    print_message("note", "nothing is selected; the input has %s",
+                  listed ? buffer_string(&list) : "no samples");
+    buffer_deinit(&list);
+}
+
+static void note_weights(const struct collector *collector)
+{
+    struct buffer text = {0};
+    for (size_t i = 0; i < syscall_count; i++)
+        if (collector->coverage[i].estimated)
+            add_tracepoint(&text, "exit", &syscalls[i]);
+    if (text.size)
+        print_message("note",
+                      "counting bytes requested, not moved, where exits were not recorded; "
+                      "record -e %s too",
+                      buffer_string(&text));
+
+    for (size_t i = 0; i < syscall_count; i++) {
+        uint64_t calls = unweighed_calls(&collector->coverage[i]);
+        if (calls == 0)
+            continue;
+        text.size = 0;
+        explain_unweighed(collector, i, &text);
+        print_message("warning", "%" PRIu64 " calls of %s are left out: %s", calls,
+                      syscalls[i].name, buffer_string(&text));
+    }
+    buffer_deinit(&text);
+}
+
+static bool has_source_lines(const struct store *store)
+{
+    for (frame_id id = 0; id < store->frames.count; id++)
+        if (store_frame(store, id)->source != EMPTY_STRING)
+            return true;
+    return false;
+}
+
+void print_selection_notes(const struct collector *collector, const struct options *options)
+{
+    if (collector->stand_in)
+        print_message("note", "the input has no I/O syscall; counting its first event, %s",
+                      event_name(collector, collector->stand_in));
+    if (collector->health->selected == 0) {
+        note_empty_selection(collector);
+        return;
+    }
+
+    note_weights(collector);
+    if (collector->lacks_pids && profile_keeps(&collector->profile, PART_PID))
+        print_message("note", "the text has no process ids, so they read '?'; use perf script "
+                              "-F+pid,+ip,+sym,+dso");
+    if (options->layout.naming.show_lines && !has_source_lines(collector->store))
+        print_message("note", "--lines: no source line is known; build with -g, and for text use "
+                              "perf script -F+srcline,+ip,+sym,+dso");
+}

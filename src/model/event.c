@@ -1,0 +1,24 @@
+#include "model/event.h"
+
+struct field_search {
+    const char *name;
+    struct field *result;
+    bool found;
+};
+
+static bool keep_if_named(void *context, const struct field *field)
+{
+    struct field_search *search = context;
+    search->found = slice_is(field->name, search->name);
+    if (search->found)
+        *search->result = *field;
+    return !search->found;
+}
+
+bool payload_field(const struct payload *payload, const char *name, struct field *field)
+{
+    struct field_search search = {name, field, false};
+    if (payload->walk)
+        payload->walk(payload, keep_if_named, &search);
+    return search.found;
+}

@@ -1,0 +1,68 @@
+/* What every source delivers: events, one at a time and in order. */
+#ifndef MODEL_EVENT_H
+#define MODEL_EVENT_H
+
+#include "model/store.h"
+
+/* For a pid, tid or cpu that the input does not give. perf itself prints -1. */
+#define UNKNOWN_ID INT32_MIN
+#define UNKNOWN_TIME UINT64_MAX
+
+/* Who did something, when, and from which code. */
+struct origin {
+    uint64_t time; /* Nanoseconds on the recording's clock. */
+    int32_t pid;
+    int32_t tid;
+    string_id comm;
+    stack_id stack;
+};
+
+/* One value of a tracepoint. A pointer to a path has both a number and a text. */
+struct field {
+    struct slice name;
+    struct slice text;
+    uint64_t number;
+    bool has_text;
+    bool has_number;
+};
+
+/* Returns false to stop the walk. The field is valid only during the call. */
+typedef bool field_visitor(void *context, const struct field *field);
+
+/* A tracepoint's values, still in their source's form, since most are never asked for. */
+struct payload {
+    struct slice bytes;
+    const void *format; /* The source's own. */
+    /* Visits the fields in order, never the program's buffer. NULL if there are none. */
+    void (*walk)(const struct payload *payload, field_visitor *visit, void *context);
+};
+
+enum event_kind {
+    EVENT_SAMPLE,
+    EVENT_GAP, /* Events were lost here. No other member is set. */
+};
+
+struct event {
+    enum event_kind kind;
+    int32_t cpu;
+    const struct event_type *type;
+    struct origin origin;
+    uint64_t period; /* 1 if the input gives none. */
+
+    /* For syscall events: an entry's arguments, or an exit's result in args[0]. */
+    uint64_t args[SYSCALL_MAX_ARGS];
+    int arg_count; /* 0 if the input has no payload. */
+
+    struct payload payload;
+};
+
+struct event_sink {
+    /* The event is valid only during the call. Calls never overlap, but the thread may change. */
+    void (*take)(void *context, const struct event *event);
+    void *context;
+};
+
+/* Finds a field by name. Its name and text are valid as long as the payload is. */
+bool payload_field(const struct payload *payload, const char *name, struct field *field);
+
+#endif

@@ -1,0 +1,21 @@
+#include "model/health.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void health_add_unreadable(struct health *health, const char *format, ...)
+{
+    if (health->unreadable < HEALTH_MAX_EXAMPLES) {
+        struct error *example = &health->examples[health->unreadable];
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(example->message, sizeof example->message, format, arguments);
+        va_end(arguments);
+    }
+    health->unreadable++;
+}
+
+bool health_has_loss(const struct health *health)
+{
+    return health->lost_events || health->lost_chunks || health->lost_percent > 0;
+}

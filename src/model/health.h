@@ -1,0 +1,39 @@
+/* What could not be seen in the input. A zeroed one means that nothing is missing. */
+#ifndef MODEL_HEALTH_H
+#define MODEL_HEALTH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "util/error.h"
+
+enum {
+    HEALTH_MAX_EXAMPLES = 5
+};
+
+struct health {
+    /* Of all the input, whatever is selected. */
+    uint64_t events;
+    uint64_t lost_events;
+    uint64_t lost_chunks; /* From perf's warnings in text, which may not say how many events. */
+    double lost_percent;  /* Likewise; the highest seen. */
+    uint64_t unreadable;  /* Places: runs of lines, records, cut ends. */
+    struct error examples[HEALTH_MAX_EXAMPLES]; /* The first of those places. */
+    uint64_t open_ends;     /* Texts that end inside a stack, after a whole frame. */
+    uint64_t unsure_leaves; /* Samples where written data cannot be told from the leaf frame. */
+
+    /* Of the selected calls and samples. */
+    uint64_t selected;
+    uint64_t truncated_stacks;
+    uint64_t missing_stacks;
+    uint64_t unpaired_calls;
+};
+
+/* Counts one unreadable place. The text names the file, the line or offset, and the cause. */
+void health_add_unreadable(struct health *health, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+bool health_has_loss(const struct health *health);
+
+#endif

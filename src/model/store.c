@@ -1,0 +1,71 @@
+#include "model/store.h"
+
+#include "util/memory.h"
+
+_Static_assert(sizeof(struct frame) == 32, "a frame is a table key, so it must have no padding");
+
+void store_init(struct store *store)
+{
+    table_init(&store->strings, 0);
+    table_init(&store->frames, 0);
+    table_init(&store->stacks, 0);
+    table_init(&store->event_types, sizeof(struct event_type *));
+    store->event_type_memory = (struct arena){0};
+
+    /* These take the ids that the header promises. The flags keep real frames off this one. */
+    store_add_string(store, SLICE(""));
+    store_add_frame(store, (struct frame){.address = UINT64_MAX, .flags = UINT32_C(1) << 31});
+    table_intern(&store->stacks, SLICE(""));
+}
+
+void store_deinit(struct store *store)
+{
+    table_deinit(&store->strings);
+    table_deinit(&store->frames);
+    table_deinit(&store->stacks);
+    table_deinit(&store->event_types);
+    arena_deinit(&store->event_type_memory);
+}
+
+stack_id store_add_stack(struct store *store, struct stack stack)
+{
+    if (stack.depth == 0)
+        return EMPTY_STACK;
+    struct slice key = {(const char *)stack.frames, stack.depth * sizeof(frame_id)};
+    return table_intern(&store->stacks, key);
+}
+
+const struct event_type *store_add_event_type(struct store *store, struct slice name)
+{
+    uint32_t index = table_intern(&store->event_types, name);
+    struct event_type **type = table_value(&store->event_types, index);
+    if (!*type) {
+        *type = arena_alloc(&store->event_type_memory, sizeof **type);
+        **type = (struct event_type){store_add_string(store, name), index, syscall_event_of(name)};
+    }
+    return *type;
+}
+
+/* perf brackets both kernel modules and the user mappings that have no file. */
+static bool is_special_user_mapping(struct slice binary)
+{
+    static const char *const prefixes[] = {"[unknown]", "[vdso",  "[vsyscall]", "[vvar",
+                                           "[heap]",    "[stack", "[anon",      "[uprobes]"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (slice_starts(binary, prefixes[i]))
+            return true;
+    return false;
+}
+
+uint32_t frame_flags_of_binary(struct slice binary)
+{
+    struct slice name = slice_basename(binary);
+    if ((slice_starts(name, "perf-") && slice_ends(name, ".map")) ||
+        (slice_starts(name, "jitted-") && slice_ends(name, ".so")) || slice_starts(binary, "[JIT"))
+        return FRAME_JIT;
+    if (slice_starts(binary, "["))
+        return is_special_user_mapping(binary) ? 0 : FRAME_KERNEL;
+    if (slice_starts(name, "vmlinux") || slice_ends(name, ".ko") || slice_find(name, ".ko."))
+        return FRAME_KERNEL;
+    return 0;
+}

@@ -1,0 +1,100 @@
+/*
+ * The one owner of strings, frames, stacks and event types. Each is interned once and then
+ * travels as an id; what the getters return stays valid until store_deinit. Not thread-safe.
+ */
+#ifndef MODEL_STORE_H
+#define MODEL_STORE_H
+
+#include "model/syscall.h"
+#include "util/table.h"
+
+typedef uint32_t string_id;
+typedef uint32_t frame_id;
+typedef uint32_t stack_id;
+
+enum {
+    EMPTY_STRING = 0,
+    EMPTY_STACK = 0,
+    TRUNCATED_FRAME = 0, /* Stands outermost, for the callers that could not be seen. */
+    MAX_STACK_DEPTH = 65536,
+};
+
+enum frame_flag {
+    FRAME_INLINED = 1 << 0,
+    FRAME_KERNEL = 1 << 1,
+    FRAME_JIT = 1 << 2,
+    FRAME_HAS_OFFSET = 1 << 3,
+};
+
+/* A code location as its source gave it. stack/frame_name.h turns it into a name to show. */
+struct frame {
+    uint64_t address;
+    uint64_t offset;  /* From the start of the symbol. */
+    string_id symbol; /* Perhaps mangled. This and the next two are empty when unknown. */
+    string_id binary;
+    string_id source; /* "file:line" */
+    uint32_t flags;   /* enum frame_flag */
+};
+
+struct stack {
+    const frame_id *frames; /* Leaf first. */
+    size_t depth;
+};
+
+struct event_type {
+    string_id name; /* As perf prints it; empty if the input does not say. */
+    uint32_t index; /* Counts from 0, in order of first appearance. */
+    struct syscall_event role;
+};
+
+struct store {
+    struct table strings;
+    struct table frames;
+    struct table stacks;
+    struct table event_types;
+    struct arena event_type_memory;
+};
+
+void store_init(struct store *store);
+void store_deinit(struct store *store);
+
+static inline string_id store_add_string(struct store *store, struct slice text)
+{
+    return table_intern(&store->strings, text);
+}
+
+/* A NUL follows the bytes. */
+static inline struct slice store_string(const struct store *store, string_id id)
+{
+    return table_key(&store->strings, id);
+}
+
+static inline frame_id store_add_frame(struct store *store, struct frame frame)
+{
+    return table_intern(&store->frames, KEY_OF(frame));
+}
+
+static inline const struct frame *store_frame(const struct store *store, frame_id id)
+{
+    return (const void *)table_key(&store->frames, id).data;
+}
+
+stack_id store_add_stack(struct store *store, struct stack stack);
+
+static inline struct stack store_stack(const struct store *store, stack_id id)
+{
+    struct slice key = table_key(&store->stacks, id);
+    return (struct stack){(const void *)key.data, key.size / sizeof(frame_id)};
+}
+
+static inline bool stack_is_truncated(struct stack stack)
+{
+    return stack.depth && stack.frames[stack.depth - 1] == TRUNCATED_FRAME;
+}
+
+const struct event_type *store_add_event_type(struct store *store, struct slice name);
+
+/* FRAME_KERNEL, FRAME_JIT or 0, judged by the name that perf gives a binary. */
+uint32_t frame_flags_of_binary(struct slice binary);
+
+#endif

@@ -1,0 +1,28 @@
+/* Where output goes: standard output, or a file that appears whole or not at all. */
+#ifndef OUTPUT_DESTINATION_H
+#define OUTPUT_DESTINATION_H
+
+#include <stdio.h>
+
+#include "util/error.h"
+
+struct destination {
+    FILE *file;
+    const char *name;
+    char *final_path; /* These two are NULL when writing in place: to a device or a pipe. */
+    char *draft_path;
+};
+
+/*
+ * Says, before any work is done, whether `path` can be written. It must not be one of the
+ * `inputs`. In both, "-" is the standard stream.
+ */
+bool destination_check(const char *path, const char *const *inputs, size_t input_count,
+                       struct error *error);
+
+bool destination_open(struct destination *destination, const char *path, struct error *error);
+
+/* Reports any failed write, and then leaves an earlier file as it was. A closed pipe is fine. */
+bool destination_close(struct destination *destination, struct error *error);
+
+#endif

@@ -1,0 +1,98 @@
+/* Folded stacks, as flame graph tools read them: "comm;root;...;leaf WEIGHT". */
+#include <inttypes.h>
+
+#include "output/summed_lines.h"
+#include "stack/symbol_name.h"
+#include "util/number.h"
+
+static void start_part(struct buffer *line)
+{
+    if (line->size)
+        buffer_add_char(line, ';');
+}
+
+static void add_id(struct buffer *line, int32_t id)
+{
+    if (id == UNKNOWN_ID)
+        buffer_add_char(line, '?');
+    else
+        buffer_printf(line, "%" PRId32, id);
+}
+
+static void add_comm(const struct output_job *job, const struct profile_key *key,
+                     struct buffer *line)
+{
+    add_folded_comm(line, store_string(job->store, key->comm));
+    if (job->layout->comm_with_pid || job->layout->comm_with_tid) {
+        buffer_add_char(line, '-');
+        add_id(line, key->pid);
+    }
+    if (job->layout->comm_with_tid) {
+        buffer_add_char(line, '/');
+        add_id(line, key->tid);
+    }
+}
+
+static void add_parts_backwards(struct buffer *line, struct slice parts)
+{
+    for (const char *separator; (separator = slice_find_last_char(parts, ';'));) {
+        buffer_add(line, slice_between(separator + 1, slice_end(parts)));
+        buffer_add_char(line, ';');
+        parts = slice_between(parts.data, separator);
+    }
+    buffer_add(line, parts);
+}
+
+static void add_stack(struct frame_namer *namer, stack_id id, bool leaf_first, struct buffer *line)
+{
+    struct stack stack = shown_frames(namer, id);
+    for (size_t i = 0; i < stack.depth; i++) {
+        start_part(line);
+        if (leaf_first)
+            add_parts_backwards(line, frame_name(namer, stack.frames[i]));
+        else
+            buffer_add(line, frame_name(namer, stack.frames[stack.depth - 1 - i]));
+    }
+}
+
+/* flamegraph.pl and inferno take "name 12 34" for a line of two counts. */
+static void hide_trailing_number(struct buffer *line)
+{
+    size_t start = line->size;
+    while (start && (is_digit(line->data[start - 1]) || line->data[start - 1] == '.'))
+        start--;
+    if (start && start < line->size && is_blank(line->data[start - 1]) &&
+        is_digit(line->data[start]))
+        line->data[start - 1] = '_';
+}
+
+static void build_line(const struct output_job *job, struct frame_namer *namer,
+                       const struct profile_key *key, struct buffer *line)
+{
+    const struct layout *layout = job->layout;
+    for (size_t i = 0; i < layout->part_count; i++) {
+        enum part part = layout->parts[i];
+        if (part == PART_STACK) {
+            add_stack(namer, key->stack, layout->reverse_stacks, line);
+            continue;
+        }
+
+        start_part(line);
+        if (part == PART_COMM)
+            add_comm(job, key, line);
+        else if (part == PART_SYSCALL && key->activity == EMPTY_STRING)
+            buffer_add(line, SLICE("[unnamed]"));
+        else if (part == PART_SYSCALL)
+            add_folded_name(line, store_string(job->store, key->activity));
+        else
+            add_id(line, part == PART_PID ? key->pid : part == PART_TID ? key->tid : key->fd);
+    }
+    if (line->size == 0)
+        buffer_add(line, SLICE("[no stack]"));
+    hide_trailing_number(line);
+}
+
+void write_folded(struct output_job *job)
+{
+    write_summed_lines(job, build_line);
+}

@@ -1,0 +1,47 @@
+/* The formats that a profile can be written in. A new one is a row in output.c and a file. */
+#ifndef OUTPUT_OUTPUT_H
+#define OUTPUT_OUTPUT_H
+
+#include <stdio.h>
+
+#include "model/profile.h"
+#include "stack/frame_name.h"
+
+/* How the user wants a profile shown. */
+struct layout {
+    enum part parts[PART_COUNT]; /* In order, each at most once. */
+    size_t part_count;
+    bool comm_with_pid; /* comm-PID */
+    bool comm_with_tid; /* comm-PID/TID */
+    bool reverse_stacks;
+    struct naming naming;
+};
+
+struct output_job {
+    const struct profile *profile;
+    const struct store *store;
+    const struct layout *layout;
+    FILE *file;     /* Write errors stay in it, for the caller to find. */
+    bool saturated; /* Set if a sum that was written stopped at SUM_LIMIT. */
+};
+
+struct output_format {
+    const char *name;
+    bool follows_parts; /* If not, --by does not apply. */
+    void (*write)(struct output_job *job);
+};
+
+enum {
+    OUTPUT_FORMAT_COUNT = 2
+};
+
+/* The first is the default. */
+extern const struct output_format output_formats[OUTPUT_FORMAT_COUNT];
+
+/* The parts that a profile must keep to be shown this way, as in struct profile. */
+unsigned layout_needed_parts(const struct layout *layout);
+
+void write_folded(struct output_job *job);
+void write_classic(struct output_job *job);
+
+#endif

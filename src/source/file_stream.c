@@ -1,0 +1,66 @@
+#include "source/file_stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The most that Linux grants by default. A larger pipe wakes both ends less often. */
+enum {
+    PIPE_SIZE = 1 << 20
+};
+
+struct file_stream {
+    struct stream stream;
+    int fd;
+    uint64_t done;
+    uint64_t total;
+    struct progress progress;
+};
+
+static size_t fill_from_file(struct stream *stream, char *out, size_t size)
+{
+    struct file_stream *file = (struct file_stream *)stream;
+    ssize_t got;
+    while ((got = read(file->fd, out, size)) < 0) {
+        if (errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = file->fd, .events = POLLIN}, 1, -1);
+        } else if (errno != EINTR) {
+            fail(&stream->damage, "reading failed: %s", strerror(errno));
+            return 0;
+        }
+    }
+    file->done += (uint64_t)got;
+    if (file->progress.update)
+        file->progress.update(file->progress.context, file->done, file->total);
+    return (size_t)got;
+}
+
+static void close_file(struct stream *stream)
+{
+    close(((struct file_stream *)stream)->fd);
+}
+
+struct stream *file_stream_create(const char *path, struct progress progress, struct error *error)
+{
+    bool is_stdin = strcmp(path, "-") == 0;
+    int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0) {
+        fail(error, "%s: %s", is_stdin ? "standard input" : path, strerror(errno));
+        if (fd >= 0)
+            close(fd);
+        return NULL;
+    }
+    if (S_ISFIFO(status.st_mode))
+        fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
+
+    struct file_stream *file = must_calloc(1, sizeof *file);
+    file->stream.fill = fill_from_file;
+    file->stream.release = close_file;
+    file->fd = fd;
+    file->total = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+    file->progress = progress;
+    return &file->stream;
+}

@@ -1,0 +1,16 @@
+/* The bottom layer of a stream: a file, a pipe or standard input. */
+#ifndef SOURCE_FILE_STREAM_H
+#define SOURCE_FILE_STREAM_H
+
+#include "source/stream.h"
+
+struct progress {
+    /* Called as bytes arrive, perhaps from several threads in turn. `total` is 0 if unknown. */
+    void (*update)(void *context, uint64_t done, uint64_t total);
+    void *context;
+};
+
+/* "-" is standard input. `progress.update` may be NULL. Returns NULL on failure. */
+struct stream *file_stream_create(const char *path, struct progress progress, struct error *error);
+
+#endif

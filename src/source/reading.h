@@ -1,0 +1,17 @@
+/* What a source is given, and where it puts what it finds. */
+#ifndef SOURCE_READING_H
+#define SOURCE_READING_H
+
+#include "model/event.h"
+#include "model/health.h"
+
+struct reading {
+    const char *name; /* Of the input, for messages. */
+    struct store *store;
+    struct health *health;
+    struct event_sink sink;
+    unsigned threads;  /* At least 1. The events do not depend on it. */
+    size_t chunk_size; /* Bytes taken from the input at a time; 0 for the default. */
+};
+
+#endif

@@ -1,0 +1,15 @@
+/* Reads any input as events. The format is recognised by content. */
+#ifndef SOURCE_SOURCE_H
+#define SOURCE_SOURCE_H
+
+#include "source/file_stream.h"
+#include "source/reading.h"
+
+/*
+ * Delivers the events of `path` ("-" is standard input) to the sink. Damage goes into health.
+ * Fails only if the input cannot be opened or holds nothing recognisable.
+ */
+bool source_read(const char *path, const struct reading *reading, struct progress progress,
+                 struct error *error);
+
+#endif

@@ -1,0 +1,74 @@
+#include "source/stream.h"
+
+#include <stdlib.h>
+
+void stream_destroy(struct stream *stream)
+{
+    while (stream) {
+        struct stream *below = stream->below;
+        if (stream->release)
+            stream->release(stream);
+        buffer_deinit(&stream->ahead);
+        free(stream);
+        stream = below;
+    }
+}
+
+static size_t fill(struct stream *stream, char *out, size_t size)
+{
+    size_t filled = stream->ended ? 0 : stream->fill(stream, out, size);
+    stream->ended = filled == 0;
+    return filled;
+}
+
+static struct slice untaken(const struct stream *stream)
+{
+    return slice_after(buffer_slice(&stream->ahead), stream->ahead_taken);
+}
+
+struct slice stream_peek(struct stream *stream, size_t size)
+{
+    while (untaken(stream).size < size && !stream->ended) {
+        buffer_drop_front(&stream->ahead, stream->ahead_taken);
+        stream->ahead_taken = 0;
+        size_t wanted = size - stream->ahead.size + STREAM_MIN_FILL;
+        stream->ahead.size += fill(stream, buffer_room(&stream->ahead, wanted), wanted);
+    }
+    return slice_first(untaken(stream), size);
+}
+
+void stream_skip(struct stream *stream, size_t size)
+{
+    stream->ahead_taken += size;
+}
+
+size_t stream_read(struct stream *stream, char *out, size_t size)
+{
+    size_t done = 0;
+    while (done < size) {
+        size_t step = untaken(stream).size;
+        if (step == 0 && size - done >= STREAM_MIN_FILL) {
+            step = fill(stream, out + done, size - done);
+        } else {
+            struct slice ahead =
+                stream_peek(stream, step && step < size - done ? step : size - done);
+            step = ahead.size;
+            memcpy(out + done, ahead.data, step);
+            stream_skip(stream, step);
+        }
+        if (step == 0)
+            break;
+        done += step;
+    }
+    return done;
+}
+
+const char *stream_damage(const struct stream *stream)
+{
+    /* The lowest layer's trouble explains that of the others. */
+    const char *cause = NULL;
+    for (; stream; stream = stream->below)
+        if (stream->damage.message[0])
+            cause = stream->damage.message;
+    return cause;
+}

@@ -1,0 +1,33 @@
+/* Cuts a stream of text into chunks that threads can parse side by side. */
+#ifndef SOURCE_TEXT_CHUNKER_H
+#define SOURCE_TEXT_CHUNKER_H
+
+#include "source/stream.h"
+
+/*
+ * The first `own_size` bytes belong to this chunk. The rest is look-ahead, with which the next
+ * chunk starts. The cut is a guess at the start of a record, and can be wrong.
+ */
+struct chunk {
+    struct buffer text;
+    size_t own_size;
+    uint64_t offset; /* The sum of the earlier chunks' own sizes. */
+    bool is_last;
+};
+
+struct chunker {
+    struct stream *stream;
+    size_t step;
+    struct buffer carry;
+    uint64_t offset;
+    uint64_t bytes_read;
+    bool in_long_line;
+};
+
+void chunker_init(struct chunker *chunker, struct stream *stream, size_t step);
+void chunker_deinit(struct chunker *chunker);
+
+/* Fills `chunk`. Of a line over MAX_LINE_SIZE, only enough is kept to show that it is. */
+void chunker_next(struct chunker *chunker, struct chunk *chunk);
+
+#endif

@@ -1,0 +1,19 @@
+/* Text among the samples that perf script did not write to its standard output. */
+#ifndef SOURCE_TEXT_NOISE_H
+#define SOURCE_TEXT_NOISE_H
+
+#include "source/text/cursor.h"
+#include "util/arena.h"
+
+/*
+ * With 2>&1, perf's warnings land anywhere, even inside a word. Takes the next line as it was
+ * before that: the warnings are passed, and the loss that they report goes into the cursor.
+ * A line that had to be joined is allocated in `memory`; its last bytes are still those just
+ * before the cursor. Raw buffers of the traced program are not searched.
+ */
+struct slice take_line_without_warnings(struct text_cursor *cursor, struct arena *memory);
+
+/* Whether a line that is no sample is a comment, a shell prompt or a Markdown fence. */
+bool is_harmless_line(struct slice line);
+
+#endif

@@ -1,0 +1,72 @@
+/*
+ * One thread's memory of the text that it has parsed, so that repeats cost a lookup.
+ *
+ * The parser fills it, under ids of its own and without touching the store. Only when a sample
+ * is delivered are its ids resolved to the store's. So parsing needs no lock, and text that was
+ * parsed on a wrong guess leaves nothing behind.
+ */
+#ifndef SOURCE_TEXT_TEXT_CACHE_H
+#define SOURCE_TEXT_TEXT_CACHE_H
+
+#include "model/store.h"
+
+/* Stands for callers that were cut off. perf prints it when a stack dump runs out. */
+#define TRUNCATION_LINE "\tffffffffffffffff [unknown] ([unknown])"
+
+enum line_kind {
+    LINE_FRAME,
+    LINE_SOURCE,
+};
+
+struct cached_line {
+    enum line_kind kind;
+    bool is_resolved;
+    struct frame frame; /* Of a source line, only `source` and `flags`. */
+    frame_id id;
+};
+
+struct cached_stack {
+    bool is_resolved;
+    stack_id id;
+    uint64_t cookie; /* Not 0 if the user part follows later; `id` is truncated until then. */
+};
+
+struct cached_name {
+    bool is_resolved;
+    string_id id;
+};
+
+struct cached_type {
+    struct syscall_event role;
+    const struct event_type *type; /* NULL until resolved. */
+};
+
+struct text_cache {
+    struct table blocks; /* A sample's frame lines, byte for byte -> uint32_t, id in `stacks` */
+    struct table stacks; /* Ids in `lines`, leaf first -> struct cached_stack */
+    struct table lines;  /* -> struct cached_line */
+    struct table comms;  /* -> struct cached_name */
+    struct table types;  /* -> struct cached_type */
+    frame_id *frames;
+    size_t frame_capacity;
+};
+
+/* The id in `stacks` of a sample without frames. */
+enum {
+    CACHED_EMPTY_STACK = 0
+};
+
+void text_cache_init(struct text_cache *cache);
+void text_cache_deinit(struct text_cache *cache);
+
+/* Keeps the cache within its bound. Returns true if that made every id void. */
+bool text_cache_trim(struct text_cache *cache);
+
+uint32_t text_cache_add_line(struct text_cache *cache, struct slice line, enum line_kind kind);
+uint32_t text_cache_add_type(struct text_cache *cache, struct slice name);
+
+const struct cached_stack *resolve_stack(struct text_cache *cache, uint32_t id,
+                                         struct store *store);
+const struct event_type *resolve_type(struct text_cache *cache, uint32_t id, struct store *store);
+
+#endif

@@ -1,0 +1,125 @@
+#include "stack/frame_name.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "stack/demangle.h"
+#include "stack/symbol_name.h"
+
+void frame_namer_init(struct frame_namer *namer, const struct store *store, struct naming naming)
+{
+    *namer = (struct frame_namer){.store = store, .naming = naming};
+}
+
+void frame_namer_deinit(struct frame_namer *namer)
+{
+    free(namer->names);
+    arena_deinit(&namer->memory);
+    buffer_deinit(&namer->name);
+    buffer_deinit(&namer->symbol);
+    free(namer->shown);
+}
+
+static void add_placeholder(struct frame_namer *namer, const struct frame *frame)
+{
+    struct slice binary = slice_basename(store_string(namer->store, frame->binary));
+    buffer_add_char(&namer->name, '[');
+    add_folded_name(&namer->name, binary.size ? binary : SLICE("unknown"));
+    if (namer->naming.show_addresses)
+        buffer_printf(&namer->name, " <%" PRIx64 ">", frame->address);
+    buffer_add_char(&namer->name, ']');
+}
+
+static void add_native_symbol(struct frame_namer *namer, struct slice symbol)
+{
+    namer->symbol.size = 0;
+    if (namer->naming.keep_mangled)
+        buffer_add(&namer->symbol, symbol);
+    else
+        demangle(symbol, DEMANGLE_NAME_ONLY, &namer->symbol);
+    drop_parameter_list(&namer->symbol);
+    add_folded_name(&namer->name, buffer_slice(&namer->symbol));
+}
+
+static void add_line_and_marks(struct frame_namer *namer, const struct frame *frame)
+{
+    if (namer->naming.show_lines && frame->source != EMPTY_STRING) {
+        buffer_add(&namer->name, SLICE(" ("));
+        add_folded_name(&namer->name, store_string(namer->store, frame->source));
+        buffer_add_char(&namer->name, ')');
+    }
+    if (namer->naming.mark_kernel && frame->flags & FRAME_KERNEL)
+        buffer_add(&namer->name, SLICE("_[k]"));
+    if (namer->naming.mark_jit && frame->flags & FRAME_JIT &&
+        !slice_ends(buffer_slice(&namer->name), "_[j]"))
+        buffer_add(&namer->name, SLICE("_[j]"));
+}
+
+static void add_inlined_java_methods(struct frame_namer *namer, struct slice methods)
+{
+    while (methods.size && !namer->naming.hide_inlined) {
+        buffer_add_char(&namer->name, ';');
+        add_folded_name(&namer->name, java_method_name(slice_split(&methods, "->")));
+        if (!slice_ends(buffer_slice(&namer->name), "_[i]"))
+            buffer_add(&namer->name, SLICE("_[i]"));
+    }
+}
+
+static void compose_name(struct frame_namer *namer, const struct frame *frame)
+{
+    struct slice symbol = store_string(namer->store, frame->symbol);
+    struct slice inlined_methods = SLICE("");
+
+    if (symbol.size == 0) {
+        add_placeholder(namer, frame);
+    } else if (!(frame->flags & FRAME_JIT) || slice_starts(symbol, "_Z")) {
+        add_native_symbol(namer, symbol);
+    } else if (is_java_symbol(symbol)) {
+        inlined_methods = symbol;
+        add_folded_name(&namer->name, java_method_name(slice_split(&inlined_methods, "->")));
+    } else {
+        add_folded_name(&namer->name, symbol);
+    }
+    add_line_and_marks(namer, frame);
+    add_inlined_java_methods(namer, inlined_methods);
+}
+
+struct slice frame_name(struct frame_namer *namer, frame_id id)
+{
+    if (id == TRUNCATED_FRAME)
+        return SLICE("[truncated]");
+
+    if (id >= namer->name_count) {
+        size_t known = namer->name_count;
+        RESERVE(namer->names, namer->name_count, (size_t)id + 1);
+        memset(namer->names + known, 0, (namer->name_count - known) * sizeof *namer->names);
+    }
+    if (!namer->names[id].data) {
+        namer->name.size = 0;
+        compose_name(namer, store_frame(namer->store, id));
+        namer->names[id] = arena_copy(&namer->memory, buffer_slice(&namer->name));
+    }
+    return namer->names[id];
+}
+
+/* perf also calls a real frame inlined when its debug name differs from its symbol. */
+static bool is_inlined_into_next(const struct store *store, struct stack stack, size_t index)
+{
+    const struct frame *frame = store_frame(store, stack.frames[index]);
+    return frame->flags & FRAME_INLINED && index + 1 < stack.depth &&
+           store_frame(store, stack.frames[index + 1])->address == frame->address;
+}
+
+struct stack shown_frames(struct frame_namer *namer, stack_id id)
+{
+    struct stack stack = store_stack(namer->store, id);
+    if (!namer->naming.hide_inlined)
+        return stack;
+
+    RESERVE(namer->shown, namer->shown_capacity, stack.depth);
+    size_t depth = 0;
+    for (size_t i = 0; i < stack.depth; i++)
+        if (!is_inlined_into_next(namer->store, stack, i))
+            namer->shown[depth++] = stack.frames[i];
+    return (struct stack){namer->shown, depth};
+}

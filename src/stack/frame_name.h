@@ -1,0 +1,41 @@
+/* Turns frames into the names that outputs show and filters match. Each is named once. */
+#ifndef STACK_FRAME_NAME_H
+#define STACK_FRAME_NAME_H
+
+#include "model/store.h"
+#include "util/buffer.h"
+
+/* A zeroed one gives the defaults. */
+struct naming {
+    bool keep_mangled;
+    bool hide_inlined;
+    bool show_lines;
+    bool show_addresses; /* Of frames without a symbol. */
+    bool mark_kernel;
+    bool mark_jit;
+};
+
+struct frame_namer {
+    const struct store *store;
+    struct naming naming;
+    struct slice *names; /* By frame id; data is NULL until asked for. */
+    size_t name_count;
+    struct arena memory;
+    struct buffer name, symbol;
+    frame_id *shown;
+    size_t shown_capacity;
+};
+
+void frame_namer_init(struct frame_namer *namer, const struct store *store, struct naming naming);
+void frame_namer_deinit(struct frame_namer *namer);
+
+/*
+ * The frame as parts of a folded line, valid until deinit. A Java frame with inlined methods
+ * gives several parts, outermost first and joined by ';'.
+ */
+struct slice frame_name(struct frame_namer *namer, frame_id id);
+
+/* The frames of a stack that are to be shown. Valid until the next call. */
+struct stack shown_frames(struct frame_namer *namer, stack_id id);
+
+#endif

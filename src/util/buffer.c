@@ -1,0 +1,49 @@
+#include "util/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void buffer_deinit(struct buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (struct buffer){0};
+}
+
+void buffer_add_decimal(struct buffer *buffer, uint64_t value)
+{
+    char digits[20];
+    size_t start = sizeof digits;
+    do {
+        digits[--start] = (char)('0' + value % 10);
+        value /= 10;
+    } while (value);
+    buffer_add(buffer, (struct slice){digits + start, sizeof digits - start});
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (size < 0)
+        out_of_memory();
+    buffer_add(buffer, (struct slice){text, (size_t)size});
+    free(text);
+}
+
+void buffer_drop_front(struct buffer *buffer, size_t count)
+{
+    if (count == 0)
+        return;
+    buffer->size -= count;
+    memmove(buffer->data, buffer->data + count, buffer->size);
+}
+
+const char *buffer_string(struct buffer *buffer)
+{
+    *buffer_room(buffer, 0) = '\0';
+    return buffer->data;
+}

@@ -1,0 +1,72 @@
+/*
+ * Reading and adding numbers. Each take_ function removes a number from the front of `text`.
+ * If none is there, or it does not fit, it returns false and leaves `text` alone.
+ */
+#ifndef UTIL_NUMBER_H
+#define UTIL_NUMBER_H
+
+#include <stdint.h>
+
+#include "util/slice.h"
+
+#define NANOSECONDS_PER_SECOND UINT64_C(1000000000)
+
+/* Sums stop here, so that they fit the signed integers of SQL and JSON readers. */
+#define SUM_LIMIT ((uint64_t)INT64_MAX)
+
+/* `sum` must not be over SUM_LIMIT already. */
+static inline uint64_t saturating_add(uint64_t sum, uint64_t amount)
+{
+    return amount > SUM_LIMIT - sum ? SUM_LIMIT : sum + amount;
+}
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_letter(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+/* A character of a C identifier. */
+static inline bool is_word(char c)
+{
+    return is_letter(c) || is_digit(c) || c == '_';
+}
+
+/* One more than the value of each hexadecimal digit; 0 for other bytes. */
+extern const uint8_t hex_digit_ranks[256];
+
+static inline bool is_hex_digit(char c)
+{
+    return hex_digit_ranks[(uint8_t)c] != 0;
+}
+
+/* Hexadecimal digits, without 0x. */
+static inline bool take_hex(struct slice *text, uint64_t *value)
+{
+    uint64_t sum = 0;
+    size_t size = 0;
+    for (; size < text->size && is_hex_digit(text->data[size]); size++)
+        sum = sum << 4 | (hex_digit_ranks[(uint8_t)text->data[size]] - 1U);
+    if (size == 0 || size > 16)
+        return false;
+    *text = slice_after(*text, size);
+    *value = sum;
+    return true;
+}
+
+bool take_decimal(struct slice *text, uint64_t *value);
+
+/* Decimal, perhaps negative, or hexadecimal after 0x. Negative values are two's complement. */
+bool take_integer(struct slice *text, uint64_t *value);
+
+/* Seconds with optional decimals. Those beyond the ninth are dropped. */
+bool take_seconds(struct slice *text, uint64_t *nanoseconds);
+
+/* Whether `text` is one or more decimal digits and nothing else. */
+bool is_all_digits(struct slice text);
+
+#endif

@@ -1,0 +1,101 @@
+#include "util/table.h"
+
+#include <stdlib.h>
+
+#include "util/memory.h"
+
+enum {
+    FIRST_SLOT_COUNT = 16
+};
+
+/* Open addressing with linear probing, at most half full. */
+struct table_slot {
+    uint32_t hash;
+    uint32_t id_plus_one; /* 0 in a free slot. */
+};
+
+void table_init(struct table *table, size_t value_size)
+{
+    *table = (struct table){
+        .slots = must_calloc(FIRST_SLOT_COUNT, sizeof(struct table_slot)),
+        .slot_mask = FIRST_SLOT_COUNT - 1,
+        .value_size = value_size,
+    };
+}
+
+void table_deinit(struct table *table)
+{
+    free(table->slots);
+    free(table->keys);
+    free(table->values);
+    arena_deinit(&table->key_bytes);
+}
+
+void table_clear(struct table *table)
+{
+    memset(table->slots, 0, (table->slot_mask + 1) * sizeof *table->slots);
+    table->count = 0;
+    arena_reset(&table->key_bytes);
+}
+
+uint32_t table_find_hashed(const struct table *table, struct slice key, uint64_t hash)
+{
+    for (size_t index = (uint32_t)hash;; index++) {
+        struct table_slot slot = table->slots[index & table->slot_mask];
+        if (!slot.id_plus_one)
+            return TABLE_MISSING;
+        if (slot.hash == (uint32_t)hash && slice_equals(table->keys[slot.id_plus_one - 1], key))
+            return slot.id_plus_one - 1;
+    }
+}
+
+static void place(struct table *table, struct table_slot slot)
+{
+    size_t index = slot.hash;
+    while (table->slots[index & table->slot_mask].id_plus_one)
+        index++;
+    table->slots[index & table->slot_mask] = slot;
+}
+
+static void double_slots(struct table *table)
+{
+    struct table_slot *old = table->slots;
+    size_t old_count = table->slot_mask + 1;
+    table->slots = must_calloc(old_count * 2, sizeof *old);
+    table->slot_mask = old_count * 2 - 1;
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i].id_plus_one)
+            place(table, old[i]);
+    free(old);
+}
+
+uint32_t table_add_hashed(struct table *table, struct slice key, uint64_t hash)
+{
+    if (table->count == INT32_MAX)
+        out_of_memory();
+    if (table->count > table->slot_mask / 2)
+        double_slots(table);
+    if (table->count == table->capacity) {
+        RESERVE(table->keys, table->capacity, table->capacity + 1);
+        table->values = must_realloc(table->values, table->capacity, table->value_size);
+    }
+
+    uint32_t id = table->count++;
+    table->keys[id] = arena_copy(&table->key_bytes, key);
+    memset(table_value(table, id), 0, table->value_size);
+    place(table, (struct table_slot){(uint32_t)hash, id + 1});
+    return id;
+}
+
+uint32_t table_intern(struct table *table, struct slice key)
+{
+    uint64_t hash = hash_bytes(key);
+    uint32_t id = table_find_hashed(table, key, hash);
+    return id == TABLE_MISSING ? table_add_hashed(table, key, hash) : id;
+}
+
+size_t table_footprint(const struct table *table)
+{
+    size_t per_key = sizeof *table->keys + table->value_size + 2 * sizeof *table->slots;
+    return table->key_bytes.total + table->count * per_key;
+}

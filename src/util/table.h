@@ -1,0 +1,80 @@
+/*
+ * The project's hash table. It gives each distinct key an id, counting from 0 in order of
+ * arrival, and keeps a fixed-size value beside it. Keys are compared whole, so equal hashes never
+ * merge different keys. A struct used as a key must have no padding.
+ *
+ * Keys are copied and never move. Values move whenever a key is added. Not thread-safe.
+ */
+#ifndef UTIL_TABLE_H
+#define UTIL_TABLE_H
+
+#include <stdint.h>
+
+#include "util/arena.h"
+#include "util/hash.h"
+
+#define TABLE_MISSING UINT32_MAX
+
+/* The bytes of a variable, as a key. */
+#define KEY_OF(variable) ((struct slice){(const char *)&(variable), sizeof(variable)})
+
+struct table {
+    struct table_slot *slots;
+    size_t slot_mask;
+    struct slice *keys;
+    char *values;
+    size_t value_size;
+    size_t capacity;
+    uint32_t count;
+    struct arena key_bytes;
+};
+
+void table_init(struct table *table, size_t value_size);
+void table_deinit(struct table *table);
+
+/* Forgets every key. Ids start again at 0. */
+void table_clear(struct table *table);
+
+/* The key's id, or TABLE_MISSING. A table must always be given the same hash for one key. */
+uint32_t table_find_hashed(const struct table *table, struct slice key, uint64_t hash);
+
+/* Adds a key that is not there yet, with a zeroed value. */
+uint32_t table_add_hashed(struct table *table, struct slice key, uint64_t hash);
+
+static inline uint32_t table_find(const struct table *table, struct slice key)
+{
+    return table_find_hashed(table, key, hash_bytes(key));
+}
+
+/* Finds the key or adds it. */
+uint32_t table_intern(struct table *table, struct slice key);
+
+/* The table's own copy: aligned to 8 bytes, with a NUL after it. */
+static inline struct slice table_key(const struct table *table, uint32_t id)
+{
+    return table->keys[id];
+}
+
+static inline void *table_value(const struct table *table, uint32_t id)
+{
+    return table->values + (size_t)id * table->value_size;
+}
+
+/* The key's value, zeroed if the key is new. */
+static inline void *table_at(struct table *table, struct slice key)
+{
+    uint32_t id = table_intern(table, key);
+    return table_value(table, id);
+}
+
+/* The key's value, or NULL. */
+static inline void *table_get(const struct table *table, struct slice key)
+{
+    uint32_t id = table_find(table, key);
+    return id == TABLE_MISSING ? NULL : table_value(table, id);
+}
+
+/* Roughly the bytes in use, for caches that bound themselves. */
+size_t table_footprint(const struct table *table);
+
+#endif
