@@ -108,7 +108,7 @@ static bool set_ignore(struct options *options, const char *value, struct error 
 
 static bool set_fd(struct options *options, const char *value, struct error *error)
 {
-    int64_t fd;
+    int64_t fd = 0;
     if (!parse_number(value, -1, INT32_MAX, &fd, error))
         return false;
     filter_add_fd(&options->filter, (int32_t)fd);
@@ -138,7 +138,7 @@ static bool set_output(struct options *options, const char *value, struct error 
 
 static bool set_threads(struct options *options, const char *value, struct error *error)
 {
-    int64_t threads;
+    int64_t threads = 0;
     if (!parse_number(value, 1, MAX_THREADS, &threads, error))
         return false;
     options->threads = (unsigned)threads;

@@ -52,12 +52,11 @@ bool take_seconds(struct slice *text, uint64_t *nanoseconds)
     uint64_t fraction = 0;
     size_t decimals = 0;
     if (slice_drop_prefix(&rest, ".")) {
-        for (; rest.size && is_digit(rest.data[0]); rest = slice_after(rest, 1)) {
-            if (decimals < 9) {
-                fraction = fraction * 10 + (uint64_t)(rest.data[0] - '0');
-                decimals++;
-            }
-        }
+        for (; decimals < 9 && decimals < rest.size && is_digit(rest.data[decimals]); decimals++)
+            fraction = fraction * 10 + (uint64_t)(rest.data[decimals] - '0');
+        rest = slice_after(rest, decimals);
+        while (rest.size && is_digit(rest.data[0]))
+            rest = slice_after(rest, 1);
     }
     *text = rest;
     *nanoseconds = seconds * NANOSECONDS_PER_SECOND + fraction * scales[decimals];

@@ -5,6 +5,7 @@
 #ifndef UTIL_NUMBER_H
 #define UTIL_NUMBER_H
 
+#include <endian.h>
 #include <stdint.h>
 
 #include "util/slice.h"
@@ -44,11 +45,31 @@ static inline bool is_hex_digit(char c)
     return hex_digit_ranks[(uint8_t)c] != 0;
 }
 
+/* Reads the eight bytes at `digits` at once, if all are digits or a to f. */
+static inline bool read_eight_hex_digits(const char *digits, uint64_t *value)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t bytes;
+    memcpy(&bytes, digits, sizeof bytes);
+    bytes = be64toh(bytes);
+
+    /* Each byte is turned into its value, and is a digit if that turns back into the same byte. */
+    uint64_t nibbles = ((bytes & ones * 0x0f) + (bytes >> 6 & ones) * 9) & ones * 0x0f;
+    uint64_t are_letters = (nibbles + ones * 6) >> 4 & ones;
+    if (nibbles + ones * '0' + are_letters * ('a' - '0' - 10) != bytes)
+        return false;
+
+    uint64_t pairs = (nibbles | nibbles >> 4) & UINT64_C(0x00ff00ff00ff00ff);
+    uint64_t fours = (pairs | pairs >> 8) & UINT64_C(0x0000ffff0000ffff);
+    *value = (fours | fours >> 16) & UINT32_MAX;
+    return true;
+}
+
 /* Hexadecimal digits, without 0x. */
 static inline bool take_hex(struct slice *text, uint64_t *value)
 {
     uint64_t sum = 0;
-    size_t size = 0;
+    size_t size = text->size >= 8 && read_eight_hex_digits(text->data, &sum) ? 8 : 0;
     for (; size < text->size && is_hex_digit(text->data[size]); size++)
         sum = sum << 4 | (hex_digit_ranks[(uint8_t)text->data[size]] - 1U);
     if (size == 0 || size > 16)

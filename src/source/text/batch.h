@@ -49,6 +49,7 @@ struct batch {
     struct item *items;
     size_t count;
     size_t capacity;
+    size_t line_count; /* In the text that was parsed. */
     struct arena joined_lines;
 };
 

@@ -33,6 +33,9 @@ struct text_cursor {
     const char *at;
     struct text_piece *piece;
     struct reported_loss loss; /* In the warnings passed so far. */
+    /* A known frame block that was passed whole, so that its lines need no counting. */
+    size_t block_size;
+    size_t block_lines;
 };
 
 static inline struct slice cursor_rest(const struct text_cursor *cursor)

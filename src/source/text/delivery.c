@@ -32,26 +32,19 @@ const char *problem_text(enum problem cause)
     return texts[cause];
 }
 
-/* The text that a batch was parsed from, and where it lies in the input. */
-struct located_text {
-    struct slice text;
-    uint64_t offset;
-    uint64_t lines_before;
-};
-
 static void deliver_gap(struct delivery *delivery)
 {
     deferrals_take(&delivery->deferrals, &(struct event){.kind = EVENT_GAP}, 0);
 }
 
-static void deliver_problem(struct delivery *delivery, const struct located_text *where,
-                            enum problem cause, struct slice lines)
+static void deliver_problem(struct delivery *delivery, struct slice text, enum problem cause,
+                            struct slice lines)
 {
     if (cause != PROBLEM_UNKNOWN_LINE && cause != PROBLEM_CUT)
         deliver_gap(delivery);
 
-    struct slice before = slice_between(where->text.data, lines.data);
-    uint64_t start = where->offset + before.size;
+    struct slice before = slice_between(text.data, lines.data);
+    uint64_t start = delivery->next_record + before.size;
     bool continues_last = start == delivery->last_problem_end && cause != PROBLEM_LONG_LINE;
     delivery->last_problem_end = start + lines.size;
     if (continues_last)
@@ -60,7 +53,7 @@ static void deliver_problem(struct delivery *delivery, const struct located_text
     struct health *health = delivery->reading->health;
     uint64_t line = 0;
     if (health->unreadable < HEALTH_MAX_EXAMPLES || !delivery->first_problem_line)
-        line = where->lines_before + best_scanner()->count_lines(before) + 1;
+        line = delivery->lines + best_scanner()->count_lines(before) + 1;
     if (!delivery->first_problem_line) {
         delivery->first_problem_line = line;
         delivery->first_problem = cause;
@@ -92,8 +85,8 @@ static string_id resolve_whole_comm(struct delivery *delivery, struct table *com
     return name->id;
 }
 
-static string_id resolve_comm(struct delivery *delivery, struct table *comms,
-                              const struct located_text *where, const struct item *item)
+static string_id resolve_comm(struct delivery *delivery, struct table *comms, struct slice text,
+                              const struct item *item)
 {
     if (item->sample.comm_start_lines.size == 0)
         return resolve_whole_comm(delivery, comms, item->sample.comm);
@@ -102,12 +95,12 @@ static string_id resolve_comm(struct delivery *delivery, struct table *comms,
     string_id end = store_add_string(store, table_key(comms, item->sample.comm_end));
     if (end == EMPTY_STRING || table_find(&delivery->whole_comms, KEY_OF(end)) == TABLE_MISSING)
         return store_add_string(store, table_key(comms, item->sample.comm));
-    deliver_problem(delivery, where, PROBLEM_UNKNOWN_LINE, item->sample.comm_start_lines);
+    deliver_problem(delivery, text, PROBLEM_UNKNOWN_LINE, item->sample.comm_start_lines);
     return end;
 }
 
-static void deliver_sample(struct delivery *delivery, struct text_cache *cache,
-                           const struct located_text *where, struct item *item)
+static void deliver_sample(struct delivery *delivery, struct text_cache *cache, struct slice text,
+                           struct item *item)
 {
     struct store *store = delivery->reading->store;
     struct event *event = &item->sample.event;
@@ -118,27 +111,26 @@ static void deliver_sample(struct delivery *delivery, struct text_cache *cache,
     }
 
     event->type = resolve_type(cache, item->sample.type, store);
-    event->origin.comm = resolve_comm(delivery, &cache->comms, where, item);
+    event->origin.comm = resolve_comm(delivery, &cache->comms, text, item);
     event->origin.stack = stack->id;
     delivery->samples++;
     deferrals_take(&delivery->deferrals, event, stack->cookie);
 }
 
-static void deliver_batch(struct delivery *delivery, struct text_parser *parser,
-                          const struct located_text *where)
+static void deliver_batch(struct delivery *delivery, struct text_parser *parser, struct slice text)
 {
     for (size_t i = 0; i < parser->batch.count; i++) {
         struct item *item = &parser->batch.items[i];
         switch (item->kind) {
         case ITEM_SAMPLE:
         case ITEM_DEFERRED_STACK:
-            deliver_sample(delivery, &parser->cache, where, item);
+            deliver_sample(delivery, &parser->cache, text, item);
             break;
         case ITEM_LOSS:
             deliver_loss(delivery, &item->loss);
             break;
         case ITEM_PROBLEM:
-            deliver_problem(delivery, where, item->problem.cause, item->problem.text);
+            deliver_problem(delivery, text, item->problem.cause, item->problem.text);
             break;
         case ITEM_OPEN_END:
             delivery->reading->health->open_ends++;
@@ -150,65 +142,44 @@ static void deliver_batch(struct delivery *delivery, struct text_parser *parser,
     }
 }
 
-/* The text from the next record on, for a chunk that does not start with it. */
-static struct located_text text_from_next_record(struct delivery *delivery,
-                                                 const struct chunk *chunk)
-{
-    const struct scanner *scanner = best_scanner();
-    struct slice text = buffer_slice(&chunk->text);
-    struct located_text where = {.offset = delivery->next_record};
-    if (delivery->next_record > chunk->offset) {
-        struct slice taken = slice_first(text, (size_t)(delivery->next_record - chunk->offset));
-        where.lines_before = delivery->lines + scanner->count_lines(taken);
-        where.text = slice_after(text, taken.size);
-    } else {
-        struct buffer *unfinished = &delivery->unfinished;
-        where.lines_before = delivery->lines - scanner->count_lines(buffer_slice(unfinished));
-        buffer_add(unfinished, text);
-        where.text = buffer_slice(unfinished);
-    }
-    return where;
-}
-
-static void deliver_records(struct delivery *delivery, struct parsed_chunk *parsed)
+void deliver_chunk(struct delivery *delivery, struct parsed_chunk *parsed)
 {
     const struct chunk *chunk = &parsed->chunk;
-    uint64_t chunk_end = chunk->offset + chunk->own_size;
+    struct slice text = buffer_slice(&chunk->text);
     struct buffer *unfinished = &delivery->unfinished;
     bool is_joined = delivery->next_record < chunk->offset;
 
     /* Trying again only at twice the size keeps a huge record from taking quadratic time. */
     if (is_joined && !chunk->is_last &&
-        unfinished->size + chunk->text.size < 2 * delivery->size_when_starved) {
-        buffer_add(unfinished, slice_first(buffer_slice(&chunk->text), chunk->own_size));
+        unfinished->size + text.size < 2 * delivery->size_when_starved) {
+        buffer_add(unfinished, slice_first(text, chunk->own_size));
         return;
     }
 
-    struct located_text where = {buffer_slice(&chunk->text), chunk->offset, delivery->lines};
+    uint64_t chunk_end = chunk->offset + chunk->own_size;
     size_t limit =
         chunk_end > delivery->next_record ? (size_t)(chunk_end - delivery->next_record) : 0;
-    if (delivery->next_record != chunk->offset) {
-        where = text_from_next_record(delivery, chunk);
-        parsed->parsed_size = text_parse(&parsed->parser, where.text, limit, chunk->is_last);
+    if (is_joined) {
+        buffer_add(unfinished, text);
+        text = buffer_slice(unfinished);
+    } else {
+        text = slice_after(text, (size_t)(delivery->next_record - chunk->offset));
     }
-    deliver_batch(delivery, &parsed->parser, &where);
+    if (delivery->next_record != chunk->offset)
+        parsed->parsed_size = text_parse(&parsed->parser, text, limit, chunk->is_last);
+    deliver_batch(delivery, &parsed->parser, text);
 
     size_t done = parsed->parsed_size;
     size_t left = limit > done ? limit - done : 0;
     delivery->next_record += done;
+    delivery->lines += parsed->parser.batch.line_count;
     delivery->size_when_starved = left;
     if (is_joined) {
         buffer_drop_front(unfinished, done);
         unfinished->size = left;
     } else {
-        buffer_set(unfinished, slice_first(slice_after(where.text, done), left));
+        buffer_set(unfinished, slice_first(slice_after(text, done), left));
     }
-}
-
-void deliver_chunk(struct delivery *delivery, struct parsed_chunk *parsed)
-{
-    deliver_records(delivery, parsed);
-    delivery->lines += parsed->own_lines;
-    if (parsed->chunk.is_last)
+    if (chunk->is_last)
         deferrals_flush(&delivery->deferrals);
 }

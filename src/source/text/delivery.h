@@ -13,7 +13,7 @@ struct delivery {
     struct table whole_comms; /* The string ids of the comms seen on one line. */
 
     uint64_t next_record;     /* Its offset. */
-    uint64_t lines;           /* In the chunks delivered so far. */
+    uint64_t lines;           /* Before it. */
     struct buffer unfinished; /* From that record up to the next chunk, if it starts earlier. */
     size_t size_when_starved;
 
@@ -28,7 +28,6 @@ struct parsed_chunk {
     struct chunk chunk;
     struct text_parser parser;
     size_t parsed_size;
-    size_t own_lines;
 };
 
 void delivery_init(struct delivery *delivery, const struct reading *reading);

@@ -27,13 +27,16 @@ static const struct warning warnings[] = {
     {"addr2line: *", false, REPORTS_NOTHING},
     {"addr2line /*: could not read first record", false, REPORTS_NOTHING},
     {"BFD: *", false, REPORTS_NOTHING},
+    {"'trace' not valid for * events. Ignoring.", false, REPORTS_NOTHING},
     {"Failed to open *, continuing without symbols", false, REPORTS_NOTHING},
 };
 
-/* Two bytes rule out nearly every position, which keeps one-line samples fast. */
-static bool may_start_warning(const char *at)
+/* The first bytes rule out nearly every position, which keeps one-line samples fast. */
+static bool may_start_warning(struct slice text)
 {
+    const char *at = text.data;
     switch (at[0]) {
+    case '\'':
     case 'W':
     case 'P':
     case 'C':
@@ -41,13 +44,13 @@ static bool may_start_warning(const char *at)
     case 'F':
         return true;
     case 'l':
-        return at[1] == 'i';
+        return at[1] == 'i' && slice_starts(text, "libt");
     case 'a':
-        return at[1] == 'd';
+        return at[1] == 'd' && at[2] == 'd';
     case '/':
-        return at[1] == 'u';
+        return at[1] == 'u' && slice_starts(text, "/usr/bin/a");
     case ' ':
-        return at[2] == '[';
+        return at[2] == '[' && slice_starts(text, "  [s");
     default:
         return false;
     }
@@ -81,7 +84,7 @@ static bool find_warning(struct slice line, struct sighting *sighting)
 {
     line = slice_trim_end(line);
     for (size_t at = 0; at + 3 <= line.size; at++) {
-        if (!may_start_warning(line.data + at))
+        if (!may_start_warning(slice_after(line, at)))
             continue;
         struct slice before = slice_first(line, at);
         for (const struct warning *known = warnings; known < warnings + COUNT_OF(warnings);

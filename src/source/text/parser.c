@@ -7,6 +7,7 @@
 #include "source/text/noise.h"
 #include "source/text/payload.h"
 #include "source/text/raw_buffer.h"
+#include "source/text/side_band.h"
 #include "source/text/stack_block.h"
 #include "util/number.h"
 
@@ -71,8 +72,9 @@ static bool read_header(struct text_parser *parser, const struct text_cursor *cu
     /* Blanks that perf did not pad with belong to the name. */
     struct slice comm = header->comm;
     struct slice padded = slice_between(sample->line.data, slice_end(comm));
-    known->is_indented = comm.size && padded.size > comm.size;
-    bool has_own_blanks = known->is_indented && padded.size <= MAX_COMM_SIZE &&
+    size_t indent = sample->line.size - slice_trim_start(sample->line).size;
+    known->is_indented = indent > (comm.size ? 0 : MAX_COMM_SIZE);
+    bool has_own_blanks = comm.size && indent && padded.size <= MAX_COMM_SIZE &&
                           !header->is_latency_format && cursor_sees(cursor, '\t');
     if (has_own_blanks) {
         comm = padded;
@@ -109,7 +111,7 @@ static struct slice pass_raw_value(struct text_parser *parser, struct text_curso
     const char *line_end = cursor->at - !cursor_after_open_line(cursor);
     if (value.size <= (size_t)(line_end - sample->start))
         cursor->at = line_end - value.size;
-    if (!skip_raw_buffer(cursor, count, &sample->known.header))
+    if (!skip_raw_buffer(cursor, count, &sample->known.header) && !sample->known.is_indented)
         batch_add(&parser->batch, ITEM_UNSURE_LEAF);
     return cursor_take_line(cursor);
 }
@@ -203,16 +205,6 @@ static void read_sample(struct text_parser *parser, struct text_cursor *cursor,
         add_sample(parser, sample, &event, stack);
 }
 
-static void read_side_band(struct text_cursor *cursor, struct slice record)
-{
-    uint64_t lost;
-    if (!slice_starts(record, "PERF_RECORD_LOST "))
-        return;
-    slice_split(&record, " lost ");
-    if (take_decimal(&record, &lost))
-        cursor->loss.events = saturating_add(cursor->loss.events, lost);
-}
-
 static void read_record_body(struct text_parser *parser, struct text_cursor *cursor,
                              const struct sample *sample)
 {
@@ -289,13 +281,15 @@ static void read_other_line(struct text_parser *parser, struct text_cursor *curs
     batch_add_problem(&parser->batch, cause, slice_between(sample->start, cursor->at));
 }
 
-static void read_record(struct text_parser *parser, struct text_cursor *cursor)
+/* Returns how many lines the record has. */
+static size_t read_record(struct text_parser *parser, struct text_cursor *cursor)
 {
     struct sample sample;
     sample.start = cursor->at;
     sample.comm_start_lines = (struct slice){cursor->at, 0};
     sample.comm_end = 0;
     sample.line = cursor_take_line(cursor);
+    const char *second_line = cursor->at;
 
     /* A warning would have pushed the rest of this line onto the next. */
     bool is_whole = cursor_sees(cursor, '\t');
@@ -314,12 +308,16 @@ static void read_record(struct text_parser *parser, struct text_cursor *cursor)
         read_record_body(parser, cursor, &sample);
     else
         read_other_line(parser, cursor, &sample);
+
+    struct slice uncounted = slice_between(second_line, cursor->at - cursor->block_size);
+    return (second_line[-1] == '\n') + cursor->block_lines +
+           (uncounted.size ? parser->scanner->count_lines(uncounted) : 0);
 }
 
 size_t text_parse(struct text_parser *parser, struct slice text, size_t limit, bool ends_input)
 {
     struct batch *batch = &parser->batch;
-    batch->count = 0;
+    batch->count = batch->line_count = 0;
     arena_reset(&batch->joined_lines);
     if (text_cache_trim(&parser->cache))
         parser->memo = (struct header_memo){0};
@@ -329,13 +327,14 @@ size_t text_parse(struct text_parser *parser, struct slice text, size_t limit, b
     while (next < text.data + limit) {
         struct text_cursor cursor = {.at = next, .piece = &piece};
         size_t items_before = batch->count;
-        read_record(parser, &cursor);
+        size_t lines = read_record(parser, &cursor);
         if (piece.starved) {
             batch->count = items_before;
             break;
         }
         if (cursor.loss.events || cursor.loss.chunks || cursor.loss.percent > 0)
             batch_add(batch, ITEM_LOSS)->loss = cursor.loss;
+        batch->line_count += lines;
         next = cursor.at;
     }
     return (size_t)(next - text.data);

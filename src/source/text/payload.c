@@ -137,7 +137,8 @@ static bool decode_plain_entry(struct event *event)
 {
     struct slice rest = event->payload.bytes;
     for (int count = 0; count < SYSCALL_MAX_ARGS;) {
-        take_name(&rest);
+        while (rest.size && rest.data[0] > ':')
+            rest = slice_after(rest, 1);
         if (!slice_drop_prefix(&rest, ": 0x") || !take_hex(&rest, &event->args[count++]))
             return false;
         if (rest.size == 0) {

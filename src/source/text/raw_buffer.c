@@ -72,7 +72,11 @@ static bool can_end_at(struct text_cursor cursor)
         return true;
     if (is_empty(next))
         next = cursor_take_line(&cursor);
-    return is_empty(next) ? cursor_at_end(&cursor) : is_certain_header(next);
+    if (is_empty(next) && cursor_at_end(&cursor))
+        return true;
+    /* The next header may be split by a line break in its comm. */
+    return is_certain_header(next.size && next.size <= MAX_COMM_SIZE ? cursor_take_line(&cursor)
+                                                                     : next);
 }
 
 /* What the lines between a buffer's first and its end look like. */

@@ -154,22 +154,63 @@ static void read_lines(struct stack_reader *reader, struct text_cursor *cursor, 
 static struct slice tab_block_at(const struct text_parser *parser, const struct text_cursor *cursor)
 {
     struct slice rest = slice_first(cursor_rest(cursor), MAX_LINE_SIZE);
-    size_t size = slice_starts(rest, "\t") ? parser->scanner->tab_block_size(rest) : 0;
+    size_t size = parser->scanner->tab_block_size(rest);
     return slice_first(rest, size && rest.data[size] == '\n' ? size : 0);
+}
+
+static struct cached_block *cached_block(const struct text_cache *cache, uint32_t id)
+{
+    return table_value(&cache->blocks, id);
+}
+
+/* A right guess costs one comparison, with no scan and no hash. */
+static uint32_t guess_block(const struct text_cache *cache, struct slice rest)
+{
+    if (cache->last_block >= cache->blocks.count)
+        return TABLE_MISSING;
+    const struct cached_block *last = cached_block(cache, cache->last_block);
+    for (size_t i = 0; i < COUNT_OF(last->successors); i++) {
+        struct slice block = table_key(&cache->blocks, last->successors[i]);
+        if (block.size < rest.size && rest.data[block.size] == '\n' &&
+            memcmp(block.data, rest.data, block.size) == 0)
+            return last->successors[i];
+    }
+    return TABLE_MISSING;
+}
+
+static uint32_t pass_block(struct text_cache *cache, uint32_t id, struct text_cursor *cursor)
+{
+    if (cache->last_block < cache->blocks.count) {
+        uint32_t *successors = cached_block(cache, cache->last_block)->successors;
+        if (successors[0] != id) {
+            successors[1] = successors[0];
+            successors[0] = id;
+        }
+    }
+    cache->last_block = id;
+
+    const struct cached_block *block = cached_block(cache, id);
+    cursor->block_size = table_key(&cache->blocks, id).size + 1;
+    cursor->block_lines = block->line_count + 1;
+    cursor->at += cursor->block_size;
+    return block->stack;
 }
 
 bool read_stack_block(struct text_parser *parser, struct text_cursor *cursor, struct slice tail,
                       bool expects_frames, uint32_t *stack)
 {
-    struct table *blocks = &parser->cache.blocks;
-    struct slice block = tab_block_at(parser, cursor);
+    struct text_cache *cache = &parser->cache;
+    struct slice block = {cursor->at, 0};
     uint64_t hash = 0;
-    if (block.size) {
-        hash = hash_bytes(block);
-        uint32_t id = table_find_hashed(blocks, block, hash);
+    if (cursor_sees(cursor, '\t')) {
+        uint32_t id = guess_block(cache, cursor_rest(cursor));
+        if (id == TABLE_MISSING) {
+            block = tab_block_at(parser, cursor);
+            hash = hash_bytes(block);
+            id = table_find_hashed(&cache->blocks, block, hash);
+        }
         if (id != TABLE_MISSING) {
-            *stack = *(uint32_t *)table_value(blocks, id);
-            cursor->at = slice_end(block) + 1;
+            *stack = pass_block(cache, id, cursor);
             return true;
         }
     }
@@ -181,14 +222,17 @@ bool read_stack_block(struct text_parser *parser, struct text_cursor *cursor, st
         return false;
 
     struct slice lines = {(const char *)parser->stack_lines, reader.line_count * sizeof(uint32_t)};
-    *stack = lines.size ? table_intern(&parser->cache.stacks, lines) : CACHED_EMPTY_STACK;
+    *stack = lines.size ? table_intern(&cache->stacks, lines) : CACHED_EMPTY_STACK;
 
     /* A block that had something to report has to be read again each time. */
     bool is_plain = parser->batch.count == items_before && !reader.has_only_tail &&
                     !cursor->loss.chunks && !(cursor->loss.percent > 0);
     if (block.size && is_plain && cursor->at == slice_end(block) + 1) {
-        uint32_t id = table_add_hashed(blocks, block, hash);
-        *(uint32_t *)table_value(blocks, id) = *stack;
+        uint32_t id = table_add_hashed(&cache->blocks, block, hash);
+        uint32_t line_count = (uint32_t)parser->scanner->count_lines(block);
+        *cached_block(cache, id) = (struct cached_block){*stack, line_count, {id, id}};
+        cursor->at = block.data;
+        pass_block(cache, id, cursor);
     }
     return true;
 }

@@ -98,7 +98,7 @@ static bool process_chunk(struct worker *worker)
         return false;
 
     struct slice text = buffer_slice(&chunk->text);
-    parsed->own_lines = parsed->parser.scanner->count_lines(slice_first(text, chunk->own_size));
+
     parsed->parsed_size = text_parse(&parsed->parser, text, chunk->own_size, chunk->is_last);
 
     wait_for_turn(worker->pipeline, number);

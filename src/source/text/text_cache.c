@@ -14,7 +14,7 @@ enum {
 void text_cache_init(struct text_cache *cache)
 {
     *cache = (struct text_cache){0};
-    table_init(&cache->blocks, sizeof(uint32_t));
+    table_init(&cache->blocks, sizeof(struct cached_block));
     table_init(&cache->stacks, sizeof(struct cached_stack));
     table_init(&cache->lines, sizeof(struct cached_line));
     table_init(&cache->comms, sizeof(struct cached_name));

@@ -25,6 +25,13 @@ struct cached_line {
     frame_id id;
 };
 
+/* A run of frame lines. Programs loop, so the block that came after it last time is a good bet. */
+struct cached_block {
+    uint32_t stack; /* Id in `stacks`. */
+    uint32_t line_count;
+    uint32_t successors[2]; /* Ids in `blocks`, the latest first. */
+};
+
 struct cached_stack {
     bool is_resolved;
     stack_id id;
@@ -42,11 +49,12 @@ struct cached_type {
 };
 
 struct text_cache {
-    struct table blocks; /* A sample's frame lines, byte for byte -> uint32_t, id in `stacks` */
+    struct table blocks; /* A sample's frame lines, byte for byte -> struct cached_block */
     struct table stacks; /* Ids in `lines`, leaf first -> struct cached_stack */
     struct table lines;  /* -> struct cached_line */
     struct table comms;  /* -> struct cached_name */
     struct table types;  /* -> struct cached_type */
+    uint32_t last_block; /* Void if it is not below the number of blocks. */
     frame_id *frames;
     size_t frame_capacity;
 };

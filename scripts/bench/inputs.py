@@ -1,0 +1,89 @@
+"""Records the benchmark workloads. Each input is made once, and kept."""
+
+import random
+import subprocess
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from measure import Command
+
+REPEAT_SIZE = 450_000_000
+UNIQUE_STACKS = 90_000
+
+
+def sqlite_statements() -> Iterator[str]:
+    """With a cache of 20 pages, nearly every row costs reads and writes."""
+    dice = random.Random(1)
+    yield "PRAGMA cache_size = 20; PRAGMA synchronous = OFF;"
+    yield "CREATE TABLE item(id INTEGER PRIMARY KEY, tag TEXT, size INT);"
+    yield "CREATE INDEX by_tag ON item(tag); CREATE INDEX by_size ON item(size);"
+    for row in range(15_000):
+        if row % 100 == 0:
+            yield "BEGIN;"
+        tag, size = dice.randbytes(50).hex(), dice.randrange(1_000_000)
+        yield f"INSERT INTO item(tag, size) VALUES ('{tag}', {size});"
+        if row % 100 == 99:
+            yield "COMMIT;"
+        if row % 1000 == 99:
+            yield "SELECT count(*), max(tag) FROM item WHERE size % 7 = 0;"
+            yield "UPDATE item SET size = size + 1 WHERE id % 97 = 0;"
+
+
+class Inputs:
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder.resolve()
+
+    def kept(self, name: str, make: Callable[[Path], object]) -> Path:
+        path = self.folder / name
+        if not path.exists():
+            draft = path.with_suffix(".draft")
+            make(draft)
+            draft.rename(path)
+        return path
+
+    def record(self, output: Path, options: list[str], command: Command) -> None:
+        perf: Command = ["perf", "record", "-q", "-N", "--no-bpf-event", "-m", "256M", "-o", output]
+        perf += [*options, "--", *command]
+        subprocess.run(perf, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+
+    def record_sqlite(self, output: Path, options: list[str]) -> None:
+        script = self.kept("load.sql", lambda path: path.write_text("\n".join(sqlite_statements())))
+        (self.folder / "load.db").unlink(missing_ok=True)
+        self.record(output, options, ["sqlite3", "load.db", f".read {script.name}"])
+
+    def sqlite_data(self) -> Path:
+        events = ",".join(f"syscalls:sys_enter_{name}" for name in ("pread64", "pwrite64", "read"))
+        options = ["--call-graph", "dwarf", "-e", events]
+        return self.kept("sqlite.data", lambda path: self.record_sqlite(path, options))
+
+    @staticmethod
+    def text_of(data: Path) -> bytes:
+        command: Command = ["perf", "script", "--no-inline", "-i", data]
+        return subprocess.run(command, capture_output=True, check=True).stdout
+
+    def pread_samples(self) -> list[bytes]:
+        """Each ends in the line break of its last frame."""
+        samples = self.text_of(self.sqlite_data()).split(b"\n\n")
+        return [s + b"\n" for s in samples if b" syscalls:sys_enter_pread64: " in s[:100]]
+
+    @staticmethod
+    def write_repeated(path: Path, text: bytes) -> None:
+        with path.open("wb") as out:
+            out.writelines([text] * max(1, REPEAT_SIZE // len(text)))
+
+    def repeat_text(self) -> Path:
+        def make(path: Path) -> None:
+            self.write_repeated(path, b"\n".join(self.pread_samples()) + b"\n")
+
+        return self.kept("repeat.txt", make)
+
+    def unique_text(self) -> Path:
+        def make(path: Path) -> None:
+            samples = self.pread_samples()
+            with path.open("wb") as out:
+                for number in range(UNIQUE_STACKS):
+                    root = f"\t{number:16x} caller_{number}+0x10 (/opt/bench/app)\n\n"
+                    out.write(samples[number % len(samples)] + root.encode())
+
+        return self.kept("unique.txt", make)

@@ -1,0 +1,69 @@
+"""Times commands side by side, and prints how they compare."""
+
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+Command = list[str | Path]
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", "5"))
+
+
+@dataclass
+class Entrant:
+    label: str
+    command: Command
+    feeder: Command | None = None  # Its output is piped into the command.
+    rounds: int = ROUNDS
+
+
+@dataclass
+class Measurement:
+    seconds: float
+    megabytes: float  # Peak resident memory.
+
+
+def run_once(entrant: Entrant) -> Measurement:
+    # GNU time gives the command's own peak; a child of Python would inherit Python's.
+    with tempfile.NamedTemporaryFile("r") as report:
+        line = shlex.join(map(str, ["time", "-f", "%M", "-o", report.name, *entrant.command]))
+        feed = shlex.join(map(str, entrant.feeder)) + " | " if entrant.feeder else ""
+        start = time.perf_counter()
+        subprocess.run(
+            f"{feed}env {line}", shell=True, check=True,
+            stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+        )
+        return Measurement(time.perf_counter() - start, int(report.read()) * 1024 / 1e6)
+
+
+def race(title: str, entrants: list[Entrant]) -> dict[str, Measurement]:
+    """Takes turns, so that noise hits all alike. Gives the median time and the highest peak."""
+    print(f"\n{title}", flush=True)
+    runs: dict[str, list[Measurement]] = {}
+    for entrant in entrants:
+        if shutil.which(entrant.command[0]):
+            runs[entrant.label] = []
+        else:
+            print(f"  {entrant.label:<34} skipped: {entrant.command[0]} is not on PATH")
+    for turn in range(ROUNDS):
+        for entrant in entrants:
+            if entrant.label in runs and turn < entrant.rounds:
+                runs[entrant.label].append(run_once(entrant))
+
+    results = {}
+    for label, measurements in runs.items():
+        seconds = statistics.median(each.seconds for each in measurements)
+        results[label] = Measurement(seconds, max(each.megabytes for each in measurements))
+        print(f"  {label:<34} {seconds:8.3f} s {results[label].megabytes:8.1f} MB")
+    return results
+
+
+def print_ratio(results: dict[str, Measurement], slower: str, faster: str, target: str) -> None:
+    if slower in results and faster in results:
+        ratio = results[slower].seconds / results[faster].seconds
+        print(f"  {slower} / {faster} = {ratio:.1f}x" + (f"  (target: {target})" if target else ""))

@@ -1,0 +1,64 @@
+"""Fixtures that build workloads and record them with the real perf."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from harness import ROOT
+
+
+class Recorder:
+    def __init__(self, folder):
+        self.folder = folder
+        self.count = 0
+
+    def new_path(self, suffix):
+        self.count += 1
+        return self.folder / f"{self.count}{suffix}"
+
+    def record(self, events, command, options=("--call-graph", "dwarf,16384"), **popen):
+        """Returns the path of the perf.data, and what the command printed."""
+        data = self.new_path(".data")
+        done = subprocess.run(
+            ["perf", "record", "-q", "-N", "--no-bpf-event", "-m", "64M", "-o", data, *options]
+            + ["-e", ",".join(events), "--", *command],
+            capture_output=True,
+            check=True,
+            **popen,
+        )
+        return data, done.stdout.decode()
+
+    @staticmethod
+    def script(data, *options, stderr=subprocess.DEVNULL):
+        command = ["perf", "script", "-i", data, *options]
+        return subprocess.run(command, stdout=subprocess.PIPE, stderr=stderr, check=True).stdout
+
+
+@pytest.fixture(scope="session")
+def perf(tmp_path_factory):
+    if not shutil.which("perf"):
+        pytest.skip("perf is not installed")
+    recorder = Recorder(tmp_path_factory.mktemp("recordings"))
+    try:
+        recorder.record(["syscalls:sys_enter_read"], ["true"])
+    except subprocess.CalledProcessError as refusal:
+        cause = " ".join(refusal.stderr.decode().split())[:200]
+        pytest.skip(f"perf may not record tracepoints here: {cause}")
+    return recorder
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory):
+    """Compiles a file of tests/workloads, and returns the program's path."""
+
+    def compile_workload(source, *flags):
+        program = tmp_path_factory.mktemp("workload") / source.split(".")[0]
+        compiler = "c++" if source.endswith(".cpp") else os.environ.get("CC", "cc")
+        source = ROOT / "tests" / "workloads" / source
+        command = [*compiler.split(), "-D_GNU_SOURCE", "-pthread", "-o", program, source]
+        subprocess.run(command + list(flags or ["-O2", "-g"]), check=True)
+        return program
+
+    return compile_workload

@@ -1,0 +1,74 @@
+"""Runs the binary under test, and builds `perf script` text."""
+
+import collections
+import os
+import pathlib
+import subprocess
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+TESTDATA = ROOT / "testdata"
+BINARY = os.environ.get("SYSCOLLAPSE", str(ROOT / "build" / "syscollapse"))
+
+Result = collections.namedtuple("Result", "out err")
+
+
+def decode(data):
+    return data.decode(errors="surrogateescape")
+
+
+def run(*args, stdin=b"", status=0, **popen):
+    if isinstance(stdin, str):
+        stdin = stdin.encode(errors="surrogateescape")
+    done = subprocess.run(
+        [BINARY, *map(str, args)], input=stdin, capture_output=True, timeout=120, **popen
+    )
+    assert done.returncode == status, decode(done.stderr)
+    return Result(decode(done.stdout), decode(done.stderr))
+
+
+def parse_folded(text):
+    lines = (line.rpartition(" ") for line in text.split("\n")[:-1])
+    return {stack: int(weight) for stack, _, weight in lines}
+
+
+def fold(*args, **options):
+    return parse_folded(run(*args, **options).out)
+
+
+def sum_by_function(folded, functions):
+    """The weight under each of `functions`."""
+    sums = collections.Counter()
+    for stack, weight in folded.items():
+        for function in set(stack.split(";")) & set(functions):
+            sums[function] += weight
+    return dict(sums)
+
+
+def frame(name, address=0x1A2B):
+    """A name without a binary in parentheses gets an offset and one."""
+    if not name.endswith(")") or " (" not in name:
+        name += "+0x10 (/opt/kiln/kiln)"
+    return f"\t{address:16x} {name}\n"
+
+
+def sample(event, payload, stack=("read", "main"), comm="kiln", ids=4100, time=812.1):
+    header = f"{comm} {ids:>5} [001] {time:12.6f}: {event}: {payload}\n"
+    frames = (name if name[0] == "\t" else frame(name) for name in stack)
+    return header + "".join(frames) + "\n"
+
+
+def entry(syscall="read", count=8, fd=3, stack=None, **header):
+    payload = f"fd: 0x{fd:08x}, buf: 0x55d0c0a012a0, count: 0x{count:08x}"
+    stack = (syscall, "main") if stack is None else stack
+    return sample(f"syscalls:sys_enter_{syscall}", payload, stack, **header)
+
+
+def leave(syscall="read", result=8, stack=(), **header):
+    return sample(f"syscalls:sys_exit_{syscall}", f"0x{result % 2**64:x}", stack, **header)
+
+
+def raw_write(printed, count=None, stack=("write", "main"), **header):
+    """A write as perf prints it when libtraceevent cannot parse the format."""
+    count = len(printed) if count is None else count
+    payload = f"[FAILED TO PARSE] __syscall_nr=1 fd=1 buf=0x10 count={count} __buf_val={printed}"
+    return sample("syscalls:sys_enter_write", payload, stack, **header)
