@@ -8,7 +8,7 @@
 VERSION := 0.1.0
 
 PREFIX ?= /usr/local
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -g -fno-plt
 # Debian's Python packages belong to this interpreter, whatever comes first on PATH.
 PYTHON ?= /usr/bin/python3
 

@@ -1,6 +1,7 @@
 """Records the benchmark workloads. Each input is made once, and kept."""
 
 import random
+import re
 import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -87,3 +88,9 @@ class Inputs:
                     out.write(samples[number % len(samples)] + root.encode())
 
         return self.kept("unique.txt", make)
+
+    def without_payloads(self, text: Path) -> Path:
+        def make(path: Path) -> None:
+            path.write_bytes(re.sub(rb"syscalls:(\w+): .*", rb"\1: ", text.read_bytes()))
+
+        return self.kept(f"{text.stem}-bare.txt", make)

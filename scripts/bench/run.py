@@ -5,33 +5,43 @@ from collections.abc import Callable
 from pathlib import Path
 
 from inputs import Inputs
-from measure import Command, Entrant, print_ratio, race
+from measure import Command, Entrant, Measurement, print_ratio, race
 
 INFERNO = "inferno-collapse-perf"
 
 
-def collapsers(binary: Path, text: Path) -> list[Entrant]:
+def collapsers(binary: Path, inputs: Inputs, text: Path) -> list[Entrant]:
+    # inferno takes a tracepoint's payload for a frame, and then rejects every real one.
+    bare = inputs.without_payloads(text)
     entrants = [Entrant("wc -l", ["wc", "-l", text])]
     for threads in "12":
         entrants += [
             Entrant(f"syscollapse -j{threads}", [binary, "sys_enter_pread64", "-j", threads, text]),
-            Entrant(f"inferno -n{threads}", [INFERNO, "-n", threads, text]),
+            Entrant(f"inferno -n{threads}", [INFERNO, "-q", "-n", threads, text]),
+            Entrant(f"inferno -n{threads}, no payloads", [INFERNO, "-q", "-n", threads, bare]),
         ]
     return entrants + [Entrant("stackcollapse-perf.pl", ["stackcollapse-perf.pl", text], rounds=1)]
 
 
+def print_inferno_ratios(results: dict[str, Measurement], threads: int, target: str) -> None:
+    for label in f"inferno -n{threads}", f"inferno -n{threads}, no payloads":
+        print_ratio(results, label, f"syscollapse -j{threads}", target)
+
+
 def repeat(binary: Path, inputs: Inputs) -> None:
-    results = race("repeat.txt: few distinct stacks", collapsers(binary, inputs.repeat_text()))
+    entrants = collapsers(binary, inputs, inputs.repeat_text())
+    results = race("repeat.txt: few distinct stacks", entrants)
     print_ratio(results, "syscollapse -j1", "wc -l", "at most 4x")
-    print_ratio(results, "inferno -n1", "syscollapse -j1", "at least 10x")
-    print_ratio(results, "inferno -n2", "syscollapse -j2", "at least 8x")
+    print_inferno_ratios(results, 1, "at least 10x")
+    print_inferno_ratios(results, 2, "at least 8x")
     print_ratio(results, "stackcollapse-perf.pl", "syscollapse -j1", "")
 
 
 def unique(binary: Path, inputs: Inputs) -> None:
-    results = race("unique.txt: every stack distinct", collapsers(binary, inputs.unique_text()))
+    entrants = collapsers(binary, inputs, inputs.unique_text())
+    results = race("unique.txt: every stack distinct", entrants)
     print_ratio(results, "syscollapse -j1", "wc -l", "")
-    print_ratio(results, "inferno -n1", "syscollapse -j1", "at least 2x")
+    print_inferno_ratios(results, 1, "at least 2x")
 
 
 def pipe(binary: Path, inputs: Inputs) -> None:

@@ -81,7 +81,7 @@ static void take_call(void *context, const struct call *call)
     if (!row)
         return;
     row->shown = choice->weight;
-    row->syscall = call->syscall;
+    row->syscall = (uint32_t)index;
     unsigned given = add_weights(row, call);
 
     collector->coverage[index].calls++;
@@ -109,12 +109,7 @@ static void take_sample(struct collector *collector, const struct event *event)
 
 static struct event_census *count_event(struct collector *collector, const struct event_type *type)
 {
-    if (type->index >= collector->census_size) {
-        size_t known = collector->census_size;
-        RESERVE(collector->census, collector->census_size, (size_t)type->index + 1);
-        memset(collector->census + known, 0,
-               (collector->census_size - known) * sizeof *collector->census);
-    }
+    RESERVE_ZEROED(collector->census, collector->census_size, (size_t)type->index + 1);
     struct event_census *census = &collector->census[type->index];
     if (census->count++ == 0) {
         census->type = type;
@@ -132,7 +127,9 @@ static void dismiss_stand_in(struct collector *collector)
     collector->selected_samples = collector->filtered_out = 0;
     collector->lacks_pids = false;
     collector->stand_in = NULL;
-    table_clear(&collector->profile.rows);
+    unsigned parts = collector->profile.parts;
+    profile_deinit(&collector->profile);
+    profile_init(&collector->profile, parts);
 }
 
 static void take_syscall_event(struct collector *collector, const struct event *event)
@@ -217,9 +214,9 @@ void collector_end_input(struct collector *collector)
 {
     pairing_flush(&collector->pairing);
 
-    for (uint32_t i = 0; i < profile_size(&collector->profile); i++) {
-        struct profile_row *row = profile_row(&collector->profile, i);
-        if (row->unanswered && !collector->open_coverage[syscall_index(row->syscall)].has_exits)
+    for (size_t i = 0; i < collector->profile.row_count; i++) {
+        struct profile_row *row = &collector->profile.rows[i];
+        if (row->unanswered && !collector->open_coverage[row->syscall].has_exits)
             add_to(row, WEIGHT_BYTES, row->unanswered);
         row->unanswered = 0;
     }

@@ -1,5 +1,9 @@
 #include "model/profile.h"
 
+#include <stdlib.h>
+
+#include "util/memory.h"
+
 const char *const weight_names[WEIGHT_COUNT] = {
     [WEIGHT_BYTES] = "bytes", [WEIGHT_REQUESTED] = "requested", [WEIGHT_CALLS] = "calls",
     [WEIGHT_TIME] = "time",   [WEIGHT_ERRORS] = "errors",       [WEIGHT_PERIOD] = "period",
@@ -12,13 +16,15 @@ const char *const part_names[PART_COUNT] = {
 
 void profile_init(struct profile *profile, unsigned parts)
 {
-    table_init(&profile->rows, sizeof(struct profile_row));
-    profile->parts = parts;
+    *profile = (struct profile){.parts = parts};
+    table_init(&profile->other_rows, sizeof(uint32_t));
 }
 
 void profile_deinit(struct profile *profile)
 {
-    table_deinit(&profile->rows);
+    free(profile->rows);
+    free(profile->first_rows);
+    table_deinit(&profile->other_rows);
 }
 
 struct profile_row *profile_row_for(struct profile *profile, string_id activity,
@@ -32,5 +38,14 @@ struct profile_row *profile_row_for(struct profile *profile, string_id activity,
         .fd = profile_keeps(profile, PART_FD) ? fd : 0,
         .stack = profile_keeps(profile, PART_STACK) ? origin->stack : 0,
     };
-    return table_at(&profile->rows, KEY_OF(key));
+    RESERVE_ZEROED(profile->first_rows, profile->first_row_capacity, (size_t)key.stack + 1);
+    uint32_t *number = &profile->first_rows[key.stack];
+    if (*number && memcmp(&profile->rows[*number - 1].key, &key, sizeof key) != 0)
+        number = table_at(&profile->other_rows, KEY_OF(key));
+    if (*number == 0) {
+        RESERVE(profile->rows, profile->row_capacity, profile->row_count + 1);
+        profile->rows[profile->row_count++] = (struct profile_row){.key = key};
+        *number = (uint32_t)profile->row_count;
+    }
+    return &profile->rows[*number - 1];
 }

@@ -40,17 +40,24 @@ struct profile_key {
 };
 
 struct profile_row {
+    struct profile_key key;
     uint64_t weights[WEIGHT_COUNT]; /* Each stops at SUM_LIMIT. */
     enum weight shown;              /* The one that the selection asks for. */
+    uint32_t syscall;               /* Its index, if the activity is one. */
 
     /* Asked for by calls with no exit, until it is known whether exits were recorded at all. */
     uint64_t unanswered;
-    const struct syscall *syscall; /* NULL for an event chosen by name. */
 };
 
 struct profile {
-    struct table rows;
-    unsigned parts; /* 1 << part, for each part that is kept */
+    struct profile_row *rows;
+    size_t row_count;
+    size_t row_capacity;
+    /* Most stacks have one row, which needs no hashing. Both give its index plus 1. */
+    uint32_t *first_rows; /* By stack id. */
+    size_t first_row_capacity;
+    struct table other_rows; /* struct profile_key -> uint32_t */
+    unsigned parts;          /* 1 << part, for each part that is kept */
 };
 
 void profile_init(struct profile *profile, unsigned parts);
@@ -64,20 +71,5 @@ static inline bool profile_keeps(const struct profile *profile, enum part part)
 /* The row to add to, zeroed if new. Valid until the next call. */
 struct profile_row *profile_row_for(struct profile *profile, string_id activity,
                                     const struct origin *origin, int32_t fd);
-
-static inline uint32_t profile_size(const struct profile *profile)
-{
-    return profile->rows.count;
-}
-
-static inline const struct profile_key *profile_key(const struct profile *profile, uint32_t index)
-{
-    return (const void *)table_key(&profile->rows, index).data;
-}
-
-static inline struct profile_row *profile_row(const struct profile *profile, uint32_t index)
-{
-    return table_value(&profile->rows, index);
-}
 
 #endif

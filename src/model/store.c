@@ -6,8 +6,8 @@ _Static_assert(sizeof(struct frame) == 32, "a frame is a table key, so it must h
 
 void store_init(struct store *store)
 {
-    table_init(&store->strings, 0);
-    table_init(&store->frames, 0);
+    table_init(&store->strings, sizeof(uint32_t));
+    table_init(&store->frames, sizeof(uint32_t));
     table_init(&store->stacks, 0);
     table_init(&store->event_types, sizeof(struct event_type *));
     store->event_type_memory = (struct arena){0};
@@ -32,7 +32,10 @@ stack_id store_add_stack(struct store *store, struct stack stack)
     if (stack.depth == 0)
         return EMPTY_STACK;
     struct slice key = {(const char *)stack.frames, stack.depth * sizeof(frame_id)};
-    return table_intern(&store->stacks, key);
+    frame_id newest = 0;
+    for (size_t i = 0; i < stack.depth; i++)
+        newest = stack.frames[i] > newest ? stack.frames[i] : newest;
+    return table_intern_at_home(&store->stacks, key, table_value(&store->frames, newest));
 }
 
 const struct event_type *store_add_event_type(struct store *store, struct slice name)

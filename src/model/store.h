@@ -48,8 +48,8 @@ struct event_type {
 };
 
 struct store {
-    struct table strings;
-    struct table frames;
+    struct table strings; /* -> the home of the frames with this symbol */
+    struct table frames;  /* -> the home of the stacks whose newest frame it is */
     struct table stacks;
     struct table event_types;
     struct arena event_type_memory;
@@ -71,7 +71,8 @@ static inline struct slice store_string(const struct store *store, string_id id)
 
 static inline frame_id store_add_frame(struct store *store, struct frame frame)
 {
-    return table_intern(&store->frames, KEY_OF(frame));
+    uint32_t *home = table_value(&store->strings, frame.symbol);
+    return table_intern_at_home(&store->frames, KEY_OF(frame), home);
 }
 
 static inline const struct frame *store_frame(const struct store *store, frame_id id)

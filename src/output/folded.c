@@ -47,11 +47,18 @@ static void add_stack(struct frame_namer *namer, stack_id id, bool leaf_first, s
 {
     struct stack stack = shown_frames(namer, id);
     for (size_t i = 0; i < stack.depth; i++) {
-        start_part(line);
-        if (leaf_first)
-            add_parts_backwards(line, frame_name(namer, stack.frames[i]));
-        else
-            buffer_add(line, frame_name(namer, stack.frames[stack.depth - 1 - i]));
+        struct slice name = frame_name(namer, stack.frames[leaf_first ? i : stack.depth - 1 - i]);
+        if (leaf_first) {
+            start_part(line);
+            add_parts_backwards(line, name);
+            continue;
+        }
+        /* One check for room for both: this runs for every frame of every line. */
+        char *room = buffer_room(line, name.size + 1);
+        *room = ';';
+        room += line->size > 0;
+        memcpy(room, name.data, name.size);
+        line->size = (size_t)(room + name.size - line->data);
     }
 }
 

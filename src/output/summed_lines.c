@@ -2,79 +2,102 @@
 
 #include <stdlib.h>
 
+#include "output/line_sort.h"
 #include "util/number.h"
 
-struct line {
-    struct slice text;
-    uint64_t weight;
+enum {
+    WRITE_STEP = 128 << 10
 };
 
-static void add_line_end(struct buffer *out, const struct line *line, size_t from)
-{
-    buffer_add(out, slice_after(line->text, from));
-    buffer_add_char(out, ' ');
-    buffer_add_decimal(out, line->weight);
-}
-
-/* The order of whole lines, as `LC_ALL=C sort` gives it. The weight rarely comes into it. */
-static int compare_lines(const void *first, const void *second)
-{
-    const struct line *a = first;
-    const struct line *b = second;
-    size_t shared = a->text.size < b->text.size ? a->text.size : b->text.size;
-    int order = memcmp(a->text.data, b->text.data, shared);
-    if (order)
-        return order;
-
-    struct buffer a_end = {0};
-    struct buffer b_end = {0};
-    add_line_end(&a_end, a, shared);
-    add_line_end(&b_end, b, shared);
-    order = slice_compare(buffer_slice(&a_end), buffer_slice(&b_end));
-    buffer_deinit(&a_end);
-    buffer_deinit(&b_end);
-    return order;
-}
-
-static void sum_by_text(const struct output_job *job, line_builder *build, struct table *sums)
+static size_t build_lines(const struct output_job *job, line_builder *build, struct arena *texts,
+                          struct weighted_line *lines)
 {
     struct frame_namer namer;
     frame_namer_init(&namer, job->store, job->layout->naming);
     struct buffer text = {0};
-    for (uint32_t i = 0; i < profile_size(job->profile); i++) {
-        const struct profile_row *row = profile_row(job->profile, i);
+    size_t count = 0;
+    for (size_t i = 0; i < job->profile->row_count; i++) {
+        const struct profile_row *row = &job->profile->rows[i];
         if (row->weights[row->shown] == 0)
             continue;
         text.size = 0;
-        build(job, &namer, profile_key(job->profile, i), &text);
-        uint64_t *sum = table_at(sums, buffer_slice(&text));
-        *sum = saturating_add(*sum, row->weights[row->shown]);
+        build(job, &namer, &row->key, &text);
+        buffer_add_char(&text, ' ');
+        lines[count].text = arena_copy(texts, buffer_slice(&text));
+        lines[count++].weight = row->weights[row->shown];
     }
     buffer_deinit(&text);
     frame_namer_deinit(&namer);
+    return count;
+}
+
+static void add_line(struct buffer *out, const struct weighted_line *line)
+{
+    buffer_add(out, line->text);
+    buffer_add_decimal(out, line->weight);
+}
+
+static bool starts_with_text_of(const struct weighted_line *line, const struct weighted_line *other)
+{
+    return slice_equals(slice_first(line->text, other->text.size), other->text);
+}
+
+static int compare_whole_lines(const void *first, const void *second)
+{
+    struct buffer a = {0};
+    struct buffer b = {0};
+    add_line(&a, first);
+    add_line(&b, second);
+    int order = slice_compare(buffer_slice(&a), buffer_slice(&b));
+    buffer_deinit(&a);
+    buffer_deinit(&b);
+    return order;
+}
+
+/* Sums the run of lines that start with the first one's text. Returns how many remain of it. */
+static size_t settle_run(struct weighted_line *lines, size_t count)
+{
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++) {
+        struct weighted_line *last = &lines[kept - 1];
+        if (slice_equals(lines[i].text, last->text))
+            last->weight = saturating_add(last->weight, lines[i].weight);
+        else
+            lines[kept++] = lines[i];
+    }
+    /* Only here can a weight decide the order, as between "f 5" and "f (x) 3". */
+    if (kept > 1)
+        qsort(lines, kept, sizeof *lines, compare_whole_lines);
+    return kept;
+}
+
+static void write_sorted(struct output_job *job, struct weighted_line *lines, size_t count)
+{
+    struct buffer out = {0};
+    for (size_t start = 0, end; start < count && !ferror(job->file); start = end) {
+        for (end = start + 1; end < count && starts_with_text_of(&lines[end], &lines[start]);)
+            end++;
+        size_t kept = settle_run(lines + start, end - start);
+        for (size_t i = start; i < start + kept; i++) {
+            job->saturated |= lines[i].weight == SUM_LIMIT;
+            add_line(&out, &lines[i]);
+            buffer_add_char(&out, '\n');
+        }
+        if (out.size >= WRITE_STEP || end == count) {
+            fwrite(out.data, 1, out.size, job->file);
+            out.size = 0;
+        }
+    }
+    buffer_deinit(&out);
 }
 
 void write_summed_lines(struct output_job *job, line_builder *build)
 {
-    struct table sums;
-    table_init(&sums, sizeof(uint64_t));
-    sum_by_text(job, build, &sums);
-
-    struct line *lines = must_calloc(sums.count, sizeof *lines);
-    for (uint32_t i = 0; i < sums.count; i++) {
-        lines[i] = (struct line){table_key(&sums, i), *(uint64_t *)table_value(&sums, i)};
-        job->saturated |= lines[i].weight == SUM_LIMIT;
-    }
-    qsort(lines, sums.count, sizeof *lines, compare_lines);
-
-    struct buffer out = {0};
-    for (uint32_t i = 0; i < sums.count && !ferror(job->file); i++) {
-        out.size = 0;
-        add_line_end(&out, &lines[i], 0);
-        buffer_add_char(&out, '\n');
-        fwrite(out.data, 1, out.size, job->file);
-    }
-    buffer_deinit(&out);
+    struct arena texts = {0};
+    struct weighted_line *lines = must_calloc(job->profile->row_count, sizeof *lines);
+    size_t count = build_lines(job, build, &texts, lines);
+    sort_lines(lines, count);
+    write_sorted(job, lines, count);
     free(lines);
-    table_deinit(&sums);
+    arena_deinit(&texts);
 }

@@ -84,21 +84,15 @@ static void compose_name(struct frame_namer *namer, const struct frame *frame)
     add_inlined_java_methods(namer, inlined_methods);
 }
 
-struct slice frame_name(struct frame_namer *namer, frame_id id)
+struct slice name_new_frame(struct frame_namer *namer, frame_id id)
 {
+    RESERVE_ZEROED(namer->names, namer->name_count, (size_t)namer->store->frames.count);
+    namer->name.size = 0;
     if (id == TRUNCATED_FRAME)
-        return SLICE("[truncated]");
-
-    if (id >= namer->name_count) {
-        size_t known = namer->name_count;
-        RESERVE(namer->names, namer->name_count, (size_t)id + 1);
-        memset(namer->names + known, 0, (namer->name_count - known) * sizeof *namer->names);
-    }
-    if (!namer->names[id].data) {
-        namer->name.size = 0;
+        buffer_add(&namer->name, SLICE("[truncated]"));
+    else
         compose_name(namer, store_frame(namer->store, id));
-        namer->names[id] = arena_copy(&namer->memory, buffer_slice(&namer->name));
-    }
+    namer->names[id] = arena_copy(&namer->memory, buffer_slice(&namer->name));
     return namer->names[id];
 }
 

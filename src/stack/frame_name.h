@@ -29,11 +29,18 @@ struct frame_namer {
 void frame_namer_init(struct frame_namer *namer, const struct store *store, struct naming naming);
 void frame_namer_deinit(struct frame_namer *namer);
 
+/* The slow half of frame_name. */
+struct slice name_new_frame(struct frame_namer *namer, frame_id id);
+
 /*
  * The frame as parts of a folded line, valid until deinit. A Java frame with inlined methods
  * gives several parts, outermost first and joined by ';'.
  */
-struct slice frame_name(struct frame_namer *namer, frame_id id);
+static inline struct slice frame_name(struct frame_namer *namer, frame_id id)
+{
+    bool is_named = id < namer->name_count && namer->names[id].data;
+    return is_named ? namer->names[id] : name_new_frame(namer, id);
+}
 
 /* The frames of a stack that are to be shown. Valid until the next call. */
 struct stack shown_frames(struct frame_namer *namer, stack_id id);

@@ -49,7 +49,9 @@ static size_t size_without_parameters(struct slice name)
 void drop_parameter_list(struct buffer *name)
 {
     struct slice whole = buffer_slice(name);
-    const char *version = slice_find_last(whole, ")") ? slice_find_char(whole, '@') : NULL;
+    if (!slice_find_char(whole, ')'))
+        return;
+    const char *version = slice_find_char(whole, '@');
     size_t end = version ? (size_t)(version - whole.data) : whole.size;
     size_t kept = size_without_parameters(slice_first(whole, end));
     if (kept == end)
@@ -97,13 +99,15 @@ struct slice java_method_name(struct slice method)
 
 static void add_replacing(struct buffer *out, struct slice text, const char *from, const char *to)
 {
-    size_t start = out->size;
-    buffer_add(out, text);
-    for (size_t i = start; i < out->size; i++) {
-        char c = out->data[i];
-        const char *found = c && (c == ';' || (uint8_t)c <= ' ') ? strchr(from, c) : NULL;
+    char *copy = buffer_room(out, text.size);
+    out->size += text.size;
+    for (size_t i = 0; i < text.size; i++) {
+        char c = copy[i] = text.data[i];
+        if ((uint8_t)c > ' ' && c != ';')
+            continue;
+        const char *found = c ? strchr(from, c) : NULL;
         if (found)
-            out->data[i] = to[found - from];
+            copy[i] = to[found - from];
     }
 }
 

@@ -6,7 +6,7 @@
 
 enum {
     FIRST_BLOCK_SIZE = 1 << 10,
-    LARGEST_BLOCK_SIZE = 256 << 10,
+    HUGE_PAGES_FROM = 1 << 20,
     ALIGNMENT = 8
 };
 
@@ -44,22 +44,25 @@ void arena_reset(struct arena *arena)
     arena->total = 0;
 }
 
+static struct arena_block *new_block(size_t total, size_t needed)
+{
+    struct arena_block *block;
+    size_t size = HUGE_PAGE_SIZE - sizeof *block;
+    if (total >= HUGE_PAGES_FROM && needed <= size) {
+        block = must_malloc_huge_page();
+    } else {
+        size = total < HUGE_PAGES_FROM ? total + FIRST_BLOCK_SIZE + needed : needed;
+        block = must_malloc(sizeof *block + size);
+    }
+    block->size = size;
+    return block;
+}
+
 static void start_block(struct arena *arena, size_t needed)
 {
     while (arena->spare && arena->spare->size < needed)
         free(pop(&arena->spare));
-
-    if (arena->spare) {
-        push(&arena->used, pop(&arena->spare));
-    } else {
-        size_t size = arena->total < LARGEST_BLOCK_SIZE ? arena->total + FIRST_BLOCK_SIZE
-                                                        : LARGEST_BLOCK_SIZE;
-        if (size < needed)
-            size = needed;
-        struct arena_block *block = must_malloc(sizeof *block + size);
-        block->size = size;
-        push(&arena->used, block);
-    }
+    push(&arena->used, arena->spare ? pop(&arena->spare) : new_block(arena->total, needed));
     arena->taken = 0;
 }
 

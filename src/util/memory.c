@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 _Noreturn void out_of_memory(void)
 {
@@ -18,6 +20,22 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* Page faults and TLB misses are much of the cost of a large table. Huge pages save most. */
+static void *large_if_worthwhile(void *memory, size_t size)
+{
+    if (size >= HUGE_PAGE_SIZE) {
+        size_t into_page = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+        madvise((char *)memory - into_page, size + into_page, MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
+void *must_malloc_huge_page(void)
+{
+    return large_if_worthwhile(checked(aligned_alloc(HUGE_PAGE_SIZE, HUGE_PAGE_SIZE)),
+                               HUGE_PAGE_SIZE);
+}
+
 void *must_malloc(size_t size)
 {
     return checked(malloc(size ? size : 1));
@@ -25,12 +43,13 @@ void *must_malloc(size_t size)
 
 void *must_calloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    return large_if_worthwhile(checked(calloc(count ? count : 1, size ? size : 1)), count * size);
 }
 
 void *must_realloc(void *memory, size_t count, size_t size)
 {
-    return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
+    return large_if_worthwhile(checked(reallocarray(memory, count ? count : 1, size ? size : 1)),
+                               count * size);
 }
 
 char *must_strdup(const char *text)
@@ -43,4 +62,12 @@ void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
     size_t doubled = *capacity < SIZE_MAX / 2 ? *capacity * 2 : needed;
     *capacity = needed > doubled ? needed : doubled;
     return must_realloc(items, *capacity, item_size);
+}
+
+void *array_grow_zeroed(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+    size_t known = *capacity;
+    char *grown = array_grow(items, capacity, needed, item_size);
+    memset(grown + known * item_size, 0, (*capacity - known) * item_size);
+    return grown;
 }

@@ -34,7 +34,7 @@ void table_deinit(struct table *table)
 void table_clear(struct table *table)
 {
     memset(table->slots, 0, (table->slot_mask + 1) * sizeof *table->slots);
-    table->count = 0;
+    table->count = table->hashed_count = 0;
     arena_reset(&table->key_bytes);
 }
 
@@ -69,22 +69,37 @@ static void double_slots(struct table *table)
     free(old);
 }
 
-uint32_t table_add_hashed(struct table *table, struct slice key, uint64_t hash)
+static uint32_t append(struct table *table, struct slice key)
 {
     if (table->count == INT32_MAX)
         out_of_memory();
-    if (table->count > table->slot_mask / 2)
-        double_slots(table);
     if (table->count == table->capacity) {
         RESERVE(table->keys, table->capacity, table->capacity + 1);
         table->values = must_realloc(table->values, table->capacity, table->value_size);
     }
-
     uint32_t id = table->count++;
     table->keys[id] = arena_copy(&table->key_bytes, key);
-    memset(table_value(table, id), 0, table->value_size);
+    if (table->value_size)
+        memset(table_value(table, id), 0, table->value_size);
+    return id;
+}
+
+uint32_t table_add_hashed(struct table *table, struct slice key, uint64_t hash)
+{
+    if (table->hashed_count++ > table->slot_mask / 2)
+        double_slots(table);
+    uint32_t id = append(table, key);
     place(table, (struct table_slot){(uint32_t)hash, id + 1});
     return id;
+}
+
+uint32_t table_intern_at_home(struct table *table, struct slice key, uint32_t *home)
+{
+    if (*home == 0)
+        *home = append(table, key) + 1;
+    else if (!slice_equals(table->keys[*home - 1], key))
+        return table_intern(table, key);
+    return *home - 1;
 }
 
 uint32_t table_intern(struct table *table, struct slice key)

@@ -26,6 +26,7 @@ struct table {
     size_t value_size;
     size_t capacity;
     uint32_t count;
+    uint32_t hashed_count;
     struct arena key_bytes;
 };
 
@@ -48,6 +49,13 @@ static inline uint32_t table_find(const struct table *table, struct slice key)
 
 /* Finds the key or adds it. */
 uint32_t table_intern(struct table *table, struct slice key);
+
+/*
+ * The same, for keys that mostly have a `home` to themselves: a number that starts at 0, lies
+ * outside this table, and is always the same one for a given key. The first key to come takes the
+ * home and is never hashed, which spares a cache miss. Only this function finds such keys.
+ */
+uint32_t table_intern_at_home(struct table *table, struct slice key, uint32_t *home);
 
 /* The table's own copy: aligned to 8 bytes, with a NUL after it. */
 static inline struct slice table_key(const struct table *table, uint32_t id)

@@ -19,6 +19,15 @@ static const char *find_binary_opening(struct slice text)
     if (!slice_ends(text, ")"))
         return NULL;
 
+    /* Nearly always, the last parenthesis opens a path that has none. */
+    const char *last = slice_find_last_char(text, '(');
+    if (!last)
+        return NULL;
+    struct slice inside = slice_between(last + 1, slice_end(text) - 1);
+    if (last > text.data && is_blank(last[-1]) && starts_binary_name(inside) &&
+        !slice_find_char(inside, ')'))
+        return last;
+
     const char *balanced = NULL;
     const char *last_path = NULL;
     int depth = 0;

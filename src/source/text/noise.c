@@ -1,7 +1,14 @@
 #include "source/text/noise.h"
 
+#include <pthread.h>
+
 #include "util/buffer.h"
 #include "util/number.h"
+
+/* Every pattern starts with this many plain bytes. */
+enum {
+    OPENING_SIZE = 5
+};
 
 enum reported {
     REPORTS_NOTHING,
@@ -31,29 +38,15 @@ static const struct warning warnings[] = {
     {"Failed to open *, continuing without symbols", false, REPORTS_NOTHING},
 };
 
-/* The first bytes rule out nearly every position, which keeps one-line samples fast. */
-static bool may_start_warning(struct slice text)
+/* For each byte value, bit N is set if a pattern has it in place N. */
+static uint8_t opening_places[256];
+static pthread_once_t opening_places_once = PTHREAD_ONCE_INIT;
+
+static void find_opening_places(void)
 {
-    const char *at = text.data;
-    switch (at[0]) {
-    case '\'':
-    case 'W':
-    case 'P':
-    case 'C':
-    case 'B':
-    case 'F':
-        return true;
-    case 'l':
-        return at[1] == 'i' && slice_starts(text, "libt");
-    case 'a':
-        return at[1] == 'd' && at[2] == 'd';
-    case '/':
-        return at[1] == 'u' && slice_starts(text, "/usr/bin/a");
-    case ' ':
-        return at[2] == '[' && slice_starts(text, "  [s");
-    default:
-        return false;
-    }
+    for (size_t i = 0; i < COUNT_OF(warnings); i++)
+        for (size_t place = 0; place < OPENING_SIZE; place++)
+            opening_places[(uint8_t)warnings[i].pattern[place]] |= (uint8_t)(1U << place);
 }
 
 /* Numbers come back in billionths. */
@@ -83,9 +76,18 @@ struct sighting {
 static bool find_warning(struct slice line, struct sighting *sighting)
 {
     line = slice_trim_end(line);
-    for (size_t at = 0; at + 3 <= line.size; at++) {
-        if (!may_start_warning(slice_after(line, at)))
+    /* No pattern ends in a parenthesis, as frames do, and those that end in '*' have a colon. */
+    if (slice_ends(line, ")") && !slice_find_char(line, ':'))
+        return false;
+
+    pthread_once(&opening_places_once, find_opening_places);
+    /* Bit N says that the last N + 1 bytes could open a pattern. That rules out nearly all. */
+    unsigned openings = 0;
+    for (size_t end = 0; end < line.size; end++) {
+        openings = (openings << 1 | 1) & opening_places[(uint8_t)line.data[end]];
+        if (!(openings >> (OPENING_SIZE - 1)))
             continue;
+        size_t at = end + 1 - OPENING_SIZE;
         struct slice before = slice_first(line, at);
         for (const struct warning *known = warnings; known < warnings + COUNT_OF(warnings);
              known++) {

@@ -5,15 +5,19 @@
 #include "source/text/frame_line.h"
 #include "util/memory.h"
 
-/* Blocks are large and cheap to rebuild from lines, so they have a bound of their own. */
+/*
+ * Blocks are large and cheap to rebuild from lines, so they have a bound of their own. The rest
+ * starts small enough for the processor's cache, and grows only if forgotten stacks come back.
+ */
 enum {
     BLOCKS_LIMIT = 8 << 20,
-    OTHERS_LIMIT = 16 << 20
+    FIRST_LIMIT = 512 << 10,
+    LAST_LIMIT = 32 << 20
 };
 
 void text_cache_init(struct text_cache *cache)
 {
-    *cache = (struct text_cache){0};
+    *cache = (struct text_cache){.limit = FIRST_LIMIT};
     table_init(&cache->blocks, sizeof(struct cached_block));
     table_init(&cache->stacks, sizeof(struct cached_stack));
     table_init(&cache->lines, sizeof(struct cached_line));
@@ -36,10 +40,15 @@ bool text_cache_trim(struct text_cache *cache)
 {
     bool is_full = table_footprint(&cache->stacks) + table_footprint(&cache->lines) +
                        table_footprint(&cache->comms) + table_footprint(&cache->types) >
-                   OTHERS_LIMIT;
+                   cache->limit;
+    if (is_full && cache->limit < LAST_LIMIT && cache->known_again > cache->stacks.count / 8) {
+        cache->limit *= 2;
+        is_full = false;
+    }
     if (is_full || table_footprint(&cache->blocks) > BLOCKS_LIMIT)
         table_clear(&cache->blocks);
     if (is_full) {
+        cache->known_again = 0;
         table_clear(&cache->stacks);
         table_clear(&cache->lines);
         table_clear(&cache->comms);
@@ -78,24 +87,15 @@ static struct frame frame_from_text(struct slice text, struct store *store)
     };
 }
 
-static const struct cached_line *resolve_line(struct text_cache *cache, uint32_t id,
-                                              struct store *store)
+static void resolve_line(struct text_cache *cache, uint32_t id, struct store *store)
 {
     struct cached_line *line = table_value(&cache->lines, id);
-    if (line->is_resolved)
-        return line;
-
     struct slice text = table_key(&cache->lines, id);
-    if (line->kind == LINE_FRAME) {
-        line->frame = frame_from_text(text, store);
-        line->id = store_add_frame(store, line->frame);
-    } else {
-        bool is_inlined;
-        line->frame.source = store_add_string(store, source_line_parse(text, &is_inlined));
-        line->frame.flags = is_inlined ? FRAME_INLINED : 0;
-    }
+    if (line->kind == LINE_FRAME)
+        line->id = store_add_frame(store, frame_from_text(text, store));
+    else
+        line->id = store_add_string(store, source_line_parse(text, &line->is_inlined));
     line->is_resolved = true;
-    return line;
 }
 
 /* Fills `cache->frames`, and returns how many there are. */
@@ -105,15 +105,18 @@ static size_t resolve_frames(struct text_cache *cache, struct slice key, struct 
     size_t line_count = key.size / sizeof *line_ids;
     RESERVE(cache->frames, cache->frame_capacity, line_count);
 
+    const struct cached_line *lines = (const void *)cache->lines.values;
     size_t depth = 0;
     for (size_t i = 0; i < line_count; i++) {
-        const struct cached_line *line = resolve_line(cache, line_ids[i], store);
+        const struct cached_line *line = &lines[line_ids[i]];
+        if (!line->is_resolved)
+            resolve_line(cache, line_ids[i], store);
         if (line->kind == LINE_FRAME) {
             cache->frames[depth++] = line->id;
         } else if (depth) {
             struct frame frame = *store_frame(store, cache->frames[depth - 1]);
-            frame.source = line->frame.source;
-            frame.flags |= line->frame.flags;
+            frame.source = line->id;
+            frame.flags |= line->is_inlined ? FRAME_INLINED : 0;
             cache->frames[depth - 1] = store_add_frame(store, frame);
         }
     }
@@ -135,7 +138,9 @@ const struct cached_stack *resolve_stack(struct text_cache *cache, uint32_t id, 
             (outermost->address == UINT64_MAX && outermost->symbol == EMPTY_STRING))
             cache->frames[depth - 1] = TRUNCATED_FRAME;
     }
+    uint32_t known = store->stacks.count;
     stack->id = store_add_stack(store, (struct stack){cache->frames, depth});
+    cache->known_again += stack->id < known;
     stack->is_resolved = true;
     return stack;
 }

@@ -18,18 +18,30 @@ enum line_kind {
     LINE_SOURCE,
 };
 
-struct cached_line {
-    enum line_kind kind;
-    bool is_resolved;
-    struct frame frame; /* Of a source line, only `source` and `flags`. */
-    frame_id id;
+/* The ids that came next the last two times, the latest first. Text repeats, so they are good bets.
+ */
+struct successors {
+    uint32_t ids[2];
 };
 
-/* A run of frame lines. Programs loop, so the block that came after it last time is a good bet. */
+static inline void successors_note(struct successors *successors, uint32_t id)
+{
+    if (successors->ids[0] != id)
+        *successors = (struct successors){{id, successors->ids[0]}};
+}
+
+struct cached_line {
+    enum line_kind kind;
+    struct successors successors;
+    bool is_resolved;
+    bool is_inlined; /* Of a source line. */
+    uint32_t id;     /* A frame_id, or a source line's string_id. */
+};
+
 struct cached_block {
     uint32_t stack; /* Id in `stacks`. */
     uint32_t line_count;
-    uint32_t successors[2]; /* Ids in `blocks`, the latest first. */
+    struct successors successors;
 };
 
 struct cached_stack {
@@ -55,6 +67,9 @@ struct text_cache {
     struct table comms;  /* -> struct cached_name */
     struct table types;  /* -> struct cached_type */
     uint32_t last_block; /* Void if it is not below the number of blocks. */
+    size_t new_in_a_row; /* How many of the latest stacks were not in `stacks`. */
+    size_t limit;        /* In bytes, for all but `blocks`. */
+    size_t known_again;  /* Stacks that the store had already. */
     frame_id *frames;
     size_t frame_capacity;
 };

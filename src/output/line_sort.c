@@ -1,0 +1,90 @@
+#include "output/line_sort.h"
+
+#include <endian.h>
+#include <stdlib.h>
+
+#include "util/memory.h"
+
+/*
+ * A three-way quicksort on one word of each line at a time. The word sits beside the line's
+ * pointer, so most comparisons never touch the text, and no prefix is compared twice.
+ */
+
+enum {
+    WORD_BYTES = 7
+}; /* The eighth says how many of them exist. */
+
+struct range {
+    struct weighted_line *lines;
+    size_t count;
+    size_t depth; /* The lines agree in this many bytes. */
+};
+
+static void load_words(struct range range)
+{
+    for (size_t i = 0; i < range.count; i++) {
+        struct slice rest = slice_after(range.lines[i].text, range.depth);
+        uint64_t bytes = 0;
+        if (rest.size >= sizeof bytes)
+            memcpy(&bytes, rest.data, sizeof bytes);
+        else
+            memcpy(&bytes, rest.data, rest.size);
+        range.lines[i].sort_word =
+            (be64toh(bytes) & ~UINT64_C(0xff)) | (rest.size < WORD_BYTES ? rest.size : WORD_BYTES);
+    }
+}
+
+static void swap(struct weighted_line *a, struct weighted_line *b)
+{
+    struct weighted_line kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+/* Leaves the lines below the pivot before `*equal_start`, and those above from `*equal_end` on. */
+static void partition(struct range range, uint64_t pivot, size_t *equal_start, size_t *equal_end)
+{
+    size_t below = 0;
+    size_t above = range.count;
+    for (size_t at = 0; at < above;) {
+        if (range.lines[at].sort_word < pivot)
+            swap(&range.lines[at++], &range.lines[below++]);
+        else if (range.lines[at].sort_word > pivot)
+            swap(&range.lines[at], &range.lines[--above]);
+        else
+            at++;
+    }
+    *equal_start = below;
+    *equal_end = above;
+}
+
+void sort_lines(struct weighted_line *lines, size_t count)
+{
+    struct range *pending = NULL;
+    size_t capacity = 0;
+    RESERVE(pending, capacity, 1);
+    pending[0] = (struct range){lines, count, 0};
+    load_words(pending[0]);
+
+    uint64_t dice = 1; /* Pivots from scattered places keep ordered input from being slow. */
+    for (size_t waiting = 1; waiting;) {
+        struct range range = pending[--waiting];
+        if (range.count < 2)
+            continue;
+        dice = dice * UINT64_C(6364136223846793005) + 1;
+        uint64_t pivot = range.lines[(dice >> 33) % range.count].sort_word;
+        size_t start;
+        size_t end;
+        partition(range, pivot, &start, &end);
+
+        RESERVE(pending, capacity, waiting + 3);
+        pending[waiting++] = (struct range){range.lines + end, range.count - end, range.depth};
+        pending[waiting++] = (struct range){range.lines, start, range.depth};
+        if (end - start > 1 && (pivot & 0xff) == WORD_BYTES) {
+            pending[waiting] =
+                (struct range){range.lines + start, end - start, range.depth + WORD_BYTES};
+            load_words(pending[waiting++]);
+        }
+    }
+    free(pending);
+}
