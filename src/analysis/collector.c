@@ -190,9 +190,21 @@ void collector_deinit(struct collector *collector)
     free(collector->census);
 }
 
+static bool needs_stack(void *context, const struct event_type *type)
+{
+    const struct collector *collector = context;
+    const struct selection *selection = collector->selection;
+    const struct syscall *syscall = type->role.syscall;
+    if (syscall && selection->syscalls[syscall_index(syscall)].is_chosen)
+        return true;
+    bool may_stand_in = !collector->has_io && (!collector->stand_in || collector->stand_in == type);
+    return (selection->is_default && may_stand_in) ||
+           selection_has_event(selection, store_string(collector->store, type->name));
+}
+
 struct event_sink collector_sink(struct collector *collector)
 {
-    return (struct event_sink){take_event, collector};
+    return (struct event_sink){take_event, collector, needs_stack};
 }
 
 static void close_coverage(struct collector *collector, size_t index)

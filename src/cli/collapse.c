@@ -11,6 +11,7 @@ static const char usage[] =
     "Prints the call stacks that do a program's I/O, folded for a flame graph.\n"
     "\n"
     "  perf record -e syscalls:sys_enter_read,syscalls:sys_enter_write --call-graph dwarf ./app\n"
+    "  syscollapse sys_enter_read perf.data > reads.folded\n"
     "  perf script | syscollapse sys_enter_read > reads.folded\n"
     "\n"
     "Selectors:\n"
@@ -19,7 +20,7 @@ static const char usage[] =
     "  reads, writes, io                      a family, by the bytes moved (default: io)\n"
     "  syncs                                  fsync and its kin, by calls\n"
     "\n"
-    "An input is the text of `perf script`, compressed or not. The default is standard input.\n"
+    "An input is a perf.data or the text of `perf script`. The default is standard input.\n"
     "\n"
     "Options:\n";
 

@@ -56,13 +56,32 @@ static void note_damage(const struct health *health)
                       health->unsure_leaves);
 }
 
+static void note_binaries(const struct health *health)
+{
+    for (uint64_t i = 0; i < health->absent_binaries && i < HEALTH_MAX_EXAMPLES; i++)
+        print_message("warning", "%s", health->absent_examples[i].message);
+    if (health->absent_binaries)
+        print_message("warning",
+                      "frames in %" PRIu64
+                      " such binaries have no names, and stack dumps stop there; "
+                      "give --symfs a folder with the recorded ones",
+                      health->absent_binaries);
+    if (health->foreign_dumps)
+        print_message("warning",
+                      "%" PRIu64
+                      " stack dumps are from another architecture (%s) and cannot be unwound here; "
+                      "run perf script where it was recorded, or record with --call-graph fp",
+                      health->foreign_dumps, health->foreign_arch);
+}
+
 static void note_stacks(const struct health *health)
 {
     if (health->truncated_stacks)
-        print_message("warning",
-                      "%s are cut short and start with [truncated]; record with a larger stack "
-                      "dump (--call-graph dwarf,32768)",
-                      share_of(health->truncated_stacks, health->selected, "stacks").text);
+        print_message(
+            "warning",
+            "%s are cut short and start with [truncated]; if they are deep, record with a "
+            "larger stack dump (--call-graph dwarf,32768)",
+            share_of(health->truncated_stacks, health->selected, "stacks").text);
     if (health->missing_stacks)
         print_message("warning",
                       "%s have no call stack; record with --call-graph dwarf, and if perf script "
@@ -79,5 +98,6 @@ void print_health_notes(const struct health *health)
                       "%" PRIu64 " calls are unpaired, with only an entry or only an exit: events "
                       "were lost, or the thread or the recording ended during the call",
                       health->unpaired_calls);
+    note_binaries(health);
     note_stacks(health);
 }

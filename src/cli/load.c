@@ -26,15 +26,19 @@ bool choose_default_input(struct options *options)
 static bool load_input(struct loaded *loaded, const struct options *options, const char *path,
                        struct error *error)
 {
+    struct progress_line line;
+    const struct naming *naming = &options->layout.naming;
     struct reading reading = {
         .name = strcmp(path, "-") == 0 ? "standard input" : path,
         .store = &loaded->store,
         .health = &loaded->health,
         .sink = collector_sink(&loaded->collector),
+        .progress = progress_line_start(&line, !options->quiet),
+        .symbols = {options->symfs, naming->hide_inlined, naming->show_lines},
+        .unwinds_plainly = options->unwinds_plainly,
         .threads = options->threads,
     };
-    struct progress_line line;
-    bool ok = source_read(path, &reading, progress_line_start(&line, !options->quiet), error);
+    bool ok = source_read(path, &reading, error);
     progress_line_end(&line);
     collector_end_input(&loaded->collector);
     return ok;

@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/number.h"
@@ -136,6 +137,14 @@ static bool set_output(struct options *options, const char *value, struct error 
     return value[0] || fail(error, "the file's name is empty");
 }
 
+static bool set_symfs(struct options *options, const char *value, struct error *error)
+{
+    struct stat status;
+    options->symfs = value;
+    return (stat(value, &status) == 0 && S_ISDIR(status.st_mode)) ||
+           fail(error, "'%s' is not a folder", value);
+}
+
 static bool set_threads(struct options *options, const char *value, struct error *error)
 {
     int64_t threads = 0;
@@ -171,6 +180,8 @@ static const struct option_row rows[] = {
     {"no-inline", 0, SWITCH(layout.naming.hide_inlined), "leave out inlined frames"},
     {"lines", 0, SWITCH(layout.naming.show_lines), "add file and line to frames"},
     {"no-demangle", 0, SWITCH(layout.naming.keep_mangled), "leave mangled names as they are"},
+    {"symfs", 0, VALUE("DIR", set_symfs), "look for perf.data's binaries under DIR"},
+    {"plain-unwind", 0, SWITCH(unwinds_plainly), "unwind each dump afresh with libunwind (slow)"},
     {"pid", 0, SWITCH(layout.comm_with_pid), "write comm-PID"},
     {"tid", 0, SWITCH(layout.comm_with_tid), "write comm-PID/TID"},
     {"kernel", 0, SWITCH(layout.naming.mark_kernel), "mark kernel frames with _[k]"},

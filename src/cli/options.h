@@ -15,7 +15,9 @@ struct options {
     size_t input_count;
     size_t input_capacity;
     const char *output; /* "-" is standard output. */
+    const char *symfs;  /* Or NULL. */
     unsigned threads;
+    bool unwinds_plainly;
     bool has_weight;
     enum weight weight;
     bool has_parts;

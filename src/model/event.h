@@ -37,6 +37,22 @@ struct payload {
     void (*walk)(const struct payload *payload, field_visitor *visit, void *context);
 };
 
+enum cpu_mode {
+    CPU_MODE_UNKNOWN,
+    CPU_MODE_KERNEL,
+    CPU_MODE_USER,
+    CPU_MODE_HYPERVISOR,
+    CPU_MODE_GUEST_KERNEL,
+    CPU_MODE_GUEST_USER,
+};
+
+/* An entry of a hardware branch stack, as the kernel gives it. */
+struct branch {
+    uint64_t from;
+    uint64_t to;
+    uint64_t flags;
+};
+
 enum event_kind {
     EVENT_SAMPLE,
     EVENT_GAP, /* Events were lost here. No other member is set. */
@@ -49,6 +65,11 @@ struct event {
     struct origin origin;
     uint64_t period; /* 1 if the input gives none. */
 
+    /* Text gives none of these three. */
+    uint64_t ip;
+    enum cpu_mode mode;
+    struct slice branches; /* struct branch, the latest first, at any alignment. */
+
     /* For syscall events: an entry's arguments, or an exit's result in args[0]. */
     uint64_t args[SYSCALL_MAX_ARGS];
     int arg_count; /* 0 if the input has no payload. */
@@ -60,6 +81,8 @@ struct event_sink {
     /* The event is valid only during the call. Calls never overlap, but the thread may change. */
     void (*take)(void *context, const struct event *event);
     void *context;
+    /* If this says no, the events of that type may come without their stacks. NULL for yes. */
+    bool (*needs_stack)(void *context, const struct event_type *type);
 };
 
 /* Finds a field by name. Its name and text are valid as long as the payload is. */

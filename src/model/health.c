@@ -15,6 +15,13 @@ void health_add_unreadable(struct health *health, const char *format, ...)
     health->unreadable++;
 }
 
+void health_add_absent_binary(struct health *health, const char *name, const char *cause)
+{
+    if (health->absent_binaries < HEALTH_MAX_EXAMPLES)
+        fail(&health->absent_examples[health->absent_binaries], "%s %s", name, cause);
+    health->absent_binaries++;
+}
+
 bool health_has_loss(const struct health *health)
 {
     return health->lost_events || health->lost_chunks || health->lost_percent > 0;

@@ -23,6 +23,12 @@ struct health {
     uint64_t open_ends;     /* Texts that end inside a stack, after a whole frame. */
     uint64_t unsure_leaves; /* Samples where written data cannot be told from the leaf frame. */
 
+    /* Binaries that frames lie in, and that are missing or have changed. */
+    uint64_t absent_binaries;
+    struct error absent_examples[HEALTH_MAX_EXAMPLES];
+    uint64_t foreign_dumps; /* Stack dumps from a kind of processor that cannot be unwound here. */
+    char foreign_arch[32];
+
     /* Of the selected calls and samples. */
     uint64_t selected;
     uint64_t truncated_stacks;
@@ -33,6 +39,8 @@ struct health {
 /* Counts one unreadable place. The text names the file, the line or offset, and the cause. */
 void health_add_unreadable(struct health *health, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+void health_add_absent_binary(struct health *health, const char *name, const char *cause);
 
 bool health_has_loss(const struct health *health);
 

@@ -87,6 +87,8 @@ void deferrals_take(struct deferrals *deferrals, const struct event *event, uint
     *waiting = (struct waiting_event){*event, cookie != 0};
     if (event->payload.walk)
         waiting->event.payload.bytes = arena_copy(&thread->payloads, event->payload.bytes);
+    if (event->branches.size)
+        waiting->event.branches = arena_copy(&thread->payloads, event->branches);
     deferrals->waiting++;
 }
 

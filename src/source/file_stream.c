@@ -14,6 +14,7 @@ enum {
 struct file_stream {
     struct stream stream;
     int fd;
+    bool is_whole_file;
     uint64_t done;
     uint64_t total;
     struct progress progress;
@@ -61,6 +62,13 @@ struct stream *file_stream_create(const char *path, struct progress progress, st
     file->stream.release = close_file;
     file->fd = fd;
     file->total = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+    file->is_whole_file = file->total && lseek(fd, 0, SEEK_CUR) == 0;
     file->progress = progress;
     return &file->stream;
+}
+
+int mappable_descriptor(const struct stream *stream)
+{
+    const struct file_stream *file = (const struct file_stream *)stream;
+    return stream->fill == fill_from_file && file->is_whole_file ? file->fd : -1;
 }

@@ -13,4 +13,7 @@ struct progress {
 /* "-" is standard input. `progress.update` may be NULL. Returns NULL on failure. */
 struct stream *file_stream_create(const char *path, struct progress progress, struct error *error);
 
+/* If the stream is a whole regular file with no layer on it, its descriptor; otherwise -1. */
+int mappable_descriptor(const struct stream *stream);
+
 #endif

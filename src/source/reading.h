@@ -4,14 +4,19 @@
 
 #include "model/event.h"
 #include "model/health.h"
+#include "source/file_stream.h"
+#include "stack/binary/binary.h"
 
 struct reading {
     const char *name; /* Of the input, for messages. */
     struct store *store;
     struct health *health;
     struct event_sink sink;
-    unsigned threads;  /* At least 1. The events do not depend on it. */
-    size_t chunk_size; /* Bytes taken from the input at a time; 0 for the default. */
+    struct progress progress;
+    struct symbol_options symbols;
+    bool unwinds_plainly; /* By unw_step alone. */
+    unsigned threads;     /* At least 1. The events do not depend on it. */
+    size_t chunk_size;    /* Bytes taken from the input at a time; 0 for the default. */
 };
 
 #endif

@@ -1,6 +1,9 @@
 #include "source/source.h"
 
+#include <unistd.h>
+
 #include "source/gzip_stream.h"
+#include "source/perfdata/perfdata.h"
 #include "source/text/text.h"
 #include "source/zstd_stream.h"
 
@@ -13,17 +16,31 @@ struct input_format {
 
 #define MAGIC(literal) literal, sizeof(literal) - 1
 
-static bool refuse_perf_data(struct stream **stream, const struct reading *reading,
-                             struct error *error)
+static bool refuse_big_endian(struct stream **stream, const struct reading *reading,
+                              struct error *error)
 {
     (void)stream;
-    return fail(error, "%s: this is a perf.data file; pipe `perf script` into syscollapse",
+    return fail(error,
+                "%s: this perf.data is from a big-endian machine; pipe `perf script` into "
+                "syscollapse instead",
+                reading->name);
+}
+
+static bool refuse_first_version(struct stream **stream, const struct reading *reading,
+                                 struct error *error)
+{
+    (void)stream;
+    return fail(error,
+                "%s: this perf.data is of the first version, from before Linux 3.4; pipe `perf "
+                "script` into syscollapse instead",
                 reading->name);
 }
 
 /* The first match wins. Text has no magic, so it comes last. */
 static const struct input_format formats[] = {
-    {MAGIC("PERFILE2"), refuse_perf_data},
+    {MAGIC("PERFILE2"), perfdata_read},
+    {MAGIC("2ELIFREP"), refuse_big_endian},
+    {MAGIC("PERFFILE"), refuse_first_version},
     {MAGIC(""), text_read},
 };
 
@@ -36,10 +53,20 @@ static const struct input_format *recognise(struct stream *stream)
     return format;
 }
 
-bool source_read(const char *path, const struct reading *reading, struct progress progress,
-                 struct error *error)
+static bool is_recording_folder(const char *path)
 {
-    struct stream *stream = file_stream_create(path, progress, error);
+    struct buffer inside = {0};
+    buffer_printf(&inside, "%s/data", path);
+    bool found = access(buffer_string(&inside), F_OK) == 0;
+    buffer_deinit(&inside);
+    return found;
+}
+
+bool source_read(const char *path, const struct reading *reading, struct error *error)
+{
+    if (is_recording_folder(path))
+        return fail(error, "%s: " DIRECTORY_RECORDING_ADVICE, path);
+    struct stream *stream = file_stream_create(path, reading->progress, error);
     if (!stream)
         return false;
     stream = zstd_stream_wrap(gzip_stream_wrap(stream));

@@ -2,14 +2,12 @@
 #ifndef SOURCE_SOURCE_H
 #define SOURCE_SOURCE_H
 
-#include "source/file_stream.h"
 #include "source/reading.h"
 
 /*
  * Delivers the events of `path` ("-" is standard input) to the sink. Damage goes into health.
  * Fails only if the input cannot be opened or holds nothing recognisable.
  */
-bool source_read(const char *path, const struct reading *reading, struct progress progress,
-                 struct error *error);
+bool source_read(const char *path, const struct reading *reading, struct error *error);
 
 #endif

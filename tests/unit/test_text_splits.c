@@ -53,12 +53,12 @@ static struct buffer read_text(struct slice text, size_t chunk_size, unsigned th
         .name = "text",
         .store = &transcript.store,
         .health = &health,
-        .sink = {transcribe, &transcript},
+        .sink = {.take = transcribe, .context = &transcript},
         .threads = threads,
         .chunk_size = chunk_size,
     };
     struct error error;
-    if (!source_read(path, &reading, (struct progress){0}, &error))
+    if (!source_read(path, &reading, &error))
         buffer_printf(&transcript.text, "%s\n", error.message);
     for (size_t i = 0; i < health.unreadable; i++)
         buffer_printf(&transcript.text, "%s\n",

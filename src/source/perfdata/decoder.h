@@ -1,0 +1,37 @@
+/* Turns the kernel's records, in order of time, into events. */
+#ifndef SOURCE_PERFDATA_DECODER_H
+#define SOURCE_PERFDATA_DECODER_H
+
+#include "source/deferred.h"
+#include "source/perfdata/event_list.h"
+#include "source/perfdata/machine.h"
+#include "source/reading.h"
+#include "stack/unwind/call_tree.h"
+
+/* The members point at each other, so it must not be moved. */
+struct decoder {
+    const struct reading *reading;
+
+    /* What the recording says of itself. Fill these before the records that need them. */
+    struct event_list events;
+    struct tracepoints tracepoints;
+    struct binaries binaries;
+    char foreign_arch[32]; /* Empty if it is the host's, or not known. */
+
+    struct machine machine;
+    struct call_tree tree;
+    struct deferrals deferrals;
+    uint64_t lost_from_buffers;
+    uint64_t lost_from_events;
+};
+
+void decoder_init(struct decoder *decoder, const struct reading *reading);
+void decoder_deinit(struct decoder *decoder);
+
+/* Returns why the record could not be read, or NULL. */
+const char *decoder_take(struct decoder *decoder, const struct record *record);
+
+/* Delivers what still waits, and adds the loss to health. */
+void decoder_finish(struct decoder *decoder);
+
+#endif

@@ -1,0 +1,56 @@
+/* The events of a recording. Each has its own sample layout, and is found by a record's id. */
+#ifndef SOURCE_PERFDATA_EVENT_LIST_H
+#define SOURCE_PERFDATA_EVENT_LIST_H
+
+#include "source/perfdata/format.h"
+#include "source/perfdata/tracepoint.h"
+#include "util/buffer.h"
+
+struct recorded_event {
+    struct perf_event_attr attr; /* What an older perf did not write is 0. */
+    struct slice name;           /* Empty if the recording does not give it. */
+
+    /* Set when its first sample is decoded. */
+    const struct event_type *type;
+    const struct tracepoint *tracepoint;
+    bool needs_stack;
+};
+
+/* One event on one processor or thread. */
+struct event_instance {
+    uint32_t event;
+    uint64_t last_count; /* For samples that carry counter values. */
+};
+
+struct event_list {
+    struct recorded_event *events;
+    size_t count;
+    size_t capacity;
+    struct table instances; /* id -> struct event_instance */
+    struct arena names;
+};
+
+void event_list_init(struct event_list *list);
+void event_list_deinit(struct event_list *list);
+
+/* `ids` holds uint64_t values. Pointers to the earlier events become invalid. */
+void event_list_add(struct event_list *list, struct slice attr, struct slice ids);
+
+/* NULL if no event has the id. */
+struct event_instance *event_list_instance(const struct event_list *list, uint64_t id);
+
+/* The event that a record of the kernel's belongs to, or NULL. */
+struct recorded_event *event_of_record(const struct event_list *list, const struct record *record);
+
+/* The time of a record of the kernel's. 0 if it has none, or if not all records can have one. */
+uint64_t time_of_record(const struct event_list *list, const struct record *record);
+
+struct thread_ids {
+    int32_t pid;
+    int32_t tid;
+};
+
+/* The thread of a record that is not a sample, from its trailer. UNKNOWN_ID if there is none. */
+struct thread_ids thread_of_record(const struct event_list *list, const struct record *record);
+
+#endif

@@ -1,0 +1,48 @@
+/* The recorded machine as the records describe it: its threads, and where each has its code. */
+#ifndef SOURCE_PERFDATA_MACHINE_H
+#define SOURCE_PERFDATA_MACHINE_H
+
+#include "source/perfdata/format.h"
+#include "stack/unwind/address_space.h"
+
+/* A thread is still sampled for a moment after its exit, so the latest ones are kept. */
+enum {
+    RECENT_EXITS = 256
+};
+
+struct machine {
+    struct binaries *binaries;
+    struct table threads;   /* tid -> its name */
+    struct table processes; /* pid -> its address space */
+    struct address_space kernel;
+    uint32_t versions;
+    int32_t exited[RECENT_EXITS];
+    size_t exit_count;
+};
+
+/* A thread as a sample needs it. Valid until the machine is next called. */
+struct thread_view {
+    string_id comm;
+    const struct address_space *space;
+};
+
+/* How a fork or exit record starts. */
+struct task_ids {
+    int32_t pid, parent_pid;
+    int32_t tid, parent_tid;
+};
+
+bool task_ids_parse(const struct record *record, struct task_ids *ids);
+
+void machine_init(struct machine *machine, struct binaries *binaries);
+void machine_deinit(struct machine *machine);
+
+/* Each takes the record that it is named after, and returns false if that is too short. */
+bool machine_take_mmap(struct machine *machine, const struct record *record);
+bool machine_take_comm(struct machine *machine, const struct record *record);
+bool machine_take_fork(struct machine *machine, const struct record *record);
+bool machine_take_exit(struct machine *machine, const struct record *record);
+
+struct thread_view machine_thread(struct machine *machine, int32_t pid, int32_t tid);
+
+#endif

@@ -1,0 +1,51 @@
+/*
+ * Puts records in order of time, and among equal times in order of arrival.
+ *
+ * perf copies each processor's buffer in turn, so a file is a series of runs that are each in
+ * order. Only the runs are kept, and they are merged.
+ */
+#ifndef SOURCE_PERFDATA_ORDERING_H
+#define SOURCE_PERFDATA_ORDERING_H
+
+#include "source/perfdata/blocks.h"
+#include "source/perfdata/decoder.h"
+
+struct run {
+    uint64_t time; /* Of its first record. */
+    uint64_t number;
+    struct block *block;
+    size_t start;
+    size_t end;
+};
+
+struct ordering {
+    struct decoder *decoder;
+    struct blocks *blocks;
+    struct run *heap;
+    size_t count;
+    size_t capacity;
+    struct run open; /* Still growing. Its block is NULL if there is none. */
+    uint64_t runs_started;
+    uint64_t last_time;
+    uint64_t latest_time;
+    uint64_t latest_before_round;
+};
+
+void ordering_init(struct ordering *ordering, struct decoder *decoder, struct blocks *blocks);
+
+/* Decodes all that still waits. */
+void ordering_finish(struct ordering *ordering);
+
+/* Adds the record of the kernel's that is at `start` in the block. */
+void ordering_add(struct ordering *ordering, struct block *block, size_t start,
+                  const struct record *record);
+
+/* A round may overlap the next but not the one after, so this decodes up to the previous one's end.
+ */
+void ordering_end_round(struct ordering *ordering);
+
+/* Puts a problem at `position` in a block into health. */
+void report_record_problem(const struct reading *reading, const struct block *block,
+                           size_t position, const char *cause);
+
+#endif

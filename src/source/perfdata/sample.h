@@ -1,0 +1,31 @@
+/* The fields of a PERF_RECORD_SAMPLE. The slices point into the record, at any alignment. */
+#ifndef SOURCE_PERFDATA_SAMPLE_H
+#define SOURCE_PERFDATA_SAMPLE_H
+
+#include "source/perfdata/format.h"
+#include "stack/unwind/rule.h"
+
+struct sample {
+    uint64_t ip;
+    uint64_t time; /* Or UNKNOWN_TIME. */
+    uint64_t period;
+    int32_t pid; /* These three may be UNKNOWN_ID. */
+    int32_t tid;
+    int32_t cpu;
+    uint16_t mode; /* PERF_RECORD_MISC_KERNEL and its kin. */
+
+    struct slice counters; /* Items of `counter_size` bytes: a value, then an id. */
+    size_t counter_size;
+    size_t counter_id_offset;
+    struct slice chain; /* uint64_t addresses and context marks, leaf first. */
+    struct slice raw;
+    struct slice branches; /* struct branch */
+    uint64_t register_abi; /* PERF_SAMPLE_REGS_ABI_NONE if there is no dump. */
+    struct stack_dump dump;
+};
+
+/* False if the record is too short for its layout. */
+bool sample_parse(const struct perf_event_attr *attr, const struct record *record,
+                  struct sample *sample);
+
+#endif

@@ -1,0 +1,24 @@
+/* Gives a sample its stack, from whichever of a call chain, a dump and a branch stack it has. */
+#ifndef SOURCE_PERFDATA_SAMPLE_STACK_H
+#define SOURCE_PERFDATA_SAMPLE_STACK_H
+
+#include "source/perfdata/sample.h"
+#include "stack/unwind/call_tree.h"
+
+struct stack_context {
+    struct call_tree *tree;
+    const struct address_space *kernel;
+    const struct address_space *user;
+    bool is_foreign; /* Recorded on another kind of processor. */
+};
+
+struct sample_stack {
+    stack_id id;
+    uint64_t cookie; /* Not 0 if the user frames follow in a record of their own. */
+    bool has_foreign_dump;
+};
+
+struct sample_stack stack_of_sample(const struct stack_context *context,
+                                    const struct perf_event_attr *attr, struct sample *sample);
+
+#endif

@@ -1,0 +1,240 @@
+#include "stack/binary/binary.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "stack/binary/symbol_list.h"
+
+enum {
+    FOOTPRINT_LIMIT = 64 << 20,
+    FOOTPRINT_OF_OPEN_FILE = 256 << 10, /* Roughly what gets paged in. */
+};
+
+void binaries_init(struct binaries *binaries, struct store *store, struct health *health,
+                   struct symbol_options options)
+{
+    *binaries = (struct binaries){.store = store, .health = health, .options = options};
+    table_init(&binaries->by_identity, sizeof(struct binary *));
+    table_init(&binaries->build_ids, sizeof(struct build_id));
+}
+
+static struct binary *binary_number(const struct binaries *binaries, uint32_t id)
+{
+    return *(struct binary **)table_value(&binaries->by_identity, id);
+}
+
+static void unload(struct binary *binary)
+{
+    debug_info_destroy(binary->debug_info);
+    symbol_table_deinit(&binary->symbols);
+    buffer_deinit(&binary->symbol_text);
+    elf_file_close(binary->debug_file);
+    elf_file_close(binary->file);
+    *binary = (struct binary){.name = binary->name,
+                              .kind = binary->kind,
+                              .identity = binary->identity,
+                              .times_loaded = binary->times_loaded};
+}
+
+void binaries_deinit(struct binaries *binaries)
+{
+    for (uint32_t id = 0; id < binaries->by_identity.count; id++) {
+        unload(binary_number(binaries, id));
+        free(binary_number(binaries, id));
+    }
+    table_deinit(&binaries->by_identity);
+    table_deinit(&binaries->build_ids);
+}
+
+void binaries_set_build_id(struct binaries *binaries, struct slice name, struct build_id id)
+{
+    string_id key = store_add_string(binaries->store, name);
+    *(struct build_id *)table_at(&binaries->build_ids, KEY_OF(key)) = id;
+}
+
+struct binary *binaries_get(struct binaries *binaries, enum binary_kind kind, struct slice name,
+                            const struct file_identity *identity)
+{
+    struct {
+        string_id name;
+        uint32_t kind;
+        struct file_identity identity;
+    } key = {store_add_string(binaries->store, name), kind, *identity};
+    struct binary **binary = table_at(&binaries->by_identity, KEY_OF(key));
+    if (!*binary) {
+        *binary = must_malloc(sizeof **binary);
+        **binary = (struct binary){.name = key.name, .kind = kind, .identity = *identity};
+    }
+    return *binary;
+}
+
+static struct wanted_file wanted_file_of(const struct binaries *binaries,
+                                         const struct binary *binary)
+{
+    struct wanted_file wanted = {
+        .path = store_string(binaries->store, binary->name).data,
+        .symfs = binaries->options.symfs,
+        .identity = binary->identity,
+        .is_same_release = binaries->is_same_release,
+    };
+    const struct build_id *listed = table_get(&binaries->build_ids, KEY_OF(binary->name));
+    if (listed && !wanted.identity.build_id.size)
+        wanted.identity.build_id = *listed;
+    return wanted;
+}
+
+/* A binary that is needed again stays for good, so that none is read more than twice. */
+static void unload_those_used_once(struct binaries *binaries)
+{
+    for (uint32_t id = 0; id < binaries->by_identity.count; id++)
+        if (binary_number(binaries, id)->times_loaded == 1)
+            unload(binary_number(binaries, id));
+    binaries->footprint = 0;
+}
+
+static void charge(struct binaries *binaries, const struct binary *binary, size_t bytes)
+{
+    if (binary->times_loaded == 1)
+        binaries->footprint += bytes;
+}
+
+static void report_absence(struct binaries *binaries, const struct binary *binary,
+                           const char *cause)
+{
+    if (binary->times_loaded == 1)
+        health_add_absent_binary(binaries->health, store_string(binaries->store, binary->name).data,
+                                 cause);
+}
+
+void binaries_load(struct binaries *binaries, struct binary *binary)
+{
+    if (binary->is_loaded)
+        return;
+    if (binaries->footprint > FOOTPRINT_LIMIT)
+        unload_those_used_once(binaries);
+    binary->is_loaded = true;
+    binary->times_loaded++;
+    if (binary->kind != BINARY_FILE && binary->kind != BINARY_VDSO)
+        return;
+
+    struct wanted_file wanted = wanted_file_of(binaries, binary);
+    bool has_changed = false;
+    binary->file =
+        binary->kind == BINARY_VDSO ? locate_vdso(&wanted) : locate_binary(&wanted, &has_changed);
+    if (!binary->file) {
+        report_absence(binaries, binary,
+                       has_changed ? "has changed since the recording" : "is missing");
+        return;
+    }
+    binary->fdes = fde_table_of(binary->file);
+    binary->is_go = elf_file_section(binary->file, ".note.go.buildid").bytes.size ||
+                    elf_file_section(binary->file, ".gopclntab").bytes.size;
+    charge(binaries, binary, FOOTPRINT_OF_OPEN_FILE);
+}
+
+static void read_elf_symbols(struct binaries *binaries, struct binary *binary,
+                             const struct wanted_file *wanted)
+{
+    if (!elf_file_section(binary->file, ".debug_info").bytes.size)
+        binary->debug_file = locate_debug_file(wanted, binary->file);
+    elf_file_add_symbols(binary->file, &binary->symbols);
+    if (binary->debug_file)
+        elf_file_add_symbols(binary->debug_file, &binary->symbols);
+    symbol_table_finish(&binary->symbols);
+
+    struct elf_file *with_dwarf = binary->debug_file ? binary->debug_file : binary->file;
+    if (!binaries->options.skips_inlined || binaries->options.needs_lines)
+        binary->debug_info = debug_info_create(with_dwarf, binaries->options.needs_lines);
+    charge(binaries, binary,
+           with_dwarf->memory.total + (binary->debug_info ? with_dwarf->image.size / 2 : 0));
+}
+
+static void read_symbols(struct binaries *binaries, struct binary *binary)
+{
+    struct wanted_file wanted = wanted_file_of(binaries, binary);
+    if (binary->file) {
+        read_elf_symbols(binaries, binary, &wanted);
+    } else if (binary->kind == BINARY_JIT && read_perf_map(&wanted, &binary->symbol_text)) {
+        parse_perf_map(&binary->symbol_text, &binary->symbols);
+    } else if (binary->kind == BINARY_KERNEL) {
+        if (read_kallsyms(&wanted, &binary->symbol_text))
+            parse_kallsyms(&binary->symbol_text,
+                           store_string(binaries->store, binaries->kernel_anchor),
+                           binaries->kernel_anchor_address, &binary->symbols);
+        if (binary->symbols.count == 0)
+            report_absence(binaries, binary,
+                           "is not the running kernel, or its symbols are hidden");
+    }
+    binary->has_symbols = true;
+    charge(binaries, binary,
+           binary->symbols.count * sizeof(struct symbol) + binary->symbol_text.size);
+}
+
+const struct symbol *binaries_find_symbol(struct binaries *binaries, struct binary *binary,
+                                          uint64_t address)
+{
+    /* One list has the symbols of the kernel and of all its modules. */
+    if (binary->kind == BINARY_KERNEL)
+        binary = binaries_get(binaries, BINARY_KERNEL, SLICE(KERNEL_BINARY_NAME),
+                              &(struct file_identity){0});
+    binaries_load(binaries, binary);
+    if (!binary->has_symbols)
+        read_symbols(binaries, binary);
+    return symbol_table_find(&binary->symbols, address);
+}
+
+static string_id add_source(struct store *store, const struct source_scope *scope)
+{
+    if (!scope->file || scope->line == 0)
+        return EMPTY_STRING;
+    struct buffer text = {0};
+    buffer_printf(&text, "%s:%" PRIu64, slice_basename(slice_of(scope->file)).data, scope->line);
+    string_id id = store_add_string(store, buffer_slice(&text));
+    buffer_deinit(&text);
+    return id;
+}
+
+static string_id add_symbol_name(struct store *store, const struct binary *binary, const char *name)
+{
+    /* An ELF symbol may end in its version, as in "memcpy@@GLIBC_2.14". */
+    return store_add_string(store,
+                            (struct slice){name, binary->file ? strcspn(name, "@") : strlen(name)});
+}
+
+size_t binaries_frames_at(struct binaries *binaries, struct binary *binary, uint64_t position,
+                          uint64_t shown_after, frame_id frames[MAX_INLINE_DEPTH])
+{
+    struct store *store = binaries->store;
+    struct frame frame = {.address = position + shown_after, .binary = binary->name};
+    frame.flags = binary->kind == BINARY_KERNEL
+                      ? FRAME_KERNEL
+                      : frame_flags_of_binary(store_string(store, binary->name));
+
+    binaries_load(binaries, binary);
+    uint64_t address = position;
+    bool is_placed = !binary->file || elf_file_address_of(binary->file, position, &address);
+    const struct symbol *symbol =
+        is_placed ? binaries_find_symbol(binaries, binary, address) : NULL;
+    if (symbol) {
+        frame.offset = address + shown_after - symbol->start;
+        frame.flags |= FRAME_HAS_OFFSET;
+    }
+
+    struct source_scope scopes[MAX_INLINE_DEPTH];
+    scopes[0] = (struct source_scope){0};
+    size_t count = is_placed && binary->debug_info
+                       ? debug_info_scopes(binary->debug_info, address, scopes)
+                       : 1;
+    if (symbol)
+        scopes[count - 1].function = symbol->name;
+
+    for (size_t i = 0; i < count; i++) {
+        struct frame scoped = frame;
+        scoped.symbol =
+            scopes[i].function ? add_symbol_name(store, binary, scopes[i].function) : EMPTY_STRING;
+        scoped.source = add_source(store, &scopes[i]);
+        scoped.flags |= i + 1 < count ? FRAME_INLINED : 0;
+        frames[i] = store_add_frame(store, scoped);
+    }
+    return count;
+}

@@ -1,0 +1,86 @@
+/* The binaries that a recording names. Each is found and read when an address first needs it. */
+#ifndef STACK_BINARY_BINARY_H
+#define STACK_BINARY_BINARY_H
+
+#include "model/health.h"
+#include "model/store.h"
+#include "stack/binary/debug_info.h"
+#include "stack/binary/fde_table.h"
+#include "stack/binary/locate.h"
+
+#define KERNEL_BINARY_NAME "[kernel.kallsyms]"
+
+struct symbol_options {
+    const char *symfs; /* Or NULL. */
+    bool skips_inlined;
+    bool needs_lines;
+};
+
+/* The first two are addressed by file offset, the others by their address in memory. */
+enum binary_kind {
+    BINARY_FILE,
+    BINARY_VDSO,
+    BINARY_JIT,      /* Named by a perf map. */
+    BINARY_KERNEL,   /* Or one of its modules. */
+    BINARY_NAMELESS, /* No symbols can be had. */
+};
+
+struct binary {
+    string_id name;
+    enum binary_kind kind;
+    struct file_identity identity;
+
+    /* Valid after binaries_load, and until the next call to it. */
+    bool is_loaded;
+    struct elf_file *file; /* NULL if it was not found. */
+    struct fde_table fdes;
+    bool is_go;
+
+    bool has_symbols;
+    struct elf_file *debug_file;
+    struct symbol_table symbols;
+    struct buffer symbol_text;
+    struct debug_info *debug_info;
+    unsigned times_loaded;
+};
+
+struct binaries {
+    struct store *store;
+    struct health *health;
+    struct symbol_options options;
+    struct table by_identity; /* -> struct binary * */
+    struct table build_ids;   /* A name's string id -> struct build_id */
+    size_t footprint;         /* Of those that may be unloaded. */
+
+    /* Set by the source, as far as it knows them. */
+    bool is_same_release;
+    string_id kernel_anchor; /* See parse_kallsyms. */
+    uint64_t kernel_anchor_address;
+};
+
+void binaries_init(struct binaries *binaries, struct store *store, struct health *health,
+                   struct symbol_options options);
+void binaries_deinit(struct binaries *binaries);
+
+/* For the binaries of this name whose mappings carry no build id. */
+void binaries_set_build_id(struct binaries *binaries, struct slice name, struct build_id id);
+
+/* The same arguments give the same binary, which stays valid until deinit. */
+struct binary *binaries_get(struct binaries *binaries, enum binary_kind kind, struct slice name,
+                            const struct file_identity *identity);
+
+/* Opens it if need be. One that is missing or has changed goes into health, once. */
+void binaries_load(struct binaries *binaries, struct binary *binary);
+
+/* The function that holds one of the binary's own addresses, or NULL. Loads the binary. */
+const struct symbol *binaries_find_symbol(struct binaries *binaries, struct binary *binary,
+                                          uint64_t address);
+
+/*
+ * The frames at a position, innermost first. Returns how many: at least 1. Their address is
+ * `position + shown_after`, since a return address is shown as it is but looked up a byte earlier.
+ */
+size_t binaries_frames_at(struct binaries *binaries, struct binary *binary, uint64_t position,
+                          uint64_t shown_after, frame_id frames[MAX_INLINE_DEPTH]);
+
+#endif

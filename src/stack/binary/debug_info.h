@@ -1,0 +1,29 @@
+/* Inlined calls and source lines, from DWARF by libdw. */
+#ifndef STACK_BINARY_DEBUG_INFO_H
+#define STACK_BINARY_DEBUG_INFO_H
+
+#include "stack/binary/elf_file.h"
+
+enum {
+    MAX_INLINE_DEPTH = 128
+};
+
+/* One function at an address. The strings live as long as the debug_info, and may be NULL. */
+struct source_scope {
+    const char *function; /* Mangled, where the compiler gives that. */
+    const char *file;
+    uint64_t line;
+};
+
+/* NULL if the file has no usable DWARF. The file must outlive the result. */
+struct debug_info *debug_info_create(struct elf_file *file, bool needs_lines);
+void debug_info_destroy(struct debug_info *info);
+
+/*
+ * The functions at an address, innermost first: the inlined ones, then the real one. Returns how
+ * many there are, which is at least 1. Files and lines are given only if they were asked for.
+ */
+size_t debug_info_scopes(struct debug_info *info, uint64_t address,
+                         struct source_scope scopes[MAX_INLINE_DEPTH]);
+
+#endif

@@ -1,0 +1,59 @@
+/* An ELF file, read by libelf. It may be damaged: what cannot be read is absent. */
+#ifndef STACK_BINARY_ELF_FILE_H
+#define STACK_BINARY_ELF_FILE_H
+
+#include "stack/binary/build_id.h"
+#include "stack/binary/symbol_table.h"
+#include "util/arena.h"
+
+/* Addresses here are the file's own, before it is loaded anywhere. */
+struct elf_region {
+    uint64_t address;
+    struct slice bytes; /* Empty if there is no such region. */
+};
+
+struct elf_segment {
+    uint64_t address;
+    uint64_t memory_size;
+    uint64_t offset;
+    struct slice bytes;
+    bool is_executable;
+};
+
+struct elf_file {
+    struct Elf *elf;
+    struct slice image; /* The whole file. */
+    struct elf_segment *segments;
+    size_t segment_count;
+    struct elf_region eh_frame_hdr;
+    struct build_id build_id;
+    uint64_t entry;
+    struct arena memory;
+};
+
+/* These give NULL for what is not ELF. The first does not keep `fd`; the second copies `image`. */
+struct elf_file *elf_file_open(int fd);
+struct elf_file *elf_file_from_image(struct slice image);
+void elf_file_close(struct elf_file *file);
+
+struct elf_region elf_file_section(const struct elf_file *file, const char *name);
+
+/* The address at which the byte at `offset` is loaded. False if it is not. */
+bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
+
+/* Copies `size` loaded bytes, with zeros for those beyond the file's. False if none is loaded. */
+bool elf_file_read(const struct elf_file *file, uint64_t address, void *out, size_t size);
+
+/* Adds the functions of .symtab and .dynsym. Their names live as long as the file. */
+void elf_file_add_symbols(const struct elf_file *file, struct symbol_table *table);
+
+/*
+ * Readies the file for libdw, which would inflate every debug section, and with the slower zlib.
+ * Inflates those that are needed and hides the others. False if the file has no DWARF.
+ */
+bool elf_file_prepare_dwarf(struct elf_file *file, bool needs_lines);
+
+/* The checksum by which .gnu_debuglink identifies a debug file. */
+uint32_t elf_file_checksum(const struct elf_file *file);
+
+#endif

@@ -1,0 +1,190 @@
+#include "stack/binary/locate.h"
+
+#include <link.h>
+#include <linux/fs.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "util/byte_cursor.h"
+#include "util/file.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+enum {
+    MAX_SYMBOL_LIST_SIZE = 256 << 20,
+    MAX_NOTES_SIZE = 64 << 10
+};
+
+static const char *root_of(const struct wanted_file *wanted)
+{
+    return wanted->symfs ? wanted->symfs : "";
+}
+
+/* Without a build id, the inode shows a rebuild; but only on the file system that was recorded. */
+static bool is_other_inode(int fd, const struct file_identity *identity)
+{
+    struct stat status;
+    if (!identity->inode || fstat(fd, &status) != 0 ||
+        status.st_dev != makedev(identity->major, identity->minor))
+        return false;
+    long generation = 0;
+    return status.st_ino != identity->inode ||
+           (identity->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
+            (uint32_t)generation != (uint32_t)identity->generation);
+}
+
+/* Opens `path`, which it empties, if the file fits the identity. `has_changed` may be NULL. */
+static struct elf_file *try_path(struct buffer *path, const struct file_identity *identity,
+                                 bool *has_changed)
+{
+    int fd = open_regular_file(buffer_string(path));
+    buffer_deinit(path);
+    if (fd < 0)
+        return NULL;
+
+    struct elf_file *file = elf_file_open(fd);
+    bool fits =
+        file && (identity->build_id.size ? build_ids_equal(&file->build_id, &identity->build_id)
+                                         : !is_other_inode(fd, identity));
+    close(fd);
+    if (fits)
+        return file;
+    if (has_changed)
+        *has_changed = true;
+    elf_file_close(file);
+    return NULL;
+}
+
+/* A file of perf's build-id cache. An empty path if there can be none. */
+static struct buffer cache_path(const struct build_id *id, const char *name)
+{
+    struct buffer path = {0};
+    const char *folder = getenv("PERF_BUILDID_DIR");
+    const char *home = getenv("HOME");
+    if (id->size && (folder || home)) {
+        buffer_printf(&path, "%s%s", folder ? folder : home, folder ? "" : "/.debug");
+        add_build_id_path(&path, id);
+        buffer_printf(&path, "%s", name);
+    }
+    return path;
+}
+
+static struct elf_file *try_cache(const struct file_identity *identity, const char *name)
+{
+    struct buffer path = cache_path(&identity->build_id, name);
+    return try_path(&path, identity, NULL);
+}
+
+struct elf_file *locate_binary(const struct wanted_file *wanted, bool *has_changed)
+{
+    /* Files under --symfs are copies, so their inodes say nothing. */
+    struct file_identity identity = wanted->identity;
+    if (wanted->symfs)
+        identity.inode = 0;
+
+    struct buffer path = {0};
+    buffer_printf(&path, "%s%s", root_of(wanted), wanted->path);
+    struct elf_file *file = try_path(&path, &identity, has_changed);
+    if (!file && wanted->symfs) {
+        buffer_printf(&path, "%s/%s", wanted->symfs, slice_basename(slice_of(wanted->path)).data);
+        file = try_path(&path, &identity, has_changed);
+    }
+    if (!file)
+        file = try_cache(&identity, "/elf");
+    /* In older caches, the entry is the file itself. */
+    return file ? file : try_cache(&identity, "");
+}
+
+static struct elf_file *follow_debug_link(const struct wanted_file *wanted,
+                                          const struct elf_file *binary,
+                                          const struct file_identity *identity)
+{
+    struct slice link = elf_file_section(binary, ".gnu_debuglink").bytes;
+    struct slice name = before_nul(link);
+    struct byte_cursor checksum_at = bytes_at(link, name.size / 4 * 4 + 4, sizeof(uint32_t));
+    uint32_t checksum = bytes_u32(&checksum_at);
+    if (checksum_at.overrun)
+        return NULL;
+
+    static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
+    int folder_size = (int)(slice_basename(slice_of(wanted->path)).data - wanted->path);
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        struct buffer path = {0};
+        buffer_printf(&path, "%s%s%.*s%s%s", root_of(wanted), places[i][0], folder_size,
+                      wanted->path, places[i][1], name.data);
+        struct elf_file *file = try_path(&path, identity, NULL);
+        bool is_itself = file && slice_equals(file->image, binary->image);
+        if (file && !is_itself && (identity->build_id.size || elf_file_checksum(file) == checksum))
+            return file;
+        elf_file_close(file);
+    }
+    return NULL;
+}
+
+struct elf_file *locate_debug_file(const struct wanted_file *wanted, const struct elf_file *binary)
+{
+    struct file_identity identity = {.build_id = binary->build_id};
+    struct elf_file *file = NULL;
+    const char *roots[] = {root_of(wanted), ""};
+    for (size_t i = 0; !file && identity.build_id.size && i < COUNT_OF(roots); i++) {
+        struct buffer path = {0};
+        buffer_printf(&path, "%s" DEBUG_ROOT, roots[i]);
+        add_build_id_path(&path, &identity.build_id);
+        buffer_add(&path, SLICE(".debug"));
+        file = try_path(&path, &identity, NULL);
+    }
+    if (!file)
+        file = try_cache(&identity, "/debug");
+    return file ? file : follow_debug_link(wanted, binary, &identity);
+}
+
+static bool is_running(const struct wanted_file *wanted, const struct build_id *running)
+{
+    const struct build_id *recorded = &wanted->identity.build_id;
+    return recorded->size && running->size ? build_ids_equal(recorded, running)
+                                           : wanted->is_same_release;
+}
+
+struct elf_file *locate_vdso(const struct wanted_file *wanted)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number. */
+    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+    if (header) {
+        size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+        struct elf_file *file = elf_file_from_image((struct slice){(const char *)header, size});
+        if (file && is_running(wanted, &file->build_id))
+            return file;
+        elf_file_close(file);
+    }
+    return try_cache(&wanted->identity, "/vdso");
+}
+
+static bool read_list(struct buffer *path, struct buffer *text)
+{
+    bool ok = read_regular_file(buffer_string(path), MAX_SYMBOL_LIST_SIZE, text);
+    buffer_deinit(path);
+    return ok;
+}
+
+bool read_kallsyms(const struct wanted_file *wanted, struct buffer *text)
+{
+    struct buffer notes = {0};
+    read_regular_file("/sys/kernel/notes", MAX_NOTES_SIZE, &notes);
+    struct build_id running = build_id_in_notes(buffer_slice(&notes));
+    buffer_deinit(&notes);
+    if (is_running(wanted, &running))
+        return read_regular_file("/proc/kallsyms", MAX_SYMBOL_LIST_SIZE, text);
+    struct buffer path = cache_path(&wanted->identity.build_id, "/kallsyms");
+    return read_list(&path, text);
+}
+
+bool read_perf_map(const struct wanted_file *wanted, struct buffer *text)
+{
+    struct buffer path = {0};
+    buffer_printf(&path, "%s%s", root_of(wanted), wanted->path);
+    return read_list(&path, text) || read_regular_file(wanted->path, MAX_SYMBOL_LIST_SIZE, text);
+}

@@ -1,0 +1,32 @@
+/* Finds the files behind a recording's binaries on this machine. Nothing is fetched. */
+#ifndef STACK_BINARY_LOCATE_H
+#define STACK_BINARY_LOCATE_H
+
+#include "stack/binary/elf_file.h"
+
+/* What a recording knows of a file. Members that it does not know are 0. */
+struct file_identity {
+    uint64_t inode;
+    uint64_t generation;
+    uint32_t major;
+    uint32_t minor;
+    struct build_id build_id;
+};
+
+struct wanted_file {
+    const char *path;
+    const char *symfs; /* The folder that stands for the recorded machine's root, or NULL. */
+    struct file_identity identity;
+    bool is_same_release; /* The recording names the running kernel's release. */
+};
+
+/* Each returns NULL or false if there is no such file. */
+
+/* `*has_changed` is set if a file is at the path, but is not the recorded one. */
+struct elf_file *locate_binary(const struct wanted_file *wanted, bool *has_changed);
+struct elf_file *locate_debug_file(const struct wanted_file *wanted, const struct elf_file *binary);
+struct elf_file *locate_vdso(const struct wanted_file *wanted);
+bool read_kallsyms(const struct wanted_file *wanted, struct buffer *text);
+bool read_perf_map(const struct wanted_file *wanted, struct buffer *text);
+
+#endif

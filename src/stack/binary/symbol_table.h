@@ -1,0 +1,33 @@
+/* Finds the function at an address. Add symbols, finish, then look up. A zeroed one is empty. */
+#ifndef STACK_BINARY_SYMBOL_TABLE_H
+#define STACK_BINARY_SYMBOL_TABLE_H
+
+#include <stdint.h>
+
+#include "util/slice.h"
+
+struct symbol {
+    uint64_t start;
+    uint64_t end;     /* Excluded. */
+    const char *name; /* Borrowed; ends in a NUL. */
+    uint32_t age;     /* JIT code is replaced in place. Of overlapping symbols, the lowest wins. */
+    bool is_local;
+    bool is_unsized; /* Then `end` is only a bound, and the next symbol ends it. */
+};
+
+struct symbol_table {
+    struct symbol *symbols;
+    size_t count;
+    size_t capacity;
+};
+
+void symbol_table_deinit(struct symbol_table *table);
+void symbol_table_add(struct symbol_table *table, struct symbol symbol);
+
+/* Of several names for one address, keeps the public one: read, not __GI___libc_read. */
+void symbol_table_finish(struct symbol_table *table);
+
+/* NULL if no symbol covers the address. */
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
+
+#endif

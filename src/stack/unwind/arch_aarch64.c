@@ -1,0 +1,31 @@
+#include "stack/unwind/arch.h"
+
+#if defined(__aarch64__)
+
+#include "util/byte_cursor.h"
+
+/* add x29, sp, #N, of which mov x29, sp is a case. */
+static bool sets_frame_pointer(struct slice code)
+{
+    for (struct byte_cursor in = bytes_of(code); in.rest.size;)
+        if ((bytes_u32(&in) & 0xffc003ff) == 0x910003fd)
+            return true;
+    return false;
+}
+
+/* perf numbers them as DWARF does: x0 to x30, sp, pc. */
+const struct arch host_arch = {
+    .names = {"aarch64", "arm64"},
+    .register_count = 33,
+    .perf_numbers = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
+                     17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32},
+    .ip = 32,
+    .sp = 31,
+    .fp = 29,
+    .link = 30,
+    .code_address_mask = (UINT64_C(1) << 48) - 1, /* The rest can be a pointer's signature. */
+    .signal_shows_before_step = true,
+    .sets_frame_pointer = sets_frame_pointer,
+};
+
+#endif

@@ -1,0 +1,240 @@
+#include "stack/unwind/call_tree.h"
+
+#include <stdlib.h>
+
+enum {
+    ROOT_PATH = 0,
+    PATHS_LIMIT = 24 << 20,
+    SITES_LIMIT = 24 << 20,
+};
+
+struct site_key {
+    struct binary *binary; /* NULL where nothing is mapped. */
+    uint64_t position;
+    uint64_t shown_after;
+};
+
+struct site {
+    struct unwind_rule rule;
+    uint32_t frame_count; /* 0 until they are needed. */
+    const frame_id *frames;
+};
+
+struct path_key {
+    path_id parent;
+    uint32_t site;
+};
+
+struct shortcut {
+    uint64_t address;
+    uint32_t context; /* The space's version and the kind of address; 0 if unused. */
+    path_id path;
+};
+
+struct path {
+    struct shortcut shortcuts[2]; /* The latest first. */
+    struct unwind_rule rule;      /* Of its last site, copied to spare a lookup. */
+    stack_id stacks[2];           /* Whole and truncated. EMPTY_STACK until needed. */
+    bool is_mapped;
+};
+
+static void plant_root(struct call_tree *tree)
+{
+    table_intern(&tree->paths, SLICE(""));
+}
+
+void call_tree_init(struct call_tree *tree, struct binaries *binaries, bool is_plain)
+{
+    *tree = (struct call_tree){
+        .binaries = binaries,
+        .cfi = cfi_create(binaries),
+        .uses_rules = !is_plain,
+        .addresses = must_malloc(MAX_UNWOUND_FRAMES * sizeof *tree->addresses),
+    };
+    table_init(&tree->sites, sizeof(struct site));
+    table_init(&tree->paths, sizeof(struct path));
+    plant_root(tree);
+}
+
+void call_tree_deinit(struct call_tree *tree)
+{
+    cfi_destroy(tree->cfi);
+    table_deinit(&tree->sites);
+    table_deinit(&tree->paths);
+    arena_deinit(&tree->site_frames);
+    free(tree->addresses);
+    free(tree->frames);
+}
+
+path_id call_tree_start(struct call_tree *tree)
+{
+    bool has_too_many_sites = table_footprint(&tree->sites) + tree->site_frames.total > SITES_LIMIT;
+    if (has_too_many_sites) {
+        table_clear(&tree->sites);
+        arena_reset(&tree->site_frames);
+    }
+    if (has_too_many_sites || table_footprint(&tree->paths) > PATHS_LIMIT) {
+        table_clear(&tree->paths);
+        plant_root(tree);
+    }
+    return ROOT_PATH;
+}
+
+static struct path *path_at(const struct call_tree *tree, path_id id)
+{
+    return (struct path *)(void *)tree->paths.values + id;
+}
+
+static const struct path_key *key_of_path(const struct call_tree *tree, path_id id)
+{
+    return (const void *)table_key(&tree->paths, id).data;
+}
+
+static path_id find_extension(struct call_tree *tree, path_id parent,
+                              const struct address_space *space, uint64_t address,
+                              bool is_return_address)
+{
+    /* The call is the instruction before, and may be the last of its function. */
+    uint64_t inside = address - is_return_address;
+    const struct mapping *mapping = address_space_find(space, inside);
+    struct site_key site = {
+        .binary = mapping ? mapping->binary : NULL,
+        .position = mapping ? position_in_binary(mapping, inside) : inside,
+        .shown_after = is_return_address,
+    };
+    struct path_key key = {parent, table_intern(&tree->sites, KEY_OF(site))};
+    path_id id = table_intern(&tree->paths, KEY_OF(key));
+    path_at(tree, id)->is_mapped = mapping != NULL;
+    return id;
+}
+
+static inline path_id extend(struct call_tree *tree, path_id parent,
+                             const struct address_space *space, uint64_t address,
+                             bool is_return_address)
+{
+    uint32_t context = 2 * (space->version + 1) + is_return_address;
+    const struct shortcut *known = path_at(tree, parent)->shortcuts;
+    if (known[0].address == address && known[0].context == context)
+        return known[0].path;
+    if (known[1].address == address && known[1].context == context)
+        return known[1].path;
+
+    path_id id = find_extension(tree, parent, space, address, is_return_address);
+    struct shortcut *shortcuts = path_at(tree, parent)->shortcuts;
+    shortcuts[1] = shortcuts[0];
+    shortcuts[0] = (struct shortcut){address, context, id};
+    return id;
+}
+
+path_id call_tree_extend(struct call_tree *tree, path_id path, const struct address_space *space,
+                         uint64_t address, bool is_return_address)
+{
+    return extend(tree, path, space, address, is_return_address);
+}
+
+static void learn_rule(struct call_tree *tree, path_id id, const struct address_space *space,
+                       uint64_t address)
+{
+    struct site *site = table_value(&tree->sites, key_of_path(tree, id)->site);
+    if (site->rule.kind == RULE_UNKNOWN)
+        site->rule = cfi_rule_at(tree->cfi, space, address);
+    path_at(tree, id)->rule = site->rule;
+}
+
+/* Returns false, and leaves `*path` alone, if some frame has no rule. */
+static bool walk_by_rules(struct call_tree *tree, path_id *path, const struct address_space *space,
+                          const struct stack_dump *dump, struct frame_state state,
+                          bool *reached_root)
+{
+    path_id id = *path;
+    enum step result = STEP_TAKEN;
+    for (size_t depth = 0; result == STEP_TAKEN && depth < MAX_UNWOUND_FRAMES; depth++) {
+        path_id caller = extend(tree, id, space, state.address, false);
+        const struct path *next = path_at(tree, caller);
+        if (!next->is_mapped)
+            break;
+        id = caller;
+        if (next->rule.kind == RULE_UNKNOWN)
+            learn_rule(tree, id, space, state.address);
+        if (next->rule.kind == RULE_INTRICATE)
+            return false;
+        result = apply_rule(&next->rule, dump, &state);
+    }
+    *path = id;
+    *reached_root = result == STEP_AT_ROOT;
+    return true;
+}
+
+bool call_tree_unwind(struct call_tree *tree, path_id *path, const struct address_space *space,
+                      struct stack_dump *dump)
+{
+    struct frame_state first;
+    if (!start_frame(dump, &first))
+        return false;
+
+    path_id start = *path;
+    bool reached_root;
+    if (!tree->uses_rules || !walk_by_rules(tree, path, space, dump, first, &reached_root)) {
+        size_t count;
+        reached_root = cfi_walk(tree->cfi, space, dump, first, tree->addresses, &count);
+        for (size_t i = 0; i < count; i++)
+            *path = extend(tree, *path, space, tree->addresses[i], false);
+    }
+    /* A caller in no known code could be anything, but the first address is a fact. */
+    if (*path == start)
+        *path = extend(tree, start, space, first.address, false);
+    return reached_root;
+}
+
+static const struct site *site_with_frames(struct call_tree *tree, uint32_t id)
+{
+    struct site *site = table_value(&tree->sites, id);
+    if (site->frame_count)
+        return site;
+
+    const struct site_key *key = (const void *)table_key(&tree->sites, id).data;
+    frame_id frames[MAX_INLINE_DEPTH];
+    size_t count = 1;
+    if (key->binary)
+        count = binaries_frames_at(tree->binaries, key->binary, key->position, key->shown_after,
+                                   frames);
+    else
+        frames[0] = store_add_frame(tree->binaries->store,
+                                    (struct frame){.address = key->position + key->shown_after});
+    site->frames = memcpy(arena_alloc(&tree->site_frames, count * sizeof *frames), frames,
+                          count * sizeof *frames);
+    site->frame_count = (uint32_t)count;
+    return site;
+}
+
+static stack_id build_stack(struct call_tree *tree, path_id id, bool is_truncated)
+{
+    /* The path leads from the root back to the leaf, so the frames are reversed at the end. */
+    RESERVE(tree->frames, tree->frame_capacity, 1);
+    tree->frames[0] = TRUNCATED_FRAME;
+    size_t depth = is_truncated;
+    for (; id != ROOT_PATH; id = key_of_path(tree, id)->parent) {
+        const struct site *site = site_with_frames(tree, key_of_path(tree, id)->site);
+        RESERVE(tree->frames, tree->frame_capacity, depth + site->frame_count);
+        for (size_t i = site->frame_count; i; i--)
+            tree->frames[depth++] = site->frames[i - 1];
+    }
+    for (size_t low = 0; low < depth / 2; low++) {
+        frame_id kept = tree->frames[low];
+        tree->frames[low] = tree->frames[depth - 1 - low];
+        tree->frames[depth - 1 - low] = kept;
+    }
+    if (depth > MAX_STACK_DEPTH) {
+        depth = MAX_STACK_DEPTH;
+        tree->frames[depth - 1] = TRUNCATED_FRAME;
+    }
+    return store_add_stack(tree->binaries->store, (struct stack){tree->frames, depth});
+}
+
+stack_id call_tree_stack(struct call_tree *tree, path_id path, bool is_truncated)
+{
+    stack_id *stack = &path_at(tree, path)->stacks[is_truncated];
+    if (*stack == EMPTY_STACK && path != ROOT_PATH)
+        *stack = build_stack(tree, path, is_truncated);
+    return *stack;
+}

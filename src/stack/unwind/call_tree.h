@@ -1,0 +1,47 @@
+/*
+ * Turns addresses into stacks, and remembers enough to make that nearly free the next time.
+ *
+ * A site is a position in a binary. It is given its unwind rule and its frames once, for all
+ * processes. A path is a series of sites from a leaf outwards, and is given its stack once. Each
+ * path also remembers the addresses that last came after it, so a repeated stack costs one read
+ * and one comparison for each frame.
+ *
+ * To get a stack: call_tree_start, then extend or unwind the path, then call_tree_stack.
+ */
+#ifndef STACK_UNWIND_CALL_TREE_H
+#define STACK_UNWIND_CALL_TREE_H
+
+#include "stack/unwind/cfi.h"
+
+typedef uint32_t path_id;
+
+struct call_tree {
+    struct binaries *binaries;
+    struct cfi *cfi;
+    bool uses_rules;
+    struct table sites;
+    struct table paths;
+    struct arena site_frames;
+    uint64_t *addresses;
+    frame_id *frames;
+    size_t frame_capacity;
+};
+
+/* With `is_plain`, every dump is unwound by unw_step alone. */
+void call_tree_init(struct call_tree *tree, struct binaries *binaries, bool is_plain);
+void call_tree_deinit(struct call_tree *tree);
+
+/* The empty path. All earlier ones are void, since this is where the tree keeps to its bound. */
+path_id call_tree_start(struct call_tree *tree);
+
+/* Adds a recorded address as the caller of all before it. */
+path_id call_tree_extend(struct call_tree *tree, path_id path, const struct address_space *space,
+                         uint64_t address, bool is_return_address);
+
+/* Adds the frames of a dump, and says whether they reach the root. */
+bool call_tree_unwind(struct call_tree *tree, path_id *path, const struct address_space *space,
+                      struct stack_dump *dump);
+
+stack_id call_tree_stack(struct call_tree *tree, path_id path, bool is_truncated);
+
+#endif

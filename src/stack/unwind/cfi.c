@@ -1,0 +1,311 @@
+#include "stack/unwind/cfi.h"
+
+#include <libunwind.h>
+#include <stdlib.h>
+
+#include "util/byte_cursor.h"
+#include "util/fault_guard.h"
+
+/*
+ * A rule is found by letting libunwind take one step from made-up registers. Each register holds
+ * a number that names it, and memory answers with the address that was asked for, plus a mark. So
+ * the caller's registers spell out where they came from.
+ */
+#define STORED_MARK (UINT64_C(1) << 63)
+#define STORED_TWICE_MARK (UINT64_C(1) << 62)
+#define FDE_TABLE_ADDRESS (UINT64_C(1) << 61)
+
+enum {
+    REGISTER_SHIFT = 48,
+    FIRST_REGISTER_NAME = 0x100,
+    MAX_READS_IN_STEP = 1 << 20, /* A damaged DWARF expression can loop. */
+};
+
+/* Exported, and the way that perf unwinds too, but in no installed header. */
+extern int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t space, unw_word_t ip,
+                                              unw_dyn_info_t *table, unw_proc_info_t *info,
+                                              int needs_rules, void *context);
+
+struct cfi {
+    unw_addr_space_t library_space;
+    unw_cursor_t cursor;
+    struct binaries *binaries;
+
+    /* What the accessors see. */
+    const struct address_space *space;
+    const struct stack_dump *dump; /* NULL while probing. */
+    uint64_t registers[MAX_REGISTERS];
+    uint64_t known_registers;
+    struct binary *binary; /* Of the frame being left; NULL if it has no file. */
+    uint64_t load_bias;
+    unsigned reads;
+
+    /* What the last step gave. */
+    int status;
+    bool lacks_cfi;
+    bool was_signal_frame;
+    uint64_t ip, sp, fp;
+};
+
+static void choose_binary(struct cfi *cfi, uint64_t address)
+{
+    cfi->binary = NULL;
+    const struct mapping *mapping = address_space_find(cfi->space, address);
+    if (!mapping)
+        return;
+    binaries_load(cfi->binaries, mapping->binary);
+    uint64_t own_address;
+    if (mapping->binary->file &&
+        elf_file_address_of(mapping->binary->file, position_in_binary(mapping, address),
+                            &own_address)) {
+        cfi->binary = mapping->binary;
+        cfi->load_bias = address - own_address;
+    }
+}
+
+static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
+                          int needs_rules, void *context)
+{
+    struct cfi *cfi = context;
+    int status = -UNW_ENOINFO;
+    if (cfi->binary && cfi->binary->fdes.entries.size) {
+        unw_dyn_info_t table = {
+            .start_ip = 0, .end_ip = UINT64_MAX, .format = UNW_INFO_FORMAT_REMOTE_TABLE};
+        table.u.rti.segbase = cfi->binary->fdes.base + cfi->load_bias;
+        table.u.rti.table_data = FDE_TABLE_ADDRESS;
+        table.u.rti.table_len = cfi->binary->fdes.entries.size / sizeof(unw_word_t);
+        status = UNW_OBJ(dwarf_search_unwind_table)(space, ip, &table, info, needs_rules, cfi);
+    }
+    /* Told that there is no CFI, unw_step would guess, and call that a success. */
+    cfi->lacks_cfi = status == -UNW_ENOINFO;
+    return cfi->lacks_cfi ? -UNW_ESTOPUNWIND : status;
+}
+
+static bool read_made_up_stack(uint64_t address, uint64_t *value)
+{
+    if (address & STORED_TWICE_MARK ||
+        (address & ~STORED_MARK) >> REGISTER_SHIFT < FIRST_REGISTER_NAME)
+        return false;
+    *value = address | (address & STORED_MARK ? STORED_TWICE_MARK : STORED_MARK);
+    return true;
+}
+
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value,
+                         int is_write, void *context)
+{
+    (void)space;
+    struct cfi *cfi = context;
+    if (is_write || ++cfi->reads > MAX_READS_IN_STEP)
+        return -UNW_EINVAL;
+    if (cfi->binary) {
+        struct byte_cursor entry =
+            bytes_at(cfi->binary->fdes.entries, address - FDE_TABLE_ADDRESS, sizeof *value);
+        *value = bytes_u64(&entry);
+        if (!entry.overrun ||
+            elf_file_read(cfi->binary->file, address - cfi->load_bias, value, sizeof *value))
+            return 0;
+    }
+    bool ok = cfi->dump ? dump_word(cfi->dump, address, value) : read_made_up_stack(address, value);
+    return ok ? 0 : -UNW_EINVAL;
+}
+
+static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
+                           int is_write, void *context)
+{
+    (void)space;
+    const struct cfi *cfi = context;
+    if (is_write || number < 0 || number >= MAX_REGISTERS || !(cfi->known_registers >> number & 1))
+        return -UNW_EBADREG;
+    *value = cfi->registers[number];
+    return 0;
+}
+
+static int access_float(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t *value,
+                        int is_write, void *context)
+{
+    (void)space, (void)number, (void)value, (void)is_write, (void)context;
+    return -UNW_EBADREG;
+}
+
+static int find_dynamic_info(unw_addr_space_t space, unw_word_t *address, void *context)
+{
+    (void)space, (void)address, (void)context;
+    return -UNW_ENOINFO;
+}
+
+static void release_procedure(unw_addr_space_t space, unw_proc_info_t *info, void *context)
+{
+    (void)space, (void)info, (void)context;
+}
+
+struct cfi *cfi_create(struct binaries *binaries)
+{
+    unw_accessors_t accessors = {
+        .find_proc_info = find_procedure,
+        .put_unwind_info = release_procedure,
+        .get_dyn_info_list_addr = find_dynamic_info,
+        .access_mem = access_memory,
+        .access_reg = access_register,
+        .access_fpreg = access_float,
+    };
+    struct cfi *cfi = must_calloc(1, sizeof *cfi);
+    cfi->binaries = binaries;
+    /* Its cache stays off: it goes by address, and processes differ in what is where. */
+    cfi->library_space = unw_create_addr_space(&accessors, 0);
+    if (!cfi->library_space)
+        out_of_memory();
+    return cfi;
+}
+
+void cfi_destroy(struct cfi *cfi)
+{
+    unw_destroy_addr_space(cfi->library_space);
+    free(cfi);
+}
+
+static void set_register(struct cfi *cfi, int number, uint64_t value)
+{
+    cfi->registers[number] = value;
+    cfi->known_registers |= UINT64_C(1) << number;
+}
+
+static bool start_cursor(struct cfi *cfi, uint64_t address)
+{
+    set_register(cfi, host_arch.ip, address);
+    cfi->reads = 0;
+    return unw_init_remote(&cfi->cursor, cfi->library_space, cfi) == 0;
+}
+
+static void step_unguarded(void *context)
+{
+    struct cfi *cfi = context;
+    bool shows_before = host_arch.signal_shows_before_step && unw_is_signal_frame(&cfi->cursor) > 0;
+    cfi->status = unw_step(&cfi->cursor);
+    if (cfi->status <= 0)
+        return;
+    cfi->was_signal_frame =
+        host_arch.signal_shows_before_step ? shows_before : unw_is_signal_frame(&cfi->cursor) > 0;
+    int ip = host_arch.link == NO_REGISTER || cfi->was_signal_frame ? host_arch.ip : host_arch.link;
+    if (unw_get_reg(&cfi->cursor, ip, &cfi->ip) < 0 ||
+        unw_get_reg(&cfi->cursor, host_arch.sp, &cfi->sp) < 0)
+        cfi->status = -UNW_EBADFRAME;
+    if (unw_get_reg(&cfi->cursor, host_arch.fp, &cfi->fp) < 0)
+        cfi->fp = 0;
+}
+
+/* Leaves the frame at `address`. Sets `status` as unw_step does. */
+static void step(struct cfi *cfi, uint64_t address)
+{
+    choose_binary(cfi, address);
+    cfi->reads = 0;
+    cfi->lacks_cfi = false;
+    if (!run_guarded(step_unguarded, cfi))
+        cfi->status = -UNW_EBADFRAME;
+}
+
+static bool explain(const struct cfi *cfi, uint64_t number, struct rule_value *value)
+{
+    const int registers[] = {
+        [BASE_SP] = host_arch.sp, [BASE_FP] = host_arch.fp, [BASE_LINK] = host_arch.link};
+    value->is_stored = number & STORED_MARK;
+    for (value->base = 0; value->base < BASE_COUNT; value->base++) {
+        uint64_t distance;
+        if (value->base == BASE_CALLER_SP)
+            distance =
+                number & STORED_TWICE_MARK ? (number & ~STORED_TWICE_MARK) - cfi->sp : STORED_MARK;
+        else if (registers[value->base] != NO_REGISTER)
+            distance = (number & ~STORED_MARK) - cfi->registers[registers[value->base]];
+        else
+            continue;
+        value->offset = (int32_t)distance;
+        if ((uint64_t)(int64_t)value->offset == distance)
+            return true;
+    }
+    return false;
+}
+
+static struct unwind_rule probe(struct cfi *cfi, uint64_t address, uint64_t skew)
+{
+    for (int number = 0; number < host_arch.register_count; number++) {
+        uint64_t name = FIRST_REGISTER_NAME + (uint64_t)number;
+        set_register(cfi, number,
+                     (name << REGISTER_SHIFT) + (UINT64_C(1) << 40) + skew * (2 * name + 1));
+    }
+    struct unwind_rule rule = {.kind = RULE_INTRICATE};
+    if (!start_cursor(cfi, address))
+        return rule;
+    step(cfi, address);
+    if (cfi->status == 0)
+        rule.kind = RULE_OUTERMOST;
+    else if (cfi->status > 0 && explain(cfi, cfi->sp, &rule.sp) && rule.sp.base != BASE_CALLER_SP &&
+             explain(cfi, cfi->ip, &rule.ip) && explain(cfi, cfi->fp, &rule.fp))
+        rule.kind = cfi->was_signal_frame ? RULE_SIGNAL : RULE_CALL;
+    return rule;
+}
+
+static bool values_equal(struct rule_value a, struct rule_value b)
+{
+    return a.offset == b.offset && a.base == b.base && a.is_stored == b.is_stored;
+}
+
+struct unwind_rule cfi_rule_at(struct cfi *cfi, const struct address_space *space, uint64_t address)
+{
+    const struct mapping *mapping = address_space_find(space, address);
+    if (host_arch.signal_shows_before_step && mapping->binary->kind == BINARY_VDSO)
+        return (struct unwind_rule){.kind = RULE_INTRICATE};
+
+    cfi->space = space;
+    cfi->dump = NULL;
+    struct unwind_rule rule = probe(cfi, address, 0);
+    if (cfi->lacks_cfi)
+        return rule_without_cfi(cfi->binaries, mapping, address);
+
+    /* An expression that rounds or scales gives other offsets from other numbers. */
+    struct unwind_rule again = probe(cfi, address, 0x1238);
+    if (rule.kind != again.kind || !values_equal(rule.sp, again.sp) ||
+        !values_equal(rule.fp, again.fp) || !values_equal(rule.ip, again.ip))
+        rule.kind = RULE_INTRICATE;
+    return rule;
+}
+
+static enum step walk_one_frame(struct cfi *cfi, struct frame_state *state)
+{
+    step(cfi, state->address);
+    if (!cfi->lacks_cfi) {
+        if (cfi->status <= 0)
+            return cfi->status == 0 ? STEP_AT_ROOT : STEP_STUCK;
+        return enter_caller(state, cfi->dump, cfi->ip, cfi->sp, cfi->fp, cfi->was_signal_frame);
+    }
+
+    struct unwind_rule rule = rule_without_cfi(
+        cfi->binaries, address_space_find(cfi->space, state->address), state->address);
+    enum step result = apply_rule(&rule, cfi->dump, state);
+    /* Where that frame saved the other registers is not known. */
+    cfi->known_registers = 0;
+    set_register(cfi, host_arch.sp, state->bases[BASE_SP]);
+    set_register(cfi, host_arch.fp, state->bases[BASE_FP]);
+    return result != STEP_TAKEN || start_cursor(cfi, state->address) ? result : STEP_STUCK;
+}
+
+bool cfi_walk(struct cfi *cfi, const struct address_space *space, const struct stack_dump *dump,
+              struct frame_state first, uint64_t addresses[MAX_UNWOUND_FRAMES], size_t *count)
+{
+    cfi->space = space;
+    cfi->dump = dump;
+    cfi->known_registers = 0;
+    for (int number = 0; number < host_arch.register_count; number++) {
+        uint64_t value;
+        if (dump_register(dump, number, &value))
+            set_register(cfi, number, value);
+    }
+
+    struct frame_state state = first;
+    enum step result = start_cursor(cfi, state.address) ? STEP_TAKEN : STEP_STUCK;
+    *count = 0;
+    while (result == STEP_TAKEN && *count < MAX_UNWOUND_FRAMES &&
+           address_space_find(space, state.address)) {
+        addresses[(*count)++] = state.address;
+        result = walk_one_frame(cfi, &state);
+    }
+    return result == STEP_AT_ROOT;
+}

@@ -1,0 +1,127 @@
+/* How to get from a frame to its caller, as plain data, and the stack dump that it is applied to.
+ */
+#ifndef STACK_UNWIND_RULE_H
+#define STACK_UNWIND_RULE_H
+
+#include "stack/unwind/address_space.h"
+#include "stack/unwind/arch.h"
+
+/* A 64 KiB dump has room for no more. */
+enum {
+    MAX_UNWOUND_FRAMES = 8192
+};
+
+/* A thread's user registers and the top of its stack, as perf records them. */
+struct stack_dump {
+    struct slice registers; /* One uint64_t for each bit of the mask. */
+    uint64_t register_mask;
+    struct slice stack;
+    uint64_t stack_start; /* Set by start_frame. */
+};
+
+bool dump_register(const struct stack_dump *dump, int number, uint64_t *value);
+
+static inline bool dump_word(const struct stack_dump *dump, uint64_t address, uint64_t *value)
+{
+    uint64_t offset = address - dump->stack_start;
+    if (offset >= dump->stack.size || dump->stack.size - offset < sizeof *value)
+        return false;
+    memcpy(value, dump->stack.data + offset, sizeof *value);
+    return true;
+}
+
+enum rule_base {
+    BASE_SP,
+    BASE_FP,
+    BASE_LINK,
+    BASE_CALLER_SP,
+    BASE_COUNT,
+};
+
+/* The few registers that nearly all frames need. A register that is not known is 0. */
+struct frame_state {
+    uint64_t address; /* The next instruction in the first frame; in callers, inside the call. */
+    uint64_t bases[BASE_COUNT];
+    bool is_first;
+};
+
+/* False if the dump lacks the registers. */
+bool start_frame(struct stack_dump *dump, struct frame_state *state);
+
+/* A base plus an offset, or the word stored there. */
+struct rule_value {
+    int32_t offset;
+    uint8_t base; /* enum rule_base */
+    bool is_stored;
+};
+
+enum rule_kind {
+    RULE_UNKNOWN, /* Not worked out yet. */
+    RULE_CALL,
+    RULE_SIGNAL,        /* The caller was interrupted, so its address is exact. */
+    RULE_FRAME_POINTER, /* No CFI says so, so the result is checked harder. */
+    RULE_GO,            /* The same, and a frame pointer of 0 is the proper end. */
+    RULE_OUTERMOST,
+    RULE_NONE,      /* The caller cannot be found. */
+    RULE_INTRICATE, /* Only libunwind can follow it. */
+};
+
+struct unwind_rule {
+    enum rule_kind kind;
+    struct rule_value sp, fp, ip; /* The caller's. */
+};
+
+enum step {
+    STEP_TAKEN,
+    STEP_AT_ROOT,
+    STEP_STUCK,
+};
+
+/* Makes `state` the caller's, if that is further up the stack, so that no walk can circle. */
+static inline enum step enter_caller(struct frame_state *state, const struct stack_dump *dump,
+                                     uint64_t ip, uint64_t sp, uint64_t fp, bool was_interrupted)
+{
+    ip &= host_arch.code_address_mask;
+    uint64_t own_sp = state->bases[BASE_SP];
+    bool left_signal_stack = was_interrupted && sp < dump->stack_start;
+    if (ip == 0 || !(sp > own_sp || (sp == own_sp && state->is_first) || left_signal_stack))
+        return STEP_STUCK;
+    *state = (struct frame_state){ip - !was_interrupted, {sp, fp, ip, 0}, was_interrupted};
+    return STEP_TAKEN;
+}
+
+static inline bool evaluate(struct rule_value value, const struct frame_state *state,
+                            const struct stack_dump *dump, uint64_t *result)
+{
+    *result = state->bases[value.base] + (uint64_t)(int64_t)value.offset;
+    return !value.is_stored || dump_word(dump, *result, result);
+}
+
+static inline enum step apply_rule(const struct unwind_rule *rule, const struct stack_dump *dump,
+                                   struct frame_state *state)
+{
+    if (rule->kind > RULE_SIGNAL) {
+        uint64_t fp = state->bases[BASE_FP];
+        if (rule->kind == RULE_OUTERMOST || (rule->kind == RULE_GO && fp == 0))
+            return STEP_AT_ROOT;
+        if (rule->kind > RULE_GO || fp < state->bases[BASE_SP] || fp % sizeof fp)
+            return STEP_STUCK;
+    }
+
+    uint64_t ip;
+    uint64_t fp;
+    if (!evaluate(rule->sp, state, dump, &state->bases[BASE_CALLER_SP]) ||
+        !evaluate(rule->ip, state, dump, &ip))
+        return STEP_STUCK;
+    /* It matters only if a caller uses it. */
+    if (!evaluate(rule->fp, state, dump, &fp))
+        fp = 0;
+    return enter_caller(state, dump, ip, state->bases[BASE_CALLER_SP], fp,
+                        rule->kind == RULE_SIGNAL);
+}
+
+/* For code that no CFI covers: the frame pointer, where it can be trusted. */
+struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapping *mapping,
+                                    uint64_t address);
+
+#endif

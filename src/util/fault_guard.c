@@ -1,0 +1,46 @@
+#include "util/fault_guard.h"
+
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+
+#include "util/memory.h"
+
+static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
+
+/* A signal handler can be given no context, so these are global. */
+static struct sigaction earlier_actions[COUNT_OF(faults)];
+static pthread_once_t handlers_once = PTHREAD_ONCE_INIT;
+static _Thread_local sigjmp_buf *escape;
+
+static void on_fault(int signal_number)
+{
+    if (escape)
+        siglongjmp(*escape, 1);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigaction(faults[i], &earlier_actions[i], NULL);
+    raise(signal_number);
+}
+
+static void install_handlers(void)
+{
+    /* With the signal left unblocked, the jump need not restore the mask, which costs a syscall. */
+    struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_NODEFER};
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigaction(faults[i], &action, &earlier_actions[i]);
+}
+
+bool run_guarded(void (*work)(void *context), void *context)
+{
+    pthread_once(&handlers_once, install_handlers);
+    sigjmp_buf here;
+    sigjmp_buf *outer = escape;
+    if (sigsetjmp(here, 0) != 0) {
+        escape = outer;
+        return false;
+    }
+    escape = &here;
+    work(context);
+    escape = outer;
+    return true;
+}

@@ -1,0 +1,10 @@
+/* Lets a library that trusts its input crash on a damaged file without ending the program. */
+#ifndef UTIL_FAULT_GUARD_H
+#define UTIL_FAULT_GUARD_H
+
+#include <stdbool.h>
+
+/* Returns false if `work` crashed. It must hold no lock, and what it allocated is then lost. */
+bool run_guarded(void (*work)(void *context), void *context);
+
+#endif

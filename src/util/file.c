@@ -1,0 +1,63 @@
+#include "util/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    READ_STEP = 64 << 10
+};
+
+int open_regular_file(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+bool read_regular_file(const char *path, size_t limit, struct buffer *out)
+{
+    int fd = open_regular_file(path);
+    if (fd < 0)
+        return false;
+    while (limit) {
+        size_t step = limit < READ_STEP ? limit : READ_STEP;
+        ssize_t got = read(fd, buffer_room(out, step), step);
+        if (got <= 0)
+            break;
+        out->size += (size_t)got;
+        limit -= (size_t)got;
+    }
+    close(fd);
+    return true;
+}
+
+int open_scratch_file(void)
+{
+    const char *folder = getenv("TMPDIR");
+    struct buffer path = {0};
+    buffer_printf(&path, "%s/syscollapse-XXXXXX", folder && folder[0] ? folder : "/tmp");
+    buffer_string(&path);
+    int fd = mkostemp(path.data, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path.data);
+    buffer_deinit(&path);
+    return fd;
+}
+
+bool write_all_at(int fd, struct slice bytes, uint64_t offset)
+{
+    while (bytes.size) {
+        ssize_t written = pwrite(fd, bytes.data, bytes.size, (off_t)offset);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written <= 0)
+            return false;
+        bytes = slice_after(bytes, (size_t)written);
+        offset += (uint64_t)written;
+    }
+    return true;
+}

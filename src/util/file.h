@@ -1,0 +1,19 @@
+/* Opening files whose paths come from a recording, and so could name anything. */
+#ifndef UTIL_FILE_H
+#define UTIL_FILE_H
+
+#include "util/buffer.h"
+
+/* A descriptor for reading, or -1. A FIFO or a device is never opened. */
+int open_regular_file(const char *path);
+
+/* Appends a regular file, or its first `limit` bytes. False if it cannot be opened. */
+bool read_regular_file(const char *path, size_t limit, struct buffer *out);
+
+/* A nameless file in TMPDIR or /tmp, or -1 with errno set. */
+int open_scratch_file(void);
+
+/* False, with errno set, if not all was written. */
+bool write_all_at(int fd, struct slice bytes, uint64_t offset);
+
+#endif
