@@ -59,7 +59,8 @@ static enum exit_status write_result(const struct loaded *loaded, const struct o
         return print_failure(&error);
 
     const struct health *health = &loaded->health;
-    bool is_incomplete = health_has_loss(health) || health->unreadable || health->selected == 0;
+    bool is_incomplete =
+        health_has_loss(health) || health->unreadable || health->open_ends || health->selected == 0;
     if (!options->quiet) {
         print_selection_notes(&loaded->collector, options);
         print_health_notes(health);

@@ -70,7 +70,7 @@ def test_a_cut_at_any_byte_invents_nothing():
     last = entry(count=0x1234, stack=("read", "load", "main"))
     allowed = {"kiln", "kiln;read", "kiln;load;read", "kiln;main;load;read"}
     for size in range(len("kiln ") + 1, len(last)):
-        result = run("sys_enter_read", stdin=GOOD + last[:size])
+        result = run("sys_enter_read", "--strict", stdin=GOOD + last[:size], status=3)
         folded = parse_folded(result.out)
         assert folded.pop("kiln;main;read") == 8
         assert {stack.replace(";[truncated]", "") for stack in folded} <= allowed

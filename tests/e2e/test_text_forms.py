@@ -48,8 +48,8 @@ def test_cases(saved_as):
         if saved_as.startswith("utf16"):
             expected = b"".join(sorted(as_text(expected).encode().splitlines(keepends=True)))
         selector = "sys_enter_" + case.suffixes[-2][1:]
-        result = run(selector, "--strict", stdin=SAVED_AS[saved_as](case.read_bytes()),
-                     status=3 if "sideband" in case.name else 0)
+        result = run(selector, stdin=SAVED_AS[saved_as](case.read_bytes()))
+        assert not re.search(r":\d+: ", result.err), case.name
         assert result.out.encode(errors="surrogateescape") == expected, case.name
 
 
@@ -89,6 +89,34 @@ def test_kernels_that_capture_more_or_less(capture):
     data = "at:\n" + frame("ghost") * 5
     text = raw_write(data[:capture], len(data)) * 2
     assert fold("sys_enter_write", stdin=text) == {"kiln;main;write": 2 * len(data)}
+
+
+@pytest.mark.parametrize("saved_as", ["tabs-expanded", "trailing-blanks"])
+def test_a_nul_in_the_buffer_of_edited_text(saved_as):
+    text = "".join(raw_write("ab", count) for count in range(3, 70)).encode()
+    assert fold("writes", stdin=SAVED_AS[saved_as](text)) == {"kiln;main;write": sum(range(3, 70))}
+
+
+@pytest.mark.parametrize("printed", ["id\n\t5\n", "x\n00003fe8 d _GLOBAL\n", "\n 812.2: ev: x\n"])
+def test_data_in_one_line_samples_is_never_a_frame(printed):
+    text = raw_write(printed, 40, stack=(), comm=f"{'kiln':>16}")[:-1] * 2
+    assert fold("writes", "--strict", stdin=text) == {"kiln": 80}
+
+
+def test_a_warning_inside_a_raw_buffer():
+    warning = "Warning:\nProcessed 9 events and lost 2 chunks!\n\nCheck IO/CPU overload!\n\n"
+    data = "hello\nworld\n"
+    for at in range(len(data) + 1):
+        result = run("sys_enter_write", stdin=raw_write(data[:at] + warning + data[at:], len(data)))
+        assert result.out == "kiln;main;write 12\n"
+        assert "lost 2 chunks" in result.err
+
+
+@pytest.mark.parametrize("comm", ["dd", "C2 CompilerThre", "1234", "ABI:x"])
+@pytest.mark.parametrize("columns", ["  812.100000:", "     250000 cpu-clock:"])
+def test_one_line_samples_of_threads_named_like_an_address(comm, columns):
+    line = f"{comm:>16}  4100 {columns}      7f44a0542f38 spin+0x158 (/opt/kiln)\n"
+    assert fold("--weight", "calls", "--by", "stack", stdin=line * 3) == {"spin": 3}
 
 
 def test_doubt_between_data_and_leaf_is_reported():

@@ -75,6 +75,8 @@ static void frames_of_every_layout(void **state)
         {"\t            1a2b JS:~a;b (c) /n.js:1:146+0x1 (/tmp/perf-1.map)",
          "JS:~a;b (c) /n.js:1:146", "/tmp/perf-1.map"},
         {"\t            1a2b F::operator()", "F::operator()", ""},
+        {"\t            1a2b function<void (int)>::operator()", "function<void (int)>::operator()",
+         ""},
         {"\t            1a2b tpl<void (*)(int)>+0x1 (inlined)", "tpl<void (*)(int)>", ""},
         {"\t               0 [unknown] ([unknown])", "", ""},
         {"\t            1a2b (libz.so)", "", "libz.so"},

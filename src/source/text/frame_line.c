@@ -31,14 +31,17 @@ static const char *find_binary_opening(struct slice text)
     const char *balanced = NULL;
     const char *last_path = NULL;
     int depth = 0;
+    bool is_last_group = true;
     for (const char *at = slice_end(text) - 1; at > text.data; at--) {
         depth += (*at == ')') - (*at == '(');
+        bool opens_last_group = depth == 0 && is_last_group;
+        is_last_group &= depth != 0;
         if (*at != '(' || !is_blank(at[-1]))
             continue;
         bool is_path = starts_binary_name(slice_between(at + 1, slice_end(text)));
         if (depth == 0 && is_path)
             return at;
-        if (depth == 0 && !balanced)
+        if (opens_last_group)
             balanced = at;
         if (is_path && !last_path)
             last_path = at;
@@ -100,7 +103,9 @@ bool is_frame_line(struct slice line)
     ptrdiff_t columns = rest.data - line.data;
     if (has_tab && columns == ADDRESS_COLUMNS)
         return true;
-    if (is_certain_header(line))
+    /* A thread such as "dd" has a name that could be an address. */
+    struct slice tail = frame_tail_of(rest);
+    if (is_certain_header(line) || (tail.size && columns <= MAX_COMM_SIZE + 1))
         return false;
     if (has_tab || find_binary_opening(rest))
         return true;
@@ -176,6 +181,8 @@ bool is_sample_extra(struct slice line)
     struct slice text = slice_trim_start(line);
     bool is_source_code = text.size > 1 && text.data[0] == '|' && is_digit(text.data[1]);
     bool is_branch_stack = slice_starts(text, "0x") && slice_find(text, "/0x");
-    return slice_starts(text, "ABI:") || slice_starts(text, "metric:") || is_source_code ||
-           is_branch_stack;
+    bool is_extra = slice_starts(text, "ABI:") || slice_starts(text, "metric:") || is_source_code ||
+                    is_branch_stack;
+    struct header header;
+    return is_extra && !(header_parse(line, &header) && header.tid != UNKNOWN_ID);
 }

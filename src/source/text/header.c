@@ -9,6 +9,7 @@
 
 enum {
     ANCHOR_SEARCH_LIMIT = 512,
+    COMM_WIDTH = 16,
     /* Column widths, each with the blank that comes before it. */
     PERIOD_WIDTH = 11,
     LATENCY_CPU_WIDTH = 4,
@@ -141,6 +142,7 @@ static struct slice without_guest_ids(struct slice comm)
 /* Reads `text`, the start of a line up to its anchor, into a fresh header. */
 static void parse_before_anchor(struct slice text, bool anchor_is_time, struct header *header)
 {
+    struct slice whole = text;
     struct slice none = {slice_end(text), 0};
     *header = (struct header){
         .event = none,
@@ -167,6 +169,9 @@ static void parse_before_anchor(struct slice text, bool anchor_is_time, struct h
     if (parse_ids(word, header))
         text = rest;
     header->comm = without_guest_ids(slice_trim(text));
+    size_t indent = (size_t)(slice_trim_start(whole).data - whole.data);
+    header->is_one_line = indent && (header->comm.size ? indent + header->comm.size == COMM_WIDTH
+                                                       : indent >= COMM_WIDTH);
 }
 
 static bool parse_time(struct slice word, uint64_t *time)

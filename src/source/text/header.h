@@ -33,6 +33,7 @@ struct header {
     int32_t pid;
     int32_t tid;
     int32_t cpu;
+    bool is_one_line;       /* perf right-aligns comm only if no call stack follows. */
     bool is_latency_format; /* perf script -L, which pads comm. */
     /* False if ordinary prose could look like this, so that only a frame after it confirms it. */
     bool is_certain;

@@ -14,7 +14,7 @@ struct known_header {
     struct header header;
     uint32_t comm;
     uint32_t type;
-    bool is_indented; /* perf right-aligns comm only if no call stack follows. */
+    bool is_indented; /* Then the lack of a stack is no sign of a cut. */
 };
 
 struct memo_entry {

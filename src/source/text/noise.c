@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "source/text/header.h"
 #include "util/buffer.h"
 #include "util/number.h"
 
@@ -16,26 +17,36 @@ enum reported {
     REPORTS_LOST_PERCENT,
 };
 
+enum sequel {
+    NOTHING_FOLLOWS,
+    BLANK_FOLLOWS,
+    MESSAGE_FOLLOWS, /* On the next line, whether it is known or not. */
+};
+
 struct warning {
     const char *pattern; /* To the end of the line. '#' is a number; one '*' is anything. */
-    bool blank_follows;
+    enum sequel sequel;
     enum reported reports; /* In its last number. */
 };
 
 static const struct warning warnings[] = {
-    {"Warning:", false, REPORTS_NOTHING},
-    {"Processed # events and lost # chunks!", true, REPORTS_LOST_CHUNKS},
-    {"Processed # samples and lost #%!", true, REPORTS_LOST_PERCENT},
-    {"Processed # samples and lost #% samples!", true, REPORTS_LOST_PERCENT},
-    {"Check IO/CPU overload!", true, REPORTS_NOTHING},
-    {"libtraceevent: *", false, REPORTS_NOTHING},
-    {"  [syscalls:* not defined", false, REPORTS_NOTHING},
-    {"/usr/bin/addr2line: *", false, REPORTS_NOTHING},
-    {"addr2line: *", false, REPORTS_NOTHING},
-    {"addr2line /*: could not read first record", false, REPORTS_NOTHING},
-    {"BFD: *", false, REPORTS_NOTHING},
-    {"'trace' not valid for * events. Ignoring.", false, REPORTS_NOTHING},
-    {"Failed to open *, continuing without symbols", false, REPORTS_NOTHING},
+    {"Warning:", MESSAGE_FOLLOWS, REPORTS_NOTHING},
+    {"Processed # events and lost # chunks!", BLANK_FOLLOWS, REPORTS_LOST_CHUNKS},
+    {"Processed # samples and lost #%!", BLANK_FOLLOWS, REPORTS_LOST_PERCENT},
+    {"Processed # samples and lost #% samples!", BLANK_FOLLOWS, REPORTS_LOST_PERCENT},
+    {"Check IO/CPU overload!", BLANK_FOLLOWS, REPORTS_NOTHING},
+    {"Found # unknown events!", BLANK_FOLLOWS, REPORTS_NOTHING},
+    {"Is this an older tool *?", BLANK_FOLLOWS, REPORTS_NOTHING},
+    {"If that is not the case, *.org.", BLANK_FOLLOWS, REPORTS_NOTHING},
+    {"libtraceevent: *", NOTHING_FOLLOWS, REPORTS_NOTHING},
+    {"  [syscalls:* not defined", NOTHING_FOLLOWS, REPORTS_NOTHING},
+    {"/usr/bin/addr2line: *", NOTHING_FOLLOWS, REPORTS_NOTHING},
+    {"addr2line: *", NOTHING_FOLLOWS, REPORTS_NOTHING},
+    {"addr2line /*: could not read first record", NOTHING_FOLLOWS, REPORTS_NOTHING},
+    {"BFD: *", NOTHING_FOLLOWS, REPORTS_NOTHING},
+    {"'trace' not valid for * events. Ignoring.", NOTHING_FOLLOWS, REPORTS_NOTHING},
+    {"Failed to open *, continuing without symbols", NOTHING_FOLLOWS, REPORTS_NOTHING},
+    {"no symbols found in *, maybe install a debug package?", NOTHING_FOLLOWS, REPORTS_NOTHING},
 };
 
 /* For each byte value, bit N is set if a pattern has it in place N. */
@@ -105,6 +116,12 @@ static bool find_warning(struct slice line, struct sighting *sighting)
     return false;
 }
 
+static bool starts_with_warning(struct slice line, struct sighting *sighting)
+{
+    return find_warning(line, sighting) && sighting->start == line.data;
+}
+
+/* The cursor stands after the warning's first line. */
 static void pass_warning(struct text_cursor *cursor, const struct sighting *sighting)
 {
     struct reported_loss *loss = &cursor->loss;
@@ -113,7 +130,14 @@ static void pass_warning(struct text_cursor *cursor, const struct sighting *sigh
         loss->chunks = saturating_add(loss->chunks, sighting->number / NANOSECONDS_PER_SECOND);
     if (sighting->warning->reports == REPORTS_LOST_PERCENT && percent > loss->percent)
         loss->percent = percent;
-    if (sighting->warning->blank_follows && slice_trim(cursor_peek_line(*cursor)).size == 0)
+
+    enum sequel sequel = sighting->warning->sequel;
+    if (sequel == NOTHING_FOLLOWS)
+        return;
+    struct slice next = cursor_peek_line(*cursor);
+    struct sighting known;
+    if (sequel == BLANK_FOLLOWS ? slice_trim(next).size == 0
+                                : !starts_with_warning(next, &known) && !is_certain_header(next))
         cursor_take_line(cursor);
 }
 
@@ -133,6 +157,24 @@ struct slice take_line_without_warnings(struct text_cursor *cursor, struct arena
     }
     buffer_deinit(&joined);
     return line;
+}
+
+bool pass_warnings_within(struct text_cursor *cursor, size_t size, size_t *before)
+{
+    const char *start = cursor->at;
+    struct sighting sighting = {0};
+    do {
+        if ((size_t)(cursor->at - start) > size || cursor_at_end(cursor))
+            return false;
+    } while (!find_warning(slice_first(cursor_take_line(cursor), MAX_LINE_SIZE), &sighting));
+
+    *before = (size_t)(sighting.start - start);
+    pass_warning(cursor, &sighting);
+    while (starts_with_warning(slice_first(cursor_peek_line(*cursor), MAX_LINE_SIZE), &sighting)) {
+        cursor_take_line(cursor);
+        pass_warning(cursor, &sighting);
+    }
+    return *before <= size;
 }
 
 /* As in "ana@build:~/src$ ", "[root@db1 ~]# ", "PS C:\work> " or a bare "$ ". */

@@ -13,6 +13,9 @@
  */
 struct slice take_line_without_warnings(struct text_cursor *cursor, struct arena *memory);
 
+/* If warnings start within the next `size` bytes, passes them and says how many came before. */
+bool pass_warnings_within(struct text_cursor *cursor, size_t size, size_t *before);
+
 /* Whether a line that is no sample is a comment, a shell prompt or a Markdown fence. */
 bool is_harmless_line(struct slice line);
 

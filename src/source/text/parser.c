@@ -111,7 +111,7 @@ static struct slice pass_raw_value(struct text_parser *parser, struct text_curso
     const char *line_end = cursor->at - !cursor_after_open_line(cursor);
     if (value.size <= (size_t)(line_end - sample->start))
         cursor->at = line_end - value.size;
-    if (!skip_raw_buffer(cursor, count, &sample->known.header) && !sample->known.is_indented)
+    if (!skip_raw_buffer(cursor, count, &sample->known.header))
         batch_add(&parser->batch, ITEM_UNSURE_LEAF);
     return cursor_take_line(cursor);
 }
@@ -258,7 +258,7 @@ static bool read_split_comm(struct text_parser *parser, struct text_cursor *curs
     rest.comm_start_lines = slice_between(sample->start, rest.line.data);
     rest.comm_end = rest.known.comm;
     rest.known.comm = table_intern(&parser->cache.comms, comm);
-    rest.known.is_indented = name > sample->start;
+    rest.known.is_indented = rest.known.header.is_one_line = name > sample->start;
     *cursor = ahead;
     read_record_body(parser, cursor, &rest);
     return true;

@@ -1,6 +1,7 @@
 #include "source/text/raw_buffer.h"
 
 #include "source/text/frame_line.h"
+#include "source/text/noise.h"
 #include "util/memory.h"
 #include "util/number.h"
 
@@ -48,13 +49,15 @@ static bool is_next_header(struct slice line, const struct header *own)
         return false;
     if (next.kind == HEADER_SIDE_BAND)
         return true;
+    if ((own->tid == UNKNOWN_ID) != (next.tid == UNKNOWN_ID))
+        return false;
     if (own->time == UNKNOWN_TIME || next.time == UNKNOWN_TIME)
         return own->time == next.time;
     return next.time >= own->time || own->time - next.time < NANOSECONDS_PER_SECOND;
 }
 
 /* Whether perf could have printed what follows a buffer that ends at the cursor. */
-static bool can_end_at(struct text_cursor cursor)
+static bool can_end_at(struct text_cursor cursor, const struct header *header)
 {
     struct slice rest = cursor_take_line(&cursor);
     if (!is_empty(rest)) {
@@ -63,8 +66,9 @@ static bool can_end_at(struct text_cursor cursor)
         struct slice before = slice_trim(slice_between(rest.data, tail.data));
         if (rest.data[0] != ' ' || (before.size && !slice_is(before, "0")))
             return false;
+        /* Under a header in column 0, it is a frame whose tab became spaces. */
         if (tail.size)
-            return true;
+            return header->is_one_line || header->is_latency_format;
     }
 
     struct slice next = cursor_take_line(&cursor);
@@ -113,7 +117,8 @@ enum fit {
     FITS_BOTH_WAYS,
 };
 
-static enum fit skip_by_length(struct text_cursor *cursor, size_t length)
+static enum fit skip_by_length(struct text_cursor *cursor, size_t length,
+                               const struct header *header)
 {
     struct slice ahead = cursor_peek(cursor, length + MAX_STRAY_BYTES);
     if (ahead.size < length)
@@ -129,7 +134,7 @@ static enum fit skip_by_length(struct text_cursor *cursor, size_t length)
         *cursor = end;
         return FITS;
     }
-    if (!can_end_at(end))
+    if (!can_end_at(end, header))
         return DOES_NOT_FIT;
 
     /* After a NUL, the length can land on the end of a real frame by chance. */
@@ -145,7 +150,7 @@ static enum fit skip_by_length(struct text_cursor *cursor, size_t length)
 
     *cursor = end;
     bool is_decided = stack_is_apart || wrapper_follows != passed.end_in_wrapper;
-    return passed.end_in_frames && !is_decided ? FITS_BOTH_WAYS : FITS;
+    return passed.end_in_frames && !is_decided && !header->is_one_line ? FITS_BOTH_WAYS : FITS;
 }
 
 /* The fewest bytes that `text` can have had before its white space was changed. */
@@ -178,7 +183,7 @@ static void skip_by_shape(struct text_cursor *cursor, size_t reach, const struct
             return;
         }
 
-        if (is_frame_line(next)) {
+        if (!header->is_one_line && is_frame_line(next)) {
             bool is_wrapper = is_syscall_wrapper(next);
             bool starts_stack =
                 in_frames ? is_wrapper && !saw_wrapper : !found_stack || passed <= DEFAULT_CAPTURE;
@@ -209,7 +214,17 @@ bool skip_raw_buffer(struct text_cursor *cursor, uint64_t count, const struct he
         }
     }
 
-    enum fit fit = skip_by_length(cursor, count < DEFAULT_CAPTURE ? count : DEFAULT_CAPTURE);
+    size_t length = count < DEFAULT_CAPTURE ? (size_t)count : DEFAULT_CAPTURE;
+    enum fit fit = skip_by_length(cursor, length, header);
+
+    /* With 2>&1, one of perf's warnings may have landed in it. */
+    struct text_cursor resumed = *cursor;
+    size_t before;
+    if (fit == DOES_NOT_FIT && pass_warnings_within(&resumed, length, &before)) {
+        fit = skip_by_length(&resumed, length - before, header);
+        if (fit != DOES_NOT_FIT)
+            *cursor = resumed;
+    }
     if (fit == DOES_NOT_FIT)
         skip_by_shape(cursor, count < LARGEST_CAPTURE ? count : LARGEST_CAPTURE, header);
     return fit != FITS_BOTH_WAYS;
