@@ -65,7 +65,7 @@ e2e-test: $(BUILD)/syscollapse | packages-test
 	SYSCOLLAPSE=$(abspath $<) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 C_FILES := $(sort $(shell find src tests -name '*.[ch]'))
-SHELL_SCRIPTS := .ci/run scripts/demo scripts/packages scripts/test
+SHELL_SCRIPTS := .ci/run scripts/demo scripts/make-fixtures scripts/packages scripts/test
 TIDY_TARGETS := $(addprefix tidy/,$(SOURCES) $(filter tests/%.c,$(C_FILES)))
 
 lint: $(TIDY_TARGETS) | packages-lint

@@ -1,5 +1,6 @@
 """Records the benchmark workloads. Each input is made once, and kept."""
 
+import os
 import random
 import re
 import subprocess
@@ -10,6 +11,10 @@ from measure import Command
 
 REPEAT_SIZE = 450_000_000
 UNIQUE_STACKS = 90_000
+HEAVY_SOURCE = """#include <regex>
+bool matches(const char *text) { return std::regex_match(text, std::regex(text)); }
+"""
+SHORT_PROCESSES = "for n in $(seq 200); do ls /usr | sort | sed 1d | wc -l; done"
 
 
 def sqlite_statements() -> Iterator[str]:
@@ -46,17 +51,34 @@ class Inputs:
     def record(self, output: Path, options: list[str], command: Command) -> None:
         perf: Command = ["perf", "record", "-q", "-N", "--no-bpf-event", "-m", "256M", "-o", output]
         perf += [*options, "--", *command]
-        subprocess.run(perf, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+        # With the option -o-, the recording is what perf prints.
+        with open(output if "-o-" in options else os.devnull, "wb") as printed:
+            subprocess.run(perf, cwd=self.folder, check=True, stdout=printed)
 
     def record_sqlite(self, output: Path, options: list[str]) -> None:
         script = self.kept("load.sql", lambda path: path.write_text("\n".join(sqlite_statements())))
         (self.folder / "load.db").unlink(missing_ok=True)
-        self.record(output, options, ["sqlite3", "load.db", f".read {script.name}"])
+        command: Command = ["sqlite3", "load.db", ".output /dev/null", f".read {script.name}"]
+        self.record(output, options, command)
 
-    def sqlite_data(self) -> Path:
+    def sqlite_data(self, *more_options: str) -> Path:
         events = ",".join(f"syscalls:sys_enter_{name}" for name in ("pread64", "pwrite64", "read"))
+        options = ["--call-graph", "dwarf", "-e", events, *more_options]
+        name = f"sqlite{''.join(more_options)}.data"
+        return self.kept(name, lambda path: self.record_sqlite(path, options))
+
+    def cpu_data(self) -> Path:
+        """A compiler's stacks are deep, and rarely repeat."""
+        source = self.kept("heavy.cpp", lambda path: path.write_text(HEAVY_SOURCE))
+        options = ["--call-graph", "dwarf", "-e", "cpu-clock", "-F", "8000"]
+        command: Command = ["c++", "-O2", "-S", "-o", "/dev/null", source]
+        return self.kept("cpu.data", lambda path: self.record(path, options, command))
+
+    def processes_data(self) -> Path:
+        events = "syscalls:sys_enter_read,syscalls:sys_enter_write"
         options = ["--call-graph", "dwarf", "-e", events]
-        return self.kept("sqlite.data", lambda path: self.record_sqlite(path, options))
+        command: Command = ["sh", "-c", SHORT_PROCESSES]
+        return self.kept("processes.data", lambda path: self.record(path, options, command))
 
     @staticmethod
     def text_of(data: Path) -> bytes:

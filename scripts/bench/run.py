@@ -57,10 +57,58 @@ def pipe(binary: Path, inputs: Inputs) -> None:
     print_ratio(results, "ten times", "once", "10x, in the same memory, under 32 MB")
 
 
+def unwinders(binary: Path, data: Path) -> list[Entrant]:
+    profile = data.with_suffix(".json")
+    return [
+        Entrant("syscollapse", [binary, data]),
+        Entrant("perf script", ["perf", "script", "-i", data]),
+        Entrant("syscollapse --no-inline", [binary, "--no-inline", data]),
+        Entrant("perf script --no-inline", ["perf", "script", "--no-inline", "-i", data]),
+        Entrant("samply import", ["samply", "import", "--save-only", "-o", profile, data]),
+    ]
+
+
+def print_unwinder_ratios(results: dict[str, Measurement], targets: list[str]) -> None:
+    print_ratio(results, "perf script", "syscollapse", targets[0])
+    print_ratio(results, "perf script --no-inline", "syscollapse --no-inline", targets[1])
+    print_ratio(results, "samply import", "syscollapse", targets[2])
+
+
+def sqlite(binary: Path, inputs: Inputs) -> None:
+    results = race("sqlite.data: few distinct stacks", unwinders(binary, inputs.sqlite_data()))
+    print_unwinder_ratios(results, ["at least 15x", "at least 20x", "at least 5x"])
+
+
+def cpu(binary: Path, inputs: Inputs) -> None:
+    results = race("cpu.data: a compiler's CPU samples", unwinders(binary, inputs.cpu_data()))
+    print_unwinder_ratios(results, ["", "at least 5x", ""])
+
+
+def processes(binary: Path, inputs: Inputs) -> None:
+    entrants = unwinders(binary, inputs.processes_data())
+    results = race("processes.data: 800 short processes", entrants)
+    print_unwinder_ratios(results, ["", "at least 5x", ""])
+
+
+def memory(binary: Path, inputs: Inputs) -> None:
+    race(
+        "The sqlite3 load in other forms (target: under 150 MB)",
+        [
+            Entrant("perf.data through a pipe", [binary], feeder=["cat", inputs.sqlite_data()]),
+            Entrant("perf record -o -", [binary], feeder=["cat", inputs.sqlite_data("-o-")]),
+            Entrant("perf record -z", [binary, inputs.sqlite_data("-z")]),
+        ],
+    )
+
+
 BENCHMARKS: dict[str, Callable[[Path, Inputs], None]] = {
     "repeat": repeat,
     "unique": unique,
     "pipe": pipe,
+    "sqlite": sqlite,
+    "cpu": cpu,
+    "processes": processes,
+    "memory": memory,
 }
 
 

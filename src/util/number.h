@@ -21,6 +21,15 @@ static inline uint64_t saturating_add(uint64_t sum, uint64_t amount)
     return amount > SUM_LIMIT - sum ? SUM_LIMIT : sum + amount;
 }
 
+/* Without a processor flag, the compiler's built-in for this is a library call. */
+static inline size_t count_bits(uint64_t bits)
+{
+    bits -= bits >> 1 & UINT64_C(0x5555555555555555);
+    bits = (bits & UINT64_C(0x3333333333333333)) + (bits >> 2 & UINT64_C(0x3333333333333333));
+    bits = (bits + (bits >> 4)) & UINT64_C(0x0f0f0f0f0f0f0f0f);
+    return (size_t)(bits * UINT64_C(0x0101010101010101) >> 56);
+}
+
 static inline bool is_digit(char c)
 {
     return c >= '0' && c <= '9';

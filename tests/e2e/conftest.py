@@ -1,6 +1,7 @@
 """Fixtures that build workloads and record them with the real perf."""
 
 import os
+import pty
 import shutil
 import subprocess
 
@@ -62,3 +63,11 @@ def build(tmp_path_factory):
         return program
 
     return compile_workload
+
+
+@pytest.fixture
+def terminal():
+    ours, theirs = pty.openpty()
+    yield ours, theirs
+    os.close(ours)
+    os.close(theirs)

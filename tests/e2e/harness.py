@@ -19,9 +19,8 @@ def decode(data):
 def run(*args, stdin=b"", status=0, **popen):
     if isinstance(stdin, str):
         stdin = stdin.encode(errors="surrogateescape")
-    done = subprocess.run(
-        [BINARY, *map(str, args)], input=stdin, capture_output=True, timeout=120, **popen
-    )
+    popen["stdin" if isinstance(stdin, int) else "input"] = stdin
+    done = subprocess.run([BINARY, *map(str, args)], capture_output=True, timeout=120, **popen)
     assert done.returncode == status, decode(done.stderr)
     return Result(decode(done.stdout), decode(done.stderr))
 
@@ -72,3 +71,12 @@ def raw_write(printed, count=None, stack=("write", "main"), **header):
     count = len(printed) if count is None else count
     payload = f"[FAILED TO PARSE] __syscall_nr=1 fd=1 buf=0x10 count={count} __buf_val={printed}"
     return sample("syscalls:sys_enter_write", payload, stack, **header)
+
+
+def ledger_of(printed, syscall):
+    """The bytes that each function of a workload says it asked for."""
+    sizes = collections.Counter()
+    for function, name, size, *_ in map(str.split, printed.splitlines()):
+        if name == syscall:
+            sizes[function] += int(size)
+    return dict(sizes)

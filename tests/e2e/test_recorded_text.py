@@ -1,11 +1,10 @@
 """The main pipeline, on real recordings of a workload that keeps its own ledger."""
 
-import collections
 import subprocess
 
 import pytest
 
-from harness import fold, parse_folded, run, sum_by_function
+from harness import fold, ledger_of, parse_folded, run, sum_by_function
 
 SYSCALLS = ["read", "write", "pread64", "pwrite64"]
 EVENTS = [f"syscalls:sys_enter_{name}" for name in SYSCALLS]
@@ -15,11 +14,7 @@ STACKS = "-F+ip,+sym,+dso"
 @pytest.fixture(scope="module")
 def asker(perf, build):
     data, printed = perf.record(EVENTS, [build("asker.c")])
-    ledger = {name: collections.Counter() for name in SYSCALLS}
-    for line in printed.splitlines():
-        function, syscall, size, _ = line.split()
-        ledger[syscall][function] += int(size)
-    return data, ledger
+    return data, {name: ledger_of(printed, name) for name in SYSCALLS}
 
 
 @pytest.mark.parametrize(
@@ -46,6 +41,13 @@ def test_bytes_per_function_match_the_ledger(perf, asker, options):
         assert sum_by_function(parse_folded(result.out), expected) == expected
         assert "ghost" not in result.out
         assert result.err == ""
+
+
+def test_perf_data_gives_the_same_as_its_text(perf, asker):
+    data, ledger = asker
+    arguments = ["--by", "comm,tid,syscall,fd", "--weight", "requested"]
+    assert run(*arguments, data) == run(*arguments, stdin=perf.script(data))
+    assert sum_by_function(fold("sys_enter_write", data), ledger["write"]) == ledger["write"]
 
 
 def test_every_write_keeps_its_leaf(perf, asker):

@@ -1,7 +1,6 @@
 """Output files, pipes and terminals."""
 
 import os
-import pty
 import resource
 import select
 import subprocess
@@ -66,14 +65,6 @@ def test_a_closed_pipe_ends_it_quietly():
     )
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, b"")
-
-
-@pytest.fixture
-def terminal():
-    ours, theirs = pty.openpty()
-    yield ours, theirs
-    os.close(ours)
-    os.close(theirs)
 
 
 def test_progress_shows_on_a_terminal_only(terminal):

@@ -1,6 +1,6 @@
 /*
- * Reads and writes awkward data, and prints what it asked for: "FUNCTION SYSCALL SIZE RESULT" for
- * each call. The printable buffers come first, since perf prints none raw after an unprintable one.
+ * Reads and writes awkward data. The printable buffers come first, since perf prints none raw
+ * after an unprintable one.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,16 +8,11 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#define SITE __attribute__((noinline)) void
+#include "ledger.h"
 
 static int sink;
 static int zeros;
 static char page[4096];
-
-static void enter(const char *function, const char *syscall, size_t size, ssize_t result)
-{
-    printf("%s %s %zu %zd\n", function, syscall, size, result);
-}
 
 #define WRITE(data, size) enter(__func__, "write", size, write(sink, data, size))
 #define WRITE_TEXT(text) WRITE(text, strlen(text))

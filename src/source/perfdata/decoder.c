@@ -140,6 +140,8 @@ static const char *take_sample(struct decoder *decoder, const struct record *rec
         return "a sample belongs to no recorded event";
     if (!sample_parse(&recorded->attr, record, &sample))
         return "a sample is too short for its fields";
+    if (sample.dump.stack.size)
+        decoder->last_dump_offset = (size_t)(sample.dump.stack.data - record->body.data);
     if (sample.counters.size)
         deliver_counters(decoder, &recorded->attr, &sample);
     else
@@ -208,6 +210,25 @@ const char *decoder_take(struct decoder *decoder, const struct record *record)
     if (problem)
         deliver_gap(decoder);
     return problem;
+}
+
+void decoder_prefetch(const struct decoder *decoder, struct slice following)
+{
+    enum {
+        CACHE_LINE = 64,
+        HEAD_SIZE = 6 * CACHE_LINE
+    };
+    struct record next;
+    if (!record_parse(following, &next))
+        return;
+    if (next.body.size > decoder->last_dump_offset + HEAD_SIZE)
+        call_tree_prefetch(&decoder->tree, slice_after(next.body, decoder->last_dump_offset));
+
+    /* The end of the next record, which has the dump's size, and the start of the one after. */
+    struct slice border =
+        slice_first(slice_after(following, next.size - RECORD_HEADER_SIZE), HEAD_SIZE + CACHE_LINE);
+    for (size_t at = 0; at < border.size; at += CACHE_LINE)
+        __builtin_prefetch(border.data + at);
 }
 
 void decoder_finish(struct decoder *decoder)

@@ -21,6 +21,7 @@ struct decoder {
     struct machine machine;
     struct call_tree tree;
     struct deferrals deferrals;
+    size_t last_dump_offset; /* In its record. */
     uint64_t lost_from_buffers;
     uint64_t lost_from_events;
 };
@@ -30,6 +31,9 @@ void decoder_deinit(struct decoder *decoder);
 
 /* Returns why the record could not be read, or NULL. */
 const char *decoder_take(struct decoder *decoder, const struct record *record);
+
+/* A hint: `following` holds the records that are likely to come next. */
+void decoder_prefetch(const struct decoder *decoder, struct slice following);
 
 /* Delivers what still waits, and adds the loss to health. */
 void decoder_finish(struct decoder *decoder);

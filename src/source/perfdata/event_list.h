@@ -6,9 +6,18 @@
 #include "source/perfdata/tracepoint.h"
 #include "util/buffer.h"
 
+/* Where a record has a field: in a sample from its start, in other records from their end. */
+struct field_place {
+    bool is_present;
+    uint8_t from_start;
+    uint8_t from_end;
+};
+
 struct recorded_event {
     struct perf_event_attr attr; /* What an older perf did not write is 0. */
     struct slice name;           /* Empty if the recording does not give it. */
+
+    struct field_place id, time, thread;
 
     /* Set when its first sample is decoded. */
     const struct event_type *type;
@@ -22,12 +31,22 @@ struct event_instance {
     uint64_t last_count; /* For samples that carry counter values. */
 };
 
+enum {
+    RECENT_IDS = 256
+};
+
 struct event_list {
     struct recorded_event *events;
     size_t count;
     size_t capacity;
     struct table instances; /* id -> struct event_instance */
     struct arena names;
+
+    /* Every record asks for its event, and the kernel counts ids up, so few of these collide. */
+    struct {
+        uint64_t id;
+        uint32_t event_plus_one;
+    } recent_ids[RECENT_IDS];
 };
 
 void event_list_init(struct event_list *list);
@@ -40,10 +59,10 @@ void event_list_add(struct event_list *list, struct slice attr, struct slice ids
 struct event_instance *event_list_instance(const struct event_list *list, uint64_t id);
 
 /* The event that a record of the kernel's belongs to, or NULL. */
-struct recorded_event *event_of_record(const struct event_list *list, const struct record *record);
+struct recorded_event *event_of_record(struct event_list *list, const struct record *record);
 
 /* The time of a record of the kernel's. 0 if it has none, or if not all records can have one. */
-uint64_t time_of_record(const struct event_list *list, const struct record *record);
+uint64_t time_of_record(struct event_list *list, const struct record *record);
 
 struct thread_ids {
     int32_t pid;
@@ -51,6 +70,6 @@ struct thread_ids {
 };
 
 /* The thread of a record that is not a sample, from its trailer. UNKNOWN_ID if there is none. */
-struct thread_ids thread_of_record(const struct event_list *list, const struct record *record);
+struct thread_ids thread_of_record(struct event_list *list, const struct record *record);
 
 #endif

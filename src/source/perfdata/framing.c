@@ -6,6 +6,7 @@ enum {
     MAX_TRACING_DATA_SIZE = 64 << 20,
     PROGRESS_STEP = 16 << 20,
     LONGEST_RECORD = UINT16_MAX,
+    TIME_AND_ID_REACH = 48,
 };
 
 void framing_init(struct framing *framing, struct decoder *decoder, struct blocks *blocks)
@@ -110,8 +111,11 @@ static bool find_record(struct framing *framing, struct record_source *source, s
         return false;
 
     /* Samples are mostly of one size, and each header is a cache miss. */
-    if (rest.size > 4 * (size_t)record->size)
-        __builtin_prefetch(rest.data + 4 * (size_t)record->size);
+    size_t ahead = 16 * (size_t)record->size;
+    if (rest.size > ahead + TIME_AND_ID_REACH) {
+        __builtin_prefetch(rest.data + ahead);
+        __builtin_prefetch(rest.data + ahead + TIME_AND_ID_REACH);
+    }
     blocks_touch(framing->blocks, source->block, source->position, record->size);
     return true;
 }

@@ -83,7 +83,10 @@ static string_id placeholder_comm(struct machine *machine, int32_t tid)
 
 static struct thread *thread_of(struct machine *machine, int32_t pid, int32_t tid)
 {
-    struct thread *thread = table_at(&machine->threads, KEY_OF(tid));
+    struct table *threads = &machine->threads;
+    if (threads->count == 0 || !slice_equals(table_key(threads, machine->last_thread), KEY_OF(tid)))
+        machine->last_thread = table_intern(threads, KEY_OF(tid));
+    struct thread *thread = table_value(threads, machine->last_thread);
     if (!thread->is_known || thread->pid != pid)
         start_thread(machine, thread, pid, placeholder_comm(machine, tid));
     return thread;

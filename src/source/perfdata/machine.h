@@ -15,6 +15,7 @@ struct machine {
     struct table threads;   /* tid -> its name */
     struct table processes; /* pid -> its address space */
     struct address_space kernel;
+    uint32_t last_thread; /* Its id in `threads`, if there are any. */
     uint32_t versions;
     int32_t exited[RECENT_EXITS];
     size_t exit_count;

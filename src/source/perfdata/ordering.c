@@ -70,6 +70,8 @@ static void decode_until(struct ordering *ordering, uint64_t limit)
         struct run *run = &ordering->heap[0];
         struct record record = first_record(run);
         blocks_touch(ordering->blocks, run->block, run->start, record.size);
+        decoder_prefetch(ordering->decoder,
+                         slice_between(slice_end(record.body), run->block->data + run->end));
         const char *problem = decoder_take(ordering->decoder, &record);
         if (problem)
             report_record_problem(ordering->decoder->reading, run->block, run->start, problem);

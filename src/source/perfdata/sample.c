@@ -1,8 +1,9 @@
 #include "source/perfdata/sample.h"
 
 #include "model/event.h"
+#include "util/number.h"
 
-static uint64_t word_if(struct byte_cursor *in, uint64_t is_present, uint64_t otherwise)
+static inline uint64_t word_if(struct byte_cursor *in, uint64_t is_present, uint64_t otherwise)
 {
     return is_present ? bytes_u64(in) : otherwise;
 }
@@ -45,8 +46,7 @@ static void parse_dump(struct byte_cursor *in, const struct perf_event_attr *att
         word_if(in, attr->sample_type & PERF_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_ABI_NONE);
     if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
         dump->register_mask = attr->sample_regs_user;
-        dump->registers = bytes_take_array(in, (uint64_t)__builtin_popcountll(dump->register_mask),
-                                           sizeof(uint64_t));
+        dump->registers = bytes_take_array(in, count_bits(dump->register_mask), sizeof(uint64_t));
     }
     if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
         return;

@@ -144,8 +144,8 @@ const struct tracepoint *tracepoints_find(const struct tracepoints *tracepoints,
     return found ? *found : NULL;
 }
 
-static bool read_number(struct slice raw, uint64_t offset, uint32_t size, bool is_signed,
-                        uint64_t *number)
+static inline bool read_number(struct slice raw, uint64_t offset, uint32_t size, bool is_signed,
+                               uint64_t *number)
 {
     struct byte_cursor in = bytes_at(raw, offset, size);
     if (size == sizeof(uint64_t))

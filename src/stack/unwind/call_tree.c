@@ -4,6 +4,7 @@
 
 enum {
     ROOT_PATH = 0,
+    SHORTCUTS = 4,
     PATHS_LIMIT = 24 << 20,
     SITES_LIMIT = 24 << 20,
 };
@@ -32,9 +33,10 @@ struct shortcut {
 };
 
 struct path {
-    struct shortcut shortcuts[2]; /* The latest first. */
-    struct unwind_rule rule;      /* Of its last site, copied to spare a lookup. */
-    stack_id stacks[2];           /* Whole and truncated. EMPTY_STACK until needed. */
+    struct shortcut shortcuts[SHORTCUTS]; /* The latest first. */
+    struct unwind_rule rule;              /* Of its last site, copied to spare a lookup. */
+    stack_id stacks[2];                   /* Whole and truncated. EMPTY_STACK until needed. */
+    uint32_t frame_size; /* Not 0 if the rule is the usual one: see usual_frame_size. */
     bool is_mapped;
 };
 
@@ -108,28 +110,47 @@ static path_id find_extension(struct call_tree *tree, path_id parent,
     return id;
 }
 
-static inline path_id extend(struct call_tree *tree, path_id parent,
-                             const struct address_space *space, uint64_t address,
-                             bool is_return_address)
+static uint32_t context_of(const struct address_space *space, bool is_return_address)
 {
-    uint32_t context = 2 * (space->version + 1) + is_return_address;
-    const struct shortcut *known = path_at(tree, parent)->shortcuts;
-    if (known[0].address == address && known[0].context == context)
-        return known[0].path;
-    if (known[1].address == address && known[1].context == context)
-        return known[1].path;
+    return 2 * (space->version + 1) + is_return_address;
+}
 
-    path_id id = find_extension(tree, parent, space, address, is_return_address);
+/* ROOT_PATH if there is none. */
+static inline path_id take_shortcut(const struct path *path, uint64_t address, uint32_t context)
+{
+    for (size_t i = 0; i < SHORTCUTS; i++)
+        if (path->shortcuts[i].address == address && path->shortcuts[i].context == context)
+            return path->shortcuts[i].path;
+    return ROOT_PATH;
+}
+
+path_id call_tree_extend(struct call_tree *tree, path_id parent, const struct address_space *space,
+                         uint64_t address, bool is_return_address)
+{
+    uint32_t context = context_of(space, is_return_address);
+    path_id id = take_shortcut(path_at(tree, parent), address, context);
+    if (id != ROOT_PATH)
+        return id;
+
+    id = find_extension(tree, parent, space, address, is_return_address);
     struct shortcut *shortcuts = path_at(tree, parent)->shortcuts;
-    shortcuts[1] = shortcuts[0];
+    memmove(shortcuts + 1, shortcuts, (SHORTCUTS - 1) * sizeof *shortcuts);
     shortcuts[0] = (struct shortcut){address, context, id};
     return id;
 }
 
-path_id call_tree_extend(struct call_tree *tree, path_id path, const struct address_space *space,
-                         uint64_t address, bool is_return_address)
+/* Most frames have a fixed size, end in the return address, and keep the frame pointer or save it.
+ */
+static uint32_t usual_frame_size(const struct unwind_rule *rule)
 {
-    return extend(tree, path, space, address, is_return_address);
+    int32_t size = rule->sp.offset;
+    bool keeps_fp = !rule->fp.is_stored && rule->fp.base == BASE_FP && rule->fp.offset == 0;
+    bool saves_fp = rule->fp.is_stored && rule->fp.base == BASE_SP && rule->fp.offset >= 0 &&
+                    rule->fp.offset < size - 8;
+    bool is_usual = rule->kind == RULE_CALL && rule->sp.base == BASE_SP && !rule->sp.is_stored &&
+                    size >= 8 && rule->ip.base == BASE_SP && rule->ip.is_stored &&
+                    rule->ip.offset == size - 8 && (keeps_fp || saves_fp);
+    return is_usual ? (uint32_t)size : 0;
 }
 
 static void learn_rule(struct call_tree *tree, path_id id, const struct address_space *space,
@@ -139,6 +160,45 @@ static void learn_rule(struct call_tree *tree, path_id id, const struct address_
     if (site->rule.kind == RULE_UNKNOWN)
         site->rule = cfi_rule_at(tree->cfi, space, address);
     path_at(tree, id)->rule = site->rule;
+    path_at(tree, id)->frame_size = usual_frame_size(&site->rule);
+}
+
+static void remember_read(struct call_tree *tree, size_t depth, uint64_t offset)
+{
+    tree->last_reads[depth % REMEMBERED_READS] = (uint16_t)offset;
+}
+
+/* Runs through usual frames for as long as there are shortcuts. This is all that a repeat costs. */
+static path_id follow_shortcuts(struct call_tree *tree, path_id id, uint32_t context,
+                                const struct stack_dump *dump, struct frame_state *state,
+                                size_t *depth)
+{
+    const struct path *paths = path_at(tree, ROOT_PATH);
+    struct slice stack = dump->stack;
+    uint64_t offset = state->bases[BASE_SP] - dump->stack_start;
+    uint64_t fp = state->bases[BASE_FP];
+    uint64_t ip = 0;
+    size_t steps = 0;
+    for (;
+         offset < stack.size && paths[id].frame_size && paths[id].frame_size <= stack.size - offset;
+         steps++) {
+        const struct path *path = &paths[id];
+        uint64_t word;
+        memcpy(&word, stack.data + offset + path->frame_size - sizeof word, sizeof word);
+        path_id caller = take_shortcut(path, word - 1, context);
+        if (!paths[caller].is_mapped)
+            break;
+        if (path->rule.fp.is_stored)
+            memcpy(&fp, stack.data + offset + path->rule.fp.offset, sizeof fp);
+        offset += path->frame_size;
+        remember_read(tree, *depth + steps, offset - sizeof word);
+        ip = word;
+        id = caller;
+    }
+    if (steps)
+        *state = (struct frame_state){ip - 1, {dump->stack_start + offset, fp, ip, 0}, false};
+    *depth += steps;
+    return id;
 }
 
 /* Returns false, and leaves `*path` alone, if some frame has no rule. */
@@ -148,18 +208,22 @@ static bool walk_by_rules(struct call_tree *tree, path_id *path, const struct ad
 {
     path_id id = *path;
     enum step result = STEP_TAKEN;
-    for (size_t depth = 0; result == STEP_TAKEN && depth < MAX_UNWOUND_FRAMES; depth++) {
-        path_id caller = extend(tree, id, space, state.address, false);
-        const struct path *next = path_at(tree, caller);
-        if (!next->is_mapped)
+    size_t depth = 0;
+    while (result == STEP_TAKEN && depth < MAX_UNWOUND_FRAMES) {
+        path_id caller = call_tree_extend(tree, id, space, state.address, false);
+        if (!path_at(tree, caller)->is_mapped)
             break;
-        id = caller;
-        if (next->rule.kind == RULE_UNKNOWN)
+        id = follow_shortcuts(tree, caller, context_of(space, false), dump, &state, &depth);
+
+        const struct unwind_rule *rule = &path_at(tree, id)->rule;
+        if (rule->kind == RULE_UNKNOWN)
             learn_rule(tree, id, space, state.address);
-        if (next->rule.kind == RULE_INTRICATE)
+        if (rule->kind == RULE_INTRICATE)
             return false;
-        result = apply_rule(&next->rule, dump, &state);
+        result = apply_rule(rule, dump, &state);
+        remember_read(tree, depth++, state.bases[BASE_SP] - sizeof(uint64_t) - dump->stack_start);
     }
+    tree->last_read_count = depth < REMEMBERED_READS ? depth : REMEMBERED_READS;
     *path = id;
     *reached_root = result == STEP_AT_ROOT;
     return true;
@@ -178,12 +242,19 @@ bool call_tree_unwind(struct call_tree *tree, path_id *path, const struct addres
         size_t count;
         reached_root = cfi_walk(tree->cfi, space, dump, first, tree->addresses, &count);
         for (size_t i = 0; i < count; i++)
-            *path = extend(tree, *path, space, tree->addresses[i], false);
+            *path = call_tree_extend(tree, *path, space, tree->addresses[i], false);
     }
     /* A caller in no known code could be anything, but the first address is a fact. */
     if (*path == start)
-        *path = extend(tree, start, space, first.address, false);
+        *path = call_tree_extend(tree, start, space, first.address, false);
     return reached_root;
+}
+
+void call_tree_prefetch(const struct call_tree *tree, struct slice stack)
+{
+    for (size_t i = 0; i < tree->last_read_count; i++)
+        if (tree->last_reads[i] < stack.size)
+            __builtin_prefetch(stack.data + tree->last_reads[i]);
 }
 
 static const struct site *site_with_frames(struct call_tree *tree, uint32_t id)

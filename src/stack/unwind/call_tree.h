@@ -15,6 +15,10 @@
 
 typedef uint32_t path_id;
 
+enum {
+    REMEMBERED_READS = 64
+};
+
 struct call_tree {
     struct binaries *binaries;
     struct cfi *cfi;
@@ -22,6 +26,8 @@ struct call_tree {
     struct table sites;
     struct table paths;
     struct arena site_frames;
+    uint16_t last_reads[REMEMBERED_READS]; /* Where in its dump the last walk found its frames. */
+    size_t last_read_count;
     uint64_t *addresses;
     frame_id *frames;
     size_t frame_capacity;
@@ -41,6 +47,10 @@ path_id call_tree_extend(struct call_tree *tree, path_id path, const struct addr
 /* Adds the frames of a dump, and says whether they reach the root. */
 bool call_tree_unwind(struct call_tree *tree, path_id *path, const struct address_space *space,
                       struct stack_dump *dump);
+
+/* Waiting for memory is most of a walk. This fetches the words that a coming one is likely to read.
+ */
+void call_tree_prefetch(const struct call_tree *tree, struct slice stack);
 
 stack_id call_tree_stack(struct call_tree *tree, path_id path, bool is_truncated);
 

@@ -1,5 +1,7 @@
 #include "stack/unwind/rule.h"
 
+#include "util/number.h"
+
 enum {
     ENTRY_CODE_SIZE = 64,
     PROLOGUE_SIZE = 256,
@@ -10,7 +12,7 @@ bool dump_register(const struct stack_dump *dump, int number, uint64_t *value)
     if (number < 0 || number >= host_arch.register_count)
         return false;
     uint64_t bit = UINT64_C(1) << host_arch.perf_numbers[number];
-    size_t offset = (size_t)__builtin_popcountll(dump->register_mask & (bit - 1)) * sizeof *value;
+    size_t offset = count_bits(dump->register_mask & (bit - 1)) * sizeof *value;
     if (!(dump->register_mask & bit) || offset + sizeof *value > dump->registers.size)
         return false;
     memcpy(value, dump->registers.data + offset, sizeof *value);
