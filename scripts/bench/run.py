@@ -80,7 +80,9 @@ def sqlite(binary: Path, inputs: Inputs) -> None:
 
 
 def cpu(binary: Path, inputs: Inputs) -> None:
-    results = race("cpu.data: a compiler's CPU samples", unwinders(binary, inputs.cpu_data()))
+    # Looking up this many inlined frames takes perf longer than all the rest together.
+    entrants = [e for e in unwinders(binary, inputs.cpu_data()) if e.label != "perf script"]
+    results = race("cpu.data: a compiler's CPU samples", entrants)
     print_unwinder_ratios(results, ["", "at least 5x", ""])
 
 

@@ -38,7 +38,7 @@ void *must_malloc_huge_page(void)
 
 void *must_malloc(size_t size)
 {
-    return checked(malloc(size ? size : 1));
+    return large_if_worthwhile(checked(malloc(size ? size : 1)), size);
 }
 
 void *must_calloc(size_t count, size_t size)

@@ -134,10 +134,11 @@ bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t 
     return false;
 }
 
-bool elf_file_read(const struct elf_file *file, uint64_t address, void *out, size_t size)
+const struct elf_segment *elf_file_read(const struct elf_file *file, uint64_t address, void *out,
+                                        size_t size)
 {
     memset(out, 0, size);
-    bool is_loaded = false;
+    const struct elf_segment *found = NULL;
     for (size_t i = 0; i < file->segment_count; i++) {
         const struct elf_segment *segment = &file->segments[i];
         /* An aligned word can begin before a segment that lld did not align. */
@@ -145,14 +146,14 @@ bool elf_file_read(const struct elf_file *file, uint64_t address, void *out, siz
         uint64_t into = address + before - segment->address;
         if (before >= size || into >= segment->memory_size)
             continue;
-        is_loaded = true;
+        found = segment;
         if (into < segment->bytes.size) {
             struct slice part =
                 slice_first(slice_after(segment->bytes, (size_t)into), size - (size_t)before);
             memcpy((char *)out + before, part.data, part.size);
         }
     }
-    return is_loaded;
+    return found;
 }
 
 static void add_symbol(const struct elf_file *file, const GElf_Sym *entry, size_t strings,

@@ -133,3 +133,20 @@ struct fde_table fde_table_of(struct elf_file *file)
     buffer_deinit(&entries);
     return table;
 }
+
+bool fde_table_find(const struct fde_table *table, uint64_t address, uint64_t *entry)
+{
+    size_t after = 0;
+    for (size_t end = table->entries.size / sizeof(struct fde_entry); after < end;) {
+        size_t middle = after + (end - after) / 2;
+        struct fde_entry candidate;
+        memcpy(&candidate, table->entries.data + middle * sizeof candidate, sizeof candidate);
+        if (candidate.start <= (int64_t)(address - table->base)) {
+            memcpy(entry, &candidate, sizeof candidate);
+            after = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    return after > 0;
+}

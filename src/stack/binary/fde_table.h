@@ -14,4 +14,7 @@ struct fde_table {
 /* Indexes .eh_frame where there is no header, as in static binaries. Lives as long as `file`. */
 struct fde_table fde_table_of(struct elf_file *file);
 
+/* The last entry that starts at or before `address`, as its eight bytes. False if there is none. */
+bool fde_table_find(const struct fde_table *table, uint64_t address, uint64_t *entry);
+
 #endif

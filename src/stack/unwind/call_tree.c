@@ -5,7 +5,8 @@
 enum {
     ROOT_PATH = 0,
     SHORTCUTS = 4,
-    PATHS_LIMIT = 24 << 20,
+    RECENT_SITES = 1 << 14,
+    PATHS_LIMIT = 8 << 20,
     SITES_LIMIT = 24 << 20,
 };
 
@@ -19,6 +20,13 @@ struct site {
     struct unwind_rule rule;
     uint32_t frame_count; /* 0 until they are needed. */
     const frame_id *frames;
+};
+
+struct recent_site {
+    uint64_t address;
+    uint32_t context; /* As in struct shortcut. */
+    uint32_t site : 31;
+    uint32_t is_mapped : 1;
 };
 
 struct path_key {
@@ -36,7 +44,8 @@ struct path {
     struct shortcut shortcuts[SHORTCUTS]; /* The latest first. */
     struct unwind_rule rule;              /* Of its last site, copied to spare a lookup. */
     stack_id stacks[2];                   /* Whole and truncated. EMPTY_STACK until needed. */
-    uint32_t frame_size; /* Not 0 if the rule is the usual one: see usual_frame_size. */
+    uint32_t frame_size;       /* Not 0 if the rule is the usual one: see usual_frame_size. */
+    uint32_t home_of_children; /* See table_intern_at_home. */
     bool is_mapped;
 };
 
@@ -51,6 +60,7 @@ void call_tree_init(struct call_tree *tree, struct binaries *binaries, bool is_p
         .binaries = binaries,
         .cfi = cfi_create(binaries),
         .uses_rules = !is_plain,
+        .recent_sites = must_calloc(RECENT_SITES, sizeof(struct recent_site)),
         .addresses = must_malloc(MAX_UNWOUND_FRAMES * sizeof *tree->addresses),
     };
     table_init(&tree->sites, sizeof(struct site));
@@ -64,6 +74,7 @@ void call_tree_deinit(struct call_tree *tree)
     table_deinit(&tree->sites);
     table_deinit(&tree->paths);
     arena_deinit(&tree->site_frames);
+    free(tree->recent_sites);
     free(tree->addresses);
     free(tree->frames);
 }
@@ -74,6 +85,7 @@ path_id call_tree_start(struct call_tree *tree)
     if (has_too_many_sites) {
         table_clear(&tree->sites);
         arena_reset(&tree->site_frames);
+        memset(tree->recent_sites, 0, RECENT_SITES * sizeof *tree->recent_sites);
     }
     if (has_too_many_sites || table_footprint(&tree->paths) > PATHS_LIMIT) {
         table_clear(&tree->paths);
@@ -92,27 +104,42 @@ static const struct path_key *key_of_path(const struct call_tree *tree, path_id 
     return (const void *)table_key(&tree->paths, id).data;
 }
 
-static path_id find_extension(struct call_tree *tree, path_id parent,
-                              const struct address_space *space, uint64_t address,
-                              bool is_return_address)
+static uint32_t context_of(const struct address_space *space, bool is_return_address)
 {
+    return 2 * (space->version + 1) + is_return_address;
+}
+
+static struct recent_site find_site(struct call_tree *tree, const struct address_space *space,
+                                    uint64_t address, bool is_return_address)
+{
+    uint32_t context = context_of(space, is_return_address);
+    struct recent_site *recent =
+        &tree->recent_sites[(address ^ address / RECENT_SITES) % RECENT_SITES];
+    if (recent->address == address && recent->context == context)
+        return *recent;
+
     /* The call is the instruction before, and may be the last of its function. */
     uint64_t inside = address - is_return_address;
     const struct mapping *mapping = address_space_find(space, inside);
-    struct site_key site = {
+    struct site_key key = {
         .binary = mapping ? mapping->binary : NULL,
         .position = mapping ? position_in_binary(mapping, inside) : inside,
         .shown_after = is_return_address,
     };
-    struct path_key key = {parent, table_intern(&tree->sites, KEY_OF(site))};
-    path_id id = table_intern(&tree->paths, KEY_OF(key));
-    path_at(tree, id)->is_mapped = mapping != NULL;
-    return id;
+    *recent = (struct recent_site){
+        address, context, table_intern(&tree->sites, KEY_OF(key)) & INT32_MAX, mapping != NULL};
+    return *recent;
 }
 
-static uint32_t context_of(const struct address_space *space, bool is_return_address)
+static path_id find_extension(struct call_tree *tree, path_id parent, struct recent_site site)
 {
-    return 2 * (space->version + 1) + is_return_address;
+    /* A copy, since adding a path moves its parent. */
+    uint32_t home = path_at(tree, parent)->home_of_children;
+    struct path_key key = {parent, site.site};
+    path_id id = table_intern_at_home(&tree->paths, KEY_OF(key), &home);
+    path_at(tree, parent)->home_of_children = home;
+    path_at(tree, id)->is_mapped = site.is_mapped;
+    return id;
 }
 
 /* ROOT_PATH if there is none. */
@@ -132,7 +159,7 @@ path_id call_tree_extend(struct call_tree *tree, path_id parent, const struct ad
     if (id != ROOT_PATH)
         return id;
 
-    id = find_extension(tree, parent, space, address, is_return_address);
+    id = find_extension(tree, parent, find_site(tree, space, address, is_return_address));
     struct shortcut *shortcuts = path_at(tree, parent)->shortcuts;
     memmove(shortcuts + 1, shortcuts, (SHORTCUTS - 1) * sizeof *shortcuts);
     shortcuts[0] = (struct shortcut){address, context, id};

@@ -24,6 +24,7 @@ struct call_tree {
     struct cfi *cfi;
     bool uses_rules;
     struct table sites;
+    struct recent_site *recent_sites; /* By address, to spare finding the mapping and the site. */
     struct table paths;
     struct arena site_frames;
     uint16_t last_reads[REMEMBERED_READS]; /* Where in its dump the last walk found its frames. */

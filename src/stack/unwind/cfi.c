@@ -13,6 +13,8 @@
  */
 #define STORED_MARK (UINT64_C(1) << 63)
 #define STORED_TWICE_MARK (UINT64_C(1) << 62)
+/* An expression that rounds a register then gives an offset that no real frame has. */
+#define MISALIGNED_MIDDLE ((UINT64_C(1) << 40) + 3)
 #define FDE_TABLE_ADDRESS (UINT64_C(1) << 61)
 
 enum {
@@ -38,6 +40,8 @@ struct cfi {
     uint64_t known_registers;
     struct binary *binary; /* Of the frame being left; NULL if it has no file. */
     uint64_t load_bias;
+    uint64_t fde_entry;          /* The only one that libunwind is shown. */
+    struct elf_region last_read; /* Of the binary, at its address in the process. */
     unsigned reads;
 
     /* What the last step gave. */
@@ -50,6 +54,7 @@ struct cfi {
 static void choose_binary(struct cfi *cfi, uint64_t address)
 {
     cfi->binary = NULL;
+    cfi->last_read.bytes = SLICE("");
     const struct mapping *mapping = address_space_find(cfi->space, address);
     if (!mapping)
         return;
@@ -68,12 +73,13 @@ static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 {
     struct cfi *cfi = context;
     int status = -UNW_ENOINFO;
-    if (cfi->binary && cfi->binary->fdes.entries.size) {
+    /* libunwind would search the table through an accessor, one byte at a time. */
+    if (cfi->binary && fde_table_find(&cfi->binary->fdes, ip - cfi->load_bias, &cfi->fde_entry)) {
         unw_dyn_info_t table = {
             .start_ip = 0, .end_ip = UINT64_MAX, .format = UNW_INFO_FORMAT_REMOTE_TABLE};
         table.u.rti.segbase = cfi->binary->fdes.base + cfi->load_bias;
         table.u.rti.table_data = FDE_TABLE_ADDRESS;
-        table.u.rti.table_len = cfi->binary->fdes.entries.size / sizeof(unw_word_t);
+        table.u.rti.table_len = 1;
         status = UNW_OBJ(dwarf_search_unwind_table)(space, ip, &table, info, needs_rules, cfi);
     }
     /* Told that there is no CFI, unw_step would guess, and call that a success. */
@@ -90,6 +96,20 @@ static bool read_made_up_stack(uint64_t address, uint64_t *value)
     return true;
 }
 
+static bool read_binary(struct cfi *cfi, uint64_t address, uint64_t *value)
+{
+    struct byte_cursor in =
+        bytes_at(cfi->last_read.bytes, address - cfi->last_read.address, sizeof *value);
+    *value = bytes_u64(&in);
+    if (!in.overrun)
+        return true;
+    const struct elf_segment *segment =
+        elf_file_read(cfi->binary->file, address - cfi->load_bias, value, sizeof *value);
+    if (segment)
+        cfi->last_read = (struct elf_region){segment->address + cfi->load_bias, segment->bytes};
+    return segment != NULL;
+}
+
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value,
                          int is_write, void *context)
 {
@@ -97,14 +117,12 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     struct cfi *cfi = context;
     if (is_write || ++cfi->reads > MAX_READS_IN_STEP)
         return -UNW_EINVAL;
-    if (cfi->binary) {
-        struct byte_cursor entry =
-            bytes_at(cfi->binary->fdes.entries, address - FDE_TABLE_ADDRESS, sizeof *value);
-        *value = bytes_u64(&entry);
-        if (!entry.overrun ||
-            elf_file_read(cfi->binary->file, address - cfi->load_bias, value, sizeof *value))
-            return 0;
+    if (address == FDE_TABLE_ADDRESS) {
+        *value = cfi->fde_entry;
+        return 0;
     }
+    if (cfi->binary && read_binary(cfi, address, value))
+        return 0;
     bool ok = cfi->dump ? dump_word(cfi->dump, address, value) : read_made_up_stack(address, value);
     return ok ? 0 : -UNW_EINVAL;
 }
@@ -219,17 +237,16 @@ static bool explain(const struct cfi *cfi, uint64_t number, struct rule_value *v
             continue;
         value->offset = (int32_t)distance;
         if ((uint64_t)(int64_t)value->offset == distance)
-            return true;
+            return distance % sizeof(uint64_t) == 0;
     }
     return false;
 }
 
-static struct unwind_rule probe(struct cfi *cfi, uint64_t address, uint64_t skew)
+static struct unwind_rule probe(struct cfi *cfi, uint64_t address)
 {
     for (int number = 0; number < host_arch.register_count; number++) {
         uint64_t name = FIRST_REGISTER_NAME + (uint64_t)number;
-        set_register(cfi, number,
-                     (name << REGISTER_SHIFT) + (UINT64_C(1) << 40) + skew * (2 * name + 1));
+        set_register(cfi, number, (name << REGISTER_SHIFT) + MISALIGNED_MIDDLE);
     }
     struct unwind_rule rule = {.kind = RULE_INTRICATE};
     if (!start_cursor(cfi, address))
@@ -243,11 +260,6 @@ static struct unwind_rule probe(struct cfi *cfi, uint64_t address, uint64_t skew
     return rule;
 }
 
-static bool values_equal(struct rule_value a, struct rule_value b)
-{
-    return a.offset == b.offset && a.base == b.base && a.is_stored == b.is_stored;
-}
-
 struct unwind_rule cfi_rule_at(struct cfi *cfi, const struct address_space *space, uint64_t address)
 {
     const struct mapping *mapping = address_space_find(space, address);
@@ -256,16 +268,8 @@ struct unwind_rule cfi_rule_at(struct cfi *cfi, const struct address_space *spac
 
     cfi->space = space;
     cfi->dump = NULL;
-    struct unwind_rule rule = probe(cfi, address, 0);
-    if (cfi->lacks_cfi)
-        return rule_without_cfi(cfi->binaries, mapping, address);
-
-    /* An expression that rounds or scales gives other offsets from other numbers. */
-    struct unwind_rule again = probe(cfi, address, 0x1238);
-    if (rule.kind != again.kind || !values_equal(rule.sp, again.sp) ||
-        !values_equal(rule.fp, again.fp) || !values_equal(rule.ip, again.ip))
-        rule.kind = RULE_INTRICATE;
-    return rule;
+    struct unwind_rule rule = probe(cfi, address);
+    return cfi->lacks_cfi ? rule_without_cfi(cfi->binaries, mapping, address) : rule;
 }
 
 static enum step walk_one_frame(struct cfi *cfi, struct frame_state *state)
