@@ -11,9 +11,10 @@ static void add_to(struct profile_row *row, enum weight weight, uint64_t amount)
 
 /* The row for something that is selected, or NULL if a filter rejects it. */
 static struct profile_row *admit(struct collector *collector, string_id activity,
-                                 const struct origin *origin, int32_t fd)
+                                 const struct origin *origin, struct descriptor descriptor)
 {
-    if (filter_is_active(collector->filter) && !filter_passes(collector->filter, origin, fd)) {
+    if (filter_is_active(collector->filter) &&
+        !filter_passes(collector->filter, origin, descriptor)) {
         collector->filtered_out++;
         return NULL;
     }
@@ -24,18 +25,19 @@ static struct profile_row *admit(struct collector *collector, string_id activity
     health->truncated_stacks += stack_is_truncated(store_stack(collector->store, origin->stack));
     collector->lacks_pids |= origin->pid == UNKNOWN_ID;
 
-    struct profile_row *row = profile_row_for(&collector->profile, activity, origin, fd);
+    struct profile_row *row = profile_row_for(&collector->profile, activity, origin, descriptor);
     add_to(row, WEIGHT_CALLS, 1);
     return row;
 }
 
 /* A copy belongs to its source when only reads are asked for, and else to its destination. */
-static int32_t descriptor_of(const struct call *call, const struct syscall_choice *choice)
+static struct descriptor descriptor_of(const struct call *call, const struct syscall_choice *choice)
 {
     const struct syscall *syscall = call->syscall;
     bool by_source = syscall->target_arg == NO_ARG || choice->families == FAMILY_READS;
-    int position = by_source ? syscall->source_arg : syscall->target_arg;
-    return call->has_args && position != NO_ARG ? (int32_t)call->args[position] : UNKNOWN_ID;
+    if (by_source)
+        return (struct descriptor){call_descriptor(call, syscall->source_arg), call->source_file};
+    return (struct descriptor){call_descriptor(call, syscall->target_arg), call->target_file};
 }
 
 /* Adds what is known of the call, and returns 1 << weight for each weight that it gave. */
@@ -65,12 +67,25 @@ static unsigned add_weights(struct profile_row *row, const struct call *call)
     return given;
 }
 
+static void add_size(struct profile *profile, struct profile_row *row, const struct call *call)
+{
+    const struct syscall *syscall = call->syscall;
+    if (syscall->returns_bytes && call_succeeded(call))
+        histogram_add(&row->sizes, (uint64_t)call->result, &profile->histogram_memory);
+    else if (!call->has_exit && call->has_args && syscall->size_arg != NO_ARG)
+        histogram_add(&row->sizes, call->args[syscall->size_arg], &profile->histogram_memory);
+}
+
 static void take_call(void *context, const struct call *call)
 {
     struct collector *collector = context;
     size_t index = syscall_index(call->syscall);
     const struct syscall_choice *choice = &collector->selection->syscalls[index];
     struct open_coverage *open = &collector->open_coverage[index];
+    if (!choice->is_chosen)
+        return;
+    open->has_entries |= call->has_entry;
+    open->has_exits |= call->has_exit;
     if (choice->needs_entry && !call->has_entry) {
         open->without_entry++;
         return;
@@ -83,6 +98,7 @@ static void take_call(void *context, const struct call *call)
     row->shown = choice->weight;
     row->syscall = (uint32_t)index;
     unsigned given = add_weights(row, call);
+    add_size(&collector->profile, row, call);
 
     collector->coverage[index].calls++;
     collector->coverage[index].weighed += (given & 1U << choice->weight) != 0;
@@ -93,13 +109,17 @@ static void take_call(void *context, const struct call *call)
 
 static void take_sample(struct collector *collector, const struct event *event)
 {
-    int32_t fd = UNKNOWN_ID;
+    struct descriptor descriptor = {UNKNOWN_ID, EMPTY_STRING};
+    struct descriptors *descriptors = collector->pairing.descriptors;
     struct field field;
-    bool needs_fd = collector->filter->fd_count || profile_keeps(&collector->profile, PART_FD);
+    bool needs_fd =
+        descriptors || collector->filter->fd_count || profile_keeps(&collector->profile, PART_FD);
     if (needs_fd && payload_field(&event->payload, "fd", &field) && field.has_number)
-        fd = (int32_t)field.number;
+        descriptor.fd = (int32_t)field.number;
+    if (descriptors)
+        descriptor.file = descriptors_name(descriptors, &event->origin, descriptor.fd);
 
-    struct profile_row *row = admit(collector, event->type->name, &event->origin, fd);
+    struct profile_row *row = admit(collector, event->type->name, &event->origin, descriptor);
     if (!row)
         return;
     row->shown = collector->selection->event_weight;
@@ -132,40 +152,33 @@ static void dismiss_stand_in(struct collector *collector)
     profile_init(&collector->profile, parts);
 }
 
-static void take_syscall_event(struct collector *collector, const struct event *event)
+static bool is_chosen_syscall(const struct selection *selection, const struct syscall *syscall)
 {
-    if (collector->stand_in)
-        dismiss_stand_in(collector);
-    collector->has_io = true;
+    return syscall && selection->syscalls[syscall_index(syscall)].is_chosen;
+}
 
-    struct syscall_event role = event->type->role;
-    struct open_coverage *open = &collector->open_coverage[syscall_index(role.syscall)];
-    open->has_entries |= role.phase == SYSCALL_ENTRY;
-    open->has_exits |= role.phase == SYSCALL_EXIT;
-    pairing_take(&collector->pairing, event);
+static void select_sample(struct collector *collector, const struct event *event)
+{
+    const struct event_census *census = count_event(collector, event->type);
+    collector->has_times |= event->origin.time != UNKNOWN_TIME;
+    if (is_chosen_syscall(collector->selection, event->syscall)) {
+        if (collector->stand_in)
+            dismiss_stand_in(collector);
+        collector->has_io = true;
+        return;
+    }
+    if (collector->selection->is_default && !collector->has_io && !collector->stand_in)
+        collector->stand_in = event->type;
+    if (census->is_chosen || event->type == collector->stand_in)
+        take_sample(collector, event);
 }
 
 static void take_event(void *context, const struct event *event)
 {
     struct collector *collector = context;
-    if (event->kind == EVENT_GAP) {
-        pairing_flush(&collector->pairing);
-        return;
-    }
-
-    const struct selection *selection = collector->selection;
-    const struct event_census *census = count_event(collector, event->type);
-    collector->has_times |= event->origin.time != UNKNOWN_TIME;
-
-    const struct syscall *syscall = event->type->role.syscall;
-    if (syscall && selection->syscalls[syscall_index(syscall)].is_chosen) {
-        take_syscall_event(collector, event);
-        return;
-    }
-    if (selection->is_default && !collector->has_io && !collector->stand_in)
-        collector->stand_in = event->type;
-    if (census->is_chosen || event->type == collector->stand_in)
-        take_sample(collector, event);
+    if (event->kind == EVENT_SAMPLE)
+        select_sample(collector, event);
+    pairing_take(&collector->pairing, event);
 }
 
 void collector_init(struct collector *collector, struct store *store, struct health *health,
@@ -178,7 +191,10 @@ void collector_init(struct collector *collector, struct store *store, struct hea
         .filter = filter,
     };
     profile_init(&collector->profile, parts);
-    pairing_init(&collector->pairing, (struct call_sink){take_call, collector});
+    descriptors_init(&collector->descriptors, store);
+    bool needs_files = filter->file_glob_count || profile_keeps(&collector->profile, PART_FILE);
+    pairing_init(&collector->pairing, store, (struct call_sink){take_call, collector},
+                 needs_files ? &collector->descriptors : NULL);
     for (size_t i = 0; i < syscall_count; i++)
         collector->syscall_names[i] = store_add_string(store, slice_of(syscalls[i].name));
 }
@@ -187,6 +203,7 @@ void collector_deinit(struct collector *collector)
 {
     profile_deinit(&collector->profile);
     pairing_deinit(&collector->pairing);
+    descriptors_deinit(&collector->descriptors);
     free(collector->census);
 }
 
@@ -194,8 +211,7 @@ static bool needs_stack(void *context, const struct event_type *type)
 {
     const struct collector *collector = context;
     const struct selection *selection = collector->selection;
-    const struct syscall *syscall = type->role.syscall;
-    if (syscall && selection->syscalls[syscall_index(syscall)].is_chosen)
+    if (type->role.is_raw || is_chosen_syscall(selection, type->role.syscall))
         return true;
     bool may_stand_in = !collector->has_io && (!collector->stand_in || collector->stand_in == type);
     return (selection->is_default && may_stand_in) ||
@@ -225,6 +241,7 @@ static void close_coverage(struct collector *collector, size_t index)
 void collector_end_input(struct collector *collector)
 {
     pairing_flush(&collector->pairing);
+    descriptors_restart(&collector->descriptors);
 
     for (size_t i = 0; i < collector->profile.row_count; i++) {
         struct profile_row *row = &collector->profile.rows[i];

@@ -39,7 +39,8 @@ struct collector {
     struct filter *filter;
 
     struct profile profile;
-    struct pairing pairing;
+    struct pairing pairing; /* Its `descriptors` is NULL unless files are asked for. */
+    struct descriptors descriptors;
     string_id syscall_names[SYSCALL_LIMIT];
     struct coverage coverage[SYSCALL_LIMIT];
     struct open_coverage open_coverage[SYSCALL_LIMIT];

@@ -1,5 +1,6 @@
 #include "analysis/filter.h"
 
+#include <fnmatch.h>
 #include <regex.h>
 #include <stdlib.h>
 
@@ -40,6 +41,12 @@ void filter_add_fd(struct filter *filter, int32_t fd)
     filter->fds[filter->fd_count++] = fd;
 }
 
+void filter_add_file(struct filter *filter, const char *glob)
+{
+    RESERVE(filter->file_globs, filter->file_glob_capacity, filter->file_glob_count + 1);
+    filter->file_globs[filter->file_glob_count++] = glob;
+}
+
 void filter_deinit(struct filter *filter)
 {
     while (filter->patterns) {
@@ -49,6 +56,8 @@ void filter_deinit(struct filter *filter)
         free(pattern);
     }
     free(filter->fds);
+    free((void *)filter->file_globs);
+    buffer_deinit(&filter->file_matches);
     frame_namer_deinit(&filter->namer);
     buffer_deinit(&filter->comm_matches);
     buffer_deinit(&filter->frame_matches);
@@ -130,13 +139,37 @@ static bool passes_fd(const struct filter *filter, int32_t fd)
     return filter->fd_count == 0;
 }
 
-bool filter_passes(struct filter *filter, const struct origin *origin, int32_t fd)
+static bool file_matches_glob(struct slice name, const char *glob)
+{
+    /* "[stdout]" means itself, not one of its letters. */
+    struct slice pattern = slice_of(glob);
+    if (slice_equals(name, pattern) ||
+        (slice_starts(pattern, "[") && slice_find_char(pattern, ']') == slice_end(pattern) - 1))
+        return slice_equals(name, pattern);
+    return fnmatch(glob, name.data, 0) == 0 || fnmatch(glob, slice_basename(name).data, 0) == 0;
+}
+
+static bool passes_file(struct filter *filter, string_id file)
+{
+    if (filter->file_glob_count == 0)
+        return true;
+    uint8_t *matches = cached(&filter->file_matches, file);
+    if (!*matches) {
+        *matches = MATCHES_KNOWN;
+        for (size_t i = 0; i < filter->file_glob_count && file != EMPTY_STRING; i++)
+            if (file_matches_glob(store_string(filter->namer.store, file), filter->file_globs[i]))
+                *matches |= 1;
+    }
+    return *matches & 1;
+}
+
+bool filter_passes(struct filter *filter, const struct origin *origin, struct descriptor descriptor)
 {
     if (filter->has_time_range &&
         (origin->time == UNKNOWN_TIME || origin->time < filter->earliest ||
          origin->time > filter->latest))
         return false;
-    if (!passes_fd(filter, fd))
+    if (!passes_fd(filter, descriptor.fd) || !passes_file(filter, descriptor.file))
         return false;
 
     const unsigned comm = 1U << PATTERN_COMM;

@@ -1,8 +1,8 @@
-/* Narrows the selected calls and events by thread name, time, descriptor and frames. */
+/* Narrows the selected calls and events by thread name, time, descriptor, file and frames. */
 #ifndef ANALYSIS_FILTER_H
 #define ANALYSIS_FILTER_H
 
-#include "model/event.h"
+#include "model/profile.h"
 #include "stack/frame_name.h"
 #include "util/error.h"
 
@@ -19,20 +19,24 @@ struct filter {
     int32_t *fds;
     size_t fd_count;
     size_t fd_capacity;
+    const char **file_globs; /* Borrowed. */
+    size_t file_glob_count;
+    size_t file_glob_capacity;
     bool has_time_range;
     uint64_t earliest; /* Both ends are included. */
     uint64_t latest;
 
     struct frame_namer namer;
     /* One byte for each id, since each is matched once. */
-    struct buffer comm_matches, frame_matches, stack_matches;
+    struct buffer comm_matches, file_matches, frame_matches, stack_matches;
     struct buffer subject;
 };
 
-/* A zeroed filter is ready for these three. */
+/* A zeroed filter is ready for these four. */
 bool filter_add_pattern(struct filter *filter, enum pattern_use use, const char *regex,
                         struct error *error);
 void filter_add_fd(struct filter *filter, int32_t fd);
+void filter_add_file(struct filter *filter, const char *glob);
 void filter_deinit(struct filter *filter);
 
 /* Call once, before filter_passes. Frames are matched without lines, addresses or marks. */
@@ -40,9 +44,11 @@ void filter_start(struct filter *filter, const struct store *store, struct namin
 
 static inline bool filter_is_active(const struct filter *filter)
 {
-    return filter->pattern_uses || filter->fd_count || filter->has_time_range;
+    return filter->pattern_uses || filter->fd_count || filter->file_glob_count ||
+           filter->has_time_range;
 }
 
-bool filter_passes(struct filter *filter, const struct origin *origin, int32_t fd);
+bool filter_passes(struct filter *filter, const struct origin *origin,
+                   struct descriptor descriptor);
 
 #endif

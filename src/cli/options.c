@@ -116,6 +116,12 @@ static bool set_fd(struct options *options, const char *value, struct error *err
     return true;
 }
 
+static bool set_file(struct options *options, const char *value, struct error *error)
+{
+    filter_add_file(&options->filter, value);
+    return value[0] || fail(error, "the pattern is empty");
+}
+
 static bool set_time(struct options *options, const char *value, struct error *error)
 {
     struct filter *filter = &options->filter;
@@ -170,9 +176,10 @@ static const struct option_row rows[] = {
     {"event", 'e', VALUE("EVENT", set_event), "select any perf event, by the name perf prints"},
     {"event-filter", 0, VALUE("EVENT", set_event), "the same as -e"},
     {"weight", 0, VALUE("WEIGHT", set_weight), "bytes, requested, calls, time or errors"},
-    {"by", 0, VALUE("PARTS", set_parts), "from comm,pid,tid,syscall,fd,stack (comm,stack)"},
+    {"by", 0, VALUE("PARTS", set_parts), "from comm,pid,tid,syscall,fd,file,stack (comm,stack)"},
     {"comm", 0, VALUE("REGEX", set_comm), "keep threads whose name matches"},
     {"fd", 0, VALUE("N", set_fd), "keep calls on this descriptor"},
+    {"file", 0, VALUE("GLOB", set_file), "keep calls on files whose path or base name matches"},
     {"time", 0, VALUE("START,END", set_time), "keep this interval, in perf's seconds"},
     {"focus", 0, VALUE("REGEX", set_focus), "keep stacks with a frame that matches"},
     {"ignore", 0, VALUE("REGEX", set_ignore), "drop stacks with a frame that matches"},
@@ -220,7 +227,8 @@ static bool take_positional(struct options *options, const char *word, struct er
     if (selection_add_selector(&options->selection, word))
         return true;
     struct slice name = slice_of(word);
-    if (syscall_event_of(name).phase != NOT_A_SYSCALL && access(word, F_OK) != 0 &&
+    struct syscall_event role = syscall_event_of(name);
+    if (role.phase != NOT_A_SYSCALL && !role.is_raw && access(word, F_OK) != 0 &&
         !slice_find_char(name, '.')) {
         slice_drop_prefix(&name, "syscalls:");
         return fail(error, "'%s' is not an I/O syscall's event; to count it, use -e syscalls:%s",

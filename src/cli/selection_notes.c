@@ -140,6 +140,34 @@ static void note_weights(const struct collector *collector)
     buffer_deinit(&text);
 }
 
+static void note_file_names(const struct naming_gaps *gaps)
+{
+    if (gaps->opens == gaps->opens_without_exit)
+        print_message("note",
+                      "files have no names, since no open was recorded with its exit; record "
+                      "syscalls:sys_enter_openat, sys_exit_openat and sys_enter_close too (see "
+                      "docs/recording.md)");
+    else if (gaps->opens_without_name)
+        print_message("note",
+                      "%" PRIu64
+                      " opens give no file name; kernels before 6.19 record none, and raw_syscalls "
+                      "events have none",
+                      gaps->opens_without_name);
+    else if (gaps->misses_closes)
+        print_message(
+            "note",
+            "files have no names, since descriptors are reused and no close was recorded; record "
+            "syscalls:sys_enter_close too");
+    else if (!gaps->has_closes)
+        print_message(
+            "note", "no close was recorded, so the reuse of a descriptor could not be seen; record "
+                    "syscalls:sys_enter_close too");
+    if (gaps->needs_pids)
+        print_message("note", "some files have no names, since the text does not say which threads "
+                              "share descriptors; use "
+                              "perf script --show-task-events, or -F+pid,+ip,+sym,+dso");
+}
+
 static bool has_source_lines(const struct store *store)
 {
     for (frame_id id = 0; id < store->frames.count; id++)
@@ -153,6 +181,8 @@ void print_selection_notes(const struct collector *collector, const struct optio
     if (collector->stand_in)
         print_message("note", "the input has no I/O syscall; counting its first event, %s",
                       event_name(collector, collector->stand_in));
+    if (collector->pairing.descriptors)
+        note_file_names(&collector->descriptors.gaps);
     if (collector->health->selected == 0) {
         note_empty_selection(collector);
         return;

@@ -56,6 +56,11 @@ struct branch {
 enum event_kind {
     EVENT_SAMPLE,
     EVENT_GAP, /* Events were lost here. No other member is set. */
+    /* These set the origin's pid and tid. A fork, which may be of a thread, sets the parent's too.
+     */
+    EVENT_FORK,
+    EVENT_EXEC,
+    EVENT_THREAD_END,
 };
 
 struct event {
@@ -63,6 +68,8 @@ struct event {
     int32_t cpu;
     const struct event_type *type;
     struct origin origin;
+    int32_t parent_pid;
+    int32_t parent_tid;
     uint64_t period; /* 1 if the input gives none. */
 
     /* Text gives none of these three. */
@@ -71,8 +78,9 @@ struct event {
     struct slice branches; /* struct branch, the latest first, at any alignment. */
 
     /* For syscall events: an entry's arguments, or an exit's result in args[0]. */
+    const struct syscall *syscall; /* NULL if the table does not have it. */
     uint64_t args[SYSCALL_MAX_ARGS];
-    int arg_count; /* 0 if the input has no payload. */
+    int arg_count; /* 0 if the input has no payload, or its syscall numbers are not known. */
 
     struct payload payload;
 };

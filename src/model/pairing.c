@@ -1,9 +1,28 @@
 #include "model/pairing.h"
 
-void pairing_init(struct pairing *pairing, struct call_sink sink)
+#include <sys/socket.h>
+
+enum {
+    RECVFROM_FLAGS_ARG = 3
+};
+
+/* raw_syscalls:sys_enter and syscalls:sys_enter_read both report a read, one after the other. */
+enum report {
+    REPORT_NAMED = 1 << 0,
+    REPORT_RAW = 1 << 1,
+};
+
+struct paired_thread {
+    struct call call; /* Waits for its exit if has_entry is set. Afterwards it is the last call. */
+    uint8_t entry_reports;
+    uint8_t exit_reports;
+};
+
+void pairing_init(struct pairing *pairing, const struct store *store, struct call_sink sink,
+                  struct descriptors *descriptors)
 {
-    *pairing = (struct pairing){.sink = sink, .last_thread = TABLE_MISSING};
-    table_init(&pairing->threads, sizeof(struct call));
+    *pairing = (struct pairing){store, sink, descriptors, .last_thread = TABLE_MISSING};
+    table_init(&pairing->threads, sizeof(struct paired_thread));
 }
 
 void pairing_deinit(struct pairing *pairing)
@@ -11,7 +30,7 @@ void pairing_deinit(struct pairing *pairing)
     table_deinit(&pairing->threads);
 }
 
-static struct call *waiting_call(struct pairing *pairing, int32_t tid)
+static struct paired_thread *thread_of(struct pairing *pairing, int32_t tid)
 {
     if (pairing->last_thread == TABLE_MISSING || pairing->last_tid != tid) {
         pairing->last_tid = tid;
@@ -20,38 +39,112 @@ static struct call *waiting_call(struct pairing *pairing, int32_t tid)
     return table_value(&pairing->threads, pairing->last_thread);
 }
 
-static void deliver(struct pairing *pairing, struct call *call)
+static void deliver(struct pairing *pairing, struct paired_thread *thread)
 {
-    if (call->has_entry || call->has_exit)
+    struct call *call = &thread->call;
+    if (call->has_entry || call->has_exit) {
+        if (pairing->descriptors)
+            descriptors_finish(pairing->descriptors, call);
         pairing->sink.take(pairing->sink.context, call);
+    }
     call->has_entry = call->has_exit = false;
+    thread->entry_reports = thread->exit_reports = 0;
 }
 
 static void begin(struct call *call, const struct event *event)
 {
-    *call = (struct call){
-        .syscall = event->type->role.syscall,
-        .origin = event->origin,
-        .duration = UNKNOWN_TIME,
-    };
+    call->syscall = event->syscall;
+    call->origin = event->origin;
+    call->duration = UNKNOWN_TIME;
+    call->has_args = call->has_result = false;
+    call->source_file = call->target_file = call->path = EMPTY_STRING;
 }
 
-void pairing_take(struct pairing *pairing, const struct event *event)
+static bool repeats_entry(const struct paired_thread *thread, const struct event *event,
+                          uint8_t report)
 {
-    const struct syscall *syscall = event->type->role.syscall;
-    struct call *call = waiting_call(pairing, event->origin.tid);
+    const struct call *call = &thread->call;
+    return call->has_entry && !(thread->entry_reports & report) &&
+           call->syscall == event->syscall &&
+           (!call->has_args || event->arg_count == 0 ||
+            (uint32_t)call->args[0] == (uint32_t)event->args[0]);
+}
 
-    if (event->type->role.phase == SYSCALL_ENTRY) {
-        deliver(pairing, call);
+static void take_entry(struct pairing *pairing, struct paired_thread *thread,
+                       const struct event *event, uint8_t report)
+{
+    struct call *call = &thread->call;
+    if (!repeats_entry(thread, event, report)) {
+        deliver(pairing, thread);
         begin(call, event);
         call->has_entry = true;
-        call->has_args = event->arg_count >= syscall_needed_args(syscall);
+        call->has_args = event->arg_count >= syscall_needed_args(event->syscall);
         memcpy(call->args, event->args, sizeof call->args);
+        if (pairing->descriptors)
+            descriptors_enter(pairing->descriptors, call);
+    } else if (event->origin.stack != EMPTY_STACK &&
+               (report == REPORT_NAMED || call->origin.stack == EMPTY_STACK)) {
+        /* The raw event's stack has the kernel's entry code on top. */
+        call->origin.stack = event->origin.stack;
+    }
+    thread->entry_reports |= report;
+    if (pairing->descriptors && report == REPORT_NAMED)
+        descriptors_read_path(pairing->descriptors, call, &event->payload);
+}
+
+/* A thread's callers cannot change during a call. Dumps of two sizes may end at different depths.
+ */
+static bool callers_differ(const struct store *store, stack_id entry_id, stack_id exit_id)
+{
+    if (entry_id == exit_id || exit_id == EMPTY_STACK)
+        return false;
+    struct stack a = store_stack(store, entry_id);
+    struct stack b = store_stack(store, exit_id);
+    size_t shared = (a.depth < b.depth ? a.depth : b.depth);
+    if (shared == 0 || a.frames[0] != b.frames[0] ||
+        store_frame(store, a.frames[0])->flags & FRAME_KERNEL)
+        return false;
+    for (size_t i = 1;
+         i < shared && a.frames[i] != TRUNCATED_FRAME && b.frames[i] != TRUNCATED_FRAME; i++)
+        if (a.frames[i] != b.frames[i])
+            return true;
+    return false;
+}
+
+/* With MSG_TRUNC, recvfrom returns the datagram's size even if less was copied. */
+static bool may_return_more(const struct call *call)
+{
+    return call->syscall->is_for_sockets && call->args[RECVFROM_FLAGS_ARG] & MSG_TRUNC;
+}
+
+static bool returns_too_much(const struct call *call, int64_t result)
+{
+    return call->has_args && call->syscall->size_arg != NO_ARG && result > 0 &&
+           (uint64_t)result > call->args[call->syscall->size_arg];
+}
+
+/* perf does not always say where it lost an exit and the next entry. */
+static bool can_be_exit_of(const struct pairing *pairing, const struct call *call,
+                           const struct event *event)
+{
+    return call->has_entry && call->syscall == event->syscall && event->origin.tid != UNKNOWN_ID &&
+           (event->arg_count == 0 || !returns_too_much(call, (int64_t)event->args[0]) ||
+            may_return_more(call)) &&
+           !callers_differ(pairing->store, call->origin.stack, event->origin.stack);
+}
+
+static void take_exit(struct pairing *pairing, struct paired_thread *thread,
+                      const struct event *event, uint8_t report)
+{
+    struct call *call = &thread->call;
+    if (thread->exit_reports && !(thread->exit_reports & report) &&
+        call->syscall == event->syscall) {
+        thread->exit_reports = 0;
         return;
     }
 
-    if (!call->has_entry || call->syscall != syscall) {
-        deliver(pairing, call);
+    if (!can_be_exit_of(pairing, call, event)) {
+        deliver(pairing, thread);
         begin(call, event);
     } else if (event->origin.time != UNKNOWN_TIME && event->origin.time >= call->origin.time) {
         call->duration = event->origin.time - call->origin.time;
@@ -59,7 +152,39 @@ void pairing_take(struct pairing *pairing, const struct event *event)
     call->has_exit = true;
     call->has_result = event->arg_count > 0;
     call->result = (int64_t)event->args[0];
-    deliver(pairing, call);
+    if (returns_too_much(call, call->result))
+        call->result = (int64_t)call->args[call->syscall->size_arg];
+    deliver(pairing, thread);
+    thread->exit_reports = report;
+}
+
+static void take_sample(struct pairing *pairing, const struct event *event)
+{
+    struct syscall_event role = event->type->role;
+    if (role.phase == NOT_A_SYSCALL || (role.is_raw && event->arg_count == 0))
+        return;
+    struct paired_thread *thread = thread_of(pairing, event->origin.tid);
+    uint8_t report = role.is_raw ? REPORT_RAW : REPORT_NAMED;
+    if (!event->syscall)
+        deliver(pairing, thread);
+    else if (role.phase == SYSCALL_ENTRY)
+        take_entry(pairing, thread, event, report);
+    else
+        take_exit(pairing, thread, event, report);
+}
+
+void pairing_take(struct pairing *pairing, const struct event *event)
+{
+    if (event->kind == EVENT_SAMPLE) {
+        take_sample(pairing, event);
+        return;
+    }
+    if (event->kind == EVENT_GAP)
+        pairing_flush(pairing);
+    else if (event->kind != EVENT_EXEC)
+        deliver(pairing, thread_of(pairing, event->origin.tid));
+    if (pairing->descriptors)
+        descriptors_take_event(pairing->descriptors, event);
 }
 
 void pairing_flush(struct pairing *pairing)

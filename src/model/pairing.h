@@ -1,21 +1,12 @@
-/* Joins each syscall entry to its exit, thread by thread. */
+/*
+ * Joins each syscall entry to its exit, thread by thread. Where there is reason to doubt that the
+ * two belong together, each becomes a call of its own.
+ */
 #ifndef MODEL_PAIRING_H
 #define MODEL_PAIRING_H
 
-#include "model/event.h"
-
-/* One syscall. At least one of its entry and its exit was seen. */
-struct call {
-    const struct syscall *syscall;
-    struct origin origin; /* The entry's, or else the exit's. */
-    uint64_t args[SYSCALL_MAX_ARGS];
-    int64_t result;
-    uint64_t duration; /* Nanoseconds, or UNKNOWN_TIME. */
-    bool has_entry;
-    bool has_args;
-    bool has_exit;
-    bool has_result;
-};
+#include "model/call.h"
+#include "model/descriptors.h"
 
 struct call_sink {
     /* The call is valid only during the call. */
@@ -24,19 +15,23 @@ struct call_sink {
 };
 
 struct pairing {
+    const struct store *store;
     struct call_sink sink;
-    struct table threads; /* tid -> struct call, waiting for its exit if has_entry is set */
+    struct descriptors *descriptors;
+    struct table threads;
     int32_t last_tid;
     uint32_t last_thread;
 };
 
-void pairing_init(struct pairing *pairing, struct call_sink sink);
+/* `descriptors` is kept up to date, and names the calls' files. It may be NULL. */
+void pairing_init(struct pairing *pairing, const struct store *store, struct call_sink sink,
+                  struct descriptors *descriptors);
 void pairing_deinit(struct pairing *pairing);
 
-/* Takes the entry or exit of a syscall in the table. */
+/* Takes any event. The more of a thread's syscalls it sees, the better it can tell a lost exit. */
 void pairing_take(struct pairing *pairing, const struct event *event);
 
-/* Gives up on every waiting entry: at the end of an input, and where events were lost. */
+/* Gives up on every waiting entry, at the end of an input. */
 void pairing_flush(struct pairing *pairing);
 
 #endif

@@ -10,8 +10,8 @@ const char *const weight_names[WEIGHT_COUNT] = {
 };
 
 const char *const part_names[PART_COUNT] = {
-    [PART_COMM] = "comm",       [PART_PID] = "pid", [PART_TID] = "tid",
-    [PART_SYSCALL] = "syscall", [PART_FD] = "fd",   [PART_STACK] = "stack",
+    [PART_COMM] = "comm", [PART_PID] = "pid",   [PART_TID] = "tid",     [PART_SYSCALL] = "syscall",
+    [PART_FD] = "fd",     [PART_FILE] = "file", [PART_STACK] = "stack",
 };
 
 void profile_init(struct profile *profile, unsigned parts)
@@ -23,19 +23,21 @@ void profile_init(struct profile *profile, unsigned parts)
 void profile_deinit(struct profile *profile)
 {
     free(profile->rows);
+    arena_deinit(&profile->histogram_memory);
     free(profile->first_rows);
     table_deinit(&profile->other_rows);
 }
 
 struct profile_row *profile_row_for(struct profile *profile, string_id activity,
-                                    const struct origin *origin, int32_t fd)
+                                    const struct origin *origin, struct descriptor descriptor)
 {
     struct profile_key key = {
         .activity = activity,
         .comm = profile_keeps(profile, PART_COMM) ? origin->comm : 0,
         .pid = profile_keeps(profile, PART_PID) ? origin->pid : 0,
         .tid = profile_keeps(profile, PART_TID) ? origin->tid : 0,
-        .fd = profile_keeps(profile, PART_FD) ? fd : 0,
+        .fd = profile_keeps(profile, PART_FD) ? descriptor.fd : 0,
+        .file = profile_keeps(profile, PART_FILE) ? descriptor.file : 0,
         .stack = profile_keeps(profile, PART_STACK) ? origin->stack : 0,
     };
     RESERVE_ZEROED(profile->first_rows, profile->first_row_capacity, (size_t)key.stack + 1);

@@ -3,6 +3,7 @@
 #define MODEL_PROFILE_H
 
 #include "model/event.h"
+#include "model/histogram.h"
 
 enum weight {
     WEIGHT_BYTES,     /* Really moved. */
@@ -23,11 +24,17 @@ enum part {
     PART_TID,
     PART_SYSCALL,
     PART_FD,
+    PART_FILE,
     PART_STACK,
     PART_COUNT,
 };
 
 extern const char *const part_names[PART_COUNT];
+
+struct descriptor {
+    int32_t fd;
+    string_id file;
+};
 
 /* Parts that the profile does not keep are 0. */
 struct profile_key {
@@ -36,12 +43,14 @@ struct profile_key {
     int32_t pid; /* These three may be UNKNOWN_ID. */
     int32_t tid;
     int32_t fd;
+    string_id file; /* Empty if the call has no descriptor, or its entry was not seen. */
     stack_id stack;
 };
 
 struct profile_row {
     struct profile_key key;
     uint64_t weights[WEIGHT_COUNT]; /* Each stops at SUM_LIMIT. */
+    struct size_histogram sizes;    /* Of the bytes moved; for a call with no exit, asked for. */
     enum weight shown;              /* The one that the selection asks for. */
     uint32_t syscall;               /* Its index, if the activity is one. */
 
@@ -57,7 +66,8 @@ struct profile {
     uint32_t *first_rows; /* By stack id. */
     size_t first_row_capacity;
     struct table other_rows; /* struct profile_key -> uint32_t */
-    unsigned parts;          /* 1 << part, for each part that is kept */
+    struct arena histogram_memory;
+    unsigned parts; /* 1 << part, for each part that is kept */
 };
 
 void profile_init(struct profile *profile, unsigned parts);
@@ -70,6 +80,6 @@ static inline bool profile_keeps(const struct profile *profile, enum part part)
 
 /* The row to add to, zeroed if new. Valid until the next call. */
 struct profile_row *profile_row_for(struct profile *profile, string_id activity,
-                                    const struct origin *origin, int32_t fd);
+                                    const struct origin *origin, struct descriptor descriptor);
 
 #endif

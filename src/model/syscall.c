@@ -1,37 +1,90 @@
 #include "model/syscall.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+
 #include "util/memory.h"
 
 /* clang-format off */
+#define IO(name, x86_64, generic, family, source, target, size, returns_bytes, is_for_sockets) \
+    {name, {x86_64, generic}, FAMILY_##family, source, target, size, NO_ARG, returns_bytes, \
+     is_for_sockets, EFFECT_NONE, NULL, 0}
+#define CHANGES(name, x86_64, generic, effect, source, target, flags) \
+    {name, {x86_64, generic}, 0, source, target, NO_ARG, flags, false, false, EFFECT_##effect, \
+     NULL, O_CLOEXEC}
+#define CREATES(name, x86_64, generic, effect, kind, flags, close_on_exec, is_for_sockets) \
+    {name, {x86_64, generic}, 0, NO_ARG, NO_ARG, NO_ARG, flags, false, is_for_sockets, \
+     EFFECT_##effect, kind, close_on_exec}
+
 const struct syscall syscalls[] = {
-    /* name             numbers     families       source  target  size    returns bytes */
-    {"read",            {0, 63},    FAMILY_READS,  0,      NO_ARG, 2,      true},
-    {"pread64",         {17, 67},   FAMILY_READS,  0,      NO_ARG, 2,      true},
-    {"readv",           {19, 65},   FAMILY_READS,  0,      NO_ARG, NO_ARG, true},
-    {"preadv",          {295, 69},  FAMILY_READS,  0,      NO_ARG, NO_ARG, true},
-    {"preadv2",         {327, 286}, FAMILY_READS,  0,      NO_ARG, NO_ARG, true},
-    {"recvfrom",        {45, 207},  FAMILY_READS,  0,      NO_ARG, 2,      true},
-    {"recvmsg",         {47, 212},  FAMILY_READS,  0,      NO_ARG, NO_ARG, true},
-    {"recvmmsg",        {299, 243}, FAMILY_READS,  0,      NO_ARG, NO_ARG, false},
-    {"write",           {1, 64},    FAMILY_WRITES, NO_ARG, 0,      2,      true},
-    {"pwrite64",        {18, 68},   FAMILY_WRITES, NO_ARG, 0,      2,      true},
-    {"writev",          {20, 66},   FAMILY_WRITES, NO_ARG, 0,      NO_ARG, true},
-    {"pwritev",         {296, 70},  FAMILY_WRITES, NO_ARG, 0,      NO_ARG, true},
-    {"pwritev2",        {328, 287}, FAMILY_WRITES, NO_ARG, 0,      NO_ARG, true},
-    {"sendto",          {44, 206},  FAMILY_WRITES, NO_ARG, 0,      2,      true},
-    {"sendmsg",         {46, 211},  FAMILY_WRITES, NO_ARG, 0,      NO_ARG, true},
-    {"sendmmsg",        {307, 269}, FAMILY_WRITES, NO_ARG, 0,      NO_ARG, false},
-    {"sendfile",        {40, 71},   FAMILY_IO,     1,      0,      3,      true},
-    {"splice",          {275, 76},  FAMILY_IO,     0,      2,      4,      true},
-    {"tee",             {276, 77},  FAMILY_IO,     0,      1,      2,      true},
-    {"vmsplice",        {278, 75},  FAMILY_IO,     0,      0,      NO_ARG, true},
-    {"copy_file_range", {326, 285}, FAMILY_IO,     0,      2,      4,      true},
-    {"fsync",           {74, 82},   FAMILY_SYNCS,  NO_ARG, 0,      NO_ARG, false},
-    {"fdatasync",       {75, 83},   FAMILY_SYNCS,  NO_ARG, 0,      NO_ARG, false},
-    {"sync_file_range", {277, 84},  FAMILY_SYNCS,  NO_ARG, 0,      NO_ARG, false},
-    {"syncfs",          {306, 267}, FAMILY_SYNCS,  NO_ARG, 0,      NO_ARG, false},
-    {"sync",            {162, 81},  FAMILY_SYNCS,  NO_ARG, NO_ARG, NO_ARG, false},
-    {"msync",           {26, 227},  FAMILY_SYNCS,  NO_ARG, NO_ARG, NO_ARG, false},
+    /* name              x86-64 generic family  source  target  size    bytes  sockets */
+    IO("read",               0,   63, READS,  0,      NO_ARG, 2,      true,  false),
+    IO("pread64",           17,   67, READS,  0,      NO_ARG, 2,      true,  false),
+    IO("readv",             19,   65, READS,  0,      NO_ARG, NO_ARG, true,  false),
+    IO("preadv",           295,   69, READS,  0,      NO_ARG, NO_ARG, true,  false),
+    IO("preadv2",          327,  286, READS,  0,      NO_ARG, NO_ARG, true,  false),
+    IO("recvfrom",          45,  207, READS,  0,      NO_ARG, 2,      true,  true),
+    IO("recvmsg",           47,  212, READS,  0,      NO_ARG, NO_ARG, true,  true),
+    IO("recvmmsg",         299,  243, READS,  0,      NO_ARG, NO_ARG, false, true),
+    IO("write",              1,   64, WRITES, NO_ARG, 0,      2,      true,  false),
+    IO("pwrite64",          18,   68, WRITES, NO_ARG, 0,      2,      true,  false),
+    IO("writev",            20,   66, WRITES, NO_ARG, 0,      NO_ARG, true,  false),
+    IO("pwritev",          296,   70, WRITES, NO_ARG, 0,      NO_ARG, true,  false),
+    IO("pwritev2",         328,  287, WRITES, NO_ARG, 0,      NO_ARG, true,  false),
+    IO("sendto",            44,  206, WRITES, NO_ARG, 0,      2,      true,  true),
+    IO("sendmsg",           46,  211, WRITES, NO_ARG, 0,      NO_ARG, true,  true),
+    IO("sendmmsg",         307,  269, WRITES, NO_ARG, 0,      NO_ARG, false, true),
+    IO("sendfile",          40,   71, IO,     1,      0,      3,      true,  false),
+    IO("splice",           275,   76, IO,     0,      2,      4,      true,  false),
+    IO("tee",              276,   77, IO,     0,      1,      2,      true,  false),
+    IO("vmsplice",         278,   75, IO,     0,      0,      NO_ARG, true,  false),
+    IO("copy_file_range",  326,  285, IO,     0,      2,      4,      true,  false),
+    IO("fsync",             74,   82, SYNCS,  NO_ARG, 0,      NO_ARG, false, false),
+    IO("fdatasync",         75,   83, SYNCS,  NO_ARG, 0,      NO_ARG, false, false),
+    IO("sync_file_range",  277,   84, SYNCS,  NO_ARG, 0,      NO_ARG, false, false),
+    IO("syncfs",           306,  267, SYNCS,  NO_ARG, 0,      NO_ARG, false, false),
+    IO("sync",             162,   81, SYNCS,  NO_ARG, NO_ARG, NO_ARG, false, false),
+    IO("msync",             26,  227, SYNCS,  NO_ARG, NO_ARG, NO_ARG, false, false),
+
+    /* name                   x86-64 generic effect   source  target  flags */
+    CHANGES("open",               2,   -1, OPEN,        NO_ARG, NO_ARG, 1),
+    CHANGES("openat",           257,   56, OPEN,        0,      NO_ARG, 2),
+    CHANGES("openat2",          437,  437, OPEN,        0,      NO_ARG, HIDDEN_ARG),
+    CHANGES("creat",             85,   -1, OPEN,        NO_ARG, NO_ARG, NO_ARG),
+    CHANGES("close",              3,   57, CLOSE,       0,      NO_ARG, NO_ARG),
+    CHANGES("close_range",      436,  436, CLOSE_RANGE, NO_ARG, NO_ARG, 2),
+    CHANGES("dup",               32,   23, DUP,         0,      NO_ARG, NO_ARG),
+    CHANGES("dup2",              33,   -1, DUP,         0,      1,      NO_ARG),
+    CHANGES("dup3",             292,   24, DUP,         0,      1,      2),
+    CHANGES("fcntl",             72,   25, FCNTL,       0,      NO_ARG, 2),
+    CHANGES("ioctl",             16,   29, IOCTL,       0,      NO_ARG, 1),
+    CHANGES("chdir",             80,   49, CHDIR,       NO_ARG, NO_ARG, NO_ARG),
+    CHANGES("fchdir",            81,   50, CHDIR,       0,      NO_ARG, NO_ARG),
+    CHANGES("fork",              57,   -1, FORK,        NO_ARG, NO_ARG, NO_ARG),
+    CHANGES("vfork",             58,   -1, FORK,        NO_ARG, NO_ARG, NO_ARG),
+    CHANGES("clone",             56,  220, CLONE,       NO_ARG, NO_ARG, 0),
+    CHANGES("clone3",           435,  435, CLONE,       NO_ARG, NO_ARG, HIDDEN_ARG),
+    CHANGES("unshare",          272,   97, UNSHARE,     NO_ARG, NO_ARG, 0),
+    CHANGES("execve",            59,  221, EXEC,        NO_ARG, NO_ARG, NO_ARG),
+    CHANGES("execveat",         322,  281, EXEC,        NO_ARG, NO_ARG, NO_ARG),
+
+    /* name                   x86-64 generic effect   kind          flags   close-on-exec sockets */
+    CREATES("socket",            41,  198, CREATE,      "[socket]",   1,          O_CLOEXEC,   true),
+    CREATES("accept",            43,  202, CREATE,      "[socket]",   NO_ARG,     O_CLOEXEC,   true),
+    CREATES("accept4",          288,  242, CREATE,      "[socket]",   3,          O_CLOEXEC,   true),
+    CREATES("socketpair",        53,  199, CREATE_PAIR, "[socket]",   1,          O_CLOEXEC,   true),
+    CREATES("pipe",              22,   -1, CREATE_PAIR, "[pipe]",     NO_ARG,     O_CLOEXEC,   false),
+    CREATES("pipe2",            293,   59, CREATE_PAIR, "[pipe]",     1,          O_CLOEXEC,   false),
+    CREATES("eventfd",          284,   -1, CREATE,      "[eventfd]",  NO_ARG,     O_CLOEXEC,   false),
+    CREATES("eventfd2",         290,   19, CREATE,      "[eventfd]",  1,          O_CLOEXEC,   false),
+    CREATES("memfd_create",     319,  279, CREATE,      "[memfd]",    1,          MFD_CLOEXEC, false),
+    CREATES("timerfd_create",   283,   85, CREATE,      "[timerfd]",  1,          O_CLOEXEC,   false),
+    CREATES("signalfd4",        289,   74, CREATE,      "[signalfd]", 3,          O_CLOEXEC,   false),
+    CREATES("inotify_init",     253,   -1, CREATE,      "[inotify]",  NO_ARG,     O_CLOEXEC,   false),
+    CREATES("inotify_init1",    294,   26, CREATE,      "[inotify]",  0,          O_CLOEXEC,   false),
+    CREATES("epoll_create",     213,   -1, CREATE,      "[epoll]",    NO_ARG,     O_CLOEXEC,   false),
+    CREATES("epoll_create1",    291,   20, CREATE,      "[epoll]",    0,          O_CLOEXEC,   false),
+    CREATES("pidfd_open",       434,  434, CREATE,      "[pidfd]",    HIDDEN_ARG, O_CLOEXEC,   false),
 };
 /* clang-format on */
 
@@ -54,22 +107,21 @@ const struct syscall *syscall_named(struct slice name)
 
 const struct syscall *syscall_numbered(enum syscall_abi abi, int64_t number)
 {
-    for (size_t i = 0; i < syscall_count && number >= 0; i++)
+    for (size_t i = 0; i < syscall_count && number >= 0 && abi < ABI_COUNT; i++)
         if (syscalls[i].numbers[abi] == number)
             return &syscalls[i];
     return NULL;
 }
 
-int syscall_needed_args(const struct syscall *syscall)
-{
-    int last =
-        syscall->source_arg > syscall->target_arg ? syscall->source_arg : syscall->target_arg;
-    return (syscall->size_arg > last ? syscall->size_arg : last) + 1;
-}
-
 struct syscall_event syscall_event_of(struct slice event_name)
 {
-    struct syscall_event role = {NOT_A_SYSCALL, NULL};
+    struct syscall_event role = {.phase = NOT_A_SYSCALL};
+    if (slice_drop_prefix(&event_name, "raw_syscalls:sys_")) {
+        role.is_raw = true;
+        role.phase = slice_starts(event_name, "enter") ? SYSCALL_ENTRY : SYSCALL_EXIT;
+        return role;
+    }
+
     slice_drop_prefix(&event_name, "syscalls:");
     if (slice_drop_prefix(&event_name, "sys_enter_"))
         role.phase = SYSCALL_ENTRY;

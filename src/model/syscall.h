@@ -10,6 +10,7 @@ enum {
     SYSCALL_MAX_ARGS = 6,
     SYSCALL_LIMIT = 96, /* Above every syscall_index. */
     NO_ARG = -1,
+    HIDDEN_ARG = -2, /* It has such a value, but where tracepoints do not show it. */
 };
 
 enum syscall_family {
@@ -24,6 +25,7 @@ enum syscall_abi {
     ABI_X86_64,
     ABI_GENERIC, /* aarch64, riscv64 and newer ones. */
     ABI_COUNT,
+    ABI_UNKNOWN = ABI_COUNT,
 };
 
 static inline enum syscall_abi host_syscall_abi(void)
@@ -35,15 +37,38 @@ static inline enum syscall_abi host_syscall_abi(void)
 #endif
 }
 
+/* What a syscall does to descriptors. */
+enum syscall_effect {
+    EFFECT_NONE,
+    EFFECT_OPEN,   /* Of a path, from the folder `source_arg`. */
+    EFFECT_CREATE, /* Of something that has a `kind` and no name. */
+    EFFECT_CREATE_PAIR,
+    EFFECT_CLOSE,
+    EFFECT_CLOSE_RANGE,
+    EFFECT_DUP,
+    EFFECT_FCNTL,
+    EFFECT_IOCTL,
+    EFFECT_CHDIR,
+    EFFECT_FORK,
+    EFFECT_CLONE,
+    EFFECT_UNSHARE,
+    EFFECT_EXEC,
+};
+
 /* Arguments go by position, since kernels rename them. */
 struct syscall {
     const char *name;
     int16_t numbers[ABI_COUNT]; /* -1 where it does not exist. */
-    uint8_t families;           /* enum syscall_family. A copy both reads and writes. */
-    int8_t source_arg;          /* The descriptor read from, or NO_ARG. */
-    int8_t target_arg;          /* The descriptor written to or synced, or NO_ARG. */
-    int8_t size_arg;            /* The bytes asked for, or NO_ARG. */
+    uint8_t families;  /* enum syscall_family. A copy both reads and writes. 0 if it is no I/O. */
+    int8_t source_arg; /* The descriptor read from or acted on, or NO_ARG. */
+    int8_t target_arg; /* The descriptor written to, synced or replaced, or NO_ARG. */
+    int8_t size_arg;   /* The bytes asked for, or NO_ARG. */
+    int8_t flags_arg;
     bool returns_bytes;
+    bool is_for_sockets;
+    enum syscall_effect effect;
+    const char *kind; /* What stands for the name of what it creates, or NULL. */
+    uint32_t close_on_exec_flag;
 };
 
 extern const struct syscall syscalls[];
@@ -62,7 +87,13 @@ const struct syscall *syscall_numbered(enum syscall_abi abi, int64_t number);
 const char *syscall_tracepoint_name(const struct syscall *syscall);
 
 /* How many arguments an entry must give for the call to be understood. */
-int syscall_needed_args(const struct syscall *syscall);
+static inline int syscall_needed_args(const struct syscall *syscall)
+{
+    int descriptors =
+        syscall->source_arg > syscall->target_arg ? syscall->source_arg : syscall->target_arg;
+    int others = syscall->size_arg > syscall->flags_arg ? syscall->size_arg : syscall->flags_arg;
+    return (descriptors > others ? descriptors : others) + 1;
+}
 
 enum syscall_phase {
     NOT_A_SYSCALL,
@@ -72,7 +103,8 @@ enum syscall_phase {
 
 struct syscall_event {
     enum syscall_phase phase;
-    const struct syscall *syscall; /* NULL if the table does not have it. */
+    bool is_raw;                   /* raw_syscalls: each event gives the syscall by number. */
+    const struct syscall *syscall; /* NULL if it is raw, or the table does not have it. */
 };
 
 /* What an event such as "syscalls:sys_enter_read" reports. The "syscalls:" is optional. */

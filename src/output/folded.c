@@ -87,6 +87,9 @@ static void build_line(const struct output_job *job, struct frame_namer *namer,
         start_part(line);
         if (part == PART_COMM)
             add_comm(job, key, line);
+        else if (part == PART_FILE)
+            add_folded_name(line, key->file == EMPTY_STRING ? SLICE("[no file]")
+                                                            : store_string(job->store, key->file));
         else if (part == PART_SYSCALL && key->activity == EMPTY_STRING)
             buffer_add(line, SLICE("[unnamed]"));
         else if (part == PART_SYSCALL)

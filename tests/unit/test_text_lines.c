@@ -119,7 +119,7 @@ static void fields_by_name(void **state)
          "__syscall_nr=1 fd=1 buf=16 count=30 "},
         {"syscalls:sys_enter_openat",
          "dfd: 0x5, filename: 0x10 \"/a \"b\", c: d\", flags: O_RDWR|O_CLOEXEC",
-         "dfd=5 filename=16</a \"b\", c: d> flags<O_RDWR|O_CLOEXEC> "},
+         "dfd=5 filename=16</a \"b\", c: d> flags=524290<O_RDWR|O_CLOEXEC> "},
         {"syscalls:sys_enter_rename", "oldname: 0x10 \"a\", newname: 0x20 \"b\"",
          "oldname=16<a> newname=32<b> "},
         {"syscalls:sys_exit_read", "0xfffffffffffffff7", "ret=-9 "},

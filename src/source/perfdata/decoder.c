@@ -8,7 +8,7 @@
 
 void decoder_init(struct decoder *decoder, const struct reading *reading)
 {
-    *decoder = (struct decoder){.reading = reading};
+    *decoder = (struct decoder){.reading = reading, .abi = host_syscall_abi()};
     event_list_init(&decoder->events);
     tracepoints_init(&decoder->tracepoints);
     binaries_init(&decoder->binaries, reading->store, reading->health, reading->symbols);
@@ -110,7 +110,8 @@ static void deliver_sample(struct decoder *decoder, struct recorded_event *recor
                                       sample->raw),
     };
     if (recorded->type->role.phase != NOT_A_SYSCALL)
-        tracepoint_decode_args(&event);
+        tracepoint_decode_args(
+            &event, sample->register_abi == PERF_SAMPLE_REGS_ABI_32 ? ABI_UNKNOWN : decoder->abi);
     deferrals_take(&decoder->deferrals, &event, stack.id == EMPTY_STACK ? 0 : stack.cookie);
 }
 
@@ -162,7 +163,7 @@ static bool take_deferred_chain(struct decoder *decoder, const struct record *re
     return !in.overrun;
 }
 
-static void deliver_gap(struct decoder *decoder)
+void decoder_take_gap(struct decoder *decoder)
 {
     deferrals_take(&decoder->deferrals, &(struct event){.kind = EVENT_GAP}, 0);
 }
@@ -173,11 +174,23 @@ static bool take_loss(struct decoder *decoder, const struct record *record)
     if (record->type == PERF_RECORD_LOST) {
         bytes_u64(&in);
         decoder->lost_from_buffers = saturating_add(decoder->lost_from_buffers, bytes_u64(&in));
-        deliver_gap(decoder);
+        decoder_take_gap(decoder);
     } else if (!(record->misc & MISC_DROPPED_BY_FILTER)) {
         decoder->lost_from_events = saturating_add(decoder->lost_from_events, bytes_u64(&in));
     }
     return !in.overrun;
+}
+
+static bool deliver_task(struct decoder *decoder, enum event_kind kind, const struct record *record)
+{
+    struct task_ids ids = {0};
+    task_ids_parse(record, &ids);
+    struct event event = {.kind = kind,
+                          .origin = {.pid = ids.pid, .tid = ids.tid},
+                          .parent_pid = ids.parent_pid,
+                          .parent_tid = ids.parent_tid};
+    deferrals_take(&decoder->deferrals, &event, 0);
+    return true;
 }
 
 static bool take_side_band(struct decoder *decoder, const struct record *record)
@@ -187,11 +200,15 @@ static bool take_side_band(struct decoder *decoder, const struct record *record)
     case PERF_RECORD_MMAP2:
         return machine_take_mmap(&decoder->machine, record);
     case PERF_RECORD_COMM:
-        return machine_take_comm(&decoder->machine, record);
+        return machine_take_comm(&decoder->machine, record) &&
+               (!(record->misc & PERF_RECORD_MISC_COMM_EXEC) ||
+                deliver_task(decoder, EVENT_EXEC, record));
     case PERF_RECORD_FORK:
-        return machine_take_fork(&decoder->machine, record);
+        return machine_take_fork(&decoder->machine, record) &&
+               deliver_task(decoder, EVENT_FORK, record);
     case PERF_RECORD_EXIT:
-        return machine_take_exit(&decoder->machine, record);
+        return machine_take_exit(&decoder->machine, record) &&
+               deliver_task(decoder, EVENT_THREAD_END, record);
     case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
         return take_loss(decoder, record);
@@ -208,7 +225,7 @@ const char *decoder_take(struct decoder *decoder, const struct record *record)
         return take_side_band(decoder, record) ? NULL : "a record is too short for its fields";
     const char *problem = take_sample(decoder, record);
     if (problem)
-        deliver_gap(decoder);
+        decoder_take_gap(decoder);
     return problem;
 }
 

@@ -18,6 +18,8 @@ struct decoder {
     struct binaries binaries;
     char foreign_arch[32]; /* Empty if it is the host's, or not known. */
 
+    enum syscall_abi abi;
+
     struct machine machine;
     struct call_tree tree;
     struct deferrals deferrals;
@@ -31,6 +33,9 @@ void decoder_deinit(struct decoder *decoder);
 
 /* Returns why the record could not be read, or NULL. */
 const char *decoder_take(struct decoder *decoder, const struct record *record);
+
+/* Says that events are missing from here on. */
+void decoder_take_gap(struct decoder *decoder);
 
 /* A hint: `following` holds the records that are likely to come next. */
 void decoder_prefetch(const struct decoder *decoder, struct slice following);

@@ -67,6 +67,9 @@ static void read_event_names(struct event_list *list, struct byte_cursor *in)
 
 static void set_arch(struct decoder *decoder, struct slice name)
 {
+    bool is_generic =
+        slice_is(name, "aarch64") || slice_is(name, "riscv64") || slice_is(name, "loongarch64");
+    decoder->abi = is_generic ? ABI_GENERIC : slice_is(name, "x86_64") ? ABI_X86_64 : ABI_UNKNOWN;
     if (!slice_is(name, host_arch.names[0]) && !slice_is(name, host_arch.names[1]))
         snprintf(decoder->foreign_arch, sizeof decoder->foreign_arch, "%.*s",
                  (int)slice_first(name, sizeof decoder->foreign_arch - 1).size, name.data);

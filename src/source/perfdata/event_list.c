@@ -41,6 +41,9 @@ static void find_places(struct recorded_event *event)
     /* Without trailers, mappings have no time, and only the order of the file can be trusted. */
     if (event->attr.sample_id_all) {
         event->time = place_of(type, PERF_SAMPLE_TIME, before_time, after_time);
+        event->cpu =
+            place_of(type, PERF_SAMPLE_CPU, before_id | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID,
+                     PERF_SAMPLE_IDENTIFIER);
         event->thread =
             place_of(type, PERF_SAMPLE_TID, before_thread, after_time | PERF_SAMPLE_TIME);
     }
@@ -103,6 +106,12 @@ uint64_t time_of_record(struct event_list *list, const struct record *record)
     const struct recorded_event *event = event_of_record(list, record);
     uint64_t time = event && event->time.is_present ? word_at(record, event->time) : 0;
     return time == UINT64_MAX ? 0 : time;
+}
+
+uint32_t cpu_of_record(struct event_list *list, const struct record *record)
+{
+    const struct recorded_event *event = event_of_record(list, record);
+    return event && event->cpu.is_present ? (uint32_t)word_at(record, event->cpu) : 0;
 }
 
 struct thread_ids thread_of_record(struct event_list *list, const struct record *record)

@@ -17,7 +17,7 @@ struct recorded_event {
     struct perf_event_attr attr; /* What an older perf did not write is 0. */
     struct slice name;           /* Empty if the recording does not give it. */
 
-    struct field_place id, time, thread;
+    struct field_place id, time, thread, cpu;
 
     /* Set when its first sample is decoded. */
     const struct event_type *type;
@@ -63,6 +63,9 @@ struct recorded_event *event_of_record(struct event_list *list, const struct rec
 
 /* The time of a record of the kernel's. 0 if it has none, or if not all records can have one. */
 uint64_t time_of_record(struct event_list *list, const struct record *record);
+
+/* The processor whose buffer the record came through; 0 if records do not say. */
+uint32_t cpu_of_record(struct event_list *list, const struct record *record);
 
 struct thread_ids {
     int32_t pid;

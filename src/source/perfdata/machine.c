@@ -117,7 +117,12 @@ bool machine_take_comm(struct machine *machine, const struct record *record)
 bool task_ids_parse(const struct record *record, struct task_ids *ids)
 {
     struct byte_cursor in = bytes_of(record->body);
-    bytes_copy(&in, ids, sizeof *ids);
+    if (record->type == PERF_RECORD_COMM) {
+        ids->parent_pid = ids->pid = (int32_t)bytes_u32(&in);
+        ids->parent_tid = ids->tid = (int32_t)bytes_u32(&in);
+    } else {
+        bytes_copy(&in, ids, sizeof *ids);
+    }
     return !in.overrun;
 }
 

@@ -27,7 +27,7 @@ struct thread_view {
     const struct address_space *space;
 };
 
-/* How a fork or exit record starts. */
+/* How a fork or exit record starts. A comm record names no parent, so it stands as its own. */
 struct task_ids {
     int32_t pid, parent_pid;
     int32_t tid, parent_tid;

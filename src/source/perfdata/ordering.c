@@ -68,6 +68,9 @@ static void decode_until(struct ordering *ordering, uint64_t limit)
     close_open_run(ordering);
     while (ordering->count && ordering->heap[0].time <= limit) {
         struct run *run = &ordering->heap[0];
+        for (; ordering->loss_count && ordering->loss_starts[ordering->loss_count - 1] < run->time;
+             ordering->loss_count--)
+            decoder_take_gap(ordering->decoder);
         struct record record = first_record(run);
         blocks_touch(ordering->blocks, run->block, run->start, record.size);
         decoder_prefetch(ordering->decoder,
@@ -93,14 +96,31 @@ void ordering_finish(struct ordering *ordering)
 {
     decode_until(ordering, UINT64_MAX);
     free(ordering->heap);
-    ordering->heap = NULL;
-    ordering->capacity = 0;
+    free(ordering->loss_starts);
+}
+
+static void add_loss_start(struct ordering *ordering, uint64_t time)
+{
+    /* A buffer has one loss in a round, so only a damaged file has more than this waiting. */
+    if (ordering->loss_count >= 4 * TRACKED_CPUS)
+        return;
+    RESERVE(ordering->loss_starts, ordering->loss_capacity, ordering->loss_count + 1);
+    size_t at = ordering->loss_count++;
+    for (; at && ordering->loss_starts[at - 1] < time; at--)
+        ordering->loss_starts[at] = ordering->loss_starts[at - 1];
+    ordering->loss_starts[at] = time;
 }
 
 void ordering_add(struct ordering *ordering, struct block *block, size_t start,
                   const struct record *record)
 {
     uint64_t time = time_of_record(&ordering->decoder->events, record);
+    uint64_t *last_on_cpu =
+        &ordering->last_times[cpu_of_record(&ordering->decoder->events, record) % TRACKED_CPUS];
+    if (record->type == PERF_RECORD_LOST && *last_on_cpu)
+        add_loss_start(ordering, *last_on_cpu);
+    *last_on_cpu = time;
+
     struct run *open = &ordering->open;
     if (open->block != block || open->end != start || time < ordering->last_time) {
         close_open_run(ordering);

@@ -10,6 +10,10 @@
 #include "source/perfdata/blocks.h"
 #include "source/perfdata/decoder.h"
 
+enum {
+    TRACKED_CPUS = 1024
+};
+
 struct run {
     uint64_t time; /* Of its first record. */
     uint64_t number;
@@ -29,11 +33,20 @@ struct ordering {
     uint64_t last_time;
     uint64_t latest_time;
     uint64_t latest_before_round;
+
+    /*
+     * The kernel reports a loss when it ends. A thread may have moved to another processor before
+     * that, so the decoder is also told where the loss began: after that buffer's previous record.
+     */
+    uint64_t last_times[TRACKED_CPUS];
+    uint64_t *loss_starts; /* The latest first. */
+    size_t loss_count;
+    size_t loss_capacity;
 };
 
 void ordering_init(struct ordering *ordering, struct decoder *decoder, struct blocks *blocks);
 
-/* Decodes all that still waits. */
+/* Decodes all that still waits, and releases the ordering. */
 void ordering_finish(struct ordering *ordering);
 
 /* Adds the record of the kernel's that is at `start` in the block. */

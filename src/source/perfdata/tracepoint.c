@@ -202,17 +202,36 @@ struct payload tracepoint_payload(const struct tracepoint *tracepoint, struct sl
     return (struct payload){raw, tracepoint, tracepoint && raw.size ? walk_fields : NULL};
 }
 
-void tracepoint_decode_args(struct event *event)
+static bool add_argument(struct event *event, const struct field_layout *layout, uint32_t offset,
+                         uint32_t size)
+{
+    bool ok = event->arg_count < SYSCALL_MAX_ARGS &&
+              read_number(event->payload.bytes, layout->offset + (uint64_t)offset, size,
+                          layout->is_signed, &event->args[event->arg_count]);
+    event->arg_count += ok;
+    return ok;
+}
+
+void tracepoint_decode_args(struct event *event, enum syscall_abi abi)
 {
     const struct tracepoint *tracepoint = event->payload.format;
-    /* The first field is the syscall's number. */
-    for (size_t i = 1; event->payload.walk && i < tracepoint->field_count && i <= SYSCALL_MAX_ARGS;
-         i++) {
-        const struct field_layout *layout = &tracepoint->fields[i];
-        if (layout->kind != FIELD_NUMBER ||
-            !read_number(event->payload.bytes, layout->offset, layout->size, layout->is_signed,
-                         &event->args[i - 1]))
+    struct syscall_event role = event->type->role;
+    event->syscall = role.syscall;
+    if (!event->payload.walk || tracepoint->field_count == 0 || (role.is_raw && abi == ABI_UNKNOWN))
+        return;
+
+    /* The first field is the syscall's number. A raw entry has its arguments in one array. */
+    const struct field_layout *fields = tracepoint->fields;
+    uint64_t number;
+    if (role.is_raw &&
+        read_number(event->payload.bytes, fields[0].offset, fields[0].size, true, &number))
+        event->syscall = syscall_numbered(abi, (int64_t)number);
+    for (size_t i = 1; i < tracepoint->field_count; i++) {
+        for (uint32_t at = 0; fields[i].kind == FIELD_ARRAY && at < fields[i].size;
+             at += fields[i].item_size)
+            if (!add_argument(event, &fields[i], at, fields[i].item_size))
+                return;
+        if (fields[i].kind != FIELD_NUMBER || !add_argument(event, &fields[i], 0, fields[i].size))
             return;
-        event->arg_count++;
     }
 }

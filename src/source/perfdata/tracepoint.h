@@ -50,7 +50,7 @@ const struct tracepoint *tracepoints_find(const struct tracepoints *tracepoints,
 /* The result borrows `raw`. */
 struct payload tracepoint_payload(const struct tracepoint *tracepoint, struct slice raw);
 
-/* Fills a syscall event's `args` and `arg_count` from its payload. */
-void tracepoint_decode_args(struct event *event);
+/* Fills a syscall event's `syscall`, `args` and `arg_count` from its type and payload. */
+void tracepoint_decode_args(struct event *event, enum syscall_abi abi);
 
 #endif

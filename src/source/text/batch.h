@@ -9,6 +9,7 @@
 enum item_kind {
     ITEM_SAMPLE,
     ITEM_DEFERRED_STACK, /* A sample item, with its cookie in args[0]. */
+    ITEM_TASK,           /* A fork, exec or exit: a sample item of which only the event is set. */
     ITEM_LOSS,
     ITEM_PROBLEM,
     ITEM_OPEN_END,

@@ -126,6 +126,9 @@ static void deliver_batch(struct delivery *delivery, struct text_parser *parser,
         case ITEM_DEFERRED_STACK:
             deliver_sample(delivery, &parser->cache, text, item);
             break;
+        case ITEM_TASK:
+            deferrals_take(&delivery->deferrals, &item->sample.event, 0);
+            break;
         case ITEM_LOSS:
             deliver_loss(delivery, &item->loss);
             break;

@@ -138,8 +138,11 @@ static bool ends_in_whole_argument(struct slice fields)
 static bool has_needed_args(const struct event *event, struct syscall_event role)
 {
     /* No fields at all is -F-trace, and a bare 0 is the column of -F+addr. */
-    if (!role.syscall || event->payload.bytes.size == 0 || slice_is(event->payload.bytes, "0"))
+    if (!(role.syscall || role.is_raw) || event->payload.bytes.size == 0 ||
+        slice_is(event->payload.bytes, "0"))
         return true;
+    if (role.is_raw)
+        return event->arg_count > 0;
     return event->arg_count >=
            (role.phase == SYSCALL_ENTRY ? syscall_needed_args(role.syscall) : 1);
 }
@@ -191,6 +194,7 @@ static void read_sample(struct text_parser *parser, struct text_cursor *cursor,
     /* A number at the very end of the input may have lost digits. */
     bool ends_in_number = cursor_after_open_line(cursor) && !tail.size && !had_raw_value;
     bool is_cut = ends_in_number && role.phase == SYSCALL_ENTRY && role.syscall &&
+                  role.syscall->size_arg != NO_ARG &&
                   (is_unformatted || !ends_in_whole_argument(fields));
     bool is_readable = !is_cut && has_needed_args(&event, role);
     if (!is_readable)
@@ -209,7 +213,7 @@ static void read_record_body(struct text_parser *parser, struct text_cursor *cur
                              const struct sample *sample)
 {
     if (sample->known.header.kind == HEADER_SIDE_BAND)
-        read_side_band(cursor, sample->known.header.payload);
+        read_side_band(&parser->batch, cursor, sample->known.header.payload);
     else
         read_sample(parser, cursor, sample);
 }

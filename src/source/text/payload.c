@@ -1,5 +1,8 @@
 #include "source/text/payload.h"
 
+#include <fcntl.h>
+
+#include "util/memory.h"
 #include "util/number.h"
 
 enum {
@@ -78,6 +81,30 @@ static struct slice take_quoted(struct slice *text, bool may_have_another)
     return quoted;
 }
 
+/* openat's flags, as in "O_RDWR|O_CLOEXEC|0x400000". The names that are not listed count as 0. */
+static bool parse_open_flags(struct slice text, uint64_t *flags)
+{
+    static const struct {
+        const char *name;
+        uint64_t value;
+    } known[] = {{"O_WRONLY", O_WRONLY},     {"O_RDWR", O_RDWR},        {"O_CREAT", O_CREAT},
+                 {"O_EXCL", O_EXCL},         {"O_TRUNC", O_TRUNC},      {"O_APPEND", O_APPEND},
+                 {"O_NONBLOCK", O_NONBLOCK}, {"O_DSYNC", O_DSYNC},      {"O_CLOEXEC", O_CLOEXEC},
+                 {"O_TMPFILE", O_TMPFILE},   {"__O_TMPFILE", O_TMPFILE}};
+    if (!slice_starts(text, "O_"))
+        return false;
+    for (*flags = 0; text.size;) {
+        struct slice part = slice_split(&text, "|");
+        uint64_t value = 0;
+        for (size_t i = 0; i < COUNT_OF(known); i++)
+            if (slice_is(part, known[i].name))
+                value = known[i].value;
+        take_integer(&part, &value);
+        *flags |= value;
+    }
+    return true;
+}
+
 static bool take_argument(struct slice *text, bool may_have_two_strings, struct field *field)
 {
     struct slice name = take_name(text);
@@ -90,6 +117,7 @@ static bool take_argument(struct slice *text, bool may_have_two_strings, struct 
     if (!take_integer(&rest, &field->number) || !ends_value(rest) || is_octal) {
         field->text = slice_split(text, ", ");
         field->has_text = true;
+        field->has_number = parse_open_flags(field->text, &field->number);
         return true;
     }
 
@@ -122,11 +150,38 @@ static void walk_result(const struct payload *payload, field_visitor *visit, voi
     visit(context, &field);
 }
 
+/* "NR 1 (3, 55d0c0a012a0, b, 0, 0, 0)" at an entry, and "NR 1 = 11" at an exit. */
+static int parse_raw_syscall(struct slice text, uint64_t *number, uint64_t values[SYSCALL_MAX_ARGS])
+{
+    if (!slice_drop_prefix(&text, "NR ") || !take_integer(&text, number))
+        return 0;
+    if (slice_drop_prefix(&text, " = "))
+        return take_integer(&text, &values[0]) && ends_value(text);
+    for (int count = 0; count < SYSCALL_MAX_ARGS; count++)
+        if (!slice_drop_prefix(&text, count ? ", " : " (") || !take_hex(&text, &values[count]))
+            return 0;
+    return slice_starts(text, ")") ? SYSCALL_MAX_ARGS : 0;
+}
+
+static void walk_raw_syscall(const struct payload *payload, field_visitor *visit, void *context)
+{
+    uint64_t values[SYSCALL_MAX_ARGS];
+    struct field field = {.name = SLICE("id"), .text = SLICE(""), .has_number = true};
+    int count = parse_raw_syscall(payload->bytes, &field.number, values);
+    if (count && visit(context, &field) && count == 1) {
+        field.name = SLICE("ret");
+        field.number = values[0];
+        visit(context, &field);
+    }
+}
+
 struct payload text_payload(struct slice text, struct syscall_event role)
 {
     struct payload payload = {.bytes = text, .format = role.syscall, .walk = walk_assignments};
     if (text.size == 0)
         payload.walk = NULL;
+    else if (role.is_raw)
+        payload.walk = walk_raw_syscall;
     else if (role.phase != NOT_A_SYSCALL && text.data[0] != '[')
         payload.walk = role.phase == SYSCALL_ENTRY ? walk_arguments : walk_result;
     return payload;
@@ -165,6 +220,14 @@ static bool add_argument(void *context, const struct field *field)
 void decode_syscall_args(struct event *event, struct syscall_event role)
 {
     event->arg_count = 0;
+    event->syscall = role.syscall;
+    if (role.is_raw) {
+        uint64_t number;
+        event->arg_count = parse_raw_syscall(event->payload.bytes, &number, event->args);
+        event->syscall =
+            event->arg_count ? syscall_numbered(host_syscall_abi(), (int64_t)number) : NULL;
+        return;
+    }
     if (!event->payload.walk || (role.phase == SYSCALL_ENTRY && decode_plain_entry(event)))
         return;
     event->payload.walk(&event->payload, add_argument, event);

@@ -2,9 +2,9 @@
 #ifndef SOURCE_TEXT_SIDE_BAND_H
 #define SOURCE_TEXT_SIDE_BAND_H
 
-#include "source/text/cursor.h"
+#include "source/text/batch.h"
 
 /* `record` is the line from "PERF_RECORD_" on, and the cursor stands after it. */
-void read_side_band(struct text_cursor *cursor, struct slice record);
+void read_side_band(struct batch *batch, struct text_cursor *cursor, struct slice record);
 
 #endif

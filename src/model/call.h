@@ -1,0 +1,36 @@
+/* A syscall's entry joined to its exit. At least one of the two was seen. */
+#ifndef MODEL_CALL_H
+#define MODEL_CALL_H
+
+#include "model/event.h"
+
+struct call {
+    const struct syscall *syscall;
+    struct origin origin; /* The entry's, or else the exit's. */
+    uint64_t args[SYSCALL_MAX_ARGS];
+    int64_t result;    /* Minus the errno, if it failed. */
+    uint64_t duration; /* Nanoseconds, or UNKNOWN_TIME. */
+    bool has_entry;
+    bool has_args;
+    bool has_exit;
+    bool has_result;
+
+    /* Set only while descriptors are tracked: what its descriptors named at the entry. */
+    string_id source_file;
+    string_id target_file;
+    string_id path;       /* Its path argument, made as complete as is known; or empty. */
+    uint64_t entry_stamp; /* The tracker's own. */
+};
+
+static inline bool call_succeeded(const struct call *call)
+{
+    return call->has_result && call->result >= 0;
+}
+
+/* The descriptor at an argument's position, or UNKNOWN_ID. */
+static inline int32_t call_descriptor(const struct call *call, int position)
+{
+    return call->has_args && position != NO_ARG ? (int32_t)call->args[position] : UNKNOWN_ID;
+}
+
+#endif

@@ -1,0 +1,61 @@
+/*
+ * Follows the calls that open, copy and close descriptors, to name the file behind each.
+ * Whatever is in doubt is forgotten: no name is better than a wrong one.
+ *
+ * A number is released at the entry of its close and taken at the exit of its open. The kernel
+ * acts between the two, so this order holds even when threads race for one number.
+ */
+#ifndef MODEL_DESCRIPTORS_H
+#define MODEL_DESCRIPTORS_H
+
+#include "model/fd_sharing.h"
+#include "util/buffer.h"
+
+enum {
+    DOUBT_SLOTS = 1024
+};
+
+/* Why names may be missing. */
+struct naming_gaps {
+    uint64_t opens;
+    uint64_t opens_without_name;
+    uint64_t opens_without_exit;
+    bool has_closes;
+    bool misses_closes; /* A number came back that no recorded call had released. */
+    bool needs_pids;
+};
+
+struct descriptors {
+    struct store *store;
+    struct fd_sharing sharing;
+    struct naming_gaps gaps;
+    struct buffer text;
+
+    /* A stamp counts up with each change. Names from before these stamps no longer hold. */
+    uint64_t stamp;
+    uint64_t all_doubted_at;
+    uint64_t folders_doubted_at;
+    uint64_t doubted_at[DOUBT_SLOTS]; /* By descriptor. */
+};
+
+void descriptors_init(struct descriptors *descriptors, struct store *store);
+void descriptors_deinit(struct descriptors *descriptors);
+
+/* Forgets all threads, between inputs. */
+void descriptors_restart(struct descriptors *descriptors);
+
+/* The file's name or kind; else "[fd 7]", "[stdout]" and the like. */
+string_id descriptors_name(struct descriptors *descriptors, const struct origin *origin,
+                           int32_t fd);
+
+/* For each call, in this order. The first two only if it has an entry; the second may be left out.
+ */
+void descriptors_enter(struct descriptors *descriptors, struct call *call);
+void descriptors_read_path(struct descriptors *descriptors, struct call *call,
+                           const struct payload *payload);
+void descriptors_finish(struct descriptors *descriptors, const struct call *call);
+
+/* Takes the events that are not samples. */
+void descriptors_take_event(struct descriptors *descriptors, const struct event *event);
+
+#endif

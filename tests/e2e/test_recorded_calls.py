@@ -1,0 +1,191 @@
+"""Bytes, calls, errors and files of real recordings, against a ledger and against strace."""
+
+import collections
+import os
+import pathlib
+import re
+import subprocess
+
+import pytest
+
+from harness import BINARY, ROOT, fold, run, sum_by_function
+
+RECIPES = re.findall(r"```bash\n(.*?)```", (ROOT / "docs" / "recording.md").read_text(), re.S)
+IO = re.search(r"io=\((.*?)\)", RECIPES[0], re.S)[1].replace("sendfile64", "sendfile").split()
+SYNCS = IO[IO.index("fsync"):]
+COUNTS_BYTES = set(IO) - set(SYNCS) - {"recvmmsg", "sendmmsg"}
+
+Call = collections.namedtuple("Call", "function syscall size result source target")
+
+
+def follow_recipe(script, folder, app):
+    """Runs lines of docs/recording.md, and returns what syscollapse printed."""
+    (folder / "app").write_text(f"#!/bin/sh\nexec {app} >ledger\n")
+    (folder / "app").chmod(0o755)
+    path = f"{pathlib.Path(BINARY).parent}:{os.environ['PATH']}"
+    env = {**os.environ, "PATH": path, "HOME": str(folder)}
+    done = subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=folder, env=env,
+                          capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "syscollapse: warning" not in re.sub(r".*mmsg are left out.*", "", done.stderr)
+    return done.stdout
+
+
+def read_ledger(folder):
+    rows = map(str.split, (folder / "ledger").read_text().splitlines())
+    return [
+        Call(function, syscall, int(size), int(result), *(
+            name.replace("[fd_", "[fd ").replace("[no_", "[no ") for name in files
+        ))
+        for function, syscall, size, result, *files in rows
+    ]
+
+
+def record_ledger(tmp_path_factory, build, script):
+    folder = tmp_path_factory.mktemp("ledger")
+    assert ";copies;" in follow_recipe(script, folder, build("every_call.c"))
+    return folder / "perf.data", read_ledger(folder)
+
+
+@pytest.fixture(scope="module")
+def with_files(perf, build, tmp_path_factory):
+    listing_of_events = RECIPES[0].partition("perf record")[0]
+    return record_ledger(tmp_path_factory, build, listing_of_events + RECIPES[2])
+
+
+@pytest.fixture(scope="module", params=["named", "raw", "both"])
+def without_files(request, perf, build, tmp_path_factory):
+    both = RECIPES[1].replace("./app", "-e 'syscalls:sys_*_read,syscalls:sys_enter_write' ./app")
+    script = {"named": RECIPES[0], "raw": RECIPES[1], "both": both}[request.param]
+    return record_ledger(tmp_path_factory, build, script)
+
+
+WEIGHTS = {
+    "bytes": lambda call: max(call.result, 0) if call.syscall in COUNTS_BYTES else 0,
+    "requested": lambda call: call.size,
+    "calls": lambda call: 1,
+    "errors": lambda call: call.result < 0,
+}
+
+
+def expected_sums(calls, weight, label):
+    sums = collections.Counter()
+    for call in calls:
+        sums[call.function, label(call)] += WEIGHTS[weight](call)
+    return {key: total for key, total in sums.items() if total}
+
+
+def actual_sums(folded, calls):
+    """By the innermost function of the ledger, and the first part of the line."""
+    functions = {call.function for call in calls}
+    sums = collections.Counter()
+    for line, weight in folded.items():
+        label, *frames = line.split(";")
+        owners = [name for name in frames if name in functions]
+        # The ledger's own printing is not in the ledger.
+        if owners and not any("flush" in name for name in frames):
+            sums[owners[-1], label] += weight
+    return dict(sums)
+
+
+def both_inputs(perf, data, *options):
+    return [{"stdin": data.read_bytes()}, {"stdin": perf.script(data, "--no-inline", *options)}]
+
+
+def test_every_syscall_matches_the_ledger(perf, without_files):
+    data, calls = without_files
+    assert {call.syscall for call in calls} == set(IO)
+    for source in both_inputs(perf, data):
+        for weight in WEIGHTS:
+            folded = fold("io", "syncs", "--weight", weight, "--by", "syscall,stack", **source)
+            expected = expected_sums(calls, weight, lambda call: call.syscall)
+            assert actual_sums(folded, calls) == expected
+
+
+def test_time_is_exit_minus_entry(perf, with_files):
+    text = perf.script(with_files[0], "--ns", "-G").decode(errors="replace")
+    stamps = re.findall(r"(\d+)\.(\d{9}): +syscalls:sys_(?:enter|exit)_fsync:", text)
+    entry, leave = (int(seconds + nanoseconds) for seconds, nanoseconds in stamps)
+    for source in both_inputs(perf, with_files[0], "--ns"):
+        assert fold("fsync", "--weight", "time", "--by", "syscall", **source) == {
+            "fsync": leave - entry
+        }
+
+
+FILE_OF = {
+    "reads": lambda call: call.source,
+    "writes": lambda call: call.target if call.syscall not in SYNCS else "-",
+    "io": lambda call: FILE_OF["writes"](call) if call.target != "-" else call.source,
+    "syncs": lambda call: call.target if call.syscall in SYNCS else "-",
+}
+
+
+def skip_without_file_names(perf, data):
+    if b'"data"' not in perf.script(data, "-G"):
+        pytest.skip("this kernel's tracepoints carry no file names; Linux 6.19 added them")
+
+
+@pytest.mark.parametrize("family", FILE_OF)
+def test_every_file_matches_the_ledger(perf, with_files, family):
+    data, calls = with_files
+    skip_without_file_names(perf, data)
+    chosen = [call for call in calls if FILE_OF[family](call) != "-"]
+    for source in both_inputs(perf, data, "--show-task-events"):
+        for weight in ["calls"] if family == "syncs" else WEIGHTS:
+            folded = fold(family, "--weight", weight, "--by", "file,stack", **source)
+            assert actual_sums(folded, calls) == expected_sums(chosen, weight, FILE_OF[family])
+
+
+@pytest.mark.parametrize("options", [[], ["-F+pid,+ip,+sym,+dso"]])
+def test_text_without_task_events_has_no_wrong_name(perf, with_files, options):
+    data, calls = with_files
+    skip_without_file_names(perf, data)
+    text = perf.script(data, "--no-inline", *options)
+    actual = actual_sums(fold("writes", "--by", "file,stack", stdin=text), calls)
+    expected = expected_sums([c for c in calls if c.target != "-"], "bytes", FILE_OF["writes"])
+    assert sum(actual.values()) == sum(expected.values())
+    named = {key: size for key, size in actual.items() if not key[1].startswith("[fd ")}
+    assert all(size <= expected[key] for key, size in named.items())
+    assert named["writes_a_file", "data"] == expected["writes_a_file", "data"]
+    if options:
+        assert named["in_thread", "shared"] == expected["in_thread", "shared"]
+    else:
+        assert "-F+pid" in run("--by", "file", stdin=text).err
+
+
+def test_file_filter(perf, with_files):
+    skip_without_file_names(perf, with_files[0])
+    folded = fold("writes", "--file", "sub/*", "--file", "[memfd]", with_files[0])
+    functions = ["changes_folders", "uses_nameless_files"]
+    assert sum(folded.values()) == 44
+    assert sum_by_function(folded, functions) == dict(zip(functions, [11, 33]))
+
+
+ROWS = "with recursive n(i) as (select 1 union all select i + 1 from n where i < 3000)"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["sqlite3", "t.db", f"create table t(a); {ROWS} insert into t select randomblob(99) from n;"
+         "delete from t where rowid % 2; vacuum; select count(*) from t"],
+        ["tar", "cf", "src.tar", "-C", ROOT, "src"],
+        ["cp", "-r", ROOT / "src", "copy"],
+    ],
+    ids=lambda command: command[0],
+)
+def test_totals_equal_straces_on_the_same_run(perf, tmp_path, command):
+    traced = ["strace", "-f", "-s0", "-o", "log", "-e", "trace=" + ",".join(IO), *command]
+    events = ["raw_syscalls:sys_enter", "raw_syscalls:sys_exit"]
+    data, _ = perf.record(events, traced, options=[], cwd=tmp_path)
+
+    expected = {weight: collections.Counter() for weight in ("bytes", "calls", "errors")}
+    for name, result in re.findall(r"(?m)^\d+ +(\w+)\(.* = (-?\d+)", (tmp_path / "log").read_text()):
+        for weight, sums in expected.items():
+            sums[name] += WEIGHTS[weight](Call("", name, 0, int(result), "", ""))
+    assert sum(expected["bytes"].values()) > 100000
+
+    arguments = ["io", "syncs", "--strict", "--by", "syscall", "--comm", f"^{command[0]}$"]
+    for source in both_inputs(perf, data):
+        for weight, sums in expected.items():
+            assert fold(*arguments, "--weight", weight, **source) == +sums

@@ -1,0 +1,66 @@
+#include "support.h"
+
+#include <sys/syscall.h>
+
+#include "analysis/collector.h"
+
+static void take(struct collector *collector, const char *name, uint64_t value)
+{
+    struct event event = {.type = store_add_event_type(collector->store, slice_of(name)), .arg_count = 3};
+    event.syscall = event.type->role.syscall;
+    event.args[event.type->role.phase == SYSCALL_ENTRY ? 2 : 0] = value;
+    struct event_sink sink = collector_sink(collector);
+    sink.take(sink.context, &event);
+}
+
+static void each_key_has_a_histogram_of_the_sizes_moved(void **state)
+{
+    (void)state;
+    struct store store;
+    struct health health = {0};
+    struct selection selection = {0};
+    struct filter filter = {0};
+    struct collector collector;
+    struct error error;
+    store_init(&store);
+    assert_true(selection_finish(&selection, NULL, &error));
+    collector_init(&collector, &store, &health, &selection, &filter, 1U << PART_STACK);
+
+    const int64_t results[] = {4, 7, 8, 0, -11, 4096};
+    for (size_t i = 0; i < COUNT_OF(results); i++) {
+        take(&collector, "syscalls:sys_enter_read", 4096);
+        take(&collector, "syscalls:sys_exit_read", (uint64_t)results[i]);
+    }
+    take(&collector, "syscalls:sys_enter_write", UINT64_MAX);
+    collector_end_input(&collector);
+
+    assert_int_equal(collector.profile.row_count, 2);
+    const uint64_t reads[SIZE_BUCKETS] = {[0] = 1, [3] = 2, [4] = 1, [13] = 1};
+    for (unsigned bucket = 0; bucket < SIZE_BUCKETS; bucket++) {
+        assert_int_equal(histogram_count(&collector.profile.rows[0].sizes, bucket), reads[bucket]);
+        assert_int_equal(histogram_count(&collector.profile.rows[1].sizes, bucket), bucket == SIZE_BUCKETS - 1);
+    }
+    collector_deinit(&collector);
+    store_deinit(&store);
+}
+
+static void syscall_numbers_are_libcs_and_distinct(void **state)
+{
+    (void)state;
+    assert_string_equal(syscall_numbered(host_syscall_abi(), SYS_pwritev2)->name, "pwritev2");
+    assert_string_equal(syscall_numbered(host_syscall_abi(), SYS_openat)->name, "openat");
+    assert_null(syscall_numbered(ABI_GENERIC, -1));
+    for (enum syscall_abi abi = 0; abi < ABI_COUNT; abi++)
+        for (size_t i = 0; i < syscall_count; i++)
+            if (syscalls[i].numbers[abi] >= 0)
+                assert_ptr_equal(syscall_numbered(abi, syscalls[i].numbers[abi]), &syscalls[i]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_key_has_a_histogram_of_the_sizes_moved),
+        cmocka_unit_test(syscall_numbers_are_libcs_and_distinct),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
