@@ -101,6 +101,13 @@ class Inputs:
 
         return self.kept("repeat.txt", make)
 
+    def paired_text(self) -> Path:
+        """Like repeat.txt, with the exits, which have no stacks."""
+        events = "syscalls:sys_enter_pread64,syscalls:sys_exit_pread64/call-graph=no/"
+        options = ["--call-graph", "dwarf", "-e", events]
+        data = self.kept("paired.data", lambda path: self.record_sqlite(path, options))
+        return self.kept("paired.txt", lambda path: self.write_repeated(path, self.text_of(data)))
+
     def unique_text(self) -> Path:
         def make(path: Path) -> None:
             samples = self.pread_samples()

@@ -57,6 +57,15 @@ def pipe(binary: Path, inputs: Inputs) -> None:
     print_ratio(results, "ten times", "once", "10x, in the same memory, under 32 MB")
 
 
+def exits(binary: Path, inputs: Inputs) -> None:
+    texts = {"entries alone": inputs.repeat_text(), "with exits": inputs.paired_text()}
+    entrants = [Entrant(label, [binary, "-j1", "reads", text]) for label, text in texts.items()]
+    results = race("Text with and without exits, one thread", entrants)
+    for label, text in texts.items():
+        results[label].seconds /= text.stat().st_size
+    print_ratio(results, "with exits", "entries alone", "at most 2x the time per byte")
+
+
 def unwinders(binary: Path, data: Path) -> list[Entrant]:
     profile = data.with_suffix(".json")
     return [
@@ -107,6 +116,7 @@ BENCHMARKS: dict[str, Callable[[Path, Inputs], None]] = {
     "repeat": repeat,
     "unique": unique,
     "pipe": pipe,
+    "exits": exits,
     "sqlite": sqlite,
     "cpu": cpu,
     "processes": processes,

@@ -165,6 +165,9 @@ static void select_sample(struct collector *collector, const struct event *event
         if (collector->stand_in)
             dismiss_stand_in(collector);
         collector->has_io = true;
+        if (event->period > 1)
+            collector->health->unsampled_events =
+                saturating_add(collector->health->unsampled_events, event->period - 1);
         return;
     }
     if (collector->selection->is_default && !collector->has_io && !collector->stand_in)

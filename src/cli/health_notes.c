@@ -25,6 +25,12 @@ static struct share share_of(uint64_t part, uint64_t whole, const char *nouns)
 
 static void note_loss(const struct health *health)
 {
+    if (health->unsampled_events)
+        print_message("warning",
+                      "perf only sampled the syscalls, and passed over %" PRIu64
+                      " of their events, so the totals "
+                      "are too low; record without -F, and outside any :S group",
+                      health->unsampled_events);
     if (health->lost_events)
         print_message(
             "warning", "perf lost %s, " LOSS_REMEDY,

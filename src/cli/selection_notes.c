@@ -39,10 +39,11 @@ static void explain_unweighed(const struct collector *collector, size_t index, s
     else if (weight == WEIGHT_TIME)
         buffer_printf(out, "%s has no times; add +time to perf script's -F", syscall->name);
     else
-        buffer_printf(out,
-                      "%s has no values; add +trace to perf script's -F, and use a perf built "
-                      "with libtraceevent",
-                      syscall->name);
+        buffer_printf(
+            out,
+            "%s has no values; record it outside any :S group, and for text, add +trace to "
+            "-F and use a perf built with libtraceevent",
+            syscall->name);
     buffer_deinit(&events);
 }
 

@@ -24,5 +24,6 @@ void health_add_absent_binary(struct health *health, const char *name, const cha
 
 bool health_has_loss(const struct health *health)
 {
-    return health->lost_events || health->lost_chunks || health->lost_percent > 0;
+    return health->lost_events || health->unsampled_events || health->lost_chunks ||
+           health->lost_percent > 0;
 }

@@ -34,6 +34,8 @@ struct health {
     uint64_t truncated_stacks;
     uint64_t missing_stacks;
     uint64_t unpaired_calls;
+    uint64_t
+        unsampled_events; /* Of selected syscalls: perf counted them, and by design kept none. */
 };
 
 /* Counts one unreadable place. The text names the file, the line or offset, and the cause. */

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/number.h"
+
 enum {
     READ_STEP = 64 << 10
 };
@@ -33,6 +35,19 @@ bool read_regular_file(const char *path, size_t limit, struct buffer *out)
     }
     close(fd);
     return true;
+}
+
+uint64_t resident_file_bytes(void)
+{
+    struct buffer text = {0};
+    read_regular_file("/proc/self/statm", sizeof "18446744073709551615 " * 3, &text);
+    struct slice columns = buffer_slice(&text);
+    slice_split(&columns, " ");
+    slice_split(&columns, " ");
+    uint64_t pages = 0;
+    take_decimal(&columns, &pages);
+    buffer_deinit(&text);
+    return pages * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
 int open_scratch_file(void)

@@ -10,6 +10,9 @@ int open_regular_file(const char *path);
 /* Appends a regular file, or its first `limit` bytes. False if it cannot be opened. */
 bool read_regular_file(const char *path, size_t limit, struct buffer *out);
 
+/* How much of the files that this process has mapped is in its memory. */
+uint64_t resident_file_bytes(void);
+
 /* A nameless file in TMPDIR or /tmp, or -1 with errno set. */
 int open_scratch_file(void);
 

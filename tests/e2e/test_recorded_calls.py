@@ -19,20 +19,20 @@ Call = collections.namedtuple("Call", "function syscall size result source targe
 
 
 def follow_recipe(script, folder, app):
-    """Runs lines of docs/recording.md, and returns what syscollapse printed."""
-    (folder / "app").write_text(f"#!/bin/sh\nexec {app} >ledger\n")
-    (folder / "app").chmod(0o755)
+    """Runs lines of docs/recording.md, and returns what the program and syscollapse printed."""
+    (folder / "app").symlink_to(app)
     path = f"{pathlib.Path(BINARY).parent}:{os.environ['PATH']}"
     env = {**os.environ, "PATH": path, "HOME": str(folder)}
-    done = subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=folder, env=env,
-                          capture_output=True, text=True)
+    # After exec, perf script unwinds by the old mappings. Without ASLR, those are still right.
+    shell = ["setarch", "-R", "bash", "-eo", "pipefail", "-c", script]
+    done = subprocess.run(shell, cwd=folder, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "syscollapse: warning" not in re.sub(r".*mmsg are left out.*", "", done.stderr)
     return done.stdout
 
 
-def read_ledger(folder):
-    rows = map(str.split, (folder / "ledger").read_text().splitlines())
+def read_ledger(printed):
+    rows = (line.split() for line in printed.splitlines() if ";" not in line)
     return [
         Call(function, syscall, int(size), int(result), *(
             name.replace("[fd_", "[fd ").replace("[no_", "[no ") for name in files
@@ -43,8 +43,9 @@ def read_ledger(folder):
 
 def record_ledger(tmp_path_factory, build, script):
     folder = tmp_path_factory.mktemp("ledger")
-    assert ";copies;" in follow_recipe(script, folder, build("every_call.c"))
-    return folder / "perf.data", read_ledger(folder)
+    printed = follow_recipe(script, folder, build("every_call.c"))
+    assert ";copies;" in printed
+    return folder / "perf.data", read_ledger(printed)
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from harness import fold, ledger_of, parse_folded, run, sum_by_function
+from harness import ROOT, fold, ledger_of, parse_folded, run, sum_by_function
 
 READ = ["syscalls:sys_enter_read"]
 DWARF = ["--call-graph", "dwarf,16384"]
@@ -24,6 +24,7 @@ BUILDS = {
     "stripped": ["-O2", "-s"],
     "lld": ["-O2", "-g", "-fuse-ld=lld"],
     "fixed-address": ["-O2", "-g", "-no-pie"],
+    "split-dwarf": ["-O2", "-g", "-gsplit-dwarf"],
     "no-cfi": ["-O1", "-fno-asynchronous-unwind-tables", "-fno-omit-frame-pointer"],
 }
 
@@ -85,6 +86,7 @@ def test_shapes_match_the_ledger(shapes):
                                [caller]) == {caller: ledger[function]}
     (deep,) = (stack.split(";") for stack in folded if "at_the_bottom" in stack)
     assert (deep.count("recurses"), deep[-1]) == (41, "read")
+    assert all(stack.endswith(";in_thread;read") for stack in folded if "in_thread" in stack)
 
 
 def test_code_without_cfi_or_frame_pointers_is_truncated(perf, build):
@@ -116,6 +118,25 @@ def test_cxx(perf, build):
     assert_has_perfs_complete_stacks(perf, data, "writes")
     names = ["store::Journal<int>::append", "std::function<void (int)>::operator()", "main"]
     assert sum_by_function(fold("writes", data), names) == dict.fromkeys(names, 40)
+
+
+@only_x86
+def test_go_functions_without_a_frame_keep_their_callers(perf, tmp_path):
+    if not shutil.which("go"):
+        pytest.skip("go is not installed")
+    source, program = ROOT / "tests" / "workloads" / "frameless.go", tmp_path / "frameless"
+    subprocess.run(["go", "build", "-o", program, source], check=True)
+    data, _ = perf.record(["cpu-clock:u"], [program], [*DWARF, "-F", "5000"])
+    assert_equals_plain_unwinding(data)
+    stacks = fold("--no-inline", "--focus", r"^main\.leaf$", data)
+    assert stacks
+    assert all(";runtime.main;main.main;main.caller;main.leaf" in stack for stack in stacks)
+
+
+def test_sampled_syscalls_are_incomplete(perf):
+    group = ["{cpu-clock", "syscalls:sys_enter_write}:S"]
+    data, _ = perf.record(group, ["dd", "if=/dev/zero", "of=/dev/null", "count=30000"], [])
+    assert "only sampled" in run("writes", "--weight", "calls", "--strict", data, status=3).err
 
 
 def test_a_library_replaced_at_the_same_address(perf, build):

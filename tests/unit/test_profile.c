@@ -6,7 +6,8 @@
 
 static void take(struct collector *collector, const char *name, uint64_t value)
 {
-    struct event event = {.type = store_add_event_type(collector->store, slice_of(name)), .arg_count = 3};
+    struct event event = {.type = store_add_event_type(collector->store, slice_of(name)),
+                          .arg_count = 3};
     event.syscall = event.type->role.syscall;
     event.args[event.type->role.phase == SYSCALL_ENTRY ? 2 : 0] = value;
     struct event_sink sink = collector_sink(collector);
@@ -38,7 +39,8 @@ static void each_key_has_a_histogram_of_the_sizes_moved(void **state)
     const uint64_t reads[SIZE_BUCKETS] = {[0] = 1, [3] = 2, [4] = 1, [13] = 1};
     for (unsigned bucket = 0; bucket < SIZE_BUCKETS; bucket++) {
         assert_int_equal(histogram_count(&collector.profile.rows[0].sizes, bucket), reads[bucket]);
-        assert_int_equal(histogram_count(&collector.profile.rows[1].sizes, bucket), bucket == SIZE_BUCKETS - 1);
+        assert_int_equal(histogram_count(&collector.profile.rows[1].sizes, bucket),
+                         bucket == SIZE_BUCKETS - 1);
     }
     collector_deinit(&collector);
     store_deinit(&store);

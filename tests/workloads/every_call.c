@@ -20,7 +20,12 @@
 
 #include "ledger.h"
 
-enum { THREADS = 3, ROUNDS = 20, INHERITED = 40, NONE = 0 };
+enum {
+    THREADS = 3,
+    ROUNDS = 20,
+    INHERITED = 40,
+    NONE = 0
+};
 
 static char page[4096];
 static struct iovec pieces[] = {{page, 30}, {page + 30, 12}};
@@ -28,7 +33,8 @@ static struct iovec pieces[] = {{page, 30}, {page + 30, 12}};
 static void note(const char *function, const char *syscall, size_t size, long result,
                  const char *source, const char *target)
 {
-    printf("%s %s %zu %ld %s %s\n", function, syscall, size, result < 0 ? -errno : result, source, target);
+    printf("%s %s %zu %ld %s %s\n", function, syscall, size, result < 0 ? -errno : result, source,
+           target);
 }
 
 /* `size` is NONE for calls whose entry has no size. */
@@ -161,11 +167,13 @@ SITE changes_folders(void)
     files[1] = (int)syscall(SYS_openat2, AT_FDCWD, "b", &how, sizeof how);
     if (fchdir(top) != 0)
         exit(1);
-    files[2] = create("a_name_of_which_the_kernel_keeps_no_more_than_the_first_63_bytes_and_some_dots", 0);
+    files[2] =
+        create("a_name_of_which_the_kernel_keeps_no_more_than_the_first_63_bytes_and_some_dots", 0);
 
     WRITES(write, 5, "sub/a", files[0], page, 5L);
     WRITES(write, 6, "sub/b", files[1], page, 6L);
-    WRITES(write, 7, "a_name_of_which_the_kernel_keeps_no_more_than_the_first_63_byte...", files[2], page, 7L);
+    WRITES(write, 7, "a_name_of_which_the_kernel_keeps_no_more_than_the_first_63_byte...", files[2],
+           page, 7L);
     syscall(SYS_close_range, top, files[2], 0);
 }
 

@@ -4,9 +4,12 @@
 #include <stdlib.h>
 
 #include "stack/binary/symbol_list.h"
+#include "util/file.h"
 
 enum {
-    FOOTPRINT_LIMIT = 64 << 20,
+    FOOTPRINT_LIMIT = 48 << 20,
+    FILE_PAGES_LIMIT = 48 << 20,
+    USES_BETWEEN_CHECKS = 256,
     FOOTPRINT_OF_OPEN_FILE = 256 << 10, /* Roughly what gets paged in. */
 };
 
@@ -106,8 +109,21 @@ static void report_absence(struct binaries *binaries, const struct binary *binar
                                  cause);
 }
 
+static void bound_file_pages(struct binaries *binaries)
+{
+    binaries->uses_since_check = 0;
+    if (resident_file_bytes() <= FILE_PAGES_LIMIT)
+        return;
+    for (uint32_t id = 0; id < binaries->by_identity.count; id++) {
+        elf_file_drop_pages(binary_number(binaries, id)->file);
+        elf_file_drop_pages(binary_number(binaries, id)->debug_file);
+    }
+}
+
 void binaries_load(struct binaries *binaries, struct binary *binary)
 {
+    if (++binaries->uses_since_check > USES_BETWEEN_CHECKS || !binary->is_loaded)
+        bound_file_pages(binaries);
     if (binary->is_loaded)
         return;
     if (binaries->footprint > FOOTPRINT_LIMIT)

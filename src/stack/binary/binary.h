@@ -52,6 +52,8 @@ struct binaries {
     struct table build_ids;   /* A name's string id -> struct build_id */
     size_t footprint;         /* Of those that may be unloaded. */
 
+    unsigned uses_since_check;
+
     /* Set by the source, as far as it knows them. */
     bool is_same_release;
     string_id kernel_anchor; /* See parse_kallsyms. */

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "util/table.h"
 
@@ -151,14 +152,37 @@ static void index_functions(Dwarf_Die *unit, struct die_index *index)
     sort_index(index);
 }
 
+/* With -gsplit-dwarf, a unit's functions are in a .dwo file. libdw would open even a FIFO. */
+static Dwarf_Die unit_with_functions(Dwarf_Die *unit)
+{
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute));
+    if (!name)
+        name = dwarf_formstring(dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
+    if (!name)
+        return *unit;
+
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    struct buffer path = {0};
+    buffer_printf(&path, "%s/%s", folder && name[0] != '/' ? folder : "", name);
+    struct stat status;
+    Dwarf_Die split = {0};
+    if (stat(buffer_string(&path), &status) == 0 && S_ISREG(status.st_mode))
+        dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+    buffer_deinit(&path);
+    return split.addr ? split : *unit;
+}
+
 static bool find_function(struct debug_info *info, Dwarf_Die *unit, uint64_t address,
                           Dwarf_Die *function)
 {
     Dwarf_Off offset = dwarf_dieoffset(unit);
     bool is_known = table_find(&info->functions, KEY_OF(offset)) != TABLE_MISSING;
     struct die_index *index = table_at(&info->functions, KEY_OF(offset));
-    if (!is_known)
-        index_functions(unit, index);
+    if (!is_known) {
+        Dwarf_Die full = unit_with_functions(unit);
+        index_functions(&full, index);
+    }
     return find_in_index(index, address, function);
 }
 
@@ -187,6 +211,19 @@ static const char *function_name(Dwarf_Die *die)
         dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
     /* In C, a linkage name is an internal alias such as __GI_read. */
     return linkage && (!name || linkage[0] != '_' || linkage[1] != '_') ? linkage : name;
+}
+
+/* gcc splits a function, and inlines a part back in as a call from the line that defines it. */
+static bool is_own_part(Dwarf_Die *call, const char *caller)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word call_line;
+    int definition_line;
+    const char *name = function_name(call);
+    return name && caller && strcmp(name, caller) == 0 &&
+           dwarf_decl_line(call, &definition_line) == 0 &&
+           dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &call_line) == 0 &&
+           call_line == (Dwarf_Word)definition_line;
 }
 
 static void set_call_site(Dwarf_Die *unit, Dwarf_Die *call, struct source_scope *caller)
@@ -223,7 +260,8 @@ size_t debug_info_scopes(struct debug_info *info, uint64_t address,
     if (has_unit && find_function(info, &unit, address, &scope)) {
         innermost->function = function_name(&scope);
         while (innermost > scopes && descend(&scope, address)) {
-            if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+            if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine ||
+                is_own_part(&scope, innermost->function))
                 continue;
             if (info->needs_lines)
                 set_call_site(&unit, &scope, innermost);

@@ -3,6 +3,8 @@
 #include <gelf.h>
 #include <libdeflate.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "util/byte_cursor.h"
 
@@ -68,7 +70,15 @@ struct elf_file *elf_file_open(int fd)
     file->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     if (file->elf)
         elf_cntl(file->elf, ELF_C_FDREAD);
-    return examine(file);
+    file = examine(file);
+
+    /* Only the section headers are ever changed. If mapping failed, the image is on the heap. */
+    GElf_Ehdr header;
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    if (file && (uintptr_t)file->image.data % page == 0 && gelf_getehdr(file->elf, &header) &&
+        header.e_shoff <= file->image.size)
+        file->droppable_size = (size_t)header.e_shoff / page * page;
+    return file;
 }
 
 struct elf_file *elf_file_from_image(struct slice image)
@@ -87,6 +97,12 @@ void elf_file_close(struct elf_file *file)
     elf_end(file->elf);
     arena_deinit(&file->memory);
     free(file);
+}
+
+void elf_file_drop_pages(const struct elf_file *file)
+{
+    if (file && file->droppable_size)
+        madvise((void *)file->image.data, file->droppable_size, MADV_DONTNEED);
 }
 
 struct section {

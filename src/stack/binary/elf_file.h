@@ -28,6 +28,7 @@ struct elf_file {
     struct elf_region eh_frame_hdr;
     struct build_id build_id;
     uint64_t entry;
+    size_t droppable_size; /* Of the start of the image: mapped, and never written to. */
     struct arena memory;
 };
 
@@ -35,6 +36,9 @@ struct elf_file {
 struct elf_file *elf_file_open(int fd);
 struct elf_file *elf_file_from_image(struct slice image);
 void elf_file_close(struct elf_file *file);
+
+/* Gives back the pages that have been read. They come again when they are needed. */
+void elf_file_drop_pages(const struct elf_file *file);
 
 struct elf_region elf_file_section(const struct elf_file *file, const char *name);
 

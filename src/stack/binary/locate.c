@@ -86,11 +86,18 @@ struct elf_file *locate_binary(const struct wanted_file *wanted, bool *has_chang
     if (wanted->symfs)
         identity.inode = 0;
 
+    /* The kernel marks a file that was deleted; a copy of it has its old name. */
+    struct slice name = slice_of(wanted->path);
+    if (wanted->symfs || identity.build_id.size)
+        slice_drop_suffix(&name, " (deleted)");
+
     struct buffer path = {0};
-    buffer_printf(&path, "%s%s", root_of(wanted), wanted->path);
+    buffer_printf(&path, "%s", root_of(wanted));
+    buffer_add(&path, name);
     struct elf_file *file = try_path(&path, &identity, has_changed);
     if (!file && wanted->symfs) {
-        buffer_printf(&path, "%s/%s", wanted->symfs, slice_basename(slice_of(wanted->path)).data);
+        buffer_printf(&path, "%s/", wanted->symfs);
+        buffer_add(&path, slice_basename(name));
         file = try_path(&path, &identity, has_changed);
     }
     if (!file)

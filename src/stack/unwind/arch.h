@@ -11,6 +11,13 @@ enum {
     NO_REGISTER = -1
 };
 
+/* What the code of a function without CFI shows of its frame. */
+enum frame_shape {
+    FRAME_UNCLEAR,
+    FRAME_HAS_POINTER, /* `fp` points at a saved fp and the return address. */
+    FRAME_ABSENT,      /* The return address is on top of the stack. */
+};
+
 /* Registers go by their DWARF numbers, which libunwind uses too. */
 struct arch {
     const char *names[2]; /* As perf records them. */
@@ -23,9 +30,9 @@ struct arch {
     uint64_t code_address_mask;
     /* libunwind knows a signal frame by its code while at it, not by its CFI once past it. */
     bool signal_shows_before_step;
-    /* Whether `code`, from a function's start, has made `fp` point at a saved fp and return
-     * address. */
-    bool (*sets_frame_pointer)(struct slice code);
+    /* `before` is a function's code from its start; `ahead`, from where it stands, if that is
+     * exact. */
+    enum frame_shape (*shape_of_frame)(struct slice before, struct slice ahead, bool is_go);
 };
 
 /* Each arch_*.c defines it when compiled for its own processor. */

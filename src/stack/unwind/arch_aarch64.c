@@ -4,13 +4,17 @@
 
 #include "util/byte_cursor.h"
 
-/* add x29, sp, #N, of which mov x29, sp is a case. */
-static bool sets_frame_pointer(struct slice code)
+static enum frame_shape shape_of_frame(struct slice before, struct slice ahead, bool is_go)
 {
-    for (struct byte_cursor in = bytes_of(code); in.rest.size;)
-        if ((bytes_u32(&in) & 0xffc003ff) == 0x910003fd)
-            return true;
-    return false;
+    const uint32_t return_code = 0xd65f03c0;
+    struct byte_cursor next = bytes_of(ahead);
+    if (bytes_u32(&next) == return_code)
+        return FRAME_UNCLEAR;
+    /* add x29, sp, #N, of which mov x29, sp is a case. Go uses sub. */
+    for (struct byte_cursor in = bytes_of(before); in.rest.size;)
+        if ((bytes_u32(&in) & 0xffc003ff) == (is_go ? 0xd10003fd : 0x910003fd))
+            return FRAME_HAS_POINTER;
+    return FRAME_UNCLEAR;
 }
 
 /* perf numbers them as DWARF does: x0 to x30, sp, pc. */
@@ -25,7 +29,7 @@ const struct arch host_arch = {
     .link = 30,
     .code_address_mask = (UINT64_C(1) << 48) - 1, /* The rest can be a pointer's signature. */
     .signal_shows_before_step = true,
-    .sets_frame_pointer = sets_frame_pointer,
+    .shape_of_frame = shape_of_frame,
 };
 
 #endif

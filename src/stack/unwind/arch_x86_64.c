@@ -19,6 +19,27 @@ static bool sets_frame_pointer(struct slice code)
     return push && move - push <= MAX_SCHEDULED_BETWEEN;
 }
 
+static enum frame_shape shape_of_frame(struct slice before, struct slice ahead, bool is_go)
+{
+    if (slice_starts(ahead, "\xc3"))
+        return FRAME_ABSENT;
+    /* add $N,%rsp and then ret: %rbp is the caller's again. */
+    if ((slice_starts(ahead, "\x48\x83\xc4") && slice_ends(slice_first(ahead, 5), "\xc3")) ||
+        (slice_starts(ahead, "\x48\x81\xc4") && slice_ends(slice_first(ahead, 8), "\xc3")))
+        return FRAME_UNCLEAR;
+
+    /* Before 1.21, Go uses lea N(%rsp),%rbp. */
+    if (sets_frame_pointer(before) || (is_go && (slice_find(before, "\x48\x8d\x6c\x24") ||
+                                                 slice_find(before, "\x48\x8d\xac\x24"))))
+        return FRAME_HAS_POINTER;
+
+    /* Go makes a frame only by push %rbp, sub $N,%rsp or add $-128,%rsp. */
+    bool has_moved_sp = slice_ends(before, "\x55") || slice_find(before, "\x48\x83\xec") ||
+                        slice_find(before, "\x48\x81\xec") ||
+                        slice_find(before, "\x48\x83\xc4\x80");
+    return is_go && !has_moved_sp ? FRAME_ABSENT : FRAME_UNCLEAR;
+}
+
 const struct arch host_arch = {
     .names = {"x86_64", "x86"},
     .register_count = 17,
@@ -32,7 +53,7 @@ const struct arch host_arch = {
     .fp = 6,
     .link = NO_REGISTER,
     .code_address_mask = UINT64_MAX,
-    .sets_frame_pointer = sets_frame_pointer,
+    .shape_of_frame = shape_of_frame,
 };
 
 #endif

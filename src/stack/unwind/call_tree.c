@@ -181,11 +181,11 @@ static uint32_t usual_frame_size(const struct unwind_rule *rule)
 }
 
 static void learn_rule(struct call_tree *tree, path_id id, const struct address_space *space,
-                       uint64_t address)
+                       const struct frame_state *frame)
 {
     struct site *site = table_value(&tree->sites, key_of_path(tree, id)->site);
     if (site->rule.kind == RULE_UNKNOWN)
-        site->rule = cfi_rule_at(tree->cfi, space, address);
+        site->rule = cfi_rule_at(tree->cfi, space, frame);
     path_at(tree, id)->rule = site->rule;
     path_at(tree, id)->frame_size = usual_frame_size(&site->rule);
 }
@@ -244,7 +244,7 @@ static bool walk_by_rules(struct call_tree *tree, path_id *path, const struct ad
 
         const struct unwind_rule *rule = &path_at(tree, id)->rule;
         if (rule->kind == RULE_UNKNOWN)
-            learn_rule(tree, id, space, state.address);
+            learn_rule(tree, id, space, &state);
         if (rule->kind == RULE_INTRICATE)
             return false;
         result = apply_rule(rule, dump, &state);

@@ -20,7 +20,7 @@
 enum {
     REGISTER_SHIFT = 48,
     FIRST_REGISTER_NAME = 0x100,
-    MAX_READS_IN_STEP = 1 << 20, /* A damaged DWARF expression can loop. */
+    MAX_READS_IN_STEP = 1 << 16, /* Damaged CFI can loop, or push states without end. */
 };
 
 /* Exported, and the way that perf unwinds too, but in no installed header. */
@@ -47,6 +47,7 @@ struct cfi {
     /* What the last step gave. */
     int status;
     bool lacks_cfi;
+    bool has_read_dump;
     bool was_signal_frame;
     uint64_t ip, sp, fp;
 };
@@ -124,6 +125,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     if (cfi->binary && read_binary(cfi, address, value))
         return 0;
     bool ok = cfi->dump ? dump_word(cfi->dump, address, value) : read_made_up_stack(address, value);
+    cfi->has_read_dump |= ok;
     return ok ? 0 : -UNW_EINVAL;
 }
 
@@ -216,7 +218,7 @@ static void step(struct cfi *cfi, uint64_t address)
 {
     choose_binary(cfi, address);
     cfi->reads = 0;
-    cfi->lacks_cfi = false;
+    cfi->lacks_cfi = cfi->has_read_dump = false;
     if (!run_guarded(step_unguarded, cfi))
         cfi->status = -UNW_EBADFRAME;
 }
@@ -260,16 +262,17 @@ static struct unwind_rule probe(struct cfi *cfi, uint64_t address)
     return rule;
 }
 
-struct unwind_rule cfi_rule_at(struct cfi *cfi, const struct address_space *space, uint64_t address)
+struct unwind_rule cfi_rule_at(struct cfi *cfi, const struct address_space *space,
+                               const struct frame_state *frame)
 {
-    const struct mapping *mapping = address_space_find(space, address);
+    const struct mapping *mapping = address_space_find(space, frame->address);
     if (host_arch.signal_shows_before_step && mapping->binary->kind == BINARY_VDSO)
         return (struct unwind_rule){.kind = RULE_INTRICATE};
 
     cfi->space = space;
     cfi->dump = NULL;
-    struct unwind_rule rule = probe(cfi, address);
-    return cfi->lacks_cfi ? rule_without_cfi(cfi->binaries, mapping, address) : rule;
+    struct unwind_rule rule = probe(cfi, frame->address);
+    return cfi->lacks_cfi ? rule_without_cfi(cfi->binaries, mapping, frame) : rule;
 }
 
 static enum step walk_one_frame(struct cfi *cfi, struct frame_state *state)
@@ -278,11 +281,14 @@ static enum step walk_one_frame(struct cfi *cfi, struct frame_state *state)
     if (!cfi->lacks_cfi) {
         if (cfi->status <= 0)
             return cfi->status == 0 ? STEP_AT_ROOT : STEP_STUCK;
+        /* A frame that has called keeps its return address on the stack. Else it would repeat. */
+        if (!state->is_first && !cfi->has_read_dump)
+            return STEP_STUCK;
         return enter_caller(state, cfi->dump, cfi->ip, cfi->sp, cfi->fp, cfi->was_signal_frame);
     }
 
-    struct unwind_rule rule = rule_without_cfi(
-        cfi->binaries, address_space_find(cfi->space, state->address), state->address);
+    struct unwind_rule rule =
+        rule_without_cfi(cfi->binaries, address_space_find(cfi->space, state->address), state);
     enum step result = apply_rule(&rule, cfi->dump, state);
     /* Where that frame saved the other registers is not known. */
     cfi->known_registers = 0;

@@ -7,10 +7,11 @@
 struct cfi *cfi_create(struct binaries *binaries);
 void cfi_destroy(struct cfi *cfi);
 
-/* The rule for the code at `address`, which must be mapped. It holds wherever that code is loaded.
+/* The rule for the code at the frame's address, which must be mapped. It holds wherever that code
+ * is loaded.
  */
 struct unwind_rule cfi_rule_at(struct cfi *cfi, const struct address_space *space,
-                               uint64_t address);
+                               const struct frame_state *frame);
 
 /*
  * Unwinds with plain unw_step, remembering nothing: the oracle for the rules, and the way through

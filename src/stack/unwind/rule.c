@@ -5,6 +5,7 @@
 enum {
     ENTRY_CODE_SIZE = 64,
     PROLOGUE_SIZE = 256,
+    EPILOGUE_SIZE = 8,
 };
 
 bool dump_register(const struct stack_dump *dump, int number, uint64_t *value)
@@ -31,46 +32,53 @@ bool start_frame(struct stack_dump *dump, struct frame_state *state)
     return true;
 }
 
-/* In a function that keeps no frame pointer, following it would silently skip callers. */
-static bool keeps_frame_pointer(struct binaries *binaries, struct binary *binary, uint64_t address)
+/* In a function that has set no frame pointer, following it would silently skip a caller. */
+static enum frame_shape shape_at(struct binaries *binaries, struct binary *binary, uint64_t address,
+                                 bool is_exact)
 {
     const struct symbol *symbol = binaries_find_symbol(binaries, binary, address);
+    /* Go, and the built-ins that V8 compiles ahead, always have one by the time they call. */
+    if (!is_exact &&
+        (binary->is_go || (symbol && slice_starts(slice_of(symbol->name), "Builtins_"))))
+        return FRAME_HAS_POINTER;
     if (!symbol)
-        return false;
-    /* V8's built-ins are JIT code that was compiled ahead. */
-    if (slice_starts(slice_of(symbol->name), "Builtins_"))
-        return true;
-    char code[PROLOGUE_SIZE];
-    size_t size =
-        address - symbol->start < sizeof code ? (size_t)(address - symbol->start) : sizeof code;
-    return elf_file_read(binary->file, symbol->start, code, size) &&
-           host_arch.sets_frame_pointer((struct slice){code, size});
-}
+        return FRAME_UNCLEAR;
 
-static enum rule_kind kind_without_cfi(struct binaries *binaries, const struct mapping *mapping,
-                                       uint64_t address)
-{
-    struct binary *binary = mapping->binary;
-    if (binary->kind == BINARY_JIT)
-        return RULE_FRAME_POINTER;
-    binaries_load(binaries, binary);
-    if (!binary->file ||
-        !elf_file_address_of(binary->file, position_in_binary(mapping, address), &address))
-        return RULE_NONE;
-    if (binary->file->entry && address - binary->file->entry < ENTRY_CODE_SIZE)
-        return RULE_OUTERMOST;
-    if (binary->is_go)
-        return RULE_GO;
-    return keeps_frame_pointer(binaries, binary, address) ? RULE_FRAME_POINTER : RULE_NONE;
+    char before[PROLOGUE_SIZE];
+    char ahead[EPILOGUE_SIZE];
+    size_t size =
+        address - symbol->start < sizeof before ? (size_t)(address - symbol->start) : sizeof before;
+    elf_file_read(binary->file, symbol->start, before, size);
+    elf_file_read(binary->file, address, ahead, sizeof ahead);
+    return host_arch.shape_of_frame((struct slice){before, size},
+                                    (struct slice){ahead, is_exact ? sizeof ahead : 0},
+                                    binary->is_go);
 }
 
 struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapping *mapping,
-                                    uint64_t address)
+                                    const struct frame_state *frame)
 {
-    return (struct unwind_rule){
-        .kind = kind_without_cfi(binaries, mapping, address),
-        .sp = {2 * sizeof(uint64_t), BASE_FP, false},
-        .fp = {0, BASE_FP, true},
-        .ip = {sizeof(uint64_t), BASE_FP, true},
-    };
+    const int32_t word = sizeof(uint64_t);
+    struct unwind_rule rule = {
+        RULE_FRAME_POINTER, {2 * word, BASE_FP, false}, {0, BASE_FP, true}, {word, BASE_FP, true}};
+    struct binary *binary = mapping->binary;
+    if (binary->kind == BINARY_JIT)
+        return rule;
+
+    binaries_load(binaries, binary);
+    uint64_t address;
+    if (!binary->file ||
+        !elf_file_address_of(binary->file, position_in_binary(mapping, frame->address), &address))
+        return (struct unwind_rule){.kind = RULE_NONE};
+    const struct symbol *symbol = binaries_find_symbol(binaries, binary, address);
+    uint64_t entry = binary->file->entry;
+    if (entry && address - entry < ENTRY_CODE_SIZE && (!symbol || symbol->start <= entry))
+        return (struct unwind_rule){.kind = RULE_OUTERMOST};
+
+    enum frame_shape shape = shape_at(binaries, binary, address, frame->is_first);
+    if (shape == FRAME_ABSENT)
+        return (struct unwind_rule){
+            RULE_CALL, {word, BASE_SP, false}, {0, BASE_FP, false}, {0, BASE_SP, true}};
+    rule.kind = shape == FRAME_UNCLEAR ? RULE_NONE : binary->is_go ? RULE_GO : RULE_FRAME_POINTER;
+    return rule;
 }

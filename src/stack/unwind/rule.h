@@ -42,7 +42,7 @@ enum rule_base {
 struct frame_state {
     uint64_t address; /* The next instruction in the first frame; in callers, inside the call. */
     uint64_t bases[BASE_COUNT];
-    bool is_first;
+    bool is_first; /* Or was interrupted by a signal: its address is exact. */
 };
 
 /* False if the dump lacks the registers. */
@@ -110,7 +110,8 @@ static inline enum step apply_rule(const struct unwind_rule *rule, const struct 
 
     uint64_t ip;
     uint64_t fp;
-    if (!evaluate(rule->sp, state, dump, &state->bases[BASE_CALLER_SP]) ||
+    if (!(rule->ip.is_stored || state->is_first) ||
+        !evaluate(rule->sp, state, dump, &state->bases[BASE_CALLER_SP]) ||
         !evaluate(rule->ip, state, dump, &ip))
         return STEP_STUCK;
     /* It matters only if a caller uses it. */
@@ -122,6 +123,6 @@ static inline enum step apply_rule(const struct unwind_rule *rule, const struct 
 
 /* For code that no CFI covers: the frame pointer, where it can be trusted. */
 struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapping *mapping,
-                                    uint64_t address);
+                                    const struct frame_state *frame);
 
 #endif
