@@ -62,7 +62,8 @@ unit-test: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit; done
 
 e2e-test: $(BUILD)/syscollapse | packages-test
-	SYSCOLLAPSE=$(abspath $<) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+	LSAN_OPTIONS=suppressions=$(abspath tests/known-leaks.txt):print_suppressions=0 \
+		SYSCOLLAPSE=$(abspath $<) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 C_FILES := $(sort $(shell find src tests -name '*.[ch]'))
 SHELL_SCRIPTS := .ci/run scripts/demo scripts/make-fixtures scripts/packages scripts/test

@@ -30,18 +30,19 @@ struct binary {
     enum binary_kind kind;
     struct file_identity identity;
 
-    /* Valid after binaries_load, and until the next call to it. */
+    unsigned times_loaded;
     bool is_loaded;
+    bool has_symbols;
+
+    /* These three are valid after binaries_load, and until the next call to it. */
+    bool is_go;
     struct elf_file *file; /* NULL if it was not found. */
     struct fde_table fdes;
-    bool is_go;
 
-    bool has_symbols;
     struct elf_file *debug_file;
     struct symbol_table symbols;
     struct buffer symbol_text;
     struct debug_info *debug_info;
-    unsigned times_loaded;
 };
 
 struct binaries {

@@ -42,7 +42,7 @@ void call_tree_deinit(struct call_tree *tree);
 path_id call_tree_start(struct call_tree *tree);
 
 /* Adds a recorded address as the caller of all before it. */
-path_id call_tree_extend(struct call_tree *tree, path_id path, const struct address_space *space,
+path_id call_tree_extend(struct call_tree *tree, path_id parent, const struct address_space *space,
                          uint64_t address, bool is_return_address);
 
 /* Adds the frames of a dump, and says whether they reach the root. */

@@ -43,13 +43,13 @@ struct cfi {
     uint64_t fde_entry;          /* The only one that libunwind is shown. */
     struct elf_region last_read; /* Of the binary, at its address in the process. */
     unsigned reads;
+    uint64_t last_stack_read;
 
     /* What the last step gave. */
     int status;
     bool lacks_cfi;
-    bool has_read_dump;
-    bool was_signal_frame;
-    uint64_t ip, sp, fp;
+
+    struct caller caller;
 };
 
 static void choose_binary(struct cfi *cfi, uint64_t address)
@@ -125,7 +125,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
     if (cfi->binary && read_binary(cfi, address, value))
         return 0;
     bool ok = cfi->dump ? dump_word(cfi->dump, address, value) : read_made_up_stack(address, value);
-    cfi->has_read_dump |= ok;
+    cfi->last_stack_read = address;
     return ok ? 0 : -UNW_EINVAL;
 }
 
@@ -203,14 +203,17 @@ static void step_unguarded(void *context)
     cfi->status = unw_step(&cfi->cursor);
     if (cfi->status <= 0)
         return;
-    cfi->was_signal_frame =
+    /* The last thing that unw_step reads is the return address. */
+    cfi->caller.ip_slot = cfi->last_stack_read;
+    cfi->caller.was_interrupted =
         host_arch.signal_shows_before_step ? shows_before : unw_is_signal_frame(&cfi->cursor) > 0;
-    int ip = host_arch.link == NO_REGISTER || cfi->was_signal_frame ? host_arch.ip : host_arch.link;
-    if (unw_get_reg(&cfi->cursor, ip, &cfi->ip) < 0 ||
-        unw_get_reg(&cfi->cursor, host_arch.sp, &cfi->sp) < 0)
+    int ip = host_arch.link == NO_REGISTER || cfi->caller.was_interrupted ? host_arch.ip
+                                                                          : host_arch.link;
+    if (unw_get_reg(&cfi->cursor, ip, &cfi->caller.ip) < 0 ||
+        unw_get_reg(&cfi->cursor, host_arch.sp, &cfi->caller.sp) < 0)
         cfi->status = -UNW_EBADFRAME;
-    if (unw_get_reg(&cfi->cursor, host_arch.fp, &cfi->fp) < 0)
-        cfi->fp = 0;
+    if (unw_get_reg(&cfi->cursor, host_arch.fp, &cfi->caller.fp) < 0)
+        cfi->caller.fp = 0;
 }
 
 /* Leaves the frame at `address`. Sets `status` as unw_step does. */
@@ -218,7 +221,8 @@ static void step(struct cfi *cfi, uint64_t address)
 {
     choose_binary(cfi, address);
     cfi->reads = 0;
-    cfi->lacks_cfi = cfi->has_read_dump = false;
+    cfi->last_stack_read = 0;
+    cfi->lacks_cfi = false;
     if (!run_guarded(step_unguarded, cfi))
         cfi->status = -UNW_EBADFRAME;
 }
@@ -231,8 +235,8 @@ static bool explain(const struct cfi *cfi, uint64_t number, struct rule_value *v
     for (value->base = 0; value->base < BASE_COUNT; value->base++) {
         uint64_t distance;
         if (value->base == BASE_CALLER_SP)
-            distance =
-                number & STORED_TWICE_MARK ? (number & ~STORED_TWICE_MARK) - cfi->sp : STORED_MARK;
+            distance = number & STORED_TWICE_MARK ? (number & ~STORED_TWICE_MARK) - cfi->caller.sp
+                                                  : STORED_MARK;
         else if (registers[value->base] != NO_REGISTER)
             distance = (number & ~STORED_MARK) - cfi->registers[registers[value->base]];
         else
@@ -256,9 +260,10 @@ static struct unwind_rule probe(struct cfi *cfi, uint64_t address)
     step(cfi, address);
     if (cfi->status == 0)
         rule.kind = RULE_OUTERMOST;
-    else if (cfi->status > 0 && explain(cfi, cfi->sp, &rule.sp) && rule.sp.base != BASE_CALLER_SP &&
-             explain(cfi, cfi->ip, &rule.ip) && explain(cfi, cfi->fp, &rule.fp))
-        rule.kind = cfi->was_signal_frame ? RULE_SIGNAL : RULE_CALL;
+    else if (cfi->status > 0 && explain(cfi, cfi->caller.sp, &rule.sp) &&
+             rule.sp.base != BASE_CALLER_SP && explain(cfi, cfi->caller.ip, &rule.ip) &&
+             explain(cfi, cfi->caller.fp, &rule.fp))
+        rule.kind = cfi->caller.was_interrupted ? RULE_SIGNAL : RULE_CALL;
     return rule;
 }
 
@@ -281,10 +286,7 @@ static enum step walk_one_frame(struct cfi *cfi, struct frame_state *state)
     if (!cfi->lacks_cfi) {
         if (cfi->status <= 0)
             return cfi->status == 0 ? STEP_AT_ROOT : STEP_STUCK;
-        /* A frame that has called keeps its return address on the stack. Else it would repeat. */
-        if (!state->is_first && !cfi->has_read_dump)
-            return STEP_STUCK;
-        return enter_caller(state, cfi->dump, cfi->ip, cfi->sp, cfi->fp, cfi->was_signal_frame);
+        return enter_caller(state, cfi->dump, cfi->caller);
     }
 
     struct unwind_rule rule =

@@ -77,23 +77,38 @@ enum step {
     STEP_STUCK,
 };
 
+/* What a step has found. */
+struct caller {
+    uint64_t ip, sp, fp;
+    uint64_t ip_slot; /* Where `ip` was stored; 0 if it was in a register. */
+    bool was_interrupted;
+};
+
 /* Makes `state` the caller's, if that is further up the stack, so that no walk can circle. */
 static inline enum step enter_caller(struct frame_state *state, const struct stack_dump *dump,
-                                     uint64_t ip, uint64_t sp, uint64_t fp, bool was_interrupted)
+                                     struct caller caller)
 {
-    ip &= host_arch.code_address_mask;
+    uint64_t ip = caller.ip & host_arch.code_address_mask;
     uint64_t own_sp = state->bases[BASE_SP];
-    bool left_signal_stack = was_interrupted && sp < dump->stack_start;
-    if (ip == 0 || !(sp > own_sp || (sp == own_sp && state->is_first) || left_signal_stack))
+    bool left_signal_stack = caller.was_interrupted && caller.sp < dump->stack_start;
+    bool moves_up =
+        state->is_first ? caller.sp >= own_sp : caller.sp > own_sp && caller.ip_slot >= own_sp;
+    if (ip == 0 || !(moves_up || left_signal_stack))
         return STEP_STUCK;
-    *state = (struct frame_state){ip - !was_interrupted, {sp, fp, ip, 0}, was_interrupted};
+    *state = (struct frame_state){
+        ip - !caller.was_interrupted, {caller.sp, caller.fp, ip, 0}, caller.was_interrupted};
     return STEP_TAKEN;
+}
+
+static inline uint64_t place_of_value(struct rule_value value, const struct frame_state *state)
+{
+    return state->bases[value.base] + (uint64_t)(int64_t)value.offset;
 }
 
 static inline bool evaluate(struct rule_value value, const struct frame_state *state,
                             const struct stack_dump *dump, uint64_t *result)
 {
-    *result = state->bases[value.base] + (uint64_t)(int64_t)value.offset;
+    *result = place_of_value(value, state);
     return !value.is_stored || dump_word(dump, *result, result);
 }
 
@@ -108,17 +123,17 @@ static inline enum step apply_rule(const struct unwind_rule *rule, const struct 
             return STEP_STUCK;
     }
 
-    uint64_t ip;
-    uint64_t fp;
-    if (!(rule->ip.is_stored || state->is_first) ||
-        !evaluate(rule->sp, state, dump, &state->bases[BASE_CALLER_SP]) ||
-        !evaluate(rule->ip, state, dump, &ip))
+    struct caller caller = {.was_interrupted = rule->kind == RULE_SIGNAL};
+    if (!evaluate(rule->sp, state, dump, &caller.sp))
         return STEP_STUCK;
+    state->bases[BASE_CALLER_SP] = caller.sp;
+    if (!evaluate(rule->ip, state, dump, &caller.ip))
+        return STEP_STUCK;
+    caller.ip_slot = rule->ip.is_stored ? place_of_value(rule->ip, state) : 0;
     /* It matters only if a caller uses it. */
-    if (!evaluate(rule->fp, state, dump, &fp))
-        fp = 0;
-    return enter_caller(state, dump, ip, state->bases[BASE_CALLER_SP], fp,
-                        rule->kind == RULE_SIGNAL);
+    if (!evaluate(rule->fp, state, dump, &caller.fp))
+        caller.fp = 0;
+    return enter_caller(state, dump, caller);
 }
 
 /* For code that no CFI covers: the frame pointer, where it can be trusted. */
