@@ -72,3 +72,19 @@ int mappable_descriptor(const struct stream *stream)
     const struct file_stream *file = (const struct file_stream *)stream;
     return stream->fill == fill_from_file && file->is_whole_file ? file->fd : -1;
 }
+
+uint64_t file_stream_position(const struct stream *stream)
+{
+    return ((const struct file_stream *)stream)->done - (stream->ahead.size - stream->ahead_taken);
+}
+
+void file_stream_seek(struct stream *stream, uint64_t position)
+{
+    struct file_stream *file = (struct file_stream *)stream;
+    stream->ahead.size = stream->ahead_taken = 0;
+    stream->ended = false;
+    file->done = position;
+    lseek(file->fd, (off_t)position, SEEK_SET);
+    if (file->progress.update)
+        file->progress.update(file->progress.context, file->done, file->total);
+}

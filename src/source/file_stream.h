@@ -16,4 +16,8 @@ struct stream *file_stream_create(const char *path, struct progress progress, st
 /* If the stream is a whole regular file with no layer on it, its descriptor; otherwise -1. */
 int mappable_descriptor(const struct stream *stream);
 
+/* For such a stream: how far it has been taken, and a way to go on from another place. */
+uint64_t file_stream_position(const struct stream *stream);
+void file_stream_seek(struct stream *stream, uint64_t position);
+
 #endif

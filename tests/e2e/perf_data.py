@@ -28,7 +28,8 @@ def attr(event_id=1, config=0, fields=CALLCHAIN, read_format=0, registers=0):
     fields |= IDENTIFIER | IP | TID | TIME | PERIOD
     flags = 1 << 18 | 1 << 20  # sample_id_all, exclude_guest
     head = struct.pack("<II", 1, 128) + words(config, 1, fields, read_format, flags)
-    return record(64, (head.ljust(80, b"\0") + words(registers)).ljust(128, b"\0") + words(event_id))
+    whole = (head.ljust(80, b"\0") + words(registers)).ljust(128, b"\0")
+    return record(64, whole + words(event_id))
 
 
 def recording(*records):
@@ -67,7 +68,8 @@ def sample(pid, time, chain=(), period=1, event_id=1, mode=USER, rest=None):
 
 
 def feature(number, text):
-    return record(80, words(number) + struct.pack("<I", len(padded(text))) + padded(text) + bytes(4))
+    data = padded(text)
+    return record(80, words(number) + struct.pack("<I", len(data)) + data + bytes(4))
 
 
 def compressed(records, kind, piece_size):

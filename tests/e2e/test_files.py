@@ -7,24 +7,28 @@ from harness import entry, fold, leave, run, sample
 CWD = 0xFFFFFF9C
 
 
+def call_with(name, result, payload, **header):
+    text = sample(f"syscalls:sys_enter_{name}", payload, (), **header)
+    return text + leave(name, result, **header)
+
+
 def call(name, result, *arguments, **header):
     payload = ", ".join(f"arg: 0x{value:08x}" for value in arguments)
-    return sample(f"syscalls:sys_enter_{name}", payload, (), **header) + leave(name, result, **header)
+    return call_with(name, result, payload, **header)
 
 
 def opens(fd, path, flags="O_RDONLY", folder=CWD, **header):
     name = f' "{path}"' if path else ""
     payload = f"dfd: 0x{folder:08x}, filename: 0x00001000{name}, flags: {flags}, mode: 0000"
-    return sample("syscalls:sys_enter_openat", payload, (), **header) + leave("openat", fd, **header)
+    return call_with("openat", fd, payload, **header)
 
 
 def closes(fd, **header):
     return call("close", 0, fd, **header)
 
 
-def enters(path, result=0, **header):
-    payload = f'filename: 0x00001000 "{path}"'
-    return sample("syscalls:sys_enter_chdir", payload, (), **header) + leave("chdir", result, **header)
+def enters(path, result=0):
+    return call_with("chdir", result, f'filename: 0x00001000 "{path}"')
 
 
 def reads(fd, **header):
@@ -37,6 +41,7 @@ def side_band(record):
 
 # As every dynamically linked program starts.
 START = opens(3, "/etc/ld.so.cache") + closes(3)
+EXEC = call("execve", 0, 1)
 FORK = 0x1200011
 CHILD = {"ids": 4200}
 CASES = {
@@ -55,11 +60,11 @@ CASES = {
     "unknown-dirfd": (opens(3, "a", folder=9) + reads(3), "[fd 9]/a"),
     "odd-name": (opens(3, 'a;"b", flags: c') + reads(3), 'a:"b", flags: c'),
     "tmpfile": (opens(3, "/tmp", "O_RDWR|O_DIRECTORY|0x400000") + reads(3), "[tmpfile]"),
-    "exec-keeps": (opens(3, "a") + call("execve", 0, 1) + reads(3), "a"),
-    "exec-closes": (opens(3, "a", "O_RDONLY|O_CLOEXEC") + call("execve", 0, 1) + reads(3), "[fd 3]"),
+    "exec-keeps": (opens(3, "a") + EXEC + reads(3), "a"),
+    "exec-closes": (opens(3, "a", "O_RDONLY|O_CLOEXEC") + EXEC + reads(3), "[fd 3]"),
     "failed-exec": (opens(3, "a", "O_RDONLY|O_CLOEXEC") + call("execve", -2, 1) + reads(3), "a"),
-    "setfd": (opens(3, "a") + call("fcntl", 0, 3, 2, 1) + call("execve", 0, 1) + reads(3), "[fd 3]"),
-    "fioclex": (opens(3, "a") + call("ioctl", 0, 3, 0x5451, 0) + call("execve", 0, 1) + reads(3),
+    "setfd": (opens(3, "a") + call("fcntl", 0, 3, 2, 1) + EXEC + reads(3), "[fd 3]"),
+    "fioclex": (opens(3, "a") + call("ioctl", 0, 3, 0x5451, 0) + EXEC + reads(3),
                 "[fd 3]"),
     "pipe-in-free-number": (call("pipe2", 0, 1, 0) + reads(3), "[pipe]"),
     "pipe-or-inherited": (call("pipe2", 0, 1, 0) + reads(4), "[fd 4]"),

@@ -181,7 +181,8 @@ def test_totals_equal_straces_on_the_same_run(perf, tmp_path, command):
     data, _ = perf.record(events, traced, options=[], cwd=tmp_path)
 
     expected = {weight: collections.Counter() for weight in ("bytes", "calls", "errors")}
-    for name, result in re.findall(r"(?m)^\d+ +(\w+)\(.* = (-?\d+)", (tmp_path / "log").read_text()):
+    log = (tmp_path / "log").read_text()
+    for name, result in re.findall(r"(?m)^\d+ +(\w+)\(.* = (-?\d+)", log):
         for weight, sums in expected.items():
             sums[name] += WEIGHTS[weight](Call("", name, 0, int(result), "", ""))
     assert sum(expected["bytes"].values()) > 100000

@@ -111,7 +111,8 @@ def test_a_file_cut_before_its_formats_still_counts_samples():
 def damaged(data, dice, start=0):
     data = bytearray(data)
     for _ in range(dice.choice([1, 4, 30])):
-        data[dice.randrange(start, len(data))] = dice.choice([0, 1, 0x7F, 0xFF, dice.randrange(256)])
+        value = dice.choice([0, 1, 0x7F, 0xFF, dice.randrange(256)])
+        data[dice.randrange(start, len(data))] = value
     return bytes(data)
 
 

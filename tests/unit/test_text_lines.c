@@ -35,6 +35,7 @@ static void headers_of_every_layout(void **state)
         {"    kiln  4100/4101    1     2.000000: a:b_c: x", "kiln|4100|4101|1|2000000000|1|a:b_c"},
         {"pool 7 12  4100     2.000000:     250000 cpu-clock/freq=200/: ",
          "pool 7 12||4100||2000000000|250000|cpu-clock/freq=200/"},
+        {"1 [000] 1.0:  4100 a:b_c: x", "1 [000] 1.0:||4100|||1|a:b_c"},
         {"pool 7  4100 cycles: ", "pool 7||4100|||1|cycles"},
         {"kiln  4100     250000 cycles: ", "kiln||4100|||250000|cycles"},
         {"kiln    syscalls:sys_enter_read: fd: 0x3", "kiln|||||1|syscalls:sys_enter_read"},

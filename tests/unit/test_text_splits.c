@@ -1,8 +1,8 @@
 /* Seeded properties: what is read depends on neither the buffer size nor the thread count. */
 #include "support.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -41,10 +41,19 @@ static void transcribe(void *context, const struct event *event)
 /* One line for each event, then whatever health has to say. The caller frees it. */
 static struct buffer read_text(struct slice text, size_t chunk_size, unsigned threads)
 {
-    int fd = memfd_create("text", 0);
-    assert_int_equal(write(fd, text.data, text.size), text.size);
-    char path[64];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    /* A file is parsed in place, and a pipe is copied. */
+    int ends[2];
+    if (threads % 2)
+        ends[0] = dup(ends[1] = memfd_create("text", 0));
+    else
+        assert_int_equal(pipe2(ends, O_NONBLOCK), 0);
+    assert_int_equal(write(ends[1], text.data, text.size), text.size);
+    int fd = ends[0];
+
+    int saved_input = dup(STDIN_FILENO);
+    close(ends[1]);
+    lseek(fd, 0, SEEK_SET);
+    dup2(fd, STDIN_FILENO);
 
     struct transcript transcript = {0};
     store_init(&transcript.store);
@@ -58,7 +67,7 @@ static struct buffer read_text(struct slice text, size_t chunk_size, unsigned th
         .chunk_size = chunk_size,
     };
     struct error error;
-    if (!source_read(path, &reading, &error))
+    if (!source_read("-", &reading, &error))
         buffer_printf(&transcript.text, "%s\n", error.message);
     for (size_t i = 0; i < health.unreadable; i++)
         buffer_printf(&transcript.text, "%s\n",
@@ -67,6 +76,8 @@ static struct buffer read_text(struct slice text, size_t chunk_size, unsigned th
         buffer_printf(&transcript.text, "%" PRIu64 " open, %" PRIu64 " unsure\n", health.open_ends,
                       health.unsure_leaves);
     store_deinit(&transcript.store);
+    dup2(saved_input, STDIN_FILENO);
+    close(saved_input);
     close(fd);
     return transcript.text;
 }
@@ -150,7 +161,7 @@ static void assert_read_as(struct slice text, struct buffer *expected, uint64_t 
 {
     for (int round = 0; round < 3; round++) {
         size_t chunk_size = chunk_sizes[random_below(seed, COUNT_OF(chunk_sizes))];
-        unsigned threads = chunk_size < 64 ? 1 : 1 + (unsigned)random_below(seed, 4);
+        unsigned threads = 1 + (unsigned)random_below(seed, chunk_size < 64 ? 2 : 4);
         struct buffer actual = read_text(text, chunk_size, threads);
         assert_slice_equal(buffer_slice(&actual), buffer_string(expected));
         buffer_deinit(&actual);

@@ -1,21 +1,39 @@
 #include "source/text/chunker.h"
 
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "source/file_stream.h"
 #include "source/text/cursor.h"
 #include "source/text/header.h"
 
 enum {
     LOOK_AHEAD = 512, /* The record before a cut reads a line or two past its own end. */
     MAX_GUESSES = 256,
+    DROP_STEP = 4 << 20,
 };
 
 void chunker_init(struct chunker *chunker, struct stream *stream, size_t step)
 {
     *chunker = (struct chunker){.stream = stream, .step = step};
+    int fd = mappable_descriptor(stream);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) != 0 || (uint64_t)status.st_size <= step ||
+        (uint64_t)status.st_size > SIZE_MAX)
+        return;
+    const char *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (data == MAP_FAILED)
+        return;
+    chunker->mapping = (struct slice){data, (size_t)status.st_size};
+    chunker->mapped_position = (size_t)file_stream_position(stream);
+    chunker->reads_in_place = true;
 }
 
 void chunker_deinit(struct chunker *chunker)
 {
     buffer_deinit(&chunker->carry);
+    if (chunker->mapping.size)
+        munmap((void *)chunker->mapping.data, chunker->mapping.size);
 }
 
 /* The start of the line that holds the byte at `position`. */
@@ -50,9 +68,29 @@ static void drop_rest_of_long_line(struct chunker *chunker, struct buffer *text)
     chunker->in_long_line = !line_feed;
 }
 
-void chunker_next(struct chunker *chunker, struct chunk *chunk)
+/* Returns false at the end, and at a line that does not fit; the stream then takes over. */
+static bool cut_in_place(struct chunker *chunker, struct chunk *chunk)
 {
-    struct buffer *text = &chunk->text;
+    if (chunker->mapped_position + chunker->step >= chunker->mapping.size)
+        return false;
+    chunk->text = (struct slice){chunker->mapping.data + chunker->mapped_position, chunker->step};
+    chunk->own_size = guess_record_start(chunk->text);
+    chunk->is_last = false;
+    chunker->mapped_position += chunk->own_size;
+    chunker->bytes_read += chunk->own_size;
+
+    /* A thread that is still reading these pages just faults them in again. */
+    if (chunker->mapped_position - chunker->dropped_size > 2 * DROP_STEP) {
+        madvise((void *)(chunker->mapping.data + chunker->dropped_size), DROP_STEP, MADV_DONTNEED);
+        chunker->dropped_size += DROP_STEP;
+        file_stream_seek(chunker->stream, chunker->mapped_position);
+    }
+    return chunk->own_size > 0;
+}
+
+static void cut_from_stream(struct chunker *chunker, struct chunk *chunk)
+{
+    struct buffer *text = &chunk->storage;
     buffer_set(text, buffer_slice(&chunker->carry));
     size_t got = stream_read(chunker->stream, buffer_room(text, chunker->step), chunker->step);
     text->size += got;
@@ -71,7 +109,18 @@ void chunker_next(struct chunker *chunker, struct chunk *chunk)
         chunk->own_size = guess_record_start(buffer_slice(text));
     }
 
+    chunk->text = buffer_slice(text);
+    buffer_set(&chunker->carry, slice_after(chunk->text, chunk->own_size));
+}
+
+void chunker_next(struct chunker *chunker, struct chunk *chunk)
+{
+    if (chunker->reads_in_place && !cut_in_place(chunker, chunk)) {
+        chunker->reads_in_place = false;
+        file_stream_seek(chunker->stream, chunker->mapped_position);
+    }
+    if (!chunker->reads_in_place)
+        cut_from_stream(chunker, chunk);
     chunk->offset = chunker->offset;
     chunker->offset += chunk->own_size;
-    buffer_set(&chunker->carry, slice_after(buffer_slice(text), chunk->own_size));
 }

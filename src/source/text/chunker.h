@@ -9,7 +9,8 @@
  * chunk starts. The cut is a guess at the start of a record, and can be wrong.
  */
 struct chunk {
-    struct buffer text;
+    struct slice text; /* In `storage`, or in the chunker's mapping. */
+    struct buffer storage;
     size_t own_size;
     uint64_t offset; /* The sum of the earlier chunks' own sizes. */
     bool is_last;
@@ -22,12 +23,19 @@ struct chunker {
     uint64_t offset;
     uint64_t bytes_read;
     bool in_long_line;
+
+    /* Copying a file takes a third of the time, so all but its end is parsed in place. */
+    struct slice mapping;
+    size_t mapped_position;
+    size_t dropped_size;
+    bool reads_in_place;
 };
 
 void chunker_init(struct chunker *chunker, struct stream *stream, size_t step);
 void chunker_deinit(struct chunker *chunker);
 
-/* Fills `chunk`. Of a line over MAX_LINE_SIZE, only enough is kept to show that it is. */
+/* Fills `chunk`, which must not outlive the chunker. Of a line over MAX_LINE_SIZE, only enough is
+ * kept to show that it is. */
 void chunker_next(struct chunker *chunker, struct chunk *chunk);
 
 #endif

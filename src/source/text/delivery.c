@@ -148,7 +148,7 @@ static void deliver_batch(struct delivery *delivery, struct text_parser *parser,
 void deliver_chunk(struct delivery *delivery, struct parsed_chunk *parsed)
 {
     const struct chunk *chunk = &parsed->chunk;
-    struct slice text = buffer_slice(&chunk->text);
+    struct slice text = chunk->text;
     struct buffer *unfinished = &delivery->unfinished;
     bool is_joined = delivery->next_record < chunk->offset;
 

@@ -126,18 +126,18 @@ bool is_frame_line(struct slice line)
 struct slice frame_tail_of(struct slice text)
 {
     /* The last one, since -F+addr puts a column of the same form before it. */
-    for (size_t end = text.size; end >= ADDRESS_COLUMNS; end--) {
-        if ((end < text.size && !is_blank(text.data[end])) || !is_hex_digit(text.data[end - 1]))
-            continue;
+    for (size_t end = slice_trim_end(text).size; end >= ADDRESS_COLUMNS;) {
         size_t start = end - ADDRESS_COLUMNS;
         size_t at = start;
-        while (text.data[at] == ' ')
+        while (at < end && text.data[at] == ' ')
             at++;
-        bool is_padded = at > start;
-        while (at < end && is_hex_digit(text.data[at]))
+        bool is_padded = at > start && at < end;
+        while (is_padded && at < end && is_hex_digit(text.data[at]))
             at++;
         if (is_padded && at == end)
             return slice_after(text, start);
+        const char *blank = slice_find_last_char(slice_first(text, end), ' ');
+        end = blank ? slice_trim_end(slice_between(text.data, blank)).size : 0;
     }
     return slice_after(text, text.size);
 }

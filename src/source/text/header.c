@@ -241,6 +241,16 @@ static void parse_after_time(struct slice text, struct header *header)
     }
 }
 
+/* As in the comm "1 [000] 1.0:" with no real time after it: what follows is as narrow as a tid. */
+static bool ends_comm(struct slice line, struct slice time)
+{
+    struct slice rest = slice_between(slice_end(time), slice_end(line));
+    struct slice next = take_first_word(&rest);
+    return slice_end(time) - slice_trim_start(line).data <= MAX_COMM_SIZE &&
+           time.size < sizeof "0.000000" && is_all_digits(next) &&
+           slice_end(next) - slice_end(time) < PERIOD_WIDTH;
+}
+
 static bool parse_at_word(struct slice line, struct slice word, struct header *header)
 {
     struct slice before = slice_between(line.data, word.data);
@@ -250,7 +260,7 @@ static bool parse_at_word(struct slice line, struct slice word, struct header *h
         header->time = time;
         header->time_text = slice_first(word, word.size - 1);
         parse_after_time(slice_between(slice_end(word), slice_end(line)), header);
-        return true;
+        return !ends_comm(line, word);
     }
     if (!slice_ends(word, ":") && !slice_starts(word, "PERF_RECORD_") &&
         !slice_is(word, "DEFERRED"))

@@ -116,6 +116,12 @@ static bool find_warning(struct slice line, struct sighting *sighting)
     return false;
 }
 
+bool holds_warning(struct slice text)
+{
+    struct sighting sighting;
+    return find_warning(text, &sighting);
+}
+
 static bool starts_with_warning(struct slice line, struct sighting *sighting)
 {
     return find_warning(line, sighting) && sighting->start == line.data;

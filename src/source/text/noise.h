@@ -13,6 +13,9 @@
  */
 struct slice take_line_without_warnings(struct text_cursor *cursor, struct arena *memory);
 
+/* Whether take_line_without_warnings might change a line that ends in `text`. */
+bool holds_warning(struct slice text);
+
 /* If warnings start within the next `size` bytes, passes them and says how many came before. */
 bool pass_warnings_within(struct text_cursor *cursor, size_t size, size_t *before);
 

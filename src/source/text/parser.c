@@ -296,10 +296,12 @@ static size_t read_record(struct text_parser *parser, struct text_cursor *cursor
     const char *second_line = cursor->at;
 
     /* A warning would have pushed the rest of this line onto the next. */
-    bool is_whole = cursor_sees(cursor, '\t');
-    if (!is_whole) {
+    bool is_known = sample.line.size <= MAX_LINE_SIZE &&
+                    header_memo_recall(&parser->memo, sample.line, &sample.known);
+    if (!cursor_sees(cursor, '\t') && (!is_known || holds_warning(sample.known.header.payload))) {
         cursor->at = sample.start;
         sample.line = take_line_without_warnings(cursor, &parser->batch.joined_lines);
+        is_known = false;
     }
     /* Files that were saved one by one and then joined have a mark each. */
     slice_drop_prefix(&sample.line, UTF8_BYTE_ORDER_MARK);
@@ -307,8 +309,7 @@ static size_t read_record(struct text_parser *parser, struct text_cursor *cursor
     if (sample.line.size > MAX_LINE_SIZE)
         batch_add_problem(&parser->batch, PROBLEM_LONG_LINE,
                           slice_between(sample.start, cursor->at));
-    else if (header_memo_recall(&parser->memo, sample.line, &sample.known) ||
-             read_header(parser, cursor, &sample))
+    else if (is_known || read_header(parser, cursor, &sample))
         read_record_body(parser, cursor, &sample);
     else
         read_other_line(parser, cursor, &sample);

@@ -97,9 +97,7 @@ static bool process_chunk(struct worker *worker)
     if (!read_chunk(worker->pipeline, chunk, &number))
         return false;
 
-    struct slice text = buffer_slice(&chunk->text);
-
-    parsed->parsed_size = text_parse(&parsed->parser, text, chunk->own_size, chunk->is_last);
+    parsed->parsed_size = text_parse(&parsed->parser, chunk->text, chunk->own_size, chunk->is_last);
 
     wait_for_turn(worker->pipeline, number);
     deliver_chunk(&worker->pipeline->delivery, parsed);
@@ -135,7 +133,7 @@ static void run_workers(struct pipeline *pipeline, unsigned count)
 
     for (unsigned i = 0; i < count; i++) {
         text_parser_deinit(&workers[i].parsed.parser);
-        buffer_deinit(&workers[i].parsed.chunk.text);
+        buffer_deinit(&workers[i].parsed.chunk.storage);
     }
     free(workers);
 }
