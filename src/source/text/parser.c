@@ -13,6 +13,8 @@
 
 enum {
     SAME_THREAD_SEARCH = 16 << 10,
+    PREFETCH_DISTANCE = 4 << 10,
+    CACHE_LINE = 64,
     ARGUMENT_DIGITS = 8, /* perf pads a syscall's arguments to this many. */
 };
 
@@ -329,7 +331,14 @@ size_t text_parse(struct text_parser *parser, struct slice text, size_t limit, b
 
     struct text_piece piece = {slice_end(text), ends_input, false};
     const char *next = text.data;
+    size_t prefetched = 0;
     while (next < text.data + limit) {
+        /* A mapped file comes straight from memory, and the processor's own prefetch stops at each
+         * page. */
+        for (size_t wanted = (size_t)(next - text.data) + PREFETCH_DISTANCE;
+             prefetched < wanted && prefetched < text.size; prefetched += CACHE_LINE)
+            __builtin_prefetch(text.data + prefetched);
+
         struct text_cursor cursor = {.at = next, .piece = &piece};
         size_t items_before = batch->count;
         size_t lines = read_record(parser, &cursor);
