@@ -221,9 +221,18 @@ static bool needs_stack(void *context, const struct event_type *type)
            selection_has_event(selection, store_string(collector->store, type->name));
 }
 
+static void declare(void *context, struct slice event_name)
+{
+    struct collector *collector = context;
+    struct syscall_event role = syscall_event_of(event_name);
+    collector->has_declarations = true;
+    for (size_t i = 0; i < syscall_count && role.phase == SYSCALL_ENTRY; i++)
+        collector->is_entry_declared[i] |= role.is_raw || role.syscall == &syscalls[i];
+}
+
 struct event_sink collector_sink(struct collector *collector)
 {
-    return (struct event_sink){take_event, collector, needs_stack};
+    return (struct event_sink){take_event, collector, needs_stack, declare};
 }
 
 static void close_coverage(struct collector *collector, size_t index)

@@ -51,6 +51,10 @@ struct collector {
     const struct event_type *stand_in;
     bool has_io;
 
+    /* Text does not say which events were recorded; perf.data does. */
+    bool has_declarations;
+    bool is_entry_declared[SYSCALL_LIMIT];
+
     uint64_t filtered_out;
     uint64_t selected_samples; /* Of events chosen by name, or of the stand-in. */
     bool has_times;

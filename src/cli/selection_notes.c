@@ -169,6 +169,28 @@ static void note_file_names(const struct naming_gaps *gaps)
                               "perf script --show-task-events, or -F+pid,+ip,+sym,+dso");
 }
 
+/* Without these, a name can be stale and nothing in the events shows it. */
+static void note_unrecorded_changes(const struct collector *collector)
+{
+    struct buffer names = {0};
+    for (size_t i = 0; i < syscall_count; i++) {
+        const struct syscall *syscall = &syscalls[i];
+        bool can_mislead = syscall->effect == EFFECT_CLOSE || syscall->effect == EFFECT_CHDIR ||
+                           (syscall->effect == EFFECT_DUP && syscall->target_arg != NO_ARG);
+        if (can_mislead && syscall->numbers[host_syscall_abi()] >= 0 &&
+            !collector->is_entry_declared[i])
+            buffer_printf(&names, "%s%s", names.size ? ", " : "", syscall->name);
+    }
+    const struct naming_gaps *gaps = &collector->descriptors.gaps;
+    if (names.size && collector->has_declarations &&
+        gaps->opens > gaps->opens_without_exit + gaps->opens_without_name)
+        print_message("note",
+                      "file names hold only if the program did not call %s, which were not "
+                      "recorded (see docs/recording.md)",
+                      buffer_string(&names));
+    buffer_deinit(&names);
+}
+
 static bool has_source_lines(const struct store *store)
 {
     for (frame_id id = 0; id < store->frames.count; id++)
@@ -182,8 +204,10 @@ void print_selection_notes(const struct collector *collector, const struct optio
     if (collector->stand_in)
         print_message("note", "the input has no I/O syscall; counting its first event, %s",
                       event_name(collector, collector->stand_in));
-    if (collector->pairing.descriptors)
+    if (collector->pairing.descriptors) {
         note_file_names(&collector->descriptors.gaps);
+        note_unrecorded_changes(collector);
+    }
     if (collector->health->selected == 0) {
         note_empty_selection(collector);
         return;

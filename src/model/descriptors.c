@@ -195,9 +195,21 @@ static void enter_with_args(struct descriptors *descriptors, struct fd_table *ta
     }
 }
 
+/* Where execs were not recorded, a process's new name is a sign of one. */
+static void watch_comm(const struct descriptors *descriptors, struct fd_table *table,
+                       const struct origin *origin)
+{
+    if (origin->pid == UNKNOWN_ID ? table->users > 1 : origin->pid != origin->tid)
+        return;
+    if (!descriptors->sees_execs && table->comm != EMPTY_STRING && table->comm != origin->comm)
+        fd_table_exec(table, false);
+    table->comm = origin->comm;
+}
+
 void descriptors_enter(struct descriptors *descriptors, struct call *call)
 {
     struct fd_table *table = fd_table_of(&descriptors->sharing, &call->origin);
+    watch_comm(descriptors, table, &call->origin);
     enum syscall_effect effect = call->syscall->effect;
     descriptors->gaps.has_closes |= effect == EFFECT_CLOSE;
     if (effect == EFFECT_FORK || effect == EFFECT_CLONE)
@@ -312,6 +324,9 @@ static void finish_creation(struct descriptors *descriptors, struct fd_table *ta
     struct fd_entry old = trusted_entry(descriptors, table, fd);
     if (takes_lowest && old.name != EMPTY_STRING && !descriptors->gaps.has_closes)
         descriptors->gaps.misses_closes = true;
+    /* Something unrecorded closed it, and if that was an exec, others went with it. */
+    if (takes_lowest && old.name != EMPTY_STRING && !descriptors->sees_execs)
+        fd_table_exec(table, false);
     if (fd != call_descriptor(call, syscall->source_arg) || takes_lowest)
         fd_table_set(table, fd, entry);
     if (takes_lowest && was_alone)
@@ -327,6 +342,7 @@ static void finish_chdir(struct descriptors *descriptors, struct fd_table *table
     table->folder =
         call->has_result && folder != EMPTY_STRING ? folder : add_name(descriptors, UNKNOWN_FOLDER);
     table->folder_stamp = ++descriptors->stamp;
+    descriptors->sharing.unknown_folder = add_name(descriptors, UNKNOWN_FOLDER);
     if (may_share_unseen(descriptors, &call->origin))
         descriptors->folders_doubted_at = descriptors->stamp;
 }
@@ -335,7 +351,8 @@ static void execute(struct descriptors *descriptors, const struct origin *origin
 {
     struct fd_table *table = fd_sharing_unshare(&descriptors->sharing, origin);
     table->creations_in_flight = 0;
-    fd_table_exec(table);
+    fd_table_exec(table, true);
+    descriptors->sees_execs = true;
 }
 
 static void finish_unshare(struct descriptors *descriptors, struct fd_table *table,

@@ -31,6 +31,8 @@ struct descriptors {
     struct naming_gaps gaps;
     struct buffer text;
 
+    bool sees_execs;
+
     /* A stamp counts up with each change. Names from before these stamps no longer hold. */
     uint64_t stamp;
     uint64_t all_doubted_at;

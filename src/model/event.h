@@ -91,6 +91,9 @@ struct event_sink {
     void *context;
     /* If this says no, the events of that type may come without their stacks. NULL for yes. */
     bool (*needs_stack)(void *context, const struct event_type *type);
+    /* Names each event that was recorded, with or without samples, if the input says. May be NULL.
+     */
+    void (*declare)(void *context, struct slice event_name);
 };
 
 /* Finds a field by name. Its name and text are valid as long as the payload is. */

@@ -8,6 +8,8 @@
 struct sharing_thread {
     struct fd_table *table; /* NULL if the thread is not known, or has ended. */
     int32_t pid;
+    struct fd_table
+        *if_process; /* A newborn's inheritance, until its pid shows that it is no thread. */
     bool is_newborn; /* Its parent is known, and it has not yet returned from the clone. */
 };
 
@@ -31,8 +33,11 @@ void fd_sharing_init(struct fd_sharing *sharing)
 
 void fd_sharing_deinit(struct fd_sharing *sharing)
 {
-    for (uint32_t id = 0; id < sharing->threads.count; id++)
-        fd_table_release(((struct sharing_thread *)table_value(&sharing->threads, id))->table);
+    for (uint32_t id = 0; id < sharing->threads.count; id++) {
+        struct sharing_thread *thread = table_value(&sharing->threads, id);
+        fd_table_release(thread->table);
+        fd_table_release(thread->if_process);
+    }
     table_deinit(&sharing->threads);
     free(sharing->clones);
 }
@@ -48,7 +53,8 @@ static struct fd_table *assign(struct fd_sharing *sharing, int32_t pid, int32_t 
 {
     struct sharing_thread *thread = thread_of(sharing, tid);
     fd_table_release(thread->table);
-    *thread = (struct sharing_thread){table, pid, false};
+    fd_table_release(thread->if_process);
+    *thread = (struct sharing_thread){.table = table, .pid = pid};
     return table;
 }
 
@@ -65,6 +71,13 @@ static struct fd_table *known_table(struct fd_sharing *sharing, int32_t pid, int
     return is_reused ? NULL : thread->table;
 }
 
+static struct fd_table *table_of_unknown_origin(const struct fd_sharing *sharing)
+{
+    struct fd_table *table = fd_table_create(NULL);
+    table->folder = sharing->unknown_folder;
+    return table;
+}
+
 struct fd_table *fd_table_of(struct fd_sharing *sharing, const struct origin *origin)
 {
     struct fd_table *table = known_table(sharing, origin->pid, origin->tid);
@@ -72,12 +85,12 @@ struct fd_table *fd_table_of(struct fd_sharing *sharing, const struct origin *or
         return table;
     if (origin->pid == UNKNOWN_ID) {
         sharing->strangers++;
-        return assign(sharing, UNKNOWN_ID, origin->tid, fd_table_create(NULL));
+        return assign(sharing, UNKNOWN_ID, origin->tid, table_of_unknown_origin(sharing));
     }
 
     table = known_table(sharing, origin->pid, origin->pid);
     if (!table)
-        table = assign(sharing, origin->pid, origin->pid, fd_table_create(NULL));
+        table = assign(sharing, origin->pid, origin->pid, table_of_unknown_origin(sharing));
     return assign(sharing, origin->pid, origin->tid, shared(table));
 }
 
@@ -102,11 +115,11 @@ static void give_birth(struct fd_sharing *sharing, const struct origin *parent, 
     if (inheritance == INHERITS_UNKNOWN && pid != UNKNOWN_ID)
         inheritance = pid == tid ? INHERITS_COPY : INHERITS_SAME;
     struct fd_table *table = fd_table_of(sharing, parent);
+    struct fd_table *inherited =
+        inheritance == INHERITS_SAME ? shared(table) : fd_table_create(table);
+    assign(sharing, pid, tid, inheritance == INHERITS_UNKNOWN ? NULL : inherited);
     if (inheritance == INHERITS_UNKNOWN)
-        assign(sharing, pid, tid, NULL);
-    else
-        assign(sharing, pid, tid,
-               inheritance == INHERITS_SAME ? shared(table) : fd_table_create(table));
+        thread_of(sharing, tid)->if_process = inherited;
     thread_of(sharing, tid)->is_newborn = true;
 }
 
@@ -133,7 +146,7 @@ void fd_sharing_enter_clone(struct fd_sharing *sharing, const struct call *call)
     /* clone3 keeps its flags in memory, where tracepoints do not look. */
     enum inheritance inheritance =
         call->syscall->effect == EFFECT_FORK ? INHERITS_COPY : INHERITS_UNKNOWN;
-    if (call->has_args && call->syscall->flags_arg != NO_ARG)
+    if (call->has_args && call->syscall->flags_arg >= 0)
         inheritance =
             call->args[call->syscall->flags_arg] & CLONE_FILES ? INHERITS_SAME : INHERITS_COPY;
     RESERVE(sharing->clones, sharing->clone_capacity, sharing->clone_count + 1);
@@ -159,7 +172,12 @@ static void take_childs_return(struct fd_sharing *sharing, const struct origin *
             give_birth(sharing, &only->parent, child->pid, child->tid, only->inheritance);
         }
     }
-    thread_of(sharing, child->tid)->is_newborn = false;
+    struct sharing_thread *thread = thread_of(sharing, child->tid);
+    if (thread->if_process && child->pid == child->tid)
+        assign(sharing, child->pid, child->tid, shared(thread->if_process));
+    fd_table_release(thread->if_process);
+    thread->if_process = NULL;
+    thread->is_newborn = false;
 }
 
 void fd_sharing_finish_clone(struct fd_sharing *sharing, const struct call *call)

@@ -12,6 +12,7 @@ struct fd_sharing {
     size_t clone_capacity;
     /* Threads with neither a known parent nor a process id. Two of them may or may not share. */
     size_t strangers;
+    string_id unknown_folder; /* What a thread without a known parent starts in. */
 };
 
 void fd_sharing_init(struct fd_sharing *sharing);

@@ -15,6 +15,7 @@ struct fd_table *fd_table_create(const struct fd_table *original)
     table->size = original->size;
     if (table->size)
         memcpy(table->entries, original->entries, table->size * sizeof *table->entries);
+    table->comm = original->comm;
     table->folder = original->folder;
     table->folder_stamp = original->folder_stamp;
     table->has_split_folders = original->has_split_folders;
@@ -75,12 +76,12 @@ void fd_table_doubt_free(struct fd_table *table)
             table->entries[fd].state = FD_UNKNOWN;
 }
 
-void fd_table_exec(struct fd_table *table)
+void fd_table_exec(struct fd_table *table, bool is_certain)
 {
     for (size_t fd = 0; fd < table->size; fd++) {
         struct fd_entry *entry = &table->entries[fd];
         if (entry->state == FD_OPEN && entry->on_exec != EXEC_KEEPS)
-            *entry =
-                (struct fd_entry){.state = entry->on_exec == EXEC_CLOSES ? FD_FREE : FD_UNKNOWN};
+            *entry = (struct fd_entry){
+                .state = is_certain && entry->on_exec == EXEC_CLOSES ? FD_FREE : FD_UNKNOWN};
     }
 }

@@ -42,8 +42,9 @@ struct fd_table {
     size_t users;
     struct fd_entry *entries;
     size_t size;
-    string_id folder; /* Empty for the one that its first thread was in when first seen. */
+    string_id folder; /* Empty for the one that the recording started in. */
     uint64_t folder_stamp;
+    string_id comm;         /* Of its first thread, when last seen; empty until then. */
     bool has_split_folders; /* Its threads no longer share one. */
 
     /* Which numbers are free is certain only while one thread at a time changes the table. */
@@ -69,6 +70,7 @@ int32_t fd_table_next_free(const struct fd_table *table);
 /* For when descriptors were made whose numbers are not known. */
 void fd_table_doubt_free(struct fd_table *table);
 
-void fd_table_exec(struct fd_table *table);
+/* `is_certain` is false where there are only signs of an exec. */
+void fd_table_exec(struct fd_table *table, bool is_certain);
 
 #endif

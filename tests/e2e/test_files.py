@@ -85,6 +85,21 @@ CASES = {
         opens(3, "a") + closes(3, **CHILD) + opens(3, "b", **CHILD) + reads(3), "[fd 3]"),
     "unrelated-process": (opens(3, "a") + opens(3, "b", **CHILD) + closes(3, **CHILD) + reads(3),
                           "a"),
+    "folder-of-unknown-child": (enters("sub") + opens(3, "a", **CHILD) + reads(3, **CHILD),
+                                "[cwd]/a"),
+    "exec-seen-by-new-name": (opens(3, "a", "O_RDONLY|O_CLOEXEC") + reads(3, comm="tr"), "[fd 3]"),
+    "exec-seen-by-reuse": (
+        opens(3, "a", "O_RDONLY|O_CLOEXEC") + opens(4, "b", "O_RDONLY|O_CLOEXEC") + opens(3, "c")
+        + reads(4), "[fd 4]"),
+    "clone3-hides-its-flags": (
+        opens(3, "a") + call("clone3", 4200, 0x1000, 0x58) + leave("clone3", 0, **CHILD)
+        + reads(3, **CHILD), "[fd 3]"),
+    "clone3-with-pids": (
+        opens(4, "a", ids="9/9") + sample("syscalls:sys_enter_clone3", "a: 0x1", (), ids="9/9")
+        + leave("clone3", 0, ids="12/12") + reads(4, ids="12/12"), "a"),
+    "clone3-with-pids-parent-first": (
+        opens(4, "a", ids="9/9") + call("clone3", 12, 0x1000, 0x58, ids="9/9")
+        + leave("clone3", 0, ids="12/12") + reads(4, ids="12/12"), "a"),
     "same-pid": (opens(4, "a", ids="9/10") + reads(4, ids="9/11"), "a"),
     "other-pid": (opens(4, "a", ids="9/10") + reads(4, ids="12/12"), "[fd 4]"),
 }

@@ -145,13 +145,21 @@ def test_text_without_task_events_has_no_wrong_name(perf, with_files, options):
     actual = actual_sums(fold("writes", "--by", "file,stack", stdin=text), calls)
     expected = expected_sums([c for c in calls if c.target != "-"], "bytes", FILE_OF["writes"])
     assert sum(actual.values()) == sum(expected.values())
-    named = {key: size for key, size in actual.items() if not key[1].startswith("[fd ")}
+    named = {key: n for key, n in actual.items() if not key[1].startswith(("[fd ", "[cwd]/"))}
     assert all(size <= expected[key] for key, size in named.items())
     assert named["writes_a_file", "data"] == expected["writes_a_file", "data"]
     if options:
         assert named["in_thread", "shared"] == expected["in_thread", "shared"]
     else:
         assert "-F+pid" in run("--by", "file", stdin=text).err
+
+
+def test_a_short_list_of_events_is_pointed_out(perf, with_files):
+    skip_without_file_names(perf, with_files[0])
+    events = ["syscalls:sys_*_openat", "syscalls:sys_enter_close", "syscalls:sys_*_read"]
+    data, _ = perf.record(events, ["true"])
+    assert "dup3, chdir, fchdir, which were not recorded" in run("--by", "file", data).err
+    assert "not recorded" not in run("--by", "file", with_files[0]).err
 
 
 def test_file_filter(perf, with_files):

@@ -251,6 +251,14 @@ void decoder_prefetch(const struct decoder *decoder, struct slice following)
 void decoder_finish(struct decoder *decoder)
 {
     deferrals_flush(&decoder->deferrals);
+    const struct event_sink *sink = &decoder->reading->sink;
+    for (size_t i = 0; sink->declare && i < decoder->events.count; i++) {
+        const struct perf_event_attr *attr = &decoder->events.events[i].attr;
+        const struct tracepoint *tracepoint = tracepoints_find(&decoder->tracepoints, attr->config);
+        if (attr->type == PERF_TYPE_TRACEPOINT && tracepoint)
+            sink->declare(sink->context, tracepoint->name);
+    }
+
     /* The two kinds of record count the same events, and either can be incomplete. */
     uint64_t lost = decoder->lost_from_buffers > decoder->lost_from_events
                         ? decoder->lost_from_buffers
