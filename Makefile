@@ -20,7 +20,7 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -DSYSCOLLAPSE_VE
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(if $(WERROR),-Werror) $(SANITIZERS) -pthread $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZERS) -pthread $(CFLAGS) $(LDFLAGS)
-LIBRARIES := -liberty -lunwind-generic -ldw -lelf -ltraceevent -ldeflate -lzstd -lz
+LIBRARIES := -liberty -lunwind-generic -ldw -lelf -ltraceevent -ldeflate -lsqlite3 -lzstd -lz
 AVX2_FLAGS := -mavx2 -mpopcnt
 
 ALL_SOURCES := $(sort $(shell find src -name '*.c'))

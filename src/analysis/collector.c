@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "model/row.h"
 #include "util/number.h"
 
 static void add_to(struct profile_row *row, enum weight weight, uint64_t amount)
@@ -28,16 +29,6 @@ static struct profile_row *admit(struct collector *collector, string_id activity
     struct profile_row *row = profile_row_for(&collector->profile, activity, origin, descriptor);
     add_to(row, WEIGHT_CALLS, 1);
     return row;
-}
-
-/* A copy belongs to its source when only reads are asked for, and else to its destination. */
-static struct descriptor descriptor_of(const struct call *call, const struct syscall_choice *choice)
-{
-    const struct syscall *syscall = call->syscall;
-    bool by_source = syscall->target_arg == NO_ARG || choice->families == FAMILY_READS;
-    if (by_source)
-        return (struct descriptor){call_descriptor(call, syscall->source_arg), call->source_file};
-    return (struct descriptor){call_descriptor(call, syscall->target_arg), call->target_file};
 }
 
 /* Adds what is known of the call, and returns 1 << weight for each weight that it gave. */
@@ -91,8 +82,8 @@ static void take_call(void *context, const struct call *call)
         return;
     }
 
-    struct profile_row *row = admit(collector, collector->syscall_names[index], &call->origin,
-                                    descriptor_of(call, choice));
+    struct profile_row *row =
+        admit(collector, collector->syscall_names[index], &call->origin, chosen_file(choice, call));
     if (!row)
         return;
     row->shown = choice->weight;
@@ -111,13 +102,11 @@ static void take_sample(struct collector *collector, const struct event *event)
 {
     struct descriptor descriptor = {UNKNOWN_ID, EMPTY_STRING};
     struct descriptors *descriptors = collector->pairing.descriptors;
-    struct field field;
-    bool needs_fd =
-        descriptors || collector->filter->fd_count || profile_keeps(&collector->profile, PART_FD);
-    if (needs_fd && payload_field(&event->payload, "fd", &field) && field.has_number)
-        descriptor.fd = (int32_t)field.number;
-    if (descriptors)
-        descriptor.file = descriptors_name(descriptors, &event->origin, descriptor.fd);
+    if (event->stored)
+        descriptor = event->stored->descriptor;
+    else if (descriptors || collector->filter->fd_count ||
+             profile_keeps(&collector->profile, PART_FD))
+        descriptor = descriptor_in_fields(descriptors, event);
 
     struct profile_row *row = admit(collector, event->type->name, &event->origin, descriptor);
     if (!row)
@@ -194,7 +183,7 @@ void collector_init(struct collector *collector, struct store *store, struct hea
         .filter = filter,
     };
     profile_init(&collector->profile, parts);
-    descriptors_init(&collector->descriptors, store);
+    descriptors_init(&collector->descriptors, store, &health->naming);
     bool needs_files = filter->file_glob_count || profile_keeps(&collector->profile, PART_FILE);
     pairing_init(&collector->pairing, store, (struct call_sink){take_call, collector},
                  needs_files ? &collector->descriptors : NULL);
@@ -230,9 +219,14 @@ static void declare(void *context, struct slice event_name)
         collector->is_entry_declared[i] |= role.is_raw || role.syscall == &syscalls[i];
 }
 
+static void end_input(void *context)
+{
+    collector_end_input(context);
+}
+
 struct event_sink collector_sink(struct collector *collector)
 {
-    return (struct event_sink){take_event, collector, needs_stack, declare};
+    return (struct event_sink){take_event, collector, needs_stack, declare, NULL, end_input};
 }
 
 static void close_coverage(struct collector *collector, size_t index)

@@ -59,6 +59,13 @@ bool selection_add_selector(struct selection *selection, const char *word)
     return true;
 }
 
+void selection_add_all_calls(struct selection *selection)
+{
+    for (size_t i = 0; i < syscall_count; i++)
+        if (syscall_is_booked(&syscalls[i]))
+            choose(selection, &syscalls[i], 0, false);
+}
+
 void selection_add_event(struct selection *selection, const char *name)
 {
     RESERVE(selection->events, selection->event_capacity, selection->event_count + 1);

@@ -12,6 +12,13 @@ struct syscall_choice {
     enum weight weight;
 };
 
+/* A copy belongs to its source when only reads are asked for, and else to its destination. */
+static inline struct descriptor chosen_file(const struct syscall_choice *choice,
+                                            const struct call *call)
+{
+    return call_file(call, choice->families == FAMILY_READS);
+}
+
 /* A zeroed one is empty. Add to it, then call selection_finish. */
 struct selection {
     struct syscall_choice syscalls[SYSCALL_LIMIT];
@@ -29,6 +36,9 @@ void selection_deinit(struct selection *selection);
 bool selection_add_selector(struct selection *selection, const char *word);
 
 void selection_add_event(struct selection *selection, const char *name);
+
+/* Selects all that syscall_is_booked names. */
+void selection_add_all_calls(struct selection *selection);
 
 /* `weight` is NULL for each selector's default. Fails if those are in different units. */
 bool selection_finish(struct selection *selection, const enum weight *weight, struct error *error);

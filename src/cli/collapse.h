@@ -2,9 +2,11 @@
 #ifndef CLI_COLLAPSE_H
 #define CLI_COLLAPSE_H
 
+#include "cli/options.h"
 #include "cli/status.h"
 
-/* argv[0] is skipped. */
-enum exit_status run_collapse(int argc, char **argv);
+extern const char collapse_usage[];
+
+enum exit_status run_collapse(struct options *options);
 
 #endif

@@ -31,7 +31,13 @@ static void note_loss(const struct health *health)
                       " of their events, so the totals "
                       "are too low; record without -F, and outside any :S group",
                       health->unsampled_events);
-    if (health->lost_events)
+    if (health->lost_events && health->live_recordings)
+        print_message(
+            "warning",
+            "the recorder lost %s, so the totals are too low; record as root, or with a larger "
+            "--buffer-size",
+            share_of(health->lost_events, health->lost_events + health->events, "events").text);
+    else if (health->lost_events)
         print_message(
             "warning", "perf lost %s, " LOSS_REMEDY,
             share_of(health->lost_events, health->lost_events + health->events, "events").text);
@@ -41,6 +47,26 @@ static void note_loss(const struct health *health)
     else if (health->lost_chunks)
         print_message("warning", "perf lost %" PRIu64 " chunks of events, " LOSS_REMEDY,
                       health->lost_chunks);
+}
+
+static void note_unfollowed(const struct health *health)
+{
+    if (health->narrow_programs)
+        print_message(
+            "warning",
+            "32-bit programs ran, whose calls cannot be recorded, so the totals are too low");
+    if (health->guarded_programs)
+        print_message("warning",
+                      "%" PRIu64
+                      " programs changed their user or capabilities at exec, where the kernel "
+                      "ended their recording, so the totals are too low; attach to them with "
+                      "record -p, as root",
+                      health->guarded_programs);
+    if (health->outliving_processes)
+        print_message("note",
+                      "%" PRIu64
+                      " processes outlived the command, and were recorded only until it ended",
+                      health->outliving_processes);
 }
 
 static void note_damage(const struct health *health)
@@ -67,11 +93,11 @@ static void note_binaries(const struct health *health)
     for (uint64_t i = 0; i < health->absent_binaries && i < HEALTH_MAX_EXAMPLES; i++)
         print_message("warning", "%s", health->absent_examples[i].message);
     if (health->absent_binaries)
-        print_message("warning",
-                      "frames in %" PRIu64
-                      " such binaries have no names, and stack dumps stop there; "
-                      "give --symfs a folder with the recorded ones",
-                      health->absent_binaries);
+        print_message(
+            "warning",
+            "frames in %" PRIu64 " such binaries have no names, and stack dumps stop there%s",
+            health->absent_binaries,
+            health->live_recordings ? "" : "; give --symfs a folder with the recorded ones");
     if (health->foreign_dumps)
         print_message("warning",
                       "%" PRIu64
@@ -86,9 +112,11 @@ static void note_stacks(const struct health *health)
         print_message(
             "warning",
             "%s are cut short and start with [truncated]; if they are deep, record with a "
-            "larger stack dump (--call-graph dwarf,32768)",
-            share_of(health->truncated_stacks, health->selected, "stacks").text);
-    if (health->missing_stacks)
+            "larger stack dump (%s)",
+            share_of(health->truncated_stacks, health->selected, "stacks").text,
+            health->live_recordings ? "--stack-size 64K" : "--call-graph dwarf,32768");
+    /* In a live recording those are the lone exits, which have been counted as unpaired. */
+    if (health->missing_stacks && !health->live_recordings)
         print_message("warning",
                       "%s have no call stack; record with --call-graph dwarf, and if perf script "
                       "is given -F (such as -F+pid), add +ip,+sym,+dso",
@@ -98,12 +126,14 @@ static void note_stacks(const struct health *health)
 void print_health_notes(const struct health *health)
 {
     note_loss(health);
+    note_unfollowed(health);
     note_damage(health);
     if (health->unpaired_calls)
-        print_message("warning",
-                      "%" PRIu64 " calls are unpaired, with only an entry or only an exit: events "
-                      "were lost, or the thread or the recording ended during the call",
-                      health->unpaired_calls);
+        print_message(
+            "warning",
+            "%" PRIu64 " calls are unpaired, with only an entry or only an exit: events "
+            "were lost, the thread ended, or the recording began or ended during the call",
+            health->unpaired_calls);
     note_binaries(health);
     note_stacks(health);
 }

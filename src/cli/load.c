@@ -4,44 +4,60 @@
 
 #include "cli/message.h"
 #include "cli/progress.h"
+#include "model/recording_format.h"
 #include "source/source.h"
 
 bool choose_default_input(struct options *options)
 {
-    static const char recording[] = "perf.data";
+    static const char *const recordings[] = {DEFAULT_RECORDING, "perf.data"};
     if (options->input_count)
         return true;
     if (!isatty(STDIN_FILENO)) {
         options_add_input(options, "-");
         return true;
     }
-    if (access(recording, F_OK) != 0)
-        return false;
-    if (!options->quiet)
-        print_message("note", "reading %s", recording);
-    options_add_input(options, recording);
-    return true;
+    for (size_t i = 0; i < COUNT_OF(recordings); i++) {
+        if (access(recordings[i], F_OK) != 0)
+            continue;
+        if (!options->quiet)
+            print_message("note", "reading %s", recordings[i]);
+        options_add_input(options, recordings[i]);
+        return true;
+    }
+    return false;
 }
 
-static bool load_input(struct loaded *loaded, const struct options *options, const char *path,
-                       struct error *error)
+bool read_input(const char *path, const struct options *options, struct store *store,
+                struct health *health, struct event_sink sink, struct error *error)
 {
     struct progress_line line;
     const struct naming *naming = &options->layout.naming;
+    bool is_stdin = strcmp(path, "-") == 0;
     struct reading reading = {
-        .name = strcmp(path, "-") == 0 ? "standard input" : path,
-        .store = &loaded->store,
-        .health = &loaded->health,
-        .sink = collector_sink(&loaded->collector),
+        .name = is_stdin ? "standard input" : path,
+        .path = is_stdin ? NULL : path,
+        .store = store,
+        .health = health,
+        .sink = sink,
         .progress = progress_line_start(&line, !options->quiet),
-        .symbols = {options->symfs, naming->hide_inlined, naming->show_lines},
+        .symbols = {.symfs = options->symfs,
+                    .skips_inlined = naming->hide_inlined,
+                    .needs_lines = naming->show_lines || options->command == COMMAND_EXPORT},
         .unwinds_plainly = options->unwinds_plainly,
         .threads = options->threads,
     };
     bool ok = source_read(path, &reading, error);
     progress_line_end(&line);
-    collector_end_input(&loaded->collector);
+    sink.end_input(sink.context);
     return ok;
+}
+
+enum exit_status status_of_reading(const struct options *options, const struct health *health,
+                                   uint64_t selected)
+{
+    bool is_incomplete =
+        health_has_loss(health) || health->unreadable || health->open_ends || selected == 0;
+    return options->strict && is_incomplete ? STATUS_INCOMPLETE : STATUS_DONE;
 }
 
 bool load_inputs(struct loaded *loaded, struct options *options, struct error *error)
@@ -53,7 +69,8 @@ bool load_inputs(struct loaded *loaded, struct options *options, struct error *e
                    &options->filter, layout_needed_parts(&options->layout));
 
     for (size_t i = 0; i < options->input_count; i++)
-        if (!load_input(loaded, options, options->inputs[i], error))
+        if (!read_input(options->inputs[i], options, &loaded->store, &loaded->health,
+                        collector_sink(&loaded->collector), error))
             return false;
     return true;
 }

@@ -1,30 +1,91 @@
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "cli/collapse.h"
+#include "cli/export.h"
 #include "cli/message.h"
-#include "util/memory.h"
+#include "cli/record.h"
+#include "output/destination.h"
 
-/* These never name an input, so that a script that works today keeps its meaning. */
-static const char *const reserved_commands[] = {"record", "report", "flame", "diff", "export"};
+struct command_row {
+    const char *name;
+    enum command command;
+    const char *usage;
+    /* NULL for a word that is reserved, so that a script that works today keeps its meaning. */
+    enum exit_status (*run)(struct options *options);
+};
+
+/* The first is the default. */
+static const struct command_row commands[] = {
+    {"collapse", COMMAND_COLLAPSE, collapse_usage, run_collapse},
+    {"record", COMMAND_RECORD, record_usage, run_record},
+    {"export", COMMAND_EXPORT, export_usage, run_export},
+    {.name = "report"},
+    {.name = "flame"},
+    {.name = "diff"},
+};
+
+static void print_help(const struct command_row *row, FILE *file)
+{
+    fprintf(file, "%s\nOptions:\n", row->usage);
+    options_print_help(row->command, file);
+}
+
+static bool print_information(const struct command_row *row, const struct options *options,
+                              struct error *error)
+{
+    struct destination out;
+    destination_open(&out, "-", error);
+    if (options->wants_help)
+        print_help(row, out.file);
+    else
+        fputs("syscollapse " SYSCOLLAPSE_VERSION "\n", out.file);
+    return destination_close(&out, error);
+}
+
+static enum exit_status run(const struct command_row *row, int argc, char **argv)
+{
+    /*
+     * A closed pipe and a file size limit then show as write errors, after which we can tidy up.
+     * `record` sees to that itself, since its command must not inherit this.
+     */
+    if (row->command != COMMAND_RECORD) {
+        signal(SIGPIPE, SIG_IGN);
+        signal(SIGXFSZ, SIG_IGN);
+    }
+
+    struct options options;
+    struct error error;
+    enum exit_status status = STATUS_DONE;
+    bool ok = options_parse(&options, row->command, argc, argv, &error);
+    if (ok && (options.wants_help || options.wants_version))
+        ok = print_information(row, &options, &error);
+    else if (ok)
+        status = row->run(&options);
+    options_deinit(&options);
+
+    if (ok && status != STATUS_NEEDS_USAGE)
+        return status;
+    if (ok)
+        print_help(row, stderr);
+    else
+        print_failure(&error);
+    return row->command == COMMAND_RECORD ? STATUS_RECORDER_FAILED : STATUS_FAILED;
+}
 
 int main(int argc, char **argv)
 {
-    /* A closed pipe and a file size limit then show as write errors, after which we can tidy up. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     static char output_buffer[64 << 10];
     setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
 
-    const char *command = argc > 1 ? argv[1] : "";
-    for (size_t i = 0; i < COUNT_OF(reserved_commands); i++) {
-        if (strcmp(command, reserved_commands[i]) == 0) {
-            print_message("error", "this version has no '%s' command; write ./%s for a file",
-                          command, command);
-            return STATUS_FAILED;
-        }
+    for (const struct command_row *row = commands; argc > 1 && row < commands + COUNT_OF(commands);
+         row++) {
+        if (strcmp(argv[1], row->name) != 0)
+            continue;
+        if (row->run)
+            return run(row, argc - 1, argv + 1);
+        print_message("error", "this version has no '%s' command; write ./%s for a file", row->name,
+                      row->name);
+        return STATUS_FAILED;
     }
-    int skipped = strcmp(command, "collapse") == 0;
-    return (int)run_collapse(argc - skipped, argv + skipped);
+    return run(commands, argc, argv);
 }

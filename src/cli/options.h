@@ -1,12 +1,20 @@
-/* The command line of the commands that read inputs. */
+/* The command line. */
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
 #include "analysis/filter.h"
 #include "analysis/selection.h"
 #include "output/output.h"
+#include "source/live/live.h"
+
+enum command {
+    COMMAND_COLLAPSE = 1 << 0,
+    COMMAND_RECORD = 1 << 1,
+    COMMAND_EXPORT = 1 << 2,
+};
 
 struct options {
+    enum command command;
     struct selection selection;
     struct filter filter;
     struct layout layout;
@@ -14,8 +22,9 @@ struct options {
     const char **inputs; /* Borrowed from argv. May be empty. */
     size_t input_count;
     size_t input_capacity;
-    const char *output; /* "-" is standard output. */
-    const char *symfs;  /* Or NULL. */
+    const char *output; /* "-" is standard output. NULL if the command has its own default. */
+    const char *export_format; /* Or NULL. */
+    const char *symfs;         /* Or NULL. */
     unsigned threads;
     bool unwinds_plainly;
     bool has_weight;
@@ -26,15 +35,20 @@ struct options {
     bool strict;
     bool wants_help;
     bool wants_version;
+
+    char **recorded_command; /* Ends in NULL. NULL if there is none. */
+    int32_t attached_pid;    /* Or 0. */
+    struct live_settings live;
 };
 
 /* argv[0] is skipped. Call options_deinit even if this fails. */
-bool options_parse(struct options *options, int argc, char **argv, struct error *error);
+bool options_parse(struct options *options, enum command command, int argc, char **argv,
+                   struct error *error);
 void options_deinit(struct options *options);
 
 void options_add_input(struct options *options, const char *path);
 
 /* One line for each option. */
-void options_print_help(FILE *file);
+void options_print_help(enum command command, FILE *file);
 
 #endif

@@ -1,28 +1,20 @@
 #include "cli/progress.h"
 
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "util/number.h"
+#include "util/clock.h"
 
 #define FIRST_DELAY (NANOSECONDS_PER_SECOND / 2)
 #define UPDATE_INTERVAL (NANOSECONDS_PER_SECOND / 5)
 #define ERASE_LINE "\r\033[K"
 
-static uint64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-    return (uint64_t)time.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
 static void update(void *context, uint64_t done, uint64_t total)
 {
     struct progress_line *line = context;
-    if (now() < line->next_update)
+    if (monotonic_time() < line->next_update)
         return;
-    line->next_update = now() + UPDATE_INTERVAL;
+    line->next_update = monotonic_time() + UPDATE_INTERVAL;
     line->is_shown = true;
 
     double megabytes = (double)done / 1e6;
@@ -35,7 +27,7 @@ static void update(void *context, uint64_t done, uint64_t total)
 
 struct progress progress_line_start(struct progress_line *line, bool wanted)
 {
-    *line = (struct progress_line){.next_update = now() + FIRST_DELAY};
+    *line = (struct progress_line){.next_update = monotonic_time() + FIRST_DELAY};
     return (struct progress){wanted && isatty(STDERR_FILENO) ? update : NULL, line};
 }
 

@@ -94,7 +94,7 @@ static const char *event_name(const struct collector *collector, const struct ev
                       : "an unnamed event [add +event to perf script's -F]";
 }
 
-static void note_empty_selection(const struct collector *collector)
+void note_empty_selection(const struct collector *collector)
 {
     if (collector->filtered_out) {
         print_message("note", "nothing is selected: the filters rejected all %" PRIu64 " samples",
@@ -141,9 +141,10 @@ static void note_weights(const struct collector *collector)
     buffer_deinit(&text);
 }
 
-static void note_file_names(const struct naming_gaps *gaps)
+static void note_file_names(const struct health *health)
 {
-    if (gaps->opens == gaps->opens_without_exit)
+    const struct naming_gaps *gaps = &health->naming;
+    if (gaps->opens == gaps->opens_without_exit && !health->live_recordings)
         print_message("note",
                       "files have no names, since no open was recorded with its exit; record "
                       "syscalls:sys_enter_openat, sys_exit_openat and sys_enter_close too (see "
@@ -181,7 +182,7 @@ static void note_unrecorded_changes(const struct collector *collector)
             !collector->is_entry_declared[i])
             buffer_printf(&names, "%s%s", names.size ? ", " : "", syscall->name);
     }
-    const struct naming_gaps *gaps = &collector->descriptors.gaps;
+    const struct naming_gaps *gaps = &collector->health->naming;
     if (names.size && collector->has_declarations &&
         gaps->opens > gaps->opens_without_exit + gaps->opens_without_name)
         print_message("note",
@@ -205,7 +206,7 @@ void print_selection_notes(const struct collector *collector, const struct optio
         print_message("note", "the input has no I/O syscall; counting its first event, %s",
                       event_name(collector, collector->stand_in));
     if (collector->pairing.descriptors) {
-        note_file_names(&collector->descriptors.gaps);
+        note_file_names(collector->health);
         note_unrecorded_changes(collector);
     }
     if (collector->health->selected == 0) {

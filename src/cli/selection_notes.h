@@ -10,4 +10,7 @@ bool check_answerable(const struct collector *collector, struct error *error);
 
 void print_selection_notes(const struct collector *collector, const struct options *options);
 
+/* One of those notes: lists what the input has instead. */
+void note_empty_selection(const struct collector *collector);
+
 #endif

@@ -4,9 +4,18 @@
 
 #include "model/event.h"
 
+struct descriptor {
+    int32_t fd;
+    string_id file;
+};
+
 struct call {
     const struct syscall *syscall;
-    struct origin origin; /* The entry's, or else the exit's. */
+    /* These four are the entry's, or else the exit's. */
+    struct origin origin;
+    const struct event_type *type;
+    uint64_t period;
+    int32_t cpu;
     uint64_t args[SYSCALL_MAX_ARGS];
     int64_t result;    /* Minus the errno, if it failed. */
     uint64_t duration; /* Nanoseconds, or UNKNOWN_TIME. */
@@ -31,6 +40,15 @@ static inline bool call_succeeded(const struct call *call)
 static inline int32_t call_descriptor(const struct call *call, int position)
 {
     return call->has_args && position != NO_ARG ? (int32_t)call->args[position] : UNKNOWN_ID;
+}
+
+/* The descriptor written to. If there is none, or with `prefers_source`, the one read from. */
+static inline struct descriptor call_file(const struct call *call, bool prefers_source)
+{
+    const struct syscall *syscall = call->syscall;
+    if (prefers_source || syscall->target_arg == NO_ARG)
+        return (struct descriptor){call_descriptor(call, syscall->source_arg), call->source_file};
+    return (struct descriptor){call_descriptor(call, syscall->target_arg), call->target_file};
 }
 
 #endif

@@ -16,9 +16,10 @@ enum {
 
 #define UNKNOWN_FOLDER "[cwd]"
 
-void descriptors_init(struct descriptors *descriptors, struct store *store)
+void descriptors_init(struct descriptors *descriptors, struct store *store,
+                      struct naming_gaps *gaps)
 {
-    *descriptors = (struct descriptors){.store = store};
+    *descriptors = (struct descriptors){.store = store, .gaps = gaps};
     fd_sharing_init(&descriptors->sharing);
 }
 
@@ -30,10 +31,8 @@ void descriptors_deinit(struct descriptors *descriptors)
 
 void descriptors_restart(struct descriptors *descriptors)
 {
-    struct naming_gaps gaps = descriptors->gaps;
     descriptors_deinit(descriptors);
-    descriptors_init(descriptors, descriptors->store);
-    descriptors->gaps = gaps;
+    descriptors_init(descriptors, descriptors->store, descriptors->gaps);
 }
 
 static string_id add_name(struct descriptors *descriptors, const char *name)
@@ -51,7 +50,7 @@ static struct fd_entry trusted_entry(const struct descriptors *descriptors,
                                      const struct fd_table *table, int32_t fd)
 {
     struct fd_entry entry = fd_table_get(table, fd);
-    if (descriptors->gaps.misses_closes || entry.stamp < descriptors->all_doubted_at ||
+    if (descriptors->gaps->misses_closes || entry.stamp < descriptors->all_doubted_at ||
         entry.stamp < descriptors->doubted_at[(uint32_t)fd % DOUBT_SLOTS])
         entry.name = EMPTY_STRING;
     return entry;
@@ -59,9 +58,8 @@ static struct fd_entry trusted_entry(const struct descriptors *descriptors,
 
 static string_id stream_name(struct descriptors *descriptors, int32_t fd)
 {
-    static const char *const names[] = {"[stdin]", "[stdout]", "[stderr]"};
-    return fd >= 0 && (size_t)fd < COUNT_OF(names) ? add_name(descriptors, names[fd])
-                                                   : EMPTY_STRING;
+    const char *name = standard_stream_name(fd);
+    return name ? add_name(descriptors, name) : EMPTY_STRING;
 }
 
 static string_id name_or_number(struct descriptors *descriptors, const struct origin *origin,
@@ -72,7 +70,7 @@ static string_id name_or_number(struct descriptors *descriptors, const struct or
     name = stream_name(descriptors, fd);
     if (name != EMPTY_STRING)
         return name;
-    descriptors->gaps.needs_pids |= may_share_unseen(descriptors, origin);
+    descriptors->gaps->needs_pids |= may_share_unseen(descriptors, origin);
     struct buffer *text = &descriptors->text;
     buffer_set(text, fd < 0 ? SLICE("[fd -") : SLICE("[fd "));
     buffer_add_decimal(text, (uint64_t)(fd < 0 ? -(int64_t)fd : fd));
@@ -84,6 +82,17 @@ string_id descriptors_name(struct descriptors *descriptors, const struct origin 
 {
     const struct fd_table *table = fd_table_of(&descriptors->sharing, origin);
     return name_or_number(descriptors, origin, trusted_entry(descriptors, table, fd).name, fd);
+}
+
+struct descriptor descriptor_in_fields(struct descriptors *descriptors, const struct event *event)
+{
+    struct descriptor descriptor = {UNKNOWN_ID, EMPTY_STRING};
+    struct field field;
+    if (payload_field(&event->payload, "fd", &field) && field.has_number)
+        descriptor.fd = (int32_t)field.number;
+    if (descriptors)
+        descriptor.file = descriptors_name(descriptors, &event->origin, descriptor.fd);
+    return descriptor;
 }
 
 /* A call that a pipe's end would refuse shows that an unrecorded call took that number. */
@@ -211,7 +220,7 @@ void descriptors_enter(struct descriptors *descriptors, struct call *call)
     struct fd_table *table = fd_table_of(&descriptors->sharing, &call->origin);
     watch_comm(descriptors, table, &call->origin);
     enum syscall_effect effect = call->syscall->effect;
-    descriptors->gaps.has_closes |= effect == EFFECT_CLOSE;
+    descriptors->gaps->has_closes |= effect == EFFECT_CLOSE;
     if (effect == EFFECT_FORK || effect == EFFECT_CLONE)
         fd_sharing_enter_clone(&descriptors->sharing, call);
     if (creates_descriptor(call)) {
@@ -234,33 +243,22 @@ static string_id folder_of(struct descriptors *descriptors, const struct fd_tabl
     return is_doubted ? add_name(descriptors, UNKNOWN_FOLDER) : table->folder;
 }
 
-/* The kernel replaces control bytes in a name, so one that has any was not copied at all. */
-static bool is_copied_name(struct slice name)
-{
-    for (size_t i = 0; i < name.size; i++)
-        if ((uint8_t)name.data[i] < ' ')
-            return false;
-    return name.size > 0;
-}
-
 void descriptors_read_path(struct descriptors *descriptors, struct call *call,
                            const struct payload *payload)
 {
     const struct syscall *syscall = call->syscall;
-    struct field field;
-    if ((syscall->effect != EFFECT_OPEN && syscall->effect != EFFECT_CHDIR) || !call->has_args ||
-        !(payload_field(payload, "filename", &field) ||
-          payload_field(payload, "pathname", &field)) ||
-        !field.has_text || !is_copied_name(field.text))
+    struct slice name =
+        syscall_takes_path(syscall) && call->has_args ? copied_path(payload) : SLICE("");
+    if (name.size == 0)
         return;
 
     int32_t fd = call_descriptor(call, syscall->source_arg);
     string_id folder = EMPTY_STRING;
-    if (!slice_starts(field.text, "/"))
+    if (!slice_starts(name, "/"))
         folder = fd == UNKNOWN_ID || fd == AT_FDCWD
                      ? folder_of(descriptors, fd_table_of(&descriptors->sharing, &call->origin))
                      : descriptors_name(descriptors, &call->origin, fd);
-    join_path(store_string(descriptors->store, folder), field.text, &descriptors->text);
+    join_path(store_string(descriptors->store, folder), name, &descriptors->text);
     call->path = store_add_string(descriptors->store, buffer_slice(&descriptors->text));
 }
 
@@ -322,8 +320,8 @@ static void finish_creation(struct descriptors *descriptors, struct fd_table *ta
 
     bool takes_lowest = syscall->effect == EFFECT_OPEN || syscall->effect == EFFECT_CREATE;
     struct fd_entry old = trusted_entry(descriptors, table, fd);
-    if (takes_lowest && old.name != EMPTY_STRING && !descriptors->gaps.has_closes)
-        descriptors->gaps.misses_closes = true;
+    if (takes_lowest && old.name != EMPTY_STRING && !descriptors->gaps->has_closes)
+        descriptors->gaps->misses_closes = true;
     /* Something unrecorded closed it, and if that was an exec, others went with it. */
     if (takes_lowest && old.name != EMPTY_STRING && !descriptors->sees_execs)
         fd_table_exec(table, false);
@@ -378,9 +376,9 @@ void descriptors_finish(struct descriptors *descriptors, const struct call *call
 
     struct fd_table *table = fd_table_of(&descriptors->sharing, &call->origin);
     if (effect == EFFECT_OPEN) {
-        descriptors->gaps.opens++;
-        descriptors->gaps.opens_without_exit += !call->has_exit;
-        descriptors->gaps.opens_without_name += call_succeeded(call) && call->path == EMPTY_STRING;
+        descriptors->gaps->opens++;
+        descriptors->gaps->opens_without_exit += !call->has_exit;
+        descriptors->gaps->opens_without_name += call_succeeded(call) && call->path == EMPTY_STRING;
     }
     if (creates_descriptor(call))
         finish_creation(descriptors, table, call);
@@ -390,6 +388,30 @@ void descriptors_finish(struct descriptors *descriptors, const struct call *call
         finish_unshare(descriptors, table, call);
     else if (effect == EFFECT_EXEC && (call_succeeded(call) || !call->has_exit))
         execute(descriptors, &call->origin);
+}
+
+static void inherit(struct descriptors *descriptors, const struct event *event)
+{
+    struct fd_table *table = fd_table_of(&descriptors->sharing, &event->origin);
+    int32_t fd = (int32_t)event->args[0];
+    /* A source that looks at descriptors also records all that changes them. */
+    descriptors->sees_execs = descriptors->gaps->has_closes = true;
+    descriptors->sharing.unknown_folder = add_name(descriptors, UNKNOWN_FOLDER);
+    if (fd == AT_FDCWD) {
+        table->folder =
+            event->path != EMPTY_STRING ? event->path : descriptors->sharing.unknown_folder;
+        table->folder_stamp = ++descriptors->stamp;
+    } else if (event->args[1] == INHERITED_FREE) {
+        fd_table_set(table, fd, (struct fd_entry){.state = FD_FREE});
+    } else if (event->path != EMPTY_STRING) {
+        fd_table_set(table, fd,
+                     (struct fd_entry){.name = event->path,
+                                       .state = FD_OPEN,
+                                       .on_exec = event->args[1] == INHERITED_UNTIL_EXEC
+                                                      ? EXEC_CLOSES
+                                                      : EXEC_KEEPS,
+                                       .stamp = ++descriptors->stamp});
+    }
 }
 
 void descriptors_take_event(struct descriptors *descriptors, const struct event *event)
@@ -402,4 +424,6 @@ void descriptors_take_event(struct descriptors *descriptors, const struct event 
         execute(descriptors, &event->origin);
     else if (event->kind == EVENT_THREAD_END)
         fd_sharing_take_end(&descriptors->sharing, &event->origin);
+    else if (event->kind == EVENT_DESCRIPTOR)
+        inherit(descriptors, event);
 }

@@ -9,26 +9,17 @@
 #define MODEL_DESCRIPTORS_H
 
 #include "model/fd_sharing.h"
+#include "model/health.h"
 #include "util/buffer.h"
 
 enum {
     DOUBT_SLOTS = 1024
 };
 
-/* Why names may be missing. */
-struct naming_gaps {
-    uint64_t opens;
-    uint64_t opens_without_name;
-    uint64_t opens_without_exit;
-    bool has_closes;
-    bool misses_closes; /* A number came back that no recorded call had released. */
-    bool needs_pids;
-};
-
 struct descriptors {
     struct store *store;
     struct fd_sharing sharing;
-    struct naming_gaps gaps;
+    struct naming_gaps *gaps;
     struct buffer text;
 
     bool sees_execs;
@@ -40,7 +31,8 @@ struct descriptors {
     uint64_t doubted_at[DOUBT_SLOTS]; /* By descriptor. */
 };
 
-void descriptors_init(struct descriptors *descriptors, struct store *store);
+void descriptors_init(struct descriptors *descriptors, struct store *store,
+                      struct naming_gaps *gaps);
 void descriptors_deinit(struct descriptors *descriptors);
 
 /* Forgets all threads, between inputs. */
@@ -49,6 +41,9 @@ void descriptors_restart(struct descriptors *descriptors);
 /* The file's name or kind; else "[fd 7]", "[stdout]" and the like. */
 string_id descriptors_name(struct descriptors *descriptors, const struct origin *origin,
                            int32_t fd);
+
+/* The descriptor in a sample's field "fd". `descriptors` may be NULL if no name is needed. */
+struct descriptor descriptor_in_fields(struct descriptors *descriptors, const struct event *event);
 
 /* For each call, in this order. The first two only if it has an entry; the second may be left out.
  */

@@ -22,3 +22,17 @@ bool payload_field(const struct payload *payload, const char *name, struct field
         payload->walk(payload, keep_if_named, &search);
     return search.found;
 }
+
+struct slice copied_path(const struct payload *payload)
+{
+    struct field field;
+    bool has_field =
+        payload_field(payload, "filename", &field) || payload_field(payload, "pathname", &field);
+    if (!has_field || !field.has_text)
+        return SLICE("");
+    /* The kernel replaces control bytes in a name, so one that has any was not copied at all. */
+    for (size_t i = 0; i < field.text.size; i++)
+        if ((uint8_t)field.text.data[i] < ' ')
+            return SLICE("");
+    return field.text;
+}

@@ -61,6 +61,17 @@ enum event_kind {
     EVENT_FORK,
     EVENT_EXEC,
     EVENT_THREAD_END,
+    /*
+     * A descriptor as it was when the recording began. args[0] is its number, or AT_FDCWD for the
+     * working folder, args[1] an enum inherited_state, and `path` its name if that is known.
+     */
+    EVENT_DESCRIPTOR,
+};
+
+enum inherited_state {
+    INHERITED_FREE,
+    INHERITED_UNTIL_EXEC,
+    INHERITED_FOR_GOOD,
 };
 
 struct event {
@@ -83,6 +94,9 @@ struct event {
     int arg_count; /* 0 if the input has no payload, or its syscall numbers are not known. */
 
     struct payload payload;
+
+    string_id path; /* At the exit of an open or chdir: the whole name, if the source found it. */
+    const struct row *stored; /* Set by a source that has joined and named its calls already. */
 };
 
 struct event_sink {
@@ -94,9 +108,16 @@ struct event_sink {
     /* Names each event that was recorded, with or without samples, if the input says. May be NULL.
      */
     void (*declare)(void *context, struct slice event_name);
+    /* Gives a fact about the recording, such as its command line. May be NULL. */
+    void (*describe)(void *context, struct slice name, struct slice value);
+    /* Parts the inputs that a stored recording was made from. May be NULL. */
+    void (*end_input)(void *context);
 };
 
 /* Finds a field by name. Its name and text are valid as long as the payload is. */
 bool payload_field(const struct payload *payload, const char *name, struct field *field);
+
+/* The path in an entry of open or chdir, as the kernel copied it. Empty if it did not. */
+struct slice copied_path(const struct payload *payload);
 
 #endif

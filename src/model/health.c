@@ -25,5 +25,5 @@ void health_add_absent_binary(struct health *health, const char *name, const cha
 bool health_has_loss(const struct health *health)
 {
     return health->lost_events || health->unsampled_events || health->lost_chunks ||
-           health->lost_percent > 0;
+           health->lost_percent > 0 || health->narrow_programs || health->guarded_programs;
 }

@@ -12,6 +12,16 @@ enum {
     HEALTH_MAX_EXAMPLES = 5
 };
 
+/* Why names may be missing. */
+struct naming_gaps {
+    uint64_t opens;
+    uint64_t opens_without_name;
+    uint64_t opens_without_exit;
+    bool has_closes;
+    bool misses_closes; /* A number came back that no recorded call had released. */
+    bool needs_pids;
+};
+
 struct health {
     /* Of all the input, whatever is selected. */
     uint64_t events;
@@ -29,13 +39,21 @@ struct health {
     uint64_t foreign_dumps; /* Stack dumps from a kind of processor that cannot be unwound here. */
     char foreign_arch[32];
 
+    /* Only from `syscollapse record`. */
+    uint64_t live_recordings;
+    uint64_t counted_events;   /* By the kernel. Those that did not arrive are in `lost_events`. */
+    uint64_t narrow_programs;  /* 32-bit, so their calls are not recorded. */
+    uint64_t guarded_programs; /* They gained privileges at exec, which ends their recording. */
+    uint64_t outliving_processes; /* Still running when the command ended. */
+
+    struct naming_gaps naming;
+
     /* Of the selected calls and samples. */
     uint64_t selected;
     uint64_t truncated_stacks;
     uint64_t missing_stacks;
     uint64_t unpaired_calls;
-    uint64_t
-        unsampled_events; /* Of selected syscalls: perf counted them, and by design kept none. */
+    uint64_t unsampled_events; /* perf counted them, and by design kept none. */
 };
 
 /* Counts one unreadable place. The text names the file, the line or offset, and the cause. */

@@ -2,6 +2,8 @@
 
 #include <sys/socket.h>
 
+#include "model/row.h"
+
 enum {
     RECVFROM_FLAGS_ARG = 3
 };
@@ -55,6 +57,9 @@ static void begin(struct call *call, const struct event *event)
 {
     call->syscall = event->syscall;
     call->origin = event->origin;
+    call->type = event->type;
+    call->period = event->period;
+    call->cpu = event->cpu;
     call->duration = UNKNOWN_TIME;
     call->has_args = call->has_result = false;
     call->source_file = call->target_file = call->path = EMPTY_STRING;
@@ -70,11 +75,12 @@ static bool repeats_entry(const struct paired_thread *thread, const struct event
             (uint32_t)call->args[0] == (uint32_t)event->args[0]);
 }
 
-static void take_entry(struct pairing *pairing, struct paired_thread *thread,
+static bool take_entry(struct pairing *pairing, struct paired_thread *thread,
                        const struct event *event, uint8_t report)
 {
     struct call *call = &thread->call;
-    if (!repeats_entry(thread, event, report)) {
+    bool is_new = !repeats_entry(thread, event, report);
+    if (is_new) {
         deliver(pairing, thread);
         begin(call, event);
         call->has_entry = true;
@@ -90,6 +96,7 @@ static void take_entry(struct pairing *pairing, struct paired_thread *thread,
     thread->entry_reports |= report;
     if (pairing->descriptors && report == REPORT_NAMED)
         descriptors_read_path(pairing->descriptors, call, &event->payload);
+    return is_new;
 }
 
 /* A thread's callers cannot change during a call. Dumps of two sizes may end at different depths.
@@ -133,17 +140,18 @@ static bool can_be_exit_of(const struct pairing *pairing, const struct call *cal
            !callers_differ(pairing->store, call->origin.stack, event->origin.stack);
 }
 
-static void take_exit(struct pairing *pairing, struct paired_thread *thread,
+static bool take_exit(struct pairing *pairing, struct paired_thread *thread,
                       const struct event *event, uint8_t report)
 {
     struct call *call = &thread->call;
     if (thread->exit_reports && !(thread->exit_reports & report) &&
         call->syscall == event->syscall) {
         thread->exit_reports = 0;
-        return;
+        return false;
     }
 
-    if (!can_be_exit_of(pairing, call, event)) {
+    bool is_alone = !can_be_exit_of(pairing, call, event);
+    if (is_alone) {
         deliver(pairing, thread);
         begin(call, event);
     } else if (event->origin.time != UNKNOWN_TIME && event->origin.time >= call->origin.time) {
@@ -154,37 +162,44 @@ static void take_exit(struct pairing *pairing, struct paired_thread *thread,
     call->result = (int64_t)event->args[0];
     if (returns_too_much(call, call->result))
         call->result = (int64_t)call->args[call->syscall->size_arg];
+    if (event->path != EMPTY_STRING)
+        call->path = event->path;
     deliver(pairing, thread);
     thread->exit_reports = report;
+    return is_alone;
 }
 
-static void take_sample(struct pairing *pairing, const struct event *event)
+static bool take_sample(struct pairing *pairing, const struct event *event)
 {
     struct syscall_event role = event->type->role;
     if (role.phase == NOT_A_SYSCALL || (role.is_raw && event->arg_count == 0))
-        return;
+        return false;
     struct paired_thread *thread = thread_of(pairing, event->origin.tid);
     uint8_t report = role.is_raw ? REPORT_RAW : REPORT_NAMED;
-    if (!event->syscall)
+    if (!event->syscall) {
         deliver(pairing, thread);
-    else if (role.phase == SYSCALL_ENTRY)
-        take_entry(pairing, thread, event, report);
-    else
-        take_exit(pairing, thread, event, report);
+        return false;
+    }
+    return role.phase == SYSCALL_ENTRY ? take_entry(pairing, thread, event, report)
+                                       : take_exit(pairing, thread, event, report);
 }
 
-void pairing_take(struct pairing *pairing, const struct event *event)
+bool pairing_take(struct pairing *pairing, const struct event *event)
 {
-    if (event->kind == EVENT_SAMPLE) {
-        take_sample(pairing, event);
-        return;
+    if (event->stored) {
+        if (event->stored->call)
+            pairing->sink.take(pairing->sink.context, event->stored->call);
+        return event->stored->call;
     }
+    if (event->kind == EVENT_SAMPLE)
+        return take_sample(pairing, event);
     if (event->kind == EVENT_GAP)
         pairing_flush(pairing);
     else if (event->kind != EVENT_EXEC)
         deliver(pairing, thread_of(pairing, event->origin.tid));
     if (pairing->descriptors)
         descriptors_take_event(pairing->descriptors, event);
+    return false;
 }
 
 void pairing_flush(struct pairing *pairing)

@@ -28,8 +28,11 @@ void pairing_init(struct pairing *pairing, const struct store *store, struct cal
                   struct descriptors *descriptors);
 void pairing_deinit(struct pairing *pairing);
 
-/* Takes any event. The more of a thread's syscalls it sees, the better it can tell a lost exit. */
-void pairing_take(struct pairing *pairing, const struct event *event);
+/*
+ * Takes any event. The more of a thread's syscalls it sees, the better it can tell a lost exit.
+ * Returns whether the event is the first of a call, which the sink gets now or later.
+ */
+bool pairing_take(struct pairing *pairing, const struct event *event);
 
 /* Gives up on every waiting entry, at the end of an input. */
 void pairing_flush(struct pairing *pairing);

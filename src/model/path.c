@@ -20,3 +20,9 @@ void join_path(struct slice folder, struct slice name, struct buffer *out)
         buffer_add(out, SLICE("..."));
     }
 }
+
+const char *standard_stream_name(int32_t fd)
+{
+    static const char *const names[] = {"[stdin]", "[stdout]", "[stderr]"};
+    return fd >= 0 && (size_t)fd < COUNT_OF(names) ? names[fd] : NULL;
+}

@@ -15,4 +15,7 @@ enum {
  */
 void join_path(struct slice folder, struct slice name, struct buffer *out);
 
+/* "[stdin]", "[stdout]" or "[stderr]"; NULL for any other descriptor. */
+const char *standard_stream_name(int32_t fd);
+
 #endif

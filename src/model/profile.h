@@ -2,7 +2,7 @@
 #ifndef MODEL_PROFILE_H
 #define MODEL_PROFILE_H
 
-#include "model/event.h"
+#include "model/call.h"
 #include "model/histogram.h"
 
 enum weight {
@@ -30,11 +30,6 @@ enum part {
 };
 
 extern const char *const part_names[PART_COUNT];
-
-struct descriptor {
-    int32_t fd;
-    string_id file;
-};
 
 /* Parts that the profile does not keep are 0. */
 struct profile_key {

@@ -79,6 +79,18 @@ static inline size_t syscall_index(const struct syscall *syscall)
     return (size_t)(syscall - syscalls);
 }
 
+/* I/O and opens are of interest in themselves. The others only help to name files. */
+static inline bool syscall_is_booked(const struct syscall *syscall)
+{
+    return syscall && (syscall->families || syscall->effect == EFFECT_OPEN);
+}
+
+static inline bool syscall_takes_path(const struct syscall *syscall)
+{
+    return syscall->effect == EFFECT_OPEN ||
+           (syscall->effect == EFFECT_CHDIR && syscall->source_arg == NO_ARG);
+}
+
 /* NULL if the table does not have it. */
 const struct syscall *syscall_named(struct slice name);
 const struct syscall *syscall_numbered(enum syscall_abi abi, int64_t number);

@@ -1,6 +1,7 @@
 #include "output/destination.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -71,7 +72,7 @@ static FILE *open_draft(struct destination *destination, const char *path, mode_
     buffer_string(&draft);
     destination->draft_path = draft.data;
 
-    int fd = mkstemp(destination->draft_path);
+    int fd = mkostemp(destination->draft_path, O_CLOEXEC);
     if (fd < 0)
         return NULL;
     fchmod(fd, mode);
@@ -133,4 +134,13 @@ bool destination_close(struct destination *destination, struct error *error)
     }
     free_paths(destination);
     return cause == 0 || cause == EPIPE || cannot_write(destination->name, cause, error);
+}
+
+void destination_abandon(struct destination *destination)
+{
+    if (destination->file != stdout)
+        fclose(destination->file);
+    if (destination->draft_path)
+        unlink(destination->draft_path);
+    free_paths(destination);
 }

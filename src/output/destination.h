@@ -25,4 +25,7 @@ bool destination_open(struct destination *destination, const char *path, struct 
 /* Reports any failed write, and then leaves an earlier file as it was. A closed pipe is fine. */
 bool destination_close(struct destination *destination, struct error *error);
 
+/* Closes it, and leaves an earlier file as it was. */
+void destination_abandon(struct destination *destination);
+
 #endif

@@ -9,6 +9,7 @@
 
 struct reading {
     const char *name; /* Of the input, for messages. */
+    const char *path; /* NULL for standard input. */
     struct store *store;
     struct health *health;
     struct event_sink sink;

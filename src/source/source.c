@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "source/database/database.h"
 #include "source/gzip_stream.h"
 #include "source/perfdata/perfdata.h"
 #include "source/text/text.h"
@@ -39,6 +40,7 @@ static bool refuse_first_version(struct stream **stream, const struct reading *r
 /* The first match wins. Text has no magic, so it comes last. */
 static const struct input_format formats[] = {
     {MAGIC("PERFILE2"), perfdata_read},
+    {MAGIC("SQLite format 3\0"), database_read},
     {MAGIC("2ELIFREP"), refuse_big_endian},
     {MAGIC("PERFFILE"), refuse_first_version},
     {MAGIC(""), text_read},

@@ -50,13 +50,18 @@ uint64_t resident_file_bytes(void)
     return pages * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-int open_scratch_file(void)
+int create_scratch_file(struct buffer *path)
 {
     const char *folder = getenv("TMPDIR");
+    buffer_printf(path, "%s/syscollapse-XXXXXX", folder && folder[0] ? folder : "/tmp");
+    buffer_string(path);
+    return mkostemp(path->data, O_CLOEXEC);
+}
+
+int open_scratch_file(void)
+{
     struct buffer path = {0};
-    buffer_printf(&path, "%s/syscollapse-XXXXXX", folder && folder[0] ? folder : "/tmp");
-    buffer_string(&path);
-    int fd = mkostemp(path.data, O_CLOEXEC);
+    int fd = create_scratch_file(&path);
     if (fd >= 0)
         unlink(path.data);
     buffer_deinit(&path);

@@ -13,7 +13,10 @@ bool read_regular_file(const char *path, size_t limit, struct buffer *out);
 /* How much of the files that this process has mapped is in its memory. */
 uint64_t resident_file_bytes(void);
 
-/* A nameless file in TMPDIR or /tmp, or -1 with errno set. */
+/* A new file in TMPDIR or /tmp, or -1 with errno set. Its name is put into the empty `path`. */
+int create_scratch_file(struct buffer *path);
+
+/* The same without a name. */
 int open_scratch_file(void);
 
 /* False, with errno set, if not all was written. */

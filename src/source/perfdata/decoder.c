@@ -110,8 +110,7 @@ static void deliver_sample(struct decoder *decoder, struct recorded_event *recor
                                       sample->raw),
     };
     if (recorded->type->role.phase != NOT_A_SYSCALL)
-        tracepoint_decode_args(
-            &event, sample->register_abi == PERF_SAMPLE_REGS_ABI_32 ? ABI_UNKNOWN : decoder->abi);
+        tracepoint_decode_args(&event, sample->is_32_bit ? ABI_UNKNOWN : decoder->abi);
     deferrals_take(&decoder->deferrals, &event, stack.id == EMPTY_STACK ? 0 : stack.cookie);
 }
 

@@ -59,12 +59,14 @@ void event_list_add(struct event_list *list, struct slice attr, struct slice ids
     find_places(event);
     memset(list->recent_ids, 0, sizeof list->recent_ids);
 
-    for (struct byte_cursor in = bytes_of(ids); in.rest.size >= sizeof(uint64_t);) {
-        uint64_t id = bytes_u64(&in);
-        ((struct event_instance *)table_at(&list->instances, KEY_OF(id)))->event =
-            (uint32_t)list->count;
-    }
+    for (struct byte_cursor in = bytes_of(ids); in.rest.size >= sizeof(uint64_t);)
+        event_list_add_id(list, list->count, bytes_u64(&in));
     list->count++;
+}
+
+void event_list_add_id(struct event_list *list, size_t event, uint64_t id)
+{
+    ((struct event_instance *)table_at(&list->instances, KEY_OF(id)))->event = (uint32_t)event;
 }
 
 struct event_instance *event_list_instance(const struct event_list *list, uint64_t id)

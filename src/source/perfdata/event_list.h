@@ -55,6 +55,9 @@ void event_list_deinit(struct event_list *list);
 /* `ids` holds uint64_t values. Pointers to the earlier events become invalid. */
 void event_list_add(struct event_list *list, struct slice attr, struct slice ids);
 
+/* Gives the event at this index an id that no other has. */
+void event_list_add_id(struct event_list *list, size_t event, uint64_t id);
+
 /* NULL if no event has the id. */
 struct event_instance *event_list_instance(const struct event_list *list, uint64_t id);
 

@@ -98,6 +98,20 @@ struct thread_view machine_thread(struct machine *machine, int32_t pid, int32_t 
     return (struct thread_view){thread->comm, &process_number(machine, thread->process)->space};
 }
 
+size_t machine_live_processes(const struct machine *machine)
+{
+    size_t count = 0;
+    for (uint32_t id = 0; id < machine->processes.count; id++)
+        count += process_number(machine, id)->live_threads != 0;
+    return count;
+}
+
+void machine_name_thread(struct machine *machine, int32_t pid, int32_t tid, struct slice comm)
+{
+    start_thread(machine, table_at(&machine->threads, KEY_OF(tid)), pid,
+                 store_add_string(machine->binaries->store, comm));
+}
+
 bool machine_take_comm(struct machine *machine, const struct record *record)
 {
     struct byte_cursor in = bytes_of(record->body);
@@ -107,10 +121,9 @@ bool machine_take_comm(struct machine *machine, const struct record *record)
     if (in.overrun)
         return false;
 
-    struct thread *thread = table_at(&machine->threads, KEY_OF(tid));
-    start_thread(machine, thread, pid, store_add_string(machine->binaries->store, name));
+    machine_name_thread(machine, pid, tid, name);
     if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
-        address_space_deinit(&process_number(machine, thread->process)->space);
+        address_space_deinit(&process_of(machine, pid)->space);
     return true;
 }
 
@@ -175,22 +188,25 @@ static bool is_anonymous(struct slice name)
     return false;
 }
 
-static void map_user_code(struct machine *machine, int32_t pid, struct mapping *mapping,
-                          struct slice name, const struct file_identity *identity)
+void machine_map_code(struct machine *machine, int32_t pid, struct mapping mapping,
+                      struct slice name, const struct file_identity *identity)
 {
     if (is_anonymous(name)) {
         struct buffer path = {0};
         buffer_printf(&path, "/tmp/perf-%" PRId32 ".map", pid);
-        mapping->binary = named_binary(machine, BINARY_JIT, buffer_slice(&path));
-        mapping->offset = mapping->start;
+        mapping.binary = named_binary(machine, BINARY_JIT, buffer_slice(&path));
+        mapping.offset = mapping.start;
         buffer_deinit(&path);
     } else if (slice_is(name, "[vdso]")) {
-        mapping->binary = binaries_get(machine->binaries, BINARY_VDSO, name, identity);
-        mapping->offset = 0;
+        mapping.binary = binaries_get(machine->binaries, BINARY_VDSO, name, identity);
+        mapping.offset = 0;
     } else {
         enum binary_kind kind = slice_starts(name, "/") ? BINARY_FILE : BINARY_NAMELESS;
-        mapping->binary = binaries_get(machine->binaries, kind, name, identity);
+        mapping.binary = binaries_get(machine->binaries, kind, name, identity);
     }
+    address_space_map(&process_of(machine, pid)->space, mapping, &machine->versions);
+    if (machine->watcher.notify)
+        machine->watcher.notify(machine->watcher.context, pid, &mapping);
 }
 
 static void map_kernel_code(struct machine *machine, struct mapping mapping, struct slice name,
@@ -251,8 +267,9 @@ bool machine_take_mmap(struct machine *machine, const struct record *record)
         map_kernel_code(machine, mapping, name, &identity);
     } else if (mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN) {
         if (is_code)
-            map_user_code(machine, pid, &mapping, name, &identity);
-        address_space_map(&process_of(machine, pid)->space, mapping, &machine->versions);
+            machine_map_code(machine, pid, mapping, name, &identity);
+        else
+            address_space_map(&process_of(machine, pid)->space, mapping, &machine->versions);
     }
     return true;
 }

@@ -10,8 +10,14 @@ enum {
     RECENT_EXITS = 256
 };
 
+struct mapping_watcher {
+    void (*notify)(void *context, int32_t pid, const struct mapping *code); /* May be NULL. */
+    void *context;
+};
+
 struct machine {
     struct binaries *binaries;
+    struct mapping_watcher watcher;
     struct table threads;   /* tid -> its name */
     struct table processes; /* pid -> its address space */
     struct address_space kernel;
@@ -43,6 +49,13 @@ bool machine_take_mmap(struct machine *machine, const struct record *record);
 bool machine_take_comm(struct machine *machine, const struct record *record);
 bool machine_take_fork(struct machine *machine, const struct record *record);
 bool machine_take_exit(struct machine *machine, const struct record *record);
+
+/* The same for what was there before the records began. The mapping's binary is filled in here. */
+void machine_name_thread(struct machine *machine, int32_t pid, int32_t tid, struct slice comm);
+void machine_map_code(struct machine *machine, int32_t pid, struct mapping mapping,
+                      struct slice name, const struct file_identity *identity);
+
+size_t machine_live_processes(const struct machine *machine);
 
 struct thread_view machine_thread(struct machine *machine, int32_t pid, int32_t tid);
 

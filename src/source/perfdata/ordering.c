@@ -92,6 +92,14 @@ static void decode_until(struct ordering *ordering, uint64_t limit)
     }
 }
 
+void ordering_flush(struct ordering *ordering)
+{
+    decode_until(ordering, UINT64_MAX);
+    if (ordering->loss_count)
+        decoder_take_gap(ordering->decoder);
+    ordering->loss_count = 0;
+}
+
 void ordering_finish(struct ordering *ordering)
 {
     decode_until(ordering, UINT64_MAX);
@@ -99,7 +107,7 @@ void ordering_finish(struct ordering *ordering)
     free(ordering->loss_starts);
 }
 
-static void add_loss_start(struct ordering *ordering, uint64_t time)
+void ordering_add_loss_start(struct ordering *ordering, uint64_t time)
 {
     /* A buffer has one loss in a round, so only a damaged file has more than this waiting. */
     if (ordering->loss_count >= 4 * TRACKED_CPUS)
@@ -118,7 +126,7 @@ void ordering_add(struct ordering *ordering, struct block *block, size_t start,
     uint64_t *last_on_cpu =
         &ordering->last_times[cpu_of_record(&ordering->decoder->events, record) % TRACKED_CPUS];
     if (record->type == PERF_RECORD_LOST && *last_on_cpu)
-        add_loss_start(ordering, *last_on_cpu);
+        ordering_add_loss_start(ordering, *last_on_cpu);
     *last_on_cpu = time;
 
     struct run *open = &ordering->open;

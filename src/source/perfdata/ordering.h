@@ -46,6 +46,12 @@ struct ordering {
 
 void ordering_init(struct ordering *ordering, struct decoder *decoder, struct blocks *blocks);
 
+/* Decodes all that waits, for a source which knows that nothing earlier is still to come. */
+void ordering_flush(struct ordering *ordering);
+
+/* Says that a buffer may have dropped what came after this time. */
+void ordering_add_loss_start(struct ordering *ordering, uint64_t time);
+
 /* Decodes all that still waits, and releases the ordering. */
 void ordering_finish(struct ordering *ordering);
 

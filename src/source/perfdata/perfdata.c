@@ -8,12 +8,12 @@
 #include "source/file_stream.h"
 #include "source/perfdata/description.h"
 #include "source/perfdata/framing.h"
+#include "source/scratch_copy.h"
 #include "util/file.h"
 
 enum {
     PIPE_HEADER_SIZE = 16,
     MAX_EVENTS = 1 << 16,
-    COPY_STEP = 1 << 20,
 };
 
 struct section {
@@ -153,21 +153,8 @@ static bool read_through_scratch_file(struct perfdata *perfdata, struct stream *
                                       struct error *error)
 {
     int fd = open_scratch_file();
-    struct buffer piece = {0};
-    bool ok = fd >= 0;
-    uint64_t size = 0;
-    for (; ok && (piece.size = stream_read(stream, buffer_room(&piece, COPY_STEP), COPY_STEP));
-         size += piece.size, piece.size = 0)
-        ok = write_all_at(fd, buffer_slice(&piece), size);
-    if (!ok)
-        fail(error, "%s: cannot copy it to a scratch file in TMPDIR: %s", perfdata->reading->name,
-             strerror(errno));
-    buffer_deinit(&piece);
-
-    if (ok && stream_damage(stream))
-        health_add_unreadable(perfdata->reading->health, "%s: offset %" PRIu64 ": %s",
-                              perfdata->reading->name, size, stream_damage(stream));
-    ok = ok && read_descriptor(perfdata, fd, false, error);
+    bool ok = copy_to_scratch(stream, fd, perfdata->reading, error) &&
+              read_descriptor(perfdata, fd, false, error);
     if (fd >= 0)
         close(fd);
     return ok;

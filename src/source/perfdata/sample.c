@@ -44,6 +44,7 @@ static void parse_dump(struct byte_cursor *in, const struct perf_event_attr *att
     struct stack_dump *dump = &sample->dump;
     uint64_t abi =
         word_if(in, attr->sample_type & PERF_SAMPLE_REGS_USER, PERF_SAMPLE_REGS_ABI_NONE);
+    sample->is_32_bit = abi == PERF_SAMPLE_REGS_ABI_32;
     if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
         dump->register_mask = attr->sample_regs_user;
         dump->registers = bytes_take_array(in, count_bits(dump->register_mask), sizeof(uint64_t));

@@ -21,6 +21,7 @@ struct sample {
     struct slice raw;
     struct slice branches; /* struct branch */
     uint64_t register_abi; /* PERF_SAMPLE_REGS_ABI_NONE if there is no dump. */
+    bool is_32_bit;        /* Known only if it has registers. */
     struct stack_dump dump;
 };
 

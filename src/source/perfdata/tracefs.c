@@ -22,11 +22,8 @@ static bool holds_wanted_id(const char *path, const uint64_t *ids, size_t count)
     return is_wanted;
 }
 
-/* `id_path` is ".../SYSTEM/EVENT/id". */
-static void borrow_format(struct tracepoints *tracepoints, struct slice id_path)
+struct tracepoint *read_running_format(struct tracepoints *tracepoints, struct slice folder)
 {
-    struct slice folder = id_path;
-    slice_drop_suffix(&folder, "/id");
     struct slice system =
         slice_basename(slice_between(folder.data, slice_basename(folder).data - 1));
 
@@ -34,12 +31,21 @@ static void borrow_format(struct tracepoints *tracepoints, struct slice id_path)
     struct buffer format = {0};
     buffer_add(&path, folder);
     buffer_add(&path, SLICE("/format"));
-    read_regular_file(buffer_string(&path), MAX_FORMAT_SIZE, &format);
-    struct tracepoint *tracepoint = tracepoints_add(tracepoints, system, buffer_slice(&format));
-    if (tracepoint)
-        tracepoint->is_borrowed = true;
+    struct tracepoint *tracepoint =
+        read_regular_file(buffer_string(&path), MAX_FORMAT_SIZE, &format)
+            ? tracepoints_add(tracepoints, system, buffer_slice(&format))
+            : NULL;
     buffer_deinit(&path);
     buffer_deinit(&format);
+    return tracepoint;
+}
+
+static void borrow_format(struct tracepoints *tracepoints, struct slice id_path)
+{
+    slice_drop_suffix(&id_path, "/id");
+    struct tracepoint *tracepoint = read_running_format(tracepoints, id_path);
+    if (tracepoint)
+        tracepoint->is_borrowed = true;
 }
 
 void borrow_running_formats(struct tracepoints *tracepoints, const uint64_t *ids, size_t count)

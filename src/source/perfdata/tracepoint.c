@@ -84,11 +84,12 @@ static void parse_format(void *context)
         struct tracepoint *tracepoint = arena_alloc(memory, sizeof *tracepoint);
         buffer_set(&job->text, job->system);
         buffer_printf(&job->text, ":%s", event->name);
-        *tracepoint = (struct tracepoint){.name = arena_copy(memory, buffer_slice(&job->text))};
+        *tracepoint = (struct tracepoint){.id = (uint64_t)event->id,
+                                          .name = arena_copy(memory, buffer_slice(&job->text))};
         copy_fields(tracepoint, event, memory);
 
-        uint64_t id = (uint64_t)event->id;
-        *(struct tracepoint **)table_at(&job->tracepoints->by_id, KEY_OF(id)) = tracepoint;
+        *(struct tracepoint **)table_at(&job->tracepoints->by_id, KEY_OF(tracepoint->id)) =
+            tracepoint;
         job->result = tracepoint;
     }
     tep_free(library);

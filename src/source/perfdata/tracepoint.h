@@ -23,6 +23,7 @@ struct field_layout {
 };
 
 struct tracepoint {
+    uint64_t id;
     struct slice name;           /* "system:event" */
     struct field_layout *fields; /* Without the common ones, and without the program's buffer. */
     size_t field_count;

@@ -21,9 +21,9 @@ void binaries_init(struct binaries *binaries, struct store *store, struct health
     table_init(&binaries->build_ids, sizeof(struct build_id));
 }
 
-static struct binary *binary_number(const struct binaries *binaries, uint32_t id)
+struct binary *binary_numbered(const struct binaries *binaries, uint32_t number)
 {
-    return *(struct binary **)table_value(&binaries->by_identity, id);
+    return *(struct binary **)table_value(&binaries->by_identity, number);
 }
 
 static void unload(struct binary *binary)
@@ -36,14 +36,16 @@ static void unload(struct binary *binary)
     *binary = (struct binary){.name = binary->name,
                               .kind = binary->kind,
                               .identity = binary->identity,
+                              .number = binary->number,
+                              .held_fd = binary->held_fd,
                               .times_loaded = binary->times_loaded};
 }
 
 void binaries_deinit(struct binaries *binaries)
 {
     for (uint32_t id = 0; id < binaries->by_identity.count; id++) {
-        unload(binary_number(binaries, id));
-        free(binary_number(binaries, id));
+        unload(binary_numbered(binaries, id));
+        free(binary_numbered(binaries, id));
     }
     table_deinit(&binaries->by_identity);
     table_deinit(&binaries->build_ids);
@@ -66,7 +68,11 @@ struct binary *binaries_get(struct binaries *binaries, enum binary_kind kind, st
     struct binary **binary = table_at(&binaries->by_identity, KEY_OF(key));
     if (!*binary) {
         *binary = must_malloc(sizeof **binary);
-        **binary = (struct binary){.name = key.name, .kind = kind, .identity = *identity};
+        **binary = (struct binary){.name = key.name,
+                                   .kind = kind,
+                                   .identity = *identity,
+                                   .number = binaries->by_identity.count - 1,
+                                   .held_fd = -1};
     }
     return *binary;
 }
@@ -79,6 +85,8 @@ static struct wanted_file wanted_file_of(const struct binaries *binaries,
         .symfs = binaries->options.symfs,
         .identity = binary->identity,
         .is_same_release = binaries->is_same_release,
+        .held_fd = binary->held_fd,
+        .is_live = binaries->options.is_live,
     };
     const struct build_id *listed = table_get(&binaries->build_ids, KEY_OF(binary->name));
     if (listed && !wanted.identity.build_id.size)
@@ -90,8 +98,8 @@ static struct wanted_file wanted_file_of(const struct binaries *binaries,
 static void unload_those_used_once(struct binaries *binaries)
 {
     for (uint32_t id = 0; id < binaries->by_identity.count; id++)
-        if (binary_number(binaries, id)->times_loaded == 1)
-            unload(binary_number(binaries, id));
+        if (binary_numbered(binaries, id)->times_loaded == 1)
+            unload(binary_numbered(binaries, id));
     binaries->footprint = 0;
 }
 
@@ -115,8 +123,8 @@ static void bound_file_pages(struct binaries *binaries)
     if (resident_file_bytes() <= FILE_PAGES_LIMIT)
         return;
     for (uint32_t id = 0; id < binaries->by_identity.count; id++) {
-        elf_file_drop_pages(binary_number(binaries, id)->file);
-        elf_file_drop_pages(binary_number(binaries, id)->debug_file);
+        elf_file_drop_pages(binary_numbered(binaries, id)->file);
+        elf_file_drop_pages(binary_numbered(binaries, id)->debug_file);
     }
 }
 
@@ -225,6 +233,12 @@ size_t binaries_frames_at(struct binaries *binaries, struct binary *binary, uint
     frame.flags = binary->kind == BINARY_KERNEL
                       ? FRAME_KERNEL
                       : frame_flags_of_binary(store_string(store, binary->name));
+
+    if (binaries->options.leaves_unnamed) {
+        frame.offset = binary->number;
+        frames[0] = store_add_frame(store, frame);
+        return 1;
+    }
 
     binaries_load(binaries, binary);
     uint64_t address = position;

@@ -14,6 +14,9 @@ struct symbol_options {
     const char *symfs; /* Or NULL. */
     bool skips_inlined;
     bool needs_lines;
+    /* Frames get only their position, and as their `offset` the number of their binary. */
+    bool leaves_unnamed;
+    bool is_live; /* A file without a build id is used only if it is held. */
 };
 
 /* The first two are addressed by file offset, the others by their address in memory. */
@@ -29,6 +32,8 @@ struct binary {
     string_id name;
     enum binary_kind kind;
     struct file_identity identity;
+    uint32_t number; /* Counts from 0. */
+    int held_fd;     /* The file itself, opened while it was mapped; or -1. Borrowed. */
 
     unsigned times_loaded;
     bool is_loaded;
@@ -71,6 +76,8 @@ void binaries_set_build_id(struct binaries *binaries, struct slice name, struct 
 /* The same arguments give the same binary, which stays valid until deinit. */
 struct binary *binaries_get(struct binaries *binaries, enum binary_kind kind, struct slice name,
                             const struct file_identity *identity);
+
+struct binary *binary_numbered(const struct binaries *binaries, uint32_t number);
 
 /* Opens it if need be. One that is missing or has changed goes into health, once. */
 void binaries_load(struct binaries *binaries, struct binary *binary);

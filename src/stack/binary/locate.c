@@ -37,7 +37,35 @@ static bool is_other_inode(int fd, const struct file_identity *identity)
             (uint32_t)generation != (uint32_t)identity->generation);
 }
 
-/* Opens `path`, which it empties, if the file fits the identity. `has_changed` may be NULL. */
+bool is_certainly_file(int fd, const struct file_identity *identity)
+{
+    struct stat status;
+    if (!identity->build_id.size)
+        return fstat(fd, &status) == 0 && status.st_ino == identity->inode &&
+               !is_other_inode(fd, identity);
+    struct elf_file *file = elf_file_open(fd);
+    bool fits = file && build_ids_equal(&file->build_id, &identity->build_id);
+    elf_file_close(file);
+    return fits;
+}
+
+/* Opens the file if it fits the identity. `has_changed` may be NULL. */
+static struct elf_file *try_descriptor(int fd, const struct file_identity *identity,
+                                       bool *has_changed)
+{
+    struct elf_file *file = elf_file_open(fd);
+    bool fits =
+        file && (identity->build_id.size ? build_ids_equal(&file->build_id, &identity->build_id)
+                                         : !is_other_inode(fd, identity));
+    if (fits)
+        return file;
+    if (has_changed)
+        *has_changed = true;
+    elf_file_close(file);
+    return NULL;
+}
+
+/* The same for `path`, which it empties. */
 static struct elf_file *try_path(struct buffer *path, const struct file_identity *identity,
                                  bool *has_changed)
 {
@@ -45,18 +73,9 @@ static struct elf_file *try_path(struct buffer *path, const struct file_identity
     buffer_deinit(path);
     if (fd < 0)
         return NULL;
-
-    struct elf_file *file = elf_file_open(fd);
-    bool fits =
-        file && (identity->build_id.size ? build_ids_equal(&file->build_id, &identity->build_id)
-                                         : !is_other_inode(fd, identity));
+    struct elf_file *file = try_descriptor(fd, identity, has_changed);
     close(fd);
-    if (fits)
-        return file;
-    if (has_changed)
-        *has_changed = true;
-    elf_file_close(file);
-    return NULL;
+    return file;
 }
 
 /* A file of perf's build-id cache. An empty path if there can be none. */
@@ -81,10 +100,14 @@ static struct elf_file *try_cache(const struct file_identity *identity, const ch
 
 struct elf_file *locate_binary(const struct wanted_file *wanted, bool *has_changed)
 {
-    /* Files under --symfs are copies, so their inodes say nothing. */
+    /* Files under --symfs are copies, and held ones may be, so their inodes say nothing. */
     struct file_identity identity = wanted->identity;
-    if (wanted->symfs)
+    if (wanted->symfs || wanted->held_fd >= 0)
         identity.inode = 0;
+    if (wanted->held_fd >= 0)
+        return try_descriptor(wanted->held_fd, &identity, has_changed);
+    if (wanted->is_live && !identity.build_id.size)
+        return NULL;
 
     /* The kernel marks a file that was deleted; a copy of it has its old name. */
     struct slice name = slice_of(wanted->path);

@@ -18,7 +18,12 @@ struct wanted_file {
     const char *symfs; /* The folder that stands for the recorded machine's root, or NULL. */
     struct file_identity identity;
     bool is_same_release; /* The recording names the running kernel's release. */
+    bool is_live;         /* As in struct symbol_options. */
+    int held_fd;          /* As in struct binary. */
 };
+
+/* Whether the file has the build id; or, if none is known, the inode number. */
+bool is_certainly_file(int fd, const struct file_identity *identity);
 
 /* Each returns NULL or false if there is no such file. */
 

@@ -1,0 +1,220 @@
+#include "cli/option_table.h"
+
+#include <sys/stat.h>
+
+#include "cli/option_value.h"
+#include "model/recording_format.h"
+#include "source/live/rings.h"
+#include "util/number.h"
+
+enum {
+    MAX_THREADS = 256,
+    MIN_STACK_SIZE = 1 << 10,
+};
+
+static bool set_event(struct options *options, const char *value, struct error *error)
+{
+    selection_add_event(&options->selection, value);
+    return value[0] || fail(error, "the event's name is empty");
+}
+
+static bool set_weight(struct options *options, const char *value, struct error *error)
+{
+    size_t index;
+    if (!parse_choice(slice_of(value), weight_names, WEIGHT_PERIOD, &index, error))
+        return false;
+    options->has_weight = true;
+    options->weight = (enum weight)index;
+    return true;
+}
+
+static bool set_parts(struct options *options, const char *value, struct error *error)
+{
+    struct layout *layout = &options->layout;
+    options->has_parts = true;
+    layout->part_count = 0;
+    unsigned seen = 0;
+    struct slice rest = slice_of(value);
+    do {
+        size_t index;
+        if (!parse_choice(slice_trim(slice_split(&rest, ",")), part_names, PART_COUNT, &index,
+                          error))
+            return false;
+        if (seen & 1U << index)
+            return fail(error, "'%s' is listed twice", part_names[index]);
+        seen |= 1U << index;
+        layout->parts[layout->part_count++] = (enum part)index;
+    } while (rest.size);
+    return true;
+}
+
+static bool set_export_format(struct options *options, const char *value, struct error *error)
+{
+    options->export_format = value;
+    return value[0] || fail(error, "the format's name is empty");
+}
+
+static bool set_format(struct options *options, const char *value, struct error *error)
+{
+    const char *names[OUTPUT_FORMAT_COUNT];
+    for (size_t i = 0; i < OUTPUT_FORMAT_COUNT; i++)
+        names[i] = output_formats[i].name;
+    size_t index;
+    if (!parse_choice(slice_of(value), names, OUTPUT_FORMAT_COUNT, &index, error))
+        return false;
+    options->format = &output_formats[index];
+    return true;
+}
+
+static bool set_comm(struct options *options, const char *value, struct error *error)
+{
+    return filter_add_pattern(&options->filter, PATTERN_COMM, value, error);
+}
+
+static bool set_focus(struct options *options, const char *value, struct error *error)
+{
+    return filter_add_pattern(&options->filter, PATTERN_FOCUS, value, error);
+}
+
+static bool set_ignore(struct options *options, const char *value, struct error *error)
+{
+    return filter_add_pattern(&options->filter, PATTERN_IGNORE, value, error);
+}
+
+static bool set_fd(struct options *options, const char *value, struct error *error)
+{
+    int64_t fd = 0;
+    if (!parse_number(value, -1, INT32_MAX, &fd, error))
+        return false;
+    filter_add_fd(&options->filter, (int32_t)fd);
+    return true;
+}
+
+static bool set_file(struct options *options, const char *value, struct error *error)
+{
+    filter_add_file(&options->filter, value);
+    return value[0] || fail(error, "the pattern is empty");
+}
+
+static bool set_time(struct options *options, const char *value, struct error *error)
+{
+    struct filter *filter = &options->filter;
+    filter->has_time_range = true;
+    filter->earliest = 0;
+    filter->latest = UINT64_MAX;
+    struct slice rest = slice_of(value);
+    take_seconds(&rest, &filter->earliest);
+    bool has_comma = slice_drop_prefix(&rest, ",");
+    take_seconds(&rest, &filter->latest);
+    if (!has_comma || rest.size)
+        return fail(error, "'%s' is not START,END in seconds, as in 812.5,814 or ,814", value);
+    return filter->earliest <= filter->latest || fail(error, "'%s' ends before it starts", value);
+}
+
+static bool set_output(struct options *options, const char *value, struct error *error)
+{
+    options->output = value;
+    return value[0] || fail(error, "the file's name is empty");
+}
+
+static bool set_symfs(struct options *options, const char *value, struct error *error)
+{
+    struct stat status;
+    options->symfs = value;
+    return (stat(value, &status) == 0 && S_ISDIR(status.st_mode)) ||
+           fail(error, "'%s' is not a folder", value);
+}
+
+static bool set_threads(struct options *options, const char *value, struct error *error)
+{
+    int64_t threads = 0;
+    if (!parse_number(value, 1, MAX_THREADS, &threads, error))
+        return false;
+    options->threads = (unsigned)threads;
+    return true;
+}
+
+static bool set_pid(struct options *options, const char *value, struct error *error)
+{
+    int64_t pid = 0;
+    bool ok = parse_number(value, 1, INT32_MAX, &pid, error);
+    options->attached_pid = (int32_t)pid;
+    return ok;
+}
+
+static bool set_duration(struct options *options, const char *value, struct error *error)
+{
+    return parse_duration(value, &options->live.duration, error);
+}
+
+static bool set_stack_size(struct options *options, const char *value, struct error *error)
+{
+    uint64_t size = 0;
+    bool ok = parse_size(value, MIN_STACK_SIZE, 64 << 10, &size, error);
+    options->live.stack_size =
+        size > MAX_STACK_SIZE ? MAX_STACK_SIZE : (uint32_t)(size + 7) / 8 * 8;
+    return ok;
+}
+
+static bool set_buffer_size(struct options *options, const char *value, struct error *error)
+{
+    uint64_t size = 0;
+    bool ok = parse_size(value, MIN_RING_SIZE, MAX_RING_SIZE, &size, error);
+    options->live.buffer_size = (size_t)size;
+    return ok;
+}
+
+#define VALUE(value_name, set) value_name, set, 0
+#define SWITCH(member) NULL, NULL, offsetof(struct options, member)
+
+enum {
+    COLLAPSE = COMMAND_COLLAPSE,
+    RECORD = COMMAND_RECORD,
+    EXPORT = COMMAND_EXPORT,
+    READERS = COLLAPSE | EXPORT,
+    ALL = READERS | RECORD,
+};
+
+/* clang-format off */
+const struct option_row option_rows[] = {
+    {READERS, "event", 'e', VALUE("EVENT", set_event), "select any perf event, by the name perf prints"},
+    {READERS, "event-filter", 0, VALUE("EVENT", set_event), "the same as -e"},
+    {COLLAPSE, "weight", 0, VALUE("WEIGHT", set_weight), "bytes, requested, calls, time or errors"},
+    {COLLAPSE, "by", 0, VALUE("PARTS", set_parts), "from comm,pid,tid,syscall,fd,file,stack (comm,stack)"},
+    {READERS, "comm", 0, VALUE("REGEX", set_comm), "keep threads whose name matches"},
+    {READERS, "fd", 0, VALUE("N", set_fd), "keep calls on this descriptor"},
+    {READERS, "file", 0, VALUE("GLOB", set_file), "keep calls on files whose path or base name matches"},
+    {READERS, "time", 0, VALUE("START,END", set_time), "keep this interval, in the recording's seconds"},
+    {READERS, "focus", 0, VALUE("REGEX", set_focus), "keep stacks with a frame that matches"},
+    {READERS, "ignore", 0, VALUE("REGEX", set_ignore), "drop stacks with a frame that matches"},
+    {COLLAPSE, "reverse", 0, SWITCH(layout.reverse_stacks), "put the leaf first"},
+    {COLLAPSE, "no-inline", 0, SWITCH(layout.naming.hide_inlined), "leave out inlined frames"},
+    {COLLAPSE, "lines", 0, SWITCH(layout.naming.show_lines), "add file and line to frames"},
+    {COLLAPSE, "no-demangle", 0, SWITCH(layout.naming.keep_mangled), "leave mangled names as they are"},
+    {READERS, "symfs", 0, VALUE("DIR", set_symfs), "look for perf.data's binaries under DIR"},
+    {READERS, "plain-unwind", 0, SWITCH(unwinds_plainly), "unwind each dump afresh with libunwind (slow)"},
+    {COLLAPSE, "pid", 0, SWITCH(layout.comm_with_pid), "write comm-PID"},
+    {COLLAPSE, "tid", 0, SWITCH(layout.comm_with_tid), "write comm-PID/TID"},
+    {COLLAPSE, "kernel", 0, SWITCH(layout.naming.mark_kernel), "mark kernel frames with _[k]"},
+    {COLLAPSE, "jit", 0, SWITCH(layout.naming.mark_jit), "mark JIT frames with _[j]"},
+    {COLLAPSE, "all", 0, SWITCH(marks_all), "--kernel and --jit"},
+    {COLLAPSE, "addrs", 0, SWITCH(layout.naming.show_addresses), "add the address to unnamed frames"},
+    {COLLAPSE, "format", 0, VALUE("FORMAT", set_format), "folded or classic (folded)"},
+    {EXPORT, "format", 0, VALUE("FORMAT", set_export_format), "db (by the extension of FILE)"},
+    {READERS, "output", 'o', VALUE("FILE", set_output), "write to FILE, whole or not at all"},
+    {RECORD, "output", 'o', VALUE("FILE", set_output), "record into FILE (" DEFAULT_RECORDING ")"},
+    {RECORD, "pid", 'p', VALUE("PID", set_pid), "attach to a running process, until Ctrl-C"},
+    {RECORD, "duration", 0, VALUE("TIME", set_duration), "stop recording after this long, as in 10, 500ms or 2m"},
+    {RECORD, "stack-size", 0, VALUE("SIZE", set_stack_size), "stack to unwind at each call, up to 64K (32K)"},
+    {RECORD, "buffer-size", 0, VALUE("SIZE", set_buffer_size), "buffer for each processor (up to 16M, as limits allow)"},
+    {RECORD, "no-throttle", 0, SWITCH(live.never_throttles), "lose events rather than hold the program back"},
+    {READERS, "jobs", 'j', VALUE("N", set_threads), "threads to use (one per processor, up to 4)"},
+    {ALL, "quiet", 'q', SWITCH(quiet), "print errors only"},
+    {READERS, "strict", 0, SWITCH(strict), "exit with 3 on lost events, damage or an empty selection"},
+    {ALL, "help", 'h', SWITCH(wants_help), "print this help"},
+    {ALL, "version", 0, SWITCH(wants_version), "print the version"},
+};
+/* clang-format on */
+
+const size_t option_row_count = COUNT_OF(option_rows);
+_Static_assert(COUNT_OF(option_rows) <= OPTION_ROW_LIMIT, "raise OPTION_ROW_LIMIT");

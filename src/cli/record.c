@@ -1,0 +1,143 @@
+#include "cli/record.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/message.h"
+#include "cli/record_summary.h"
+#include "cli/saving.h"
+
+const char record_usage[] =
+    "Usage: syscollapse record [OPTION...] [--] COMMAND...\n"
+    "       syscollapse record [OPTION...] -p PID\n"
+    "Records every I/O call of a program, its threads and its children, with stacks and files.\n"
+    "\n"
+    "  syscollapse record -- ./app --its-option\n"
+    "  syscollapse record -p 1234 --duration 10\n"
+    "  syscollapse writes --by file,stack syscollapse.db > writes.folded\n"
+    "\n"
+    "It exits as the command does; or with 125 if it fails, 126 if the command cannot be run, and\n"
+    "127 if that is not found.\n";
+
+struct recorder {
+    const struct options *options;
+    struct target target;
+    struct saving saving;
+};
+
+static void begin(void *context)
+{
+    struct recorder *recorder = context;
+    database_writer_publish(&recorder->saving.database);
+    if (!recorder->target.is_child && !recorder->options->quiet)
+        print_message("note", "recording process %" PRId32 "; Ctrl-C stops", recorder->target.pid);
+}
+
+static void checkpoint(void *context)
+{
+    database_writer_commit(&((struct recorder *)context)->saving.database);
+}
+
+static void replace_frame(void *context, frame_id id, frame_id named)
+{
+    tables_replace_frame(&((struct recorder *)context)->saving.database.tables, id, named);
+}
+
+static enum exit_status status_of_child(const struct target *target)
+{
+    int status = target->wait_status;
+    return (enum exit_status)(WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status)
+                                                  : WEXITSTATUS(status));
+}
+
+static enum exit_status fail_to_record(const struct error *error, int exec_error)
+{
+    print_failure(error);
+    if (exec_error)
+        return exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+    return STATUS_RECORDER_FAILED;
+}
+
+static void describe_status(const struct event_sink *sink, enum exit_status status)
+{
+    struct buffer digits = {0};
+    buffer_add_decimal(&digits, (uint64_t)status);
+    sink->describe(sink->context, SLICE("exit_status"), buffer_slice(&digits));
+    buffer_deinit(&digits);
+}
+
+static enum exit_status record_target(struct recorder *recorder)
+{
+    const struct options *options = recorder->options;
+    struct saving *saving = &recorder->saving;
+    struct target *target = &recorder->target;
+    struct live_job job = {
+        .target = target,
+        .command = options->recorded_command,
+        .settings = options->live,
+        .store = &saving->store,
+        .health = &saving->health,
+        .sink = tabulator_sink(&saving->tabulator),
+        .keeper = {begin, checkpoint, replace_frame, recorder},
+    };
+    struct live_outcome outcome;
+    struct error error;
+    if (!live_record(&job, &outcome, &error))
+        return fail_to_record(&error, outcome.exec_error);
+
+    if (target->is_child && target->has_ended)
+        describe_status(&job.sink, status_of_child(target));
+    job.sink.end_input(job.sink.context);
+    bool is_saved = database_writer_finish(&saving->database, &error);
+
+    /* After --duration the command runs on, and the terminal is still its own. */
+    target_await(target);
+    if (!is_saved)
+        return fail_to_record(&error, 0);
+    if (!options->quiet)
+        print_record_summary(&saving->tabulator.totals, options, &outcome);
+    return status_of_child(target);
+}
+
+/* A closed stream must not become one of our files. For the command it stays closed. */
+static void occupy_standard_streams(void)
+{
+    int fd;
+    do
+        fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    while (fd >= 0 && fd <= STDERR_FILENO);
+    if (fd >= 0)
+        close(fd);
+}
+
+enum exit_status run_record(struct options *options)
+{
+    struct error error;
+    if (!options->recorded_command && !options->attached_pid)
+        return STATUS_NEEDS_USAGE;
+    if (options->recorded_command && options->attached_pid) {
+        fail(&error, "give a command or -p, not both; --duration limits an attachment");
+        return fail_to_record(&error, 0);
+    }
+    if (!options->output)
+        options->output = DEFAULT_RECORDING;
+    occupy_standard_streams();
+
+    struct recorder recorder = {.options = options};
+    bool has_target = options->attached_pid
+                          ? target_attach(&recorder.target, options->attached_pid, &error)
+                          : target_fork(&recorder.target, options->recorded_command, &error);
+    enum exit_status status;
+    if (has_target && destination_check(options->output, NULL, 0, &error)) {
+        status = saving_init(&recorder.saving, options, &error) ? record_target(&recorder)
+                                                                : fail_to_record(&error, 0);
+        saving_deinit(&recorder.saving);
+    } else {
+        status = fail_to_record(&error, 0);
+    }
+    target_deinit(&recorder.target);
+    return status;
+}

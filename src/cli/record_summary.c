@@ -1,0 +1,53 @@
+#include "cli/record_summary.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "cli/health_notes.h"
+#include "cli/message.h"
+#include "util/number.h"
+#include "util/units.h"
+
+struct family_total {
+    uint64_t calls;
+    uint64_t bytes;
+};
+
+static struct family_total total_of(const struct profile *profile, enum syscall_family family)
+{
+    struct family_total total = {0};
+    for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count;
+         row++) {
+        if (syscalls[row->syscall].families & family) {
+            total.calls += row->weights[WEIGHT_CALLS];
+            total.bytes = saturating_add(total.bytes, row->weights[WEIGHT_BYTES]);
+        }
+    }
+    return total;
+}
+
+void print_record_summary(const struct collector *totals, const struct options *options,
+                          const struct live_outcome *outcome)
+{
+    const struct health *health = totals->health;
+    struct family_total reads = total_of(&totals->profile, FAMILY_READS);
+    struct family_total writes = total_of(&totals->profile, FAMILY_WRITES);
+    print_message("recorded", "%s read in %s calls, %s written in %s calls, %s syncs",
+                  human_bytes(reads.bytes).text, human_count(reads.calls).text,
+                  human_bytes(writes.bytes).text, human_count(writes.calls).text,
+                  human_count(total_of(&totals->profile, FAMILY_SYNCS).calls).text);
+
+    struct stat status = {0};
+    stat(options->output, &status);
+    bool is_complete = !health_has_loss(health) && !health->unreadable;
+    print_message(is_complete ? "complete" : "incomplete",
+                  "%s of the %s events that the kernel counted arrived; saved as %s (%s)",
+                  health->lost_events ? human_count(health->events).text : "all",
+                  human_count(health->counted_events).text, options->output,
+                  human_bytes((uint64_t)status.st_size).text);
+
+    print_health_notes(health);
+    if (health->lost_events && !outcome->could_throttle && !options->live.never_throttles)
+        print_message("note", "the program could not be held back, since real-time priority was "
+                              "refused; that takes root, CAP_SYS_NICE or `ulimit -r 3`");
+}

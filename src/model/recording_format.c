@@ -1,0 +1,31 @@
+#include "model/recording_format.h"
+
+#include "util/memory.h"
+
+#define AT(member) offsetof(struct health, member)
+
+/* The names are part of the format, so they do not follow those of the members. */
+const struct health_field health_fields[] = {
+    {"events", AT(events), HEALTH_COUNT},
+    {"counted_events", AT(counted_events), HEALTH_COUNT},
+    {"lost_events", AT(lost_events), HEALTH_COUNT},
+    {"lost_chunks", AT(lost_chunks), HEALTH_COUNT},
+    {"lost_percent", AT(lost_percent), HEALTH_PERCENT},
+    {"unreadable_places", AT(unreadable), HEALTH_COUNT},
+    {"open_ends", AT(open_ends), HEALTH_COUNT},
+    {"unsure_leaves", AT(unsure_leaves), HEALTH_COUNT},
+    {"absent_binaries", AT(absent_binaries), HEALTH_COUNT},
+    {"foreign_dumps", AT(foreign_dumps), HEALTH_COUNT},
+    {"live_recordings", AT(live_recordings), HEALTH_COUNT},
+    {"narrow_programs", AT(narrow_programs), HEALTH_COUNT},
+    {"guarded_programs", AT(guarded_programs), HEALTH_COUNT},
+    {"outliving_processes", AT(outliving_processes), HEALTH_COUNT},
+    {"opens", AT(naming.opens), HEALTH_COUNT},
+    {"opens_without_name", AT(naming.opens_without_name), HEALTH_COUNT},
+    {"opens_without_exit", AT(naming.opens_without_exit), HEALTH_COUNT},
+    {"has_closes", AT(naming.has_closes), HEALTH_FLAG},
+    {"misses_closes", AT(naming.misses_closes), HEALTH_FLAG},
+    {"needs_pids", AT(naming.needs_pids), HEALTH_FLAG},
+};
+
+const size_t health_field_count = COUNT_OF(health_fields);

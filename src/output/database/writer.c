@@ -1,0 +1,118 @@
+#include "output/database/writer.h"
+
+#include <sys/stat.h>
+
+#include "output/database/schema.h"
+
+static bool check(struct database_writer *writer, struct error *error)
+{
+    if (writer->failure.message[0])
+        return fail(error, "%s", writer->failure.message);
+    return !writer->sql.failure ||
+           fail(error, "cannot write %s: %s", writer->path, writer->sql.cause);
+}
+
+/* What is written is in the kernel's hands, so only a crash of the machine would need a sync. */
+static void connect(struct database_writer *writer, const char *path, const char *journal_setting)
+{
+    sql_open(&writer->sql, path, SQL_WRITE);
+    sql_run(
+        &writer->sql,
+        "PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY");
+    sql_run(&writer->sql, journal_setting);
+    sql_run(&writer->sql, "BEGIN EXCLUSIVE");
+}
+
+bool database_writer_init(struct database_writer *writer, const char *path, struct store *store,
+                          const struct health *health, struct error *error)
+{
+    *writer = (struct database_writer){.path = path, .health = health};
+    tables_init(&writer->tables, &writer->sql, store);
+    if (sql_is_being_written(path))
+        return fail(error,
+                    "cannot write %s: another process is writing it; name another file with -o",
+                    path);
+
+    /* Opening a FIFO would wait for a reader. */
+    struct stat status;
+    bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    if (!is_special && !destination_open(&writer->draft, path, error))
+        return false;
+    if (!writer->draft.draft_path)
+        return fail(error, "cannot write %s: a database must be a regular file", path);
+
+    connect(writer, writer->draft.draft_path, "PRAGMA journal_mode = OFF");
+    create_schema(&writer->sql);
+    tables_prepare(&writer->tables);
+    database_writer_commit(writer);
+    return check(writer, error);
+}
+
+void database_writer_deinit(struct database_writer *writer)
+{
+    sql_close(&writer->sql);
+    tables_deinit(&writer->tables);
+    if (writer->draft.file)
+        destination_abandon(&writer->draft);
+}
+
+static void take(void *context, const struct event *event)
+{
+    tables_add_row(context, event->stored);
+}
+
+static void declare(void *context, struct slice event_name)
+{
+    tables_declare(context, event_name);
+}
+
+static void describe(void *context, struct slice name, struct slice value)
+{
+    tables_describe(context, name, value);
+}
+
+static void end_input(void *context)
+{
+    tables_end_input(context);
+}
+
+struct event_sink database_writer_sink(struct database_writer *writer)
+{
+    return (struct event_sink){take, &writer->tables, NULL, declare, describe, end_input};
+}
+
+void database_writer_commit(struct database_writer *writer)
+{
+    tables_flush(&writer->tables, writer->health, false);
+    sql_run(&writer->sql, "COMMIT; BEGIN EXCLUSIVE");
+}
+
+/* Leaves the connection closed, since a journal goes by the name that its database was opened by.
+ */
+static void close_under_final_name(struct database_writer *writer, bool is_finished)
+{
+    tables_flush(&writer->tables, writer->health, is_finished);
+    sql_run(&writer->sql, "COMMIT");
+    sql_close(&writer->sql);
+    if (!writer->draft.file || writer->sql.failure)
+        return;
+    sql_remove_journals(writer->draft.final_path);
+    if (!destination_close(&writer->draft, &writer->failure))
+        writer->sql.failure = SQL_FAILED;
+    writer->draft.file = NULL;
+}
+
+void database_writer_publish(struct database_writer *writer)
+{
+    close_under_final_name(writer, false);
+    if (writer->sql.failure)
+        return;
+    connect(writer, writer->path, "PRAGMA journal_mode = DELETE");
+    tables_prepare(&writer->tables);
+}
+
+bool database_writer_finish(struct database_writer *writer, struct error *error)
+{
+    close_under_final_name(writer, true);
+    return check(writer, error);
+}

@@ -1,0 +1,38 @@
+/*
+ * Writes a recording database. It starts as a hidden draft, and takes its name when it is published
+ * or finished. After a failure it takes no more, and keeps what had been committed.
+ */
+#ifndef OUTPUT_DATABASE_WRITER_H
+#define OUTPUT_DATABASE_WRITER_H
+
+#include "output/database/tables.h"
+#include "output/destination.h"
+
+/* The members point at each other, so it must not be moved. */
+struct database_writer {
+    const char *path;
+    const struct health *health;
+    struct destination draft; /* Its `file` is NULL once it is gone. */
+    struct sql sql;
+    struct tables tables;
+    struct error failure;
+};
+
+/* Borrows its arguments. Call database_writer_deinit even if this fails. */
+bool database_writer_init(struct database_writer *writer, const char *path, struct store *store,
+                          const struct health *health, struct error *error);
+
+/* Removes a draft that never took its name. */
+void database_writer_deinit(struct database_writer *writer);
+
+/* Takes only events with `stored` set. */
+struct event_sink database_writer_sink(struct database_writer *writer);
+
+/* Replaces an earlier file now. From here on, each commit survives the end of this process. */
+void database_writer_publish(struct database_writer *writer);
+void database_writer_commit(struct database_writer *writer);
+
+/* Marks it as finished, and reports any failure since it was made. */
+bool database_writer_finish(struct database_writer *writer, struct error *error);
+
+#endif

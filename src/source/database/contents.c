@@ -1,0 +1,233 @@
+#include "source/database/contents.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "model/recording_format.h"
+#include "model/row.h"
+#include "source/database/lookup.h"
+#include "util/number.h"
+
+static struct descriptor descriptor_at(struct lookup *lookup, struct sql_value fd,
+                                       struct sql_value file)
+{
+    return (struct descriptor){(int32_t)integer_or(fd, UNKNOWN_ID),
+                               lookup_id(lookup, &lookup->names, file)};
+}
+
+static void set_argument(struct call *call, int position, int64_t value)
+{
+    if (position != NO_ARG)
+        call->args[position] = (uint64_t)value;
+}
+
+static struct call call_in(struct lookup *lookup, const struct syscall *syscall, struct row *row,
+                           const struct sql_value *values)
+{
+    struct call call = {
+        .syscall = syscall,
+        .origin = row->origin,
+        .type = row->type,
+        .period = row->period,
+        .cpu = row->cpu,
+        .result = integer_or(values[COLUMN_RESULT], 0),
+        .duration = (uint64_t)integer_or(values[COLUMN_DURATION], (int64_t)UNKNOWN_TIME),
+        .has_entry = integer_or(values[COLUMN_HAS_ENTRY], 0),
+        .has_args =
+            values[COLUMN_FD].kind == SQL_INTEGER || values[COLUMN_REQUESTED].kind == SQL_INTEGER,
+        .has_exit = integer_or(values[COLUMN_HAS_EXIT], 0),
+        .has_result = values[COLUMN_RESULT].kind == SQL_INTEGER,
+    };
+    if (syscall->effect == EFFECT_OPEN) {
+        call.path = row->descriptor.file;
+        row->descriptor.file = EMPTY_STRING;
+        return call;
+    }
+
+    struct descriptor source =
+        syscall->families == FAMILY_IO
+            ? descriptor_at(lookup, values[COLUMN_SOURCE_FD], values[COLUMN_SOURCE_FILE])
+            : row->descriptor;
+    set_argument(&call, syscall->source_arg, source.fd);
+    set_argument(&call, syscall->target_arg, row->descriptor.fd);
+    set_argument(&call, syscall->size_arg, integer_or(values[COLUMN_REQUESTED], 0));
+    call.source_file = syscall->source_arg == NO_ARG ? EMPTY_STRING : source.file;
+    call.target_file = syscall->target_arg == NO_ARG ? EMPTY_STRING : row->descriptor.file;
+    return call;
+}
+
+static void deliver_row(struct lookup *lookup, const struct sql_value *values)
+{
+    const struct event_type *const *type =
+        lookup_find(lookup, &lookup->events, values[COLUMN_EVENT]);
+    const struct origin *thread = lookup_find(lookup, &lookup->threads, values[COLUMN_THREAD]);
+    const struct syscall *const *syscall =
+        lookup_find(lookup, &lookup->syscalls, values[COLUMN_SYSCALL]);
+    struct row row = {
+        .type = type ? *type : store_add_event_type(lookup->reading->store, SLICE("")),
+        .origin = thread ? *thread : (struct origin){.pid = UNKNOWN_ID, .tid = UNKNOWN_ID},
+        .cpu = (int32_t)integer_or(values[COLUMN_CPU], UNKNOWN_ID),
+        .period = (uint64_t)integer_or(values[COLUMN_PERIOD], 1),
+        .descriptor = descriptor_at(lookup, values[COLUMN_FD], values[COLUMN_FILE]),
+    };
+    row.origin.time = (uint64_t)integer_or(values[COLUMN_TIME], (int64_t)UNKNOWN_TIME);
+    row.origin.stack = lookup_id(lookup, &lookup->stacks, values[COLUMN_STACK]);
+
+    struct call call;
+    if (syscall && *syscall) {
+        call = call_in(lookup, *syscall, &row, values);
+        row.call = &call;
+    }
+    struct event event = event_of_row(&row);
+    lookup->reading->sink.take(lookup->reading->sink.context, &event);
+}
+
+/* The inputs that the recording was made from, in order. */
+struct input_walk {
+    struct lookup *lookup;
+    struct sqlite3_stmt *inputs;
+    struct sqlite3_stmt *facts;
+    struct sql_value fact[3];
+    bool has_fact;
+    bool has_begun;
+    int64_t last_sample; /* Of the current input. */
+};
+
+static bool begin_next_input(struct input_walk *walk)
+{
+    struct sql *sql = walk->lookup->sql;
+    const struct event_sink *sink = &walk->lookup->reading->sink;
+    struct sql_value input[2];
+    walk->last_sample = INT64_MAX;
+    if (!sql_next(sql, walk->inputs, input, COUNT_OF(input))) {
+        walk->inputs = NULL;
+        lookup_end_table(walk->lookup, "inputs");
+        return false;
+    }
+    if (walk->has_begun && sink->end_input)
+        sink->end_input(sink->context);
+    walk->has_begun = true;
+    walk->last_sample = integer_or(input[1], INT64_MAX);
+
+    for (; walk->has_fact && integer_or(walk->fact[0], 0) <= integer_or(input[0], 0);
+         walk->has_fact = sql_next(sql, walk->facts, walk->fact, COUNT_OF(walk->fact)))
+        if (sink->describe)
+            sink->describe(sink->context, text_or_empty(walk->fact[1]),
+                           text_or_empty(walk->fact[2]));
+    lookup_end_table(walk->lookup, "facts");
+    return true;
+}
+
+static uint64_t deliver_rows(struct lookup *lookup)
+{
+    struct sql *sql = lookup->sql;
+    struct input_walk walk = {.lookup = lookup};
+    walk.facts = sql_prepare(sql, "SELECT input, name, value FROM facts ORDER BY input, name");
+    walk.has_fact = sql_next(sql, walk.facts, walk.fact, COUNT_OF(walk.fact));
+    lookup_end_table(lookup, "facts");
+    walk.inputs = sql_prepare(sql, "SELECT id, last_sample FROM inputs ORDER BY id");
+    begin_next_input(&walk);
+
+    struct sqlite3_stmt *rows =
+        sql_prepare(sql, "SELECT " SAMPLE_COLUMNS " FROM sample_rows ORDER BY id");
+    struct sql_value values[SAMPLE_COLUMN_COUNT];
+    uint64_t count = 0;
+    for (; sql_next(sql, rows, values, SAMPLE_COLUMN_COUNT); count++) {
+        while (integer_or(values[COLUMN_ID], 0) > walk.last_sample)
+            begin_next_input(&walk);
+        deliver_row(lookup, values);
+    }
+    lookup_end_table(lookup, "sample_rows");
+    while (begin_next_input(&walk))
+        continue;
+    return count;
+}
+
+static void add_to_field(struct health *health, const struct health_field *field,
+                         struct sql_value value)
+{
+    void *member = (char *)health + field->offset;
+    int64_t amount = integer_or(value, 0);
+    if (field->kind == HEALTH_COUNT && amount > 0)
+        *(uint64_t *)member = saturating_add(*(uint64_t *)member, (uint64_t)amount);
+    if (field->kind == HEALTH_FLAG && amount)
+        *(bool *)member = true;
+    double percent = value.kind == SQL_REAL ? value.real : (double)amount;
+    if (field->kind == HEALTH_PERCENT && percent > *(double *)member)
+        *(double *)member = percent;
+}
+
+static void add_example(struct error *examples, struct slice message)
+{
+    size_t free = 0;
+    while (free < HEALTH_MAX_EXAMPLES && examples[free].message[0])
+        free++;
+    if (free < HEALTH_MAX_EXAMPLES)
+        fail(&examples[free], "%.*s", (int)slice_first(message, sizeof examples->message).size,
+             message.data);
+}
+
+static void read_problems(struct lookup *lookup)
+{
+    struct health *health = lookup->reading->health;
+    struct sqlite3_stmt *rows = sql_prepare(lookup->sql, "SELECT kind, message FROM problems");
+    for (struct sql_value values[2]; sql_next(lookup->sql, rows, values, COUNT_OF(values));) {
+        struct slice kind = text_or_empty(values[0]);
+        struct slice message = text_or_empty(values[1]);
+        if (slice_is(kind, PROBLEM_UNREADABLE))
+            add_example(health->examples, message);
+        else if (slice_is(kind, PROBLEM_ABSENT_BINARY))
+            add_example(health->absent_examples, message);
+        else if (slice_is(kind, PROBLEM_FOREIGN_ARCH))
+            snprintf(health->foreign_arch, sizeof health->foreign_arch, "%.*s",
+                     (int)slice_first(message, sizeof health->foreign_arch).size, message.data);
+    }
+}
+
+static void read_health(struct lookup *lookup, uint64_t events_before)
+{
+    struct health *health = lookup->reading->health;
+    read_problems(lookup);
+
+    /* The stored count has the events that the sink has just counted, and those that made no row.
+     */
+    uint64_t events_with_rows = health->events;
+    health->events = events_before;
+    bool is_finished = false;
+    struct sqlite3_stmt *rows = sql_prepare(lookup->sql, "SELECT name, value FROM health");
+    for (struct sql_value values[2]; sql_next(lookup->sql, rows, values, COUNT_OF(values));) {
+        struct slice name = text_or_empty(values[0]);
+        is_finished |= slice_is(name, HEALTH_UNFINISHED) && integer_or(values[1], 1) == 0;
+        for (size_t i = 0; i < health_field_count; i++)
+            if (slice_is(name, health_fields[i].name))
+                add_to_field(health, &health_fields[i], values[1]);
+    }
+    if (health->events < events_with_rows)
+        health->events = events_with_rows;
+
+    if (!is_finished && !lookup->sql->failure)
+        health_add_unreadable(health,
+                              "%s: the recording is incomplete: the recorder was killed or the "
+                              "disk was full, and the later calls are missing",
+                              lookup->reading->name);
+    lookup_end_table(lookup, "health");
+}
+
+bool read_contents(struct sql *sql, const struct reading *reading, struct error *error)
+{
+    struct lookup lookup;
+    lookup_init(&lookup, sql, reading);
+    uint64_t events_before = reading->health->events;
+    uint64_t rows = deliver_rows(&lookup);
+    read_health(&lookup, events_before);
+    if (lookup.broken_references)
+        health_add_unreadable(reading->health,
+                              "%s: %" PRIu64
+                              " names, threads or stacks that rows refer to are missing",
+                              reading->name, lookup.broken_references);
+
+    bool ok =
+        rows || !lookup.first_failure.message[0] || fail(error, "%s", lookup.first_failure.message);
+    lookup_deinit(&lookup);
+    return ok;
+}

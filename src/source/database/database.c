@@ -1,0 +1,112 @@
+#include "source/database/database.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "model/recording_format.h"
+#include "source/database/contents.h"
+#include "source/scratch_copy.h"
+#include "util/file.h"
+
+static int64_t read_pragma(struct sql *sql, const char *pragma)
+{
+    struct sql_value value = {0};
+    sql_next(sql, sql_prepare(sql, pragma), &value, 1);
+    return value.integer;
+}
+
+struct marks {
+    int64_t application;
+    int64_t version;
+};
+
+static struct marks open_recording(struct sql *sql, const char *path, enum sql_access access)
+{
+    sql_open(sql, path, access);
+    /* Without this, SQLite refuses all of a file that is shorter than its header says. */
+    sql_run(sql, "PRAGMA writable_schema = ON");
+    struct marks marks = {read_pragma(sql, "PRAGMA application_id"), 0};
+    marks.version = read_pragma(sql, "PRAGMA user_version");
+    return marks;
+}
+
+static bool read_opened(struct sql *sql, struct marks marks, const struct reading *reading,
+                        struct error *error)
+{
+    if (sql->failure == SQL_LOCKED)
+        return fail(error, "%s: it is still being written", reading->name);
+    if (sql->failure)
+        return fail(error, "%s: %s", reading->name, sql->cause);
+    if (marks.application != RECORDING_APPLICATION_ID || marks.version < 1)
+        return fail(error, "%s: this SQLite database is not a syscollapse recording",
+                    reading->name);
+    if (marks.version > RECORDING_VERSION)
+        return fail(error,
+                    "%s: this recording has format version %" PRId64
+                    ", and syscollapse " SYSCOLLAPSE_VERSION
+                    " reads up to version %d; use a newer syscollapse",
+                    reading->name, marks.version, RECORDING_VERSION);
+    return read_contents(sql, reading, error);
+}
+
+static void copy_journal(const char *original, const char *copy)
+{
+    struct buffer from = {0};
+    struct buffer to = {0};
+    char *resolved = realpath(original, NULL);
+    buffer_printf(&from, "%s-journal", resolved ? resolved : original);
+    buffer_printf(&to, "%s-journal", copy);
+    int in = open_regular_file(buffer_string(&from));
+    int out = in < 0 ? -1 : open(buffer_string(&to), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    while (out >= 0 && sendfile(out, in, NULL, INT32_MAX) > 0)
+        continue;
+    if (in >= 0)
+        close(in);
+    if (out >= 0)
+        close(out);
+    free(resolved);
+    buffer_deinit(&from);
+    buffer_deinit(&to);
+}
+
+/* For a pipe, and for a file whose journal must be played back, which the user may not write. */
+static bool read_copy(struct stream *stream, const char *original, const struct reading *reading,
+                      struct error *error)
+{
+    struct buffer path = {0};
+    int fd = create_scratch_file(&path);
+    bool ok = copy_to_scratch(stream, fd, reading, error);
+    struct sql sql = {0};
+    struct marks marks = {0};
+    if (ok && original)
+        copy_journal(original, path.data);
+    if (ok)
+        marks = open_recording(&sql, path.data, SQL_WRITE);
+    if (fd >= 0) {
+        unlink(path.data);
+        sql_remove_journals(path.data);
+    }
+
+    ok = ok && read_opened(&sql, marks, reading, error);
+    sql_close(&sql);
+    if (fd >= 0)
+        close(fd);
+    buffer_deinit(&path);
+    return ok;
+}
+
+bool database_read(struct stream **stream, const struct reading *reading, struct error *error)
+{
+    if (!reading->path || mappable_descriptor(*stream) < 0)
+        return read_copy(*stream, NULL, reading, error);
+
+    struct sql sql;
+    struct marks marks = open_recording(&sql, reading->path, SQL_READ);
+    bool ok = sql.failure == SQL_NEEDS_RECOVERY ? read_copy(*stream, reading->path, reading, error)
+                                                : read_opened(&sql, marks, reading, error);
+    sql_close(&sql);
+    return ok;
+}

@@ -1,0 +1,27 @@
+/* The event sink on the draining side: it notes what only now can be learnt, and relays the rest.
+ */
+#ifndef SOURCE_LIVE_INTAKE_H
+#define SOURCE_LIVE_INTAKE_H
+
+#include "source/live/name_finder.h"
+#include "source/perfdata/decoder.h"
+
+/* The members point at each other, so it must not be moved. */
+struct intake {
+    const struct decoder *decoder;
+    struct sender sender;
+    struct name_finder names;
+    struct table threads;
+    uint64_t relayed_samples;
+    uint64_t guarded_programs; /* As in struct health. */
+};
+
+/* The decoder need not be initialised yet. */
+struct event_sink intake_init(struct intake *intake, const struct decoder *decoder,
+                              struct relay *relay);
+void intake_deinit(struct intake *intake);
+
+/* For the command, whose exec begins before the recording does. */
+void intake_expect_exec(struct intake *intake, int32_t tid);
+
+#endif

@@ -1,0 +1,56 @@
+/*
+ * The live source: records a process through the kernel's tracepoints.
+ *
+ * The calling thread drains the rings and unwinds in place. All that can be slow, which is reading
+ * symbols and whatever the sink does, happens on a second thread.
+ */
+#ifndef SOURCE_LIVE_LIVE_H
+#define SOURCE_LIVE_LIVE_H
+
+#include "model/event.h"
+#include "model/health.h"
+#include "source/live/target.h"
+
+enum {
+    DEFAULT_STACK_SIZE = 32 << 10,
+    MAX_STACK_SIZE = 65528, /* A record's size has 16 bits. */
+};
+
+struct live_settings {
+    uint32_t stack_size; /* A multiple of 8. */
+    size_t buffer_size;  /* For each processor; 0 for the best that fits. */
+    uint64_t duration;   /* Nanoseconds; 0 for no limit. */
+    bool never_throttles;
+};
+
+/* Whoever keeps the events. These are called on the sink's thread. */
+struct live_keeper {
+    void (*begin)(void *context); /* The process runs, and all of its calls are being recorded. */
+    void (*checkpoint)(void *context); /* A few times a second, while events come. */
+    /* At the end, for each JIT frame: the frame that it has turned out to be. */
+    void (*replace_frame)(void *context, frame_id id, frame_id named);
+    void *context;
+};
+
+struct live_job {
+    struct target *target; /* A child must not have been released yet. */
+    char *const *command;  /* NULL if it is attached. */
+    struct live_settings settings;
+    struct store *store;
+    struct health *health; /* Of this recording alone. */
+    struct event_sink sink;
+    struct live_keeper keeper;
+};
+
+struct live_outcome {
+    int exec_error; /* The errno, if it was the command that could not start. */
+    bool could_throttle;
+};
+
+/*
+ * Records until the target ends or is interrupted, or the time is up. Does not call the sink's
+ * end_input. Fails only before the keeper's `begin`.
+ */
+bool live_record(const struct live_job *job, struct live_outcome *outcome, struct error *error);
+
+#endif

@@ -1,0 +1,44 @@
+/*
+ * The perf events that watch the syscall table.
+ *
+ * A thread needs each event once for each processor, and pays for each at every fork and context
+ * switch. So three raw_syscalls events with filters stand for the whole table. Only the entries
+ * that take a path use their own tracepoints, which alone copy the name.
+ */
+#ifndef SOURCE_LIVE_PROBES_H
+#define SOURCE_LIVE_PROBES_H
+
+#include "source/live/rings.h"
+#include "source/perfdata/decoder.h"
+
+struct probe_instance {
+    int fd;
+    enum ring_use use;
+};
+
+struct probes {
+    struct event_list *events;
+    struct buffer *filters; /* By index in `events`. */
+    struct probe_instance *instances;
+    size_t count;
+    size_t capacity;
+};
+
+/* Describes the events to the decoder. Fails if this process may not record. Then deinit too. */
+bool probes_init(struct probes *probes, struct decoder *decoder, uint32_t stack_size,
+                 struct error *error);
+void probes_deinit(struct probes *probes);
+
+/*
+ * Opens them, switched off, on a thread and on all that it starts from now on. With
+ * `starts_at_exec`, its next exec switches them on. Returns 0 or an errno: ESRCH if it has ended.
+ */
+int probes_watch(struct probes *probes, const struct rings *rings, int32_t tid,
+                 bool starts_at_exec);
+
+void probe_switch(const struct probe_instance *instance, bool is_on);
+
+/* How many samples the kernel has made or tried to make. False if it will not say. */
+bool probes_count(const struct probes *probes, uint64_t *total);
+
+#endif

@@ -1,0 +1,30 @@
+/* What /proc says of a running process. It may change or end at any moment, and then reads empty.
+ */
+#ifndef SOURCE_LIVE_PROCFS_H
+#define SOURCE_LIVE_PROCFS_H
+
+#include "source/perfdata/event_list.h"
+#include "source/perfdata/machine.h"
+
+/* False if /proc is that of another pid namespace, where ids mean other processes. */
+bool procfs_is_ours(void);
+
+/* The process that has this thread, or UNKNOWN_ID. */
+int32_t process_of_thread(int32_t tid);
+
+/* Calls `visit` with each number in /proc/TID/FOLDER: "task" has threads, "fd" descriptors. */
+void procfs_list(int32_t tid, const char *folder, void (*visit)(void *context, int32_t number),
+                 void *context);
+
+/* Replaces the contents of `out` with /proc/TID/FILE. */
+void procfs_read(int32_t tid, const char *file, struct buffer *out);
+
+/* Sets `name` to a descriptor's path or kind, or for AT_FDCWD the working folder. Or empties it. */
+void procfs_name_descriptor(struct thread_ids thread, int32_t fd, struct buffer *name);
+
+bool procfs_closes_on_exec(int32_t tid, int32_t fd);
+
+/* Tells the machine where the process has its code. */
+void procfs_map_code(struct thread_ids thread, struct machine *machine);
+
+#endif

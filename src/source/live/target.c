@@ -1,0 +1,156 @@
+#include "source/live/target.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "source/live/procfs.h"
+
+static const int taken_signals[] = {SIGINT,  SIGTERM, SIGHUP,   SIGQUIT, SIGUSR1,
+                                    SIGUSR2, SIGALRM, SIGWINCH, SIGCHLD};
+
+/* What a child must get back. */
+struct signal_state {
+    sigset_t mask;
+    struct sigaction on_child;
+};
+
+static bool take_signals(struct target *target, struct signal_state *before, struct error *error)
+{
+    sigset_t taken;
+    sigemptyset(&taken);
+    for (size_t i = 0; i < COUNT_OF(taken_signals); i++)
+        sigaddset(&taken, taken_signals[i]);
+    target->signal_fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+
+    /* Blocked, these two only make a write fail. */
+    sigaddset(&taken, SIGPIPE);
+    sigaddset(&taken, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &taken, &before->mask);
+    /* If it were ignored, the kernel would throw the child's status away. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &before->on_child);
+    return target->signal_fd >= 0 || fail(error, "signalfd: %s", strerror(errno));
+}
+
+static _Noreturn void become_command(int gate, char *const *command,
+                                     const struct signal_state *before)
+{
+    char go;
+    if (read(gate, &go, sizeof go) == sizeof go) {
+        sigaction(SIGCHLD, &before->on_child, NULL);
+        sigprocmask(SIG_SETMASK, &before->mask, NULL);
+        execvp(command[0], command);
+        int cause = errno;
+        send(gate, &cause, sizeof cause, MSG_NOSIGNAL);
+    }
+    _exit(1);
+}
+
+bool target_fork(struct target *target, char *const *command, struct error *error)
+{
+    *target = (struct target){.exit_fd = -1, .gate_fd = -1};
+    struct signal_state before;
+    if (!take_signals(target, &before, error))
+        return false;
+    int gate[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0)
+        return fail(error, "socketpair: %s", strerror(errno));
+
+    target->pid = fork();
+    if (target->pid == 0) {
+        close(gate[0]);
+        become_command(gate[1], command, &before);
+    }
+    target->is_child = target->pid > 0 || fail(error, "fork: %s", strerror(errno));
+    target->gate_fd = gate[0];
+    close(gate[1]);
+    return target->is_child;
+}
+
+bool target_attach(struct target *target, int32_t pid, struct error *error)
+{
+    *target = (struct target){.pid = process_of_thread(pid), .exit_fd = -1, .gate_fd = -1};
+    struct signal_state before;
+    if (!take_signals(target, &before, error))
+        return false;
+    if (!procfs_is_ours())
+        return fail(error, "cannot attach: /proc is missing, or is that of another pid namespace");
+    if (target->pid == UNKNOWN_ID)
+        return fail(error, "cannot attach to %" PRId32 ": there is no such process", pid);
+    if (target->pid == getpid())
+        return fail(error, "cannot attach to %" PRId32 ": that is the recorder itself", pid);
+    target->exit_fd = (int)syscall(SYS_pidfd_open, target->pid, 0);
+    return true;
+}
+
+int target_release(struct target *target)
+{
+    int cause = 0;
+    if (send(target->gate_fd, "", 1, MSG_NOSIGNAL) != 1 ||
+        recv(target->gate_fd, &cause, sizeof cause, MSG_WAITALL) != sizeof cause)
+        cause = 0;
+    close(target->gate_fd);
+    target->gate_fd = -1;
+    return cause;
+}
+
+/* A terminal signals the whole foreground group, but tells only a session's leader of a hang-up. */
+static bool missed_the_child(const struct target *target, const struct signalfd_siginfo *signal)
+{
+    if (signal->ssi_code == SI_KERNEL)
+        return signal->ssi_signo == SIGALRM ||
+               (signal->ssi_signo == SIGHUP && getsid(0) == getpid());
+    return signal->ssi_pid != (uint32_t)target->pid;
+}
+
+static bool ends_attachment(int number)
+{
+    struct sigaction action;
+    bool is_under_nohup =
+        number == SIGHUP && sigaction(SIGHUP, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+    return number != SIGCHLD && number != SIGWINCH && !is_under_nohup;
+}
+
+void target_update(struct target *target)
+{
+    for (struct signalfd_siginfo signal;
+         read(target->signal_fd, &signal, sizeof signal) == sizeof signal;) {
+        int number = (int)signal.ssi_signo;
+        if (!target->is_child)
+            target->is_interrupted |= ends_attachment(number);
+        else if (number != SIGCHLD && !target->has_ended && missed_the_child(target, &signal))
+            kill(target->pid, number);
+    }
+
+    if (target->has_ended)
+        return;
+    if (target->is_child)
+        target->has_ended = waitpid(target->pid, &target->wait_status, WNOHANG) != 0;
+    else if (target->exit_fd >= 0)
+        target->has_ended = poll(&(struct pollfd){target->exit_fd, POLLIN, 0}, 1, 0) > 0;
+    else
+        target->has_ended = kill(target->pid, 0) != 0 && errno == ESRCH;
+}
+
+void target_await(struct target *target)
+{
+    for (target_update(target); target->is_child && !target->has_ended; target_update(target))
+        poll(&(struct pollfd){target->signal_fd, POLLIN, 0}, 1, -1);
+}
+
+void target_deinit(struct target *target)
+{
+    if (target->gate_fd >= 0)
+        close(target->gate_fd);
+    target_await(target);
+    if (target->exit_fd >= 0)
+        close(target->exit_fd);
+    if (target->signal_fd >= 0)
+        close(target->signal_fd);
+}

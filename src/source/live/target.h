@@ -1,0 +1,40 @@
+/* The process that is recorded: a command that starts as if from the shell, or one that runs. */
+#ifndef SOURCE_LIVE_TARGET_H
+#define SOURCE_LIVE_TARGET_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "util/error.h"
+
+struct target {
+    int32_t pid;
+    bool is_child;
+    int signal_fd; /* When this or the next is readable, call target_update. */
+    int exit_fd;   /* Or -1. */
+    int gate_fd;   /* To a child that waits to exec; or -1. */
+    bool has_ended;
+    bool is_interrupted; /* Attached, and told to stop. */
+    int wait_status;     /* Of a child that has ended. */
+};
+
+/*
+ * Call one of these before any other thread starts, and target_deinit even if it fails. From then
+ * on, the signals that ask a program to stop or reload go to the child, or end an attachment.
+ */
+bool target_fork(struct target *target, char *const *command, struct error *error);
+bool target_attach(struct target *target, int32_t pid, struct error *error);
+
+/* A child that was never released ends without running anything. */
+void target_deinit(struct target *target);
+
+/* Lets the child exec. Returns 0, or the errno of that. */
+int target_release(struct target *target);
+
+/* Deals with the signals that have come, and sees whether the process has ended. */
+void target_update(struct target *target);
+
+/* Returns when a child has ended. */
+void target_await(struct target *target);
+
+#endif

@@ -1,0 +1,29 @@
+#include "util/units.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct human human_count(uint64_t count)
+{
+    char digits[sizeof "18446744073709551615"];
+    int size = snprintf(digits, sizeof digits, "%" PRIu64, count);
+    struct human human = {""};
+    for (int i = 0, at = 0; i < size; i++) {
+        if (i && (size - i) % 3 == 0)
+            human.text[at++] = ',';
+        human.text[at++] = digits[i];
+    }
+    return human;
+}
+
+struct human human_bytes(uint64_t bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double amount = (double)bytes;
+    size_t unit = 0;
+    for (; amount >= 1023.5; unit++)
+        amount /= 1024;
+    struct human human;
+    snprintf(human.text, sizeof human.text, "%.*f %s", unit && amount < 99.95, amount, units[unit]);
+    return human;
+}
