@@ -55,11 +55,19 @@ class Inputs:
         with open(output if "-o-" in options else os.devnull, "wb") as printed:
             subprocess.run(perf, cwd=self.folder, check=True, stdout=printed)
 
-    def record_sqlite(self, output: Path, options: list[str]) -> None:
+    def sqlite_load(self) -> Command:
+        """Remove load.db before each run. A load.sql that is in the folder already is used."""
         script = self.kept("load.sql", lambda path: path.write_text("\n".join(sqlite_statements())))
+        return ["sqlite3", self.folder / "load.db", ".output /dev/null", f".read '{script}'"]
+
+    def writers(self) -> Path:
+        source = Path(__file__).parents[2] / "tests" / "workloads" / "writers.c"
+        command: Command = ["cc", "-O2", "-D_GNU_SOURCE", "-pthread", source, "-o"]
+        return self.kept("writers", lambda path: subprocess.run([*command, path], check=True))
+
+    def record_sqlite(self, output: Path, options: list[str]) -> None:
         (self.folder / "load.db").unlink(missing_ok=True)
-        command: Command = ["sqlite3", "load.db", ".output /dev/null", f".read {script.name}"]
-        self.record(output, options, command)
+        self.record(output, options, self.sqlite_load())
 
     def sqlite_data(self, *more_options: str) -> Path:
         events = ",".join(f"syscalls:sys_enter_{name}" for name in ("pread64", "pwrite64", "read"))

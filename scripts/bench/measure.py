@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,8 @@ class Entrant:
     command: Command
     feeder: Command | None = None  # Its output is piped into the command.
     rounds: int = ROUNDS
+    before: Callable[[], object] = lambda: None  # These two run around each turn, untimed.
+    after: Callable[[], object] = lambda: None
 
 
 @dataclass
@@ -53,7 +56,9 @@ def race(title: str, entrants: list[Entrant]) -> dict[str, Measurement]:
     for turn in range(ROUNDS):
         for entrant in entrants:
             if entrant.label in runs and turn < entrant.rounds:
+                entrant.before()
                 runs[entrant.label].append(run_once(entrant))
+                entrant.after()
 
     results = {}
     for label, measurements in runs.items():

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import recording
 from inputs import Inputs
 from measure import Command, Entrant, Measurement, print_ratio, race
 
@@ -121,6 +122,9 @@ BENCHMARKS: dict[str, Callable[[Path, Inputs], None]] = {
     "cpu": cpu,
     "processes": processes,
     "memory": memory,
+    "record-cost": recording.cost,
+    "record-pipeline": recording.pipeline,
+    "record-memory": recording.memory,
 }
 
 

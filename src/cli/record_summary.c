@@ -32,10 +32,10 @@ void print_record_summary(const struct collector *totals, const struct options *
     const struct health *health = totals->health;
     struct family_total reads = total_of(&totals->profile, FAMILY_READS);
     struct family_total writes = total_of(&totals->profile, FAMILY_WRITES);
-    print_message("recorded", "%s read in %s calls, %s written in %s calls, %s syncs",
-                  human_bytes(reads.bytes).text, human_count(reads.calls).text,
-                  human_bytes(writes.bytes).text, human_count(writes.calls).text,
-                  human_count(total_of(&totals->profile, FAMILY_SYNCS).calls).text);
+    uint64_t syncs = total_of(&totals->profile, FAMILY_SYNCS).calls;
+    print_message("recorded", "%s (%s), %s (%s), %s", human_amount(reads.calls, "read").text,
+                  human_bytes(reads.bytes).text, human_amount(writes.calls, "write").text,
+                  human_bytes(writes.bytes).text, human_amount(syncs, "sync").text);
 
     struct stat status = {0};
     stat(options->output, &status);

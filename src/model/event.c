@@ -31,8 +31,5 @@ struct slice copied_path(const struct payload *payload)
     if (!has_field || !field.has_text)
         return SLICE("");
     /* The kernel replaces control bytes in a name, so one that has any was not copied at all. */
-    for (size_t i = 0; i < field.text.size; i++)
-        if ((uint8_t)field.text.data[i] < ' ')
-            return SLICE("");
-    return field.text;
+    return slice_has_controls(field.text) ? SLICE("") : field.text;
 }

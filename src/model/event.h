@@ -8,6 +8,11 @@
 #define UNKNOWN_ID INT32_MIN
 #define UNKNOWN_TIME UINT64_MAX
 
+struct thread_ids {
+    int32_t pid;
+    int32_t tid;
+};
+
 /* Who did something, when, and from which code. */
 struct origin {
     uint64_t time; /* Nanoseconds on the recording's clock. */
@@ -94,6 +99,10 @@ struct event {
     int arg_count; /* 0 if the input has no payload, or its syscall numbers are not known. */
 
     struct payload payload;
+
+    /* The stack dump that was unwound, if any, and its address. Only paths may be taken from it. */
+    struct slice dump;
+    uint64_t dump_start;
 
     string_id path; /* At the exit of an open or chdir: the whole name, if the source found it. */
     const struct row *stored; /* Set by a source that has joined and named its calls already. */

@@ -85,6 +85,7 @@ void deferrals_take(struct deferrals *deferrals, const struct event *event, uint
     RESERVE(thread->events, thread->capacity, thread->count + 1);
     struct waiting_event *waiting = &thread->events[thread->count++];
     *waiting = (struct waiting_event){*event, cookie != 0};
+    waiting->event.dump.size = 0;
     if (event->payload.walk)
         waiting->event.payload.bytes = arena_copy(&thread->payloads, event->payload.bytes);
     if (event->branches.size)

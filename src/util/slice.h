@@ -113,6 +113,14 @@ static inline struct slice slice_split(struct slice *text, const char *separator
 }
 
 /* White space within a line. */
+static inline bool slice_has_controls(struct slice text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if ((unsigned char)text.data[i] < ' ')
+            return true;
+    return false;
+}
+
 static inline bool is_blank(char c)
 {
     return c == ' ' || c == '\t' || c == '\r';

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 struct human human_count(uint64_t count)
 {
@@ -13,6 +14,14 @@ struct human human_count(uint64_t count)
             human.text[at++] = ',';
         human.text[at++] = digits[i];
     }
+    return human;
+}
+
+struct human human_amount(uint64_t count, const char *noun)
+{
+    struct human human = human_count(count);
+    size_t size = strlen(human.text);
+    snprintf(human.text + size, sizeof human.text - size, " %s%s", noun, count == 1 ? "" : "s");
     return human;
 }
 

@@ -2,12 +2,13 @@
 
 import os
 import pty
+import re
 import shutil
 import subprocess
 
 import pytest
 
-from harness import ROOT
+from harness import BINARY, ROOT
 
 
 class Recorder:
@@ -48,6 +49,30 @@ def perf(tmp_path_factory):
         cause = " ".join(refusal.stderr.decode().split())[:200]
         pytest.skip(f"perf may not record tracepoints here: {cause}")
     return recorder
+
+
+@pytest.fixture(scope="session")
+def may_record(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trial")
+    if shutil.which("perf"):
+        # As root, this mounts tracefs.
+        subprocess.run(["perf", "stat", "-e", "raw_syscalls:sys_exit", "true"], capture_output=True)
+    done = subprocess.run([BINARY, "record", "true"], cwd=folder, capture_output=True, text=True)
+    if re.search("no permission|not mounted|cannot read the tracepoints", done.stderr):
+        pytest.skip(done.stderr.strip())
+
+
+@pytest.fixture
+def here(may_record, tmp_path, monkeypatch):
+    """An empty working folder, for tests that run `record`."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(scope="session")
+def as_root():
+    if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
+        pytest.skip("this needs root, to make a mount namespace and to change user")
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,12 @@
 """Runs the binary under test, and builds `perf script` text."""
 
 import collections
+import contextlib
 import os
 import pathlib
+import sqlite3
 import subprocess
+import time
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 TESTDATA = ROOT / "testdata"
@@ -32,6 +35,18 @@ def parse_folded(text):
 
 def fold(*args, **options):
     return parse_folded(run(*args, **options).out)
+
+
+def query(database, statement, *values):
+    with contextlib.closing(sqlite3.connect(database, isolation_level=None)) as connection:
+        return connection.execute(statement, values).fetchall()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
 
 
 def sum_by_function(folded, functions):

@@ -9,13 +9,7 @@ import subprocess
 import pytest
 
 from harness import BINARY, ROOT, fold, run, sum_by_function
-
-RECIPES = re.findall(r"```bash\n(.*?)```", (ROOT / "docs" / "recording.md").read_text(), re.S)
-IO = re.search(r"io=\((.*?)\)", RECIPES[0], re.S)[1].replace("sendfile64", "sendfile").split()
-SYNCS = IO[IO.index("fsync"):]
-COUNTS_BYTES = set(IO) - set(SYNCS) - {"recvmmsg", "sendmmsg"}
-
-Call = collections.namedtuple("Call", "function syscall size result source target")
+from ledger import FILE_OF, IO, RECIPES, WEIGHTS, Call, actual_sums, expected_sums, read_ledger
 
 
 def follow_recipe(script, folder, app):
@@ -29,16 +23,6 @@ def follow_recipe(script, folder, app):
     assert done.returncode == 0, done.stderr
     assert "syscollapse: warning" not in re.sub(r".*mmsg are left out.*", "", done.stderr)
     return done.stdout
-
-
-def read_ledger(printed):
-    rows = (line.split() for line in printed.splitlines() if ";" not in line)
-    return [
-        Call(function, syscall, int(size), int(result), *(
-            name.replace("[fd_", "[fd ").replace("[no_", "[no ") for name in files
-        ))
-        for function, syscall, size, result, *files in rows
-    ]
 
 
 def record_ledger(tmp_path_factory, build, script):
@@ -59,34 +43,6 @@ def without_files(request, perf, build, tmp_path_factory):
     both = RECIPES[1].replace("./app", "-e 'syscalls:sys_*_read,syscalls:sys_enter_write' ./app")
     script = {"named": RECIPES[0], "raw": RECIPES[1], "both": both}[request.param]
     return record_ledger(tmp_path_factory, build, script)
-
-
-WEIGHTS = {
-    "bytes": lambda call: max(call.result, 0) if call.syscall in COUNTS_BYTES else 0,
-    "requested": lambda call: call.size,
-    "calls": lambda call: 1,
-    "errors": lambda call: call.result < 0,
-}
-
-
-def expected_sums(calls, weight, label):
-    sums = collections.Counter()
-    for call in calls:
-        sums[call.function, label(call)] += WEIGHTS[weight](call)
-    return {key: total for key, total in sums.items() if total}
-
-
-def actual_sums(folded, calls):
-    """By the innermost function of the ledger, and the first part of the line."""
-    functions = {call.function for call in calls}
-    sums = collections.Counter()
-    for line, weight in folded.items():
-        label, *frames = line.split(";")
-        owners = [name for name in frames if name in functions]
-        # The ledger's own printing is not in the ledger.
-        if owners and not any("flush" in name for name in frames):
-            sums[owners[-1], label] += weight
-    return dict(sums)
 
 
 def both_inputs(perf, data, *options):
@@ -111,14 +67,6 @@ def test_time_is_exit_minus_entry(perf, with_files):
         assert fold("fsync", "--weight", "time", "--by", "syscall", **source) == {
             "fsync": leave - entry
         }
-
-
-FILE_OF = {
-    "reads": lambda call: call.source,
-    "writes": lambda call: call.target if call.syscall not in SYNCS else "-",
-    "io": lambda call: FILE_OF["writes"](call) if call.target != "-" else call.source,
-    "syncs": lambda call: call.target if call.syscall in SYNCS else "-",
-}
 
 
 def skip_without_file_names(perf, data):

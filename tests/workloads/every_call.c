@@ -1,6 +1,7 @@
 /*
  * Makes every I/O syscall, with short reads, failures, threads, forks and reused descriptors, in
  * an empty working folder. Its ledger has a fifth and a sixth column: the files read and written.
+ * With the argument "wait", it first waits at the gate.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +19,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "gate.h"
 #include "ledger.h"
 
 enum {
@@ -231,10 +233,12 @@ int main(int argc, char **argv)
 {
     static char ledger[1 << 16];
     setvbuf(stdout, ledger, _IOFBF, sizeof ledger);
-    if (argc > 1) {
+    if (argc > 1 && strcmp(argv[1], "again") == 0) {
         after_exec();
         return 0;
     }
+    if (argc > 1)
+        wait_at_gate();
 
     /* Closing them shows that these numbers are free, so that those of the pipes can be deduced. */
     for (int fd = 3; fd < 12; fd++)

@@ -9,7 +9,9 @@ static bool check(struct database_writer *writer, struct error *error)
     if (writer->failure.message[0])
         return fail(error, "%s", writer->failure.message);
     return !writer->sql.failure ||
-           fail(error, "cannot write %s: %s", writer->path, writer->sql.cause);
+           fail(error, "cannot write %s: %s%s", writer->path, writer->sql.cause,
+                writer->draft.file ? ""
+                                   : "; it keeps the calls before that, and is marked incomplete");
 }
 
 /* What is written is in the kernel's hands, so only a crash of the machine would need a sync. */

@@ -25,7 +25,7 @@ static void add_command_line(struct buffer *line, const struct live_job *job)
         add_word(line, slice_of(*word));
     struct buffer words = {0};
     if (!job->command)
-        procfs_read(job->target->pid, "cmdline", &words);
+        procfs_read(procfs_live_thread(job->target->pid).tid, "cmdline", &words);
     for (struct byte_cursor in = bytes_of(buffer_slice(&words)); in.rest.size;)
         add_word(line, bytes_string(&in));
     buffer_deinit(&words);
@@ -45,8 +45,7 @@ void describe_recording(const struct live_job *job)
     buffer_printf(&text, "%d", job->target->pid);
     describe(job, job->command ? "pid" : "attached_pid", buffer_string(&text));
     if (procfs_is_ours()) {
-        procfs_name_descriptor((struct thread_ids){job->target->pid, job->target->pid}, AT_FDCWD,
-                               &text);
+        procfs_name_descriptor(procfs_live_thread(job->target->pid), AT_FDCWD, &text);
         describe(job, "folder", buffer_string(&text));
     }
     buffer_deinit(&text);

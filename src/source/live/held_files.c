@@ -27,12 +27,12 @@ static int open_if_identical(const char *path, const struct binary *binary)
 }
 
 /* map_files comes last, since it takes privileges, and a lock that the process may be holding. */
-static int open_mapped(const char *name, int32_t pid, const struct mapping *code)
+static int open_mapped(const char *name, int32_t tid, const struct mapping *code)
 {
     struct buffer paths[3] = {0};
-    buffer_printf(&paths[0], "/proc/%" PRId32 "/root%s", pid, name);
+    buffer_printf(&paths[0], "/proc/%" PRId32 "/root%s", tid, name);
     buffer_printf(&paths[1], "%s", name);
-    buffer_printf(&paths[2], "/proc/%" PRId32 "/map_files/%" PRIx64 "-%" PRIx64, pid, code->start,
+    buffer_printf(&paths[2], "/proc/%" PRId32 "/map_files/%" PRIx64 "-%" PRIx64, tid, code->start,
                   code->end);
     int fd = -1;
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
@@ -66,14 +66,14 @@ static bool is_32_bit(int fd)
            memcmp(start, ELFMAG, SELFMAG) == 0 && start[EI_CLASS] == ELFCLASS32;
 }
 
-static void hold(void *context, int32_t pid, const struct mapping *code)
+static void hold(void *context, int32_t tid, const struct mapping *code)
 {
     struct held_files *held = context;
     struct binary *binary = code->binary;
     if (binary->kind != BINARY_FILE || binary->held_fd >= 0)
         return;
     struct slice name = store_string(held->binaries->store, binary->name);
-    int fd = open_mapped(name.data, pid, code);
+    int fd = open_mapped(name.data, tid, code);
     if (fd < 0)
         return;
 

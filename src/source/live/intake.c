@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include "model/path.h"
+
 struct watched_thread {
     bool is_in_exec;
     bool lacks_name; /* Of the path in its latest entry. */
@@ -12,9 +14,17 @@ static struct watched_thread *thread_of(struct intake *intake, int32_t tid)
     return table_at(&intake->threads, KEY_OF(tid));
 }
 
-void intake_expect_exec(struct intake *intake, int32_t tid)
+/* A name in a local buffer is whole in the dump, and often one from argv. Else this is empty. */
+static struct slice path_in_dump(const struct event *event)
 {
-    thread_of(intake, tid)->is_in_exec = true;
+    /* It follows the folder's descriptor, if there is one. */
+    uint64_t offset = event->args[event->syscall->source_arg + 1] - event->dump_start;
+    if (offset >= event->dump.size)
+        return SLICE("");
+    struct byte_cursor in =
+        bytes_of(slice_first(slice_after(event->dump, (size_t)offset), MAX_PATH_SIZE));
+    struct slice name = bytes_string(&in);
+    return in.overrun || slice_has_controls(name) ? SLICE("") : name;
 }
 
 static void take_call_with_path(struct intake *intake, const struct event *event)
@@ -22,8 +32,9 @@ static void take_call_with_path(struct intake *intake, const struct event *event
     struct watched_thread *thread = thread_of(intake, event->origin.tid);
     if (event->type->role.phase == SYSCALL_ENTRY) {
         struct slice name = copied_path(&event->payload);
-        thread->lacks_name = is_doubtful_name(name);
-        sender_add(&intake->sender, event, name);
+        struct slice whole = is_doubtful_name(name) ? path_in_dump(event) : name;
+        thread->lacks_name = whole.size == 0;
+        sender_add(&intake->sender, event, whole.size ? whole : name);
         return;
     }
 

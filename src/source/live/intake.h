@@ -21,7 +21,4 @@ struct event_sink intake_init(struct intake *intake, const struct decoder *decod
                               struct relay *relay);
 void intake_deinit(struct intake *intake);
 
-/* For the command, whose exec begins before the recording does. */
-void intake_expect_exec(struct intake *intake, int32_t tid);
-
 #endif

@@ -58,7 +58,6 @@ static bool launch(struct session *session, struct live_outcome *outcome, struct
     name_finder_take_stock(&session->intake.names, (struct thread_ids){pid, pid}, true);
     name_finder_end_round(&session->intake.names);
     name_finder_end_round(&session->intake.names);
-    intake_expect_exec(&session->intake, pid);
 
     outcome->exec_error = target_release(job->target);
     return !outcome->exec_error ||
@@ -123,7 +122,9 @@ static void hand_over_health(struct session *session, uint64_t missing)
     health->lost_events = missing > noted ? missing : noted;
     health->counted_events = session->intake.relayed_samples + health->lost_events;
     health->narrow_programs = session->held.narrow_count;
-    health->guarded_programs = session->intake.guarded_programs;
+    /* A command that was recorded at all has at least returned from its exec. */
+    bool is_unseen = session->job->command && !session->drain.arrived && !health->narrow_programs;
+    health->guarded_programs = session->intake.guarded_programs + is_unseen;
     if (session->job->target->is_child && session->job->target->has_ended && !health->lost_events)
         health->outliving_processes = machine_live_processes(&session->decoder.machine);
     health->unreadable = session->health.unreadable;
@@ -153,9 +154,6 @@ static bool run_threads(struct session *session, struct live_outcome *outcome, s
     else
         relay_close(&session->relay);
 
-    /* The kernel takes a while to let go of a tracepoint, so this overlaps the receiver's last
-     * work. */
-    probes_deinit(&session->probes);
     pthread_join(receiving, NULL);
     hand_over_health(session, missing);
     return ok;

@@ -10,7 +10,6 @@
 #define SOURCE_LIVE_NAME_FINDER_H
 
 #include "source/live/sender.h"
-#include "source/perfdata/event_list.h"
 
 struct name_finder {
     struct sender *sender;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "source/live/refusal.h"
@@ -107,9 +108,11 @@ static bool add_syscall_probes(struct probes *probes, struct decoder *decoder,
                 ? load(decoder, tracefs, "syscalls/sys_enter_", syscall_tracepoint_name(syscall))
                 : NULL;
         if (own)
-            add_probe(probes, own->id, syscall_is_booked(syscall) ? stack_size : 0, NULL);
+            add_probe(probes, own->id, stack_size, NULL);
         else
-            (syscall_is_booked(syscall) ? with_stack : without_stack)[number] = true;
+            (syscall_is_booked(syscall) || syscall_takes_path(syscall) ? with_stack
+                                                                       : without_stack)[number] =
+                true;
         all[number] = true;
     }
     add_probe(probes, entry->id, stack_size, with_stack);
@@ -133,10 +136,42 @@ bool probes_init(struct probes *probes, struct decoder *decoder, uint32_t stack_
     return ok;
 }
 
+/*
+ * Closing the last event of a tracepoint waits for all processors, some 50 ms each time. A socket
+ * that is in its own queue is garbage, which the kernel frees in the background with all it holds.
+ */
+static void close_in_background(const int *fds, size_t count)
+{
+    /* If any of this fails, they are merely closed in the foreground. */
+    int pair[2] = {-1, -1};
+    socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, pair);
+    _Alignas(struct cmsghdr) char room[CMSG_SPACE((MAX_PROBES + 1) * sizeof *fds)] = {0};
+    size_t size = (count + 1) * sizeof *fds;
+    struct msghdr message = {.msg_control = room, .msg_controllen = CMSG_SPACE(size)};
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+    *rights = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(size), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(mempcpy(CMSG_DATA(rights), fds, count * sizeof *fds), &pair[1], sizeof *pair);
+    sendmsg(pair[0], &message, MSG_DONTWAIT);
+    for (size_t i = 0; i < count; i++)
+        close(fds[i]);
+    close(pair[1]);
+    close(pair[0]);
+}
+
 void probes_deinit(struct probes *probes)
 {
-    for (size_t i = 0; i < probes->count; i++)
-        close(probes->instances[i].fd);
+    /* One of each kind is closed last. */
+    int last[MAX_PROBES];
+    size_t kinds = 0;
+    for (size_t i = 0; i < probes->count; i++) {
+        if (probes->instances[i].event == kinds)
+            last[kinds++] = probes->instances[i].fd;
+        else
+            close(probes->instances[i].fd);
+    }
+    if (kinds)
+        close_in_background(last, kinds);
     free(probes->instances);
     for (size_t i = 0; probes->filters && i < MAX_PROBES; i++)
         buffer_deinit(&probes->filters[i]);
@@ -157,7 +192,7 @@ int probes_watch(struct probes *probes, const struct rings *rings, int32_t tid, 
             if (fd < 0)
                 return errno;
             RESERVE(probes->instances, probes->capacity, probes->count + 1);
-            probes->instances[probes->count++] = (struct probe_instance){fd, use};
+            probes->instances[probes->count++] = (struct probe_instance){fd, use, event};
 
             uint64_t id = 0;
             if (ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0 ||

@@ -14,6 +14,7 @@
 struct probe_instance {
     int fd;
     enum ring_use use;
+    size_t event; /* Its index in `events`. */
 };
 
 struct probes {

@@ -70,6 +70,20 @@ void procfs_list(int32_t tid, const char *folder, void (*visit)(void *context, i
     closedir(listing);
 }
 
+static void keep_if_alive(void *context, int32_t tid)
+{
+    struct thread_ids *thread = context;
+    if (thread->tid == UNKNOWN_ID && labelled_number(tid, "status", "\nVmSize:", 10) >= 0)
+        thread->tid = tid;
+}
+
+struct thread_ids procfs_live_thread(int32_t pid)
+{
+    struct thread_ids thread = {pid, UNKNOWN_ID};
+    procfs_list(pid, "task", keep_if_alive, &thread);
+    return thread;
+}
+
 /* The same kinds as in the syscall table. NULL for a path. */
 static const char *kind_of_link(struct slice link)
 {
@@ -113,7 +127,7 @@ void procfs_name_descriptor(struct thread_ids thread, int32_t fd, struct buffer 
 }
 
 /* As in "7f00-7f80 r-xp 00001000 fe:00 1234   /lib/libc.so.6". */
-static void map_line(int32_t pid, struct slice line, struct machine *machine)
+static void map_line(struct thread_ids thread, struct slice line, struct machine *machine)
 {
     struct mapping mapping = {0};
     struct file_identity identity = {0};
@@ -132,7 +146,7 @@ static void map_line(int32_t pid, struct slice line, struct machine *machine)
     identity.minor = (uint32_t)minor;
     line = slice_trim_start(line);
     slice_drop_suffix(&line, " (deleted)");
-    machine_map_code(machine, pid, mapping, line.size ? line : SLICE("//anon"), &identity);
+    machine_map_code(machine, thread, mapping, line.size ? line : SLICE("//anon"), &identity);
 }
 
 void procfs_map_code(struct thread_ids thread, struct machine *machine)
@@ -140,6 +154,6 @@ void procfs_map_code(struct thread_ids thread, struct machine *machine)
     struct buffer text = {0};
     procfs_read(thread.tid, "maps", &text);
     for (struct slice rest = buffer_slice(&text); rest.size;)
-        map_line(thread.pid, slice_split(&rest, "\n"), machine);
+        map_line(thread, slice_split(&rest, "\n"), machine);
     buffer_deinit(&text);
 }

@@ -3,7 +3,6 @@
 #ifndef SOURCE_LIVE_PROCFS_H
 #define SOURCE_LIVE_PROCFS_H
 
-#include "source/perfdata/event_list.h"
 #include "source/perfdata/machine.h"
 
 /* False if /proc is that of another pid namespace, where ids mean other processes. */
@@ -15,6 +14,9 @@ int32_t process_of_thread(int32_t tid);
 /* Calls `visit` with each number in /proc/TID/FOLDER: "task" has threads, "fd" descriptors. */
 void procfs_list(int32_t tid, const char *folder, void (*visit)(void *context, int32_t number),
                  void *context);
+
+/* The first thread may have ended, and shows nothing then. Its tid is UNKNOWN_ID if all have. */
+struct thread_ids procfs_live_thread(int32_t pid);
 
 /* Replaces the contents of `out` with /proc/TID/FILE. */
 void procfs_read(int32_t tid, const char *file, struct buffer *out);

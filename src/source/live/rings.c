@@ -13,7 +13,7 @@ enum {
     BEST_RING_SIZE = 16 << 20,
     SIZE_OF_ALL_RINGS = 256 << 20,
     TASK_RING_SIZE = 256 << 10,
-    WAKES_PER_LAP = 8,
+    SMALL_RING_SIZE = 2 << 20,
     MAX_CPUS = 8192,
 };
 
@@ -47,14 +47,16 @@ void rings_close(struct rings *rings)
 /* Returns 0 or an errno. */
 static int open_all(struct rings *rings, const int *cpus, size_t cpu_count, size_t size)
 {
+    /* Each wake costs the program as much as a few calls do. */
+    uint32_t wake_bytes = (uint32_t)(size / (size <= SMALL_RING_SIZE ? 8 : 4));
     *rings =
         (struct rings){must_calloc(cpu_count * RINGS_PER_CPU, sizeof *rings->all), 0, cpu_count};
     for (; rings->count < cpu_count * RINGS_PER_CPU; rings->count++) {
         struct ring *ring = &rings->all[rings->count];
         int cpu = cpus[rings->count / RINGS_PER_CPU];
         bool ok = rings->count % RINGS_PER_CPU == RING_OF_CALLS
-                      ? ring_open(ring, cpu, size, (uint32_t)(size / WAKES_PER_LAP))
-                      : ring_open(ring, cpu, TASK_RING_SIZE, 1);
+                      ? ring_open(ring, cpu, size, wake_bytes)
+                      : ring_open(ring, cpu, size < SMALL_RING_SIZE ? size / 4 : TASK_RING_SIZE, 1);
         if (!ok) {
             int cause = errno;
             rings_close(rings);

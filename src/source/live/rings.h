@@ -6,7 +6,7 @@
 #include "util/error.h"
 
 enum {
-    MIN_RING_SIZE = 512 << 10,
+    MIN_RING_SIZE = 256 << 10, /* This fits what the kernel lets anyone lock. */
     MAX_RING_SIZE = 1 << 30,
 };
 

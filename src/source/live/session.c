@@ -35,7 +35,6 @@ void session_switch(struct session *session, enum ring_use use, bool is_on)
 struct attachment {
     struct session *session;
     struct table seen; /* Of tids. */
-    int32_t live_tid;  /* The first thread may have ended, and shows nothing in /proc then. */
     int cause;
     struct buffer comm;
 };
@@ -50,8 +49,6 @@ static void watch_thread(void *context, int32_t tid)
     int cause = probes_watch(&session->probes, &session->rings, tid, false);
     if (cause != ESRCH)
         attachment->cause = cause;
-    if (cause == 0 && attachment->live_tid == UNKNOWN_ID)
-        attachment->live_tid = tid;
 }
 
 static void name_thread(void *context, int32_t tid)
@@ -70,14 +67,14 @@ static bool explain_failure(const struct attachment *attachment, int32_t pid, st
     if (attachment->cause)
         explain_perf_refusal(attachment->cause, &cause);
     else
-        fail(&cause, "it has ended");
+        fail(&cause, "it has ended, or is a kernel thread");
     return fail(error, "cannot attach to %" PRId32 ": %s", pid, cause.message);
 }
 
 bool session_attach(struct session *session, struct error *error)
 {
     int32_t pid = session->job->target->pid;
-    struct attachment attachment = {.session = session, .live_tid = UNKNOWN_ID};
+    struct attachment attachment = {.session = session};
     table_init(&attachment.seen, 0);
     uint32_t known = UINT32_MAX;
     for (int i = 0; i < MAX_LISTINGS && known != attachment.seen.count; i++) {
@@ -85,11 +82,12 @@ bool session_attach(struct session *session, struct error *error)
         procfs_list(pid, "task", watch_thread, &attachment);
     }
 
-    bool ok = (!attachment.cause && attachment.live_tid != UNKNOWN_ID) ||
-              explain_failure(&attachment, pid, error);
+    struct thread_ids thread = procfs_live_thread(pid);
+    bool ok =
+        (!attachment.cause && thread.tid != UNKNOWN_ID) || explain_failure(&attachment, pid, error);
     if (ok) {
         /* What changes while /proc is being read is in the rings, and is applied on top. */
-        struct thread_ids thread = {pid, attachment.live_tid};
+
         session_switch(session, RING_OF_TASKS, true);
         procfs_list(pid, "task", name_thread, &attachment);
         procfs_map_code(thread, &session->decoder.machine);

@@ -104,7 +104,7 @@ int target_release(struct target *target)
 static bool missed_the_child(const struct target *target, const struct signalfd_siginfo *signal)
 {
     if (signal->ssi_code == SI_KERNEL)
-        return signal->ssi_signo == SIGALRM ||
+        return signal->ssi_signo == SIGALRM || getpgid(target->pid) != getpgrp() ||
                (signal->ssi_signo == SIGHUP && getsid(0) == getpid());
     return signal->ssi_pid != (uint32_t)target->pid;
 }

@@ -106,6 +106,8 @@ static void deliver_sample(struct decoder *decoder, struct recorded_event *recor
         .ip = sample->ip,
         .mode = cpu_mode_of(sample->mode),
         .branches = sample->branches,
+        .dump = slice_first(sample->dump.stack, sample->dump.stack_start ? SIZE_MAX : 0),
+        .dump_start = sample->dump.stack_start,
         .payload = tracepoint_payload(layout == &recorded->attr ? recorded->tracepoint : NULL,
                                       sample->raw),
     };

@@ -70,11 +70,6 @@ uint64_t time_of_record(struct event_list *list, const struct record *record);
 /* The processor whose buffer the record came through; 0 if records do not say. */
 uint32_t cpu_of_record(struct event_list *list, const struct record *record);
 
-struct thread_ids {
-    int32_t pid;
-    int32_t tid;
-};
-
 /* The thread of a record that is not a sample, from its trailer. UNKNOWN_ID if there is none. */
 struct thread_ids thread_of_record(struct event_list *list, const struct record *record);
 

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
-#include "model/event.h"
-
 struct thread {
     string_id comm;
     int32_t pid;
@@ -188,12 +186,12 @@ static bool is_anonymous(struct slice name)
     return false;
 }
 
-void machine_map_code(struct machine *machine, int32_t pid, struct mapping mapping,
+void machine_map_code(struct machine *machine, struct thread_ids thread, struct mapping mapping,
                       struct slice name, const struct file_identity *identity)
 {
     if (is_anonymous(name)) {
         struct buffer path = {0};
-        buffer_printf(&path, "/tmp/perf-%" PRId32 ".map", pid);
+        buffer_printf(&path, "/tmp/perf-%" PRId32 ".map", thread.pid);
         mapping.binary = named_binary(machine, BINARY_JIT, buffer_slice(&path));
         mapping.offset = mapping.start;
         buffer_deinit(&path);
@@ -204,9 +202,9 @@ void machine_map_code(struct machine *machine, int32_t pid, struct mapping mappi
         enum binary_kind kind = slice_starts(name, "/") ? BINARY_FILE : BINARY_NAMELESS;
         mapping.binary = binaries_get(machine->binaries, kind, name, identity);
     }
-    address_space_map(&process_of(machine, pid)->space, mapping, &machine->versions);
+    address_space_map(&process_of(machine, thread.pid)->space, mapping, &machine->versions);
     if (machine->watcher.notify)
-        machine->watcher.notify(machine->watcher.context, pid, &mapping);
+        machine->watcher.notify(machine->watcher.context, thread.tid, &mapping);
 }
 
 static void map_kernel_code(struct machine *machine, struct mapping mapping, struct slice name,
@@ -245,7 +243,7 @@ bool machine_take_mmap(struct machine *machine, const struct record *record)
 {
     struct byte_cursor in = bytes_of(record->body);
     int32_t pid = (int32_t)bytes_u32(&in);
-    bytes_u32(&in);
+    int32_t tid = (int32_t)bytes_u32(&in);
     struct mapping mapping = {.start = bytes_u64(&in)};
     if (__builtin_add_overflow(mapping.start, bytes_u64(&in), &mapping.end))
         mapping.end = UINT64_MAX;
@@ -267,7 +265,7 @@ bool machine_take_mmap(struct machine *machine, const struct record *record)
         map_kernel_code(machine, mapping, name, &identity);
     } else if (mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN) {
         if (is_code)
-            machine_map_code(machine, pid, mapping, name, &identity);
+            machine_map_code(machine, (struct thread_ids){pid, tid}, mapping, name, &identity);
         else
             address_space_map(&process_of(machine, pid)->space, mapping, &machine->versions);
     }

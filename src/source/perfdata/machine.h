@@ -2,6 +2,7 @@
 #ifndef SOURCE_PERFDATA_MACHINE_H
 #define SOURCE_PERFDATA_MACHINE_H
 
+#include "model/event.h"
 #include "source/perfdata/format.h"
 #include "stack/unwind/address_space.h"
 
@@ -11,7 +12,7 @@ enum {
 };
 
 struct mapping_watcher {
-    void (*notify)(void *context, int32_t pid, const struct mapping *code); /* May be NULL. */
+    void (*notify)(void *context, int32_t tid, const struct mapping *code); /* May be NULL. */
     void *context;
 };
 
@@ -52,7 +53,7 @@ bool machine_take_exit(struct machine *machine, const struct record *record);
 
 /* The same for what was there before the records began. The mapping's binary is filled in here. */
 void machine_name_thread(struct machine *machine, int32_t pid, int32_t tid, struct slice comm);
-void machine_map_code(struct machine *machine, int32_t pid, struct mapping mapping,
+void machine_map_code(struct machine *machine, struct thread_ids thread, struct mapping mapping,
                       struct slice name, const struct file_identity *identity);
 
 size_t machine_live_processes(const struct machine *machine);

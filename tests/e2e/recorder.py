@@ -1,0 +1,49 @@
+"""Runs `syscollapse record` beside a test."""
+
+import contextlib
+import subprocess
+
+from harness import BINARY, query
+
+DB = "syscollapse.db"
+PYTHON = "/usr/bin/python3"
+
+
+@contextlib.contextmanager
+def started(*command, **popen):
+    """A process with pipes for its streams, which does not outlive the block."""
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(list(map(str, command)), text=True, **{**pipes, **popen}) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def recording(*arguments, **popen):
+    return started(BINARY, "record", *arguments, **popen)
+
+
+@contextlib.contextmanager
+def attached(command, *options):
+    """A workload that waits at its gate, and a recorder that is ready for it."""
+    with started(*command) as program:
+        assert program.stderr.readline() == "waiting\n"
+        with recording("-p", program.pid, *options) as recorder:
+            assert f"recording process {program.pid};" in recorder.stderr.readline()
+            yield program, recorder
+
+
+def finish(process, status=0):
+    """Ends its input, and returns what it then printed to both streams."""
+    printed = process.communicate(timeout=120)
+    assert process.returncode == status, printed
+    return printed
+
+
+def health(database=DB):
+    return dict(query(database, "select name, value from health"))
+
+
+def facts(database=DB):
+    return dict(query(database, "select name, value from facts"))

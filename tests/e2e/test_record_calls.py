@@ -1,0 +1,147 @@
+"""What `record` counts, against ledgers and against the sizes of the files that were written."""
+
+import os
+import platform
+import re
+import signal
+import subprocess
+
+import pytest
+
+from harness import fold, query, run, sum_by_function, wait_until
+from ledger import IO, WEIGHTS, actual_sums, assert_files_match, expected_sums, read_ledger
+from recorder import DB, PYTHON, attached, facts, finish, health, recording
+
+
+def names_are_copied():
+    return tuple(map(int, re.findall(r"\d+", platform.release())[:2])) >= (6, 19)
+
+
+@pytest.fixture(params=["launched", "attached"])
+def calls(request, here, build):
+    program = build("every_call.c")
+    if request.param == "launched":
+        printed, summary = run("record", "--", program)
+    else:
+        with attached([program, "wait"]) as (process, recorder):
+            printed, summary = finish(process)[0], finish(recorder)[1]
+    assert "complete: all of the" in summary and "warning" not in summary
+    return read_ledger(printed)
+
+
+def test_every_syscall_matches_the_ledger(calls):
+    assert {call.syscall for call in calls} == set(IO)
+    for weight in WEIGHTS:
+        folded = fold("io", "syncs", "--strict", "--weight", weight, "--by", "syscall,stack", DB)
+        assert actual_sums(folded, calls) == expected_sums(calls, weight, lambda call: call.syscall)
+
+
+@pytest.mark.skipif(not names_are_copied(), reason="tracepoints carry names from Linux 6.19")
+def test_every_file_matches_the_ledger(calls, here):
+    assert_files_match(DB, calls, here)
+
+
+def written_by_threads():
+    folded = fold("write", "--weight", "calls", "--file", "out", DB)
+    return sum_by_function(folded, ["write_at_full_speed"])["write_at_full_speed"]
+
+
+def test_threads_at_full_speed_lose_nothing_even_in_a_small_buffer(here, build):
+    if subprocess.run(["chrt", "-f", "3", "true"], capture_output=True).returncode:
+        pytest.skip("holding a program back takes real-time priority")
+    summary = run("record", "--buffer-size", "1M", build("writers.c"), 4, 10000, "out").err
+    assert written_by_threads() == 40000 == os.path.getsize("out") / 3
+    counts = health()
+    assert counts["lost_events"] == 0 and counts["counted_events"] == counts["events"] > 80000
+    assert f"all of the {counts['events']:,} events" in summary
+    assert os.path.getsize(DB) <= 64 * 40000
+
+
+def test_threads_born_during_the_attachment_count_once(here, build):
+    with attached([build("writers.c"), 300, 5, "out", 100]) as (process, recorder):
+        finish(process)
+        finish(recorder)
+    assert written_by_threads() == 1500 == os.path.getsize("out") / 3
+
+
+def test_a_process_whose_first_thread_has_ended(here, build):
+    with attached([build("writers.c"), 2, 7, "out"], "-o", "first.db") as (process, _):
+        wait_until(lambda: "zombie" in open(f"/proc/{process.pid}/status").read())
+        with recording("-p", process.pid) as recorder:
+            recorder.stderr.readline()
+            finish(process)
+            finish(recorder)
+    assert written_by_threads() == 14
+
+
+def test_loss_is_counted_exactly(here, build):
+    with attached([build("writers.c"), 1, 5000, "out"], "--buffer-size", "1M") as both:
+        process, recorder = both
+        recorder.send_signal(signal.SIGSTOP)
+        wait_until(lambda: "stopped" in open(f"/proc/{recorder.pid}/status").read())
+        finish(process)
+        recorder.send_signal(signal.SIGCONT)
+        summary = finish(recorder)[1]
+    counts = health()
+    assert counts["counted_events"] == 10000 == counts["events"] + counts["lost_events"]
+    assert counts["lost_events"] > 9000
+    assert f"incomplete: {counts['events']:,} of the 10,000 events" in summary
+    warning = f"the recorder lost {counts['lost_events']} of 10000 events"
+    assert warning in run("--strict", DB, status=3).err
+
+
+def test_duration_ends_the_recording_and_not_the_program(here, build):
+    with attached([build("writers.c"), 1, 1, "out"], "--duration", "50ms") as (process, recorder):
+        assert "complete" in finish(recorder)[1]
+        assert facts()["attached_pid"] == str(process.pid)
+        assert facts()["command"].endswith("writers 1 1 out")
+        finish(process)
+
+    with recording("--duration", "0.5", "sh", "-c", "echo early; read x; echo late; exit 9") as both:
+        wait_until(lambda: subprocess.run(
+            ["sqlite3", DB, "select value from facts where name = 'pid'"], capture_output=True
+        ).stdout)
+        assert finish(both, status=9)[0] == "early\nlate\n"
+    assert fold("writes", "--by", "file", DB) == {"[stdout]": len("early\n")}
+
+
+def test_stack_size_bounds_the_stacks(here):
+    command = [PYTHON, "-S", "-c", "print(1)"]
+    assert "[truncated]" in run("record", "--stack-size", "1K", *command).err
+    assert "--stack-size" in run(DB).err
+    assert "truncated" not in run("record", "--stack-size", "64K", *command).err
+
+
+def test_frames_have_lines_and_nothing_of_the_program_is_kept(here, build):
+    secrets = {**os.environ, "TOKEN": "s3cr3t-in-the-environment"}
+    run("record", "sh", "-c", f"echo $TOKEN; {build('asker.c')}", env=secrets)
+    assert not re.search(b"s3cr3t|paragraphs", open(DB, "rb").read())
+    lines = query(DB, "select distinct source_file, line > 0 from frames where function = 'main'")
+    assert lines == [("asker.c", 1)]
+
+
+def test_children_that_outlive_the_command_are_pointed_out(here):
+    assert "1 processes outlived" in run("record", "sh", "-c", "sleep 1 >&- 2>&- &").err
+    assert "outlived" not in run("record", "sh", "-c", "true & wait").err
+
+
+def test_a_32_bit_program_is_not_misread(here, build):
+    if platform.machine() != "x86_64":
+        pytest.skip("the workload is for x86")
+    program = build("narrow.c", "-m32", "-nostdlib", "-static")
+    try:
+        subprocess.run([program], check=True, capture_output=True)
+    except OSError:
+        pytest.skip("this kernel runs no 32-bit programs")
+    assert "32-bit programs ran" in run("record", program).err
+    assert query(DB, "select * from calls") == []
+    run("--strict", DB, status=3)
+
+
+def test_a_program_that_changes_user_is_pointed_out(here, as_root):
+    subprocess.run(["install", "-m", "4755", "-o", "nobody", "/bin/true", "setuid"], check=True)
+    if os.statvfs(".").f_flag & os.ST_NOSUID:
+        pytest.skip("this file system ignores setuid")
+    for command in ["./setuid"], ["sh", "-c", "./setuid; true"]:
+        summary = run("record", *command).err
+        assert "incomplete" in summary and "1 programs changed their user" in summary
