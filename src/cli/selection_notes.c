@@ -148,7 +148,7 @@ static void note_file_names(const struct health *health)
         print_message("note",
                       "files have no names, since no open was recorded with its exit; record "
                       "syscalls:sys_enter_openat, sys_exit_openat and sys_enter_close too (see "
-                      "docs/recording.md)");
+                      "docs/perf.md)");
     else if (gaps->opens_without_name)
         print_message("note",
                       "%" PRIu64
@@ -187,7 +187,7 @@ static void note_unrecorded_changes(const struct collector *collector)
         gaps->opens > gaps->opens_without_exit + gaps->opens_without_name)
         print_message("note",
                       "file names hold only if the program did not call %s, which were not "
-                      "recorded (see docs/recording.md)",
+                      "recorded (see docs/perf.md)",
                       buffer_string(&names));
     buffer_deinit(&names);
 }

@@ -5,7 +5,7 @@ import re
 
 from harness import ROOT, fold
 
-RECIPES = re.findall(r"```bash\n(.*?)```", (ROOT / "docs" / "recording.md").read_text(), re.S)
+RECIPES = re.findall(r"```bash\n(.*?)```", (ROOT / "docs" / "perf.md").read_text(), re.S)
 IO = re.search(r"io=\((.*?)\)", RECIPES[0], re.S)[1].replace("sendfile64", "sendfile").split()
 SYNCS = IO[IO.index("fsync"):]
 COUNTS_BYTES = set(IO) - set(SYNCS) - {"recvmmsg", "sendmmsg"}

@@ -13,7 +13,7 @@ from ledger import FILE_OF, IO, RECIPES, WEIGHTS, Call, actual_sums, expected_su
 
 
 def follow_recipe(script, folder, app):
-    """Runs lines of docs/recording.md, and returns what the program and syscollapse printed."""
+    """Runs lines of docs/perf.md, and returns what the program and syscollapse printed."""
     (folder / "app").symlink_to(app)
     path = f"{pathlib.Path(BINARY).parent}:{os.environ['PATH']}"
     env = {**os.environ, "PATH": path, "HOME": str(folder)}

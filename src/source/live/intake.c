@@ -67,7 +67,7 @@ static void take_other(struct intake *intake, struct event event)
          */
         struct watched_thread *thread = thread_of(intake, event.origin.tid);
         intake->guarded_programs += event.kind == EVENT_THREAD_END && thread->is_in_exec;
-        *thread = (struct watched_thread){0};
+        *thread = (struct watched_thread){.is_in_exec = event.kind == EVENT_EXEC};
         event.args[event.arg_count++] = (uint64_t)event.parent_pid;
         event.args[event.arg_count++] = (uint64_t)event.parent_tid;
     }
@@ -78,8 +78,10 @@ static void take(void *context, const struct event *event)
 {
     struct intake *intake = context;
     /* The numbers of a 32-bit program mean other syscalls. */
-    if (event->kind == EVENT_SAMPLE && !event->syscall)
+    if (event->kind == EVENT_SAMPLE && !event->syscall) {
+        thread_of(intake, event->origin.tid)->is_in_exec = false;
         return;
+    }
     name_finder_watch(&intake->names, event);
     if (event->kind == EVENT_SAMPLE)
         take_sample(intake, event);

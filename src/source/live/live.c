@@ -124,7 +124,7 @@ static void hand_over_health(struct session *session, uint64_t missing)
     health->narrow_programs = session->held.narrow_count;
     /* A command that was recorded at all has at least returned from its exec. */
     bool is_unseen = session->job->command && !session->drain.arrived && !health->narrow_programs;
-    health->guarded_programs = session->intake.guarded_programs + is_unseen;
+    health->guarded_programs = is_unseen ? 1 : session->intake.guarded_programs;
     if (session->job->target->is_child && session->job->target->has_ended && !health->lost_events)
         health->outliving_processes = machine_live_processes(&session->decoder.machine);
     health->unreadable = session->health.unreadable;

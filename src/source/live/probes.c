@@ -47,20 +47,33 @@ static int add_task_probe(struct probes *probes)
     return cause == EINVAL ? try_event(attr) : cause;
 }
 
+/*
+ * As in "(id >= 0 && (id < 2 || (id >= 17 && (id < 21))))". Each syscall of the program runs
+ * through it, and this form ends at the first range that is not below its number.
+ */
+static void write_filter(struct buffer *filter, const bool numbers[NUMBER_LIMIT])
+{
+    size_t depth = 0;
+    for (int number = 0; number < NUMBER_LIMIT; number++) {
+        if (numbers[number] == (number > 0 && numbers[number - 1]))
+            continue;
+        buffer_printf(filter, numbers[number] ? "%s(id >= %d" : "%s(id < %d",
+                      depth == 0        ? ""
+                      : numbers[number] ? " || "
+                                        : " && ",
+                      number);
+        depth++;
+    }
+    for (; depth; depth--)
+        buffer_add_char(filter, ')');
+}
+
 /* `numbers` says which syscalls it is for, or is NULL for all. */
 static void add_probe(struct probes *probes, uint64_t tracepoint, uint32_t stack_size,
                       const bool *numbers)
 {
-    struct buffer *filter = &probes->filters[probes->events->count];
-    for (int first = 0, after; numbers && first < NUMBER_LIMIT; first = after + 1) {
-        for (after = first; after < NUMBER_LIMIT && numbers[after];)
-            after++;
-        const char *joint = filter->size ? " || " : "";
-        if (after == first + 1)
-            buffer_printf(filter, "%sid == %d", joint, first);
-        else if (after > first)
-            buffer_printf(filter, "%s(id < %d && id >= %d)", joint, after, first);
-    }
+    if (numbers)
+        write_filter(&probes->filters[probes->events->count], numbers);
 
     /* Even one register brings the word size, without which a 32-bit number would be misread. */
     struct perf_event_attr attr = common;
