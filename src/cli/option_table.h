@@ -8,6 +8,7 @@ enum {
     OPTION_ROW_LIMIT = 96
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): this is the order that reads best. */
 struct option_row {
     unsigned commands; /* enum command */
     const char *name;

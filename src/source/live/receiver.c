@@ -36,7 +36,7 @@ void receiver_deinit(struct receiver *receiver)
     binaries_deinit(&receiver->binaries);
     free(receiver->strings);
     free(receiver->stacks);
-    free((void *)receiver->binaries_by_number);
+    free(receiver->own_numbers);
     table_deinit(&receiver->sites);
     table_deinit(&receiver->jit_frames);
     arena_deinit(&receiver->site_frames);
@@ -51,14 +51,16 @@ static void define_binary(struct receiver *receiver, struct byte_cursor in)
     struct binary *binary =
         binaries_get(&receiver->binaries, relayed.kind, name, &relayed.identity);
     binary->held_fd = relayed.held_fd;
-    RESERVE(receiver->binaries_by_number, receiver->binary_capacity, (size_t)relayed.number + 1);
-    receiver->binaries_by_number[relayed.number] = binary;
+    RESERVE(receiver->own_numbers, receiver->binary_capacity, (size_t)relayed.number + 1);
+    receiver->own_numbers[relayed.number] = binary->number;
 }
 
 static size_t name_site(struct receiver *receiver, struct relayed_frame site,
                         frame_id frames[MAX_INLINE_DEPTH])
 {
-    struct binary *binary = site.binary >= 0 ? receiver->binaries_by_number[site.binary] : NULL;
+    struct binary *binary =
+        site.binary >= 0 ? binary_numbered(&receiver->binaries, receiver->own_numbers[site.binary])
+                         : NULL;
     if (binary && binary->kind != BINARY_JIT)
         return binaries_frames_at(&receiver->binaries, binary, site.position, 0, frames);
 

@@ -14,7 +14,7 @@ struct receiver {
     /* By the sender's ids and numbers. */
     string_id *strings;
     stack_id *stacks;
-    struct binary **binaries_by_number;
+    uint32_t *own_numbers; /* Of the binaries. */
     size_t string_count, string_capacity, stack_count, stack_capacity, binary_capacity;
 
     struct table sites;      /* struct relayed_frame -> struct stack */
