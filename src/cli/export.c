@@ -39,8 +39,14 @@ static bool save_inputs(struct saving *saving, const struct options *options, st
         if (!read_input(path, options, &saving->store, &saving->health, sink, error))
             return false;
     }
-    return check_answerable(&saving->tabulator.totals, error) &&
-           database_writer_finish(&saving->database, error);
+    /* That is news only to those who read it later. */
+    uint64_t before = saving->health.narrowed_exports;
+    saving->health.narrowed_exports +=
+        !options->selection.is_default || filter_is_active(&options->filter);
+    bool ok = check_answerable(&saving->tabulator.totals, error) &&
+              database_writer_finish(&saving->database, error);
+    saving->health.narrowed_exports = before;
+    return ok;
 }
 
 enum exit_status run_export(struct options *options)

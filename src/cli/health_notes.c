@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cli/message.h"
+#include "util/units.h"
 
 #define LOSS_REMEDY "so the totals are too low; record with a larger buffer (perf record -m 256M)"
 
@@ -34,8 +35,8 @@ static void note_loss(const struct health *health)
     if (health->lost_events && health->live_recordings)
         print_message(
             "warning",
-            "the recorder lost %s, so the totals are too low; record as root, or with a larger "
-            "--buffer-size",
+            "the recorder lost %s, so the totals are too low; record with a larger --buffer-size "
+            "or a smaller --stack-size",
             share_of(health->lost_events, health->lost_events + health->events, "events").text);
     else if (health->lost_events)
         print_message(
@@ -56,17 +57,21 @@ static void note_unfollowed(const struct health *health)
             "warning",
             "32-bit programs ran, whose calls cannot be recorded, so the totals are too low");
     if (health->guarded_programs)
-        print_message("warning",
-                      "%" PRIu64
-                      " programs changed their user or capabilities at exec, where the kernel "
-                      "ended their recording, so the totals are too low; attach to them with "
-                      "record -p, as root",
-                      health->guarded_programs);
+        print_message(
+            "warning",
+            "%s changed user or capabilities at exec, where the kernel "
+            "ended the recording, so the totals are too low; attach with record -p, as root",
+            human_amount(health->guarded_programs, "program").text);
     if (health->outliving_processes)
         print_message("note",
-                      "%" PRIu64
-                      " processes outlived the command, and were recorded only until it ended",
+                      "the recording ended with the command, and left %" PRIu64
+                      " of its processes running",
                       health->outliving_processes);
+    if (health->stopped_early)
+        print_message("note", "--duration ended the recording before the command had ended");
+    if (health->narrowed_exports)
+        print_message("note",
+                      "this database has only what the selectors and filters of an export chose");
 }
 
 static void note_damage(const struct health *health)

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "util/buffer.h"
 #include "util/number.h"
@@ -55,7 +56,9 @@ bool parse_size(const char *text, uint64_t least, uint64_t most, uint64_t *size,
 
 bool parse_duration(const char *text, uint64_t *nanoseconds, struct error *error)
 {
-    struct slice rest = slice_of(text);
+    char padded[64];
+    snprintf(padded, sizeof padded, "%s%s", text[0] == '.' ? "0" : "", text);
+    struct slice rest = slice_of(padded);
     bool ok = take_seconds(&rest, nanoseconds);
     if (ok && slice_is(rest, "ms"))
         *nanoseconds /= 1000;

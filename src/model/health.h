@@ -45,7 +45,9 @@ struct health {
     uint64_t narrow_programs;  /* 32-bit, so their calls are not recorded. */
     uint64_t guarded_programs; /* They gained privileges at exec, which ends their recording. */
     uint64_t outliving_processes; /* Still running when the command ended. */
+    uint64_t stopped_early;       /* Commands that --duration cut short. */
 
+    uint64_t narrowed_exports; /* Databases that hold a selection of their inputs. */
     struct naming_gaps naming;
 
     /* Of the selected calls and samples. */

@@ -3,6 +3,9 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "util/memory.h"
 
@@ -11,12 +14,20 @@ static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
 /* A signal handler can be given no context, so these are global. */
 static struct sigaction earlier_actions[COUNT_OF(faults)];
 static pthread_once_t handlers_once = PTHREAD_ONCE_INIT;
+static size_t zeroed_page_size; /* 0 until survive_shrinking_files. */
 static _Thread_local sigjmp_buf *escape;
 
-static void on_fault(int signal_number)
+static void on_fault(int signal_number, siginfo_t *info, void *unused)
 {
+    (void)unused;
     if (escape)
         siglongjmp(*escape, 1);
+    if (signal_number == SIGBUS && info->si_code == BUS_ADRERR && zeroed_page_size) {
+        char *page = (char *)info->si_addr - (uintptr_t)info->si_addr % zeroed_page_size;
+        if (mmap(page, zeroed_page_size, PROT_READ | PROT_WRITE,
+                 MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == page)
+            return;
+    }
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         sigaction(faults[i], &earlier_actions[i], NULL);
     raise(signal_number);
@@ -25,7 +36,7 @@ static void on_fault(int signal_number)
 static void install_handlers(void)
 {
     /* With the signal left unblocked, the jump need not restore the mask, which costs a syscall. */
-    struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_NODEFER};
+    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_NODEFER | SA_SIGINFO};
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         sigaction(faults[i], &action, &earlier_actions[i]);
 }
@@ -43,4 +54,10 @@ bool run_guarded(void (*work)(void *context), void *context)
     work(context);
     escape = outer;
     return true;
+}
+
+void survive_shrinking_files(void)
+{
+    zeroed_page_size = (size_t)sysconf(_SC_PAGESIZE);
+    pthread_once(&handlers_once, install_handlers);
 }

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/hash.h"
 #include "util/number.h"
 
 enum {
@@ -35,6 +36,15 @@ bool read_regular_file(const char *path, size_t limit, struct buffer *out)
     }
     close(fd);
     return true;
+}
+
+uint64_t file_stamp(int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return 0;
+    const int64_t parts[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+    return hash_bytes((struct slice){(const char *)parts, sizeof parts});
 }
 
 uint64_t resident_file_bytes(void)

@@ -10,6 +10,9 @@ int open_regular_file(const char *path);
 /* Appends a regular file, or its first `limit` bytes. False if it cannot be opened. */
 bool read_regular_file(const char *path, size_t limit, struct buffer *out);
 
+/* Changes whenever the file is written to. 0 if it cannot be had. */
+uint64_t file_stamp(int fd);
+
 /* How much of the files that this process has mapped is in its memory. */
 uint64_t resident_file_bytes(void);
 

@@ -3,7 +3,7 @@
 import contextlib
 import subprocess
 
-from harness import BINARY, query
+from harness import BINARY, fold, query, sum_by_function
 
 DB = "syscollapse.db"
 PYTHON = "/usr/bin/python3"
@@ -47,3 +47,9 @@ def health(database=DB):
 
 def facts(database=DB):
     return dict(query(database, "select name, value from facts"))
+
+
+def written_by_threads():
+    """The calls of tests/workloads/writers.c."""
+    folded = fold("write", "--weight", "calls", "--file", "out", DB)
+    return sum_by_function(folded, ["write_at_full_speed"])["write_at_full_speed"]

@@ -57,12 +57,17 @@ def test_perf_data_does_too(db):
 
 def test_a_real_recording_of_every_call_does_too(perf, build, db):
     listed = re.findall(r"(?:io|files)=\((.*?)\)", "".join(RECIPES), re.S)
-    names = [name for name in " ".join(listed).split()
-             if os.path.isdir(f"/sys/kernel/tracing/events/syscalls/sys_enter_{name}")]
+    names = [
+        name
+        for name in " ".join(listed).split()
+        if os.path.isdir(f"/sys/kernel/tracing/events/syscalls/sys_enter_{name}")
+    ]
     events = [f"syscalls:sys_{phase}_{name}" for name in names for phase in ("enter", "exit")]
     events += ["raw_syscalls:sys_enter", "cpu-clock"]
     data, _ = perf.record(events, [build("every_call.c")], cwd=db.parent)
-    by_name = [["-e", name, "--by", "file,stack"] for name in ("cpu-clock", "syscalls:sys_enter_close")]
+    by_name = [
+        ["-e", name, "--by", "file,stack"] for name in ("cpu-clock", "syscalls:sys_enter_close")
+    ]
     assert_same_answers(db, [data], VIEWS + by_name)
 
     samples = perf.script(data, "-G", "-F", "event").split()
@@ -90,7 +95,11 @@ def test_selectors_and_filters_choose_the_rows(db):
         run("export", *arguments, "-o", db, stdin=text)
         events = query(db, "select replace(event, 'syscalls:sys_', '') from samples")
         assert sorted(event for event, in events) == sorted(expected)
-    assert "nothing is selected" in run("export", "splice", "--strict", "-o", db, stdin=text, status=3).err
+    assert "only what the selectors" in run(db).err
+    assert (
+        "nothing is selected"
+        in run("export", "splice", "--strict", "-o", db, stdin=text, status=3).err
+    )
 
 
 def test_names_are_valid_text_in_sql_and_unchanged_in_folded_output(db):
@@ -115,18 +124,22 @@ def test_the_views_agree_with_folded_output():
     def sums(statement):
         return {key: total for key, total in query(VERSION_1, statement) if total}
 
-    assert sums("select folded, sum(bytes) from calls join stacks using (stack) group by 1") == fold(
-        "--by", "stack", VERSION_1)
+    assert sums(
+        "select folded, sum(bytes) from calls join stacks using (stack) group by 1"
+    ) == fold("--by", "stack", VERSION_1)
     assert sums("select file, bytes_read from files") == fold("reads", "--by", "file", VERSION_1)
-    assert sums("select file, bytes_written from files") == fold("writes", "--by", "file", VERSION_1)
-    assert sums("select syscall, sum(duration) from calls where family != 'open' group by 1") == fold(
-        "io", "syncs", "--weight", "time", "--by", "syscall", VERSION_1)
+    assert sums("select file, bytes_written from files") == fold(
+        "writes", "--by", "file", VERSION_1
+    )
+    assert sums(
+        "select syscall, sum(duration) from calls where family != 'open' group by 1"
+    ) == fold("io", "syncs", "--weight", "time", "--by", "syscall", VERSION_1)
 
 
 def test_the_manual_describes_every_column_and_its_queries_run(db):
     manual = (ROOT / "docs" / "database.md").read_text()
     run("export", VERSION_1, "-o", db)
-    for name, in query(db, "select name from sqlite_master"):
+    for (name,) in query(db, "select name from sqlite_master"):
         columns = [column for column, in query(db, "select name from pragma_table_info(?)", name)]
         assert [word for word in [name, *columns] if f"`{word}`" not in manual] == []
     for table in "health", "facts":
@@ -153,7 +166,10 @@ def test_on_a_terminal_the_recording_comes_before_perf_data(tmp_path, terminal):
 @pytest.mark.parametrize(
     "change, cause",
     [
-        ("pragma user_version = 2", "has format version 2, and syscollapse 0.1.0 reads up to version 1"),
+        (
+            "pragma user_version = 2",
+            "has format version 2, and syscollapse 0.1.0 reads up to version 1",
+        ),
         ("pragma application_id = 0", "is not a syscollapse recording"),
         ("drop table sample_rows", "table sample_rows: no such table"),
     ],
@@ -168,8 +184,11 @@ def test_other_databases_are_refused_by_name(db, change, cause):
 def test_a_view_in_place_of_a_table_is_never_run(db):
     shutil.copy(VERSION_1, db)
     query(db, "drop table facts")
-    query(db, """create view facts (input, name, value) as
-        with recursive n(i) as (select 1 union all select i + 1 from n) select i, i, i from n""")
+    query(
+        db,
+        """create view facts (input, name, value) as
+        with recursive n(i) as (select 1 union all select i + 1 from n) select i, i, i from n""",
+    )
     done = run(db)
     assert done.out == run(VERSION_1).out and "table facts" in done.err
 
@@ -201,7 +220,9 @@ os.kill(os.getpid(), 9)
 def test_a_commit_that_was_cut_short_is_undone_on_a_copy(db):
     run("export", "-o", db, stdin=(entry() + leave()) * 5000)
     whole = db.read_bytes()
-    assert subprocess.run([sys.executable, "-c", DIES_WHILE_WRITING, db]).returncode == -signal.SIGKILL
+    assert (
+        subprocess.run([sys.executable, "-c", DIES_WHILE_WRITING, db]).returncode == -signal.SIGKILL
+    )
     torn = db.read_bytes()
     assert torn != whole
     assert fold("--by", "syscall", db) == {"read": 40000} and db.read_bytes() == torn

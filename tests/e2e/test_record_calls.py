@@ -8,9 +8,9 @@ import subprocess
 
 import pytest
 
-from harness import fold, query, run, sum_by_function, wait_until
+from harness import fold, query, run, wait_until
 from ledger import IO, WEIGHTS, actual_sums, assert_files_match, expected_sums, read_ledger
-from recorder import DB, PYTHON, attached, facts, finish, health, recording
+from recorder import DB, PYTHON, attached, facts, finish, health, recording, written_by_threads
 
 
 def names_are_copied():
@@ -39,11 +39,6 @@ def test_every_syscall_matches_the_ledger(calls):
 @pytest.mark.skipif(not names_are_copied(), reason="tracepoints carry names from Linux 6.19")
 def test_every_file_matches_the_ledger(calls, here):
     assert_files_match(DB, calls, here)
-
-
-def written_by_threads():
-    folded = fold("write", "--weight", "calls", "--file", "out", DB)
-    return sum_by_function(folded, ["write_at_full_speed"])["write_at_full_speed"]
 
 
 def test_threads_at_full_speed_lose_nothing_even_in_a_small_buffer(here, build):
@@ -97,12 +92,17 @@ def test_duration_ends_the_recording_and_not_the_program(here, build):
         assert facts()["command"].endswith("writers 1 1 out")
         finish(process)
 
-    with recording("--duration", "0.5", "sh", "-c", "echo early; read x; echo late; exit 9") as both:
-        wait_until(lambda: subprocess.run(
-            ["sqlite3", DB, "select value from facts where name = 'pid'"], capture_output=True
-        ).stdout)
+    with recording(
+        "--duration", "0.5", "sh", "-c", "echo early; read x; echo late; exit 9"
+    ) as both:
+        wait_until(
+            lambda: subprocess.run(
+                ["sqlite3", DB, "select value from facts where name = 'pid'"], capture_output=True
+            ).stdout
+        )
         assert finish(both, status=9)[0] == "early\nlate\n"
     assert fold("writes", "--by", "file", DB) == {"[stdout]": len("early\n")}
+    assert "--duration ended the recording" in run(DB).err
 
 
 def test_stack_size_bounds_the_stacks(here):
@@ -121,8 +121,10 @@ def test_frames_have_lines_and_nothing_of_the_program_is_kept(here, build):
 
 
 def test_children_that_outlive_the_command_are_pointed_out(here):
-    assert "1 processes outlived" in run("record", "sh", "-c", "sleep 1 >&- 2>&- &").err
-    assert "outlived" not in run("record", "sh", "-c", "true & wait").err
+    assert "left 1 of its processes running" in run("record", "sh", "-c", "sleep 1 >&- 2>&- &").err
+    assert "running" not in run("record", "sh", "-c", "true & wait").err
+    execs = "import os, threading; threading.Thread(target=os.execlp, args=['true'] * 2).start()"
+    assert "running" not in run("record", PYTHON, "-c", execs).err
 
 
 def test_a_32_bit_program_is_not_misread(here, build):
@@ -144,4 +146,4 @@ def test_a_program_that_changes_user_is_pointed_out(here, as_root):
         pytest.skip("this file system ignores setuid")
     for command in ["./setuid"], ["sh", "-c", "./setuid; true"]:
         summary = run("record", *command).err
-        assert "incomplete" in summary and "1 programs changed their user" in summary
+        assert "incomplete" in summary and "1 program changed user" in summary

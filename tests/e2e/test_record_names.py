@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from harness import fold, ledger_of, query, run, sum_by_function
-from recorder import DB, PYTHON, attached, finish
+from recorder import DB, PYTHON, attached, finish, written_by_threads
 
 LONG = "n" * 70
 
@@ -35,7 +35,11 @@ def test_inherited_descriptors(here):
     for fd in reader, writer, counter:
         os.close(fd)
     assert written() == {
-        f"{here}/kept": 1, f"{here}/gone": 2, "[pipe]": 4, "[eventfd]": 8, "[stderr]": 16,
+        f"{here}/kept": 1,
+        f"{here}/gone": 2,
+        "[pipe]": 4,
+        "[eventfd]": 8,
+        "[stderr]": 16,
         f"{here}/out": 32,
     }
 
@@ -61,11 +65,16 @@ os.write(os.open("after", os.O_WRONLY | os.O_CREAT), b"bc"); time.sleep(0.3)
 
 @pytest.mark.parametrize("name", [LONG, "файл"])
 def test_names_that_the_kernel_spoils_are_completed(here, name):
-    run("record", *python(f"""
+    run(
+        "record",
+        *python(
+            f"""
 os.mkdir("d{name}"); os.chdir("d{name}"); time.sleep(0.3)
 os.write(os.open("short", os.O_WRONLY | os.O_CREAT), b"a")
 os.write(os.open("{name}", os.O_WRONLY | os.O_CREAT), b"bc"); time.sleep(0.3)
-"""))
+"""
+        ),
+    )
     assert written() == {f"{here}/d{name}/short": 1, f"{here}/d{name}/{name}": 2}
 
 
@@ -78,13 +87,18 @@ def test_a_name_on_the_stack_is_whole_even_if_the_open_fails(here, build, name):
 
 def test_a_reused_descriptor_never_gives_its_new_name_to_old_calls(here):
     # Each file's size is its number, and their lives range around the time that a look takes.
-    run("record", *python(f"""
+    run(
+        "record",
+        *python(
+            f"""
 for size in range(1, 400):
     fd = os.open("{LONG}%d" % size, os.O_WRONLY | os.O_CREAT)
     os.write(fd, bytes(size))
     time.sleep(size % 16 / 1000 if size % 3 == 0 else 0)
     os.close(fd) if size % 2 else os.dup2(0, fd) and os.close(fd)
-"""))
+"""
+        ),
+    )
     whole = {name: size for name, size in written().items() if name[-1].isdigit()}
     assert whole and all(name == f"{here}/{LONG}{size}" for name, size in whole.items())
 
@@ -103,14 +117,20 @@ def test_a_deleted_binary_resolves(here, build, flags):
     assert actual == expected and "warning" not in done.err
 
 
+@pytest.mark.parametrize("padding", [0, 3 << 20])
+@pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]], ids=["build id", "none"])
 @pytest.mark.parametrize("replace", ["cp", "mv"])
-def test_a_rebuilt_binary_keeps_the_names_of_each_build(here, build, replace):
-    shutil.copy(build("writers.c"), "app")
-    shutil.copy(build("asker.c"), "next")
-    done = run("record", "sh", "-c", f"./app 1 5 out; {replace} next app; ./app")
-    expected, actual = reads_of(done.out)
+def test_a_rebuilt_binary_keeps_the_names_of_each_build(here, build, replace, flags, padding):
+    for name, source in ("first", "writers.c"), ("second", "asker.c"):
+        shutil.copy(build(source, "-O2", *flags), name)
+        os.truncate(name, os.path.getsize(name) + padding)
+    script = f"""
+        cp first app; ./app 1 5 out; sleep 0.5; {replace} second app; ./app; sleep 0.5
+        cp /bin/true app; rm app; cp first app; ./app 1 2 out
+    """
+    expected, actual = reads_of(run("record", "sh", "-c", script).out)
     assert actual == expected
-    assert sum_by_function(fold("write", DB), ["write_at_full_speed"]) == {"write_at_full_speed": 15}
+    assert written_by_threads() == 7
 
 
 def test_a_binary_that_exists_only_in_a_container_resolves(here, build, as_root):
@@ -124,10 +144,13 @@ def test_a_binary_that_exists_only_in_a_container_resolves(here, build, as_root)
 
 def test_a_binary_that_was_deleted_before_the_attachment_resolves(here, build, as_root):
     shutil.copy(build("writers.c"), "app")
-    with attached(["sh", "-c", "exec 3<app; rm app; exec /dev/fd/3 1 5 out"]) as (process, recorder):
+    with attached(["sh", "-c", "exec 3<app; rm app; exec /dev/fd/3 1 5 out"]) as (
+        process,
+        recorder,
+    ):
         finish(process)
         finish(recorder)
-    assert sum_by_function(fold("write", DB), ["write_at_full_speed"]) == {"write_at_full_speed": 15}
+    assert written_by_threads() == 5
 
 
 def test_jit_frames_are_named_from_the_perf_map(here, build):

@@ -30,8 +30,9 @@ def test_streams_and_status_pass_through(here):
 
 
 def test_the_summary_has_the_totals(here):
-    summary = run("record", "dd", "if=/dev/zero", "of=out", "bs=1K", "count=1500", "conv=fsync",
-                  "status=none").err
+    summary = run(
+        "record", "dd", "if=/dev/zero", "of=out", "bs=1K", "count=1500", "conv=fsync", "status=none"
+    ).err
     assert "1,500 writes (1.5 MiB), 1 sync\n" in summary and f"saved as {DB}" in summary
 
 
@@ -179,6 +180,21 @@ def test_a_failed_start_leaves_the_earlier_recording(here, arguments, status, ca
     assert os.listdir() == [DB] and pathlib.Path(DB).read_text() == "earlier"
 
 
+def test_a_recording_that_the_command_removes_is_put_back(here):
+    os.mkdir("out")
+    script = "echo a; while [ ! -s out/x.db-journal ]; do sleep 0.01; done; rm -r out; echo bc"
+    run("record", "-o", "out/x.db", "sh", "-c", script + "; mkdir out")
+    assert fold("writes", "--strict", "--by", "file", "out/x.db") == {"[stdout]": 5}
+    os.unlink("out/x.db")
+    assert "was removed" in run("record", "-o", "out/x.db", "sh", "-c", script, status=125).err
+
+
+def test_a_stream_that_the_command_closes_ends_at_once(here):
+    with recording("sh", "-c", "exec >&-; read x; true") as recorder:
+        assert recorder.stdout.read() == ""
+        finish(recorder)
+
+
 def in_namespace(script):
     done = subprocess.run(["unshare", "-m", "sh", "-c", script], capture_output=True, text=True)
     return done.returncode, done.stderr
@@ -202,6 +218,28 @@ def test_without_permission_the_remedy_is_given(may_record, as_root):
             pytest.skip("anyone may record on this machine")
         assert done.returncode == 125 and "sudo syscollapse record" in done.stderr
         assert os.listdir(folder) == ["syscollapse"]
+
+
+def test_with_capabilities_a_user_records_and_keeps_the_environment(may_record, as_root):
+    if not shutil.which("setcap"):
+        pytest.skip("setcap is not installed")
+    # Copies of the formats stand in for a readable tracefs, whose mode is the whole machine's.
+    with tempfile.TemporaryDirectory() as folder:
+        status, printed = in_namespace(
+            f"""
+            set -e; mount -t tmpfs none {folder}; cd {folder}; cp {BINARY} tool; mkdir formats
+            setcap cap_perfmon,cap_ipc_lock,cap_sys_nice=ep tool
+            (cd /sys/kernel/tracing
+                cp --parents --no-preserve=mode events/raw_*/*/format {folder}/formats)
+            mount --bind formats /sys/kernel/tracing
+            LD_LIBRARY_PATH=/opt/lib setpriv --reuid 65534 --regid 65534 --clear-groups \\
+                ./tool record -q sh -c 'echo $LD_LIBRARY_PATH' >out
+            cat out >&2; ./tool writes -q --by file {DB} >&2
+        """
+        )
+    if "LeakSanitizer" in printed:
+        pytest.skip("LeakSanitizer cannot work in a program with capabilities")
+    assert (status, printed) == (0, f"/opt/lib\n{folder}/out 9\n")
 
 
 def test_the_buffer_fits_the_locked_memory_limit(here, as_root):

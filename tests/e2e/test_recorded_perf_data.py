@@ -121,11 +121,12 @@ def test_cxx(perf, build):
 
 
 @only_x86
-def test_go_functions_without_a_frame_keep_their_callers(perf, tmp_path):
+@pytest.mark.parametrize("linking", ["", "-s -w"], ids=["whole", "stripped"])
+def test_go_functions_without_a_frame_keep_their_callers(perf, tmp_path, linking):
     if not shutil.which("go"):
         pytest.skip("go is not installed")
     source, program = ROOT / "tests" / "workloads" / "frameless.go", tmp_path / "frameless"
-    subprocess.run(["go", "build", "-o", program, source], check=True)
+    subprocess.run(["go", "build", f"-ldflags={linking}", "-o", program, source], check=True)
     data, _ = perf.record(["cpu-clock:u"], [program], [*DWARF, "-F", "5000"])
     assert_equals_plain_unwinding(data)
     stacks = fold("--no-inline", "--focus", r"^main\.leaf$", data)

@@ -1,8 +1,18 @@
 #include "output/database/writer.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "output/database/schema.h"
+
+static bool is_in_place(const struct database_writer *writer)
+{
+    struct stat ours;
+    struct stat named;
+    return fstat(writer->fd, &ours) == 0 && stat(writer->path, &named) == 0 &&
+           ours.st_dev == named.st_dev && ours.st_ino == named.st_ino;
+}
 
 static bool check(struct database_writer *writer, struct error *error)
 {
@@ -10,8 +20,9 @@ static bool check(struct database_writer *writer, struct error *error)
         return fail(error, "%s", writer->failure.message);
     return !writer->sql.failure ||
            fail(error, "cannot write %s: %s%s", writer->path, writer->sql.cause,
-                writer->draft.file ? ""
-                                   : "; it keeps the calls before that, and is marked incomplete");
+                !is_in_place(writer)
+                    ? ""
+                    : "; it keeps the calls before that, and is marked incomplete");
 }
 
 /* What is written is in the kernel's hands, so only a crash of the machine would need a sync. */
@@ -28,7 +39,7 @@ static void connect(struct database_writer *writer, const char *path, const char
 bool database_writer_init(struct database_writer *writer, const char *path, struct store *store,
                           const struct health *health, struct error *error)
 {
-    *writer = (struct database_writer){.path = path, .health = health};
+    *writer = (struct database_writer){.path = path, .health = health, .fd = -1};
     tables_init(&writer->tables, &writer->sql, store);
     if (sql_is_being_written(path))
         return fail(error,
@@ -43,6 +54,7 @@ bool database_writer_init(struct database_writer *writer, const char *path, stru
     if (!writer->draft.draft_path)
         return fail(error, "cannot write %s: a database must be a regular file", path);
 
+    writer->fd = fcntl(fileno(writer->draft.file), F_DUPFD_CLOEXEC, 0);
     connect(writer, writer->draft.draft_path, "PRAGMA journal_mode = OFF");
     create_schema(&writer->sql);
     tables_prepare(&writer->tables);
@@ -56,6 +68,8 @@ void database_writer_deinit(struct database_writer *writer)
     tables_deinit(&writer->tables);
     if (writer->draft.file)
         destination_abandon(&writer->draft);
+    if (writer->fd >= 0)
+        close(writer->fd);
 }
 
 static void take(void *context, const struct event *event)
@@ -110,11 +124,35 @@ void database_writer_publish(struct database_writer *writer)
     if (writer->sql.failure)
         return;
     connect(writer, writer->path, "PRAGMA journal_mode = DELETE");
+    if (!is_in_place(writer)) {
+        fail(&writer->failure, "cannot write %s: another process removed or replaced it",
+             writer->path);
+        writer->sql.failure = SQL_FAILED;
+    }
+    /* This opens the journal for good. SQLite would refuse to once the file had been removed. */
     tables_prepare(&writer->tables);
+    database_writer_commit(writer);
+}
+
+/* As after `git clean`, which takes the recording for litter. */
+static bool put_back(const struct database_writer *writer, struct error *error)
+{
+    struct destination out;
+    struct error cause;
+    if (destination_open(&out, writer->path, &cause)) {
+        char piece[1 << 16];
+        ssize_t size;
+        for (off_t at = 0; (size = pread(writer->fd, piece, sizeof piece, at)) > 0; at += size)
+            fwrite(piece, 1, (size_t)size, out.file);
+        if (destination_close(&out, &cause))
+            return true;
+    }
+    return fail(error, "the recording was removed while it was being made, and now: %s",
+                cause.message);
 }
 
 bool database_writer_finish(struct database_writer *writer, struct error *error)
 {
     close_under_final_name(writer, true);
-    return check(writer, error);
+    return check(writer, error) && (is_in_place(writer) || put_back(writer, error));
 }

@@ -13,6 +13,7 @@ struct database_writer {
     const char *path;
     const struct health *health;
     struct destination draft; /* Its `file` is NULL once it is gone. */
+    int fd;                   /* The file, under whatever name it now has; or -1. */
     struct sql sql;
     struct tables tables;
     struct error failure;
@@ -32,7 +33,8 @@ struct event_sink database_writer_sink(struct database_writer *writer);
 void database_writer_publish(struct database_writer *writer);
 void database_writer_commit(struct database_writer *writer);
 
-/* Marks it as finished, and reports any failure since it was made. */
+/* Marks it as finished, and puts it back if it was removed. Reports any failure since it was made.
+ */
 bool database_writer_finish(struct database_writer *writer, struct error *error);
 
 #endif

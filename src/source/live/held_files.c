@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/fault_guard.h"
 #include "util/file.h"
 
 enum {
@@ -43,20 +44,20 @@ static int open_mapped(const char *name, int32_t tid, const struct mapping *code
     return fd;
 }
 
-/* Linkers and package managers make a new file, but cp writes over the old one. Takes over `fd`. */
+/* Linkers and package managers make a new file, but cp writes over the old one. -1 for no copy. */
 static int copy_if_small(struct held_files *held, int fd, struct slice name)
 {
     struct stat status;
     if (slice_starts(name, "/usr/") || slice_starts(name, "/lib") || fstat(fd, &status) != 0 ||
         status.st_size > LARGEST_COPY || held->copied_bytes >= SIZE_OF_ALL_COPIES)
-        return fd;
+        return -1;
     int copy = memfd_create("binary", MFD_CLOEXEC);
-    if (copy < 0)
-        return fd;
-    bool is_whole = sendfile(copy, fd, &(off_t){0}, (size_t)status.st_size) == status.st_size;
+    if (copy >= 0 && sendfile(copy, fd, &(off_t){0}, (size_t)status.st_size) != status.st_size) {
+        close(copy);
+        return -1;
+    }
     held->copied_bytes += (uint64_t)status.st_size;
-    close(is_whole ? fd : copy);
-    return is_whole ? copy : fd;
+    return copy;
 }
 
 static bool is_32_bit(int fd)
@@ -66,34 +67,73 @@ static bool is_32_bit(int fd)
            memcmp(start, ELFMAG, SELFMAG) == 0 && start[EI_CLASS] == ELFCLASS32;
 }
 
-static void hold(void *context, int32_t tid, const struct mapping *code)
+/* A binary's file, as it was when last mapped. */
+struct original {
+    struct binary *latest; /* NULL until the file has been found. */
+    struct held_file file;
+};
+
+/* Where there is no copy, the descriptor is the binary's too. */
+static void close_unless_shared(const struct original *original)
 {
-    struct held_files *held = context;
-    struct binary *binary = code->binary;
-    if (binary->kind != BINARY_FILE || binary->held_fd >= 0)
-        return;
+    if (original->latest && original->latest->held.fd != original->file.fd)
+        close(original->file.fd);
+}
+
+static void hold(struct held_files *held, int32_t tid, const struct mapping *code,
+                 struct binary *binary, struct original *original)
+{
     struct slice name = store_string(held->binaries->store, binary->name);
     int fd = open_mapped(name.data, tid, code);
     if (fd < 0)
         return;
-
     held->narrow_count += is_32_bit(fd);
     struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd + SPARE_DESCRIPTORS > limit.rlim_cur)
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd + SPARE_DESCRIPTORS > limit.rlim_cur) {
         close(fd);
-    else
-        binary->held_fd = copy_if_small(held, fd, name);
+        return;
+    }
+
+    close_unless_shared(original);
+    *original = (struct original){binary, {fd, file_stamp(fd)}};
+    int copy = copy_if_small(held, fd, name);
+    binary->held = copy < 0 ? original->file : (struct held_file){copy, file_stamp(copy)};
 }
 
-struct mapping_watcher held_files_init(struct held_files *held, const struct binaries *binaries)
+static struct binary *examine(void *context, int32_t tid, const struct mapping *code)
+{
+    struct held_files *held = context;
+    struct binary *binary = code->binary;
+    if (binary->kind != BINARY_FILE)
+        return binary;
+    struct original *original = table_at(&held->originals, KEY_OF(binary->number));
+    if (original->latest && !was_written_over(original->file))
+        return original->latest;
+
+    if (original->latest) {
+        struct file_identity identity = original->latest->identity;
+        identity.revision++;
+        binary = binaries_get(held->binaries, BINARY_FILE,
+                              store_string(held->binaries->store, binary->name), &identity);
+    }
+    hold(held, tid, code, binary, original);
+    return binary;
+}
+
+struct mapping_watcher held_files_init(struct held_files *held, struct binaries *binaries)
 {
     *held = (struct held_files){.binaries = binaries};
-    return (struct mapping_watcher){hold, held};
+    table_init(&held->originals, sizeof(struct original));
+    survive_shrinking_files();
+    return (struct mapping_watcher){examine, held};
 }
 
 void held_files_deinit(struct held_files *held)
 {
+    for (uint32_t id = 0; id < held->originals.count; id++)
+        close_unless_shared(table_value(&held->originals, id));
+    table_deinit(&held->originals);
     for (uint32_t number = 0; number < held->binaries->by_identity.count; number++)
-        if (binary_numbered(held->binaries, number)->held_fd >= 0)
-            close(binary_numbered(held->binaries, number)->held_fd);
+        if (binary_numbered(held->binaries, number)->held.fd >= 0)
+            close(binary_numbered(held->binaries, number)->held.fd);
 }

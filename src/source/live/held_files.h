@@ -1,6 +1,7 @@
 /*
  * Opens each binary when it is mapped, and keeps it open. So it can still be read after it has been
- * deleted or rebuilt, and after its container has gone.
+ * deleted or rebuilt, and after its container has gone. A file that is written over and mapped
+ * again becomes a binary of its own.
  */
 #ifndef SOURCE_LIVE_HELD_FILES_H
 #define SOURCE_LIVE_HELD_FILES_H
@@ -8,12 +9,13 @@
 #include "source/perfdata/machine.h"
 
 struct held_files {
-    const struct binaries *binaries;
+    struct binaries *binaries;
+    struct table originals; /* The number of a first revision -> struct original */
     uint64_t copied_bytes;
     uint64_t narrow_count; /* Of 32-bit binaries. */
 };
 
-struct mapping_watcher held_files_init(struct held_files *held, const struct binaries *binaries);
+struct mapping_watcher held_files_init(struct held_files *held, struct binaries *binaries);
 
 /* Closes them all. Call before binaries_deinit. */
 void held_files_deinit(struct held_files *held);

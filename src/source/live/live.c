@@ -127,6 +127,7 @@ static void hand_over_health(struct session *session, uint64_t missing)
     health->guarded_programs = is_unseen ? 1 : session->intake.guarded_programs;
     if (session->job->target->is_child && session->job->target->has_ended && !health->lost_events)
         health->outliving_processes = machine_live_processes(&session->decoder.machine);
+    health->stopped_early = session->job->command && !session->job->target->has_ended;
     health->unreadable = session->health.unreadable;
     memcpy(health->examples, session->health.examples, sizeof health->examples);
 }

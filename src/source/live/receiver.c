@@ -50,7 +50,7 @@ static void define_binary(struct receiver *receiver, struct byte_cursor in)
     struct slice name = store_string(receiver->job->store, receiver->strings[relayed.name]);
     struct binary *binary =
         binaries_get(&receiver->binaries, relayed.kind, name, &relayed.identity);
-    binary->held_fd = relayed.held_fd;
+    binary->held = relayed.held;
     RESERVE(receiver->own_numbers, receiver->binary_capacity, (size_t)relayed.number + 1);
     receiver->own_numbers[relayed.number] = binary->number;
 }

@@ -29,7 +29,7 @@ struct relayed_binary {
     uint32_t number;
     string_id name;
     enum binary_kind kind;
-    int held_fd;
+    struct held_file held;
     struct file_identity identity;
 };
 

@@ -27,7 +27,7 @@ static void define_binary(struct sender *sender, uint32_t number)
         return;
     sender->has_binary[number] = true;
     const struct binary *binary = binary_numbered(sender->binaries, number);
-    struct relayed_binary relayed = {number, binary->name, binary->kind, binary->held_fd,
+    struct relayed_binary relayed = {number, binary->name, binary->kind, binary->held,
                                      binary->identity};
     begin_definition(sender, DEFINES_BINARY, sizeof relayed);
     buffer_add(&sender->batch.definitions, KEY_OF(relayed));

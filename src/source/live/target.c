@@ -1,9 +1,11 @@
 #include "source/live/target.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/auxv.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -38,6 +40,27 @@ static bool take_signals(struct target *target, struct signal_state *before, str
     return target->signal_fd >= 0 || fail(error, "signalfd: %s", strerror(errno));
 }
 
+/*
+ * For a program with capabilities, glibc takes LD_LIBRARY_PATH and the like out of `environ`. They
+ * are still where the kernel put them: between the last argument and the program's own path.
+ */
+static char **original_environment(char *const *command)
+{
+    if (!getauxval(AT_SECURE))
+        return environ;
+    while (command[1])
+        command++;
+    char **variables = NULL;
+    size_t count = 0;
+    size_t capacity = 0;
+    for (char *at = *command + strlen(*command) + 1;; at += strlen(at) + 1) {
+        RESERVE(variables, capacity, count + 1);
+        variables[count] = (uintptr_t)at < getauxval(AT_EXECFN) ? at : NULL;
+        if (!variables[count++])
+            return variables;
+    }
+}
+
 static _Noreturn void become_command(int gate, char *const *command,
                                      const struct signal_state *before)
 {
@@ -45,7 +68,7 @@ static _Noreturn void become_command(int gate, char *const *command,
     if (read(gate, &go, sizeof go) == sizeof go) {
         sigaction(SIGCHLD, &before->on_child, NULL);
         sigprocmask(SIG_SETMASK, &before->mask, NULL);
-        execvp(command[0], command);
+        execvpe(command[0], command, original_environment(command));
         int cause = errno;
         send(gate, &cause, sizeof cause, MSG_NOSIGNAL);
     }
@@ -70,6 +93,14 @@ bool target_fork(struct target *target, char *const *command, struct error *erro
     target->is_child = target->pid > 0 || fail(error, "fork: %s", strerror(errno));
     target->gate_fd = gate[0];
     close(gate[1]);
+
+    /* If the command closes a pipe early, the other end must see that. */
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nothing >= 0) {
+        dup2(nothing, STDIN_FILENO);
+        dup2(nothing, STDOUT_FILENO);
+        close(nothing);
+    }
     return target->is_child;
 }
 

@@ -21,6 +21,7 @@ struct target {
 /*
  * Call one of these before any other thread starts, and target_deinit even if it fails. From then
  * on, the signals that ask a program to stop or reload go to the child, or end an attachment.
+ * `command` must be the end of this process's own arguments.
  */
 bool target_fork(struct target *target, char *const *command, struct error *error);
 bool target_attach(struct target *target, int32_t pid, struct error *error);

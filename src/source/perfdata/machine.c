@@ -120,8 +120,11 @@ bool machine_take_comm(struct machine *machine, const struct record *record)
         return false;
 
     machine_name_thread(machine, pid, tid, name);
-    if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+    if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
         address_space_deinit(&process_of(machine, pid)->space);
+        /* A thread that takes over the first one's id gets no exit under its old one. */
+        process_of(machine, pid)->live_threads = 1;
+    }
     return true;
 }
 
@@ -202,9 +205,9 @@ void machine_map_code(struct machine *machine, struct thread_ids thread, struct 
         enum binary_kind kind = slice_starts(name, "/") ? BINARY_FILE : BINARY_NAMELESS;
         mapping.binary = binaries_get(machine->binaries, kind, name, identity);
     }
+    if (machine->watcher.examine)
+        mapping.binary = machine->watcher.examine(machine->watcher.context, thread.tid, &mapping);
     address_space_map(&process_of(machine, thread.pid)->space, mapping, &machine->versions);
-    if (machine->watcher.notify)
-        machine->watcher.notify(machine->watcher.context, thread.tid, &mapping);
 }
 
 static void map_kernel_code(struct machine *machine, struct mapping mapping, struct slice name,

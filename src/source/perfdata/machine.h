@@ -12,7 +12,8 @@ enum {
 };
 
 struct mapping_watcher {
-    void (*notify)(void *context, int32_t tid, const struct mapping *code); /* May be NULL. */
+    /* Returns the binary to use for the new mapping: its own, or another. May be NULL. */
+    struct binary *(*examine)(void *context, int32_t tid, const struct mapping *code);
     void *context;
 };
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "stack/binary/go_symbols.h"
 #include "stack/binary/symbol_list.h"
 #include "util/file.h"
 
@@ -37,7 +38,7 @@ static void unload(struct binary *binary)
                               .kind = binary->kind,
                               .identity = binary->identity,
                               .number = binary->number,
-                              .held_fd = binary->held_fd,
+                              .held = binary->held,
                               .times_loaded = binary->times_loaded};
 }
 
@@ -72,7 +73,7 @@ struct binary *binaries_get(struct binaries *binaries, enum binary_kind kind, st
                                    .kind = kind,
                                    .identity = *identity,
                                    .number = binaries->by_identity.count - 1,
-                                   .held_fd = -1};
+                                   .held = {.fd = -1}};
     }
     return *binary;
 }
@@ -85,7 +86,7 @@ static struct wanted_file wanted_file_of(const struct binaries *binaries,
         .symfs = binaries->options.symfs,
         .identity = binary->identity,
         .is_same_release = binaries->is_same_release,
-        .held_fd = binary->held_fd,
+        .held = binary->held,
         .is_live = binaries->options.is_live,
     };
     const struct build_id *listed = table_get(&binaries->build_ids, KEY_OF(binary->name));
@@ -164,6 +165,9 @@ static void read_elf_symbols(struct binaries *binaries, struct binary *binary,
     elf_file_add_symbols(binary->file, &binary->symbols);
     if (binary->debug_file)
         elf_file_add_symbols(binary->debug_file, &binary->symbols);
+    if (binary->is_go && !elf_file_section(binary->file, ".symtab").bytes.size &&
+        !binary->debug_file)
+        add_go_symbols(binary->file, &binary->symbols);
     symbol_table_finish(&binary->symbols);
 
     struct elf_file *with_dwarf = binary->debug_file ? binary->debug_file : binary->file;
@@ -240,6 +244,11 @@ size_t binaries_frames_at(struct binaries *binaries, struct binary *binary, uint
         return 1;
     }
 
+    /* What has been read of it is still mapped, and now shows the new contents. */
+    if (binary->file && was_written_over(binary->held)) {
+        unload(binary);
+        binary->times_loaded = 0;
+    }
     binaries_load(binaries, binary);
     uint64_t address = position;
     bool is_placed = !binary->file || elf_file_address_of(binary->file, position, &address);

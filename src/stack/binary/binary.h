@@ -33,7 +33,7 @@ struct binary {
     enum binary_kind kind;
     struct file_identity identity;
     uint32_t number; /* Counts from 0. */
-    int held_fd;     /* The file itself, opened while it was mapped; or -1. Borrowed. */
+    struct held_file held;
 
     unsigned times_loaded;
     bool is_loaded;

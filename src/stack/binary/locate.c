@@ -37,6 +37,11 @@ static bool is_other_inode(int fd, const struct file_identity *identity)
             (uint32_t)generation != (uint32_t)identity->generation);
 }
 
+bool was_written_over(struct held_file held)
+{
+    return held.fd >= 0 && file_stamp(held.fd) != held.stamp;
+}
+
 bool is_certainly_file(int fd, const struct file_identity *identity)
 {
     struct stat status;
@@ -102,10 +107,11 @@ struct elf_file *locate_binary(const struct wanted_file *wanted, bool *has_chang
 {
     /* Files under --symfs are copies, and held ones may be, so their inodes say nothing. */
     struct file_identity identity = wanted->identity;
-    if (wanted->symfs || wanted->held_fd >= 0)
+    if (wanted->symfs || wanted->held.fd >= 0)
         identity.inode = 0;
-    if (wanted->held_fd >= 0)
-        return try_descriptor(wanted->held_fd, &identity, has_changed);
+    *has_changed = was_written_over(wanted->held);
+    if (wanted->held.fd >= 0)
+        return *has_changed ? NULL : try_descriptor(wanted->held.fd, &identity, has_changed);
     if (wanted->is_live && !identity.build_id.size)
         return NULL;
 

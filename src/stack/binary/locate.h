@@ -11,7 +11,16 @@ struct file_identity {
     uint32_t major;
     uint32_t minor;
     struct build_id build_id;
+    uint64_t revision; /* How often a live recording has seen it written over. */
 };
+
+/* A file that was opened while it was mapped. */
+struct held_file {
+    int fd; /* -1 if there is none. Borrowed. */
+    uint64_t stamp;
+};
+
+bool was_written_over(struct held_file held);
 
 struct wanted_file {
     const char *path;
@@ -19,7 +28,7 @@ struct wanted_file {
     struct file_identity identity;
     bool is_same_release; /* The recording names the running kernel's release. */
     bool is_live;         /* As in struct symbol_options. */
-    int held_fd;          /* As in struct binary. */
+    struct held_file held;
 };
 
 /* Whether the file has the build id; or, if none is known, the inode number. */
