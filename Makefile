@@ -20,7 +20,7 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -DSYSCOLLAPSE_VE
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(if $(WERROR),-Werror) $(SANITIZERS) -pthread $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZERS) -pthread $(CFLAGS) $(LDFLAGS)
-LIBRARIES := -liberty -lunwind-generic -ldw -lelf -ltraceevent -ldeflate -lsqlite3 -lzstd -lz
+LIBRARIES := -liberty -lunwind-generic -ldw -lelf -ltraceevent -ldeflate -lsqlite3 -ljansson -lzstd -lz
 AVX2_FLAGS := -mavx2 -mpopcnt
 
 ALL_SOURCES := $(sort $(shell find src -name '*.c'))
@@ -49,6 +49,9 @@ $(BUILD)/src/%.o: src/%.c Makefile | packages-build
 	@mkdir -p $(@D)
 	$(COMPILE) -Wconversion $(if $(filter %_avx2.c,$<),$(AVX2_FLAGS)) -MMD -MP -c -o $@ $<
 
+PAGE := src/output/flame/page
+$(BUILD)/src/output/flame/html.o: $(wildcard $(PAGE)/*)
+
 $(BUILD)/tests/%.o: tests/%.c Makefile | packages-test
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
@@ -72,6 +75,8 @@ TIDY_TARGETS := $(addprefix tidy/,$(SOURCES) $(filter tests/%.c,$(C_FILES)))
 lint: $(TIDY_TARGETS) | packages-lint
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SHELL_SCRIPTS)
+	NODE_PATH=/usr/share/nodejs eslint --max-warnings 0 $(PAGE)
+	tsc --project $(PAGE)
 	$(PYTHON) -m flake8 scripts tests
 	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy scripts/bench
 

@@ -10,14 +10,21 @@ static void add_to(struct profile_row *row, enum weight weight, uint64_t amount)
     row->weights[weight] = saturating_add(row->weights[weight], amount);
 }
 
-/* The row for something that is selected, or NULL if a filter rejects it. */
-static struct profile_row *admit(struct collector *collector, string_id activity,
-                                 const struct origin *origin, struct descriptor descriptor)
+static bool passes(struct collector *collector, const struct origin *origin,
+                   struct descriptor descriptor)
 {
-    if (filter_is_active(collector->filter) &&
-        !filter_passes(collector->filter, origin, descriptor)) {
+    return !filter_is_active(collector->filter) ||
+           filter_passes(collector->filter, origin, descriptor);
+}
+
+/* Counts something that is selected. If a filter rejects it, its row is in `rejected`. */
+static struct profile_row *row_for(struct collector *collector, bool is_admitted,
+                                   string_id activity, const struct origin *origin,
+                                   struct descriptor descriptor)
+{
+    if (!is_admitted) {
         collector->filtered_out++;
-        return NULL;
+        return profile_row_for(&collector->rejected, activity, origin, descriptor);
     }
 
     struct health *health = collector->health;
@@ -25,16 +32,21 @@ static struct profile_row *admit(struct collector *collector, string_id activity
     health->missing_stacks += origin->stack == EMPTY_STACK;
     health->truncated_stacks += stack_is_truncated(store_stack(collector->store, origin->stack));
     collector->lacks_pids |= origin->pid == UNKNOWN_ID;
+    return profile_row_for(&collector->profile, activity, origin, descriptor);
+}
 
-    struct profile_row *row = profile_row_for(&collector->profile, activity, origin, descriptor);
-    add_to(row, WEIGHT_CALLS, 1);
-    return row;
+static uint32_t number_of(const struct collector *collector, const struct profile_row *row)
+{
+    return (uint32_t)(row - collector->profile.rows);
 }
 
 /* Adds what is known of the call, and returns 1 << weight for each weight that it gave. */
 static unsigned add_weights(struct profile_row *row, const struct call *call)
 {
     const struct syscall *syscall = call->syscall;
+    row->syscall = (uint16_t)syscall_index(syscall);
+    row->is_call = true;
+    add_to(row, WEIGHT_CALLS, 1);
     unsigned given = 1U << WEIGHT_CALLS;
     if (call->has_args && syscall->size_arg != NO_ARG) {
         uint64_t requested = call->args[syscall->size_arg];
@@ -67,35 +79,95 @@ static void add_size(struct profile *profile, struct profile_row *row, const str
         histogram_add(&row->sizes, call->args[syscall->size_arg], &profile->histogram_memory);
 }
 
-static void take_call(void *context, const struct call *call)
+/* Returns the call's row in the profile, or NULL. */
+static struct profile_row *sum_call(struct collector *collector, const struct call *call)
 {
-    struct collector *collector = context;
     size_t index = syscall_index(call->syscall);
     const struct syscall_choice *choice = &collector->selection->syscalls[index];
     struct open_coverage *open = &collector->open_coverage[index];
-    if (!choice->is_chosen)
-        return;
     open->has_entries |= call->has_entry;
     open->has_exits |= call->has_exit;
     if (choice->needs_entry && !call->has_entry) {
         open->without_entry++;
-        return;
+        return NULL;
     }
 
+    struct descriptor descriptor = chosen_file(choice, call);
+    bool is_admitted = passes(collector, &call->origin, descriptor);
     struct profile_row *row =
-        admit(collector, collector->syscall_names[index], &call->origin, chosen_file(choice, call));
-    if (!row)
-        return;
-    row->shown = choice->weight;
-    row->syscall = (uint32_t)index;
+        row_for(collector, is_admitted, collector->syscall_names[index], &call->origin, descriptor);
     unsigned given = add_weights(row, call);
+    if (!is_admitted)
+        return NULL;
+    row->shown = choice->weight;
     add_size(&collector->profile, row, call);
 
     collector->coverage[index].calls++;
+    collector->coverage[index].given |= given;
     collector->coverage[index].weighed += (given & 1U << choice->weight) != 0;
     open->without_entry += !call->has_entry;
     open->without_exit += !call->has_exit;
     open->estimable += !call->has_exit && given & 1U << WEIGHT_REQUESTED;
+    return row;
+}
+
+static struct profile_row *sum_open(struct collector *collector, const struct call *call)
+{
+    struct descriptor descriptor = {UNKNOWN_ID, call->path};
+    if (!call->has_result || call->result >= 0 || collector->stand_in ||
+        !passes(collector, &call->origin, descriptor))
+        return NULL;
+    size_t index = syscall_index(call->syscall);
+    struct profile_row *row = profile_row_for(&collector->profile, collector->syscall_names[index],
+                                              &call->origin, descriptor);
+    row->syscall = (uint16_t)index;
+    row->is_call = true;
+    add_to(row, WEIGHT_FAILED_OPENS, 1);
+    return row;
+}
+
+/* What only reports and flame graphs need. `row` may be NULL. */
+static void study_call(struct collector *collector, const struct call *call,
+                       const struct profile_row *row)
+{
+    symptoms_take(collector->symptoms, call, row ? number_of(collector, row) : NO_ROW);
+    if (!row)
+        return;
+    if (collector->timeline) {
+        struct profile_row alone = {.weights = {[WEIGHT_FAILED_OPENS] = !call->syscall->families}};
+        if (call->syscall->families)
+            add_weights(&alone, call);
+        timeline_add(collector->timeline, number_of(collector, row), call->origin.time, &alone);
+    }
+    if (call->syscall->families == FAMILY_IO &&
+        collector->selection->syscalls[row->syscall].families != FAMILY_READS &&
+        !collector->filter->file_glob_count && !collector->filter->fd_count)
+        add_weights(profile_row_for(&collector->copy_sources, row->key.activity, &call->origin,
+                                    call_file(call, true)),
+                    call);
+}
+
+static void take_call(void *context, const struct call *call)
+{
+    struct collector *collector = context;
+    const struct profile_row *row = NULL;
+    if (collector->selection->syscalls[syscall_index(call->syscall)].is_chosen)
+        row = sum_call(collector, call);
+    else if (selection_has_open(collector->selection, call->syscall))
+        row = sum_open(collector, call);
+    if (collector->symptoms && syscall_is_booked(call->syscall))
+        study_call(collector, call, row);
+}
+
+/* The weight of a folded line is whatever the user says it is. */
+static void add_sample(struct profile_row *row, const struct event *event, enum weight shown)
+{
+    row->shown = shown;
+    add_to(row, WEIGHT_PERIOD, event->period);
+    if (!event->type->is_folded)
+        add_to(row, WEIGHT_CALLS, 1);
+    else if (shown != WEIGHT_PERIOD)
+        add_to(row, shown, event->period);
 }
 
 static void take_sample(struct collector *collector, const struct event *event)
@@ -108,12 +180,16 @@ static void take_sample(struct collector *collector, const struct event *event)
              profile_keeps(&collector->profile, PART_FD))
         descriptor = descriptor_in_fields(descriptors, event);
 
-    struct profile_row *row = admit(collector, event->type->name, &event->origin, descriptor);
-    if (!row)
-        return;
-    row->shown = collector->selection->event_weight;
-    add_to(row, WEIGHT_PERIOD, event->period);
-    collector->selected_samples++;
+    bool is_admitted = passes(collector, &event->origin, descriptor);
+    struct profile_row *row =
+        row_for(collector, is_admitted, event->type->name, &event->origin, descriptor);
+    add_sample(row, event, collector->selection->event_weight);
+    collector->selected_samples += is_admitted;
+    if (is_admitted && collector->timeline) {
+        struct profile_row alone = {0};
+        add_sample(&alone, event, row->shown);
+        timeline_add(collector->timeline, number_of(collector, row), event->origin.time, &alone);
+    }
 }
 
 static struct event_census *count_event(struct collector *collector, const struct event_type *type)
@@ -136,9 +212,12 @@ static void dismiss_stand_in(struct collector *collector)
     collector->selected_samples = collector->filtered_out = 0;
     collector->lacks_pids = false;
     collector->stand_in = NULL;
-    unsigned parts = collector->profile.parts;
-    profile_deinit(&collector->profile);
-    profile_init(&collector->profile, parts);
+    profile_clear(&collector->profile);
+    profile_clear(&collector->rejected);
+    if (collector->timeline)
+        timeline_deinit(collector->timeline);
+    if (collector->symptoms)
+        symptoms_forget_rows(collector->symptoms);
 }
 
 static bool is_chosen_syscall(const struct selection *selection, const struct syscall *syscall)
@@ -183,6 +262,8 @@ void collector_init(struct collector *collector, struct store *store, struct hea
         .filter = filter,
     };
     profile_init(&collector->profile, parts);
+    profile_init(&collector->rejected, 0);
+    profile_init(&collector->copy_sources, 1U << PART_FILE);
     descriptors_init(&collector->descriptors, store, &health->naming);
     bool needs_files = filter->file_glob_count || profile_keeps(&collector->profile, PART_FILE);
     pairing_init(&collector->pairing, store, (struct call_sink){take_call, collector},
@@ -194,6 +275,8 @@ void collector_init(struct collector *collector, struct store *store, struct hea
 void collector_deinit(struct collector *collector)
 {
     profile_deinit(&collector->profile);
+    profile_deinit(&collector->rejected);
+    profile_deinit(&collector->copy_sources);
     pairing_deinit(&collector->pairing);
     descriptors_deinit(&collector->descriptors);
     free(collector->census);
@@ -203,7 +286,8 @@ static bool needs_stack(void *context, const struct event_type *type)
 {
     const struct collector *collector = context;
     const struct selection *selection = collector->selection;
-    if (type->role.is_raw || is_chosen_syscall(selection, type->role.syscall))
+    if (type->role.is_raw || is_chosen_syscall(selection, type->role.syscall) ||
+        (type->role.syscall && selection_has_open(selection, type->role.syscall)))
         return true;
     bool may_stand_in = !collector->has_io && (!collector->stand_in || collector->stand_in == type);
     return (selection->is_default && may_stand_in) ||
@@ -219,6 +303,13 @@ static void declare(void *context, struct slice event_name)
         collector->is_entry_declared[i] |= role.is_raw || role.syscall == &syscalls[i];
 }
 
+static void describe(void *context, struct slice name, struct slice value)
+{
+    struct collector *collector = context;
+    if (slice_is(name, "command") && collector->health->events == 0)
+        collector->command = store_add_string(collector->store, value);
+}
+
 static void end_input(void *context)
 {
     collector_end_input(context);
@@ -226,7 +317,7 @@ static void end_input(void *context)
 
 struct event_sink collector_sink(struct collector *collector)
 {
-    return (struct event_sink){take_event, collector, needs_stack, declare, NULL, end_input};
+    return (struct event_sink){take_event, collector, needs_stack, declare, describe, end_input};
 }
 
 static void close_coverage(struct collector *collector, size_t index)
@@ -240,22 +331,49 @@ static void close_coverage(struct collector *collector, size_t index)
     }
     coverage->entries_absent += open->without_entry;
     coverage->exits_absent += open->without_exit;
+    if (open->estimable)
+        coverage->given |= 1U << WEIGHT_BYTES;
     if (collector->selection->syscalls[index].weight == WEIGHT_BYTES)
         coverage->estimated += open->estimable;
+}
+
+/* Where a syscall's exits were not recorded, the bytes that it asked for stand for those moved. */
+static void settle_unanswered(const struct collector *collector, struct profile *profile,
+                              struct timeline *timeline)
+{
+    for (size_t i = 0; i < profile->row_count; i++) {
+        struct profile_row *row = &profile->rows[i];
+        if (!row->unanswered)
+            continue;
+        bool counts = !collector->open_coverage[row->syscall].has_exits;
+        add_to(row, WEIGHT_BYTES, counts ? row->unanswered : 0);
+        row->unanswered = 0;
+        if (timeline)
+            timeline_settle(timeline, (uint32_t)i, counts);
+    }
 }
 
 void collector_end_input(struct collector *collector)
 {
     pairing_flush(&collector->pairing);
     descriptors_restart(&collector->descriptors);
+    if (collector->symptoms)
+        symptoms_restart(collector->symptoms);
 
-    for (size_t i = 0; i < collector->profile.row_count; i++) {
-        struct profile_row *row = &collector->profile.rows[i];
-        if (row->unanswered && !collector->open_coverage[row->syscall].has_exits)
-            add_to(row, WEIGHT_BYTES, row->unanswered);
-        row->unanswered = 0;
-    }
+    settle_unanswered(collector, &collector->profile, collector->timeline);
+    settle_unanswered(collector, &collector->rejected, NULL);
+    settle_unanswered(collector, &collector->copy_sources, NULL);
     for (size_t i = 0; i < syscall_count; i++)
         close_coverage(collector, i);
     memset(collector->open_coverage, 0, sizeof collector->open_coverage);
+}
+
+unsigned collector_given_weights(const struct collector *collector)
+{
+    unsigned given = 0;
+    for (size_t i = 0; i < syscall_count; i++)
+        given |= collector->coverage[i].given;
+    if (collector->stand_in && collector->stand_in->is_folded)
+        return 1U << collector->selection->event_weight;
+    return given | (collector->selected_samples ? 1U << WEIGHT_CALLS | 1U << WEIGHT_PERIOD : 0);
 }

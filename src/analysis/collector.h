@@ -4,6 +4,8 @@
 
 #include "analysis/filter.h"
 #include "analysis/selection.h"
+#include "analysis/symptoms.h"
+#include "analysis/timeline.h"
 #include "model/health.h"
 #include "model/pairing.h"
 
@@ -15,6 +17,7 @@ struct coverage {
     uint64_t exits_absent; /* From inputs that have no exit of this syscall at all. */
     uint64_t entries_absent;
     uint64_t unpaired; /* From inputs that have both. */
+    unsigned given;    /* 1 << weight, for each that some call gave */
 };
 
 /* The same within the current input, until it is known what was recorded. */
@@ -38,8 +41,15 @@ struct collector {
     const struct selection *selection;
     struct filter *filter;
 
+    /* Set these after collector_init to have them filled. */
+    struct symptoms *symptoms;
+    struct timeline *timeline;
+
     struct profile profile;
-    struct pairing pairing; /* Its `descriptors` is NULL unless files are asked for. */
+    struct profile rejected;     /* By activity: what is selected, and fails a filter. */
+    struct profile copy_sources; /* With `symptoms`, by file: what copies read, if they go by their
+                                    destinations. */
+    struct pairing pairing;      /* Its `descriptors` is NULL unless files are asked for. */
     struct descriptors descriptors;
     string_id syscall_names[SYSCALL_LIMIT];
     struct coverage coverage[SYSCALL_LIMIT];
@@ -50,6 +60,7 @@ struct collector {
     /* With the default selection, the event that is counted until the first I/O call appears. */
     const struct event_type *stand_in;
     bool has_io;
+    string_id command; /* That was recorded, if the first input says. */
 
     /* Text does not say which events were recorded; perf.data does. */
     bool has_declarations;
@@ -67,6 +78,9 @@ void collector_init(struct collector *collector, struct store *store, struct hea
 void collector_deinit(struct collector *collector);
 
 struct event_sink collector_sink(struct collector *collector);
+
+/* 1 << weight, for each that the input gave for something selected. */
+unsigned collector_given_weights(const struct collector *collector);
 
 /* Call after each input. Calls never pair across inputs. */
 void collector_end_input(struct collector *collector);

@@ -59,13 +59,6 @@ bool selection_add_selector(struct selection *selection, const char *word)
     return true;
 }
 
-void selection_add_all_calls(struct selection *selection)
-{
-    for (size_t i = 0; i < syscall_count; i++)
-        if (syscall_is_booked(&syscalls[i]))
-            choose(selection, &syscalls[i], 0, false);
-}
-
 void selection_add_event(struct selection *selection, const char *name)
 {
     RESERVE(selection->events, selection->event_capacity, selection->event_count + 1);
@@ -105,10 +98,14 @@ bool selection_finish(struct selection *selection, const enum weight *weight, st
         selection->is_default &= !selection->syscalls[i].is_chosen;
     if (selection->is_default)
         choose_family(selection, FAMILY_IO);
+    if (selection->is_default && selection->is_survey) {
+        selection->has_opens = true;
+        choose_family(selection, FAMILY_SYNCS);
+    }
 
     selection->event_weight = weight ? *weight : WEIGHT_PERIOD;
     if (!weight) {
-        return !(selection->has_conflict || mixes_units(selection)) ||
+        return selection->is_survey || !(selection->has_conflict || mixes_units(selection)) ||
                fail(error,
                     "the selectors have different default weights; choose one with --weight");
     }
@@ -116,7 +113,8 @@ bool selection_finish(struct selection *selection, const enum weight *weight, st
     if (*weight != WEIGHT_CALLS)
         turn_events_into_selectors(selection);
     for (size_t i = 0; i < syscall_count; i++)
-        selection->syscalls[i].weight = *weight;
+        if (!selection->is_survey || syscalls[i].returns_bytes || unit_of(*weight) != WEIGHT_BYTES)
+            selection->syscalls[i].weight = *weight;
     return true;
 }
 

@@ -16,6 +16,8 @@ struct syscall_choice {
 static inline struct descriptor chosen_file(const struct syscall_choice *choice,
                                             const struct call *call)
 {
+    if (call->syscall->effect == EFFECT_OPEN)
+        return (struct descriptor){UNKNOWN_ID, call->path};
     return call_file(call, choice->families == FAMILY_READS);
 }
 
@@ -28,6 +30,10 @@ struct selection {
     enum weight event_weight;
     bool is_default; /* Nothing was asked for: all I/O, or else the first event. */
     bool has_conflict;
+
+    /* Set it to show several weights side by side. The default then includes syncs and opens. */
+    bool is_survey;
+    bool has_opens; /* They are watched and stored, but never summed. */
 };
 
 void selection_deinit(struct selection *selection);
@@ -37,11 +43,14 @@ bool selection_add_selector(struct selection *selection, const char *word);
 
 void selection_add_event(struct selection *selection, const char *name);
 
-/* Selects all that syscall_is_booked names. */
-void selection_add_all_calls(struct selection *selection);
-
 /* `weight` is NULL for each selector's default. Fails if those are in different units. */
 bool selection_finish(struct selection *selection, const enum weight *weight, struct error *error);
+
+static inline bool selection_has_open(const struct selection *selection,
+                                      const struct syscall *syscall)
+{
+    return selection->has_opens && syscall->effect == EFFECT_OPEN;
+}
 
 bool selection_has_event(const struct selection *selection, struct slice name);
 

@@ -7,7 +7,8 @@ static bool is_wanted(const struct collector *totals, const struct row *row)
     const struct selection *selection = totals->selection;
     const struct syscall_choice *choice =
         row->call ? &selection->syscalls[syscall_index(row->call->syscall)] : NULL;
-    bool is_chosen_call = choice && choice->is_chosen;
+    bool is_chosen_call =
+        choice && (choice->is_chosen || selection_has_open(selection, row->call->syscall));
     if (!is_chosen_call && !selection->is_default && !totals->census[row->type->index].is_chosen)
         return false;
     return !filter_is_active(totals->filter) ||
@@ -18,9 +19,9 @@ static bool is_wanted(const struct collector *totals, const struct row *row)
 static void take_row(struct tabulator *tabulator, const struct row *row)
 {
     struct event event = event_of_row(row);
-    struct event_sink totals = collector_sink(&tabulator->totals);
+    struct event_sink totals = collector_sink(tabulator->totals);
     totals.take(totals.context, &event);
-    if (is_wanted(&tabulator->totals, row))
+    if (is_wanted(tabulator->totals, row))
         tabulator->table.take(tabulator->table.context, &event);
 }
 
@@ -54,8 +55,8 @@ static void take_event(void *context, const struct event *event)
 static bool needs_stack(void *context, const struct event_type *type)
 {
     struct tabulator *tabulator = context;
-    struct event_sink totals = collector_sink(&tabulator->totals);
-    return tabulator->totals.selection->is_default || totals.needs_stack(totals.context, type);
+    struct event_sink totals = collector_sink(tabulator->totals);
+    return tabulator->totals->selection->is_default || totals.needs_stack(totals.context, type);
 }
 
 static void declare(void *context, struct slice event_name)
@@ -75,24 +76,21 @@ static void end_input(void *context)
     struct tabulator *tabulator = context;
     pairing_flush(&tabulator->pairing);
     descriptors_restart(&tabulator->descriptors);
-    collector_end_input(&tabulator->totals);
+    collector_end_input(tabulator->totals);
     tabulator->table.end_input(tabulator->table.context);
 }
 
-void tabulator_init(struct tabulator *tabulator, struct store *store, struct health *health,
-                    const struct selection *selection, struct filter *filter,
-                    struct event_sink table)
+void tabulator_init(struct tabulator *tabulator, struct collector *totals, struct event_sink table)
 {
     tabulator->table = table;
-    descriptors_init(&tabulator->descriptors, store, &health->naming);
-    pairing_init(&tabulator->pairing, store, (struct call_sink){take_call, tabulator},
+    tabulator->totals = totals;
+    descriptors_init(&tabulator->descriptors, totals->store, &totals->health->naming);
+    pairing_init(&tabulator->pairing, totals->store, (struct call_sink){take_call, tabulator},
                  &tabulator->descriptors);
-    collector_init(&tabulator->totals, store, health, selection, filter, 1U << PART_SYSCALL);
 }
 
 void tabulator_deinit(struct tabulator *tabulator)
 {
-    collector_deinit(&tabulator->totals);
     pairing_deinit(&tabulator->pairing);
     descriptors_deinit(&tabulator->descriptors);
 }

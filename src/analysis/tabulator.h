@@ -9,16 +9,15 @@ struct tabulator {
     struct event_sink table;
     struct descriptors descriptors;
     struct pairing pairing;
-    struct collector totals; /* By syscall. It also keeps health up to date. */
+    struct collector *totals;
 };
 
 /*
  * `table` gets the rows that are selected, as events with `stored` set; with the default selection,
- * all rows. A call's row comes when the call ends. Borrows its arguments.
+ * all rows. A call's row comes when the call ends. `totals` gets them all, and has the
+ * selection and the filter.
  */
-void tabulator_init(struct tabulator *tabulator, struct store *store, struct health *health,
-                    const struct selection *selection, struct filter *filter,
-                    struct event_sink table);
+void tabulator_init(struct tabulator *tabulator, struct collector *totals, struct event_sink table);
 void tabulator_deinit(struct tabulator *tabulator);
 
 /* Call its end_input after each input. */

@@ -1,9 +1,7 @@
 #include "cli/collapse.h"
 
-#include "cli/health_notes.h"
 #include "cli/load.h"
 #include "cli/message.h"
-#include "cli/selection_notes.h"
 #include "output/destination.h"
 
 const char collapse_usage[] =
@@ -23,10 +21,11 @@ const char collapse_usage[] =
     "  reads, writes, io                      a family, by the bytes moved (default: io)\n"
     "  syncs                                  fsync and its kin, by calls\n"
     "\n"
-    "An input is a recording, a perf.data or the text of `perf script` (default: standard input).\n"
-    "The other commands are record and export; each has its own --help.\n";
+    "An input is a recording, a perf.data, the text of `perf script` or folded stacks.\n"
+    "The default is standard input.\n"
+    "The other commands are record, report, flame and export; each has its own --help.\n";
 
-static enum exit_status write_result(const struct loaded *loaded, const struct options *options)
+static enum exit_status write_result(struct loaded *loaded, const struct options *options)
 {
     struct error error;
     struct destination out;
@@ -44,8 +43,7 @@ static enum exit_status write_result(const struct loaded *loaded, const struct o
 
     const struct health *health = &loaded->health;
     if (!options->quiet) {
-        print_selection_notes(&loaded->collector, options);
-        print_health_notes(health);
+        print_all_notes(loaded, options);
         if (job.saturated)
             print_message("warning", "a sum is saturated: it stopped at 2^63-1");
     }
@@ -54,16 +52,5 @@ static enum exit_status write_result(const struct loaded *loaded, const struct o
 
 enum exit_status run_collapse(struct options *options)
 {
-    if (!choose_default_input(options))
-        return STATUS_NEEDS_USAGE;
-
-    struct error error;
-    if (!destination_check(options->output, options->inputs, options->input_count, &error))
-        return print_failure(&error);
-
-    struct loaded loaded;
-    bool ok = load_inputs(&loaded, options, &error) && check_answerable(&loaded.collector, &error);
-    enum exit_status status = ok ? write_result(&loaded, options) : print_failure(&error);
-    loaded_deinit(&loaded);
-    return status;
+    return load_and_write(options, write_result);
 }

@@ -1,5 +1,6 @@
 #include "cli/export.h"
 
+#include "cli/format_choice.h"
 #include "cli/health_notes.h"
 #include "cli/load.h"
 #include "cli/message.h"
@@ -17,17 +18,11 @@ const char export_usage[] =
 
 static bool check_format(const struct options *options, struct error *error)
 {
-    static const char *const extensions[] = {".db", ".sqlite", ".sqlite3"};
+    static const struct format_choice formats[] = {{"db", {".db", ".sqlite", ".sqlite3"}}};
+    size_t index;
     if (!options->output)
         return fail(error, "export needs a file to write, as in -o app.db");
-    if (options->export_format)
-        return strcmp(options->export_format, "db") == 0 ||
-               fail(error, "--format: '%s' is not one of: db", options->export_format);
-    for (size_t i = 0; i < COUNT_OF(extensions); i++)
-        if (slice_ends(slice_of(options->output), extensions[i]))
-            return true;
-    return fail(error, "%s: its extension names no format; end it in .db, or give --format db",
-                options->output);
+    return choose_format(options, formats, COUNT_OF(formats), &index, error);
 }
 
 static bool save_inputs(struct saving *saving, const struct options *options, struct error *error)
@@ -36,16 +31,16 @@ static bool save_inputs(struct saving *saving, const struct options *options, st
     for (size_t i = 0; i < options->input_count && !saving->database.sql.failure; i++) {
         const char *path = options->inputs[i];
         sink.describe(sink.context, SLICE("input"), slice_of(path));
-        if (!read_input(path, options, &saving->store, &saving->health, sink, error))
+        if (!read_input(path, options, &saving->loaded.store, &saving->loaded.health, sink, error))
             return false;
     }
     /* That is news only to those who read it later. */
-    uint64_t before = saving->health.narrowed_exports;
-    saving->health.narrowed_exports +=
+    uint64_t before = saving->loaded.health.narrowed_exports;
+    saving->loaded.health.narrowed_exports +=
         !options->selection.is_default || filter_is_active(&options->filter);
-    bool ok = check_answerable(&saving->tabulator.totals, error) &&
+    bool ok = check_times(&saving->loaded.collector, error) &&
               database_writer_finish(&saving->database, error);
-    saving->health.narrowed_exports = before;
+    saving->loaded.health.narrowed_exports = before;
     return ok;
 }
 
@@ -63,12 +58,15 @@ enum exit_status run_export(struct options *options)
     bool ok = saving_init(&saving, options, &error) && save_inputs(&saving, options, &error);
     uint64_t rows = (uint64_t)saving.database.tables.sample_count;
     if (ok && !options->quiet) {
+        struct notes notes = {0};
         if (rows == 0)
-            note_empty_selection(&saving.tabulator.totals);
-        print_health_notes(&saving.health);
+            note_empty_selection(&notes, &saving.loaded.collector);
+        add_health_notes(&notes, &saving.loaded.health);
+        print_notes(&notes);
+        notes_deinit(&notes);
     }
     enum exit_status status =
-        ok ? status_of_reading(options, &saving.health, rows) : print_failure(&error);
+        ok ? status_of_reading(options, &saving.loaded.health, rows) : print_failure(&error);
     saving_deinit(&saving);
     return status;
 }

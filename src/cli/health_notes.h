@@ -3,8 +3,12 @@
 #define CLI_HEALTH_NOTES_H
 
 #include "model/health.h"
+#include "model/notes.h"
 
-/* Prints nothing for clean input. */
-void print_health_notes(const struct health *health);
+/* Adds nothing for clean input. If health_is_whole says no, the first note says why. */
+void add_health_notes(struct notes *notes, const struct health *health);
+
+/* The same, and the headline. `notes` must be empty. */
+void judge_health(struct notes *notes, const struct health *health);
 
 #endif

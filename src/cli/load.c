@@ -1,10 +1,14 @@
 #include "cli/load.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/health_notes.h"
 #include "cli/message.h"
 #include "cli/progress.h"
+#include "cli/selection_notes.h"
 #include "model/recording_format.h"
+#include "output/destination.h"
 #include "source/source.h"
 
 bool choose_default_input(struct options *options)
@@ -42,7 +46,7 @@ bool read_input(const char *path, const struct options *options, struct store *s
         .progress = progress_line_start(&line, !options->quiet),
         .symbols = {.symfs = options->symfs,
                     .skips_inlined = naming->hide_inlined,
-                    .needs_lines = naming->show_lines || options->command == COMMAND_EXPORT},
+                    .needs_lines = naming->show_lines || options->command != COMMAND_COLLAPSE},
         .unwinds_plainly = options->unwinds_plainly,
         .threads = options->threads,
     };
@@ -55,28 +59,69 @@ bool read_input(const char *path, const struct options *options, struct store *s
 enum exit_status status_of_reading(const struct options *options, const struct health *health,
                                    uint64_t selected)
 {
-    bool is_incomplete =
-        health_has_loss(health) || health->unreadable || health->open_ends || selected == 0;
+    bool is_incomplete = !health_is_whole(health) || selected == 0;
     return options->strict && is_incomplete ? STATUS_INCOMPLETE : STATUS_DONE;
 }
 
-bool load_inputs(struct loaded *loaded, struct options *options, struct error *error)
+void loaded_init(struct loaded *loaded, struct options *options)
 {
     store_init(&loaded->store);
     loaded->health = (struct health){0};
+    symptoms_init(&loaded->symptoms, &loaded->store);
+    loaded->timeline = (struct timeline){0};
+    sites_init(&loaded->sites, &loaded->store, options->layout.naming);
     filter_start(&options->filter, &loaded->store, options->layout.naming);
-    collector_init(&loaded->collector, &loaded->store, &loaded->health, &options->selection,
-                   &options->filter, layout_needed_parts(&options->layout));
 
-    for (size_t i = 0; i < options->input_count; i++)
-        if (!read_input(options->inputs[i], options, &loaded->store, &loaded->health,
-                        collector_sink(&loaded->collector), error))
-            return false;
-    return true;
+    bool has_findings = options->command & COMMANDS_WITH_FINDINGS;
+    unsigned parts = options->command == COMMAND_COLLAPSE ? layout_needed_parts(&options->layout)
+                     : has_findings ? 1U << PART_COMM | 1U << PART_FILE | 1U << PART_STACK
+                                    : 0;
+    collector_init(&loaded->collector, &loaded->store, &loaded->health, &options->selection,
+                   &options->filter, parts);
+    loaded->collector.symptoms = has_findings ? &loaded->symptoms : NULL;
+    loaded->collector.timeline = options->command == COMMAND_FLAME ? &loaded->timeline : NULL;
 }
 
 void loaded_deinit(struct loaded *loaded)
 {
     collector_deinit(&loaded->collector);
+    sites_deinit(&loaded->sites);
+    timeline_deinit(&loaded->timeline);
+    symptoms_deinit(&loaded->symptoms);
     store_deinit(&loaded->store);
+}
+
+enum exit_status load_and_write(struct options *options,
+                                enum exit_status (*write)(struct loaded *loaded,
+                                                          const struct options *options))
+{
+    if (!choose_default_input(options))
+        return STATUS_NEEDS_USAGE;
+    struct error error;
+    if (!destination_check(options->output, options->inputs, options->input_count, &error))
+        return print_failure(&error);
+
+    struct loaded *loaded = must_malloc(sizeof *loaded);
+    loaded_init(loaded, options);
+    bool ok = true;
+    for (size_t i = 0; ok && i < options->input_count; i++)
+        ok = read_input(options->inputs[i], options, &loaded->store, &loaded->health,
+                        collector_sink(&loaded->collector), &error);
+    /* Unless a weight was asked for, a report or a graph makes do with those that there are. */
+    bool needs_weight = options->command == COMMAND_COLLAPSE || options->has_weight;
+    ok = ok && check_times(&loaded->collector, &error) &&
+         (!needs_weight || check_weights(&loaded->collector, &error));
+    enum exit_status status = ok ? write(loaded, options) : print_failure(&error);
+    loaded_deinit(loaded);
+    free(loaded);
+    return status;
+}
+
+void print_all_notes(const struct loaded *loaded, const struct options *options)
+{
+    struct notes notes = {0};
+    add_selection_notes(&notes, &loaded->collector, options);
+    add_health_notes(&notes, &loaded->health);
+    print_notes(&notes);
+    notes_deinit(&notes);
 }

@@ -3,6 +3,7 @@
 #define CLI_LOAD_H
 
 #include "analysis/collector.h"
+#include "analysis/site.h"
 #include "cli/options.h"
 #include "cli/status.h"
 
@@ -11,6 +12,11 @@ struct loaded {
     struct store store;
     struct health health;
     struct collector collector;
+
+    /* Filled only for the commands that show them. */
+    struct symptoms symptoms;
+    struct timeline timeline;
+    struct sites sites;
 };
 
 /* With no input named, picks standard input or a file of this folder. False if there is none. */
@@ -24,8 +30,19 @@ bool read_input(const char *path, const struct options *options, struct store *s
 enum exit_status status_of_reading(const struct options *options, const struct health *health,
                                    uint64_t selected);
 
-/* Reads all into one profile. Borrows `options`. Call loaded_deinit even if this fails. */
-bool load_inputs(struct loaded *loaded, struct options *options, struct error *error);
+/* Borrows `options`. */
+void loaded_init(struct loaded *loaded, struct options *options);
 void loaded_deinit(struct loaded *loaded);
+
+/*
+ * Checks the output, reads all inputs into one profile, and has `write` finish the command. Prints
+ * its own failures.
+ */
+enum exit_status load_and_write(struct options *options,
+                                enum exit_status (*write)(struct loaded *loaded,
+                                                          const struct options *options));
+
+/* On the selection and on health. */
+void print_all_notes(const struct loaded *loaded, const struct options *options);
 
 #endif

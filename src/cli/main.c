@@ -2,8 +2,10 @@
 
 #include "cli/collapse.h"
 #include "cli/export.h"
+#include "cli/flame.h"
 #include "cli/message.h"
 #include "cli/record.h"
+#include "cli/report.h"
 #include "output/destination.h"
 
 struct command_row {
@@ -19,8 +21,8 @@ static const struct command_row commands[] = {
     {"collapse", COMMAND_COLLAPSE, collapse_usage, run_collapse},
     {"record", COMMAND_RECORD, record_usage, run_record},
     {"export", COMMAND_EXPORT, export_usage, run_export},
-    {.name = "report"},
-    {.name = "flame"},
+    {"report", COMMAND_REPORT, report_usage, run_report},
+    {"flame", COMMAND_FLAME, flame_usage, run_flame},
     {.name = "diff"},
 };
 

@@ -4,13 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "util/buffer.h"
-
-/* U+0080 to U+009F, which some terminals obey as they do ESC. */
-static bool is_utf8_control(const uint8_t *bytes)
-{
-    return bytes[0] == 0xc2 && bytes[1] >= 0x80 && bytes[1] <= 0x9f;
-}
+#include "util/utf8.h"
 
 void print_message(const char *label, const char *format, ...)
 {
@@ -23,18 +17,17 @@ void print_message(const char *label, const char *format, ...)
 
     struct buffer line = {0};
     buffer_printf(&line, "syscollapse: %s: ", label);
-    for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
-        if (is_utf8_control(at))
-            buffer_printf(&line, "\\u%04x", *++at);
-        else if (*at < ' ' || *at == 0x7f)
-            buffer_printf(&line, "\\x%02x", *at);
-        else
-            buffer_add_char(&line, (char)*at);
-    }
+    add_harmless(&line, slice_of(text));
     buffer_add_char(&line, '\n');
     fwrite(line.data, 1, line.size, stderr);
     buffer_deinit(&line);
     free(text);
+}
+
+void print_notes(const struct notes *notes)
+{
+    for (size_t i = 0; i < notes->count; i++)
+        print_message(note_labels[notes->all[i].kind], "%s", notes->all[i].text);
 }
 
 enum exit_status print_failure(const struct error *error)

@@ -48,9 +48,9 @@ static bool set_parts(struct options *options, const char *value, struct error *
     return true;
 }
 
-static bool set_export_format(struct options *options, const char *value, struct error *error)
+static bool set_format_name(struct options *options, const char *value, struct error *error)
 {
-    options->export_format = value;
+    options->format_name = value;
     return value[0] || fail(error, "the format's name is empty");
 }
 
@@ -134,6 +134,20 @@ static bool set_threads(struct options *options, const char *value, struct error
     return true;
 }
 
+static bool set_top(struct options *options, const char *value, struct error *error)
+{
+    int64_t top = 0;
+    bool ok = parse_number(value, 1, INT32_MAX, &top, error);
+    options->top = (size_t)top;
+    return ok;
+}
+
+static bool set_title(struct options *options, const char *value, struct error *error)
+{
+    options->title = value;
+    return value[0] || fail(error, "the title is empty");
+}
+
 static bool set_pid(struct options *options, const char *value, struct error *error)
 {
     int64_t pid = 0;
@@ -171,7 +185,11 @@ enum {
     COLLAPSE = COMMAND_COLLAPSE,
     RECORD = COMMAND_RECORD,
     EXPORT = COMMAND_EXPORT,
-    READERS = COLLAPSE | EXPORT,
+    REPORT = COMMAND_REPORT,
+    FLAME = COMMAND_FLAME,
+    DRAWERS = COLLAPSE | FLAME,
+    VIEWERS = DRAWERS | REPORT,
+    READERS = VIEWERS | EXPORT,
     ALL = READERS | RECORD,
 };
 
@@ -179,18 +197,19 @@ enum {
 const struct option_row option_rows[] = {
     {READERS, "event", 'e', VALUE("EVENT", set_event), "select any perf event, by the name perf prints"},
     {READERS, "event-filter", 0, VALUE("EVENT", set_event), "the same as -e"},
-    {COLLAPSE, "weight", 0, VALUE("WEIGHT", set_weight), "bytes, requested, calls, time or errors"},
+    {VIEWERS, "weight", 0, VALUE("WEIGHT", set_weight), "bytes, requested, calls, time or errors"},
     {COLLAPSE, "by", 0, VALUE("PARTS", set_parts), "from comm,pid,tid,syscall,fd,file,stack (comm,stack)"},
+    {FLAME, "by", 0, VALUE("PARTS", set_parts), "comm,stack, file,stack or stack (comm,stack)"},
     {READERS, "comm", 0, VALUE("REGEX", set_comm), "keep threads whose name matches"},
     {READERS, "fd", 0, VALUE("N", set_fd), "keep calls on this descriptor"},
     {READERS, "file", 0, VALUE("GLOB", set_file), "keep calls on files whose path or base name matches"},
     {READERS, "time", 0, VALUE("START,END", set_time), "keep this interval, in the recording's seconds"},
     {READERS, "focus", 0, VALUE("REGEX", set_focus), "keep stacks with a frame that matches"},
     {READERS, "ignore", 0, VALUE("REGEX", set_ignore), "drop stacks with a frame that matches"},
-    {COLLAPSE, "reverse", 0, SWITCH(layout.reverse_stacks), "put the leaf first"},
-    {COLLAPSE, "no-inline", 0, SWITCH(layout.naming.hide_inlined), "leave out inlined frames"},
-    {COLLAPSE, "lines", 0, SWITCH(layout.naming.show_lines), "add file and line to frames"},
-    {COLLAPSE, "no-demangle", 0, SWITCH(layout.naming.keep_mangled), "leave mangled names as they are"},
+    {DRAWERS, "reverse", 0, SWITCH(layout.reverse_stacks), "put the leaf first"},
+    {VIEWERS, "no-inline", 0, SWITCH(layout.naming.hide_inlined), "leave out inlined frames"},
+    {DRAWERS, "lines", 0, SWITCH(layout.naming.show_lines), "add file and line to frames"},
+    {VIEWERS, "no-demangle", 0, SWITCH(layout.naming.keep_mangled), "leave mangled names as they are"},
     {READERS, "symfs", 0, VALUE("DIR", set_symfs), "look for perf.data's binaries under DIR"},
     {READERS, "plain-unwind", 0, SWITCH(unwinds_plainly), "unwind each dump afresh with libunwind (slow)"},
     {COLLAPSE, "pid", 0, SWITCH(layout.comm_with_pid), "write comm-PID"},
@@ -198,9 +217,13 @@ const struct option_row option_rows[] = {
     {COLLAPSE, "kernel", 0, SWITCH(layout.naming.mark_kernel), "mark kernel frames with _[k]"},
     {COLLAPSE, "jit", 0, SWITCH(layout.naming.mark_jit), "mark JIT frames with _[j]"},
     {COLLAPSE, "all", 0, SWITCH(marks_all), "--kernel and --jit"},
-    {COLLAPSE, "addrs", 0, SWITCH(layout.naming.show_addresses), "add the address to unnamed frames"},
+    {DRAWERS, "addrs", 0, SWITCH(layout.naming.show_addresses), "add the address to unnamed frames"},
     {COLLAPSE, "format", 0, VALUE("FORMAT", set_format), "folded or classic (folded)"},
-    {EXPORT, "format", 0, VALUE("FORMAT", set_export_format), "db (by the extension of FILE)"},
+    {REPORT, "format", 0, VALUE("FORMAT", set_format_name), "text or json (json if FILE ends in .json)"},
+    {REPORT, "top", 0, VALUE("N", set_top), "list this many of each (as many as fit one screen)"},
+    {FLAME, "format", 0, VALUE("FORMAT", set_format_name), "html or svg (by the extension of FILE)"},
+    {FLAME, "title", 0, VALUE("TEXT", set_title), "the heading (the recorded command, or the input)"},
+    {EXPORT, "format", 0, VALUE("FORMAT", set_format_name), "db (by the extension of FILE)"},
     {READERS, "output", 'o', VALUE("FILE", set_output), "write to FILE, whole or not at all"},
     {RECORD, "output", 'o', VALUE("FILE", set_output), "record into FILE (" DEFAULT_RECORDING ")"},
     {RECORD, "pid", 'p', VALUE("PID", set_pid), "attach to a running process, until Ctrl-C"},

@@ -68,10 +68,9 @@ static bool take_option(struct options *options, int code, const char *word, str
     if (row && slice_drop_prefix(&given, "--") && !slice_is(slice_split(&given, "="), row->name))
         row = NULL;
     if (!row)
-        return fail(error, "unknown option '%s'; see syscollapse %s--help", word,
-                    options->command == COMMAND_RECORD   ? "record "
-                    : options->command == COMMAND_EXPORT ? "export "
-                                                         : "");
+        return fail(error, "unknown option '%s'; see syscollapse %s%s--help", word,
+                    options->command_name ? options->command_name : "",
+                    options->command_name ? " " : "");
     if (code == ':')
         return fail(error, "%s needs a value: %s", word, row->value_name);
 
@@ -132,9 +131,10 @@ bool options_parse(struct options *options, enum command command, int argc, char
 {
     *options = (struct options){
         .command = command,
+        .command_name = command == COMMAND_COLLAPSE ? NULL : argv[0],
         .layout = {.parts = {PART_COMM, PART_STACK}, .part_count = 2},
         .format = &output_formats[0],
-        .output = command == COMMAND_COLLAPSE ? "-" : NULL,
+        .output = command & (COMMAND_COLLAPSE | COMMAND_REPORT) ? "-" : NULL,
         .live = {.stack_size = DEFAULT_STACK_SIZE},
         .threads = default_threads(),
     };
@@ -145,11 +145,12 @@ bool options_parse(struct options *options, enum command command, int argc, char
     options->layout.naming.mark_jit |= options->marks_all;
     if (options->has_parts && !options->format->follows_parts)
         return fail(error, "--by does not apply to --format %s", options->format->name);
-    if (command == COMMAND_RECORD)
-        selection_add_all_calls(&options->selection);
-    /* Rows are kept, not weighed, so any selectors go together. */
-    if (command != COMMAND_COLLAPSE)
-        return selection_finish(&options->selection, &(enum weight){WEIGHT_CALLS}, error);
+    options->selection.is_survey = command != COMMAND_COLLAPSE;
+    if (command == COMMAND_RECORD) {
+        selection_add_selector(&options->selection, "io");
+        selection_add_selector(&options->selection, "syncs");
+        options->selection.has_opens = true;
+    }
     return selection_finish(&options->selection, options->has_weight ? &options->weight : NULL,
                             error);
 }

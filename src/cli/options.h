@@ -11,10 +11,14 @@ enum command {
     COMMAND_COLLAPSE = 1 << 0,
     COMMAND_RECORD = 1 << 1,
     COMMAND_EXPORT = 1 << 2,
+    COMMAND_REPORT = 1 << 3,
+    COMMAND_FLAME = 1 << 4,
+    COMMANDS_WITH_FINDINGS = COMMAND_RECORD | COMMAND_REPORT | COMMAND_FLAME,
 };
 
 struct options {
     enum command command;
+    const char *command_name; /* As given, or NULL for the default. */
     struct selection selection;
     struct filter filter;
     struct layout layout;
@@ -22,9 +26,12 @@ struct options {
     const char **inputs; /* Borrowed from argv. May be empty. */
     size_t input_count;
     size_t input_capacity;
-    const char *output; /* "-" is standard output. NULL if the command has its own default. */
-    const char *export_format; /* Or NULL. */
-    const char *symfs;         /* Or NULL. */
+    const char *output;      /* "-" is standard output. NULL if the command has its own default. */
+    const char *format_name; /* For the commands but collapse; or NULL. */
+    size_t format_index;     /* In the command's own list, once it has chosen. */
+    const char *title;       /* Or NULL. */
+    size_t top;              /* Or 0. */
+    const char *symfs;       /* Or NULL. */
     unsigned threads;
     bool unwinds_plainly;
     bool has_weight;

@@ -43,7 +43,9 @@ static void checkpoint(void *context)
 
 static void replace_frame(void *context, frame_id id, frame_id named)
 {
-    tables_replace_frame(&((struct recorder *)context)->saving.database.tables, id, named);
+    struct saving *saving = &((struct recorder *)context)->saving;
+    tables_replace_frame(&saving->database.tables, id, named);
+    sites_replace_frame(&saving->loaded.sites, id, named);
 }
 
 static enum exit_status status_of_child(const struct target *target)
@@ -78,8 +80,8 @@ static enum exit_status record_target(struct recorder *recorder)
         .target = target,
         .command = options->recorded_command,
         .settings = options->live,
-        .store = &saving->store,
-        .health = &saving->health,
+        .store = &saving->loaded.store,
+        .health = &saving->loaded.health,
         .sink = tabulator_sink(&saving->tabulator),
         .keeper = {begin, checkpoint, replace_frame, recorder},
     };
@@ -98,7 +100,7 @@ static enum exit_status record_target(struct recorder *recorder)
     if (!is_saved)
         return fail_to_record(&error, 0);
     if (!options->quiet)
-        print_record_summary(&saving->tabulator.totals, options, &outcome);
+        print_record_summary(&saving->loaded, options, &outcome);
     return status_of_child(target);
 }
 

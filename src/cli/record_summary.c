@@ -5,6 +5,7 @@
 
 #include "cli/health_notes.h"
 #include "cli/message.h"
+#include "output/report/report_text.h"
 #include "util/number.h"
 #include "util/units.h"
 
@@ -26,9 +27,10 @@ static struct family_total total_of(const struct profile *profile, enum syscall_
     return total;
 }
 
-void print_record_summary(const struct collector *totals, const struct options *options,
+void print_record_summary(struct loaded *loaded, const struct options *options,
                           const struct live_outcome *outcome)
 {
+    const struct collector *totals = &loaded->collector;
     const struct health *health = totals->health;
     struct family_total reads = total_of(&totals->profile, FAMILY_READS);
     struct family_total writes = total_of(&totals->profile, FAMILY_WRITES);
@@ -39,15 +41,22 @@ void print_record_summary(const struct collector *totals, const struct options *
 
     struct stat status = {0};
     stat(options->output, &status);
-    bool is_complete = !health_has_loss(health) && !health->unreadable;
-    print_message(is_complete ? "complete" : "incomplete",
+    print_message(health_is_whole(health) ? "complete" : "incomplete",
                   "%s of the %s events that the kernel counted arrived; saved as %s (%s)",
                   health->lost_events ? human_count(health->events).text : "all",
                   human_count(health->counted_events).text, options->output,
                   human_bytes((uint64_t)status.st_size).text);
 
-    print_health_notes(health);
+    struct notes notes = {0};
+    add_health_notes(&notes, health);
+    print_notes(&notes);
+    notes_deinit(&notes);
     if (health->lost_events && !outcome->could_throttle && !options->live.never_throttles)
         print_message("note", "the program could not be held back, since real-time priority was "
                               "refused; that takes root, CAP_SYS_NICE or `ulimit -r 3`");
+
+    struct report report;
+    report_init(&report, totals, &loaded->sites, WEIGHT_COUNT);
+    write_short_report(&report, stderr);
+    report_deinit(&report);
 }

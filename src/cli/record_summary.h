@@ -2,11 +2,9 @@
 #ifndef CLI_RECORD_SUMMARY_H
 #define CLI_RECORD_SUMMARY_H
 
-#include "analysis/collector.h"
-#include "cli/options.h"
+#include "cli/load.h"
 
-/* `totals` must have selected all calls. */
-void print_record_summary(const struct collector *totals, const struct options *options,
+void print_record_summary(struct loaded *loaded, const struct options *options,
                           const struct live_outcome *outcome);
 
 #endif

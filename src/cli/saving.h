@@ -3,13 +3,12 @@
 #define CLI_SAVING_H
 
 #include "analysis/tabulator.h"
-#include "cli/options.h"
+#include "cli/load.h"
 #include "output/database/writer.h"
 
 /* The members point at each other, so it must not be moved. */
 struct saving {
-    struct store store;
-    struct health health;
+    struct loaded loaded;
     struct tabulator tabulator; /* Its sink takes the events. */
     struct database_writer database;
 };

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "cli/message.h"
-
 enum {
     MAX_LISTED_EVENTS = 12
 };
@@ -74,13 +72,19 @@ static bool check_syscall_weights(const struct collector *collector, struct erro
     return ok;
 }
 
-bool check_answerable(const struct collector *collector, struct error *error)
+bool check_times(const struct collector *collector, struct error *error)
 {
-    if (collector->filter->has_time_range && !collector->has_times && collector->health->events)
-        return fail(error, "--time: this input has no times; add +time to perf script's -F");
+    if (!collector->filter->has_time_range || collector->has_times || !collector->health->events)
+        return true;
+    return fail(error, "--time: this input has no times%s",
+                collector->health->text_inputs ? "; add +time to perf script's -F" : "");
+}
 
+bool check_weights(const struct collector *collector, struct error *error)
+{
     enum weight weight = collector->selection->event_weight;
-    if (collector->selected_samples && weight != WEIGHT_CALLS && weight != WEIGHT_PERIOD)
+    if (collector->selected_samples && !(collector->stand_in && collector->stand_in->is_folded) &&
+        weight != WEIGHT_CALLS && weight != WEIGHT_PERIOD)
         return fail(error,
                     "only I/O syscalls have the weight '%s'; record events such as "
                     "syscalls:sys_enter_read and syscalls:sys_exit_read, or use --weight calls",
@@ -94,11 +98,12 @@ static const char *event_name(const struct collector *collector, const struct ev
                       : "an unnamed event [add +event to perf script's -F]";
 }
 
-void note_empty_selection(const struct collector *collector)
+void note_empty_selection(struct notes *notes, const struct collector *collector)
 {
     if (collector->filtered_out) {
-        print_message("note", "nothing is selected: the filters rejected all %" PRIu64 " samples",
-                      collector->filtered_out);
+        notes_add(notes, NOTE_REMARK,
+                  "nothing is selected: the filters rejected all %" PRIu64 " samples",
+                  collector->filtered_out);
         return;
     }
 
@@ -112,22 +117,22 @@ void note_empty_selection(const struct collector *collector)
     }
     if (listed > MAX_LISTED_EVENTS)
         buffer_printf(&list, " and %zu more events", listed - MAX_LISTED_EVENTS);
-    print_message("note", "nothing is selected; the input has %s",
-                  listed ? buffer_string(&list) : "no samples");
+    notes_add(notes, NOTE_REMARK, "nothing is selected; the input has %s",
+              listed ? buffer_string(&list) : "no samples");
     buffer_deinit(&list);
 }
 
-static void note_weights(const struct collector *collector)
+static void note_weights(struct notes *notes, const struct collector *collector)
 {
     struct buffer text = {0};
     for (size_t i = 0; i < syscall_count; i++)
         if (collector->coverage[i].estimated)
             add_tracepoint(&text, "exit", &syscalls[i]);
     if (text.size)
-        print_message("note",
-                      "counting bytes requested, not moved, where exits were not recorded; "
-                      "record -e %s too",
-                      buffer_string(&text));
+        notes_add(notes, NOTE_REMARK,
+                  "counting bytes requested, not moved, where exits were not recorded; "
+                  "record -e %s too",
+                  buffer_string(&text));
 
     for (size_t i = 0; i < syscall_count; i++) {
         uint64_t calls = unweighed_calls(&collector->coverage[i]);
@@ -135,43 +140,44 @@ static void note_weights(const struct collector *collector)
             continue;
         text.size = 0;
         explain_unweighed(collector, i, &text);
-        print_message("warning", "%" PRIu64 " calls of %s are left out: %s", calls,
-                      syscalls[i].name, buffer_string(&text));
+        notes_add(notes, NOTE_WARNING, "%" PRIu64 " calls of %s are left out: %s", calls,
+                  syscalls[i].name, buffer_string(&text));
     }
     buffer_deinit(&text);
 }
 
-static void note_file_names(const struct health *health)
+static void note_file_names(struct notes *notes, const struct health *health)
 {
     const struct naming_gaps *gaps = &health->naming;
     if (gaps->opens == gaps->opens_without_exit && !health->live_recordings)
-        print_message("note",
-                      "files have no names, since no open was recorded with its exit; record "
-                      "syscalls:sys_enter_openat, sys_exit_openat and sys_enter_close too (see "
-                      "docs/perf.md)");
+        notes_add(notes, NOTE_REMARK,
+                  "files have no names, since no open was recorded with its exit; record "
+                  "syscalls:sys_enter_openat, sys_exit_openat and sys_enter_close too (see "
+                  "docs/perf.md)");
     else if (gaps->opens_without_name)
-        print_message("note",
-                      "%" PRIu64
-                      " opens give no file name; kernels before 6.19 record none, and raw_syscalls "
-                      "events have none",
-                      gaps->opens_without_name);
+        notes_add(notes, NOTE_REMARK,
+                  "%" PRIu64
+                  " opens give no file name; kernels before 6.19 record none, and raw_syscalls "
+                  "events have none",
+                  gaps->opens_without_name);
     else if (gaps->misses_closes)
-        print_message(
-            "note",
+        notes_add(
+            notes, NOTE_REMARK,
             "files have no names, since descriptors are reused and no close was recorded; record "
             "syscalls:sys_enter_close too");
     else if (!gaps->has_closes)
-        print_message(
-            "note", "no close was recorded, so the reuse of a descriptor could not be seen; record "
-                    "syscalls:sys_enter_close too");
+        notes_add(notes, NOTE_REMARK,
+                  "no close was recorded, so the reuse of a descriptor could not be seen; record "
+                  "syscalls:sys_enter_close too");
     if (gaps->needs_pids)
-        print_message("note", "some files have no names, since the text does not say which threads "
-                              "share descriptors; use "
-                              "perf script --show-task-events, or -F+pid,+ip,+sym,+dso");
+        notes_add(notes, NOTE_REMARK,
+                  "some files have no names, since the text does not say which threads "
+                  "share descriptors; use "
+                  "perf script --show-task-events, or -F+pid,+ip,+sym,+dso");
 }
 
 /* Without these, a name can be stale and nothing in the events shows it. */
-static void note_unrecorded_changes(const struct collector *collector)
+static void note_unrecorded_changes(struct notes *notes, const struct collector *collector)
 {
     struct buffer names = {0};
     for (size_t i = 0; i < syscall_count; i++) {
@@ -185,10 +191,10 @@ static void note_unrecorded_changes(const struct collector *collector)
     const struct naming_gaps *gaps = &collector->health->naming;
     if (names.size && collector->has_declarations &&
         gaps->opens > gaps->opens_without_exit + gaps->opens_without_name)
-        print_message("note",
-                      "file names hold only if the program did not call %s, which were not "
-                      "recorded (see docs/perf.md)",
-                      buffer_string(&names));
+        notes_add(notes, NOTE_REMARK,
+                  "file names hold only if the program did not call %s, which were not "
+                  "recorded (see docs/perf.md)",
+                  buffer_string(&names));
     buffer_deinit(&names);
 }
 
@@ -200,25 +206,34 @@ static bool has_source_lines(const struct store *store)
     return false;
 }
 
-void print_selection_notes(const struct collector *collector, const struct options *options)
+void add_selection_notes(struct notes *notes, const struct collector *collector,
+                         const struct options *options)
 {
-    if (collector->stand_in)
-        print_message("note", "the input has no I/O syscall; counting its first event, %s",
-                      event_name(collector, collector->stand_in));
-    if (collector->pairing.descriptors) {
-        note_file_names(collector->health);
-        note_unrecorded_changes(collector);
+    if (collector->health->folded_inputs &&
+        (!collector->stand_in || !collector->stand_in->is_folded) &&
+        collector->selection->is_default)
+        notes_add(notes, NOTE_WARNING,
+                  "the folded stacks are left out, since they cannot be added to events");
+    if (collector->stand_in && !collector->stand_in->is_folded)
+        notes_add(notes, NOTE_REMARK, "the input has no I/O syscall; counting its first event, %s",
+                  event_name(collector, collector->stand_in));
+    /* A report shows files where it can, so it speaks of them only if there are calls. */
+    if (collector->pairing.descriptors && (collector->has_io || !collector->symptoms)) {
+        note_file_names(notes, collector->health);
+        note_unrecorded_changes(notes, collector);
     }
     if (collector->health->selected == 0) {
-        note_empty_selection(collector);
+        note_empty_selection(notes, collector);
         return;
     }
 
-    note_weights(collector);
+    note_weights(notes, collector);
     if (collector->lacks_pids && profile_keeps(&collector->profile, PART_PID))
-        print_message("note", "the text has no process ids, so they read '?'; use perf script "
-                              "-F+pid,+ip,+sym,+dso");
+        notes_add(notes, NOTE_REMARK,
+                  "the text has no process ids, so they read '?'; use perf script "
+                  "-F+pid,+ip,+sym,+dso");
     if (options->layout.naming.show_lines && !has_source_lines(collector->store))
-        print_message("note", "--lines: no source line is known; build with -g, and for text use "
-                              "perf script -F+srcline,+ip,+sym,+dso");
+        notes_add(notes, NOTE_REMARK,
+                  "--lines: no source line is known; build with -g, and for text use "
+                  "perf script -F+srcline,+ip,+sym,+dso");
 }

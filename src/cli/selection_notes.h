@@ -4,13 +4,16 @@
 
 #include "analysis/collector.h"
 #include "cli/options.h"
+#include "model/notes.h"
 
-/* Fails, naming what to record, if the input gives the weight or the times for nothing at all. */
-bool check_answerable(const struct collector *collector, struct error *error);
+/* These fail, naming what to record, if the input gives what was asked for for nothing at all. */
+bool check_times(const struct collector *collector, struct error *error);
+bool check_weights(const struct collector *collector, struct error *error);
 
-void print_selection_notes(const struct collector *collector, const struct options *options);
+void add_selection_notes(struct notes *notes, const struct collector *collector,
+                         const struct options *options);
 
 /* One of those notes: lists what the input has instead. */
-void note_empty_selection(const struct collector *collector);
+void note_empty_selection(struct notes *notes, const struct collector *collector);
 
 #endif

@@ -27,3 +27,8 @@ bool health_has_loss(const struct health *health)
     return health->lost_events || health->unsampled_events || health->lost_chunks ||
            health->lost_percent > 0 || health->narrow_programs || health->guarded_programs;
 }
+
+bool health_is_whole(const struct health *health)
+{
+    return !health_has_loss(health) && !health->unreadable && !health->open_ends;
+}

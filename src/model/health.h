@@ -47,6 +47,8 @@ struct health {
     uint64_t outliving_processes; /* Still running when the command ended. */
     uint64_t stopped_early;       /* Commands that --duration cut short. */
 
+    uint64_t text_inputs; /* These say little of their losses, and the next nothing. */
+    uint64_t folded_inputs;
     uint64_t narrowed_exports; /* Databases that hold a selection of their inputs. */
     struct naming_gaps naming;
 
@@ -65,5 +67,8 @@ void health_add_unreadable(struct health *health, const char *format, ...)
 void health_add_absent_binary(struct health *health, const char *name, const char *cause);
 
 bool health_has_loss(const struct health *health);
+
+/* Nothing was lost, cut or unreadable. */
+bool health_is_whole(const struct health *health);
 
 #endif

@@ -24,4 +24,13 @@ struct size_histogram {
 void histogram_add(struct size_histogram *histogram, uint64_t size, struct arena *memory);
 uint64_t histogram_count(const struct size_histogram *histogram, unsigned bucket);
 
+void histogram_merge(struct size_histogram *into, const struct size_histogram *from,
+                     struct arena *memory);
+
+/*
+ * The size of the middle one of the calls that moved anything, given the `bytes` of all. It is
+ * exact if all had one size, and else right within a factor of two.
+ */
+uint64_t histogram_typical(const struct size_histogram *histogram, uint64_t bytes);
+
 #endif

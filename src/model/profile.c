@@ -5,8 +5,13 @@
 #include "util/memory.h"
 
 const char *const weight_names[WEIGHT_COUNT] = {
-    [WEIGHT_BYTES] = "bytes", [WEIGHT_REQUESTED] = "requested", [WEIGHT_CALLS] = "calls",
-    [WEIGHT_TIME] = "time",   [WEIGHT_ERRORS] = "errors",       [WEIGHT_PERIOD] = "period",
+    [WEIGHT_BYTES] = "bytes",
+    [WEIGHT_REQUESTED] = "requested",
+    [WEIGHT_CALLS] = "calls",
+    [WEIGHT_TIME] = "time",
+    [WEIGHT_ERRORS] = "errors",
+    [WEIGHT_PERIOD] = "period",
+    [WEIGHT_FAILED_OPENS] = "failed_opens",
 };
 
 const char *const part_names[PART_COUNT] = {
@@ -26,6 +31,12 @@ void profile_deinit(struct profile *profile)
     arena_deinit(&profile->histogram_memory);
     free(profile->first_rows);
     table_deinit(&profile->other_rows);
+}
+
+void profile_clear(struct profile *profile)
+{
+    profile_deinit(profile);
+    profile_init(profile, profile->parts);
 }
 
 struct profile_row *profile_row_for(struct profile *profile, string_id activity,

@@ -11,7 +11,8 @@ enum weight {
     WEIGHT_CALLS,     /* Calls, or samples. */
     WEIGHT_TIME,      /* Nanoseconds from entry to exit. */
     WEIGHT_ERRORS,
-    WEIGHT_PERIOD, /* For events chosen by name. --weight does not offer it. */
+    WEIGHT_PERIOD,       /* For events chosen by name. --weight does not offer it. */
+    WEIGHT_FAILED_OPENS, /* Likewise. The rows that have it are of opens, and have no other. */
     WEIGHT_COUNT,
 };
 
@@ -47,7 +48,8 @@ struct profile_row {
     uint64_t weights[WEIGHT_COUNT]; /* Each stops at SUM_LIMIT. */
     struct size_histogram sizes;    /* Of the bytes moved; for a call with no exit, asked for. */
     enum weight shown;              /* The one that the selection asks for. */
-    uint32_t syscall;               /* Its index, if the activity is one. */
+    uint16_t syscall;               /* Its index, if `is_call`. */
+    bool is_call;
 
     /* Asked for by calls with no exit, until it is known whether exits were recorded at all. */
     uint64_t unanswered;
@@ -67,6 +69,8 @@ struct profile {
 
 void profile_init(struct profile *profile, unsigned parts);
 void profile_deinit(struct profile *profile);
+
+void profile_clear(struct profile *profile);
 
 static inline bool profile_keeps(const struct profile *profile, enum part part)
 {

@@ -22,6 +22,8 @@ const struct health_field health_fields[] = {
     {"outliving_processes", AT(outliving_processes), HEALTH_COUNT},
     {"stopped_early", AT(stopped_early), HEALTH_COUNT},
     {"narrowed_exports", AT(narrowed_exports), HEALTH_COUNT},
+    {"text_inputs", AT(text_inputs), HEALTH_COUNT},
+    {"folded_inputs", AT(folded_inputs), HEALTH_COUNT},
     {"opens", AT(naming.opens), HEALTH_COUNT},
     {"opens_without_name", AT(naming.opens_without_name), HEALTH_COUNT},
     {"opens_without_exit", AT(naming.opens_without_exit), HEALTH_COUNT},

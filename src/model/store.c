@@ -44,7 +44,8 @@ const struct event_type *store_add_event_type(struct store *store, struct slice 
     struct event_type **type = table_value(&store->event_types, index);
     if (!*type) {
         *type = arena_alloc(&store->event_type_memory, sizeof **type);
-        **type = (struct event_type){store_add_string(store, name), index, syscall_event_of(name)};
+        **type = (struct event_type){store_add_string(store, name), index, syscall_event_of(name),
+                                     slice_is(name, FOLDED_EVENT)};
     }
     return *type;
 }

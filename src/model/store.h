@@ -24,6 +24,7 @@ enum frame_flag {
     FRAME_KERNEL = 1 << 1,
     FRAME_JIT = 1 << 2,
     FRAME_HAS_OFFSET = 1 << 3,
+    FRAME_IS_NAMED = 1 << 4, /* Its symbol has been through the naming rules already. */
 };
 
 /* A code location as its source gave it. stack/frame_name.h turns it into a name to show. */
@@ -41,10 +42,13 @@ struct stack {
     size_t depth;
 };
 
+#define FOLDED_EVENT "folded"
+
 struct event_type {
     string_id name; /* As perf prints it; empty if the input does not say. */
     uint32_t index; /* Counts from 0, in order of first appearance. */
     struct syscall_event role;
+    bool is_folded; /* Its samples are lines of folded stacks, with their weights as periods. */
 };
 
 struct store {

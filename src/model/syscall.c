@@ -91,6 +91,16 @@ const struct syscall syscalls[] = {
 const size_t syscall_count = COUNT_OF(syscalls);
 _Static_assert(COUNT_OF(syscalls) <= SYSCALL_LIMIT, "raise SYSCALL_LIMIT");
 
+const char *family_name(unsigned families)
+{
+    static const char *const names[] = {[0] = "open",
+                                        [FAMILY_READS] = "read",
+                                        [FAMILY_WRITES] = "write",
+                                        [FAMILY_IO] = "copy",
+                                        [FAMILY_SYNCS] = "sync"};
+    return names[families];
+}
+
 const char *syscall_tracepoint_name(const struct syscall *syscall)
 {
     return strcmp(syscall->name, "sendfile") == 0 ? "sendfile64" : syscall->name;

@@ -20,6 +20,9 @@ enum syscall_family {
     FAMILY_SYNCS = 1 << 2,
 };
 
+/* "read", "write", "copy" or "sync"; and "open" for no family. */
+const char *family_name(unsigned families);
+
 /* The numberings of syscalls. */
 enum syscall_abi {
     ABI_X86_64,

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "source/database/database.h"
+#include "source/encoding.h"
+#include "source/folded.h"
 #include "source/gzip_stream.h"
 #include "source/perfdata/perfdata.h"
 #include "source/text/text.h"
@@ -37,13 +39,23 @@ static bool refuse_first_version(struct stream **stream, const struct reading *r
                 reading->name);
 }
 
+static bool read_any_text(struct stream **stream, const struct reading *reading,
+                          struct error *error)
+{
+    *stream = plain_text_wrap(*stream);
+    if (!looks_folded(*stream))
+        return text_read(*stream, reading, error);
+    folded_read(*stream, reading);
+    return true;
+}
+
 /* The first match wins. Text has no magic, so it comes last. */
 static const struct input_format formats[] = {
     {MAGIC("PERFILE2"), perfdata_read},
     {MAGIC("SQLite format 3\0"), database_read},
     {MAGIC("2ELIFREP"), refuse_big_endian},
     {MAGIC("PERFFILE"), refuse_first_version},
-    {MAGIC(""), text_read},
+    {MAGIC(""), read_any_text},
 };
 
 static const struct input_format *recognise(struct stream *stream)

@@ -72,6 +72,8 @@ static void compose_name(struct frame_namer *namer, const struct frame *frame)
 
     if (symbol.size == 0) {
         add_placeholder(namer, frame);
+    } else if (frame->flags & FRAME_IS_NAMED) {
+        add_folded_name(&namer->name, symbol);
     } else if (!(frame->flags & FRAME_JIT) || slice_starts(symbol, "_Z")) {
         add_native_symbol(namer, symbol);
     } else if (is_java_symbol(symbol)) {

@@ -1,6 +1,7 @@
 #include "util/units.h"
 
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -34,5 +35,29 @@ struct human human_bytes(uint64_t bytes)
         amount /= 1024;
     struct human human;
     snprintf(human.text, sizeof human.text, "%.*f %s", unit && amount < 99.95, amount, units[unit]);
+    return human;
+}
+
+struct human human_time(uint64_t nanoseconds)
+{
+    static const char *const units[] = {"ns", "µs", "ms", "s"};
+    double amount = (double)nanoseconds;
+    size_t unit = 0;
+    for (; amount >= 999.5 && unit + 1 < sizeof units / sizeof *units; unit++)
+        amount /= 1000;
+    struct human human;
+    snprintf(human.text, sizeof human.text, "%.*f %s", unit && amount < 99.95, amount, units[unit]);
+    return human;
+}
+
+struct human human_share(uint64_t part, uint64_t whole)
+{
+    double percent = whole ? 100.0 * (double)part / (double)whole : 0;
+    bool is_tiny = part && percent < 0.1;
+    struct human human;
+    snprintf(human.text, sizeof human.text, "%s%.1f%%", is_tiny ? "<" : "",
+             is_tiny                          ? 0.1
+             : percent > 99.9 && part < whole ? 99.9
+                                              : percent);
     return human;
 }

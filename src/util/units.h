@@ -17,4 +17,10 @@ struct human human_amount(uint64_t count, const char *noun);
 /* "512 B", "4.0 KiB", "73.4 MiB", "120 GiB" */
 struct human human_bytes(uint64_t bytes);
 
+/* "850 ns", "12.5 ms", "340 s" */
+struct human human_time(uint64_t nanoseconds);
+
+/* "12.5%". Rounding never makes a part look like none or all. */
+struct human human_share(uint64_t part, uint64_t whole);
+
 #endif

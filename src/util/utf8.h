@@ -1,4 +1,4 @@
-/* For the formats that hold only valid UTF-8. */
+/* Makes untrusted names fit for formats that need UTF-8, and for terminals. */
 #ifndef UTIL_UTF8_H
 #define UTIL_UTF8_H
 
@@ -6,5 +6,17 @@
 
 /* Appends `text` with U+FFFD for each NUL and each byte that is not part of a valid character. */
 void add_valid_utf8(struct buffer *out, struct slice text);
+
+/* Appends `text` with an escape, as in \x1b, for each invalid byte and each control character. */
+void add_harmless(struct buffer *out, struct slice text);
+
+/* The columns that valid text takes on a terminal. It may err on the wide side. */
+size_t text_width(struct slice text);
+
+/* Appends valid text. If it is wider than `width`, "..." stands for its middle. */
+void add_fitted(struct buffer *out, struct slice text, size_t width);
+
+/* The same, with ".." for its end. */
+void add_clipped(struct buffer *out, struct slice text, size_t width);
 
 #endif

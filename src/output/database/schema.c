@@ -80,16 +80,11 @@ static const char views[] =
 
 static void list_syscalls(struct sql *sql)
 {
-    static const char *const families[] = {[0] = "open",
-                                           [FAMILY_READS] = "read",
-                                           [FAMILY_WRITES] = "write",
-                                           [FAMILY_IO] = "copy",
-                                           [FAMILY_SYNCS] = "sync"};
     struct sqlite3_stmt *insert = sql_prepare(sql, "INSERT INTO syscalls VALUES (?, ?, ?, ?)");
     for (size_t i = 0; i < syscall_count; i++)
         if (syscall_is_booked(&syscalls[i]))
             SQL_EXECUTE(sql, insert, sql_integer((int64_t)i), sql_text(slice_of(syscalls[i].name)),
-                        sql_text(slice_of(families[syscalls[i].families])),
+                        sql_text(slice_of(family_name(syscalls[i].families))),
                         sql_integer(syscalls[i].returns_bytes));
 }
 

@@ -6,7 +6,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "source/encoding.h"
 #include "source/text/delivery.h"
 
 /*
@@ -160,21 +159,21 @@ static bool judge_result(const struct pipeline *pipeline, const char *damage, st
                 problem_text(cause));
 }
 
-bool text_read(struct stream **stream, const struct reading *reading, struct error *error)
+bool text_read(struct stream *stream, const struct reading *reading, struct error *error)
 {
-    *stream = plain_text_wrap(*stream);
+    reading->health->text_inputs++;
     struct pipeline pipeline = {
         .input_lock = PTHREAD_MUTEX_INITIALIZER,
-        .starts_with_binary = slice_find_char(stream_peek(*stream, BINARY_SNIFF_SIZE), '\0'),
+        .starts_with_binary = slice_find_char(stream_peek(stream, BINARY_SNIFF_SIZE), '\0'),
         .turn_lock = PTHREAD_MUTEX_INITIALIZER,
         .turn_changed = PTHREAD_COND_INITIALIZER,
     };
-    chunker_init(&pipeline.chunker, *stream,
+    chunker_init(&pipeline.chunker, stream,
                  reading->chunk_size ? reading->chunk_size : DEFAULT_CHUNK_SIZE);
     delivery_init(&pipeline.delivery, reading);
 
     run_workers(&pipeline, reading->threads);
-    bool ok = judge_result(&pipeline, stream_damage(*stream), error);
+    bool ok = judge_result(&pipeline, stream_damage(stream), error);
 
     delivery_deinit(&pipeline.delivery);
     chunker_deinit(&pipeline.chunker);

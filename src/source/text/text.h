@@ -5,7 +5,7 @@
 #include "source/reading.h"
 #include "source/stream.h"
 
-/* Fails if the text has no sample at all. May stack layers on `*stream`. */
-bool text_read(struct stream **stream, const struct reading *reading, struct error *error);
+/* Fails if the text has no sample at all. It must have been through plain_text_wrap. */
+bool text_read(struct stream *stream, const struct reading *reading, struct error *error);
 
 #endif

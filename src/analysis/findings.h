@@ -1,0 +1,42 @@
+/* What to fix: the symptoms that one call site shows often enough to matter. */
+#ifndef ANALYSIS_FINDINGS_H
+#define ANALYSIS_FINDINGS_H
+
+#include "analysis/collector.h"
+#include "analysis/site.h"
+
+struct finding;
+
+struct rule {
+    const char *name;
+    const char *title;
+    const char *fix;
+    uint64_t least_wasted;
+    uint64_t least_wasted_in_a_row; /* A row of the profile with less is left out. */
+    bool needs_majority;            /* Of the site's calls of that kind. */
+    enum weight weight;             /* The one in which a flame graph shows it best. */
+    void (*explain)(struct buffer *out, const struct finding *finding);
+};
+
+struct finding {
+    const struct rule *rule;
+    uint32_t site;
+    struct symptom_sums sums;
+    string_id file; /* The one with most of its calls, or empty. */
+    size_t file_count;
+    uint32_t *rows; /* In the profile. */
+    size_t row_count;
+    size_t row_capacity;
+    struct buffer evidence;
+};
+
+struct findings {
+    struct finding *all; /* The costliest first. */
+    size_t count;
+};
+
+/* The collector must have had `symptoms`. */
+struct findings findings_create(const struct collector *collector, struct sites *sites);
+void findings_deinit(struct findings *findings);
+
+#endif

@@ -1,0 +1,230 @@
+#include "analysis/report.h"
+
+#include <stdlib.h>
+
+#include "util/number.h"
+
+struct builder {
+    struct report *report;
+    struct table lists[LIST_COUNT]; /* A subject and its families -> struct tally */
+};
+
+static struct tally *tally_of(struct builder *builder, enum list list, uint32_t subject,
+                              uint32_t families)
+{
+    const uint32_t key[] = {subject, families};
+    struct tally *tally = table_at(&builder->lists[list], KEY_OF(key));
+    tally->subject = subject;
+    tally->families = families;
+    return tally;
+}
+
+/* `sides` says whether its bytes count as read, as written or as both. */
+static void add_row(struct report *report, struct tally *tally, const struct profile_row *row,
+                    unsigned sides)
+{
+    for (size_t i = 0; i < WEIGHT_COUNT; i++)
+        tally->weights[i] = saturating_add(tally->weights[i], row->weights[i]);
+    if (!row->is_call)
+        return;
+    tally->given |= report->collector->coverage[row->syscall].given;
+    tally->bytes_read =
+        saturating_add(tally->bytes_read, sides & FAMILY_READS ? row->weights[WEIGHT_BYTES] : 0);
+    tally->bytes_written = saturating_add(tally->bytes_written,
+                                          sides & FAMILY_WRITES ? row->weights[WEIGHT_BYTES] : 0);
+    histogram_merge(&tally->sizes, &row->sizes, &report->memory);
+}
+
+static void add_to_file(struct builder *builder, const struct profile_row *row, unsigned sides)
+{
+    if (row->key.file != EMPTY_STRING)
+        add_row(builder->report, tally_of(builder, LIST_OF_FILES, row->key.file, 0), row, sides);
+}
+
+static void add_calls(struct builder *builder, const struct profile_row *row)
+{
+    struct report *report = builder->report;
+    uint32_t families = syscalls[row->syscall].families;
+    add_row(report, &report->calls, row, families);
+    add_row(report, tally_of(builder, LIST_OF_SYSCALLS, row->key.activity, families), row,
+            families);
+    if (row->key.stack != EMPTY_STACK)
+        add_row(report,
+                tally_of(builder, LIST_OF_SITES, site_of_stack(report->sites, row->key.stack),
+                         families),
+                row, families);
+    bool is_by_source =
+        report->collector->selection->syscalls[row->syscall].families == FAMILY_READS;
+    add_to_file(builder, row,
+                families != FAMILY_IO ? families
+                : is_by_source        ? FAMILY_READS
+                                      : FAMILY_WRITES);
+}
+
+/* Returns the last. */
+static struct tally *add_to_functions(struct builder *builder, struct slice names,
+                                      uint32_t row_number)
+{
+    struct report *report = builder->report;
+    struct tally *tally = NULL;
+    while (names.size) {
+        string_id name = store_add_string(report->sites->store, slice_split(&names, ";"));
+        tally = tally_of(builder, LIST_OF_FUNCTIONS, name, 0);
+        uint64_t weight =
+            report->collector->profile.rows[row_number].weights[report->sample_weight];
+        if (tally->last_row != row_number + 1)
+            tally->with_callees = saturating_add(tally->with_callees, weight);
+        tally->last_row = row_number + 1;
+    }
+    return tally;
+}
+
+static void add_samples(struct builder *builder, uint32_t row_number)
+{
+    struct report *report = builder->report;
+    const struct profile_row *row = &report->collector->profile.rows[row_number];
+    struct store *store = report->sites->store;
+    struct frame_namer *namer = &report->sites->namer;
+    add_row(report, &report->samples, row, 0);
+    add_row(report, tally_of(builder, LIST_OF_EVENTS, row->key.activity, 0), row, 0);
+
+    /* The first part of a folded line may be a function like any other. */
+    struct tally *leaf =
+        report->is_folded
+            ? add_to_functions(builder, store_string(store, row->key.comm), row_number)
+            : NULL;
+    struct stack stack = shown_frames(namer, row->key.stack);
+    for (size_t i = stack.depth; i--;)
+        leaf = add_to_functions(builder, frame_name(namer, stack.frames[i]), row_number);
+    if (leaf)
+        add_row(report, leaf, row, 0);
+    if (stack.depth == 0 || report->is_folded)
+        return;
+
+    const struct frame *frame = store_frame(store, stack.frames[0]);
+    if (frame->binary != EMPTY_STRING)
+        add_row(report, tally_of(builder, LIST_OF_BINARIES, frame->binary, 0), row, 0);
+    if (frame->source != EMPTY_STRING) {
+        /* Files in different folders may share a name. */
+        struct buffer line = {0};
+        buffer_printf(&line, "%s in %s", store_string(store, frame->source).data,
+                      frame_name(namer, stack.frames[0]).data);
+        add_row(report,
+                tally_of(builder, LIST_OF_LINES, store_add_string(store, buffer_slice(&line)), 0),
+                row, 0);
+        buffer_deinit(&line);
+    }
+}
+
+static double share(const struct tally *part, const struct tally *whole, enum weight weight)
+{
+    return whole->weights[weight] ? (double)part->weights[weight] / (double)whole->weights[weight]
+                                  : 0;
+}
+
+static double rank_of(const struct report *report, enum list list, const struct tally *tally)
+{
+    static const enum weight telling[] = {WEIGHT_BYTES, WEIGHT_CALLS, WEIGHT_TIME};
+    if (list >= LIST_OF_EVENTS)
+        return (double)tally->weights[report->sample_weight] +
+               (double)tally->with_callees /
+                   ((double)report->samples.weights[report->sample_weight] + 1);
+    if (report->order != WEIGHT_COUNT)
+        return (double)tally->weights[report->order];
+    double highest = 0;
+    for (size_t i = 0; i < COUNT_OF(telling); i++)
+        if (share(tally, &report->calls, telling[i]) > highest)
+            highest = share(tally, &report->calls, telling[i]);
+    return highest;
+}
+
+static int by_rank(const void *left, const void *right, void *context)
+{
+    const struct tally *a = left;
+    const struct tally *b = right;
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? 1 : -1;
+    /* String ids depend on the order in which threads parsed the input. */
+    const struct store *store = context;
+    return store ? slice_compare(store_string(store, a->subject), store_string(store, b->subject))
+                 : (a->subject > b->subject) - (a->subject < b->subject);
+}
+
+static int by_bytes(const void *left, const void *right, void *context)
+{
+    const struct tally *a = left;
+    const struct tally *b = right;
+    if (a->weights[WEIGHT_BYTES] != b->weights[WEIGHT_BYTES])
+        return a->weights[WEIGHT_BYTES] < b->weights[WEIGHT_BYTES] ? 1 : -1;
+    return by_rank(left, right, context);
+}
+
+static void *names_of(const struct report *report, enum list list)
+{
+    return list == LIST_OF_SITES ? NULL : report->sites->store;
+}
+
+static void finish_list(struct report *report, enum list list, struct table *table)
+{
+    struct tallies *tallies = &report->lists[list];
+    *tallies = (struct tallies){must_calloc(table->count + 1, sizeof *tallies->all), table->count};
+    for (uint32_t id = 0; id < table->count; id++) {
+        tallies->all[id] = *(const struct tally *)table_value(table, id);
+        tallies->all[id].rank = rank_of(report, list, &tallies->all[id]);
+    }
+    qsort_r(tallies->all, tallies->count, sizeof *tallies->all, by_rank, names_of(report, list));
+    table_deinit(table);
+}
+
+void report_init(struct report *report, const struct collector *collector, struct sites *sites,
+                 enum weight order)
+{
+    *report = (struct report){
+        .collector = collector,
+        .sites = sites,
+        .order = order,
+        .sample_weight = collector->selection->event_weight,
+        .is_folded = collector->stand_in && collector->stand_in->is_folded,
+        .is_filtered = filter_is_active(collector->filter),
+    };
+    struct builder builder = {.report = report};
+    for (size_t list = 0; list < LIST_COUNT; list++)
+        table_init(&builder.lists[list], sizeof(struct tally));
+
+    for (uint32_t i = 0; i < collector->profile.row_count; i++) {
+        const struct profile_row *row = &collector->profile.rows[i];
+        if (!row->is_call)
+            add_samples(&builder, i);
+        else if (syscalls[row->syscall].families)
+            add_calls(&builder, row);
+    }
+    for (size_t i = 0; i < collector->copy_sources.row_count; i++)
+        add_to_file(&builder, &collector->copy_sources.rows[i], FAMILY_READS);
+    for (size_t i = 0; i < collector->rejected.row_count; i++) {
+        const struct profile_row *row = &collector->rejected.rows[i];
+        add_row(report, row->is_call ? &report->rejected_calls : &report->rejected_samples, row, 0);
+    }
+
+    for (enum list list = 0; list < LIST_COUNT; list++)
+        finish_list(report, list, &builder.lists[list]);
+    report->findings = findings_create(collector, sites);
+}
+
+void report_deinit(struct report *report)
+{
+    for (size_t list = 0; list < LIST_COUNT; list++)
+        free(report->lists[list].all);
+    findings_deinit(&report->findings);
+    arena_deinit(&report->memory);
+}
+
+struct tallies report_top(const struct report *report, enum list list, size_t count)
+{
+    const struct tallies *whole = &report->lists[list];
+    struct tallies top = {.count = count < whole->count ? count : whole->count};
+    top.all = memcpy(must_calloc(top.count + 1, sizeof *top.all), whole->all,
+                     top.count * sizeof *top.all);
+    if (list < LIST_OF_EVENTS && report->order == WEIGHT_COUNT)
+        qsort_r(top.all, top.count, sizeof *top.all, by_bytes, names_of(report, list));
+    return top;
+}

@@ -1,0 +1,66 @@
+/* A profile boiled down to a few ranked lists. It must have kept files and stacks. */
+#ifndef ANALYSIS_REPORT_H
+#define ANALYSIS_REPORT_H
+
+#include "analysis/findings.h"
+
+struct tally {
+    uint32_t subject;  /* A site's number in LIST_OF_SITES, and else a string id. */
+    uint32_t families; /* enum syscall_family; set for syscalls and sites. */
+    unsigned given;    /* 1 << weight, for each that is known */
+    uint64_t weights[WEIGHT_COUNT];
+    uint64_t bytes_read; /* A copy counts in both. */
+    uint64_t bytes_written;
+    uint64_t with_callees; /* For a function: the weight of the stacks that it is in. */
+    uint32_t last_row;     /* That was added to `with_callees`, plus 1. */
+    struct size_histogram sizes;
+    double rank;
+};
+
+enum list {
+    LIST_OF_SYSCALLS,
+    LIST_OF_FILES,
+    LIST_OF_SITES,
+    /* These are of samples, and go by the leaf frame. */
+    LIST_OF_EVENTS,
+    LIST_OF_FUNCTIONS,
+    LIST_OF_BINARIES,
+    LIST_OF_LINES,
+    LIST_COUNT,
+};
+
+struct tallies {
+    struct tally *all; /* The most notable first. */
+    size_t count;
+};
+
+struct report {
+    const struct collector *collector;
+    struct sites *sites;
+    struct tallies lists[LIST_COUNT];
+    struct findings findings;
+    struct tally calls;
+    struct tally samples;
+    enum weight order;         /* Of calls; WEIGHT_COUNT for no single one. */
+    enum weight sample_weight; /* Of samples. */
+    bool is_folded;
+
+    /* What the filters rejected. */
+    bool is_filtered;
+    struct tally rejected_calls;
+    struct tally rejected_samples;
+    struct arena memory;
+};
+
+/*
+ * With `order` WEIGHT_COUNT, an entry ranks by its highest share of bytes, calls or time, so that a
+ * few syncs can stand beside the bulk of the bytes. Borrows its arguments.
+ */
+void report_init(struct report *report, const struct collector *collector, struct sites *sites,
+                 enum weight order);
+void report_deinit(struct report *report);
+
+/* A new array of the `count` most notable, in the order in which to show them. */
+struct tallies report_top(const struct report *report, enum list list, size_t count);
+
+#endif

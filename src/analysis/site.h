@@ -1,0 +1,41 @@
+/* The call site of a stack: the place in the application that a user would open to change it. */
+#ifndef ANALYSIS_SITE_H
+#define ANALYSIS_SITE_H
+
+#include "stack/frame_name.h"
+
+/* Members that are not known are empty. */
+struct site {
+    string_id function;
+    string_id source;
+    string_id binary;   /* Without its folder. */
+    uint32_t is_callee; /* The application has no names, so `function` is what it called. */
+};
+
+struct sites {
+    struct store *store;
+    struct frame_namer namer;
+    struct table all;         /* Of struct site */
+    struct table replaced;    /* frame_id -> frame_id */
+    struct frame_role *roles; /* By frame id. */
+    size_t role_count;
+};
+
+void sites_init(struct sites *sites, struct store *store, struct naming naming);
+void sites_deinit(struct sites *sites);
+
+/* Treats the frame `id` as `shown`. Call it before the functions below. */
+void sites_replace_frame(struct sites *sites, frame_id id, frame_id shown);
+
+/* A number that is the same for all stacks with one site. */
+uint32_t site_of_stack(struct sites *sites, stack_id stack);
+
+static inline const struct site *site_numbered(const struct sites *sites, uint32_t number)
+{
+    return (const void *)table_key(&sites->all, number).data;
+}
+
+/* Appends "load (app.c:12)", "load [libapp.so]" or "fread, called from [app]". */
+void add_site_label(struct buffer *out, const struct sites *sites, uint32_t number);
+
+#endif

@@ -1,0 +1,272 @@
+#include "analysis/symptoms.h"
+
+#include <errno.h>
+
+#include "util/memory.h"
+#include "util/number.h"
+
+enum {
+    TINY_SIZE = 256, /* Anything less is tiny. */
+    SMALL_SYNC_SIZE = 32 << 10,
+    LARGE_BUFFER_SIZE = 32 << 10,
+    OVERSIZE_FACTOR = 32,
+    FREE_FAILURES = 32, /* For each stack of each process: every program probes a few paths. */
+
+    /* Nanoseconds. */
+    SPIN_GAP = 500000,
+    LONGEST_WORK = 50000, /* A longer call was waiting, which a fix would not save. */
+    GUESSED_CALL_COST = 2000,
+    GUESSED_SYNC_COST = 1000000,
+};
+
+struct descriptor_past {
+    string_id file;
+    uint8_t tiny_family; /* Of the last call, if that was tiny. */
+    bool was_read_oversized;
+    bool was_refused; /* With EAGAIN, which ended at `refused_at`. */
+    bool is_unread;   /* Since it was opened. */
+    uint64_t refused_at;
+    uint64_t open_cost;
+};
+
+struct file_past {
+    uint64_t unsynced_bytes;
+    uint64_t writes;
+};
+
+/* What a process knows of a file: 1 more than its `writes` when the process last began to read. */
+typedef uint64_t reader_past;
+
+void symptoms_init(struct symptoms *symptoms, const struct store *store)
+{
+    symptoms->store = store;
+    table_init(&symptoms->sums, sizeof(struct symptom_sums));
+    table_init(&symptoms->descriptors, sizeof(struct descriptor_past));
+    table_init(&symptoms->files, sizeof(struct file_past));
+    table_init(&symptoms->readers, sizeof(reader_past));
+    table_init(&symptoms->failures, sizeof(uint64_t));
+}
+
+void symptoms_deinit(struct symptoms *symptoms)
+{
+    table_deinit(&symptoms->sums);
+    table_deinit(&symptoms->descriptors);
+    table_deinit(&symptoms->files);
+    table_deinit(&symptoms->readers);
+    table_deinit(&symptoms->failures);
+}
+
+void symptoms_restart(struct symptoms *symptoms)
+{
+    table_clear(&symptoms->descriptors);
+    table_clear(&symptoms->files);
+    table_clear(&symptoms->readers);
+    table_clear(&symptoms->failures);
+}
+
+void symptoms_forget_rows(struct symptoms *symptoms)
+{
+    table_clear(&symptoms->sums);
+}
+
+static void *of_process(struct table *table, const struct call *call, uint32_t what)
+{
+    const uint32_t key[] = {
+        (uint32_t)(call->origin.pid != UNKNOWN_ID ? call->origin.pid : call->origin.tid), what};
+    return table_at(table, KEY_OF(key));
+}
+
+static struct file_past *file_past(struct symptoms *symptoms, string_id file)
+{
+    return table_at(&symptoms->files, KEY_OF(file));
+}
+
+static uint64_t cost_of(const struct call *call)
+{
+    bool is_sync = call->syscall->families == FAMILY_SYNCS;
+    if (call->duration == UNKNOWN_TIME)
+        return is_sync ? GUESSED_SYNC_COST : GUESSED_CALL_COST;
+    return is_sync || call->duration < LONGEST_WORK ? call->duration : LONGEST_WORK;
+}
+
+/* UINT64_MAX if the entry does not say. */
+static uint64_t requested_by(const struct call *call)
+{
+    return call->has_args && call->syscall->size_arg != NO_ARG ? call->args[call->syscall->size_arg]
+                                                               : UINT64_MAX;
+}
+
+/* Without an exit, the bytes that were asked for. */
+static uint64_t moved_by(const struct call *call)
+{
+    if (call->has_result)
+        return call->syscall->returns_bytes && call->result > 0 ? (uint64_t)call->result : 0;
+    return requested_by(call) == UINT64_MAX ? 0 : requested_by(call);
+}
+
+struct sighting {
+    const struct call *call;
+    uint32_t row;
+    uint64_t bytes;
+    uint64_t more_cost;
+};
+
+static void note(struct symptoms *symptoms, enum symptom symptom, struct sighting seen,
+                 bool is_wasted)
+{
+    if (seen.row == NO_ROW)
+        return;
+    struct symptom_key key = {symptom, seen.row};
+    struct symptom_sums *sums = table_at(&symptoms->sums, KEY_OF(key));
+    sums->calls++;
+    sums->wasted += is_wasted;
+    sums->bytes = saturating_add(sums->bytes, seen.bytes);
+    sums->requested = saturating_add(sums->requested, requested_by(seen.call));
+    sums->cost = saturating_add(sums->cost, cost_of(seen.call) + seen.more_cost);
+    sums->is_cost_guessed |= seen.call->duration == UNKNOWN_TIME;
+}
+
+static void take_open(struct symptoms *symptoms, struct sighting seen)
+{
+    const struct call *call = seen.call;
+    if (call_succeeded(call)) {
+        *(struct descriptor_past *)of_process(&symptoms->descriptors, call,
+                                              (uint32_t)call->result) = (struct descriptor_past){
+            .file = call->path, .is_unread = true, .open_cost = cost_of(call)};
+    } else if (call->has_result) {
+        uint64_t *failures = of_process(&symptoms->failures, call, call->origin.stack);
+        note(symptoms, SYMPTOM_FAILING_OPENS, seen, ++*failures > FREE_FAILURES);
+    }
+}
+
+static void take_sync(struct symptoms *symptoms, struct sighting seen)
+{
+    /* The past of no file is that of all, for the syncs that take no descriptor. */
+    struct file_past *file = file_past(symptoms, seen.call->target_file);
+    seen.bytes = file->unsynced_bytes;
+    file->unsynced_bytes = 0;
+    if (seen.bytes < SMALL_SYNC_SIZE)
+        note(symptoms, SYMPTOM_EAGER_SYNCS, seen, seen.bytes > 0);
+}
+
+static void note_write(struct symptoms *symptoms, string_id name, uint64_t bytes)
+{
+    struct file_past *file = file_past(symptoms, name);
+    file->unsynced_bytes = saturating_add(file->unsynced_bytes, bytes);
+    file->writes++;
+}
+
+/* Their calls carry one message each, so they cannot be larger. */
+static bool has_fixed_messages(struct slice file)
+{
+    static const char *const kinds[] = {"[eventfd]", "[timerfd]", "[signalfd]", "[inotify]"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (slice_is(file, kinds[i]))
+            return true;
+    return false;
+}
+
+/* A cut name may stand for many files, and these folders have new contents at every read. */
+static bool may_differ_each_time(struct slice file)
+{
+    return slice_ends(file, "...") || slice_starts(file, "[") || slice_starts(file, "/proc/") ||
+           slice_starts(file, "/sys/") || slice_starts(file, "/dev/");
+}
+
+static void watch_rereading(struct symptoms *symptoms, struct sighting seen,
+                            struct descriptor_past *past)
+{
+    if (!past->is_unread || !seen.bytes)
+        return;
+    past->is_unread = false;
+    if (may_differ_each_time(store_string(symptoms->store, past->file)))
+        return;
+    reader_past now = file_past(symptoms, past->file)->writes + 1;
+    reader_past *before = of_process(&symptoms->readers, seen.call, past->file);
+    seen.more_cost = past->open_cost;
+    /* Most files are read once, and would only fill the table. */
+    if (*before == now)
+        note(symptoms, SYMPTOM_REREADS, seen, true);
+    *before = now;
+}
+
+static void watch_buffer(struct symptoms *symptoms, struct sighting seen,
+                         struct descriptor_past *past)
+{
+    if (!call_succeeded(seen.call))
+        return;
+    uint64_t requested = requested_by(seen.call);
+    bool is_oversized = requested != UINT64_MAX && requested >= LARGE_BUFFER_SIZE && seen.bytes &&
+                        seen.bytes <= requested / OVERSIZE_FACTOR;
+    if (is_oversized)
+        note(symptoms, SYMPTOM_OVERSIZED_BUFFERS, seen, past->was_read_oversized);
+    past->was_read_oversized = is_oversized;
+}
+
+static void watch_spinning(struct symptoms *symptoms, struct sighting seen,
+                           struct descriptor_past *past)
+{
+    const struct call *call = seen.call;
+    bool is_refused = call->has_result && call->result == -EAGAIN;
+    /* A socket's time-out gives EAGAIN too, after a long wait. */
+    uint64_t end = call->origin.time + (call->duration == UNKNOWN_TIME ? 0 : call->duration);
+    if (is_refused)
+        note(symptoms, SYMPTOM_SPINNING, seen,
+             past->was_refused && end - past->refused_at < SPIN_GAP);
+    past->was_refused = is_refused;
+    past->refused_at = end;
+}
+
+static void watch_size(struct symptoms *symptoms, struct sighting seen,
+                       struct descriptor_past *past)
+{
+    uint8_t family = seen.call->syscall->families;
+    /* A short read is not the reader's doing. */
+    uint64_t size = family == FAMILY_READS ? requested_by(seen.call) : seen.bytes;
+    bool is_tiny = family != FAMILY_IO && seen.bytes && size < TINY_SIZE &&
+                   !has_fixed_messages(store_string(symptoms->store, past->file));
+    if (is_tiny)
+        note(symptoms, family == FAMILY_READS ? SYMPTOM_TINY_READS : SYMPTOM_TINY_WRITES, seen,
+             past->tiny_family == family);
+    past->tiny_family = is_tiny ? family : 0;
+}
+
+static struct descriptor_past *past_of(struct symptoms *symptoms, const struct call *call,
+                                       bool of_source)
+{
+    struct descriptor descriptor = call_file(call, of_source);
+    struct descriptor_past *past =
+        of_process(&symptoms->descriptors, call, (uint32_t)descriptor.fd);
+    if (past->file != descriptor.file)
+        *past = (struct descriptor_past){.file = descriptor.file};
+    return past;
+}
+
+void symptoms_take(struct symptoms *symptoms, const struct call *call, uint32_t row)
+{
+    uint8_t families = call->syscall->families;
+    struct sighting seen = {call, row, moved_by(call), 0};
+    if (!families) {
+        take_open(symptoms, seen);
+        return;
+    }
+    if (families == FAMILY_SYNCS) {
+        take_sync(symptoms, seen);
+        past_of(symptoms, call, false)->tiny_family = 0;
+        return;
+    }
+    if (!call->has_args)
+        return;
+
+    if (families & FAMILY_WRITES && seen.bytes) {
+        note_write(symptoms, call->target_file, seen.bytes);
+        note_write(symptoms, EMPTY_STRING, seen.bytes);
+    }
+    struct descriptor_past *past = past_of(symptoms, call, families == FAMILY_READS);
+    watch_spinning(symptoms, seen, past);
+    watch_size(symptoms, seen, past);
+    if (families == FAMILY_READS) {
+        watch_buffer(symptoms, seen, past);
+        watch_rereading(symptoms, seen, past);
+    }
+}

@@ -1,0 +1,58 @@
+/*
+ * Watches the order of calls for waste, which sums cannot show: a tiny write is waste only after
+ * another that it could have joined. docs/report.md gives the rules.
+ */
+#ifndef ANALYSIS_SYMPTOMS_H
+#define ANALYSIS_SYMPTOMS_H
+
+#include "model/call.h"
+
+#define NO_ROW UINT32_MAX
+
+enum symptom {
+    SYMPTOM_TINY_READS,
+    SYMPTOM_TINY_WRITES,
+    SYMPTOM_EAGER_SYNCS,
+    SYMPTOM_REREADS,
+    SYMPTOM_SPINNING,
+    SYMPTOM_OVERSIZED_BUFFERS,
+    SYMPTOM_FAILING_OPENS,
+    SYMPTOM_COUNT,
+};
+
+struct symptom_key {
+    uint32_t symptom;
+    uint32_t row; /* In the profile. */
+};
+
+struct symptom_sums {
+    uint64_t calls;  /* That have the look of it. */
+    uint64_t wasted; /* Those of them that the calls before made needless. */
+    uint64_t bytes;  /* Moved; for syncs, written since the last. */
+    uint64_t requested;
+    uint64_t cost; /* Nanoseconds of work. */
+    bool is_cost_guessed;
+};
+
+struct symptoms {
+    const struct store *store;
+    struct table sums; /* struct symptom_key -> struct symptom_sums */
+
+    /* The recent past, within one input. */
+    struct table descriptors;
+    struct table files;
+    struct table readers;
+    struct table failures;
+};
+
+void symptoms_init(struct symptoms *symptoms, const struct store *store);
+void symptoms_deinit(struct symptoms *symptoms);
+
+/* Takes every I/O call and open. One that is not selected has NO_ROW, and only sets the scene. */
+void symptoms_take(struct symptoms *symptoms, const struct call *call, uint32_t row);
+
+/* Forgets the past between inputs; and the sums, when the profile has been cleared. */
+void symptoms_restart(struct symptoms *symptoms);
+void symptoms_forget_rows(struct symptoms *symptoms);
+
+#endif

@@ -1,0 +1,216 @@
+#include "output/flame/flame.h"
+
+#include <stdlib.h>
+
+#include "stack/frame_layer.h"
+
+/* A frame's names, found once. A Java frame can have several. */
+struct named_frame {
+    const uint32_t *names;
+    size_t count;
+};
+
+struct builder {
+    struct flame *flame;
+    struct frame_namer namer;
+    struct frame_namer
+        plain_namer; /* Without lines or addresses, which would hide a runtime's names. */
+    struct named_frame *frames; /* By frame id. */
+    uint32_t *stacks;           /* By stack id, plus 1. */
+    struct arena memory;
+    struct buffer key;
+    struct buffer numbers;
+};
+
+/* The kind comes last in the key, so that keys sort by their text. */
+static uint32_t find_name(struct builder *builder, struct slice text, enum name_kind kind)
+{
+    buffer_set(&builder->key, text);
+    buffer_add_char(&builder->key, (char)kind);
+    return table_intern(&builder->flame->found_names, buffer_slice(&builder->key));
+}
+
+static enum name_kind kind_of(const struct store *store, const struct frame *frame,
+                              struct slice name)
+{
+    if (frame->flags & (FRAME_KERNEL | FRAME_JIT))
+        return frame->flags & FRAME_KERNEL ? NAME_OF_KERNEL : NAME_OF_JIT;
+    return layer_of_frame(store, frame, name) == LAYER_APPLICATION ? NAME_OF_APPLICATION
+                                                                   : NAME_OF_LIBRARY;
+}
+
+static struct named_frame name_frame(struct builder *builder, frame_id id)
+{
+    struct named_frame *named = &builder->frames[id];
+    if (named->names)
+        return *named;
+    const struct store *store = builder->namer.store;
+    enum name_kind kind =
+        kind_of(store, store_frame(store, id), frame_name(&builder->plain_namer, id));
+    struct buffer numbers = {0};
+    for (struct slice parts = frame_name(&builder->namer, id); parts.size; named->count++) {
+        uint32_t number = find_name(builder, slice_split(&parts, ";"), kind);
+        buffer_add(&numbers, KEY_OF(number));
+    }
+    named->names = (const void *)arena_copy(&builder->memory, buffer_slice(&numbers)).data;
+    buffer_deinit(&numbers);
+    return *named;
+}
+
+static uint32_t find_stack(struct builder *builder, stack_id id)
+{
+    if (!builder->stacks[id]) {
+        struct stack stack = shown_frames(&builder->namer, id);
+        builder->numbers.size = 0;
+        for (size_t i = stack.depth; i--;) {
+            struct named_frame named = name_frame(builder, stack.frames[i]);
+            buffer_add(&builder->numbers, (struct slice){(const char *)named.names,
+                                                         named.count * sizeof *named.names});
+        }
+        builder->stacks[id] =
+            table_intern(&builder->flame->stacks, buffer_slice(&builder->numbers)) + 1;
+    }
+    return builder->stacks[id] - 1;
+}
+
+static enum hue hue_of(const struct profile_row *row)
+{
+    static const enum hue by_family[] = {[FAMILY_READS] = HUE_OF_READS,
+                                         [FAMILY_WRITES] = HUE_OF_WRITES,
+                                         [FAMILY_IO] = HUE_OF_COPIES,
+                                         [FAMILY_SYNCS] = HUE_OF_SYNCS};
+    return row->is_call ? by_family[syscalls[row->syscall].families] : HUE_OF_OTHERS;
+}
+
+static uint32_t find_group(struct builder *builder, string_id name, const char *if_empty)
+{
+    return find_name(builder,
+                     name == EMPTY_STRING ? slice_of(if_empty)
+                                          : store_string(builder->namer.store, name),
+                     NAME_OF_GROUP);
+}
+
+static int by_key(const void *left, const void *right, void *table)
+{
+    return slice_compare(table_key(table, *(const uint32_t *)left),
+                         table_key(table, *(const uint32_t *)right));
+}
+
+static void sort_names(struct flame *flame)
+{
+    flame->name_count = flame->found_names.count;
+    uint32_t *order = must_calloc(flame->name_count + 1, sizeof *order);
+    for (uint32_t id = 0; id < flame->name_count; id++)
+        order[id] = id;
+    qsort_r(order, flame->name_count, sizeof *order, by_key, &flame->found_names);
+
+    flame->names = must_calloc(flame->name_count + 1, sizeof *flame->names);
+    flame->name_indexes = must_calloc(flame->name_count + 1, sizeof *flame->name_indexes);
+    for (uint32_t index = 0; index < flame->name_count; index++) {
+        struct slice key = table_key(&flame->found_names, order[index]);
+        flame->names[index] = (struct flame_name){slice_first(key, key.size - 1),
+                                                  (enum name_kind)key.data[key.size - 1]};
+        flame->name_indexes[order[index]] = index;
+    }
+    free(order);
+}
+
+static void name_rows(struct flame *flame, struct naming naming)
+{
+    const struct store *store = flame->collector->store;
+    const struct profile *profile = &flame->collector->profile;
+    struct builder builder = {
+        .flame = flame,
+        .frames = must_calloc(store->frames.count, sizeof *builder.frames),
+        .stacks = must_calloc(store->stacks.count, sizeof *builder.stacks),
+    };
+    frame_namer_init(&builder.namer, store, naming);
+    frame_namer_init(&builder.plain_namer, store, (struct naming){0});
+    for (size_t i = 0; i < profile->row_count; i++) {
+        const struct profile_row *row = &profile->rows[i];
+        flame->rows[i].stack = find_stack(&builder, row->key.stack);
+        flame->rows[i].comm = find_group(&builder, row->key.comm, "[unnamed]");
+        flame->rows[i].file = find_group(&builder, row->key.file, "[no file]");
+        flame->rows[i].hue = hue_of(row);
+        flame->has_files |= row->key.file != EMPTY_STRING;
+    }
+    sort_names(flame);
+    for (size_t i = 0; i < profile->row_count; i++) {
+        flame->rows[i].comm = flame->name_indexes[flame->rows[i].comm];
+        flame->rows[i].file = flame->name_indexes[flame->rows[i].file];
+    }
+
+    frame_namer_deinit(&builder.namer);
+    frame_namer_deinit(&builder.plain_namer);
+    free(builder.frames);
+    free(builder.stacks);
+    arena_deinit(&builder.memory);
+    buffer_deinit(&builder.key);
+    buffer_deinit(&builder.numbers);
+}
+
+/* The weight of the selectors; if they differ, or it is all zeros, the first that shows anything.
+ */
+static void choose_weights(struct flame *flame, enum weight asked)
+{
+    const struct profile *profile = &flame->collector->profile;
+    unsigned shown = 0;
+    unsigned filled = 0;
+    bool counts_periods = false;
+    for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count;
+         row++) {
+        shown |= row->weights[row->shown] ? 1U << row->shown : 0;
+        for (unsigned weight = 0; weight < WEIGHT_COUNT; weight++)
+            filled |= row->weights[weight] ? 1U << weight : 0;
+        counts_periods |=
+            !row->is_call && row->weights[WEIGHT_PERIOD] != row->weights[WEIGHT_CALLS];
+    }
+
+    flame->weights =
+        collector_given_weights(flame->collector) | (filled & 1U << WEIGHT_FAILED_OPENS);
+    if (!(shown & 1U << WEIGHT_REQUESTED) && asked != WEIGHT_REQUESTED)
+        flame->weights &= ~(1U << WEIGHT_REQUESTED);
+    if (!counts_periods && flame->weights & 1U << WEIGHT_CALLS)
+        flame->weights &= ~(1U << WEIGHT_PERIOD);
+    unsigned best = flame->weights & (flame->weights & shown ? shown : filled);
+    flame->weight = asked != WEIGHT_COUNT ? asked
+                    : best                ? (enum weight)__builtin_ctz(best)
+                                          : WEIGHT_CALLS;
+    flame->weights |= 1U << flame->weight;
+}
+
+void flame_init(struct flame *flame, const struct collector *collector, const struct layout *layout,
+                enum weight weight)
+{
+    *flame = (struct flame){
+        .collector = collector,
+        .shows_comm = layout->parts[0] != PART_STACK,
+        .is_reversed = layout->reverse_stacks,
+        .rows = must_calloc(collector->profile.row_count + 1, sizeof *flame->rows),
+    };
+    table_init(&flame->stacks, 0);
+    table_init(&flame->found_names, 0);
+    name_rows(flame, layout->naming);
+    flame->is_by_file = layout->parts[0] == PART_FILE && flame->has_files;
+    choose_weights(flame, weight);
+}
+
+void flame_deinit(struct flame *flame)
+{
+    free(flame->names);
+    free(flame->rows);
+    free(flame->name_indexes);
+    table_deinit(&flame->stacks);
+    table_deinit(&flame->found_names);
+}
+
+const char *flame_weight_label(const struct flame *flame, enum weight weight)
+{
+    const struct collector *collector = flame->collector;
+    bool is_folded = collector->stand_in && collector->stand_in->is_folded;
+    if (weight == WEIGHT_CALLS && collector->selected_samples && !is_folded)
+        return "samples";
+    if (weight == WEIGHT_PERIOD && is_folded)
+        return "weight";
+    return weight == WEIGHT_FAILED_OPENS ? "failed opens" : weight_names[weight];
+}

@@ -1,0 +1,87 @@
+/* A profile as both kinds of flame graph need it: stacks of names, and the weights that it has. */
+#ifndef OUTPUT_FLAME_FLAME_H
+#define OUTPUT_FLAME_FLAME_H
+
+#include "analysis/collector.h"
+#include "model/notes.h"
+#include "output/output.h"
+
+/* The page's script has the same numbers for these two. */
+enum name_kind {
+    NAME_OF_APPLICATION,
+    NAME_OF_LIBRARY, /* libc, or a language's runtime. */
+    NAME_OF_KERNEL,
+    NAME_OF_JIT,
+    NAME_OF_GROUP, /* A thread or a file. */
+};
+
+enum hue {
+    HUE_OF_OTHERS,
+    HUE_OF_READS,
+    HUE_OF_WRITES,
+    HUE_OF_COPIES,
+    HUE_OF_SYNCS,
+    HUE_COUNT,
+};
+
+struct flame_name {
+    struct slice text;
+    enum name_kind kind;
+};
+
+/* One for each row of the profile. The numbers are indexes into `names`. */
+struct flame_row {
+    uint32_t stack; /* Its id in `stacks`. */
+    uint32_t comm;
+    uint32_t file;
+    enum hue hue;
+};
+
+struct flame {
+    const struct collector *collector;
+    struct slice title; /* The caller sets these two. */
+    const struct notes *notes;
+
+    unsigned weights;   /* 1 << weight, for each that is on offer */
+    enum weight weight; /* The one to show first. */
+    bool has_files;
+    bool shows_comm;
+    bool is_by_file;
+    bool is_reversed;
+
+    struct flame_name *names; /* In order of their text. */
+    size_t name_count;
+    struct table stacks; /* Each is an array of uint32_t, root first, for flame_stack. */
+    struct flame_row *rows;
+
+    struct table found_names;
+    uint32_t *name_indexes; /* By id in `found_names`. */
+};
+
+/* `weight` is WEIGHT_COUNT for the selection's own. Borrows the collector. */
+void flame_init(struct flame *flame, const struct collector *collector, const struct layout *layout,
+                enum weight weight);
+void flame_deinit(struct flame *flame);
+
+struct flame_stack {
+    const uint32_t *found; /* For flame_frame. */
+    size_t depth;
+};
+
+static inline struct flame_stack flame_stack(const struct flame *flame, uint32_t id)
+{
+    struct slice key = table_key(&flame->stacks, id);
+    return (struct flame_stack){(const void *)key.data, key.size / sizeof(uint32_t)};
+}
+
+/* The index into `names` of the frame at a depth. */
+static inline uint32_t flame_frame(const struct flame *flame, struct flame_stack stack,
+                                   size_t depth)
+{
+    return flame->name_indexes[stack.found[depth]];
+}
+
+/* As in "bytes" and "samples". */
+const char *flame_weight_label(const struct flame *flame, enum weight weight);
+
+#endif

@@ -1,0 +1,11 @@
+/* A flame graph as one page that loads nothing. Its script and styles are in page/. */
+#ifndef OUTPUT_FLAME_HTML_H
+#define OUTPUT_FLAME_HTML_H
+
+#include "analysis/site.h"
+#include "output/flame/flame.h"
+
+/* The collector must have had `symptoms` and `timeline`. */
+void write_flame_html(const struct flame *flame, struct sites *sites, FILE *file);
+
+#endif

@@ -1,0 +1,215 @@
+// Draws the tree, root at the top. The canvas covers only the window, and follows the scrolling.
+
+/**
+ * @typedef {object} Box
+ * @property {TreeNode} node For a run of narrow frames, the widest of them.
+ * @property {number} count How many frames it stands for.
+ * @property {number} first The range of rows of them all.
+ * @property {number} end
+ * @property {number} value
+ * @property {number} x
+ * @property {number} width
+ * @property {number} [hue] These two are found when it is first drawn.
+ * @property {number} [markedShare]
+ *
+ * @typedef {object} Marks
+ * @property {Uint8Array} rows
+ * @property {?Uint8Array} names If set, only frames with these names light up.
+ */
+
+const LEVEL_HEIGHT = 18;
+const LEAST_WIDTH = 1;
+
+/**
+ * @param {TreeNode} node
+ * @param {number} x
+ * @param {number} width
+ * @returns {Box}
+ */
+function boxOf(node, x, width) {
+  return { node, count: 1, first: node.first, end: node.end, value: node.value, x, width };
+}
+
+class Graph {
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {HTMLElement} room Its parent, which is as high as the whole graph.
+   * @param {Tree} tree
+   */
+  constructor(canvas, room, tree) {
+    this.canvas = canvas;
+    this.room = room;
+    this.tree = tree;
+    this.zoomed = tree.root;
+    /** @type {Box[][]} */
+    this.levels = [];
+    /** @type {?Marks} */
+    this.marks = null;
+    /** @type {?TreeNode} */
+    this.cursor = null;
+  }
+
+  /**
+   * @param {Tree} tree
+   * @param {TreeNode} zoomed
+   * @param {?Marks} marks
+   */
+  show(tree, zoomed, marks) {
+    Object.assign(this, { tree, zoomed, marks });
+    const width = this.room.clientWidth;
+    this.levels = [];
+    for (let node = /** @type {?TreeNode} */ (zoomed); node; node = node.parent)
+      this.levels.push([boxOf(node, 0, width)]);
+    this.levels.reverse();
+    for (let level = this.levels[zoomed.level]; (level = this.levelBelow(level)).length;)
+      this.levels.push(level);
+
+    const height = this.levels.length * LEVEL_HEIGHT;
+    this.room.style.height = `${height}px`;
+    this.canvas.style.height = `${Math.min(height, window.innerHeight)}px`;
+    this.draw();
+  }
+
+  /** @param {Box[]} parents */
+  levelBelow(parents) {
+    /** @type {Box[]} */
+    const level = [];
+    for (const parent of parents) {
+      if (parent.count > 1 || parent.width < LEAST_WIDTH) continue;
+      let x = parent.x;
+      /** @type {?Box} */
+      let run = null;
+      for (const child of this.tree.childrenOf(parent.node)) {
+        const width = (parent.width * child.value) / parent.value;
+        if (run && width < LEAST_WIDTH) {
+          run.count++;
+          run.end = child.end;
+          run.value += child.value;
+          run.width += width;
+          if (child.value > run.node.value) run.node = child;
+        } else {
+          level.push(boxOf(child, x, width));
+          run = width < LEAST_WIDTH ? level[level.length - 1] : null;
+        }
+        x += width;
+      }
+    }
+    return level;
+  }
+
+  /** How far the canvas has slid down its room. */
+  slide() {
+    return this.canvas.getBoundingClientRect().top - this.room.getBoundingClientRect().top;
+  }
+
+  /** @param {Box} box */
+  labelOf(box) {
+    if (box.count > 1) return `${humanCount(box.count)} narrow frames`;
+    return box.node.name === NO_NAME ? 'all' : this.tree.profile.summary.names[box.node.name];
+  }
+
+  draw() {
+    const context = freshContext(this.canvas);
+    const slide = this.slide();
+    const ink = themeValue('text');
+    const characterWidth = context.measureText('m').width;
+    const first = Math.floor(slide / LEVEL_HEIGHT);
+    const end = Math.ceil((slide + this.canvas.clientHeight) / LEVEL_HEIGHT);
+    for (let level = first; level < Math.min(end, this.levels.length); level++) {
+      const y = level * LEVEL_HEIGHT - slide;
+      for (const box of this.levels[level]) {
+        this.fillBox(context, box, y);
+        context.fillStyle = context.strokeStyle = ink;
+        const columns = Math.floor((box.width - 6) / characterWidth);
+        if (columns >= 3) {
+          const label = shortened(this.labelOf(box), columns);
+          context.fillText(label, box.x + 3, y + LEVEL_HEIGHT / 2, box.width - 6);
+        }
+        if (box.node === this.cursor)
+          context.strokeRect(box.x + 0.5, y + 0.5, Math.max(box.width - 1.5, 1), LEVEL_HEIGHT - 2);
+      }
+    }
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Box} box
+   * @param {number} y
+   */
+  fillBox(context, box, y) {
+    if (box.hue === undefined) box.hue = leadingHue(this.tree.valuesByHue(box));
+    if (box.markedShare === undefined) box.markedShare = this.markedShareOf(box);
+    const { name, level } = box.node;
+    const kind = box.count > 1 ? Kind.library : this.tree.profile.kindOf(name);
+    const width = box.width > 3 ? box.width - 1 : box.width;
+    const isAside = level < this.zoomed.level || (this.marks && !box.markedShare);
+    context.globalAlpha = isAside ? 0.55 : 1;
+    context.fillStyle = fillColour(box.hue, kind, ((name + 1) * 5) % 7 - 3);
+    context.fillRect(box.x, y, width, LEVEL_HEIGHT - 1);
+    if (box.markedShare) {
+      context.fillStyle = highlightColour();
+      context.fillRect(box.x, y, Math.max(width * box.markedShare, 1), LEVEL_HEIGHT - 1);
+    }
+    if (markColour(kind)) {
+      context.fillStyle = markColour(kind);
+      context.fillRect(box.x, y + LEVEL_HEIGHT - 3, width, 2);
+    }
+    context.globalAlpha = isAside ? 0.75 : 1;
+  }
+
+  /** @param {Box} box */
+  markedShareOf(box) {
+    const { marks } = this;
+    if (!marks || !box.value) return 0;
+    // A box that hides what is below it must speak for that too.
+    const hidesMore = box.count > 1 || box.width < LEAST_WIDTH;
+    if (marks.names && !hidesMore) return marks.names[box.node.name] || 0;
+    return this.tree.markedValue(box, marks.rows) / box.value;
+  }
+
+  /** @param {MouseEvent} event */
+  boxAt(event) {
+    const { left, top } = this.room.getBoundingClientRect();
+    const x = event.clientX - left;
+    const level = this.levels[Math.floor((event.clientY - top) / LEVEL_HEIGHT)] || [];
+    return level.find((box) => x >= box.x && x < box.x + Math.max(box.width, 1));
+  }
+
+  cursorBox() {
+    const { cursor } = this;
+    return cursor && (this.levels[cursor.level] || []).find((box) => box.node === cursor);
+  }
+
+  /**
+   * The box that an arrow key leads to from the cursor, if there is one.
+   * @param {string} key
+   */
+  neighbour(key) {
+    const from = this.cursorBox();
+    if (!from) return this.levels[this.zoomed.level][0];
+    const { level, parent } = from.node;
+    if (key === 'ArrowUp') return parent && this.levels[level - 1].find((box) => box.node === parent);
+    if (key === 'ArrowDown') {
+      const below = (this.levels[level + 1] || []).filter((box) => box.node.parent === from.node);
+      return below.sort((a, b) => b.value - a.value)[0];
+    }
+    return this.levels[level][this.levels[level].indexOf(from) + (key === 'ArrowLeft' ? -1 : 1)];
+  }
+
+  /** @param {number} level */
+  scrollTo(level) {
+    const y = this.room.getBoundingClientRect().top + level * LEVEL_HEIGHT;
+    const lowest = window.innerHeight - 4 * LEVEL_HEIGHT;
+    if (y < 0 || y > lowest) window.scrollBy(0, y < 0 ? y - LEVEL_HEIGHT : y - lowest);
+  }
+}
+
+/**
+ * A path keeps its end, and any other name its start.
+ * @param {string} label
+ * @param {number} columns
+ */
+function shortened(label, columns) {
+  if (label.length <= columns) return label;
+  return label[0] === '/' ? `…${label.slice(1 - columns)}` : `${label.slice(0, columns - 1)}…`;
+}

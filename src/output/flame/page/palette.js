@@ -1,0 +1,64 @@
+// Colours, and what both canvases need. A hue says which kind of I/O a frame leads to; a pale shade
+// marks code that is not the application's.
+
+const MIXED_HUE = -1;
+const HUE_ANGLES = [38, 208, 24, 165, 290];
+
+function isDark() {
+  return document.documentElement.classList.contains('dark');
+}
+
+/** @param {string} name A variable of page.css. */
+function themeValue(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+}
+
+/**
+ * The hue that has nine tenths of the weight, if any has.
+ * @param {number[]} byHue
+ */
+function leadingHue(byHue) {
+  const most = Math.max(...byHue);
+  return most >= 0.9 * byHue.reduce((sum, each) => sum + each) ? byHue.indexOf(most) : MIXED_HUE;
+}
+
+/**
+ * @param {number} hue
+ * @param {number} kind
+ * @param {number} shade From -3 to 3, to tell neighbours apart.
+ */
+function fillColour(hue, kind = Kind.application, shade = 0) {
+  const isPale = kind === Kind.library || kind === Kind.kernel;
+  if (hue === MIXED_HUE || kind === Kind.group)
+    return `hsl(220,10%,${(isDark() ? (isPale ? 23 : 32) : (isPale ? 87 : 79)) + shade}%)`;
+  const [saturation, light] = isDark() ? (isPale ? [32, 27] : [58, 38]) : (isPale ? [62, 84] : [82, 70]);
+  return `hsl(${HUE_ANGLES[hue] + 2 * shade},${saturation}%,${light + shade}%)`;
+}
+
+/**
+ * The bar under a kernel or JIT frame; empty for the others.
+ * @param {number} kind
+ */
+function markColour(kind) {
+  if (kind === Kind.kernel) return isDark() ? '#ff6b61' : '#b3261e';
+  return kind === Kind.jit ? (isDark() ? '#4fe08a' : '#1a9641') : '';
+}
+
+function highlightColour() {
+  return isDark() ? '#b8267f' : '#ff8fd8';
+}
+
+/**
+ * Gives the canvas the size that it is shown in, and clears it.
+ * @param {HTMLCanvasElement} canvas
+ */
+function freshContext(canvas) {
+  const scale = window.devicePixelRatio;
+  canvas.width = Math.round(canvas.clientWidth * scale);
+  canvas.height = Math.round(canvas.clientHeight * scale);
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+  context.scale(scale, scale);
+  context.font = `11px ${themeValue('mono')}`;
+  context.textBaseline = 'middle';
+  return context;
+}

@@ -1,0 +1,141 @@
+// One view of the profile as a tree. A node is a range of rows, and is split only when it is wide
+// enough to be drawn, so the cost follows what is on the screen.
+
+/**
+ * @typedef {object} View
+ * @property {number} weight Its index.
+ * @property {boolean} isByFile
+ * @property {boolean} isReversed
+ * @property {?Interval} interval
+ *
+ * @typedef {object} TreeNode
+ * @property {number} name Its index, or NO_NAME for the root.
+ * @property {number} level
+ * @property {?TreeNode} parent
+ * @property {?TreeNode[]} children Null until they are asked for.
+ * @property {number} first Its range in `order`, with the end excluded.
+ * @property {number} end
+ * @property {number} value
+ */
+
+const NO_NAME = -1;
+
+class Tree {
+  /**
+   * @param {Profile} profile
+   * @param {View} view
+   */
+  constructor(profile, view) {
+    this.profile = profile;
+    this.view = view;
+    const { showsComm, names } = profile.summary;
+    /** The field that is shown beside the stack, or -1. */
+    this.group = view.isByFile ? Field.file : showsComm ? Field.comm : -1;
+    this.hasHead = view.isByFile || (showsComm && !view.isReversed);
+
+    this.values = new Float64Array(profile.rowCount);
+    this.order = new Int32Array(profile.rowCount);
+    /** @type {TreeNode} */
+    this.root = { name: NO_NAME, level: 0, parent: null, children: null, first: 0, end: 0, value: 0 };
+    for (let row = 0; row < profile.rowCount; row++) {
+      this.values[row] = profile.weigh(row, view.weight, view.interval);
+      this.root.value += this.values[row];
+      if (this.values[row]) this.order[this.root.end++] = row;
+    }
+
+    // Room for splitting. The counts are by name plus 1, and are all 0 between splits.
+    this.counts = new Int32Array(names.length + 1);
+    this.keys = new Int32Array(profile.rowCount);
+    this.moved = new Int32Array(profile.rowCount);
+  }
+
+  /**
+   * The name below a level in a row's path, or NO_NAME after its end.
+   * @param {number} row
+   * @param {number} level
+   */
+  nameBelow(row, level) {
+    const { profile } = this;
+    if (this.hasHead && level === 0) return profile.field(row, this.group);
+    const depth = this.hasHead ? level - 1 : level;
+    const stack = profile.field(row, Field.stack);
+    const start = profile.stackStarts[stack];
+    const size = profile.stackStarts[stack + 1] - start;
+    if (depth < size) return profile.frames[start + (this.view.isReversed ? size - 1 - depth : depth)];
+    const isTail = depth === size && !this.hasHead && this.group >= 0;
+    return isTail ? profile.field(row, this.group) : NO_NAME;
+  }
+
+  /** @param {TreeNode} node */
+  childrenOf(node) {
+    if (node.children) return node.children;
+    const { order, counts, keys, moved } = this;
+    const present = [];
+    for (let at = node.first; at < node.end; at++) {
+      keys[at] = this.nameBelow(order[at], node.level) + 1;
+      if (counts[keys[at]]++ === 0) present.push(keys[at]);
+    }
+
+    /** @type {TreeNode[]} */
+    const children = [];
+    let first = node.first;
+    for (const key of Int32Array.from(present).sort()) {
+      const end = first + counts[key];
+      const level = node.level + 1;
+      if (key) children.push({ name: key - 1, level, parent: node, children: null, first, end, value: 0 });
+      counts[key] = first;
+      first = end;
+    }
+    if (present.length > 1) {
+      for (let at = node.first; at < node.end; at++) moved[counts[keys[at]]++] = order[at];
+      order.set(moved.subarray(node.first, node.end), node.first);
+    }
+    for (const key of present) counts[key] = 0;
+
+    for (const child of children)
+      for (let at = child.first; at < child.end; at++) child.value += this.values[order[at]];
+    node.children = children;
+    return children;
+  }
+
+  /**
+   * The weight of those rows in a range that have a 1 in `marks`.
+   * @param {{first: number, end: number}} range
+   * @param {Uint8Array} marks
+   */
+  markedValue(range, marks) {
+    let sum = 0;
+    for (let at = range.first; at < range.end; at++)
+      if (marks[this.order[at]]) sum += this.values[this.order[at]];
+    return sum;
+  }
+
+  /** @param {{first: number, end: number}} range */
+  valuesByHue(range) {
+    const sums = HUE_NAMES.map(() => 0);
+    for (let at = range.first; at < range.end; at++)
+      sums[this.profile.field(this.order[at], Field.hue)] += this.values[this.order[at]];
+    return sums;
+  }
+
+  /**
+   * The node at the end of a path, or as far along it as this tree goes.
+   * @param {number[]} path Names, from below the root.
+   */
+  find(path) {
+    let node = this.root;
+    for (const name of path) {
+      const child = this.childrenOf(node).find((each) => each.name === name);
+      if (!child) break;
+      node = child;
+    }
+    return node;
+  }
+}
+
+/** @param {TreeNode} node */
+function pathOf(node) {
+  const path = [];
+  for (let at = node; at.parent; at = at.parent) path.push(at.name);
+  return path.reverse();
+}

@@ -1,0 +1,173 @@
+#include "output/flame/svg.h"
+
+#include <stdlib.h>
+
+#include "output/amount.h"
+#include "output/flame/boxes.h"
+#include "util/hash.h"
+#include "util/utf8.h"
+
+/* In pixels. */
+enum {
+    WIDTH = 1200,
+    MARGIN = 10,
+    GRAPH_WIDTH = WIDTH - 2 * MARGIN,
+    HEADING_HEIGHT = 50,
+    LEVEL_HEIGHT = 17,
+    LEGEND_STEP = 80,
+    MOST_LEVELS = 1000,
+    TITLE_COLUMNS = 80,
+    LINE_COLUMNS = 160,
+    LEAST_LABEL_COLUMNS = 5,
+};
+#define LEAST_WIDTH 0.5
+#define CHARACTER_WIDTH 6.7
+
+/* The light theme of page/palette.js. */
+static const struct {
+    const char *name;
+    int angle;
+} hues[HUE_COUNT] = {{NULL, 38}, {"reads", 208}, {"writes", 24}, {"copies", 165}, {"syncs", 290}};
+
+/* Fitted to `columns`, by its start if `is_label`. */
+static void write_text(struct slice text, size_t columns, bool is_label, FILE *file)
+{
+    struct buffer valid = {0};
+    struct buffer harmless = {0};
+    add_valid_utf8(&valid, text);
+    add_harmless(&harmless, buffer_slice(&valid));
+    valid.size = 0;
+    (is_label ? add_clipped : add_fitted)(&valid, buffer_slice(&harmless), columns);
+    for (size_t i = 0; i < valid.size; i++) {
+        char c = valid.data[i];
+        if (c == '<' || c == '>' || c == '&')
+            fputs(c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;", file);
+        else
+            fputc(c, file);
+    }
+    buffer_deinit(&valid);
+    buffer_deinit(&harmless);
+}
+
+static void write_amount(const struct flame *flame, uint64_t amount, FILE *file)
+{
+    bool has_unit = flame->weight == WEIGHT_BYTES || flame->weight == WEIGHT_TIME;
+    struct slice label = slice_of(flame_weight_label(flame, flame->weight));
+    if (amount == 1)
+        slice_drop_suffix(&label, "s");
+    fprintf(file, "%s%s%.*s", human_weight(flame->weight, amount).text, has_unit ? "" : " ",
+            has_unit ? 0 : (int)label.size, label.data);
+}
+
+static struct flame_name name_of(const struct flame *flame, const struct box *box)
+{
+    if (box->name == NAME_OF_ROOT || box->name == NAME_OF_RABBLE)
+        return (struct flame_name){
+            box->name == NAME_OF_ROOT ? SLICE("all") : SLICE("[narrow frames]"), NAME_OF_GROUP};
+    return flame->names[box->name];
+}
+
+static void write_fill(const struct box *box, struct flame_name name, FILE *file)
+{
+    int shade = (int)(hash_bytes(name.text) % 7) - 3;
+    bool is_pale = name.kind == NAME_OF_LIBRARY || name.kind == NAME_OF_KERNEL;
+    if (box->is_mixed || name.kind == NAME_OF_GROUP)
+        fprintf(file, "hsl(220,10%%,%d%%)", (is_pale ? 87 : 79) + shade);
+    else
+        fprintf(file, "hsl(%d,%d%%,%d%%)", hues[box->hue].angle + 2 * shade, is_pale ? 62 : 82,
+                (is_pale ? 84 : 70) + shade);
+}
+
+static void write_box(const struct flame *flame, const struct box *box, uint64_t total, int y,
+                      FILE *file)
+{
+    double scale = total ? GRAPH_WIDTH / (double)total : 0;
+    double x = MARGIN + box->start * scale;
+    double width = total ? (double)box->weight * scale : GRAPH_WIDTH;
+    if (width < LEAST_WIDTH)
+        return;
+    struct flame_name name = name_of(flame, box);
+    fputs("<g><title>", file);
+    write_text(name.text, SIZE_MAX, false, file);
+    fputs(name.kind == NAME_OF_KERNEL ? " [kernel] ("
+          : name.kind == NAME_OF_JIT  ? " [JIT] ("
+                                      : " (",
+          file);
+    write_amount(flame, box->weight, file);
+    fputs(", ", file);
+    write_text(slice_of(human_share(box->weight, total).text), SIZE_MAX, false, file);
+
+    double drawn = width > 2 ? width - 0.6 : width;
+    fprintf(file,
+            ")</title><rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" rx=\"2\" fill=\"", x,
+            y, drawn, LEVEL_HEIGHT - 1);
+    write_fill(box, name, file);
+    fputs("\"/>", file);
+    if (name.kind == NAME_OF_KERNEL || name.kind == NAME_OF_JIT)
+        fprintf(file, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"2\" fill=\"%s\"/>", x,
+                y + LEVEL_HEIGHT - 3, drawn, name.kind == NAME_OF_JIT ? "#1a9641" : "#b3261e");
+    double columns = (width - 6) / CHARACTER_WIDTH;
+    if (columns >= LEAST_LABEL_COLUMNS) {
+        fprintf(file, "<text x=\"%.1f\" y=\"%d\">", x + 3, y + LEVEL_HEIGHT - 5);
+        write_text(name.text, (size_t)columns, !slice_starts(name.text, "/"), file);
+        fputs("</text>", file);
+    }
+    fputs("</g>\n", file);
+}
+
+static void write_heading(const struct flame *flame, const struct boxes *boxes, FILE *file)
+{
+    fprintf(file, "<text x=\"%d\" y=\"22\" font-size=\"15\" font-weight=\"bold\">", MARGIN);
+    write_text(flame->title, TITLE_COLUMNS, false, file);
+    fputs(": ", file);
+    write_amount(flame, boxes->all[0].weight, file);
+    fputs("</text>\n", file);
+
+    int x = WIDTH - MARGIN;
+    for (enum hue hue = HUE_COUNT - 1; hue > HUE_OF_OTHERS; hue--) {
+        if (!boxes->has_hue[hue])
+            continue;
+        x -= LEGEND_STEP;
+        fprintf(file,
+                "<rect x=\"%d\" y=\"12\" width=\"11\" height=\"11\" rx=\"2\" "
+                "fill=\"hsl(%d,82%%,70%%)\"/>"
+                "<text x=\"%d\" y=\"22\">%s</text>\n",
+                x, hues[hue].angle, x + 16, hues[hue].name);
+    }
+}
+
+/* The headline, and under it the notes. */
+static void write_notes(const struct notes *notes, FILE *file)
+{
+    for (size_t i = 0; i <= notes->count; i++) {
+        struct slice text = i ? slice_of(notes->all[i - 1].text) : buffer_slice(&notes->headline);
+        fprintf(file, "<text x=\"%d\" y=\"%zu\" fill=\"%s\"><title>", MARGIN, 40 + i * LEVEL_HEIGHT,
+                i == 0 && notes->verdict == VERDICT_INCOMPLETE ? "#b3261e" : "#5b6470");
+        write_text(text, SIZE_MAX, false, file);
+        fputs("</title>", file);
+        write_text(text, LINE_COLUMNS, true, file);
+        fputs("</text>\n", file);
+    }
+}
+
+void write_flame_svg(const struct flame *flame, FILE *file)
+{
+    struct boxes boxes = lay_out_boxes(flame, LEAST_WIDTH / GRAPH_WIDTH, MOST_LEVELS);
+    int levels = (int)boxes.all[boxes.count - 1].level + 1;
+    int height = HEADING_HEIGHT + ((int)flame->notes->count + levels) * LEVEL_HEIGHT + MARGIN;
+    fprintf(file,
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d "
+            "%d\" "
+            "font-family=\"ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace\" "
+            "font-size=\"11\" fill=\"#14181f\">\n"
+            "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
+            WIDTH, height, WIDTH, height);
+    write_heading(flame, &boxes, file);
+    write_notes(flame->notes, file);
+    for (size_t i = 0; i < boxes.count; i++)
+        write_box(flame, &boxes.all[i], boxes.all[0].weight,
+                  height - MARGIN - ((int)boxes.all[i].level + 1) * LEVEL_HEIGHT, file);
+    fputs("</svg>\n", file);
+    free(boxes.all);
+}

@@ -1,0 +1,163 @@
+#include "output/report/report_json.h"
+
+#include <stdlib.h>
+
+#include "util/number.h"
+
+enum {
+    REPORT_VERSION = 1
+};
+
+static void set(json_t *object, const char *name, json_t *value)
+{
+    if (json_object_set_new(object, name, value) != 0)
+        out_of_memory();
+}
+
+static json_t *count_if(bool is_known, uint64_t count)
+{
+    return is_known ? json_integer((json_int_t)count) : json_null();
+}
+
+json_t *json_of_notes(const struct notes *notes)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < notes->count; i++)
+        json_array_append_new(list, json_pack("{ss so}", "level", note_labels[notes->all[i].kind],
+                                              "text", json_of_text(slice_of(notes->all[i].text))));
+    return json_pack("{ss so so}", "verdict", verdict_names[notes->verdict], "summary",
+                     json_of_text(buffer_slice(&notes->headline)), "notes", list);
+}
+
+static json_t *json_of_health(const struct notes *notes, const struct health *health)
+{
+    json_t *object = json_of_notes(notes);
+    set(object, "events", count_if(true, health->events));
+    set(object, "lost_events", count_if(notes->verdict != VERDICT_UNKNOWN, health->lost_events));
+    set(object, "unpaired_calls", count_if(true, health->unpaired_calls));
+    set(object, "truncated_stacks", count_if(true, health->truncated_stacks));
+    return object;
+}
+
+static void add_site(json_t *object, const struct sites *sites, uint32_t number)
+{
+    const struct site *site = site_numbered(sites, number);
+    struct buffer label = {0};
+    add_site_label(&label, sites, number);
+    set(object, "site", json_of_text(buffer_slice(&label)));
+    buffer_deinit(&label);
+    set(object, "function", json_of_text_or_null(store_string(sites->store, site->function)));
+    set(object, "source", json_of_text_or_null(store_string(sites->store, site->source)));
+    set(object, "binary", json_of_text_or_null(store_string(sites->store, site->binary)));
+}
+
+json_t *json_of_finding(const struct finding *finding, const struct sites *sites)
+{
+    json_t *object =
+        json_pack("{ss ss}", "rule", finding->rule->name, "title", finding->rule->title);
+    add_site(object, sites, finding->site);
+    set(object, "file", json_of_text_or_null(store_string(sites->store, finding->file)));
+    set(object, "calls", count_if(true, finding->sums.calls));
+    set(object, "bytes", count_if(true, finding->sums.bytes));
+    set(object, "cost_ns", count_if(!finding->sums.is_cost_guessed, finding->sums.cost));
+    set(object, "evidence", json_of_text(buffer_slice(&finding->evidence)));
+    set(object, "fix", json_string(finding->rule->fix));
+    return object;
+}
+
+static const char *const call_members[] = {[WEIGHT_BYTES] = "bytes",
+                                           [WEIGHT_REQUESTED] = "requested",
+                                           [WEIGHT_CALLS] = "calls",
+                                           [WEIGHT_TIME] = "time_ns",
+                                           [WEIGHT_ERRORS] = "errors"};
+
+static json_t *with_call_sums(json_t *object, const struct tally *tally)
+{
+    for (unsigned weight = 0; weight < COUNT_OF(call_members); weight++)
+        set(object, call_members[weight],
+            count_if(weight == WEIGHT_CALLS || tally->given & 1U << weight,
+                     tally->weights[weight]));
+    return object;
+}
+
+static json_t *with_sample_sums(json_t *object, const struct report *report,
+                                const struct tally *tally)
+{
+    set(object, "samples", count_if(!report->is_folded, tally->weights[WEIGHT_CALLS]));
+    set(object, "weight", count_if(true, tally->weights[report->sample_weight]));
+    return object;
+}
+
+static json_t *json_of_tally(const struct report *report, enum list list, const struct tally *tally)
+{
+    json_t *object = json_object();
+    if (list == LIST_OF_SITES)
+        add_site(object, report->sites, tally->subject);
+    else
+        set(object, "name", json_of_text(store_string(report->sites->store, tally->subject)));
+    if (list >= LIST_OF_EVENTS) {
+        with_sample_sums(object, report, tally);
+        if (list == LIST_OF_FUNCTIONS)
+            set(object, "weight_with_callees", count_if(true, tally->with_callees));
+        return object;
+    }
+
+    bool has_bytes = tally->given & 1U << WEIGHT_BYTES;
+    with_call_sums(object, tally);
+    if (list == LIST_OF_FILES) {
+        set(object, "bytes_read", count_if(has_bytes, tally->bytes_read));
+        set(object, "bytes_written", count_if(has_bytes, tally->bytes_written));
+    } else {
+        set(object, "family", json_string(family_name(tally->families)));
+        set(object, "typical_size",
+            count_if(has_bytes, histogram_typical(&tally->sizes, tally->weights[WEIGHT_BYTES])));
+    }
+    return object;
+}
+
+static json_t *share_of(const struct tally *kept, const struct tally *rejected, enum weight weight)
+{
+    uint64_t whole = saturating_add(kept->weights[weight], rejected->weights[weight]);
+    return whole ? json_real((double)kept->weights[weight] / (double)whole) : json_null();
+}
+
+static json_t *json_of_shares(const struct report *report)
+{
+    if (!report->is_filtered)
+        return json_null();
+    json_t *object = json_object();
+    for (enum weight weight = 0; weight < COUNT_OF(call_members); weight++)
+        set(object, weight_names[weight],
+            share_of(&report->calls, &report->rejected_calls, weight));
+    set(object, "samples",
+        share_of(&report->samples, &report->rejected_samples, report->sample_weight));
+    return object;
+}
+
+void write_report_json(const struct report *report, const struct notes *notes, size_t top,
+                       FILE *file)
+{
+    static const char *const list_names[LIST_COUNT] = {"syscalls",  "files",    "sites", "events",
+                                                       "functions", "binaries", "lines"};
+    const struct collector *collector = report->collector;
+    json_t *root = json_pack("{si}", "version", REPORT_VERSION);
+    set(root, "health", json_of_health(notes, collector->health));
+    set(root, "command", json_of_text_or_null(store_string(collector->store, collector->command)));
+    set(root, "share", json_of_shares(report));
+    set(root, "totals",
+        with_sample_sums(with_call_sums(json_object(), &report->calls), report, &report->samples));
+
+    for (enum list list = 0; list < LIST_COUNT; list++) {
+        struct tallies shown = report_top(report, list, top);
+        json_t *entries = json_array();
+        for (size_t i = 0; i < shown.count; i++)
+            json_array_append_new(entries, json_of_tally(report, list, &shown.all[i]));
+        set(root, list_names[list], entries);
+        free(shown.all);
+    }
+    json_t *findings = json_array();
+    for (size_t i = 0; i < report->findings.count && i < top; i++)
+        json_array_append_new(findings, json_of_finding(&report->findings.all[i], report->sites));
+    set(root, "findings", findings);
+    json_write(root, file);
+}

@@ -1,0 +1,156 @@
+#include "output/report/report_table.h"
+
+#include <stdlib.h>
+
+#include "output/amount.h"
+
+enum column {
+    COLUMN_END,
+    COLUMN_CALLS,
+    COLUMN_BYTES,
+    COLUMN_READ,
+    COLUMN_WRITTEN,
+    COLUMN_TYPICAL,
+    COLUMN_TIME,
+    COLUMN_ERRORS,
+    COLUMN_FAMILY,
+    COLUMN_SHARE,
+    COLUMN_WITH_CALLEES,
+    COLUMN_SAMPLES,
+    COLUMN_WEIGHT,
+    COLUMN_KINDS,
+};
+
+static const struct {
+    const char *heading;
+    uint8_t width;
+    int8_t needed_weight; /* Or -1. */
+} columns[COLUMN_KINDS] = {
+    [COLUMN_CALLS] = {"Calls", 11, -1},
+    [COLUMN_BYTES] = {"Bytes", 9, WEIGHT_BYTES},
+    [COLUMN_READ] = {"Read", 9, WEIGHT_BYTES},
+    [COLUMN_WRITTEN] = {"Written", 9, WEIGHT_BYTES},
+    [COLUMN_TYPICAL] = {"Typical", 9, WEIGHT_BYTES},
+    [COLUMN_TIME] = {"Time", 8, WEIGHT_TIME},
+    [COLUMN_ERRORS] = {"Errors", 7, WEIGHT_ERRORS},
+    [COLUMN_FAMILY] = {"Kind", 7, -1},
+    [COLUMN_SHARE] = {"Share", 7, -1},
+    [COLUMN_WITH_CALLEES] = {"With callees", 12, -1},
+    [COLUMN_SAMPLES] = {"Samples", 11, -1},
+    [COLUMN_WEIGHT] = {"Weight", 15, -1},
+};
+
+static const struct {
+    const char *subject;
+    enum column columns[6];
+} tables[LIST_COUNT] = {
+    [LIST_OF_SYSCALLS] = {"Syscall",
+                          {COLUMN_CALLS, COLUMN_BYTES, COLUMN_TYPICAL, COLUMN_TIME, COLUMN_ERRORS}},
+    [LIST_OF_FILES] = {"File", {COLUMN_CALLS, COLUMN_READ, COLUMN_WRITTEN, COLUMN_TIME}},
+    [LIST_OF_SITES] = {"Call site",
+                       {COLUMN_CALLS, COLUMN_BYTES, COLUMN_TYPICAL, COLUMN_TIME, COLUMN_FAMILY}},
+    [LIST_OF_EVENTS] = {"Event", {COLUMN_SAMPLES, COLUMN_WEIGHT}},
+    [LIST_OF_FUNCTIONS] = {"Function", {COLUMN_SAMPLES, COLUMN_SHARE, COLUMN_WITH_CALLEES}},
+    [LIST_OF_BINARIES] = {"Binary", {COLUMN_SAMPLES, COLUMN_SHARE}},
+    [LIST_OF_LINES] = {"Source line", {COLUMN_SAMPLES, COLUMN_SHARE}},
+};
+
+static bool is_given(enum column column, const struct tally *tally)
+{
+    return columns[column].needed_weight < 0 || tally->given & 1U << columns[column].needed_weight;
+}
+
+static struct human cell_of(const struct report *report, enum column column,
+                            const struct tally *tally)
+{
+    static const struct human none = {"-"};
+    uint64_t whole = report->samples.weights[report->sample_weight];
+    if (!is_given(column, tally))
+        return none;
+    switch (column) {
+    case COLUMN_READ:
+        return tally->bytes_read ? human_bytes(tally->bytes_read) : none;
+    case COLUMN_WRITTEN:
+        return tally->bytes_written ? human_bytes(tally->bytes_written) : none;
+    case COLUMN_TYPICAL:
+        return tally == &report->calls
+                   ? (struct human){""}
+                   : human_bytes(histogram_typical(&tally->sizes, tally->weights[WEIGHT_BYTES]));
+    case COLUMN_SHARE:
+        return human_share(tally->weights[report->sample_weight], whole);
+    case COLUMN_WITH_CALLEES:
+        return human_share(tally->with_callees, whole);
+    case COLUMN_WEIGHT:
+        return human_weight(report->sample_weight, tally->weights[report->sample_weight]);
+    case COLUMN_CALLS:
+    case COLUMN_SAMPLES:
+        return human_count(tally->weights[WEIGHT_CALLS]);
+    default:
+        return human_weight((enum weight)columns[column].needed_weight,
+                            tally->weights[columns[column].needed_weight]);
+    }
+}
+
+/* The headings if `tally` is NULL. */
+static void add_cells(struct screen *screen, const struct report *report, enum list list,
+                      const struct tally *tally)
+{
+    for (const enum column *listed = tables[list].columns; *listed != COLUMN_END; listed++) {
+        enum column column =
+            report->is_folded && *listed == COLUMN_SAMPLES ? COLUMN_WEIGHT : *listed;
+        if (!is_given(column, &report->calls))
+            continue;
+        if (!tally)
+            screen_add_cell(screen, STYLE_BOLD, columns[column].heading, columns[column].width);
+        else if (column == COLUMN_FAMILY)
+            screen_add_cell(screen, STYLE_PLAIN, family_name(tally->families),
+                            columns[column].width);
+        else
+            screen_add_cell(screen, STYLE_PLAIN, cell_of(report, column, tally).text,
+                            columns[column].width);
+    }
+}
+
+static void add_subject(struct screen *screen, const struct report *report, enum list list,
+                        const struct tally *tally)
+{
+    struct buffer name = {0};
+    if (list == LIST_OF_SITES)
+        add_site_label(&name, report->sites, tally->subject);
+    else
+        buffer_add(&name, store_string(report->sites->store, tally->subject));
+    screen_add_leaving(screen, STYLE_PLAIN, name.size ? buffer_slice(&name) : SLICE("[unnamed]"),
+                       0);
+    buffer_deinit(&name);
+}
+
+void add_report_table(struct screen *screen, const struct report *report, enum list list,
+                      size_t top)
+{
+    size_t count = report->lists[list].count;
+    if (count == 0)
+        return;
+    struct tallies shown = report_top(report, list, top);
+    screen_end_line(screen);
+    add_cells(screen, report, list, NULL);
+    screen_add(screen, STYLE_BOLD, tables[list].subject);
+    if (shown.count < count) {
+        struct buffer part = {0};
+        buffer_printf(&part, " (%zu of %s)", shown.count, human_count(count).text);
+        screen_add(screen, STYLE_FAINT, buffer_string(&part));
+        buffer_deinit(&part);
+    }
+    screen_end_line(screen);
+
+    for (size_t i = 0; i < shown.count; i++) {
+        add_cells(screen, report, list, &shown.all[i]);
+        add_subject(screen, report, list, &shown.all[i]);
+        screen_end_line(screen);
+    }
+    if (list == LIST_OF_SYSCALLS && count > 1) {
+        add_cells(screen, report, list, &report->calls);
+        screen_add(screen, STYLE_FAINT, "in all");
+        screen_end_line(screen);
+    }
+    free(shown.all);
+}

@@ -1,0 +1,162 @@
+#include "output/report/report_text.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "output/amount.h"
+#include "output/report/report_table.h"
+#include "util/number.h"
+
+enum {
+    SCREEN_HEIGHT = 45,
+    LONGEST_LIST = 16,
+    SHORT_LIST = 3,
+    INDENT = 3,
+};
+
+static bool wants_colour(FILE *file)
+{
+    const char *refusal = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    return isatty(fileno(file)) && !(refusal && refusal[0]) &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+static void add_rest(struct screen *screen, size_t count, size_t shown, const char *noun)
+{
+    if (count <= shown)
+        return;
+    struct buffer line = {0};
+    buffer_printf(&line, "and %zu more %s%s; see report --top %zu", count - shown, noun,
+                  count - shown == 1 ? "" : "s", count);
+    screen_add_wrapped(screen, STYLE_FAINT, buffer_slice(&line), 0);
+    buffer_deinit(&line);
+}
+
+static void add_notes(struct screen *screen, const struct notes *notes, size_t top)
+{
+    static const enum style styles[] = {[VERDICT_UNKNOWN] = STYLE_NOTABLE,
+                                        [VERDICT_COMPLETE] = STYLE_GOOD,
+                                        [VERDICT_INCOMPLETE] = STYLE_BAD};
+    screen_add_wrapped(screen, styles[notes->verdict], buffer_slice(&notes->headline), INDENT);
+    for (size_t i = 0; i < notes->count && i < top; i++) {
+        const struct note *note = &notes->all[i];
+        screen_add(screen, note->kind == NOTE_WARNING ? STYLE_NOTABLE : STYLE_FAINT,
+                   note->kind == NOTE_WARNING ? "Warning: " : "Note: ");
+        screen_add_wrapped(screen, STYLE_PLAIN, slice_of(note->text), INDENT);
+    }
+    add_rest(screen, notes->count, top, "note");
+}
+
+static void add_share(struct buffer *line, const struct tally *kept, const struct tally *rejected,
+                      enum weight weight, const char *noun)
+{
+    uint64_t whole = saturating_add(kept->weights[weight], rejected->weights[weight]);
+    if (whole)
+        buffer_printf(line, "%s%s of %s", line->size ? ", " : "",
+                      human_share(kept->weights[weight], whole).text, noun);
+}
+
+static void add_scope(struct screen *screen, const struct report *report)
+{
+    struct slice command = store_string(report->collector->store, report->collector->command);
+    if (command.size) {
+        screen_add(screen, STYLE_FAINT, "Command: ");
+        screen_add_leaving(screen, STYLE_PLAIN, command, 0);
+        screen_end_line(screen);
+    }
+
+    struct buffer line = {0};
+    add_share(&line, &report->calls, &report->rejected_calls, WEIGHT_BYTES, "all bytes");
+    add_share(&line, &report->calls, &report->rejected_calls, WEIGHT_CALLS, "all calls");
+    add_share(&line, &report->calls, &report->rejected_calls, WEIGHT_TIME, "all time in calls");
+    add_share(&line, &report->samples, &report->rejected_samples, report->sample_weight,
+              "the total weight");
+    if (report->is_filtered && line.size) {
+        screen_add(screen, STYLE_FAINT, "Selected: ");
+        screen_add_wrapped(screen, STYLE_BOLD, buffer_slice(&line), INDENT);
+    }
+    buffer_deinit(&line);
+}
+
+static void add_finding(struct screen *screen, const struct report *report, size_t index)
+{
+    const struct finding *finding = &report->findings.all[index];
+    struct buffer text = {0};
+    buffer_printf(&text, "%zu. %s", index + 1, finding->rule->title);
+    if (!finding->sums.is_cost_guessed)
+        buffer_printf(&text, " (%s)", human_time(finding->sums.cost).text);
+    screen_add(screen, STYLE_NOTABLE, buffer_string(&text));
+    screen_add(screen, STYLE_PLAIN, " at ");
+    text.size = 0;
+    add_site_label(&text, report->sites, finding->site);
+    screen_add_leaving(screen, STYLE_BOLD, buffer_slice(&text), 0);
+    screen_end_line(screen);
+    buffer_deinit(&text);
+
+    /* If the line is too long, it is the file's name that gives way. */
+    struct slice files = buffer_slice(&finding->evidence);
+    screen_add(screen, STYLE_PLAIN, "   ");
+    screen_add_leaving(screen, STYLE_PLAIN, slice_split(&files, ": "), 0);
+    screen_add(screen, STYLE_PLAIN, files.size ? ": " : "");
+    screen_add_leaving(screen, STYLE_PLAIN, files, 0);
+    screen_end_line(screen);
+    screen_add(screen, STYLE_GOOD, "   Fix: ");
+    screen_add_wrapped(screen, STYLE_PLAIN, slice_of(finding->rule->fix), INDENT);
+}
+
+static void add_findings(struct screen *screen, const struct report *report, size_t top)
+{
+    size_t count = report->findings.count;
+    screen_end_line(screen);
+    screen_add(screen, STYLE_BOLD, count ? "Findings" : "No findings");
+    screen_end_line(screen);
+    for (size_t i = 0; i < count && i < top; i++)
+        add_finding(screen, report, i);
+    add_rest(screen, count, top, "finding");
+}
+
+/* When space is short, findings and notes get less of it, since each takes several lines. */
+static void add_all(struct screen *screen, const struct report *report, const struct notes *notes,
+                    size_t top, bool is_fitted)
+{
+    add_notes(screen, notes, is_fitted ? top / 2 + 2 : top);
+    add_scope(screen, report);
+    for (enum list list = 0; list < LIST_COUNT; list++)
+        if (list != LIST_OF_EVENTS || !report->is_folded)
+            add_report_table(screen, report, list,
+                             is_fitted && list != LIST_OF_SITES && list != LIST_OF_FUNCTIONS
+                                 ? top - top / 4
+                                 : top);
+    if (report->lists[LIST_OF_SYSCALLS].count || report->findings.count)
+        add_findings(screen, report, is_fitted ? top / 2 + 1 : top);
+}
+
+static void show(struct screen *screen, FILE *file)
+{
+    fwrite(buffer_slice(&screen->text).data, 1, screen->text.size, file);
+    screen_deinit(screen);
+}
+
+void write_report_text(const struct report *report, const struct notes *notes, size_t top,
+                       FILE *file)
+{
+    for (size_t tried = top ? top : LONGEST_LIST;; tried--) {
+        struct screen screen = {.has_colour = wants_colour(file), .keeps_long_names = top != 0};
+        add_all(&screen, report, notes, tried, top == 0);
+        if (top || tried == 1 || screen.lines <= SCREEN_HEIGHT) {
+            show(&screen, file);
+            return;
+        }
+        screen_deinit(&screen);
+    }
+}
+
+void write_short_report(const struct report *report, FILE *file)
+{
+    struct screen screen = {.has_colour = wants_colour(file)};
+    add_report_table(&screen, report, LIST_OF_SITES, SHORT_LIST);
+    if (report->findings.count)
+        add_findings(&screen, report, SHORT_LIST);
+    show(&screen, file);
+}

@@ -1,0 +1,48 @@
+/* Lines for a terminal of 100 columns. Whatever text goes in comes out harmless. */
+#ifndef OUTPUT_REPORT_SCREEN_H
+#define OUTPUT_REPORT_SCREEN_H
+
+#include "util/buffer.h"
+
+enum {
+    SCREEN_WIDTH = 100
+};
+
+enum style {
+    STYLE_PLAIN,
+    STYLE_BOLD,
+    STYLE_FAINT,
+    STYLE_GOOD,
+    STYLE_BAD,
+    STYLE_NOTABLE,
+};
+
+/* Zero it, and then set what is wanted. */
+struct screen {
+    bool has_colour;
+    bool keeps_long_names; /* If not, a name loses its middle where the line would be too wide. */
+    struct buffer text;
+    size_t lines;
+    size_t column;
+};
+
+void screen_deinit(struct screen *screen);
+
+/* Leaves `reserved` columns of the line free. */
+void screen_add_leaving(struct screen *screen, enum style style, struct slice text,
+                        size_t reserved);
+
+static inline void screen_add(struct screen *screen, enum style style, const char *text)
+{
+    screen_add_leaving(screen, style, slice_of(text), 0);
+}
+
+/* Right-aligned in `width` columns, with a gap after it. */
+void screen_add_cell(struct screen *screen, enum style style, const char *text, size_t width);
+
+/* Breaks it at blanks, indents what goes on further lines, and ends the last. */
+void screen_add_wrapped(struct screen *screen, enum style style, struct slice text, size_t indent);
+
+void screen_end_line(struct screen *screen);
+
+#endif

@@ -1,0 +1,14 @@
+/* The source for folded stacks. A line is one sample, whose first part stands for the thread name.
+ */
+#ifndef SOURCE_FOLDED_H
+#define SOURCE_FOLDED_H
+
+#include "source/reading.h"
+
+/* Judges by the first lines of text with LF line ends. */
+bool looks_folded(struct stream *stream);
+
+/* Lines that cannot be read go into health. */
+void folded_read(struct stream *stream, const struct reading *reading);
+
+#endif

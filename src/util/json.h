@@ -1,0 +1,20 @@
+/* JSON, by Jansson, with the few helpers that untrusted text needs. */
+#ifndef UTIL_JSON_H
+#define UTIL_JSON_H
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "util/buffer.h"
+
+/* With U+FFFD for what is not UTF-8. */
+json_t *json_of_text(struct slice text);
+
+/* The same, but null if it is empty. */
+json_t *json_of_text_or_null(struct slice text);
+
+/* These take over `value`. The second escapes what could end a <script> element. */
+void json_write(json_t *value, FILE *file);
+void json_write_for_script(json_t *value, FILE *file);
+
+#endif
