@@ -75,10 +75,10 @@ TIDY_TARGETS := $(addprefix tidy/,$(SOURCES) $(filter tests/%.c,$(C_FILES)))
 lint: $(TIDY_TARGETS) | packages-lint
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck $(SHELL_SCRIPTS)
-	NODE_PATH=/usr/share/nodejs eslint --max-warnings 0 $(PAGE)
+	NODE_PATH=/usr/share/nodejs eslint --format unix --max-warnings 0 $(PAGE)
 	tsc --project $(PAGE)
 	$(PYTHON) -m flake8 scripts tests
-	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy scripts/bench
+	$(PYTHON) -m mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy scripts/bench
 
 .PHONY: $(TIDY_TARGETS)
 $(TIDY_TARGETS): tidy/%: | packages-lint

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import page
 import recording
 from inputs import Inputs
 from measure import Command, Entrant, Measurement, print_ratio, race
@@ -122,6 +123,7 @@ BENCHMARKS: dict[str, Callable[[Path, Inputs], None]] = {
     "cpu": cpu,
     "processes": processes,
     "memory": memory,
+    "page": page.opening,
     "record-cost": recording.cost,
     "record-pipeline": recording.pipeline,
     "record-memory": recording.memory,

@@ -126,11 +126,9 @@ static double rank_of(const struct report *report, enum list list, const struct 
 {
     static const enum weight telling[] = {WEIGHT_BYTES, WEIGHT_CALLS, WEIGHT_TIME};
     if (list >= LIST_OF_EVENTS)
-        return (double)tally->weights[report->sample_weight] +
-               (double)tally->with_callees /
-                   ((double)report->samples.weights[report->sample_weight] + 1);
+        return share(tally, &report->samples, report->sample_weight);
     if (report->order != WEIGHT_COUNT)
-        return (double)tally->weights[report->order];
+        return share(tally, &report->calls, report->order);
     double highest = 0;
     for (size_t i = 0; i < COUNT_OF(telling); i++)
         if (share(tally, &report->calls, telling[i]) > highest)
@@ -144,24 +142,12 @@ static int by_rank(const void *left, const void *right, void *context)
     const struct tally *b = right;
     if (a->rank != b->rank)
         return a->rank < b->rank ? 1 : -1;
+    if (a->with_callees != b->with_callees)
+        return a->with_callees < b->with_callees ? 1 : -1;
     /* String ids depend on the order in which threads parsed the input. */
     const struct store *store = context;
     return store ? slice_compare(store_string(store, a->subject), store_string(store, b->subject))
                  : (a->subject > b->subject) - (a->subject < b->subject);
-}
-
-static int by_bytes(const void *left, const void *right, void *context)
-{
-    const struct tally *a = left;
-    const struct tally *b = right;
-    if (a->weights[WEIGHT_BYTES] != b->weights[WEIGHT_BYTES])
-        return a->weights[WEIGHT_BYTES] < b->weights[WEIGHT_BYTES] ? 1 : -1;
-    return by_rank(left, right, context);
-}
-
-static void *names_of(const struct report *report, enum list list)
-{
-    return list == LIST_OF_SITES ? NULL : report->sites->store;
 }
 
 static void finish_list(struct report *report, enum list list, struct table *table)
@@ -172,7 +158,8 @@ static void finish_list(struct report *report, enum list list, struct table *tab
         tallies->all[id] = *(const struct tally *)table_value(table, id);
         tallies->all[id].rank = rank_of(report, list, &tallies->all[id]);
     }
-    qsort_r(tallies->all, tallies->count, sizeof *tallies->all, by_rank, names_of(report, list));
+    qsort_r(tallies->all, tallies->count, sizeof *tallies->all, by_rank,
+            list == LIST_OF_SITES ? NULL : report->sites->store);
     table_deinit(table);
 }
 
@@ -216,15 +203,4 @@ void report_deinit(struct report *report)
         free(report->lists[list].all);
     findings_deinit(&report->findings);
     arena_deinit(&report->memory);
-}
-
-struct tallies report_top(const struct report *report, enum list list, size_t count)
-{
-    const struct tallies *whole = &report->lists[list];
-    struct tallies top = {.count = count < whole->count ? count : whole->count};
-    top.all = memcpy(must_calloc(top.count + 1, sizeof *top.all), whole->all,
-                     top.count * sizeof *top.all);
-    if (list < LIST_OF_EVENTS && report->order == WEIGHT_COUNT)
-        qsort_r(top.all, top.count, sizeof *top.all, by_bytes, names_of(report, list));
-    return top;
 }

@@ -14,7 +14,7 @@ struct tally {
     uint64_t with_callees; /* For a function: the weight of the stacks that it is in. */
     uint32_t last_row;     /* That was added to `with_callees`, plus 1. */
     struct size_histogram sizes;
-    double rank;
+    double rank; /* A share of the whole, from 0 to 1. */
 };
 
 enum list {
@@ -59,8 +59,5 @@ struct report {
 void report_init(struct report *report, const struct collector *collector, struct sites *sites,
                  enum weight order);
 void report_deinit(struct report *report);
-
-/* A new array of the `count` most notable, in the order in which to show them. */
-struct tallies report_top(const struct report *report, enum list list, size_t count);
 
 #endif

@@ -95,8 +95,11 @@ static struct site find_site(struct sites *sites, struct stack stack)
                                     : leaf        ? leaf
                                     : stack.depth ? role_of(sites, stack.frames[0])
                                                   : NULL;
-    return best ? (struct site){.function = best->site.function, .binary = best->site.binary}
-                : (struct site){0};
+    if (!best)
+        return (struct site){0};
+    bool is_loader = slice_starts(store_string(sites->store, best->site.binary), "ld-");
+    return (struct site){.function = is_loader ? EMPTY_STRING : best->site.function,
+                         .binary = best->site.binary};
 }
 
 uint32_t site_of_stack(struct sites *sites, stack_id stack)
@@ -112,10 +115,14 @@ void add_site_label(struct buffer *out, const struct sites *sites, uint32_t numb
     buffer_add(out, store_string(store, site->function));
     const char *joint = site->is_callee ? ", called from " : site->function ? " " : "";
     struct slice binary = store_string(store, site->binary);
+    const char *version = slice_find(binary, ".so.");
+    if (version)
+        binary = slice_between(binary.data, version + strlen(".so"));
     if (site->source)
         buffer_printf(out, "%s(%s)", joint, store_string(store, site->source).data);
     else if (site->binary)
-        buffer_printf(out, slice_starts(binary, "[") ? "%s%s" : "%s[%s]", joint, binary.data);
+        buffer_printf(out, slice_starts(binary, "[") ? "%s%.*s" : "%s[%.*s]", joint,
+                      (int)binary.size, binary.data);
     else if (!site->function)
         buffer_add(out, SLICE("[unknown]"));
 }

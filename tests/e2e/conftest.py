@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from browser import chromium
 from harness import BINARY, ROOT
 
 
@@ -88,6 +89,12 @@ def build(tmp_path_factory):
         return program
 
     return compile_workload
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as driver:
+        yield driver
 
 
 @pytest.fixture

@@ -51,7 +51,7 @@ static void weigh(struct layout_job *job, struct box *box)
     for (enum hue hue = 0; hue < HUE_COUNT; hue++)
         if (by_hue[hue] > by_hue[box->hue])
             box->hue = hue;
-    box->is_mixed = by_hue[box->hue] < box->weight - box->weight / 10;
+    box->is_mixed = by_hue[box->hue] < box->weight - box->weight / 3;
 }
 
 static void add_box(struct layout_job *job, struct box box)

@@ -62,10 +62,16 @@ static uint32_t find_stack(struct builder *builder, stack_id id)
     if (!builder->stacks[id]) {
         struct stack stack = shown_frames(&builder->namer, id);
         builder->numbers.size = 0;
+        const uint32_t *last = NULL;
         for (size_t i = stack.depth; i--;) {
             struct named_frame named = name_frame(builder, stack.frames[i]);
-            buffer_add(&builder->numbers, (struct slice){(const char *)named.names,
-                                                         named.count * sizeof *named.names});
+            /* Twenty levels of "[git]" say no more than one. */
+            bool has_symbol =
+                store_frame(builder->namer.store, stack.frames[i])->symbol != EMPTY_STRING;
+            if (has_symbol || !last || *last != *named.names)
+                buffer_add(&builder->numbers, (struct slice){(const char *)named.names,
+                                                             named.count * sizeof *named.names});
+            last = named.count ? named.names : NULL;
         }
         builder->stacks[id] =
             table_intern(&builder->flame->stacks, buffer_slice(&builder->numbers)) + 1;
@@ -212,5 +218,9 @@ const char *flame_weight_label(const struct flame *flame, enum weight weight)
         return "samples";
     if (weight == WEIGHT_PERIOD && is_folded)
         return "weight";
+    if (weight == WEIGHT_PERIOD && collector->stand_in && collector->stand_in->name != EMPTY_STRING)
+        return store_string(collector->store, collector->stand_in->name).data;
+    if (weight == WEIGHT_PERIOD && collector->selection->event_count == 1)
+        return collector->selection->events[0];
     return weight == WEIGHT_FAILED_OPENS ? "failed opens" : weight_names[weight];
 }

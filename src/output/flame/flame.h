@@ -81,7 +81,7 @@ static inline uint32_t flame_frame(const struct flame *flame, struct flame_stack
     return flame->name_indexes[stack.found[depth]];
 }
 
-/* As in "bytes" and "samples". */
+/* As in "bytes" and "samples"; for a period, the event's name, which may have any bytes. */
 const char *flame_weight_label(const struct flame *flame, enum weight weight);
 
 #endif

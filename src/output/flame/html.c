@@ -24,8 +24,9 @@ static json_t *json_of_weights(const struct flame *flame)
     json_t *list = json_array();
     for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
         if (flame->weights & 1U << weight)
-            json_array_append_new(list, json_pack("{ss ss}", "name", weight_names[weight], "label",
-                                                  flame_weight_label(flame, weight)));
+            json_array_append_new(
+                list, json_pack("{ss so}", "name", weight_names[weight], "label",
+                                json_of_text(slice_of(flame_weight_label(flame, weight)))));
     return list;
 }
 

@@ -18,7 +18,7 @@ enum {
     MOST_LEVELS = 1000,
     TITLE_COLUMNS = 80,
     LINE_COLUMNS = 160,
-    LEAST_LABEL_COLUMNS = 5,
+    LEAST_LABEL_COLUMNS = 4,
 };
 #define LEAST_WIDTH 0.5
 #define CHARACTER_WIDTH 6.7
@@ -27,7 +27,7 @@ enum {
 static const struct {
     const char *name;
     int angle;
-} hues[HUE_COUNT] = {{NULL, 38}, {"reads", 208}, {"writes", 24}, {"copies", 165}, {"syncs", 290}};
+} hues[HUE_COUNT] = {{NULL, 38}, {"reads", 208}, {"writes", 24}, {"copies", 165}, {"syncs", 258}};
 
 /* Fitted to `columns`, by its start if `is_label`. */
 static void write_text(struct slice text, size_t columns, bool is_label, FILE *file)
@@ -55,8 +55,8 @@ static void write_amount(const struct flame *flame, uint64_t amount, FILE *file)
     struct slice label = slice_of(flame_weight_label(flame, flame->weight));
     if (amount == 1)
         slice_drop_suffix(&label, "s");
-    fprintf(file, "%s%s%.*s", human_weight(flame->weight, amount).text, has_unit ? "" : " ",
-            has_unit ? 0 : (int)label.size, label.data);
+    fprintf(file, "%s%s", human_weight(flame->weight, amount).text, has_unit ? "" : " ");
+    write_text(has_unit ? SLICE("") : label, SIZE_MAX, false, file);
 }
 
 static struct flame_name name_of(const struct flame *flame, const struct box *box)
@@ -74,8 +74,8 @@ static void write_fill(const struct box *box, struct flame_name name, FILE *file
     if (box->is_mixed || name.kind == NAME_OF_GROUP)
         fprintf(file, "hsl(220,10%%,%d%%)", (is_pale ? 87 : 79) + shade);
     else
-        fprintf(file, "hsl(%d,%d%%,%d%%)", hues[box->hue].angle + 2 * shade, is_pale ? 62 : 82,
-                (is_pale ? 84 : 70) + shade);
+        fprintf(file, "hsl(%d,%d%%,%d%%)", hues[box->hue].angle + 2 * shade, is_pale ? 62 : 78,
+                (is_pale ? 86 : 74) + shade);
 }
 
 static void write_box(const struct flame *flame, const struct box *box, uint64_t total, int y,
@@ -130,7 +130,7 @@ static void write_heading(const struct flame *flame, const struct boxes *boxes, 
         x -= LEGEND_STEP;
         fprintf(file,
                 "<rect x=\"%d\" y=\"12\" width=\"11\" height=\"11\" rx=\"2\" "
-                "fill=\"hsl(%d,82%%,70%%)\"/>"
+                "fill=\"hsl(%d,78%%,74%%)\"/>"
                 "<text x=\"%d\" y=\"22\">%s</text>\n",
                 x, hues[hue].angle, x + 16, hues[hue].name);
     }

@@ -1,7 +1,5 @@
 #include "output/report/report_json.h"
 
-#include <stdlib.h>
-
 #include "util/number.h"
 
 enum {
@@ -148,12 +146,11 @@ void write_report_json(const struct report *report, const struct notes *notes, s
         with_sample_sums(with_call_sums(json_object(), &report->calls), report, &report->samples));
 
     for (enum list list = 0; list < LIST_COUNT; list++) {
-        struct tallies shown = report_top(report, list, top);
+        const struct tallies *tallies = &report->lists[list];
         json_t *entries = json_array();
-        for (size_t i = 0; i < shown.count; i++)
-            json_array_append_new(entries, json_of_tally(report, list, &shown.all[i]));
+        for (size_t i = 0; i < tallies->count && i < top; i++)
+            json_array_append_new(entries, json_of_tally(report, list, &tallies->all[i]));
         set(root, list_names[list], entries);
-        free(shown.all);
     }
     json_t *findings = json_array();
     for (size_t i = 0; i < report->findings.count && i < top; i++)

@@ -1,8 +1,12 @@
 #include "output/report/report_table.h"
 
-#include <stdlib.h>
-
 #include "output/amount.h"
+
+/* On one screen, smaller shares than this are left out once a list has a few entries. */
+#define TRIFLE 0.002
+enum {
+    ALWAYS_SHOWN = 5
+};
 
 enum column {
     COLUMN_END,
@@ -26,14 +30,14 @@ static const struct {
     uint8_t width;
     int8_t needed_weight; /* Or -1. */
 } columns[COLUMN_KINDS] = {
-    [COLUMN_CALLS] = {"Calls", 11, -1},
-    [COLUMN_BYTES] = {"Bytes", 9, WEIGHT_BYTES},
-    [COLUMN_READ] = {"Read", 9, WEIGHT_BYTES},
-    [COLUMN_WRITTEN] = {"Written", 9, WEIGHT_BYTES},
-    [COLUMN_TYPICAL] = {"Typical", 9, WEIGHT_BYTES},
-    [COLUMN_TIME] = {"Time", 8, WEIGHT_TIME},
-    [COLUMN_ERRORS] = {"Errors", 7, WEIGHT_ERRORS},
-    [COLUMN_FAMILY] = {"Kind", 7, -1},
+    [COLUMN_CALLS] = {"Calls", 10, -1},
+    [COLUMN_BYTES] = {"Bytes", 8, WEIGHT_BYTES},
+    [COLUMN_READ] = {"Read", 8, WEIGHT_BYTES},
+    [COLUMN_WRITTEN] = {"Written", 8, WEIGHT_BYTES},
+    [COLUMN_TYPICAL] = {"Typical", 8, WEIGHT_BYTES},
+    [COLUMN_TIME] = {"Time", 7, WEIGHT_TIME},
+    [COLUMN_ERRORS] = {"Errors", 6, WEIGHT_ERRORS},
+    [COLUMN_FAMILY] = {"Kind", 6, -1},
     [COLUMN_SHARE] = {"Share", 7, -1},
     [COLUMN_WITH_CALLEES] = {"With callees", 12, -1},
     [COLUMN_SAMPLES] = {"Samples", 11, -1},
@@ -130,7 +134,10 @@ void add_report_table(struct screen *screen, const struct report *report, enum l
     size_t count = report->lists[list].count;
     if (count == 0)
         return;
-    struct tallies shown = report_top(report, list, top);
+    struct tallies shown = {report->lists[list].all, top < count ? top : count};
+    while (!screen->shows_all && list != LIST_OF_SYSCALLS && shown.count > ALWAYS_SHOWN &&
+           shown.all[shown.count - 1].rank < TRIFLE)
+        shown.count--;
     screen_end_line(screen);
     add_cells(screen, report, list, NULL);
     screen_add(screen, STYLE_BOLD, tables[list].subject);
@@ -152,5 +159,4 @@ void add_report_table(struct screen *screen, const struct report *report, enum l
         screen_add(screen, STYLE_FAINT, "in all");
         screen_end_line(screen);
     }
-    free(shown.all);
 }

@@ -9,7 +9,7 @@
 
 enum {
     SCREEN_HEIGHT = 45,
-    LONGEST_LIST = 16,
+    LONGEST_LIST = 12,
     SHORT_LIST = 3,
     INDENT = 3,
 };
@@ -142,7 +142,7 @@ void write_report_text(const struct report *report, const struct notes *notes, s
                        FILE *file)
 {
     for (size_t tried = top ? top : LONGEST_LIST;; tried--) {
-        struct screen screen = {.has_colour = wants_colour(file), .keeps_long_names = top != 0};
+        struct screen screen = {.has_colour = wants_colour(file), .shows_all = top != 0};
         add_all(&screen, report, notes, tried, top == 0);
         if (top || tried == 1 || screen.lines <= SCREEN_HEIGHT) {
             show(&screen, file);

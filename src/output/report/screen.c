@@ -18,7 +18,7 @@ static void add_styled(struct screen *screen, enum style style, struct slice har
     if (is_styled)
         buffer_printf(&screen->text, "\033[%sm", codes[style]);
     size_t start = screen->text.size;
-    add_fitted(&screen->text, harmless, screen->keeps_long_names ? SIZE_MAX : width);
+    add_fitted(&screen->text, harmless, screen->shows_all ? SIZE_MAX : width);
     screen->column += text_width(slice_after(buffer_slice(&screen->text), start));
     if (is_styled)
         buffer_add(&screen->text, SLICE("\033[m"));

@@ -20,7 +20,7 @@ enum style {
 /* Zero it, and then set what is wanted. */
 struct screen {
     bool has_colour;
-    bool keeps_long_names; /* If not, a name loses its middle where the line would be too wide. */
+    bool shows_all; /* If not, a name loses its middle where the line would be too wide. */
     struct buffer text;
     size_t lines;
     size_t column;

@@ -143,10 +143,11 @@ class Graph {
     const kind = box.count > 1 ? Kind.library : this.tree.profile.kindOf(name);
     const width = box.width > 3 ? box.width - 1 : box.width;
     const isAside = level < this.zoomed.level || (this.marks && !box.markedShare);
-    context.globalAlpha = isAside ? 0.55 : 1;
+    context.globalAlpha = isAside || this.marks ? 0.6 : 1;
     context.fillStyle = fillColour(box.hue, kind, ((name + 1) * 5) % 7 - 3);
     context.fillRect(box.x, y, width, LEVEL_HEIGHT - 1);
     if (box.markedShare) {
+      context.globalAlpha = 1;
       context.fillStyle = highlightColour();
       context.fillRect(box.x, y, Math.max(width * box.markedShare, 1), LEVEL_HEIGHT - 1);
     }
@@ -188,7 +189,8 @@ class Graph {
     const from = this.cursorBox();
     if (!from) return this.levels[this.zoomed.level][0];
     const { level, parent } = from.node;
-    if (key === 'ArrowUp') return parent && this.levels[level - 1].find((box) => box.node === parent);
+    if (key === 'ArrowUp')
+      return parent && this.levels[level - 1].find((box) => box.node === parent);
     if (key === 'ArrowDown') {
       const below = (this.levels[level + 1] || []).filter((box) => box.node.parent === from.node);
       return below.sort((a, b) => b.value - a.value)[0];

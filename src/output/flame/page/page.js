@@ -60,7 +60,8 @@ class Page {
 
     this.tree = new Tree(profile, this.view);
     this.graph = new Graph(canvasElement('graph'), element('graph-room'), this.tree);
-    this.strip = new Strip(canvasElement('strip'), summary, (interval) => this.change({ interval }));
+    this.strip = new Strip(canvasElement('strip'), summary, (interval) =>
+      this.change({ interval }));
     this.addHeading();
     this.addChoices();
     this.listen();
@@ -118,7 +119,8 @@ class Page {
     const addChoice = (id, key, options) => {
       element(id).hidden = options.length < 2;
       for (const [label, value] of options)
-        this.addToggle(id, label, () => this.view[key] === value, () => this.change({ [key]: value }));
+        this.addToggle(id, label, () => this.view[key] === value, () =>
+          this.change({ [key]: value }));
     };
     const { weights, hasFiles } = this.summary;
     addChoice('weights', 'weight', weights.map((weight, index) => [weight.label, index]));
@@ -320,5 +322,6 @@ function embedded(id) {
   return JSON.parse(element(id).textContent || '');
 }
 
-document.documentElement.classList.toggle('dark', matchMedia('(prefers-color-scheme: dark)').matches);
+if (matchMedia('(prefers-color-scheme: dark)').matches)
+  document.documentElement.classList.add('dark');
 new Page(new Profile(embedded('summary-data'), embedded('stack-data'), embedded('row-data')));

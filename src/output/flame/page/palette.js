@@ -2,7 +2,7 @@
 // marks code that is not the application's.
 
 const MIXED_HUE = -1;
-const HUE_ANGLES = [38, 208, 24, 165, 290];
+const HUE_ANGLES = [38, 208, 24, 165, 258];
 
 function isDark() {
   return document.documentElement.classList.contains('dark');
@@ -14,12 +14,13 @@ function themeValue(name) {
 }
 
 /**
- * The hue that has nine tenths of the weight, if any has.
+ * The hue that has two thirds of the weight, if any has.
  * @param {number[]} byHue
  */
 function leadingHue(byHue) {
   const most = Math.max(...byHue);
-  return most >= 0.9 * byHue.reduce((sum, each) => sum + each) ? byHue.indexOf(most) : MIXED_HUE;
+  const whole = byHue.reduce((sum, each) => sum + each);
+  return 3 * most >= 2 * whole ? byHue.indexOf(most) : MIXED_HUE;
 }
 
 /**
@@ -31,7 +32,8 @@ function fillColour(hue, kind = Kind.application, shade = 0) {
   const isPale = kind === Kind.library || kind === Kind.kernel;
   if (hue === MIXED_HUE || kind === Kind.group)
     return `hsl(220,10%,${(isDark() ? (isPale ? 23 : 32) : (isPale ? 87 : 79)) + shade}%)`;
-  const [saturation, light] = isDark() ? (isPale ? [32, 27] : [58, 38]) : (isPale ? [62, 84] : [82, 70]);
+  const [strong, pale] = isDark() ? [[58, 40], [36, 30]] : [[78, 74], [62, 86]];
+  const [saturation, light] = isPale ? pale : strong;
   return `hsl(${HUE_ANGLES[hue] + 2 * shade},${saturation}%,${light + shade}%)`;
 }
 

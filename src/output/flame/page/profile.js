@@ -47,7 +47,8 @@ class Profile {
     this.summary = summary;
     this.stackStarts = new Int32Array(stacks[0] + 1);
     for (let id = 0, at = 1; id < stacks[0]; id++, at += 3 + stacks[at + 2])
-      this.stackStarts[id + 1] = this.stackStarts[id] + stacks[at] + stacks[at + 1] + stacks[at + 2];
+      this.stackStarts[id + 1] =
+        this.stackStarts[id] + stacks[at] + stacks[at + 1] + stacks[at + 2];
     /** Indexes into the names, root first. */
     this.frames = new Int32Array(this.stackStarts[stacks[0]]);
     this.unpackStacks(stacks);

@@ -60,7 +60,8 @@ class Strip {
   takeKey(event) {
     if (event.key !== 'ArrowLeft' && event.key !== 'ArrowRight') return;
     event.preventDefault();
-    const bucket = this.interval ? this.within(this.reach + (event.key === 'ArrowLeft' ? -1 : 1)) : 0;
+    const step = event.key === 'ArrowLeft' ? -1 : 1;
+    const bucket = this.interval ? this.within(this.reach + step) : 0;
     if (!event.shiftKey || !this.interval) this.anchor = bucket;
     this.reachTo(bucket);
   }

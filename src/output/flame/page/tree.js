@@ -20,6 +20,18 @@
 
 const NO_NAME = -1;
 
+/**
+ * @param {number} name
+ * @param {?TreeNode} parent
+ * @param {number} first
+ * @param {number} end
+ * @returns {TreeNode}
+ */
+function newNode(name, parent, first, end) {
+  const level = parent ? parent.level + 1 : 0;
+  return { name, level, parent, children: null, first, end, value: 0 };
+}
+
 class Tree {
   /**
    * @param {Profile} profile
@@ -36,7 +48,7 @@ class Tree {
     this.values = new Float64Array(profile.rowCount);
     this.order = new Int32Array(profile.rowCount);
     /** @type {TreeNode} */
-    this.root = { name: NO_NAME, level: 0, parent: null, children: null, first: 0, end: 0, value: 0 };
+    this.root = newNode(NO_NAME, null, 0, 0);
     for (let row = 0; row < profile.rowCount; row++) {
       this.values[row] = profile.weigh(row, view.weight, view.interval);
       this.root.value += this.values[row];
@@ -61,7 +73,8 @@ class Tree {
     const stack = profile.field(row, Field.stack);
     const start = profile.stackStarts[stack];
     const size = profile.stackStarts[stack + 1] - start;
-    if (depth < size) return profile.frames[start + (this.view.isReversed ? size - 1 - depth : depth)];
+    if (depth < size)
+      return profile.frames[start + (this.view.isReversed ? size - 1 - depth : depth)];
     const isTail = depth === size && !this.hasHead && this.group >= 0;
     return isTail ? profile.field(row, this.group) : NO_NAME;
   }
@@ -81,8 +94,7 @@ class Tree {
     let first = node.first;
     for (const key of Int32Array.from(present).sort()) {
       const end = first + counts[key];
-      const level = node.level + 1;
-      if (key) children.push({ name: key - 1, level, parent: node, children: null, first, end, value: 0 });
+      if (key) children.push(newNode(key - 1, node, first, end));
       counts[key] = first;
       first = end;
     }

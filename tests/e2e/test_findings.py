@@ -1,0 +1,111 @@
+"""Each rule of the report, on a real workload that breaks it and on one that nearly does."""
+
+import json
+import os
+
+import pytest
+
+from harness import ROOT, entry, leave, run
+from recorder import DB
+
+
+def findings(*arguments, **options):
+    return json.loads(run("report", "--format", "json", *arguments, **options).out)["findings"]
+
+
+@pytest.fixture(scope="module")
+def habits(build):
+    return build("habits.c")
+
+
+@pytest.mark.parametrize(
+    "habit, rule, function, calls, evidence",
+    [
+        ("tiny_reads", "tiny-reads", "tiny_reads", 1000, "moved 16 B each on average: {}/data"),
+        ("tiny_writes", "tiny-writes", "tiny_writes", 1000, "moved 10 B each on average: {}/log"),
+        ("sync_per_write", "sync-per-write", "write_and_sync", 20, "100 B written before each"),
+        ("rereads", "reread", "load", 49, "49 more times, with no write in between: {}/settings"),
+        ("spins", "eagain-spin", "spins", 1000, "1,000 calls gave EAGAIN"),
+        ("oversized_buffer", "oversized-buffer", "oversized_buffer", 100, "1.0 MiB and got 300 B"),
+        ("failing_opens", "failing-opens", "probe", 200, "200 opens failed: {}/absent"),
+    ],
+)
+def test_each_habit_is_found_at_its_line(here, habits, habit, rule, function, calls, evidence):
+    summary = run("record", habits, habit).err
+    (finding,) = findings(DB)
+    assert (finding["rule"], finding["function"], finding["calls"]) == (rule, function, calls)
+    assert evidence.format(here) in finding["evidence"]
+
+    name, _, line = finding["source"].partition(":")
+    source = (ROOT / "tests" / "workloads" / name).read_text().split("\n")[int(line) - 1]
+    assert any(call in source for call in ["read(", "fflush(", "fdatasync(", "open("])
+    for text in summary, run("report", DB).out:
+        assert all(finding[part] in text for part in ["title", "site", "fix"])
+
+
+@pytest.mark.parametrize(
+    "habit",
+    [
+        "buffered_tiny_reads",
+        "tiny_messages",
+        "sync_per_batch",
+        "reads_what_changes",
+        "drains_until_eagain",
+        "large_buffer_for_small_files",
+        "a_few_failing_opens",
+    ],
+)
+def test_near_misses_are_not_found(here, habits, habit):
+    run("record", habits, habit)
+    assert findings(DB) == []
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "cp big copy",
+        f"cp -r {ROOT}/src copy",
+        "gzip big && gunzip big.gz",
+        f"tar cf a.tar -C {ROOT} src && tar xf a.tar",
+        f"cat {ROOT}/src/*/*.c | sort >sorted",
+        "for n in $(seq 100); do LANG=en_US.UTF-8 ls; done >/dev/null",
+    ],
+    ids=lambda script: script.split()[0],
+)
+def test_clean_programs_get_none(here, script):
+    (here / "big").write_bytes(os.urandom(1 << 22))
+    assert "Findings" not in run("record", "sh", "-c", script).err
+    assert run("report", DB).out.endswith("\nNo findings\n")
+
+
+def test_sqlite_syncs_for_each_row_unless_they_share_a_transaction(here):
+    rows = "insert into t values (1);" * 30
+    run("record", "sqlite3", "a.db", f"create table t(a); {rows}")
+    assert findings(DB)[0]["rule"] == "sync-per-write"
+    run("record", "sqlite3", "a.db", f"begin; {rows} commit")
+    assert findings(DB) == []
+
+
+def test_findings_follow_the_selection(here, habits):
+    run("record", habits, "tiny_reads", "sync_per_write", "failing_opens")
+    assert [found["rule"] for found in findings("syncs", DB)] == ["sync-per-write"]
+    assert [found["rule"] for found in findings("--focus", "failing", DB)] == ["failing-opens"]
+
+
+def test_they_rank_by_work_and_not_by_waiting():
+    def calls(syscall, count, microseconds):
+        return "".join(
+            entry(syscall, 1, time=n) + leave(syscall, 1, time=n + microseconds / 1e6)
+            for n in range(count)
+        )
+
+    found = findings(stdin=calls("read", 300, 900_000) + calls("write", 1000, 20))
+    assert [(each["rule"], each["cost_ns"]) for each in found] == [
+        ("tiny-writes", 1000 * 20_000),
+        ("tiny-reads", 300 * 50_000),
+    ]
+
+
+def test_entries_alone_give_findings_without_a_cost():
+    (found,) = findings(stdin=entry("write", 5) * 300)
+    assert (found["rule"], found["cost_ns"], found["function"]) == ("tiny-writes", None, "main")
