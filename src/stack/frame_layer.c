@@ -57,8 +57,9 @@ static bool matches(struct slice name, struct slice word)
 
 static bool is_listed(struct slice name, const char *list)
 {
-    for (struct slice rest = slice_of(list); rest.size && name.size;)
-        if (matches(name, slice_split(&rest, " ")))
+    /* Few words start as the name does, and strchr finds those quickly. */
+    for (const char *at = list; name.size && name.data[0] && (at = strchr(at, name.data[0])); at++)
+        if ((at == list || at[-1] == ' ') && matches(name, slice_between(at, strchrnul(at, ' '))))
             return true;
     return false;
 }

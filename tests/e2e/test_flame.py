@@ -71,8 +71,13 @@ class Page:
         self.move_to("strip", end, 20, actions).release().perform()
 
     def colour(self, level, share, y=2):
-        script = """const canvas = document.getElementById('graph');
-            return [...canvas.getContext('2d').getImageData(canvas.width * arguments[0], arguments[1], 1, 1).data]"""
+        # Reading the page's own canvas again and again would put a warning in the console.
+        script = """
+            const [graph, [share, y]] = [document.getElementById('graph'), arguments];
+            const copy = new OffscreenCanvas(1, 1).getContext('2d');
+            copy.drawImage(graph, -Math.floor(graph.width * share), -y);
+            return [...copy.getImageData(0, 0, 1, 1).data];
+        """
         return tuple(self.driver.execute_script(script, share, level * LEVEL_HEIGHT + y))
 
 
@@ -107,7 +112,7 @@ def test_tooltips_and_zoom(show):
 
 def test_weights_grouping_and_direction(show):
     page = show(stdin=STORY)
-    assert [each.text for each in page.buttons("weights")] == ["Bytes", "Calls", "Time", "Errors"]
+    assert [each.text for each in page.buttons("weights")] == ["bytes", "calls", "time", "errors"]
     page.press("time")
     assert page["total"].text == "Total: 359 ms"
     assert page.hover(4, 0.5) == ["fsync", "320 ms (89.1%)"]
@@ -161,7 +166,7 @@ def test_dragging_over_the_strip_narrows_the_graph(show):
 def test_bytes_that_were_only_asked_for_are_in_the_strip_too(show):
     page = show(stdin=entry(count=5, time=1) + entry(count=7, time=9))
     assert "requested, not moved" in page["notes"].text
-    assert [each.text for each in page.buttons("weights")] == ["Bytes", "Calls"]
+    assert [each.text for each in page.buttons("weights")] == ["bytes", "calls"]
     page.drag(0.002, 0.5)
     assert page["total"].text == "Total: 5 B"
 

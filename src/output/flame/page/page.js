@@ -248,9 +248,13 @@ class Page {
   /** @param {number[]} path */
   drawStrip(path) {
     if (this.strip.canvas.hidden) return;
-    const all = this.profile.overTime(this.view.weight, () => true);
-    const zoomed = !path.length ? all : this.profile.overTime(this.view.weight, (row) =>
-      path.every((name, level) => this.tree.nameBelow(row, level) === name));
+    const { tree } = this;
+    const all = tree.overTime;
+    const zoomed = !path.length ? all : this.profile.overTime(this.view.weight, (row) => {
+      let level = path.length;
+      while (level && tree.nameBelow(row, level - 1) === path[level - 1]) level--;
+      return level === 0;
+    });
     this.strip.draw(all, zoomed, this.view.interval);
   }
 

@@ -61,6 +61,7 @@ class Profile {
       const cells = this.field(row, Field.cellCount);
       this.rowStarts[row + 1] = this.rowStarts[row] + Field.cells + cells * this.cellSize;
     }
+    this.hues = new Uint8Array(this.rowCount).map((_, row) => this.field(row, Field.hue));
   }
 
   /** @param {number[]} stacks */
@@ -117,7 +118,7 @@ class Profile {
     const sums = new Float64Array((this.summary.buckets + 1) * HUE_NAMES.length);
     for (let row = 0; row < this.rowCount; row++) {
       if (!isWanted(row)) continue;
-      const hue = this.field(row, Field.hue);
+      const hue = this.hues[row];
       for (let at = this.rowStarts[row] + Field.cells; at < this.rowStarts[row + 1];
         at += this.cellSize)
         sums[fields[at] * HUE_NAMES.length + hue] += fields[at + 1 + weight];

@@ -55,6 +55,10 @@ class Tree {
       if (this.values[row]) this.order[this.root.end++] = row;
     }
 
+    /** @type {Map<number, number[]>} */
+    this.hueSums = new Map();
+    this.overTime = profile.overTime(view.weight, () => true);
+
     // Room for splitting. The counts are by name plus 1, and are all 0 between splits.
     this.counts = new Int32Array(names.length + 1);
     this.keys = new Int32Array(profile.rowCount);
@@ -123,10 +127,15 @@ class Tree {
   }
 
   /** @param {{first: number, end: number}} range */
-  valuesByHue(range) {
-    const sums = HUE_NAMES.map(() => 0);
-    for (let at = range.first; at < range.end; at++)
-      sums[this.profile.field(this.order[at], Field.hue)] += this.values[this.order[at]];
+  valuesByHue({ first, end }) {
+    // Splitting a range keeps its rows in it, so the sums hold for good.
+    const key = first * (this.order.length + 1) + end;
+    let sums = this.hueSums.get(key);
+    if (!sums) {
+      const { order, values, profile } = this;
+      this.hueSums.set(key, (sums = HUE_NAMES.map(() => 0)));
+      for (let at = first; at < end; at++) sums[profile.hues[order[at]]] += values[order[at]];
+    }
     return sums;
   }
 
