@@ -17,10 +17,15 @@ static bool passes(struct collector *collector, const struct origin *origin,
            filter_passes(collector->filter, origin, descriptor);
 }
 
+struct details {
+    string_id source_file;
+    enum trait trait;
+};
+
 /* Counts something that is selected. If a filter rejects it, its row is in `rejected`. */
 static struct profile_row *row_for(struct collector *collector, bool is_admitted,
                                    string_id activity, const struct origin *origin,
-                                   struct descriptor descriptor)
+                                   struct descriptor descriptor, struct details details)
 {
     if (!is_admitted) {
         collector->filtered_out++;
@@ -32,7 +37,12 @@ static struct profile_row *row_for(struct collector *collector, bool is_admitted
     health->missing_stacks += origin->stack == EMPTY_STACK;
     health->truncated_stacks += stack_is_truncated(store_stack(collector->store, origin->stack));
     collector->lacks_pids |= origin->pid == UNKNOWN_ID;
-    return profile_row_for(&collector->profile, activity, origin, descriptor);
+    struct profile_key key = profile_key_of(&collector->profile, activity, origin, descriptor);
+    if (collector->profile.parts & KEEPS_DETAILS) {
+        key.source_file = details.source_file;
+        key.trait = details.trait;
+    }
+    return profile_row_at(&collector->profile, key);
 }
 
 static uint32_t number_of(const struct collector *collector, const struct profile_row *row)
@@ -94,8 +104,10 @@ static struct profile_row *sum_call(struct collector *collector, const struct ca
 
     struct descriptor descriptor = chosen_file(choice, call);
     bool is_admitted = passes(collector, &call->origin, descriptor);
-    struct profile_row *row =
-        row_for(collector, is_admitted, collector->syscall_names[index], &call->origin, descriptor);
+    struct profile_row *row = row_for(
+        collector, is_admitted, collector->syscall_names[index], &call->origin, descriptor,
+        (struct details){call->syscall->families == FAMILY_IO ? call->source_file : EMPTY_STRING,
+                         call_is_retry(call) ? TRAIT_RETRY : TRAIT_NONE});
     unsigned given = add_weights(row, call);
     if (!is_admitted)
         return NULL;
@@ -126,6 +138,13 @@ static struct profile_row *sum_open(struct collector *collector, const struct ca
     return row;
 }
 
+static bool needs_copy_source(const struct collector *collector, const struct syscall *syscall)
+{
+    return syscall->families == FAMILY_IO &&
+           collector->selection->syscalls[syscall_index(syscall)].families != FAMILY_READS &&
+           !collector->filter->file_glob_count && !collector->filter->fd_count;
+}
+
 /* What only reports and flame graphs need. `row` may be NULL. */
 static void study_call(struct collector *collector, const struct call *call,
                        const struct profile_row *row)
@@ -139,9 +158,7 @@ static void study_call(struct collector *collector, const struct call *call,
             add_weights(&alone, call);
         timeline_add(collector->timeline, number_of(collector, row), call->origin.time, &alone);
     }
-    if (call->syscall->families == FAMILY_IO &&
-        collector->selection->syscalls[row->syscall].families != FAMILY_READS &&
-        !collector->filter->file_glob_count && !collector->filter->fd_count)
+    if (needs_copy_source(collector, call->syscall))
         add_weights(profile_row_for(&collector->copy_sources, row->key.activity, &call->origin,
                                     call_file(call, true)),
                     call);
@@ -159,13 +176,78 @@ static void take_call(void *context, const struct call *call)
         study_call(collector, call, row);
 }
 
+/* Sums without errors are of calls whose exits were not recorded. */
+static void add_summed(struct profile_row *row, const struct event *event)
+{
+    const struct summed *summed = event->summed;
+    row->syscall = (uint16_t)syscall_index(event->syscall);
+    row->is_call = true;
+    for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
+        add_to(row, weight, summed->weights[weight]);
+    if (!(summed->given & 1U << WEIGHT_ERRORS))
+        row->unanswered = saturating_add(row->unanswered, summed->weights[WEIGHT_REQUESTED]);
+}
+
+static void cover_summed(struct collector *collector, size_t index, const struct summed *summed)
+{
+    uint64_t calls = summed->weights[WEIGHT_CALLS];
+    struct coverage *coverage = &collector->coverage[index];
+    coverage->calls += calls;
+    coverage->given |= summed->given;
+    coverage->weighed +=
+        summed->given & 1U << collector->selection->syscalls[index].weight ? calls : 0;
+    if (!(summed->given & 1U << WEIGHT_ERRORS)) {
+        collector->open_coverage[index].without_exit += calls;
+        collector->open_coverage[index].estimable +=
+            summed->given & 1U << WEIGHT_REQUESTED ? calls : 0;
+    }
+}
+
+static void take_summed_calls(struct collector *collector, const struct event *event)
+{
+    const struct summed *summed = event->summed;
+    size_t index = syscall_index(event->syscall);
+    const struct syscall_choice *choice = &collector->selection->syscalls[index];
+    collector->open_coverage[index].has_entries = true;
+    collector->open_coverage[index].has_exits |= summed->given & 1U << WEIGHT_ERRORS;
+
+    struct descriptor source = {UNKNOWN_ID, summed->source_file};
+    struct descriptor descriptor = {UNKNOWN_ID, summed->file};
+    if (event->syscall->families == FAMILY_IO && choice->families == FAMILY_READS)
+        descriptor = source;
+    bool is_admitted = passes(collector, &event->origin, descriptor);
+    struct profile_row *row =
+        row_for(collector, is_admitted, collector->syscall_names[index], &event->origin, descriptor,
+                (struct details){summed->source_file, summed->trait});
+    add_summed(row, event);
+    if (!is_admitted)
+        return;
+    row->shown = choice->weight;
+    cover_summed(collector, index, summed);
+
+    uint64_t calls = summed->weights[WEIGHT_CALLS];
+    uint64_t bytes =
+        summed->weights[summed->given & 1U << WEIGHT_BYTES ? WEIGHT_BYTES : WEIGHT_REQUESTED];
+    if (calls && bytes)
+        histogram_add_many(&row->sizes, bytes / calls, calls, &collector->profile.histogram_memory);
+    if (collector->timeline) {
+        struct profile_row alone = {0};
+        add_summed(&alone, event);
+        timeline_add(collector->timeline, number_of(collector, row), UNKNOWN_TIME, &alone);
+    }
+    if (collector->symptoms && needs_copy_source(collector, event->syscall))
+        add_summed(
+            profile_row_for(&collector->copy_sources, row->key.activity, &event->origin, source),
+            event);
+}
+
 /* The weight of a folded line is whatever the user says it is. */
 static void add_sample(struct profile_row *row, const struct event *event, enum weight shown)
 {
     row->shown = shown;
     add_to(row, WEIGHT_PERIOD, event->period);
     if (!event->type->is_folded)
-        add_to(row, WEIGHT_CALLS, 1);
+        add_to(row, WEIGHT_CALLS, event->summed ? event->summed->weights[WEIGHT_CALLS] : 1);
     else if (shown != WEIGHT_PERIOD)
         add_to(row, shown, event->period);
 }
@@ -181,8 +263,8 @@ static void take_sample(struct collector *collector, const struct event *event)
         descriptor = descriptor_in_fields(descriptors, event);
 
     bool is_admitted = passes(collector, &event->origin, descriptor);
-    struct profile_row *row =
-        row_for(collector, is_admitted, event->type->name, &event->origin, descriptor);
+    struct profile_row *row = row_for(collector, is_admitted, event->type->name, &event->origin,
+                                      descriptor, (struct details){0});
     add_sample(row, event, collector->selection->event_weight);
     collector->selected_samples += is_admitted;
     if (is_admitted && collector->timeline) {
@@ -249,7 +331,10 @@ static void take_event(void *context, const struct event *event)
     struct collector *collector = context;
     if (event->kind == EVENT_SAMPLE)
         select_sample(collector, event);
-    pairing_take(&collector->pairing, event);
+    if (!event->summed)
+        pairing_take(&collector->pairing, event);
+    else if (is_chosen_syscall(collector->selection, event->syscall))
+        take_summed_calls(collector, event);
 }
 
 void collector_init(struct collector *collector, struct store *store, struct health *health,
@@ -308,6 +393,8 @@ static void describe(void *context, struct slice name, struct slice value)
     struct collector *collector = context;
     if (slice_is(name, "command") && collector->health->events == 0)
         collector->command = store_add_string(collector->store, value);
+    if (slice_is(name, "folder") && collector->health->events == 0)
+        collector->folder = store_add_string(collector->store, value);
 }
 
 static void end_input(void *context)

@@ -61,6 +61,7 @@ struct collector {
     const struct event_type *stand_in;
     bool has_io;
     string_id command; /* That was recorded, if the first input says. */
+    string_id folder;  /* That it started in; likewise. */
 
     /* Text does not say which events were recorded; perf.data does. */
     bool has_declarations;

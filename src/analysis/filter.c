@@ -69,7 +69,10 @@ void filter_start(struct filter *filter, const struct store *store, struct namin
 {
     struct naming plain = {.keep_mangled = naming.keep_mangled,
                            .hide_inlined = naming.hide_inlined};
+    frame_namer_deinit(&filter->namer);
     frame_namer_init(&filter->namer, store, plain);
+    filter->comm_matches.size = filter->file_matches.size = filter->frame_matches.size =
+        filter->stack_matches.size = 0;
 }
 
 /* 1 << use, for each use that has a pattern which matches `filter->subject`. */

@@ -36,6 +36,8 @@ static void take_call(void *context, const struct call *call)
 static void take_event(void *context, const struct event *event)
 {
     struct tabulator *tabulator = context;
+    if (event->summed)
+        return;
     if (event->stored) {
         take_row(tabulator, event->stored);
         return;

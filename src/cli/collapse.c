@@ -23,7 +23,7 @@ const char collapse_usage[] =
     "\n"
     "An input is a recording, a perf.data, the text of `perf script` or folded stacks.\n"
     "The default is standard input.\n"
-    "The other commands are record, report, flame and export; each has its own --help.\n";
+    "The other commands are record, report, flame, diff and export; each has its own --help.\n";
 
 static enum exit_status write_result(struct loaded *loaded, const struct options *options)
 {

@@ -6,24 +6,27 @@
 #include "cli/message.h"
 #include "cli/saving.h"
 #include "cli/selection_notes.h"
+#include "output/baseline.h"
 
 const char export_usage[] =
     "Usage: syscollapse export [SELECTOR...] [INPUT...] -o FILE [OPTION...]\n"
-    "Writes the events of any input to a SQLite database, which needs no binaries afterwards.\n"
+    "Writes any input as a SQLite database of its events, or as a baseline of its sums for diff.\n"
+    "Neither needs binaries afterwards.\n"
     "\n"
     "  syscollapse export perf.data -o app.db\n"
     "  syscollapse export writes --file '*.log' syscollapse.db -o logs.db\n"
+    "  syscollapse export syscollapse.db -o baseline.json\n"
     "\n"
-    "Without a selector, every event is kept.\n";
+    "Without a selector, a database keeps every event, and a baseline all I/O and syncs.\n";
 
-static bool check_format(const struct options *options, struct error *error)
-{
-    static const struct format_choice formats[] = {{"db", {".db", ".sqlite", ".sqlite3"}}};
-    size_t index;
-    if (!options->output)
-        return fail(error, "export needs a file to write, as in -o app.db");
-    return choose_format(options, formats, COUNT_OF(formats), &index, error);
-}
+enum {
+    FORMAT_DATABASE,
+    FORMAT_BASELINE
+};
+
+static const struct format_choice formats[] = {
+    [FORMAT_DATABASE] = {"db", {".db", ".sqlite", ".sqlite3"}},
+    [FORMAT_BASELINE] = {"baseline", {".json"}}};
 
 static bool save_inputs(struct saving *saving, const struct options *options, struct error *error)
 {
@@ -33,6 +36,8 @@ static bool save_inputs(struct saving *saving, const struct options *options, st
         sink.describe(sink.context, SLICE("input"), slice_of(path));
         if (!read_input(path, options, &saving->loaded.store, &saving->loaded.health, sink, error))
             return false;
+        if (saving->loaded.health.baseline_inputs)
+            return fail(error, "%s: a baseline has sums, and no events to put in a database", path);
     }
     /* That is news only to those who read it later. */
     uint64_t before = saving->loaded.health.narrowed_exports;
@@ -44,11 +49,9 @@ static bool save_inputs(struct saving *saving, const struct options *options, st
     return ok;
 }
 
-enum exit_status run_export(struct options *options)
+static enum exit_status export_database(struct options *options)
 {
     struct error error;
-    if (!check_format(options, &error))
-        return print_failure(&error);
     if (!choose_default_input(options))
         return STATUS_NEEDS_USAGE;
     if (!destination_check(options->output, options->inputs, options->input_count, &error))
@@ -69,4 +72,34 @@ enum exit_status run_export(struct options *options)
         ok ? status_of_reading(options, &saving.loaded.health, rows) : print_failure(&error);
     saving_deinit(&saving);
     return status;
+}
+
+static enum exit_status write_result(struct loaded *loaded, const struct options *options)
+{
+    struct error error;
+    struct destination out;
+    if (!destination_open(&out, options->output, &error))
+        return print_failure(&error);
+    write_baseline(&loaded->collector, options->layout.naming, options->kept, out.file);
+    if (!destination_close(&out, &error))
+        return print_failure(&error);
+    if (!options->quiet)
+        print_all_notes(loaded, options);
+    return status_of_reading(options, &loaded->health, loaded->health.selected);
+}
+
+enum exit_status run_export(struct options *options)
+{
+    struct error error;
+    bool ok = (options->output ||
+               fail(&error, "export needs a file to write, as in -o app.db or -o baseline.json")) &&
+              choose_format(options, formats, COUNT_OF(formats), &options->format_index, &error) &&
+              (options->format_index == FORMAT_BASELINE || !options->kept ||
+               fail(&error, "--keep is for baselines; a database keeps all"));
+    if (!ok)
+        return print_failure(&error);
+    if (options->format_index == FORMAT_DATABASE)
+        return export_database(options);
+    options->profile_parts = DIGEST_PARTS | (options->kept & BASELINE_PIDS ? 1U << PART_PID : 0);
+    return load_and_write(options, write_result);
 }

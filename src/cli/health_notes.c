@@ -73,7 +73,7 @@ static void note_bounds(struct notes *notes, const struct health *health)
                   "--duration ended the recording before the command had ended");
     if (health->narrowed_exports)
         notes_add(notes, NOTE_REMARK,
-                  "this database has only what the selectors and filters of an export chose");
+                  "this file has only what the selectors and filters of an export chose");
 }
 
 static void note_damage(struct notes *notes, const struct health *health)
@@ -155,6 +155,8 @@ void judge_health(struct notes *notes, const struct health *health)
     } else if (health->folded_inputs) {
         notes->verdict = VERDICT_UNKNOWN;
         buffer_printf(line, "Unverified: folded stacks do not say whether events were lost");
+    } else if (health->baseline_inputs) {
+        buffer_printf(line, "Complete: the baseline was made without reported loss");
     } else if (health->live_recordings && health->counted_events == health->events) {
         buffer_printf(line, "Complete: all %s that the kernel counted arrived",
                       human_amount(health->events, "event").text);

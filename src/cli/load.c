@@ -73,9 +73,10 @@ void loaded_init(struct loaded *loaded, struct options *options)
     filter_start(&options->filter, &loaded->store, options->layout.naming);
 
     bool has_findings = options->command & COMMANDS_WITH_FINDINGS;
-    unsigned parts = options->command == COMMAND_COLLAPSE ? layout_needed_parts(&options->layout)
-                     : has_findings ? 1U << PART_COMM | 1U << PART_FILE | 1U << PART_STACK
-                                    : 0;
+    unsigned parts = has_findings ? 1U << PART_COMM | 1U << PART_FILE | 1U << PART_STACK
+                                  : options->profile_parts;
+    if (options->command == COMMAND_COLLAPSE)
+        parts = layout_needed_parts(&options->layout);
     collector_init(&loaded->collector, &loaded->store, &loaded->health, &options->selection,
                    &options->filter, parts);
     loaded->collector.symptoms = has_findings ? &loaded->symptoms : NULL;

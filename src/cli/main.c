@@ -1,6 +1,7 @@
 #include <signal.h>
 
 #include "cli/collapse.h"
+#include "cli/diff.h"
 #include "cli/export.h"
 #include "cli/flame.h"
 #include "cli/message.h"
@@ -12,7 +13,6 @@ struct command_row {
     const char *name;
     enum command command;
     const char *usage;
-    /* NULL for a word that is reserved, so that a script that works today keeps its meaning. */
     enum exit_status (*run)(struct options *options);
 };
 
@@ -23,7 +23,7 @@ static const struct command_row commands[] = {
     {"export", COMMAND_EXPORT, export_usage, run_export},
     {"report", COMMAND_REPORT, report_usage, run_report},
     {"flame", COMMAND_FLAME, flame_usage, run_flame},
-    {.name = "diff"},
+    {"diff", COMMAND_DIFF, diff_usage, run_diff},
 };
 
 static void print_help(const struct command_row *row, FILE *file)
@@ -80,14 +80,8 @@ int main(int argc, char **argv)
     setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
 
     for (const struct command_row *row = commands; argc > 1 && row < commands + COUNT_OF(commands);
-         row++) {
-        if (strcmp(argv[1], row->name) != 0)
-            continue;
-        if (row->run)
+         row++)
+        if (strcmp(argv[1], row->name) == 0)
             return run(row, argc - 1, argv + 1);
-        print_message("error", "this version has no '%s' command; write ./%s for a file", row->name,
-                      row->name);
-        return STATUS_FAILED;
-    }
     return run(commands, argc, argv);
 }

@@ -1,14 +1,17 @@
 #include "cli/option_table.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "cli/option_value.h"
+#include "model/baseline_format.h"
 #include "model/recording_format.h"
 #include "source/live/rings.h"
 #include "util/number.h"
 
 enum {
     MAX_THREADS = 256,
+    MAX_THRESHOLD = 1000000,
     MIN_STACK_SIZE = 1 << 10,
 };
 
@@ -25,6 +28,7 @@ static bool set_weight(struct options *options, const char *value, struct error 
         return false;
     options->has_weight = true;
     options->weight = (enum weight)index;
+    options->limits.weights |= 1U << index;
     return true;
 }
 
@@ -142,6 +146,50 @@ static bool set_top(struct options *options, const char *value, struct error *er
     return ok;
 }
 
+static bool set_threshold(struct options *options, const char *value, struct error *error)
+{
+    char *end;
+    double percent = strtod(value, &end);
+    options->limits.threshold = percent;
+    return (end != value && (!*end || strcmp(end, "%") == 0) && percent >= 0 &&
+            percent <= MAX_THRESHOLD) ||
+           fail(error, "'%s' is not a percentage such as 10 or 2.5%%", value);
+}
+
+static bool set_min_bytes(struct options *options, const char *value, struct error *error)
+{
+    options->limits.has_own_bytes = true;
+    return parse_size(value, 0, UINT64_C(1) << 50, &options->limits.bytes, error);
+}
+
+static bool set_min_calls(struct options *options, const char *value, struct error *error)
+{
+    int64_t calls = 0;
+    bool ok = parse_number(value, 0, INT64_MAX, &calls, error);
+    options->limits.calls = options->limits.syncs = (uint64_t)calls;
+    options->limits.has_own_calls = true;
+    return ok;
+}
+
+static bool set_min_time(struct options *options, const char *value, struct error *error)
+{
+    options->limits.time = 0;
+    return strcmp(value, "0") == 0 || parse_duration(value, &options->limits.time, error);
+}
+
+static bool set_kept(struct options *options, const char *value, struct error *error)
+{
+    struct slice rest = slice_of(value);
+    do {
+        size_t index;
+        if (!parse_choice(slice_trim(slice_split(&rest, ",")), baseline_extra_names,
+                          BASELINE_EXTRA_COUNT, &index, error))
+            return false;
+        options->kept |= 1U << index;
+    } while (rest.size);
+    return true;
+}
+
 static bool set_title(struct options *options, const char *value, struct error *error)
 {
     options->title = value;
@@ -188,7 +236,8 @@ enum {
     REPORT = COMMAND_REPORT,
     FLAME = COMMAND_FLAME,
     DRAWERS = COLLAPSE | FLAME,
-    VIEWERS = DRAWERS | REPORT,
+    DIFF = COMMAND_DIFF,
+    VIEWERS = DRAWERS | REPORT | DIFF,
     READERS = VIEWERS | EXPORT,
     ALL = READERS | RECORD,
 };
@@ -207,7 +256,7 @@ const struct option_row option_rows[] = {
     {READERS, "focus", 0, VALUE("REGEX", set_focus), "keep stacks with a frame that matches"},
     {READERS, "ignore", 0, VALUE("REGEX", set_ignore), "drop stacks with a frame that matches"},
     {DRAWERS, "reverse", 0, SWITCH(layout.reverse_stacks), "put the leaf first"},
-    {VIEWERS, "no-inline", 0, SWITCH(layout.naming.hide_inlined), "leave out inlined frames"},
+    {VIEWERS | EXPORT, "no-inline", 0, SWITCH(layout.naming.hide_inlined), "leave out inlined frames"},
     {DRAWERS, "lines", 0, SWITCH(layout.naming.show_lines), "add file and line to frames"},
     {VIEWERS, "no-demangle", 0, SWITCH(layout.naming.keep_mangled), "leave mangled names as they are"},
     {READERS, "symfs", 0, VALUE("DIR", set_symfs), "look for perf.data's binaries under DIR"},
@@ -222,8 +271,16 @@ const struct option_row option_rows[] = {
     {REPORT, "format", 0, VALUE("FORMAT", set_format_name), "text or json (json if FILE ends in .json)"},
     {REPORT, "top", 0, VALUE("N", set_top), "list this many of each (as many as fit one screen)"},
     {FLAME, "format", 0, VALUE("FORMAT", set_format_name), "html or svg (by the extension of FILE)"},
-    {FLAME, "title", 0, VALUE("TEXT", set_title), "the heading (the recorded command, or the input)"},
-    {EXPORT, "format", 0, VALUE("FORMAT", set_format_name), "db (by the extension of FILE)"},
+    {FLAME | DIFF, "title", 0, VALUE("TEXT", set_title), "the heading (the recorded command, or the input)"},
+    {DIFF, "threshold", 0, VALUE("PERCENT", set_threshold), "fail on more growth than this (10%)"},
+    {DIFF, "min-bytes", 0, VALUE("SIZE", set_min_bytes), "and than this many bytes (16K)"},
+    {DIFF, "min-calls", 0, VALUE("N", set_min_calls), "or calls or errors (100; 10 for syncs)"},
+    {DIFF, "min-time", 0, VALUE("TIME", set_min_time), "or time (10ms)"},
+    {DIFF, "per-site", 0, SWITCH(limits.is_per_site), "gate every call site too"},
+    {DIFF, "top", 0, VALUE("N", set_top), "explain with up to this many sites of each kind (5)"},
+    {DIFF, "format", 0, VALUE("FORMAT", set_format_name), "text, markdown, json, folded, html or svg (by extension)"},
+    {EXPORT, "keep", 0, VALUE("EXTRAS", set_kept), "in a baseline, also these of times,retries,pids,date"},
+    {EXPORT, "format", 0, VALUE("FORMAT", set_format_name), "db or baseline (by the extension of FILE: .db or .json)"},
     {READERS, "output", 'o', VALUE("FILE", set_output), "write to FILE, whole or not at all"},
     {RECORD, "output", 'o', VALUE("FILE", set_output), "record into FILE (" DEFAULT_RECORDING ")"},
     {RECORD, "pid", 'p', VALUE("PID", set_pid), "attach to a running process, until Ctrl-C"},

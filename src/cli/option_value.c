@@ -49,9 +49,11 @@ bool parse_size(const char *text, uint64_t least, uint64_t most, uint64_t *size,
         slice_drop_prefix(&rest, "i");
     }
     slice_drop_prefix(&rest, "B");
-    return (ok && rest.size == 0 && *size >= least && *size <= most) ||
-           fail(error, "'%s' is not a size from %" PRIu64 "K to %" PRIu64 "K", text, least >> 10,
-                most >> 10);
+    ok = ok && rest.size == 0 && *size >= least && *size <= most;
+    if (!ok && least == 0)
+        return fail(error, "'%s' is not a size such as 4096, 16K or 2MiB", text);
+    return ok || fail(error, "'%s' is not a size from %" PRIu64 "K to %" PRIu64 "K", text,
+                      least >> 10, most >> 10);
 }
 
 bool parse_duration(const char *text, uint64_t *nanoseconds, struct error *error)

@@ -134,7 +134,8 @@ bool options_parse(struct options *options, enum command command, int argc, char
         .command_name = command == COMMAND_COLLAPSE ? NULL : argv[0],
         .layout = {.parts = {PART_COMM, PART_STACK}, .part_count = 2},
         .format = &output_formats[0],
-        .output = command & (COMMAND_COLLAPSE | COMMAND_REPORT) ? "-" : NULL,
+        .output = command & (COMMAND_COLLAPSE | COMMAND_REPORT | COMMAND_DIFF) ? "-" : NULL,
+        .limits = default_limits(),
         .live = {.stack_size = DEFAULT_STACK_SIZE},
         .threads = default_threads(),
     };

@@ -2,6 +2,7 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
+#include "analysis/diff/limits.h"
 #include "analysis/filter.h"
 #include "analysis/selection.h"
 #include "output/output.h"
@@ -13,6 +14,7 @@ enum command {
     COMMAND_EXPORT = 1 << 2,
     COMMAND_REPORT = 1 << 3,
     COMMAND_FLAME = 1 << 4,
+    COMMAND_DIFF = 1 << 5,
     COMMANDS_WITH_FINDINGS = COMMAND_RECORD | COMMAND_REPORT | COMMAND_FLAME,
 };
 
@@ -42,6 +44,10 @@ struct options {
     bool strict;
     bool wants_help;
     bool wants_version;
+
+    unsigned kept;          /* enum baseline_extra */
+    unsigned profile_parts; /* For export and diff to set, as in struct profile. */
+    struct limits limits;
 
     char **recorded_command; /* Ends in NULL. NULL if there is none. */
     int32_t attached_pid;    /* Or 0. */

@@ -34,6 +34,8 @@ static void explain_unweighed(const struct collector *collector, size_t index, s
                       syscall->name, syscall_tracepoint_name(syscall));
     else if (events.size)
         buffer_printf(out, "record -e %s too", buffer_string(&events));
+    else if (weight == WEIGHT_TIME && collector->health->baseline_inputs)
+        buffer_printf(out, "%s has no times; export the baseline with --keep times", syscall->name);
     else if (weight == WEIGHT_TIME)
         buffer_printf(out, "%s has no times; add +time to perf script's -F", syscall->name);
     else
@@ -189,7 +191,7 @@ static void note_unrecorded_changes(struct notes *notes, const struct collector 
             buffer_printf(&names, "%s%s", names.size ? ", " : "", syscall->name);
     }
     const struct naming_gaps *gaps = &collector->health->naming;
-    if (names.size && collector->has_declarations &&
+    if (names.size && collector->has_declarations && !collector->health->baseline_inputs &&
         gaps->opens > gaps->opens_without_exit + gaps->opens_without_name)
         notes_add(notes, NOTE_REMARK,
                   "file names hold only if the program did not call %s, which were not "

@@ -4,6 +4,7 @@
 
 enum exit_status {
     STATUS_DONE = 0,
+    STATUS_REGRESSION = 1,
     STATUS_FAILED = 2,
     STATUS_INCOMPLETE = 3,
 

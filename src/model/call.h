@@ -2,6 +2,8 @@
 #ifndef MODEL_CALL_H
 #define MODEL_CALL_H
 
+#include <errno.h>
+
 #include "model/event.h"
 
 struct descriptor {
@@ -34,6 +36,18 @@ struct call {
 static inline bool call_succeeded(const struct call *call)
 {
     return call->has_result && call->result >= 0;
+}
+
+/* Whether it achieved nothing, for a reason that depends on timing. */
+static inline bool call_is_retry(const struct call *call)
+{
+    enum {
+        FIRST_RESTART_CODE = 512, /* The kernel's own, which a program never sees. */
+        LAST_RESTART_CODE = 516,
+    };
+    return call->has_result &&
+           (call->result == -EAGAIN || call->result == -EINTR ||
+            (call->result <= -FIRST_RESTART_CODE && call->result >= -LAST_RESTART_CODE));
 }
 
 /* The descriptor at an argument's position, or UNKNOWN_ID. */

@@ -105,7 +105,8 @@ struct event {
     uint64_t dump_start;
 
     string_id path; /* At the exit of an open or chdir: the whole name, if the source found it. */
-    const struct row *stored; /* Set by a source that has joined and named its calls already. */
+    const struct summed *summed; /* Set if the event stands for many. See model/profile.h. */
+    const struct row *stored;    /* Set by a source that has joined and named its calls already. */
 };
 
 struct event_sink {

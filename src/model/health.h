@@ -49,6 +49,8 @@ struct health {
 
     uint64_t text_inputs; /* These say little of their losses, and the next nothing. */
     uint64_t folded_inputs;
+    uint64_t baseline_inputs;
+    uint64_t baselines_without_retries;
     uint64_t narrowed_exports; /* Databases that hold a selection of their inputs. */
     struct naming_gaps naming;
 

@@ -20,10 +20,16 @@ static void add_to_bucket(struct size_histogram *histogram, uint8_t bucket, uint
 
 void histogram_add(struct size_histogram *histogram, uint64_t size, struct arena *memory)
 {
+    histogram_add_many(histogram, size, 1, memory);
+}
+
+void histogram_add_many(struct size_histogram *histogram, uint64_t size, uint64_t count,
+                        struct arena *memory)
+{
     uint8_t bucket = size > UINT32_MAX ? SIZE_BUCKETS - 1
                      : size            ? (uint8_t)(64 - __builtin_clzll(size))
                                        : 0;
-    add_to_bucket(histogram, bucket, 1, memory);
+    add_to_bucket(histogram, bucket, count, memory);
 }
 
 uint64_t histogram_count(const struct size_histogram *histogram, unsigned bucket)

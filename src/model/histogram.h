@@ -22,6 +22,8 @@ struct size_histogram {
 };
 
 void histogram_add(struct size_histogram *histogram, uint64_t size, struct arena *memory);
+void histogram_add_many(struct size_histogram *histogram, uint64_t size, uint64_t count,
+                        struct arena *memory);
 uint64_t histogram_count(const struct size_histogram *histogram, unsigned bucket);
 
 void histogram_merge(struct size_histogram *into, const struct size_histogram *from,

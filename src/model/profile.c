@@ -42,15 +42,11 @@ void profile_clear(struct profile *profile)
 struct profile_row *profile_row_for(struct profile *profile, string_id activity,
                                     const struct origin *origin, struct descriptor descriptor)
 {
-    struct profile_key key = {
-        .activity = activity,
-        .comm = profile_keeps(profile, PART_COMM) ? origin->comm : 0,
-        .pid = profile_keeps(profile, PART_PID) ? origin->pid : 0,
-        .tid = profile_keeps(profile, PART_TID) ? origin->tid : 0,
-        .fd = profile_keeps(profile, PART_FD) ? descriptor.fd : 0,
-        .file = profile_keeps(profile, PART_FILE) ? descriptor.file : 0,
-        .stack = profile_keeps(profile, PART_STACK) ? origin->stack : 0,
-    };
+    return profile_row_at(profile, profile_key_of(profile, activity, origin, descriptor));
+}
+
+struct profile_row *profile_row_at(struct profile *profile, struct profile_key key)
+{
     RESERVE_ZEROED(profile->first_rows, profile->first_row_capacity, (size_t)key.stack + 1);
     uint32_t *number = &profile->first_rows[key.stack];
     if (*number && memcmp(&profile->rows[*number - 1].key, &key, sizeof key) != 0)

@@ -32,6 +32,18 @@ enum part {
 
 extern const char *const part_names[PART_COUNT];
 
+/* In a set of parts: also tell calls apart by `source_file` and `trait`. */
+#define KEEPS_DETAILS (1U << PART_COUNT)
+
+enum trait {
+    TRAIT_NONE,
+    TRAIT_RETRY, /* Calls that gave EAGAIN, or that a signal interrupted. */
+    /* In a profile of differences, each stack is split into these. */
+    TRAIT_UNCHANGED,
+    TRAIT_GROWN,
+    TRAIT_SHRUNK,
+};
+
 /* Parts that the profile does not keep are 0. */
 struct profile_key {
     string_id activity; /* The name of the syscall or event. Always kept. */
@@ -41,6 +53,8 @@ struct profile_key {
     int32_t fd;
     string_id file; /* Empty if the call has no descriptor, or its entry was not seen. */
     stack_id stack;
+    string_id source_file; /* Of a copy. */
+    uint32_t trait;
 };
 
 struct profile_row {
@@ -53,6 +67,15 @@ struct profile_row {
 
     /* Asked for by calls with no exit, until it is known whether exits were recorded at all. */
     uint64_t unanswered;
+};
+
+/* Many calls or samples at once, from a source that has kept only their sums. */
+struct summed {
+    string_id file;
+    string_id source_file;
+    enum trait trait;
+    unsigned given; /* 1 << weight, for each that is known */
+    uint64_t weights[WEIGHT_COUNT];
 };
 
 struct profile {
@@ -77,7 +100,24 @@ static inline bool profile_keeps(const struct profile *profile, enum part part)
     return profile->parts & 1U << part;
 }
 
-/* The row to add to, zeroed if new. Valid until the next call. */
+/* Without details. */
+static inline struct profile_key profile_key_of(const struct profile *profile, string_id activity,
+                                                const struct origin *origin,
+                                                struct descriptor descriptor)
+{
+    return (struct profile_key){
+        .activity = activity,
+        .comm = profile_keeps(profile, PART_COMM) ? origin->comm : 0,
+        .pid = profile_keeps(profile, PART_PID) ? origin->pid : 0,
+        .tid = profile_keeps(profile, PART_TID) ? origin->tid : 0,
+        .fd = profile_keeps(profile, PART_FD) ? descriptor.fd : 0,
+        .file = profile_keeps(profile, PART_FILE) ? descriptor.file : 0,
+        .stack = profile_keeps(profile, PART_STACK) ? origin->stack : 0,
+    };
+}
+
+/* These give the row to add to, zeroed if new. It is valid until the next call. */
+struct profile_row *profile_row_at(struct profile *profile, struct profile_key key);
 struct profile_row *profile_row_for(struct profile *profile, string_id activity,
                                     const struct origin *origin, struct descriptor descriptor);
 

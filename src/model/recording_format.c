@@ -1,6 +1,9 @@
 #include "model/recording_format.h"
 
+#include <stdio.h>
+
 #include "util/memory.h"
+#include "util/number.h"
 
 #define AT(member) offsetof(struct health, member)
 
@@ -33,3 +36,42 @@ const struct health_field health_fields[] = {
 };
 
 const size_t health_field_count = COUNT_OF(health_fields);
+
+void add_to_health(struct health *health, const struct health_field *field, int64_t count,
+                   double percent)
+{
+    void *member = (char *)health + field->offset;
+    if (field->kind == HEALTH_COUNT && count > 0)
+        *(uint64_t *)member = saturating_add(*(uint64_t *)member, (uint64_t)count);
+    if (field->kind == HEALTH_FLAG && count)
+        *(bool *)member = true;
+    if (field->kind == HEALTH_PERCENT && percent > *(double *)member)
+        *(double *)member = percent;
+}
+
+int64_t health_count(const struct health *health, const struct health_field *field)
+{
+    const void *member = (const char *)health + field->offset;
+    return field->kind == HEALTH_FLAG ? *(const bool *)member : *(const int64_t *)member;
+}
+
+static void add_example(struct error *examples, struct slice message)
+{
+    size_t free = 0;
+    while (free < HEALTH_MAX_EXAMPLES && examples[free].message[0])
+        free++;
+    if (free < HEALTH_MAX_EXAMPLES)
+        fail(&examples[free], "%.*s", (int)slice_first(message, sizeof examples->message).size,
+             message.data);
+}
+
+void add_stored_problem(struct health *health, struct slice kind, struct slice message)
+{
+    if (slice_is(kind, PROBLEM_UNREADABLE))
+        add_example(health->examples, message);
+    else if (slice_is(kind, PROBLEM_ABSENT_BINARY))
+        add_example(health->absent_examples, message);
+    else if (slice_is(kind, PROBLEM_FOREIGN_ARCH))
+        snprintf(health->foreign_arch, sizeof health->foreign_arch, "%.*s",
+                 (int)slice_first(message, sizeof health->foreign_arch).size, message.data);
+}

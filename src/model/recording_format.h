@@ -3,6 +3,7 @@
 #define MODEL_RECORDING_FORMAT_H
 
 #include "model/health.h"
+#include "util/slice.h"
 
 #define DEFAULT_RECORDING "syscollapse.db"
 
@@ -77,5 +78,13 @@ extern const size_t health_field_count;
 #define PROBLEM_UNREADABLE "unreadable"
 #define PROBLEM_ABSENT_BINARY "absent_binary"
 #define PROBLEM_FOREIGN_ARCH "foreign_arch"
+
+/* These add what was stored, in a baseline too. `percent` is for HEALTH_PERCENT. */
+void add_to_health(struct health *health, const struct health_field *field, int64_t count,
+                   double percent);
+void add_stored_problem(struct health *health, struct slice kind, struct slice message);
+
+/* For any kind but HEALTH_PERCENT. */
+int64_t health_count(const struct health *health, const struct health_field *field);
 
 #endif

@@ -25,6 +25,10 @@ enum frame_flag {
     FRAME_JIT = 1 << 2,
     FRAME_HAS_OFFSET = 1 << 3,
     FRAME_IS_NAMED = 1 << 4, /* Its symbol has been through the naming rules already. */
+    /* At most one, where the binary that would tell the layer is no longer known. */
+    FRAME_OF_SYSTEM = 1 << 5,
+    FRAME_OF_RUNTIME = 1 << 6,
+    FRAME_OF_APPLICATION = 1 << 7,
 };
 
 /* A code location as its source gave it. stack/frame_name.h turns it into a name to show. */

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "source/baseline/baseline.h"
 #include "source/database/database.h"
 #include "source/encoding.h"
 #include "source/folded.h"
@@ -43,6 +44,8 @@ static bool read_any_text(struct stream **stream, const struct reading *reading,
                           struct error *error)
 {
     *stream = plain_text_wrap(*stream);
+    if (looks_like_baseline(*stream))
+        return baseline_read(*stream, reading, error);
     if (!looks_folded(*stream))
         return text_read(*stream, reading, error);
     folded_read(*stream, reading);

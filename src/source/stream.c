@@ -72,3 +72,18 @@ const char *stream_damage(const struct stream *stream)
             cause = stream->damage.message;
     return cause;
 }
+
+struct slice stream_peek_lines(struct stream *stream, size_t size)
+{
+    enum {
+        LONGEST_LINE = 16 << 20
+    };
+    for (;; size *= 2) {
+        struct slice text = stream_peek(stream, size);
+        const char *last_break = slice_find_last_char(text, '\n');
+        if (text.size < size || size >= LONGEST_LINE)
+            return text;
+        if (last_break)
+            return slice_between(text.data, last_break + 1);
+    }
+}

@@ -90,6 +90,11 @@ static bool is_script_of_runtime(struct slice name)
 enum frame_layer layer_of_frame(const struct store *store, const struct frame *frame,
                                 struct slice name)
 {
+    if (frame->flags & (FRAME_OF_SYSTEM | FRAME_OF_RUNTIME))
+        return frame->flags & FRAME_OF_SYSTEM ? LAYER_SYSTEM : LAYER_RUNTIME;
+    if (frame->flags & FRAME_OF_APPLICATION)
+        return LAYER_APPLICATION;
+
     struct slice path = store_string(store, frame->binary);
     struct slice binary = slice_basename(path);
     struct slice source = store_string(store, frame->source);

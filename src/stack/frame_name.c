@@ -119,3 +119,18 @@ struct stack shown_frames(struct frame_namer *namer, stack_id id)
             namer->shown[depth++] = stack.frames[i];
     return (struct stack){namer->shown, depth};
 }
+
+frame_id frame_of_shown_name(struct store *store, struct slice name, uint32_t flags)
+{
+    if (slice_is(name, "[truncated]"))
+        return TRUNCATED_FRAME;
+    struct frame frame = {.flags = FRAME_IS_NAMED | flags};
+    bool is_placeholder = name.size > 2 && slice_starts(name, "[") &&
+                          slice_find_char(name, ']') == slice_end(name) - 1 &&
+                          !slice_find_char(name, '/');
+    if (!is_placeholder)
+        frame.symbol = store_add_string(store, name);
+    else if (!slice_is(name, "[unknown]"))
+        frame.binary = store_add_string(store, slice_between(name.data + 1, slice_end(name) - 1));
+    return store_add_frame(store, frame);
+}

@@ -45,4 +45,7 @@ static inline struct slice frame_name(struct frame_namer *namer, frame_id id)
 /* The frames of a stack that are to be shown. Valid until the next call. */
 struct stack shown_frames(struct frame_namer *namer, stack_id id);
 
+/* The other way round: a frame that is shown as `name`, which is one part of a line. */
+frame_id frame_of_shown_name(struct store *store, struct slice name, uint32_t flags);
+
 #endif

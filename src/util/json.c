@@ -47,3 +47,26 @@ void json_write_for_script(json_t *value, FILE *file)
     json_dump_callback(value, write_without_tags, file, JSON_COMPACT | JSON_ENSURE_ASCII);
     json_decref(value);
 }
+
+static int add_piece(const char *text, size_t size, void *out)
+{
+    buffer_add(out, (struct slice){text, size});
+    return 0;
+}
+
+void add_json_string(struct buffer *out, struct slice text)
+{
+    bool is_plain = true;
+    for (size_t i = 0; i < text.size; i++)
+        is_plain &= text.data[i] >= ' ' && text.data[i] <= '~' && text.data[i] != '"' &&
+                    text.data[i] != '\\';
+    if (is_plain) {
+        buffer_add_char(out, '"');
+        buffer_add(out, text);
+        buffer_add_char(out, '"');
+        return;
+    }
+    json_t *value = json_of_text(text);
+    json_dump_callback(value, add_piece, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    json_decref(value);
+}

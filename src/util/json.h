@@ -13,6 +13,17 @@ json_t *json_of_text(struct slice text);
 /* The same, but null if it is empty. */
 json_t *json_of_text_or_null(struct slice text);
 
+/* Empty unless it is a string. */
+static inline struct slice json_text(const json_t *value)
+{
+    return json_is_string(value)
+               ? (struct slice){json_string_value(value), json_string_length(value)}
+               : SLICE("");
+}
+
+/* Appends `text` as a JSON string, with U+FFFD for what is not UTF-8. */
+void add_json_string(struct buffer *out, struct slice text);
+
 /* These take over `value`. The second escapes what could end a <script> element. */
 void json_write(json_t *value, FILE *file);
 void json_write_for_script(json_t *value, FILE *file);

@@ -237,11 +237,9 @@ void tables_end_input(struct tables *tables)
 static struct sql_value value_of_field(const struct health *health,
                                        const struct health_field *field)
 {
-    const void *member = (const char *)health + field->offset;
     if (field->kind == HEALTH_PERCENT)
-        return (struct sql_value){SQL_REAL, .real = *(const double *)member};
-    return sql_integer(field->kind == HEALTH_FLAG ? *(const bool *)member
-                                                  : *(const int64_t *)member);
+        return (struct sql_value){SQL_REAL, .real = health->lost_percent};
+    return sql_integer(health_count(health, field));
 }
 
 static void add_problem(struct tables *tables, const char *kind, const char *message)

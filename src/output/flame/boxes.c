@@ -51,6 +51,8 @@ static void weigh(struct layout_job *job, struct box *box)
     for (enum hue hue = 0; hue < HUE_COUNT; hue++)
         if (by_hue[hue] > by_hue[box->hue])
             box->hue = hue;
+    box->grown = by_hue[HUE_OF_GROWTH];
+    box->shrunk = by_hue[HUE_OF_SHRINKAGE];
     box->is_mixed = by_hue[box->hue] < box->weight - box->weight / 3;
 }
 
@@ -62,6 +64,8 @@ static void add_box(struct layout_job *job, struct box box)
         if (last->name == NAME_OF_RABBLE && last->level == box.level &&
             last->end_row == box.first_row) {
             last->weight = saturating_add(last->weight, box.weight);
+            last->grown = saturating_add(last->grown, box.grown);
+            last->shrunk = saturating_add(last->shrunk, box.shrunk);
             last->end_row = box.end_row;
             return;
         }

@@ -15,6 +15,7 @@ struct box {
     uint64_t weight;
     enum hue hue; /* The one that has most of its weight. */
     bool is_mixed;
+    uint64_t grown, shrunk; /* Parts of its weight, in a graph of differences. */
     size_t first_row, end_row;
 };
 

@@ -85,6 +85,8 @@ static enum hue hue_of(const struct profile_row *row)
                                          [FAMILY_WRITES] = HUE_OF_WRITES,
                                          [FAMILY_IO] = HUE_OF_COPIES,
                                          [FAMILY_SYNCS] = HUE_OF_SYNCS};
+    if (row->key.trait >= TRAIT_UNCHANGED)
+        return HUE_OF_UNCHANGED + (row->key.trait - TRAIT_UNCHANGED);
     return row->is_call ? by_family[syscalls[row->syscall].families] : HUE_OF_OTHERS;
 }
 
@@ -216,7 +218,7 @@ const char *flame_weight_label(const struct flame *flame, enum weight weight)
     bool is_folded = collector->stand_in && collector->stand_in->is_folded;
     if (weight == WEIGHT_CALLS && collector->selected_samples && !is_folded)
         return "samples";
-    if (weight == WEIGHT_PERIOD && is_folded)
+    if (weight == WEIGHT_PERIOD && (is_folded || flame->is_difference))
         return "weight";
     if (weight == WEIGHT_PERIOD && collector->stand_in && collector->stand_in->name != EMPTY_STRING)
         return store_string(collector->store, collector->stand_in->name).data;

@@ -21,6 +21,10 @@ enum hue {
     HUE_OF_WRITES,
     HUE_OF_COPIES,
     HUE_OF_SYNCS,
+    /* These three are for differences, and then there is no other. */
+    HUE_OF_UNCHANGED,
+    HUE_OF_GROWTH,
+    HUE_OF_SHRINKAGE,
     HUE_COUNT,
 };
 
@@ -44,6 +48,7 @@ struct flame {
 
     unsigned weights;   /* 1 << weight, for each that is on offer */
     enum weight weight; /* The one to show first. */
+    bool is_difference;
     bool has_files;
     bool shows_comm;
     bool is_by_file;

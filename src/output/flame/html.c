@@ -32,6 +32,8 @@ static json_t *json_of_weights(const struct flame *flame)
 
 static json_t *json_of_findings(const struct flame *flame, struct sites *sites)
 {
+    if (!sites)
+        return json_array();
     struct findings findings = findings_create(flame->collector, sites);
     json_t *list = json_array();
     for (size_t i = 0; i < findings.count && i < MAX_FINDINGS; i++) {
@@ -59,9 +61,10 @@ static void write_summary(const struct flame *flame, struct sites *sites, FILE *
     }
     const struct timeline *timeline = flame->collector->timeline;
     json_write_for_script(
-        json_pack("{so so so ss sb sb sb sb sI sf so ss so}", "title", json_of_text(flame->title),
-                  "health", json_of_notes(flame->notes), "weights", json_of_weights(flame),
-                  "weight", weight_names[flame->weight], "hasFiles", flame->has_files, "showsComm",
+        json_pack("{so so so ss sb sb sb sb sb sI sf so ss so}", "title",
+                  json_of_text(flame->title), "health", json_of_notes(flame->notes), "weights",
+                  json_of_weights(flame), "weight", weight_names[flame->weight], "isDifference",
+                  flame->is_difference, "hasFiles", flame->has_files, "showsComm",
                   flame->shows_comm, "isByFile", flame->is_by_file, "isReversed",
                   flame->is_reversed, "buckets", (json_int_t)timeline_bucket_count(timeline),
                   "bucketTime", (double)(UINT64_C(1) << timeline->shift), "names", names,

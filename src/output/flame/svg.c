@@ -27,7 +27,8 @@ enum {
 static const struct {
     const char *name;
     int angle;
-} hues[HUE_COUNT] = {{NULL, 38}, {"reads", 208}, {"writes", 24}, {"copies", 165}, {"syncs", 258}};
+} hues[HUE_COUNT] = {{NULL, 38},     {"reads", 208}, {"writes", 24}, {"copies", 165},
+                     {"syncs", 258}, {NULL, 0},      {"grew", 4},    {"shrank", 208}};
 
 /* Fitted to `columns`, by its start if `is_label`. */
 static void write_text(struct slice text, size_t columns, bool is_label, FILE *file)
@@ -67,6 +68,26 @@ static struct flame_name name_of(const struct flame *flame, const struct box *bo
     return flame->names[box->name];
 }
 
+/* Its weight is that of the side with more of each stack, so it is neither side's. */
+static void write_sides(const struct flame *flame, const struct box *box, FILE *file)
+{
+    write_amount(flame, box->weight - box->grown, file);
+    fputs(" before, ", file);
+    write_amount(flame, box->weight - box->shrunk, file);
+    fputs(" after", file);
+}
+
+static void write_difference_fill(const struct box *box, FILE *file)
+{
+    bool has_grown = box->grown > box->shrunk;
+    double strength =
+        box->weight ? (double)(has_grown ? box->grown - box->shrunk : box->shrunk - box->grown) /
+                          (double)box->weight
+                    : 0;
+    fprintf(file, "hsl(%d,%.0f%%,%.0f%%)", hues[has_grown ? HUE_OF_GROWTH : HUE_OF_SHRINKAGE].angle,
+            strength > 0.2 ? 85 : 425 * strength, 87 - 17 * strength);
+}
+
 static void write_fill(const struct box *box, struct flame_name name, FILE *file)
 {
     int shade = (int)(hash_bytes(name.text) % 7) - 3;
@@ -93,15 +114,22 @@ static void write_box(const struct flame *flame, const struct box *box, uint64_t
           : name.kind == NAME_OF_JIT  ? " [JIT] ("
                                       : " (",
           file);
-    write_amount(flame, box->weight, file);
-    fputs(", ", file);
-    write_text(slice_of(human_share(box->weight, total).text), SIZE_MAX, false, file);
+    if (flame->is_difference) {
+        write_sides(flame, box, file);
+    } else {
+        write_amount(flame, box->weight, file);
+        fputs(", ", file);
+        write_text(slice_of(human_share(box->weight, total).text), SIZE_MAX, false, file);
+    }
 
     double drawn = width > 2 ? width - 0.6 : width;
     fprintf(file,
             ")</title><rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" rx=\"2\" fill=\"", x,
             y, drawn, LEVEL_HEIGHT - 1);
-    write_fill(box, name, file);
+    if (flame->is_difference)
+        write_difference_fill(box, file);
+    else
+        write_fill(box, name, file);
     fputs("\"/>", file);
     if (name.kind == NAME_OF_KERNEL || name.kind == NAME_OF_JIT)
         fprintf(file, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"2\" fill=\"%s\"/>", x,
@@ -120,12 +148,15 @@ static void write_heading(const struct flame *flame, const struct boxes *boxes, 
     fprintf(file, "<text x=\"%d\" y=\"22\" font-size=\"15\" font-weight=\"bold\">", MARGIN);
     write_text(flame->title, TITLE_COLUMNS, false, file);
     fputs(": ", file);
-    write_amount(flame, boxes->all[0].weight, file);
+    if (flame->is_difference)
+        write_sides(flame, &boxes->all[0], file);
+    else
+        write_amount(flame, boxes->all[0].weight, file);
     fputs("</text>\n", file);
 
     int x = WIDTH - MARGIN;
     for (enum hue hue = HUE_COUNT - 1; hue > HUE_OF_OTHERS; hue--) {
-        if (!boxes->has_hue[hue])
+        if (!boxes->has_hue[hue] || !hues[hue].name)
             continue;
         x -= LEGEND_STEP;
         fprintf(file,

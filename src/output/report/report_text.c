@@ -1,8 +1,5 @@
 #include "output/report/report_text.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "output/amount.h"
 #include "output/report/report_table.h"
 #include "util/number.h"
@@ -13,14 +10,6 @@ enum {
     SHORT_LIST = 3,
     INDENT = 3,
 };
-
-static bool wants_colour(FILE *file)
-{
-    const char *refusal = getenv("NO_COLOR");
-    const char *terminal = getenv("TERM");
-    return isatty(fileno(file)) && !(refusal && refusal[0]) &&
-           !(terminal && strcmp(terminal, "dumb") == 0);
-}
 
 static void add_rest(struct screen *screen, size_t count, size_t shown, const char *noun)
 {
@@ -33,7 +22,7 @@ static void add_rest(struct screen *screen, size_t count, size_t shown, const ch
     buffer_deinit(&line);
 }
 
-static void add_notes(struct screen *screen, const struct notes *notes, size_t top)
+void screen_add_notes(struct screen *screen, const struct notes *notes, size_t top)
 {
     static const enum style styles[] = {[VERDICT_UNKNOWN] = STYLE_NOTABLE,
                                         [VERDICT_COMPLETE] = STYLE_GOOD,
@@ -120,7 +109,7 @@ static void add_findings(struct screen *screen, const struct report *report, siz
 static void add_all(struct screen *screen, const struct report *report, const struct notes *notes,
                     size_t top, bool is_fitted)
 {
-    add_notes(screen, notes, is_fitted ? top / 2 + 2 : top);
+    screen_add_notes(screen, notes, is_fitted ? top / 2 + 2 : top);
     add_scope(screen, report);
     for (enum list list = 0; list < LIST_COUNT; list++)
         if (list != LIST_OF_EVENTS || !report->is_folded)
@@ -128,14 +117,10 @@ static void add_all(struct screen *screen, const struct report *report, const st
                              is_fitted && list != LIST_OF_SITES && list != LIST_OF_FUNCTIONS
                                  ? top - top / 4
                                  : top);
-    if (report->lists[LIST_OF_SYSCALLS].count || report->findings.count)
+    /* Findings need the order of the calls, which a baseline does not have. */
+    if ((report->lists[LIST_OF_SYSCALLS].count && !report->collector->health->baseline_inputs) ||
+        report->findings.count)
         add_findings(screen, report, is_fitted ? top / 2 + 1 : top);
-}
-
-static void show(struct screen *screen, FILE *file)
-{
-    fwrite(buffer_slice(&screen->text).data, 1, screen->text.size, file);
-    screen_deinit(screen);
 }
 
 void write_report_text(const struct report *report, const struct notes *notes, size_t top,
@@ -145,7 +130,7 @@ void write_report_text(const struct report *report, const struct notes *notes, s
         struct screen screen = {.has_colour = wants_colour(file), .shows_all = top != 0};
         add_all(&screen, report, notes, tried, top == 0);
         if (top || tried == 1 || screen.lines <= SCREEN_HEIGHT) {
-            show(&screen, file);
+            screen_show(&screen, file);
             return;
         }
         screen_deinit(&screen);
@@ -158,5 +143,5 @@ void write_short_report(const struct report *report, FILE *file)
     add_report_table(&screen, report, LIST_OF_SITES, SHORT_LIST);
     if (report->findings.count)
         add_findings(&screen, report, SHORT_LIST);
-    show(&screen, file);
+    screen_show(&screen, file);
 }

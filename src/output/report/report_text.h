@@ -6,6 +6,7 @@
 
 #include "analysis/report.h"
 #include "model/notes.h"
+#include "output/report/screen.h"
 
 /* `top` bounds each list. With 0 they are cut to fit one screen, and so are long names. */
 void write_report_text(const struct report *report, const struct notes *notes, size_t top,
@@ -13,5 +14,8 @@ void write_report_text(const struct report *report, const struct notes *notes, s
 
 /* Only the first few sites and findings. */
 void write_short_report(const struct report *report, FILE *file);
+
+/* The headline, and up to `top` notes. */
+void screen_add_notes(struct screen *screen, const struct notes *notes, size_t top);
 
 #endif

@@ -1,5 +1,8 @@
 #include "output/report/screen.h"
 
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "util/utf8.h"
 
 void screen_deinit(struct screen *screen)
@@ -79,4 +82,18 @@ void screen_end_line(struct screen *screen)
     buffer_add_char(&screen->text, '\n');
     screen->lines++;
     screen->column = 0;
+}
+
+bool wants_colour(FILE *file)
+{
+    const char *refusal = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    return isatty(fileno(file)) && !(refusal && refusal[0]) &&
+           !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+void screen_show(struct screen *screen, FILE *file)
+{
+    fwrite(buffer_slice(&screen->text).data, 1, screen->text.size, file);
+    screen_deinit(screen);
 }

@@ -2,6 +2,8 @@
 #ifndef OUTPUT_REPORT_SCREEN_H
 #define OUTPUT_REPORT_SCREEN_H
 
+#include <stdio.h>
+
 #include "util/buffer.h"
 
 enum {
@@ -27,6 +29,12 @@ struct screen {
 };
 
 void screen_deinit(struct screen *screen);
+
+/* Whether it is a terminal, and the user has not said no. */
+bool wants_colour(FILE *file);
+
+/* Writes it, and then does as screen_deinit. */
+void screen_show(struct screen *screen, FILE *file);
 
 /* Leaves `reserved` columns of the line free. */
 void screen_add_leaving(struct screen *screen, enum style style, struct slice text,

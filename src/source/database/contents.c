@@ -1,12 +1,10 @@
 #include "source/database/contents.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "model/recording_format.h"
 #include "model/row.h"
 #include "source/database/lookup.h"
-#include "util/number.h"
 
 static struct descriptor descriptor_at(struct lookup *lookup, struct sql_value fd,
                                        struct sql_value file)
@@ -143,45 +141,12 @@ static uint64_t deliver_rows(struct lookup *lookup)
     return count;
 }
 
-static void add_to_field(struct health *health, const struct health_field *field,
-                         struct sql_value value)
-{
-    void *member = (char *)health + field->offset;
-    int64_t amount = integer_or(value, 0);
-    if (field->kind == HEALTH_COUNT && amount > 0)
-        *(uint64_t *)member = saturating_add(*(uint64_t *)member, (uint64_t)amount);
-    if (field->kind == HEALTH_FLAG && amount)
-        *(bool *)member = true;
-    double percent = value.kind == SQL_REAL ? value.real : (double)amount;
-    if (field->kind == HEALTH_PERCENT && percent > *(double *)member)
-        *(double *)member = percent;
-}
-
-static void add_example(struct error *examples, struct slice message)
-{
-    size_t free = 0;
-    while (free < HEALTH_MAX_EXAMPLES && examples[free].message[0])
-        free++;
-    if (free < HEALTH_MAX_EXAMPLES)
-        fail(&examples[free], "%.*s", (int)slice_first(message, sizeof examples->message).size,
-             message.data);
-}
-
 static void read_problems(struct lookup *lookup)
 {
     struct health *health = lookup->reading->health;
     struct sqlite3_stmt *rows = sql_prepare(lookup->sql, "SELECT kind, message FROM problems");
-    for (struct sql_value values[2]; sql_next(lookup->sql, rows, values, COUNT_OF(values));) {
-        struct slice kind = text_or_empty(values[0]);
-        struct slice message = text_or_empty(values[1]);
-        if (slice_is(kind, PROBLEM_UNREADABLE))
-            add_example(health->examples, message);
-        else if (slice_is(kind, PROBLEM_ABSENT_BINARY))
-            add_example(health->absent_examples, message);
-        else if (slice_is(kind, PROBLEM_FOREIGN_ARCH))
-            snprintf(health->foreign_arch, sizeof health->foreign_arch, "%.*s",
-                     (int)slice_first(message, sizeof health->foreign_arch).size, message.data);
-    }
+    for (struct sql_value values[2]; sql_next(lookup->sql, rows, values, COUNT_OF(values));)
+        add_stored_problem(health, text_or_empty(values[0]), text_or_empty(values[1]));
 }
 
 static void read_health(struct lookup *lookup, uint64_t events_before)
@@ -200,7 +165,9 @@ static void read_health(struct lookup *lookup, uint64_t events_before)
         is_finished |= slice_is(name, HEALTH_UNFINISHED) && integer_or(values[1], 1) == 0;
         for (size_t i = 0; i < health_field_count; i++)
             if (slice_is(name, health_fields[i].name))
-                add_to_field(health, &health_fields[i], values[1]);
+                add_to_health(health, &health_fields[i], integer_or(values[1], 0),
+                              values[1].kind == SQL_REAL ? values[1].real
+                                                         : (double)integer_or(values[1], 0));
     }
     if (health->events < events_with_rows)
         health->events = events_with_rows;

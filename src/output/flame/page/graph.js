@@ -144,7 +144,9 @@ class Graph {
     const width = box.width > 3 ? box.width - 1 : box.width;
     const isAside = level < this.zoomed.level || (this.marks && !box.markedShare);
     context.globalAlpha = isAside || this.marks ? 0.6 : 1;
-    context.fillStyle = fillColour(box.hue, kind, ((name + 1) * 5) % 7 - 3);
+    context.fillStyle = this.tree.profile.summary.isDifference
+      ? differenceColour(this.tree.valuesByHue(box))
+      : fillColour(box.hue, kind, ((name + 1) * 5) % 7 - 3);
     context.fillRect(box.x, y, width, LEVEL_HEIGHT - 1);
     if (box.markedShare) {
       context.globalAlpha = 1;
@@ -165,7 +167,7 @@ class Graph {
     // A box that hides what is below it must speak for that too.
     const hidesMore = box.count > 1 || box.width < LEAST_WIDTH;
     if (marks.names && !hidesMore) return marks.names[box.node.name] || 0;
-    return this.tree.markedValue(box, marks.rows) / box.value;
+    return this.tree.markedByHue(box, marks.rows).reduce((sum, each) => sum + each) / box.value;
   }
 
   /** @param {MouseEvent} event */

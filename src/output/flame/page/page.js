@@ -78,9 +78,17 @@ class Page {
     return humanAmount(this.summary.weights[this.view.weight], value);
   }
 
-  /** @param {number} value */
-  amountAndShare(value) {
-    return `${this.amount(value)} (${humanShare(value, this.tree.root.value)})`;
+  /**
+   * @param {number[]} byHue
+   * @param {boolean} withShare
+   */
+  describe(byHue, withShare = true) {
+    const value = byHue.reduce((sum, each) => sum + each);
+    const share = humanShare(value, this.tree.root.value);
+    if (!this.summary.isDifference) return this.amount(value) + (withShare ? ` (${share})` : '');
+    const [before, after] = [value - byHue[Hue.grown], value - byHue[Hue.shrunk]];
+    const change = `${after < before ? '-' : '+'}${this.amount(Math.abs(after - before))}`;
+    return `${this.amount(before)} before, ${this.amount(after)} after (${change})`;
   }
 
   addHeading() {
@@ -234,9 +242,9 @@ class Page {
       button.setAttribute('aria-pressed', String(isPressed()));
     element('reset').toggleAttribute('disabled', !marks && !view.interval && !this.zoomPath.length);
     element('matched').textContent =
-      marks ? `Matched: ${this.amountAndShare(tree.markedValue(tree.root, marks.rows))}` : '';
-    element('total').textContent = `Total: ${this.amount(tree.root.value)}` +
-      (zoomed.level ? `; zoomed to ${this.amountAndShare(zoomed.value)}` : '');
+      marks ? `Matched: ${this.describe(tree.markedByHue(tree.root, marks.rows))}` : '';
+    element('total').textContent = `Total: ${this.describe(tree.valuesByHue(tree.root), false)}` +
+      (zoomed.level ? `; zoomed to ${this.describe(tree.valuesByHue(zoomed))}` : '');
     element('interval').textContent = view.interval ? this.strip.describe(view.interval)
       : this.strip.canvas.hidden ? '' : 'Drag over the strip to select a time';
     this.showLegend();
@@ -270,6 +278,7 @@ class Page {
     this.tree.valuesByHue(this.tree.root).forEach((value, hue) => {
       if (value && hue) add(HUE_NAMES[hue], fillColour(hue));
     });
+    if (this.summary.isDifference) return;
     if (legend.childElementCount > 1) add('mixed', fillColour(MIXED_HUE));
     for (const kind of [Kind.kernel, Kind.jit]) {
       if (this.summary.nameKinds.includes(String(kind))) {
@@ -294,7 +303,7 @@ class Page {
       this.graph.draw();
     }
     element('details').textContent =
-      box ? `${this.graph.labelOf(box)}: ${this.amountAndShare(box.value)}` : '';
+      box ? `${this.graph.labelOf(box)}: ${this.describe(this.tree.valuesByHue(box))}` : '';
     if (box && event && (isNew || tooltip.hidden)) this.fillTooltip(box);
     tooltip.hidden = !box || !event;
     if (!event) return;
@@ -311,7 +320,7 @@ class Page {
     const mark = kind === Kind.kernel ? ' [kernel]' : kind === Kind.jit ? ' [JIT]' : '';
     tooltip.textContent = '';
     append(tooltip, 'div', this.graph.labelOf(box) + mark, 'name');
-    append(tooltip, 'div', this.amountAndShare(box.value));
+    append(tooltip, 'div', this.describe(this.tree.valuesByHue(box)));
 
     const parts = this.tree.valuesByHue(box)
       .map((value, hue) => (value && hue ? `${HUE_NAMES[hue]}: ${this.amount(value)}` : ''))

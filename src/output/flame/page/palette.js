@@ -29,12 +29,26 @@ function leadingHue(byHue) {
  * @param {number} shade From -3 to 3, to tell neighbours apart.
  */
 function fillColour(hue, kind = Kind.application, shade = 0) {
+  if (hue >= Hue.unchanged) return differenceColour(HUE_NAMES.map((_, at) => Number(at === hue)));
   const isPale = kind === Kind.library || kind === Kind.kernel;
   if (hue === MIXED_HUE || kind === Kind.group)
     return `hsl(220,10%,${(isDark() ? (isPale ? 23 : 32) : (isPale ? 87 : 79)) + shade}%)`;
   const [strong, pale] = isDark() ? [[58, 40], [36, 30]] : [[78, 74], [62, 86]];
   const [saturation, light] = isPale ? pale : strong;
   return `hsl(${HUE_ANGLES[hue] + 2 * shade},${saturation}%,${light + shade}%)`;
+}
+
+/**
+ * Red for growth and blue for shrinkage, the stronger the larger their part of the frame.
+ * @param {number[]} byHue
+ */
+function differenceColour(byHue) {
+  const whole = byHue.reduce((sum, each) => sum + each);
+  const net = whole && (byHue[Hue.grown] - byHue[Hue.shrunk]) / whole;
+  const strength = Math.abs(net);
+  const saturation = Math.min(5 * strength, 1) * (isDark() ? 60 : 85);
+  const light = isDark() ? 26 + 14 * strength : 87 - 17 * strength;
+  return `hsl(${net > 0 ? 4 : 208},${saturation}%,${light}%)`;
 }
 
 /**

@@ -19,6 +19,7 @@
  * @property {{verdict: string, summary: string, notes: {level: string, text: string}[]}} health
  * @property {Weight[]} weights
  * @property {string} weight
+ * @property {boolean} isDifference Then each stack has the weight of the side with more of it.
  * @property {boolean} hasFiles
  * @property {boolean} showsComm
  * @property {boolean} isByFile
@@ -31,7 +32,8 @@
  */
 
 const Kind = { application: 0, library: 1, kernel: 2, jit: 3, group: 4 };
-const HUE_NAMES = ['', 'reads', 'writes', 'copies', 'syncs'];
+const HUE_NAMES = ['', 'reads', 'writes', 'copies', 'syncs', 'unchanged', 'grew', 'shrank'];
+const Hue = { unchanged: 5, grown: 6, shrunk: 7 };
 
 /** Where a row's fields are, from its start. Its cells follow: a bucket, then each weight. */
 const Field = { stack: 0, comm: 1, file: 2, hue: 3, cellCount: 4, cells: 5 };

@@ -119,11 +119,12 @@ class Tree {
    * @param {{first: number, end: number}} range
    * @param {Uint8Array} marks
    */
-  markedValue(range, marks) {
-    let sum = 0;
-    for (let at = range.first; at < range.end; at++)
-      if (marks[this.order[at]]) sum += this.values[this.order[at]];
-    return sum;
+  markedByHue({ first, end }, marks) {
+    const { order, values, profile } = this;
+    const sums = HUE_NAMES.map(() => 0);
+    for (let at = first; at < end; at++)
+      if (marks[order[at]]) sums[profile.hues[order[at]]] += values[order[at]];
+    return sums;
   }
 
   /** @param {{first: number, end: number}} range */

@@ -1,0 +1,200 @@
+#include "analysis/diff/common_ground.h"
+
+enum contents {
+    HAS_CALLS,
+    HAS_SAMPLES,
+    HAS_FOLDED,
+};
+
+static enum contents contents_of(const struct collector *collector)
+{
+    if (collector->stand_in && collector->stand_in->is_folded)
+        return HAS_FOLDED;
+    if (collector->selection->event_count)
+        return HAS_SAMPLES;
+    for (size_t i = 0; i < syscall_count; i++)
+        if (syscalls[i].families && collector->is_entry_declared[i])
+            return HAS_CALLS;
+    return collector->stand_in ? HAS_SAMPLES : HAS_CALLS;
+}
+
+static void add_to_list(struct buffer *list, size_t syscall)
+{
+    buffer_printf(list, "%s%s", list->size ? ", " : "", syscalls[syscall].name);
+}
+
+void list_doubtful(struct buffer *out, const struct common_ground *ground)
+{
+    for (size_t i = 0; i < syscall_count; i++)
+        if (ground->syscalls[i].is_doubtful)
+            add_to_list(out, i);
+}
+
+/* Empties `list`. */
+static void note_list(struct notes *notes, struct buffer *list, const char *before,
+                      const char *after)
+{
+    if (list->size)
+        notes_add(notes, NOTE_WARNING, "%s%s%s", before, buffer_string(list), after);
+    buffer_deinit(list);
+}
+
+/* A side without such calls has nothing to contradict. */
+static bool gives(const struct diff_job *job, enum side_name side, size_t syscall,
+                  enum weight weight)
+{
+    const struct coverage *coverage = &job->sides[side].collector->coverage[syscall];
+    return !coverage->calls || coverage->given & 1U << weight;
+}
+
+static bool both_give(const struct diff_job *job, size_t syscall, enum weight weight)
+{
+    return gives(job, BASE, syscall, weight) && gives(job, NEW, syscall, weight);
+}
+
+static void settle_presence(struct syscall_ground *ground, const struct diff_job *job,
+                            size_t syscall, bool is_one_sum)
+{
+    bool is_seen = false;
+    bool is_absent = false;
+    bool is_unsure = false;
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
+        const struct collector *collector = job->sides[side].collector;
+        bool has_it = collector->coverage[syscall].calls || collector->is_entry_declared[syscall];
+        is_seen |= collector->coverage[syscall].calls > 0;
+        is_absent |= !has_it && collector->has_declarations;
+        is_unsure |=
+            !has_it && !collector->has_declarations && job->selection->is_default && !is_one_sum;
+    }
+    ground->is_compared = !is_absent && !is_unsure;
+    ground->is_doubtful = !is_absent && is_unsure && is_seen;
+}
+
+static bool settle_syscalls(struct common_ground *ground, const struct diff_job *job,
+                            struct notes *notes, struct error *error)
+{
+    struct buffer unshared = {0};
+    struct buffer requested = {0};
+    struct buffer sizeless = {0};
+    bool has_any = false;
+    for (size_t i = 0; i < syscall_count; i++) {
+        const struct syscall_choice *choice = &job->selection->syscalls[i];
+        struct syscall_ground *each = &ground->syscalls[i];
+        if (!choice->is_chosen)
+            continue;
+        settle_presence(each, job, i, ground->is_one_sum);
+        has_any |= each->is_compared;
+        bool is_seen = job->sides[BASE].collector->coverage[i].calls ||
+                       job->sides[NEW].collector->coverage[i].calls;
+        if (is_seen && !each->is_compared && !each->is_doubtful)
+            add_to_list(&unshared, i);
+
+        bool has_exits = each->knows_retries = both_give(job, i, WEIGHT_ERRORS);
+        bool wants_requested = choice->needs_entry && !(job->limits.weights & 1U << WEIGHT_BYTES);
+        each->bytes = has_exits && !wants_requested         ? WEIGHT_BYTES
+                      : both_give(job, i, WEIGHT_REQUESTED) ? WEIGHT_REQUESTED
+                                                            : WEIGHT_COUNT;
+        bool gates_bytes = !job->limits.weights || job->limits.weights & 1U << WEIGHT_BYTES;
+        if (each->is_compared && syscalls[i].returns_bytes && gates_bytes && !has_exits &&
+            !wants_requested)
+            add_to_list(each->bytes == WEIGHT_REQUESTED ? &requested : &sizeless, i);
+    }
+    note_list(notes, &unshared, "left out, since only one side recorded them: ", "");
+    note_list(notes, &requested, "comparing bytes requested, not moved, for ",
+              ", since exits were not recorded on both sides");
+    note_list(notes, &sizeless, "the bytes of ",
+              " are left out, since exits were not recorded on both sides");
+    return has_any || fail(error, "%s and %s have no selected syscall in common",
+                           job->sides[BASE].name, job->sides[NEW].name);
+}
+
+static bool check_weights(const struct common_ground *ground, const struct diff_job *job,
+                          struct error *error)
+{
+    static const enum weight optional[] = {WEIGHT_REQUESTED, WEIGHT_TIME, WEIGHT_ERRORS};
+    for (size_t i = 0; i < syscall_count; i++) {
+        for (size_t at = 0; at < COUNT_OF(optional) && ground->syscalls[i].is_compared; at++) {
+            enum weight weight = optional[at];
+            if (!(job->limits.weights & 1U << weight) || both_give(job, i, weight) ||
+                (weight == WEIGHT_REQUESTED && syscalls[i].size_arg == NO_ARG))
+                continue;
+            const struct side *side = &job->sides[gives(job, BASE, i, weight) ? NEW : BASE];
+            return fail(error, "%s cannot give the weight '%s' for %s; %s", side->name,
+                        weight_names[weight], syscalls[i].name,
+                        weight == WEIGHT_TIME && side->collector->health->baseline_inputs
+                            ? "export it with --keep times"
+                            : "record both its entry and its exit");
+        }
+    }
+    return true;
+}
+
+/* Folded stacks beside calls: only the user knows what they are of. */
+static bool weigh_as_selected(struct common_ground *ground, const struct diff_job *job,
+                              struct error *error)
+{
+    unsigned weights = job->limits.weights;
+    for (size_t i = 0; i < syscall_count && !job->limits.weights; i++)
+        if (job->selection->syscalls[i].is_chosen &&
+            (syscalls[i].returns_bytes || syscalls[i].families == FAMILY_SYNCS))
+            weights |= 1U << (job->selection->syscalls[i].weight == WEIGHT_CALLS ? WEIGHT_CALLS
+                                                                                 : WEIGHT_BYTES);
+    ground->only_weight = (enum weight)__builtin_ctz(weights | 1U << WEIGHT_COUNT);
+    return (!job->selection->is_default && weights == 1U << ground->only_weight) ||
+           fail(error, "folded stacks do not say what they count; to compare them with calls, give "
+                       "the selector and the "
+                       "weight that made them, as in: diff writes --weight bytes BASE NEW");
+}
+
+static bool settle_samples(struct common_ground *ground, const struct diff_job *job,
+                           const enum contents contents[SIDE_COUNT], struct error *error)
+{
+    const struct collector *base = job->sides[BASE].collector;
+    const struct collector *new = job->sides[NEW].collector;
+    unsigned weights = job->limits.weights;
+    ground->only_weight = weights ? (enum weight)__builtin_ctz(weights) : WEIGHT_PERIOD;
+    if (weights & (weights - 1))
+        return fail(error, "these inputs have one weight, so give --weight once");
+    if ((contents[BASE] == HAS_SAMPLES || contents[NEW] == HAS_SAMPLES) &&
+        weights & ~(1U << WEIGHT_CALLS))
+        return fail(error, "only I/O syscalls have the weight '%s'",
+                    weight_names[ground->only_weight]);
+    if (contents[BASE] != HAS_SAMPLES || contents[NEW] != HAS_SAMPLES || !base->stand_in ||
+        !new->stand_in)
+        return true;
+    struct slice first = store_string(base->store, base->stand_in->name);
+    struct slice second = store_string(new->store, new->stand_in->name);
+    return slice_equals(first, second) ||
+           fail(error, "%s has %s, and %s has %s", job->sides[BASE].name, first.data,
+                job->sides[NEW].name, second.data);
+}
+
+bool find_common_ground(struct common_ground *ground, const struct diff_job *job,
+                        struct notes *notes, struct error *error)
+{
+    const struct collector *base = job->sides[BASE].collector;
+    const struct collector *new = job->sides[NEW].collector;
+    const enum contents contents[] = {contents_of(base), contents_of(new)};
+    *ground = (struct common_ground){
+        .is_one_sum = contents[BASE] != HAS_CALLS || contents[NEW] != HAS_CALLS,
+        .knows_wake_ups = base->health->naming.has_closes && new->health->naming.has_closes,
+    };
+    if (!base->health->narrowed_exports != !new->health->narrowed_exports &&
+        job->selection->is_default && !filter_is_active(job->filter))
+        return fail(error,
+                    "%s holds only a selection; give diff the selectors and filters that it was "
+                    "exported with",
+                    job->sides[base->health->narrowed_exports ? BASE : NEW].name);
+    if (job->filter->file_glob_count &&
+        (!base->health->naming.opens != !new->health->naming.opens) &&
+        !(base->health->live_recordings && new->health->live_recordings))
+        return fail(error, "--file: %s has no file names",
+                    job->sides[base->health->naming.opens ? NEW : BASE].name);
+    if (contents[BASE] != HAS_CALLS && contents[NEW] != HAS_CALLS)
+        return settle_samples(ground, job, contents, error);
+    if (contents[BASE] == HAS_SAMPLES || contents[NEW] == HAS_SAMPLES)
+        return fail(error, "%s has no I/O calls, but samples of another event",
+                    job->sides[contents[BASE] == HAS_SAMPLES ? BASE : NEW].name);
+    return (!ground->is_one_sum || weigh_as_selected(ground, job, error)) &&
+           settle_syscalls(ground, job, notes, error) && check_weights(ground, job, error);
+}

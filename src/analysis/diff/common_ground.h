@@ -1,0 +1,53 @@
+/* Works out what of two inputs can be compared at all, and how. */
+#ifndef ANALYSIS_DIFF_COMMON_GROUND_H
+#define ANALYSIS_DIFF_COMMON_GROUND_H
+
+#include "analysis/collector.h"
+#include "analysis/diff/limits.h"
+#include "analysis/site.h"
+#include "model/notes.h"
+
+enum side_name {
+    BASE,
+    NEW,
+    SIDE_COUNT,
+};
+
+/* An input, read with DIGEST_PARTS, the default selection, and no filter on names. */
+struct side {
+    const char *name;
+    const struct collector *collector;
+    struct sites *sites;
+};
+
+struct diff_job {
+    struct side sides[SIDE_COUNT];
+    const struct selection *selection;
+    struct filter *filter; /* Not yet started. It is applied to names without their noise. */
+    struct naming naming;
+    struct limits limits;
+};
+
+struct syscall_ground {
+    bool is_compared;
+    bool is_doubtful;  /* One side has it, and the other does not say whether it was recorded. */
+    enum weight bytes; /* The weight that stands for bytes; WEIGHT_COUNT if none can. */
+    bool knows_retries;
+};
+
+struct common_ground {
+    /* With samples or folded stacks there is one sum, and no families. */
+    bool is_one_sum;
+    enum weight only_weight;
+    bool knows_wake_ups;
+    struct syscall_ground syscalls[SYSCALL_LIMIT];
+};
+
+/* Says in `notes` what it narrowed, and fails if the inputs are too unlike. */
+bool find_common_ground(struct common_ground *ground, const struct diff_job *job,
+                        struct notes *notes, struct error *error);
+
+/* Appends the names of the doubtful syscalls. */
+void list_doubtful(struct buffer *out, const struct common_ground *ground);
+
+#endif

@@ -1,0 +1,55 @@
+/* The whole of a diff: gates on totals decide, and call sites explain. */
+#ifndef ANALYSIS_DIFF_COMPARISON_H
+#define ANALYSIS_DIFF_COMPARISON_H
+
+#include "analysis/diff/moves.h"
+
+enum change_kind {
+    CHANGE_GREW,
+    CHANGE_SHRANK,
+    CHANGE_MOVED,
+    CHANGE_KINDS,
+};
+
+struct change {
+    uint32_t site;   /* An id in the comparison's `sites.sums`. */
+    uint32_t origin; /* Of a move; likewise. */
+    uint32_t family;
+    struct both sums;
+    enum outcome outcome; /* The worst that a gate would give it alone. */
+    double score;
+
+    /* These are set only for those that are listed. */
+    struct buffer label;
+    struct buffer origin_label;
+    string_id file;
+    struct slice fork;  /* The last frame that it shares with an unchanged stack; or empty. */
+    struct buffer path; /* The frames from there on, joined by " > ". */
+};
+
+struct changes {
+    struct change *all; /* The largest first. */
+    size_t count;       /* That are listed. */
+    size_t total;
+    size_t capacity;
+};
+
+/* The members point at each other, so it must not be moved. */
+struct comparison {
+    const struct diff_job *job;
+    struct common_ground ground;
+    struct pairs pairs;
+    struct gates gates;
+    struct site_changes sites;
+    enum outcome verdict; /* Never OUTCOME_IMPROVED. */
+    size_t failing_sites; /* With limits for each site. */
+    struct changes changes[CHANGE_KINDS];
+    bool is_judged;
+};
+
+/* Lists up to `top` changes of each kind. Call comparison_deinit even if this fails. */
+bool comparison_init(struct comparison *comparison, const struct diff_job *job, size_t top,
+                     struct notes *notes, struct error *error);
+void comparison_deinit(struct comparison *comparison);
+
+#endif

@@ -1,0 +1,220 @@
+#include "analysis/diff/explanation.h"
+
+#include <stdlib.h>
+
+enum {
+    NOTABLE_PARTS = 20, /* A site with a twentieth of a gate's change helps to explain it. */
+    LONGEST_PATH = 6,
+};
+
+#define FOR_GATES_OF(gate, comparison, wanted)                                   \
+    for (const struct gate *(gate) = (comparison)->gates.all;                    \
+         (gate) < (comparison)->gates.all + (comparison)->gates.count; (gate)++) \
+        if ((gate)->family == (wanted))
+
+enum outcome outcome_of_site(const struct comparison *comparison, uint32_t site)
+{
+    const struct both *sums = &site_sums_at(&comparison->sites, site)->sums;
+    enum outcome worst = OUTCOME_IMPROVED;
+    FOR_GATES_OF(gate, comparison, site_key_at(&comparison->sites, site)->family)
+    {
+        enum outcome outcome =
+            gate_judge(gate, sums->of[BASE][gate->weight], sums->of[NEW][gate->weight]);
+        worst = outcome > worst ? outcome : worst;
+    }
+    return worst;
+}
+
+/*
+ * The change from one side to the other, in units of what the gate allows; 0 if it is not worth a
+ * line. Whatever explains a gate that was exceeded comes before all else.
+ */
+static double score_of(const struct comparison *comparison, uint32_t family,
+                       const struct both *sums, enum side_name from, enum side_name to)
+{
+    const double precedence = 1e15;
+    double best = 0;
+    FOR_GATES_OF(gate, comparison, family)
+    {
+        uint64_t before = sums->of[from][gate->weight];
+        uint64_t after = sums->of[to][gate->weight];
+        if (after <= before)
+            continue;
+        double allowed = gate->threshold / 100 * (double)gate->sums[from];
+        double score = (double)(after - before) /
+                       (allowed > (double)gate->floor ? allowed : (double)gate->floor + 1);
+        bool explains = gate_is_exceeded(gate, gate->sums[from], gate->sums[to]);
+        if (explains && (after - before) >= (gate->sums[to] - gate->sums[from]) / NOTABLE_PARTS)
+            score *= precedence;
+        else if (!gate_is_exceeded(gate, before, after))
+            score = explains ? score / precedence : 0;
+        best = score > best ? score : best;
+    }
+    return best;
+}
+
+static void add_change(struct changes *changes, struct change change)
+{
+    if (change.score <= 0)
+        return;
+    RESERVE(changes->all, changes->capacity, changes->total + 1);
+    changes->all[changes->total++] = change;
+}
+
+static void list_changes(struct comparison *comparison)
+{
+    const struct site_changes *sites = &comparison->sites;
+    for (uint32_t id = 0; id < sites->sums.count; id++) {
+        struct change change = {.site = id,
+                                .family = site_key_at(sites, id)->family,
+                                .sums = site_sums_at(sites, id)->sums,
+                                .outcome = outcome_of_site(comparison, id)};
+        change.score = score_of(comparison, change.family, &change.sums, BASE, NEW);
+        enum change_kind kind = change.score > 0 ? CHANGE_GREW : CHANGE_SHRANK;
+        if (kind == CHANGE_SHRANK)
+            change.score = score_of(comparison, change.family, &change.sums, NEW, BASE);
+        add_change(&comparison->changes[kind], change);
+    }
+    for (uint32_t id = 0; id < sites->moves.count; id++) {
+        const struct move *move = (const void *)table_key(&sites->moves, id).data;
+        struct change change = {.site = move->to,
+                                .origin = move->from,
+                                .family = site_key_at(sites, move->to)->family,
+                                .outcome = OUTCOME_PASS};
+        for (size_t side = 0; side < SIDE_COUNT; side++)
+            memcpy(change.sums.of[side], table_value(&sites->moves, id),
+                   sizeof change.sums.of[side]);
+        FOR_GATES_OF(gate, comparison, change.family)
+        change.score += (double)change.sums.of[NEW][gate->weight] / ((double)gate->sums[NEW] + 1);
+        add_change(&comparison->changes[CHANGE_MOVED], change);
+    }
+}
+
+static int by_score(const void *left, const void *right)
+{
+    const struct change *a = left;
+    const struct change *b = right;
+    if (a->score != b->score)
+        return a->score < b->score ? 1 : -1;
+    return a->site != b->site ? (a->site > b->site) - (a->site < b->site)
+                              : (a->origin > b->origin) - (a->origin < b->origin);
+}
+
+/* The site's pair that changed most in that direction. */
+static uint32_t leading_pair(const struct comparison *comparison, const struct change *change,
+                             enum side_name to)
+{
+    uint32_t best = TABLE_MISSING;
+    double most = -1;
+    for (uint32_t id = 0; id < comparison->pairs.all.count; id++) {
+        if (comparison->sites.site_of_pair[id] != change->site)
+            continue;
+        double score = score_of(comparison, change->family, &pair_at(&comparison->pairs, id)->sums,
+                                to == NEW ? BASE : NEW, to);
+        score += pair_at(&comparison->pairs, id)->most_calls[to] ? 0 : -0.5;
+        if (score > most) {
+            most = score;
+            best = id;
+        }
+    }
+    return best;
+}
+
+/* With its source line, if that side's own stack has one. */
+static void add_label(struct buffer *out, const struct comparison *comparison, uint32_t site,
+                      uint32_t pair, enum side_name side)
+{
+    add_site_label(out, &comparison->sites.sites, site_key_at(&comparison->sites, site)->site);
+    struct sites *own = comparison->job->sides[side].sites;
+    string_id source =
+        site_numbered(own, site_of_stack(own, pair_at(&comparison->pairs, pair)->stacks[side]))
+            ->source;
+    if (source != EMPTY_STRING)
+        buffer_printf(out, " (%s)", store_string(own->store, source).data);
+}
+
+static bool is_unchanged(const struct comparison *comparison, uint32_t pair)
+{
+    const struct both *sums = &pair_at(&comparison->pairs, pair)->sums;
+    bool is_same = true;
+    FOR_GATES_OF(gate, comparison, pair_key_at(&comparison->pairs, pair)->family)
+    {
+        const struct gate any_size = {.threshold = gate->threshold};
+        uint64_t base = sums->of[BASE][gate->weight];
+        uint64_t new = sums->of[NEW][gate->weight];
+        is_same &=
+            !gate_is_exceeded(&any_size, base, new) && !gate_is_exceeded(&any_size, new, base);
+    }
+    return is_same;
+}
+
+static void trace_path(struct comparison *comparison, struct change *change, uint32_t pair)
+{
+    const struct pairs *pairs = &comparison->pairs;
+    struct stack stack = store_stack(&pairs->store, pair_key_at(pairs, pair)->outline);
+    size_t shared = 0;
+    for (uint32_t id = 0; id < pairs->all.count; id++) {
+        struct stack other = store_stack(&pairs->store, pair_key_at(pairs, id)->outline);
+        size_t same = 0;
+        while (same + 1 < stack.depth && same < other.depth &&
+               stack.frames[stack.depth - 1 - same] == other.frames[other.depth - 1 - same])
+            same++;
+        if (same > shared && is_unchanged(comparison, id))
+            shared = same;
+    }
+
+    struct frame_namer *namer = &comparison->sites.sites.namer;
+    change->fork = shared ? frame_name(namer, stack.frames[stack.depth - shared]) : SLICE("");
+    size_t own = stack.depth - shared;
+    for (size_t i = 0; i < own; i++) {
+        bool is_skipped = own > LONGEST_PATH && i >= LONGEST_PATH / 2 && i < own - LONGEST_PATH / 2;
+        if (is_skipped && i > LONGEST_PATH / 2)
+            continue;
+        buffer_add(&change->path, i ? SLICE(" > ") : SLICE(""));
+        buffer_add(&change->path,
+                   is_skipped ? SLICE("...") : frame_name(namer, stack.frames[own - 1 - i]));
+    }
+}
+
+static void describe(struct comparison *comparison, struct change *change, enum change_kind kind)
+{
+    enum side_name side = kind == CHANGE_SHRANK ? BASE : NEW;
+    uint32_t pair = leading_pair(comparison, change, side);
+    add_label(&change->label, comparison, change->site, pair, side);
+    change->file = pair_at(&comparison->pairs, pair)->files[side];
+    change->fork = SLICE("");
+    if (kind == CHANGE_MOVED)
+        add_site_label(&change->origin_label, &comparison->sites.sites,
+                       site_key_at(&comparison->sites, change->origin)->site);
+    else
+        trace_path(comparison, change, pair);
+}
+
+void explain_comparison(struct comparison *comparison, size_t top)
+{
+    list_changes(comparison);
+    for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
+        struct changes *changes = &comparison->changes[kind];
+        if (changes->total == 0)
+            continue;
+        qsort(changes->all, changes->total, sizeof *changes->all, by_score);
+        /* Crumbs are listed only where there is nothing else. */
+        const double crumb = 1e-9;
+        while (kind != CHANGE_MOVED && changes->all[0].score > crumb &&
+               changes->all[changes->total - 1].score <= crumb)
+            changes->total--;
+        changes->count = changes->total < top ? changes->total : top;
+        for (size_t i = 0; i < changes->count; i++)
+            describe(comparison, &changes->all[i], kind);
+    }
+}
+
+void changes_deinit(struct changes *changes)
+{
+    for (size_t i = 0; i < changes->count; i++) {
+        buffer_deinit(&changes->all[i].label);
+        buffer_deinit(&changes->all[i].origin_label);
+        buffer_deinit(&changes->all[i].path);
+    }
+    free(changes->all);
+}

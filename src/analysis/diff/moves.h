@@ -1,0 +1,44 @@
+/* Sums two inputs by call site, and finds the I/O that only went from one site to another. */
+#ifndef ANALYSIS_DIFF_MOVES_H
+#define ANALYSIS_DIFF_MOVES_H
+
+#include "analysis/diff/gate.h"
+
+struct site_key {
+    uint32_t site;
+    uint32_t family;
+};
+
+struct site_sums {
+    struct both sums;           /* What moved counts for its new site on both sides. */
+    uint32_t pairs[SIDE_COUNT]; /* Its largest on each side, plus 1; or 0. */
+};
+
+/* The sites are ids in `site_changes.sums`. */
+struct move {
+    uint32_t from;
+    uint32_t to;
+};
+
+struct site_changes {
+    struct sites sites;
+    uint32_t *site_of_pair; /* Ids in `sums`. */
+    struct table sums;      /* struct site_key -> struct site_sums */
+    struct table moves;     /* struct move -> uint64_t[WEIGHT_COUNT] */
+};
+
+void site_changes_init(struct site_changes *changes, struct pairs *pairs,
+                       const struct gates *gates);
+void site_changes_deinit(struct site_changes *changes);
+
+static inline const struct site_key *site_key_at(const struct site_changes *changes, uint32_t id)
+{
+    return (const void *)table_key(&changes->sums, id).data;
+}
+
+static inline struct site_sums *site_sums_at(const struct site_changes *changes, uint32_t id)
+{
+    return table_value(&changes->sums, id);
+}
+
+#endif

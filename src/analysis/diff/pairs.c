@@ -1,0 +1,186 @@
+#include "analysis/diff/pairs.h"
+
+#include "analysis/digest.h"
+#include "util/number.h"
+
+struct pairer {
+    struct pairs *pairs;
+    const struct diff_job *job;
+    const struct common_ground *ground;
+    struct digester digesters[SIDE_COUNT];
+    string_id renamed_comms[SIDE_COUNT];
+    struct buffer path;
+};
+
+void add_both(struct both *sums, const struct both *more)
+{
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        for (size_t weight = 0; weight < WEIGHT_COUNT; weight++)
+            sums->of[side][weight] = saturating_add(sums->of[side][weight], more->of[side][weight]);
+}
+
+/* If each side has one thread name that the other lacks, the program was built under two names. */
+static void find_renamed_comm(struct pairer *pairer)
+{
+    struct table sides;
+    table_init(&sides, sizeof(unsigned));
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
+        const struct profile *profile = &pairer->job->sides[side].collector->profile;
+        for (size_t i = 0; i < profile->row_count; i++) {
+            string_id comm = digest_comm(&pairer->digesters[side], profile->rows[i].key.comm);
+            *(unsigned *)table_at(&sides, KEY_OF(comm)) |= 1U << side;
+        }
+    }
+    size_t counts[SIDE_COUNT] = {0};
+    string_id own[SIDE_COUNT] = {0};
+    for (uint32_t id = 0; id < sides.count; id++) {
+        for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
+            if (*(unsigned *)table_value(&sides, id) == 1U << side) {
+                counts[side]++;
+                memcpy(&own[side], table_key(&sides, id).data, sizeof *own);
+            }
+        }
+    }
+    if (counts[BASE] == 1 && counts[NEW] == 1)
+        memcpy(pairer->renamed_comms, own, sizeof own);
+    table_deinit(&sides);
+}
+
+/* Names inside the working folder are relative by now, but a pattern may be absolute. */
+static bool passes(struct pairer *pairer, const struct origin *origin, string_id file)
+{
+    struct filter *filter = pairer->job->filter;
+    if (!filter_is_active(filter) ||
+        filter_passes(filter, origin, (struct descriptor){UNKNOWN_ID, file}))
+        return true;
+    struct slice name = store_string(&pairer->pairs->store, file);
+    for (enum side_name side = BASE; side < SIDE_COUNT && filter->file_glob_count; side++) {
+        const struct collector *collector = pairer->job->sides[side].collector;
+        if (!name.size || collector->folder == EMPTY_STRING || slice_starts(name, "/") ||
+            slice_starts(name, "["))
+            continue;
+        pairer->path.size = 0;
+        buffer_printf(&pairer->path, "%s/%s",
+                      store_string(collector->store, collector->folder).data, name.data);
+        if (filter_passes(
+                filter, origin,
+                (struct descriptor){UNKNOWN_ID, store_add_string(&pairer->pairs->store,
+                                                                 buffer_slice(&pairer->path))}))
+            return true;
+    }
+    return false;
+}
+
+static void weigh_row(const struct pairer *pairer, const struct profile_row *row,
+                      uint64_t weights[WEIGHT_COUNT])
+{
+    memcpy(weights, row->weights, sizeof row->weights);
+    const struct common_ground *ground = pairer->ground;
+    if (row->is_call)
+        weights[WEIGHT_BYTES] = ground->syscalls[row->syscall].bytes == WEIGHT_COUNT
+                                    ? 0
+                                    : row->weights[ground->syscalls[row->syscall].bytes];
+    else if (!row->weights[WEIGHT_CALLS])
+        weights[ground->only_weight] = row->weights[WEIGHT_PERIOD];
+}
+
+static bool is_set_apart(struct pairer *pairer, enum side_name side, const struct profile_row *row,
+                         string_id file, bool counts)
+{
+    struct pairs *pairs = pairer->pairs;
+    /* Folded stacks have them, with no way to tell. */
+    if (!row->is_call || pairer->ground->is_one_sum)
+        return false;
+    uint64_t *apart = NULL;
+    if (row->key.trait == TRAIT_RETRY && pairer->ground->syscalls[row->syscall].knows_retries)
+        apart = &pairs->retries[side];
+    else if (pairer->ground->knows_wake_ups && is_wake_up_file(store_string(&pairs->store, file)))
+        apart = &pairs->wake_ups[side];
+    if (apart && counts)
+        *apart = saturating_add(*apart, row->weights[WEIGHT_CALLS]);
+    return apart;
+}
+
+/* Returns whether the filters let it through. */
+static bool add_row(struct pairer *pairer, enum side_name side, const struct profile_row *row,
+                    uint32_t family, string_id own_file, bool is_echo)
+{
+    struct pairs *pairs = pairer->pairs;
+    struct digester *digester = &pairer->digesters[side];
+    string_id file = digest_file(digester, own_file);
+    struct origin origin = {.comm = digest_comm(digester, row->key.comm)};
+    if (pairer->job->filter->pattern_uses)
+        origin.stack = digest_stack(digester, row->key.stack);
+    if (side == BASE && origin.comm == pairer->renamed_comms[BASE] &&
+        !(pairer->job->filter->pattern_uses & 1U << PATTERN_COMM))
+        origin.comm = pairer->renamed_comms[NEW];
+    if (!passes(pairer, &origin, file))
+        return false;
+    if (is_set_apart(pairer, side, row, file, !is_echo))
+        return true;
+
+    struct both sums = {0};
+    weigh_row(pairer, row, sums.of[side]);
+    struct pair_key key = {origin.comm, digest_outline(digester, row->key.stack), family, is_echo};
+    struct pair *pair = table_at(&pairs->all, KEY_OF(key));
+    add_both(&pair->sums, &sums);
+    uint64_t calls = row->weights[WEIGHT_CALLS] ? row->weights[WEIGHT_CALLS] : 1;
+    if (calls > pair->most_calls[side]) {
+        pair->most_calls[side] = calls;
+        pair->stacks[side] = row->key.stack;
+        pair->files[side] = file;
+    }
+    for (size_t weight = 0; weight < WEIGHT_COUNT; weight++) {
+        uint64_t each = sums.of[side][weight] / calls + (sums.of[side][weight] % calls != 0);
+        pairs->largest[weight] = each > pairs->largest[weight] ? each : pairs->largest[weight];
+    }
+    return true;
+}
+
+static void add_calls(struct pairer *pairer, enum side_name side, const struct profile_row *row)
+{
+    uint32_t families = syscalls[row->syscall].families;
+    uint32_t chosen = pairer->job->selection->syscalls[row->syscall].families;
+    bool is_one_sum = pairer->ground->is_one_sum;
+    if (families != FAMILY_IO) {
+        add_row(pairer, side, row, is_one_sum ? 0 : families, row->key.file, false);
+        return;
+    }
+    bool is_written =
+        chosen != FAMILY_READS &&
+        add_row(pairer, side, row, is_one_sum ? 0 : FAMILY_WRITES, row->key.file, false);
+    if (chosen == FAMILY_READS || (chosen != FAMILY_WRITES && !is_one_sum))
+        add_row(pairer, side, row, is_one_sum ? 0 : FAMILY_READS, row->key.source_file, is_written);
+}
+
+void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct common_ground *ground)
+{
+    *pairs = (struct pairs){0};
+    store_init(&pairs->store);
+    table_init(&pairs->all, sizeof(struct pair));
+    filter_start(job->filter, &pairs->store, (struct naming){0});
+    struct pairer pairer = {.pairs = pairs, .job = job, .ground = ground};
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++)
+        digester_init(&pairer.digesters[side], job->sides[side].collector, &pairs->store,
+                      job->naming, NOISE_OF_BUILDS);
+    find_renamed_comm(&pairer);
+
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
+        const struct profile *profile = &job->sides[side].collector->profile;
+        for (const struct profile_row *row = profile->rows;
+             row < profile->rows + profile->row_count; row++) {
+            if (row->is_call && ground->syscalls[row->syscall].is_compared)
+                add_calls(&pairer, side, row);
+            else if (!row->is_call && ground->is_one_sum)
+                add_row(&pairer, side, row, 0, EMPTY_STRING, false);
+        }
+        digester_deinit(&pairer.digesters[side]);
+    }
+    buffer_deinit(&pairer.path);
+}
+
+void pairs_deinit(struct pairs *pairs)
+{
+    table_deinit(&pairs->all);
+    store_deinit(&pairs->store);
+}

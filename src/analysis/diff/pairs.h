@@ -1,0 +1,50 @@
+/* Lays the stacks of two inputs side by side, in one store and without their noise. */
+#ifndef ANALYSIS_DIFF_PAIRS_H
+#define ANALYSIS_DIFF_PAIRS_H
+
+#include "analysis/diff/common_ground.h"
+
+struct both {
+    uint64_t of[SIDE_COUNT][WEIGHT_COUNT];
+};
+
+struct pair_key {
+    string_id comm;
+    stack_id outline;
+    uint32_t family;  /* FAMILY_READS, FAMILY_WRITES or FAMILY_SYNCS; or 0 for the one sum. */
+    uint32_t is_echo; /* The reading half of copies whose writing half is here too. */
+};
+
+struct pair {
+    struct both sums;
+    /* Of its busiest row on each side: the stack in that side's own store, and the file. */
+    stack_id stacks[SIDE_COUNT];
+    string_id files[SIDE_COUNT];
+    uint64_t most_calls[SIDE_COUNT];
+};
+
+struct pairs {
+    struct store store;
+    struct table all; /* struct pair_key -> struct pair */
+    uint64_t retries[SIDE_COUNT];
+    uint64_t wake_ups[SIDE_COUNT];
+    uint64_t largest[WEIGHT_COUNT]; /* Of one call or sample, as far as sums show it. */
+};
+
+void pairs_init(struct pairs *pairs, const struct diff_job *job,
+                const struct common_ground *ground);
+void pairs_deinit(struct pairs *pairs);
+
+static inline const struct pair_key *pair_key_at(const struct pairs *pairs, uint32_t id)
+{
+    return (const void *)table_key(&pairs->all, id).data;
+}
+
+static inline const struct pair *pair_at(const struct pairs *pairs, uint32_t id)
+{
+    return table_value(&pairs->all, id);
+}
+
+void add_both(struct both *sums, const struct both *more);
+
+#endif

@@ -1,0 +1,192 @@
+#include "analysis/digest.h"
+
+#include <stdlib.h>
+
+#include "stack/frame_layer.h"
+#include "util/utf8.h"
+
+struct digested_part {
+    frame_id whole;
+    frame_id outlined;
+    enum frame_layer layer;
+    bool is_hidden; /* From outlines. */
+};
+
+/* A Java frame can have several parts. They are outermost first. */
+struct digested_frame {
+    const struct digested_part *parts;
+    size_t count;
+};
+
+static uint64_t *count_of_stem(struct digester *digester, string_id comm)
+{
+    denoise_comm(&digester->name, store_string(digester->collector->store, comm), true);
+    return table_at(&digester->comm_stems, buffer_slice(&digester->name));
+}
+
+void digester_init(struct digester *digester, const struct collector *collector, struct store *into,
+                   struct naming naming, enum noise noise)
+{
+    const struct store *store = collector->store;
+    *digester = (struct digester){
+        .collector = collector,
+        .into = into,
+        .noise = noise,
+        .frames = must_calloc(store->frames.count, sizeof *digester->frames),
+        .comms = must_calloc(store->strings.count, sizeof *digester->comms),
+        .files = must_calloc(store->strings.count, sizeof *digester->files),
+    };
+    frame_namer_init(
+        &digester->namer, store,
+        (struct naming){.keep_mangled = naming.keep_mangled, .hide_inlined = naming.hide_inlined});
+    table_init(&digester->comm_stems, sizeof(uint64_t));
+    bool *is_counted = must_calloc(store->strings.count, sizeof *is_counted);
+    for (size_t i = 0; i < collector->profile.row_count; i++) {
+        string_id comm = collector->profile.rows[i].key.comm;
+        if (!is_counted[comm])
+            ++*count_of_stem(digester, comm);
+        is_counted[comm] = true;
+    }
+    free(is_counted);
+}
+
+void digester_deinit(struct digester *digester)
+{
+    frame_namer_deinit(&digester->namer);
+    table_deinit(&digester->comm_stems);
+    free(digester->frames);
+    free(digester->comms);
+    free(digester->files);
+    arena_deinit(&digester->memory);
+    buffer_deinit(&digester->name);
+    buffer_deinit(&digester->valid);
+    buffer_deinit(&digester->ids);
+}
+
+/* A baseline holds only valid UTF-8, and must match what it was made from. */
+static struct slice valid_name(struct digester *digester)
+{
+    digester->valid.size = 0;
+    add_valid_utf8(&digester->valid, buffer_slice(&digester->name));
+    return buffer_slice(&digester->valid);
+}
+
+string_id digest_comm(struct digester *digester, string_id comm)
+{
+    if (comm != EMPTY_STRING && !digester->comms[comm]) {
+        bool has_siblings = *count_of_stem(digester, comm) > 1;
+        denoise_comm(&digester->name, store_string(digester->collector->store, comm), has_siblings);
+        digester->comms[comm] = store_add_string(digester->into, valid_name(digester));
+    }
+    return digester->comms[comm];
+}
+
+string_id digest_file(struct digester *digester, string_id file)
+{
+    const struct collector *collector = digester->collector;
+    if (file != EMPTY_STRING && !digester->files[file]) {
+        denoise_file(&digester->name, store_string(collector->store, file),
+                     store_string(collector->store, collector->folder));
+        digester->files[file] = store_add_string(digester->into, valid_name(digester));
+    }
+    return digester->files[file];
+}
+
+static struct digested_part digest_part(struct digester *digester, const struct frame *frame,
+                                        struct slice name)
+{
+    static const uint32_t flags[] = {[LAYER_SYSTEM] = FRAME_OF_SYSTEM,
+                                     [LAYER_RUNTIME] = FRAME_OF_RUNTIME,
+                                     [LAYER_APPLICATION] = FRAME_OF_APPLICATION};
+    denoise_frame(&digester->name, name, digester->noise);
+    name = valid_name(digester);
+    struct digested_part part = {.layer = layer_of_frame(digester->collector->store, frame, name)};
+    uint32_t marks =
+        digester->noise == NOISE_OF_RUNS ? frame->flags & (FRAME_KERNEL | FRAME_JIT) : 0;
+    part.whole = part.outlined =
+        frame_of_shown_name(digester->into, name, flags[part.layer] | marks);
+    part.is_hidden = frame->flags & FRAME_KERNEL ||
+                     (part.layer == LAYER_SYSTEM && frame->symbol == EMPTY_STRING);
+    if (part.layer == LAYER_SYSTEM && !part.is_hidden) {
+        denoise_libc_function(&digester->name, name);
+        part.outlined =
+            frame_of_shown_name(digester->into, buffer_slice(&digester->name), FRAME_OF_SYSTEM);
+    }
+    return part;
+}
+
+static struct digested_frame digest_frame(struct digester *digester, frame_id id)
+{
+    struct digested_frame *digested = &digester->frames[id];
+    if (!digested->parts) {
+        struct buffer parts = {0};
+        for (struct slice names = frame_name(&digester->namer, id); names.size; digested->count++) {
+            struct digested_part part = digest_part(
+                digester, store_frame(digester->collector->store, id), slice_split(&names, ";"));
+            buffer_add(&parts, KEY_OF(part));
+        }
+        digested->parts = (const void *)arena_copy(&digester->memory, buffer_slice(&parts)).data;
+        buffer_deinit(&parts);
+    }
+    return *digested;
+}
+
+/* `ids` is leaf first. */
+static stack_id finish_stack(struct digester *digester)
+{
+    struct slice ids =
+        slice_first(buffer_slice(&digester->ids), MAX_STACK_DEPTH * sizeof(frame_id));
+    digester->ids.size = 0;
+    return ids.size ? store_add_stack(digester->into, (struct stack){(const void *)ids.data,
+                                                                     ids.size / sizeof(frame_id)})
+                    : EMPTY_STACK;
+}
+
+stack_id digest_stack(struct digester *digester, stack_id stack)
+{
+    struct stack frames = shown_frames(&digester->namer, stack);
+    for (size_t i = 0; i < frames.depth; i++) {
+        struct digested_frame frame = digest_frame(digester, frames.frames[i]);
+        for (size_t part = frame.count; part--;)
+            buffer_add(&digester->ids, KEY_OF(frame.parts[part].whole));
+    }
+    return finish_stack(digester);
+}
+
+stack_id digest_outline(struct digester *digester, stack_id stack)
+{
+    struct stack frames = shown_frames(&digester->namer, stack);
+    const struct digested_part *innermost = NULL;
+    const struct digested_part *called =
+        NULL; /* The outermost of libc since the last that is not. */
+    const struct digested_part *last = NULL;
+    for (size_t i = 0; i < frames.depth; i++) {
+        struct digested_frame frame = digest_frame(digester, frames.frames[i]);
+        for (const struct digested_part *part = frame.parts + frame.count; part-- != frame.parts;) {
+            if (part->is_hidden)
+                continue;
+            innermost = innermost ? innermost : part;
+            if (part->layer == LAYER_SYSTEM) {
+                called = part;
+                continue;
+            }
+            if (called)
+                buffer_add(&digester->ids, KEY_OF(called->outlined));
+            if (called || !last || last->outlined != part->outlined)
+                buffer_add(&digester->ids, KEY_OF(part->outlined));
+            called = NULL;
+            last = part;
+        }
+    }
+
+    /* The dynamic linker, or the flush at exit. */
+    if (!last && innermost) {
+        const frame_id lone[] = {
+            innermost->outlined,
+            frame_of_shown_name(digester->into, SLICE("[libc]"), FRAME_OF_APPLICATION)};
+        buffer_add(&digester->ids, KEY_OF(lone));
+    }
+    if (stack_is_truncated(frames))
+        buffer_add(&digester->ids, KEY_OF((frame_id){TRUNCATED_FRAME}));
+    return finish_stack(digester);
+}

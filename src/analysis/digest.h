@@ -1,0 +1,50 @@
+/* Carries a profile's names into another store, without their noise, so that two can be matched. */
+#ifndef ANALYSIS_DIGEST_H
+#define ANALYSIS_DIGEST_H
+
+#include "analysis/collector.h"
+#include "stack/denoise.h"
+
+/* What a profile must keep to be digested. */
+#define DIGEST_PARTS (1U << PART_COMM | 1U << PART_FILE | 1U << PART_STACK | KEEPS_DETAILS)
+
+struct digester {
+    const struct collector *collector;
+    struct store *into;
+    enum noise noise;
+    struct frame_namer namer;
+    struct table comm_stems; /* A name without numbers -> how many of the profile's have it */
+
+    /* By the ids of the collector's store. */
+    struct digested_frame *frames;
+    string_id *comms;
+    string_id *files;
+
+    struct arena memory;
+    struct buffer name, valid, ids;
+};
+
+void digester_init(struct digester *digester, const struct collector *collector, struct store *into,
+                   struct naming naming, enum noise noise);
+void digester_deinit(struct digester *digester);
+
+string_id digest_comm(struct digester *digester, string_id comm);
+string_id digest_file(struct digester *digester, string_id file);
+
+/* Every frame, with its layer in its flags. */
+stack_id digest_stack(struct digester *digester, stack_id stack);
+
+/*
+ * Only what says the same on any machine: without the kernel, and of libc only the function that
+ * was called, since its inside depends on its version and its debug symbols. A repeated frame is
+ * one.
+ */
+stack_id digest_outline(struct digester *digester, stack_id stack);
+
+/* Whether calls on this file only wake a thread up, so that their number depends on timing. */
+static inline bool is_wake_up_file(struct slice file)
+{
+    return slice_is(file, "[eventfd]") || slice_is(file, "[timerfd]");
+}
+
+#endif

@@ -1,0 +1,213 @@
+#include "cli/diff.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "analysis/digest.h"
+#include "cli/format_choice.h"
+#include "cli/health_notes.h"
+#include "cli/load.h"
+#include "cli/message.h"
+#include "cli/selection_notes.h"
+#include "output/destination.h"
+#include "output/diff/diff.h"
+#include "output/diff/wording.h"
+
+const char diff_usage[] =
+    "Usage: syscollapse diff [SELECTOR...] BASE NEW [OPTION...]\n"
+    "Fails if NEW does more I/O than BASE, and names the call sites that account for it.\n"
+    "\n"
+    "  syscollapse export syscollapse.db -o baseline.json\n"
+    "  syscollapse diff baseline.json syscollapse.db\n"
+    "  syscollapse diff writes --per-site --format markdown old.db new.db\n"
+    "  syscollapse diff old.db new.db -o diff.html\n"
+    "\n"
+    "It gates on the bytes and calls of reads and of writes, and on the calls of syncs; --weight,\n"
+    "which may be repeated, picks others. It exits with 0 for a pass, 1 for a regression, 3 if "
+    "lost\n"
+    "events leave it open, and 2 if the inputs cannot be compared.\n";
+
+enum {
+    DEFAULT_TOP = 5
+};
+
+/* In the order of `writers`. */
+static const struct format_choice formats[] = {
+    {"markdown", {".md"}},       {"json", {".json"}}, {"folded", {".folded"}},
+    {"html", {".html", ".htm"}}, {"svg", {".svg"}},   {"text", {""}},
+};
+
+static void (*const writers[])(const struct diff_output *output) = {
+    write_diff_markdown, write_diff_json, write_diff_folded,
+    write_diff_html,     write_diff_svg,  write_diff_text,
+};
+
+/* One input, with options of its own: names are selected and filtered only when both are read. */
+struct input {
+    const char *path;
+    struct options options;
+    struct loaded loaded;
+    struct error error;
+    bool is_read;
+};
+
+static void input_init(struct input *input, const struct options *options, enum side_name side)
+{
+    input->path = options->inputs[side];
+    struct options *own = &input->options;
+    *own = *options;
+    own->profile_parts = DIGEST_PARTS;
+    own->quiet |= side == BASE; /* Two lines of progress would overwrite each other. */
+    own->filter = (struct filter){.has_time_range = options->filter.has_time_range,
+                                  .earliest = options->filter.earliest,
+                                  .latest = options->filter.latest};
+    for (size_t i = 0; i < options->filter.fd_count; i++)
+        filter_add_fd(&own->filter, options->filter.fds[i]);
+    own->selection = (struct selection){.is_survey = true};
+    for (size_t i = 0; i < options->selection.event_count; i++)
+        selection_add_event(&own->selection, options->selection.events[i]);
+    selection_finish(&own->selection, NULL, &input->error);
+    loaded_init(&input->loaded, own);
+}
+
+static void input_deinit(struct input *input)
+{
+    loaded_deinit(&input->loaded);
+    selection_deinit(&input->options.selection);
+    filter_deinit(&input->options.filter);
+}
+
+static void *read_side(void *context)
+{
+    struct input *input = context;
+    struct loaded *loaded = &input->loaded;
+    input->is_read = read_input(input->path, &input->options, &loaded->store, &loaded->health,
+                                collector_sink(&loaded->collector), &input->error) &&
+                     check_times(&loaded->collector, &input->error);
+    if (input->is_read && input->options.filter.fd_count &&
+        (loaded->health.baseline_inputs || loaded->health.folded_inputs))
+        input->is_read = fail(&input->error, "--fd: %s has no descriptors", input->path);
+    return NULL;
+}
+
+static void add_notes_of(struct notes *notes, const struct input *input)
+{
+    struct notes own = {0};
+    add_health_notes(&own, &input->loaded.health);
+    for (size_t i = 0; i < own.count; i++)
+        notes_add(notes, own.all[i].kind, "%s%s%s",
+                  slice_starts(slice_of(own.all[i].text), input->path) ? "" : input->path,
+                  slice_starts(slice_of(own.all[i].text), input->path) ? "" : ": ",
+                  own.all[i].text);
+    notes_deinit(&own);
+}
+
+static bool write_result(struct comparison *comparison, const struct notes *notes,
+                         const struct options *options, struct error *error)
+{
+    struct destination out;
+    if (!destination_open(&out, options->output, error))
+        return false;
+    struct buffer title = {0};
+    buffer_printf(&title, "%s to %s", options->inputs[BASE], options->inputs[NEW]);
+    writers[options->format_index](&(struct diff_output){
+        comparison, notes, options->title ? slice_of(options->title) : buffer_slice(&title),
+        out.file});
+    buffer_deinit(&title);
+
+    bool shows_verdict =
+        out.file == stdout && (writers[options->format_index] == write_diff_text ||
+                               writers[options->format_index] == write_diff_markdown);
+    if (!destination_close(&out, error))
+        return false;
+    if (!options->quiet && !shows_verdict) {
+        print_notes(notes);
+        print_message("diff", "%.*s", (int)notes->headline.size, notes->headline.data);
+    }
+    return true;
+}
+
+static enum exit_status status_of(const struct comparison *comparison,
+                                  const struct options *options)
+{
+    if (comparison->verdict != OUTCOME_PASS)
+        return comparison->verdict == OUTCOME_REGRESSION ? STATUS_REGRESSION : STATUS_INCOMPLETE;
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        if (status_of_reading(options, comparison->job->sides[side].collector->health,
+                              comparison->pairs.all.count) != STATUS_DONE)
+            return STATUS_INCOMPLETE;
+    return STATUS_DONE;
+}
+
+static enum exit_status compare(struct input inputs[SIDE_COUNT], struct options *options)
+{
+    /* Each input has seen to these two. */
+    options->filter.fd_count = 0;
+    options->filter.has_time_range = false;
+    struct diff_job job = {.selection = &options->selection,
+                           .filter = &options->filter,
+                           .naming = options->layout.naming,
+                           .limits = options->limits};
+    struct notes notes = {0};
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        job.sides[side] = (struct side){inputs[side].path, &inputs[side].loaded.collector,
+                                        &inputs[side].loaded.sites};
+        add_notes_of(&notes, &inputs[side]);
+    }
+
+    struct error error;
+    struct comparison comparison;
+    bool ok = comparison_init(&comparison, &job, options->top ? options->top : DEFAULT_TOP, &notes,
+                              &error);
+    if (ok)
+        add_verdict(&notes, &comparison);
+    enum exit_status status = ok && write_result(&comparison, &notes, options, &error)
+                                  ? status_of(&comparison, options)
+                                  : print_failure(&error);
+    comparison_deinit(&comparison);
+    notes_deinit(&notes);
+    return status;
+}
+
+static bool check_usage(struct options *options, struct error *error)
+{
+    if (options->input_count != SIDE_COUNT)
+        return fail(error, "diff takes two inputs, BASE and NEW, and was given %zu",
+                    options->input_count);
+    if (strcmp(options->inputs[BASE], "-") == 0 && strcmp(options->inputs[NEW], "-") == 0)
+        return fail(error, "only one input can be standard input");
+    for (size_t i = 0; i < syscall_count && options->selection.event_count; i++)
+        if (options->selection.syscalls[i].is_chosen)
+            return fail(error, "diff takes selectors or -e, not both");
+    return choose_format(options, formats, COUNT_OF(formats), &options->format_index, error) &&
+           destination_check(options->output, options->inputs, options->input_count, error);
+}
+
+enum exit_status run_diff(struct options *options)
+{
+    struct error error;
+    if (options->input_count == 0)
+        return STATUS_NEEDS_USAGE;
+    if (!check_usage(options, &error))
+        return print_failure(&error);
+
+    struct input *inputs = must_calloc(SIDE_COUNT, sizeof *inputs);
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++)
+        input_init(&inputs[side], options, side);
+    pthread_t beside;
+    bool is_beside =
+        options->threads > 1 && pthread_create(&beside, NULL, read_side, &inputs[BASE]) == 0;
+    if (!is_beside)
+        read_side(&inputs[BASE]);
+    read_side(&inputs[NEW]);
+    if (is_beside)
+        pthread_join(beside, NULL);
+
+    enum exit_status status = inputs[BASE].is_read && inputs[NEW].is_read
+                                  ? compare(inputs, options)
+                                  : print_failure(&inputs[inputs[BASE].is_read ? NEW : BASE].error);
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        input_deinit(&inputs[side]);
+    free(inputs);
+    return status;
+}

@@ -1,0 +1,85 @@
+#include "output/diff/diff.h"
+#include "output/report/report_json.h"
+
+enum {
+    DIFF_VERSION = 1
+};
+
+static json_t *json_of_family(uint32_t family)
+{
+    return family ? json_string(family_name(family)) : json_null();
+}
+
+static json_t *json_of_sides(uint64_t base, uint64_t new)
+{
+    return json_pack("{sI sI sI}", "before", (json_int_t)base, "after", (json_int_t) new,
+                     "difference", (json_int_t) new - (json_int_t)base);
+}
+
+static json_t *json_of_gates(const struct gates *gates)
+{
+    json_t *list = json_array();
+    for (const struct gate *gate = gates->all; gate < gates->all + gates->count; gate++) {
+        json_t *object = json_pack("{so ss ss sI}", "family", json_of_family(gate->family),
+                                   "weight", weight_names[gate->weight], "outcome",
+                                   outcome_names[gate->outcome], "floor", (json_int_t)gate->floor);
+        json_object_update_new(object, json_of_sides(gate->sums[BASE], gate->sums[NEW]));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static json_t *json_of_changes(const struct comparison *comparison, enum change_kind kind)
+{
+    const struct changes *changes = &comparison->changes[kind];
+    const struct store *store = &comparison->pairs.store;
+    json_t *list = json_array();
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct change *change = &changes->all[i];
+        const struct site *site = site_numbered(
+            &comparison->sites.sites, site_key_at(&comparison->sites, change->site)->site);
+        json_t *object =
+            json_pack("{so so so so so so so}", "site", json_of_text(buffer_slice(&change->label)),
+                      "function", json_of_text_or_null(store_string(store, site->function)),
+                      "family", json_of_family(change->family), "file",
+                      json_of_text_or_null(store_string(store, change->file)), "from",
+                      json_of_text_or_null(buffer_slice(&change->origin_label)), "parts_after",
+                      json_of_text_or_null(change->fork), "path",
+                      json_of_text_or_null(buffer_slice(&change->path)));
+        for (const struct gate *gate = comparison->gates.all;
+             gate < comparison->gates.all + comparison->gates.count; gate++)
+            if (gate->family == change->family)
+                json_object_set_new(object, weight_names[gate->weight],
+                                    json_of_sides(change->sums.of[BASE][gate->weight],
+                                                  change->sums.of[NEW][gate->weight]));
+        json_array_append_new(list, object);
+    }
+    return list;
+}
+
+static json_t *json_of_apart(const struct comparison *comparison, const uint64_t counts[SIDE_COUNT])
+{
+    json_t *sides[SIDE_COUNT];
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        sides[side] = comparison->job->sides[side].collector->health->baselines_without_retries
+                          ? json_null()
+                          : json_integer((json_int_t)counts[side]);
+    return json_pack("{so so}", "before", sides[BASE], "after", sides[NEW]);
+}
+
+void write_diff_json(const struct diff_output *output)
+{
+    const struct comparison *comparison = output->comparison;
+    json_t *root = json_pack("{si}", "version", DIFF_VERSION);
+    json_object_update_new(root, json_of_notes(output->notes));
+    json_object_update_new(
+        root, json_pack("{ss sf so so so so so so}", "verdict", outcome_names[comparison->verdict],
+                        "threshold", comparison->job->limits.threshold, "gates",
+                        json_of_gates(&comparison->gates), "grew",
+                        json_of_changes(comparison, CHANGE_GREW), "shrank",
+                        json_of_changes(comparison, CHANGE_SHRANK), "moved",
+                        json_of_changes(comparison, CHANGE_MOVED), "retries",
+                        json_of_apart(comparison, comparison->pairs.retries), "wake_ups",
+                        json_of_apart(comparison, comparison->pairs.wake_ups)));
+    json_write(root, output->file);
+}

@@ -1,0 +1,111 @@
+#include "output/diff/wording.h"
+
+#include <stdio.h>
+
+#include "output/amount.h"
+
+const char *const change_headings[] = {
+    [CHANGE_GREW] = "Grew", [CHANGE_SHRANK] = "Shrank", [CHANGE_MOVED] = "Moved"};
+
+struct human gate_name(const struct gate *gate)
+{
+    struct human name;
+    snprintf(name.text, sizeof name.text, "%s%s%s", gate->family ? family_name(gate->family) : "",
+             gate->family ? " " : "",
+             gate->weight == WEIGHT_PERIOD ? "weight" : weight_names[gate->weight]);
+    return name;
+}
+
+struct human difference_of(enum weight weight, uint64_t base, uint64_t new)
+{
+    struct human text = {"0"};
+    if (base == new)
+        return text;
+    uint64_t size = new > base ? new - base : base - new;
+    char sign = new > base ? '+' : '-';
+    char ratio[32] = "new";
+    if (base && new / 10 >= base)
+        snprintf(ratio, sizeof ratio, "%.0fx", (double)new / (double)base);
+    else if (base)
+        snprintf(ratio, sizeof ratio, "%c%.1f%%", sign, 100 * (double)size / (double)base);
+    snprintf(text.text, sizeof text.text, "%c%.27s (%s)", sign, human_weight(weight, size).text,
+             ratio);
+    return text;
+}
+
+static void list_gates(struct buffer *out, const struct comparison *comparison,
+                       enum outcome outcome)
+{
+    size_t listed = 0;
+    for (const struct gate *gate = comparison->gates.all;
+         gate < comparison->gates.all + comparison->gates.count; gate++)
+        if (gate->outcome == outcome)
+            buffer_printf(out, "%s%s", listed++ ? ", " : "", gate_name(gate).text);
+}
+
+void add_verdict(struct notes *notes, const struct comparison *comparison)
+{
+    struct buffer *line = &notes->headline;
+    struct buffer gates = {0};
+    list_gates(&gates, comparison, comparison->verdict);
+    double threshold = comparison->job->limits.threshold;
+    if (comparison->verdict == OUTCOME_REGRESSION) {
+        notes->verdict = VERDICT_INCOMPLETE;
+        buffer_printf(line, "Regression: %s grew by more than %g%%",
+                      gates.size ? buffer_string(&gates)
+                                 : human_amount(comparison->failing_sites, "call site").text,
+                      threshold);
+    } else if (comparison->verdict == OUTCOME_INCONCLUSIVE) {
+        notes->verdict = VERDICT_UNKNOWN;
+        buffer_printf(line,
+                      "Inconclusive: what is missing from the inputs could change the verdict");
+    } else {
+        notes->verdict = VERDICT_COMPLETE;
+        buffer_printf(line, "Pass: no %s grew by more than %g%% and its floor",
+                      comparison->job->limits.is_per_site ? "total or call site" : "total",
+                      threshold);
+    }
+    buffer_deinit(&gates);
+}
+
+void add_change_amounts(struct buffer *out, const struct comparison *comparison,
+                        const struct change *change, enum change_kind kind)
+{
+    size_t listed = 0;
+    for (const struct gate *gate = comparison->gates.all;
+         gate < comparison->gates.all + comparison->gates.count; gate++) {
+        uint64_t base = change->sums.of[BASE][gate->weight];
+        uint64_t new = change->sums.of[NEW][gate->weight];
+        if (gate->family != change->family || (kind != CHANGE_MOVED && base == new))
+            continue;
+        buffer_printf(out, "%s%s %s", listed++ ? "; " : "", gate_name(gate).text,
+                      human_weight(gate->weight, base).text);
+        if (kind != CHANGE_MOVED)
+            buffer_printf(out, " to %s, %s", human_weight(gate->weight, new).text,
+                          difference_of(gate->weight, base, new).text);
+    }
+}
+
+static struct human count_on(const struct comparison *comparison, const uint64_t counts[SIDE_COUNT],
+                             enum side_name side)
+{
+    bool is_kept = !comparison->job->sides[side].collector->health->baselines_without_retries;
+    return is_kept ? human_count(counts[side]) : (struct human){"(not kept)"};
+}
+
+void add_set_apart(struct buffer *out, const struct comparison *comparison)
+{
+    const struct pairs *pairs = &comparison->pairs;
+    const struct {
+        const char *name;
+        const uint64_t *counts;
+    } kinds[] = {{"EAGAIN and interrupted calls", pairs->retries},
+                 {"eventfd and timerfd wake-ups", pairs->wake_ups}};
+    size_t listed = 0;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (kinds[i].counts[BASE] || kinds[i].counts[NEW])
+            buffer_printf(out, "%s%s %s to %s",
+                          listed++ ? "; " : "Not gated, since they depend on timing: ",
+                          kinds[i].name, count_on(comparison, kinds[i].counts, BASE).text,
+                          count_on(comparison, kinds[i].counts, NEW).text);
+}
