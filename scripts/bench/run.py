@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import gate
 import page
 import recording
 from inputs import Inputs
@@ -124,6 +125,7 @@ BENCHMARKS: dict[str, Callable[[Path, Inputs], None]] = {
     "processes": processes,
     "memory": memory,
     "page": page.opening,
+    "diff": gate.comparing,
     "record-cost": recording.cost,
     "record-pipeline": recording.pipeline,
     "record-memory": recording.memory,

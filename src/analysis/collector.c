@@ -262,6 +262,7 @@ static void take_sample(struct collector *collector, const struct event *event)
              profile_keeps(&collector->profile, PART_FD))
         descriptor = descriptor_in_fields(descriptors, event);
 
+    collector->filter->comm_is_frame = event->type->is_folded;
     bool is_admitted = passes(collector, &event->origin, descriptor);
     struct profile_row *row = row_for(collector, is_admitted, event->type->name, &event->origin,
                                       descriptor, (struct details){0});

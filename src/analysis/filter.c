@@ -182,5 +182,7 @@ bool filter_passes(struct filter *filter, const struct origin *origin, struct de
     if (uses & comm && !(match_comm(filter, origin->comm) & comm))
         return false;
     unsigned matches = uses & (focus | ignore) ? match_stack(filter, origin->stack) : 0;
+    if (filter->comm_is_frame && uses & (focus | ignore))
+        matches |= match_comm(filter, origin->comm);
     return (matches & focus) == (uses & focus) && !(matches & ignore);
 }

@@ -26,6 +26,8 @@ struct filter {
     uint64_t earliest; /* Both ends are included. */
     uint64_t latest;
 
+    bool comm_is_frame; /* As in folded stacks. Set it before filter_passes. */
+
     struct frame_namer namer;
     /* One byte for each id, since each is matched once. */
     struct buffer comm_matches, file_matches, frame_matches, stack_matches;

@@ -24,7 +24,7 @@ static void explain_syncs(struct buffer *out, const struct finding *finding)
 
 static void explain_rereads(struct buffer *out, const struct finding *finding)
 {
-    buffer_printf(out, "opened and read %s more times, with no write in between",
+    buffer_printf(out, "opened and read %s more times, with no write seen in between",
                   human_count(finding->sums.calls).text);
 }
 
@@ -60,7 +60,7 @@ static const struct rule rules[SYMPTOM_COUNT] = {
         15, 0, true, WEIGHT_TIME, explain_syncs},
     [SYMPTOM_REREADS] = {
         "reread", "The same file is read again and again",
-        "read it once, and keep what was read",
+        "read it once and keep what was read, or at least keep it open",
         15, 8, false, WEIGHT_CALLS, explain_rereads},
     [SYMPTOM_SPINNING] = {
         "eagain-spin", "Spinning on EAGAIN", "wait with poll or epoll until the descriptor is ready",

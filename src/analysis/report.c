@@ -127,7 +127,7 @@ static double rank_of(const struct report *report, enum list list, const struct 
     static const enum weight telling[] = {WEIGHT_BYTES, WEIGHT_CALLS, WEIGHT_TIME};
     if (list >= LIST_OF_EVENTS)
         return share(tally, &report->samples, report->sample_weight);
-    if (report->order != WEIGHT_COUNT)
+    if (report->order != WEIGHT_COUNT && report->calls.weights[report->order])
         return share(tally, &report->calls, report->order);
     double highest = 0;
     for (size_t i = 0; i < COUNT_OF(telling); i++)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "stack/denoise.h"
 #include "stack/frame_layer.h"
 
 struct frame_role {
@@ -39,6 +40,7 @@ static struct frame_role find_role(struct sites *sites, frame_id id)
     struct store *store = sites->store;
     const struct frame *frame = store_frame(store, id);
     struct frame_role role = {.is_in_kernel = frame->flags & FRAME_KERNEL, .is_known = true};
+    struct buffer name = {0};
     /* Of Java methods that were inlined into one frame, the innermost of the application's. */
     for (struct slice parts = frame_name(&sites->namer, id); parts.size;) {
         struct slice part = slice_split(&parts, ";");
@@ -46,10 +48,14 @@ static struct frame_role find_role(struct sites *sites, frame_id id)
         enum frame_layer layer = layer_of_frame(store, frame, part);
         if (layer >= role.layer) {
             role.layer = layer;
-            role.site.function =
-                frame->symbol == EMPTY_STRING ? EMPTY_STRING : store_add_string(store, part);
+            /* One function is one site, in whichever tier of a JIT it ran. */
+            denoise_frame(&name, part, NOISE_OF_RUNS);
+            role.site.function = frame->symbol == EMPTY_STRING
+                                     ? EMPTY_STRING
+                                     : store_add_string(store, buffer_slice(&name));
         }
     }
+    buffer_deinit(&name);
     role.site.source = frame->source;
     if (!(frame->flags & FRAME_JIT))
         role.site.binary =

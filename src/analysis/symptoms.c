@@ -24,9 +24,7 @@ struct descriptor_past {
     uint8_t tiny_family; /* Of the last call, if that was tiny. */
     bool was_read_oversized;
     bool was_refused; /* With EAGAIN, which ended at `refused_at`. */
-    bool is_unread;   /* Since it was opened. */
     uint64_t refused_at;
-    uint64_t open_cost;
 };
 
 struct file_past {
@@ -34,8 +32,12 @@ struct file_past {
     uint64_t writes;
 };
 
-/* What a process knows of a file: 1 more than its `writes` when the process last began to read. */
-typedef uint64_t reader_past;
+/* Of one file in one process, which may read it through a copy of the descriptor. */
+struct reader_past {
+    uint64_t version; /* 1 more than the file's `writes` when it was last read; 0 before. */
+    uint64_t open_cost;
+    bool is_unread; /* Since it was opened. */
+};
 
 void symptoms_init(struct symptoms *symptoms, const struct store *store)
 {
@@ -43,7 +45,7 @@ void symptoms_init(struct symptoms *symptoms, const struct store *store)
     table_init(&symptoms->sums, sizeof(struct symptom_sums));
     table_init(&symptoms->descriptors, sizeof(struct descriptor_past));
     table_init(&symptoms->files, sizeof(struct file_past));
-    table_init(&symptoms->readers, sizeof(reader_past));
+    table_init(&symptoms->readers, sizeof(struct reader_past));
     table_init(&symptoms->failures, sizeof(uint64_t));
 }
 
@@ -130,9 +132,15 @@ static void take_open(struct symptoms *symptoms, struct sighting seen)
 {
     const struct call *call = seen.call;
     if (call_succeeded(call)) {
-        *(struct descriptor_past *)of_process(&symptoms->descriptors, call,
-                                              (uint32_t)call->result) = (struct descriptor_past){
-            .file = call->path, .is_unread = true, .open_cost = cost_of(call)};
+        /* A log that is opened for each line is still written in tiny pieces. */
+        struct descriptor_past *past =
+            of_process(&symptoms->descriptors, call, (uint32_t)call->result);
+        bool goes_on = past->file == call->path && past->tiny_family == FAMILY_WRITES;
+        *past = (struct descriptor_past){.file = call->path,
+                                         .tiny_family = goes_on ? FAMILY_WRITES : 0};
+        struct reader_past *reader = of_process(&symptoms->readers, call, call->path);
+        reader->is_unread = true;
+        reader->open_cost = cost_of(call);
     } else if (call->has_result) {
         uint64_t *failures = of_process(&symptoms->failures, call, call->origin.stack);
         note(symptoms, SYMPTOM_FAILING_OPENS, seen, ++*failures > FREE_FAILURES);
@@ -156,14 +164,14 @@ static void note_write(struct symptoms *symptoms, string_id name, uint64_t bytes
     file->writes++;
 }
 
-/* Their calls carry one message each, so they cannot be larger. */
-static bool has_fixed_messages(struct slice file)
+/* These carry one message in each call; and a perf map is written only for our sake. */
+static bool cannot_be_buffered(struct slice file)
 {
     static const char *const kinds[] = {"[eventfd]", "[timerfd]", "[signalfd]", "[inotify]"};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (slice_is(file, kinds[i]))
             return true;
-    return false;
+    return frame_flags_of_binary(file) == FRAME_JIT;
 }
 
 /* A cut name may stand for many files, and these folders have new contents at every read. */
@@ -173,21 +181,19 @@ static bool may_differ_each_time(struct slice file)
            slice_starts(file, "/sys/") || slice_starts(file, "/dev/");
 }
 
-static void watch_rereading(struct symptoms *symptoms, struct sighting seen,
-                            struct descriptor_past *past)
+static void watch_rereading(struct symptoms *symptoms, struct sighting seen, string_id file)
 {
-    if (!past->is_unread || !seen.bytes)
+    struct reader_past *reader = of_process(&symptoms->readers, seen.call, file);
+    if (!reader->is_unread || !seen.bytes)
         return;
-    past->is_unread = false;
-    if (may_differ_each_time(store_string(symptoms->store, past->file)))
+    reader->is_unread = false;
+    if (may_differ_each_time(store_string(symptoms->store, file)))
         return;
-    reader_past now = file_past(symptoms, past->file)->writes + 1;
-    reader_past *before = of_process(&symptoms->readers, seen.call, past->file);
-    seen.more_cost = past->open_cost;
-    /* Most files are read once, and would only fill the table. */
-    if (*before == now)
+    uint64_t version = file_past(symptoms, file)->writes + 1;
+    seen.more_cost = reader->open_cost;
+    if (reader->version == version)
         note(symptoms, SYMPTOM_REREADS, seen, true);
-    *before = now;
+    reader->version = version;
 }
 
 static void watch_buffer(struct symptoms *symptoms, struct sighting seen,
@@ -221,10 +227,14 @@ static void watch_size(struct symptoms *symptoms, struct sighting seen,
                        struct descriptor_past *past)
 {
     uint8_t family = seen.call->syscall->families;
-    /* A short read is not the reader's doing. */
-    uint64_t size = family == FAMILY_READS ? requested_by(seen.call) : seen.bytes;
-    bool is_tiny = family != FAMILY_IO && seen.bytes && size < TINY_SIZE &&
-                   !has_fixed_messages(store_string(symptoms->store, past->file));
+    /* A short read from a pipe or socket is not the reader's doing. readv does not show its size.
+     */
+    struct slice file = store_string(symptoms->store, past->file);
+    bool goes_by_result = family != FAMILY_READS ||
+                          (seen.call->syscall->size_arg == NO_ARG && !slice_starts(file, "["));
+    uint64_t size = goes_by_result ? seen.bytes : requested_by(seen.call);
+    bool is_tiny =
+        family != FAMILY_IO && seen.bytes && size < TINY_SIZE && !cannot_be_buffered(file);
     if (is_tiny)
         note(symptoms, family == FAMILY_READS ? SYMPTOM_TINY_READS : SYMPTOM_TINY_WRITES, seen,
              past->tiny_family == family);
@@ -267,6 +277,6 @@ void symptoms_take(struct symptoms *symptoms, const struct call *call, uint32_t 
     watch_size(symptoms, seen, past);
     if (families == FAMILY_READS) {
         watch_buffer(symptoms, seen, past);
-        watch_rereading(symptoms, seen, past);
+        watch_rereading(symptoms, seen, past->file);
     }
 }

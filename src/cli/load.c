@@ -110,7 +110,8 @@ enum exit_status load_and_write(struct options *options,
                         collector_sink(&loaded->collector), &error);
     /* Unless a weight was asked for, a report or a graph makes do with those that there are. */
     bool needs_weight = options->command == COMMAND_COLLAPSE || options->has_weight;
-    ok = ok && check_times(&loaded->collector, &error) &&
+    ok = ok && check_mixture(&loaded->collector, &error) &&
+         check_times(&loaded->collector, &error) &&
          (!needs_weight || check_weights(&loaded->collector, &error));
     enum exit_status status = ok ? write(loaded, options) : print_failure(&error);
     loaded_deinit(loaded);

@@ -82,6 +82,19 @@ bool check_times(const struct collector *collector, struct error *error)
                 collector->health->text_inputs ? "; add +time to perf script's -F" : "");
 }
 
+bool check_mixture(const struct collector *collector, struct error *error)
+{
+    bool has_folded = false;
+    bool has_events = false;
+    for (size_t i = 0; i < collector->census_size; i++) {
+        const struct event_type *type = collector->census[i].type;
+        has_folded |= type && type->is_folded;
+        has_events |= type && !type->is_folded;
+    }
+    return !has_folded || !has_events ||
+           fail(error, "folded stacks cannot be added to events; fold the other inputs first");
+}
+
 bool check_weights(const struct collector *collector, struct error *error)
 {
     enum weight weight = collector->selection->event_weight;
@@ -211,11 +224,6 @@ static bool has_source_lines(const struct store *store)
 void add_selection_notes(struct notes *notes, const struct collector *collector,
                          const struct options *options)
 {
-    if (collector->health->folded_inputs &&
-        (!collector->stand_in || !collector->stand_in->is_folded) &&
-        collector->selection->is_default)
-        notes_add(notes, NOTE_WARNING,
-                  "the folded stacks are left out, since they cannot be added to events");
     if (collector->stand_in && !collector->stand_in->is_folded)
         notes_add(notes, NOTE_REMARK, "the input has no I/O syscall; counting its first event, %s",
                   event_name(collector, collector->stand_in));

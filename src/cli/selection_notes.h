@@ -10,6 +10,8 @@
 bool check_times(const struct collector *collector, struct error *error);
 bool check_weights(const struct collector *collector, struct error *error);
 
+bool check_mixture(const struct collector *collector, struct error *error);
+
 void add_selection_notes(struct notes *notes, const struct collector *collector,
                          const struct options *options);
 

@@ -52,9 +52,11 @@ bool looks_folded(struct stream *stream)
         uint64_t weight;
         if (is_blank_or_comment(line))
             continue;
-        if (is_blank(line.data[0]) || is_certain_header(line) || slice_find_char(line, '\0') ||
-            !take_weight(&line, &weight))
+        if (is_blank(line.data[0]) || is_certain_header(line) || slice_find_char(line, '\0'))
             return has_stack && count >= SNIFFED_LINES;
+        has_words |= slice_find_char(line, '\t') != NULL;
+        if (!take_weight(&line, &weight))
+            return has_stack;
         has_stack |= slice_find_char(line, ';') != NULL;
         has_words |= slice_find_char(line, ' ') != NULL;
         count++;

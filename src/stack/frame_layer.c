@@ -17,7 +17,11 @@ static const char runtime_binaries[] =
 
 /* For static programs, inlined wrappers and folded stacks, where no binary gives libc away. */
 static const char system_functions[] =
-    "__* _IO_* _dl_* _nl_* _start start_thread clone clone3 syscall new_do_write buffered_vfprintf "
+    "__libc_* __GI_* ___* __read* __write* __pread* __pwrite* __open* __send* __recv* __fread* "
+    "__fwrite* __fgets* __fflush* __fsync __fdatasync __getdelim __printf* __fprintf* __vprintf* "
+    "__vfprintf* __overflow __uflow __underflow __stdio_* __syscall* __internal_syscall* __isoc* "
+    "__run_exit_handlers __clone* __cxa_* __restore_rt "
+    "_IO_* _dl_* _nl_* _start start_thread clone clone3 syscall new_do_write buffered_vfprintf "
     "outstring_func printf_core entry_SYSCALL* do_syscall* "
     "read write pread# pwrite# readv writev preadv# pwritev# preadv64v2 pwritev64v2 recv recvfrom "
     "recvmsg "
@@ -31,7 +35,7 @@ static const char system_functions[] =
 
 static const char runtime_functions[] =
     /* C++ and Rust */
-    "std::* core::* alloc::* "
+    "std::* __gnu_cxx::* __rust* core::* alloc::* "
     /* Go */
     "runtime.* runtime/* syscall.* internal/* os.* os/* io.* io/* bufio.* bytes.* strings.* fmt.* "
     "log.* log/* net.* net/* crypto/* compress/* encoding/* golang.org/x/sys/* "
@@ -39,7 +43,8 @@ static const char runtime_functions[] =
     "java/* java.* javax/* javax.* sun/* sun.* jdk/* jdk.* Java_java_* Java_sun_* Java_jdk_* "
     "Interpreter call_stub StubRoutines* JavaCalls::* "
     /* Python and node */
-    "Py* _Py* py_trampoline* Builtins_* Builtin:* BytecodeHandler:* v8::* node::* uv_*";
+    "_Py* Py_* PyEval_* PyObject_* PyRun_* PyImport_* PyVectorcall_* PyCFunction_* "
+    "py_trampoline* Builtins_* Builtin:* BytecodeHandler:* v8::* node::* uv__* uv_fs_* uv_run";
 
 static const char system_sources[] = "stdio.h stdio2.h unistd.h fcntl2.h socket2.h";
 

@@ -64,7 +64,7 @@ CUT_NAME = "a_name_of_which_the_kernel_keeps_no_more_than_the_first_63_byte"
 def assert_files_match(recording, calls, folder):
     """For `record`, whose names are absolute, and which may have found the whole of the cut one."""
     def as_in_ledger(line):
-        return re.sub(rf"^{CUT_NAME}[^;]*", CUT_NAME + "...", line.removeprefix(f"{folder}/"))
+        return re.sub(rf"^{CUT_NAME}[^;]*", CUT_NAME + "...", line.removeprefix(f"{folder}/" if folder else ""))
 
     for family, file_of in FILE_OF.items():
         chosen = [call for call in calls if file_of(call) != "-"]

@@ -24,7 +24,7 @@ def habits(build):
         ("tiny_reads", "tiny-reads", "tiny_reads", 1000, "moved 16 B each on average: {}/data"),
         ("tiny_writes", "tiny-writes", "tiny_writes", 1000, "moved 10 B each on average: {}/log"),
         ("sync_per_write", "sync-per-write", "write_and_sync", 20, "100 B written before each"),
-        ("rereads", "reread", "load", 49, "49 more times, with no write in between: {}/settings"),
+        ("rereads", "reread", "load", 49, "49 more times, with no write seen in between"),
         ("spins", "eagain-spin", "spins", 1000, "1,000 calls gave EAGAIN"),
         ("oversized_buffer", "oversized-buffer", "oversized_buffer", 100, "1.0 MiB and got 300 B"),
         ("failing_opens", "failing-opens", "probe", 200, "200 opens failed: {}/absent"),
@@ -84,6 +84,12 @@ def test_sqlite_syncs_for_each_row_unless_they_share_a_transaction(here):
     assert findings(DB)[0]["rule"] == "sync-per-write"
     run("record", "sqlite3", "a.db", f"begin; {rows} commit")
     assert findings(DB) == []
+
+
+def test_a_shell_loop_that_opens_a_file_for_each_line(here):
+    (here / "settings").write_text("a\n")
+    run("record", "bash", "-c", "for i in {1..300}; do read x <settings; echo $x >>log; done")
+    assert {found["rule"] for found in findings(DB)} == {"reread", "tiny-writes"}
 
 
 def test_findings_follow_the_selection(here, habits):

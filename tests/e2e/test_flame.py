@@ -195,6 +195,7 @@ def test_a_finding_highlights_its_stacks(show):
     finding.click()
     assert page["matched"].text == "Matched: 320 ms (89.1%)"
     assert page.colour(4, 0.5) == page.colour(0, 0.5) != page.colour(4, 0.99)
+    assert page.colour(0, 0.01) != page.colour(0, 0.9) == page.colour(0, 0.5)
     finding.click()
     assert page["matched"].text == ""
 

@@ -99,8 +99,10 @@ def jit(name):
         (
             ["read", "uv__fs_work+0x1 (/usr/bin/node)", jit("JS:*readSync node:fs:704:18")]
             + [jit("JS:~main /srv/a.js:3:1")],
-            "JS:~main /srv/a.js:3:1",
+            "JS:main /srv/a.js:3:1",
         ),
+        (["read", "PyramidLoad", "main"], "PyramidLoad [kiln]"),
+        (["read", "__load_map", "main"], "__load_map [kiln]"),
         (
             ["read", "[unknown] (/usr/lib/libdb.so.5.3)", "db_get+0x1 (/usr/lib/libdb.so.5.3)"],
             "db_get [libdb.so]",
@@ -247,4 +249,11 @@ def test_a_bad_folded_line_is_named_and_the_rest_counts(tmp_path):
     assert "standard input:5: this line is not" in done.err and "app;main 6\n" in done.out
     (tmp_path / "a.folded").write_text(FOLDED)
     assert fold(tmp_path / "a.folded", tmp_path / "a.folded")["idle"] == 198
-    assert "folded stacks are left out" in run(tmp_path / "a.folded", "-", stdin=entry()).err
+    assert "cannot be added" in run(tmp_path / "a.folded", "-", stdin=entry(), status=2).err
+    assert run(stdin="a;b 1\na;c").out == "a;b 1\n"
+    assert "found no sample" in run(stdin="name\t1\nother\t2\n", status=2).err
+
+
+def test_filters_see_the_first_part_of_a_folded_line():
+    assert fold("--focus", "^main$", stdin="main;a 1\nidle;b 2\n") == {"main;a": 1}
+    assert fold("--ignore", "^main$", stdin="main;a 1\nidle;b 2\n") == {"idle;b": 2}

@@ -167,6 +167,7 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
 
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
         const struct profile *profile = &job->sides[side].collector->profile;
+        job->filter->comm_is_frame = job->sides[side].collector->health->folded_inputs;
         for (const struct profile_row *row = profile->rows;
              row < profile->rows + profile->row_count; row++) {
             if (row->is_call && ground->syscalls[row->syscall].is_compared)

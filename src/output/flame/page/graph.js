@@ -10,7 +10,7 @@
  * @property {number} x
  * @property {number} width
  * @property {number} [hue] These two are found when it is first drawn.
- * @property {number} [markedShare]
+ * @property {number[][]} [marked] The start and end of each highlighted run, in pixels.
  *
  * @typedef {object} Marks
  * @property {Uint8Array} rows
@@ -138,20 +138,21 @@ class Graph {
    */
   fillBox(context, box, y) {
     if (box.hue === undefined) box.hue = leadingHue(this.tree.valuesByHue(box));
-    if (box.markedShare === undefined) box.markedShare = this.markedShareOf(box);
+    if (!box.marked) box.marked = this.markedRuns(box);
     const { name, level } = box.node;
     const kind = box.count > 1 ? Kind.library : this.tree.profile.kindOf(name);
     const width = box.width > 3 ? box.width - 1 : box.width;
-    const isAside = level < this.zoomed.level || (this.marks && !box.markedShare);
+    const isAside = level < this.zoomed.level || (this.marks && !box.marked.length);
     context.globalAlpha = isAside || this.marks ? 0.6 : 1;
     context.fillStyle = this.tree.profile.summary.isDifference
       ? differenceColour(this.tree.valuesByHue(box))
       : fillColour(box.hue, kind, ((name + 1) * 5) % 7 - 3);
     context.fillRect(box.x, y, width, LEVEL_HEIGHT - 1);
-    if (box.markedShare) {
+    for (const [start, end] of box.marked) {
       context.globalAlpha = 1;
       context.fillStyle = highlightColour();
-      context.fillRect(box.x, y, Math.max(width * box.markedShare, 1), LEVEL_HEIGHT - 1);
+      const size = Math.max(Math.min(end, width) - start, 1);
+      context.fillRect(box.x + start, y, size, LEVEL_HEIGHT - 1);
     }
     if (markColour(kind)) {
       context.fillStyle = markColour(kind);
@@ -161,13 +162,23 @@ class Graph {
   }
 
   /** @param {Box} box */
-  markedShareOf(box) {
+  markedRuns(box) {
     const { marks } = this;
-    if (!marks || !box.value) return 0;
+    if (!marks || !box.value) return [];
     // A box that hides what is below it must speak for that too.
     const hidesMore = box.count > 1 || box.width < LEAST_WIDTH;
-    if (marks.names && !hidesMore) return marks.names[box.node.name] || 0;
-    return this.tree.markedByHue(box, marks.rows).reduce((sum, each) => sum + each) / box.value;
+    if (marks.names && !hidesMore) return marks.names[box.node.name] ? [[0, box.width]] : [];
+
+    const { order, values } = this.tree;
+    const runs = [];
+    for (let at = box.first, x = 0; at < box.end; at++) {
+      const start = x;
+      x += (values[order[at]] * box.width) / box.value;
+      if (!marks.rows[order[at]]) continue;
+      if (runs.length && start - runs[runs.length - 1][1] < 1) runs[runs.length - 1][1] = x;
+      else runs.push([start, x]);
+    }
+    return runs;
   }
 
   /** @param {MouseEvent} event */

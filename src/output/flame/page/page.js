@@ -28,9 +28,10 @@ function append(parent, tag, text = '', className = '') {
  */
 function matcherFor(query) {
   const lower = query.toLowerCase();
-  if (!/^\/.+\/$/.test(query)) return (name) => name.toLowerCase().includes(lower);
+  const [, source, flags] = /^\/(.+)\/(i?)$/.exec(query) || [];
+  if (!source) return (name) => name.toLowerCase().includes(lower);
   try {
-    const pattern = new RegExp(query.slice(1, -1));
+    const pattern = new RegExp(source, flags);
     return (name) => pattern.test(name) || name.includes(query);
   } catch (error) {
     return (name) => name.includes(query);

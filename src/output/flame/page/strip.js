@@ -21,6 +21,7 @@ class Strip {
     this.isDragging = false;
 
     canvas.addEventListener('pointerdown', (event) => {
+      if (event.button !== 0) return;
       canvas.setPointerCapture(event.pointerId);
       this.anchor = this.bucketAt(event);
       this.isDragging = false;
@@ -31,8 +32,8 @@ class Strip {
       if (this.isDragging) this.reachTo(this.bucketAt(event));
     });
     // A click selects one bucket, or undoes a selection.
-    canvas.addEventListener('pointerup', () => {
-      if (this.isDragging) return;
+    canvas.addEventListener('pointerup', (event) => {
+      if (this.isDragging || event.button !== 0) return;
       if (this.interval) onSelect(null);
       else this.reachTo(this.anchor);
     });

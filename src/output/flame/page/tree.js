@@ -59,7 +59,7 @@ class Tree {
     this.hueSums = new Map();
     this.overTime = profile.overTime(view.weight, () => true);
 
-    // Room for splitting. The counts are by name plus 1, and are all 0 between splits.
+    // Room for splitting. The counts are by name, and are all 0 between splits.
     this.counts = new Int32Array(names.length + 1);
     this.keys = new Int32Array(profile.rowCount);
     this.moved = new Int32Array(profile.rowCount);
@@ -87,9 +87,12 @@ class Tree {
   childrenOf(node) {
     if (node.children) return node.children;
     const { order, counts, keys, moved } = this;
+    // The rows that end here go last, as they are drawn.
+    const ended = counts.length - 1;
     const present = [];
     for (let at = node.first; at < node.end; at++) {
-      keys[at] = this.nameBelow(order[at], node.level) + 1;
+      const name = this.nameBelow(order[at], node.level);
+      keys[at] = name === NO_NAME ? ended : name;
       if (counts[keys[at]]++ === 0) present.push(keys[at]);
     }
 
@@ -98,7 +101,7 @@ class Tree {
     let first = node.first;
     for (const key of Int32Array.from(present).sort()) {
       const end = first + counts[key];
-      if (key) children.push(newNode(key - 1, node, first, end));
+      if (key !== ended) children.push(newNode(key, node, first, end));
       counts[key] = first;
       first = end;
     }

@@ -1,0 +1,21 @@
+"""The benchmark of `syscollapse diff`."""
+
+import subprocess
+from pathlib import Path
+
+from inputs import Inputs
+from measure import Command, Entrant, race
+from page import STACKS, write_branching_text
+
+
+def comparing(binary: Path, inputs: Inputs) -> None:
+    text = inputs.kept("branching.txt", write_branching_text)
+    entrants = []
+    for kind, suffix, command in ("baselines", "json", ["export"]), ("folded files", "folded", []):
+        base, new = (inputs.folder / f"{side}.{suffix}" for side in ("base", "new"))
+        write: Command = [binary, *command, "-q", text, "-o", base]
+        subprocess.run(write, check=True)
+        # One function in a hundred is renamed, so that there is something to explain.
+        new.write_text(base.read_text().replace("77;", "77_renamed;"))
+        entrants.append(Entrant(kind, [binary, "diff", base, new]))
+    race(f"Comparing two profiles of {STACKS} stacks (target: under 1 s)", entrants)

@@ -1,0 +1,139 @@
+"""Baselines: what they keep, what they leave out, and that every command reads them."""
+
+import gzip
+import json
+import re
+
+import pytest
+
+from harness import TESTDATA, entry, fold, leave, run, sample
+from ledger import assert_files_match, read_ledger
+
+RECORDING = TESTDATA / "recordings" / "version-1.db"
+VERSION_1 = TESTDATA / "baselines" / "version-1.json"
+
+
+def exported(*arguments, **options):
+    return run("export", "--format", "baseline", "-o", "-", *arguments, **options).out
+
+
+def test_version_1_opens_whole():
+    assert json.loads(VERSION_1.read_text())["syscollapse_baseline"] == 1
+    assert_files_match(VERSION_1, read_ledger(RECORDING.with_suffix(".ledger").read_text()), "")
+    for weight in "bytes", "requested", "calls", "time", "errors":
+        view = ["io", "syncs", "--strict", "--weight", weight, "--by", "comm,pid,syscall,stack"]
+        assert run(*view, VERSION_1) == run(*view, RECORDING)
+
+
+def test_it_has_one_sorted_line_for_each_stack_and_is_its_own_export():
+    text = exported(RECORDING)
+    lines = text.partition('"stacks": [\n')[2].splitlines()[:-1]
+    assert [json.loads(line.rstrip(",")) for line in lines] == json.loads(text)["stacks"]
+    assert lines == sorted(lines) and exported(stdin=text) == text
+    assert not re.search(r'time_ns|"pid"|"date"|"retry"|\[eventfd|syscollapse-fixture/empty', text)
+    assert re.search(r'"date": "20\d\d-', exported("--keep", "date", RECORDING))
+
+
+def test_report_flame_and_diff_read_it():
+    def sites(source):
+        report = json.loads(run("report", "--format", "json", source).out)
+        return sorted(
+            (row["function"] or "", row["family"], row["calls"]) for row in report["sites"]
+        )
+
+    def boxes(source):
+        return re.findall("<g>.*", run("flame", "--format", "svg", "-o", "-", source).out)
+
+    assert sum(calls for *_, calls in sites(VERSION_1)) == sum(
+        calls for *_, calls in sites(RECORDING)
+    )
+    assert ("copies", "copy", 5) in sites(VERSION_1) and boxes(VERSION_1) == boxes(RECORDING)
+    assert "indings" not in run("report", VERSION_1).out
+    exact = ["--threshold", "0", "--min-bytes", "0", "--min-calls", "0", "--per-site"]
+    for sides in (RECORDING, "-"), ("-", RECORDING):
+        for files in [], ["--file", "sub/*"], ["--file", "/tmp/*/data"]:
+            printed = run("diff", *exact, *files, *sides, stdin=exported(RECORDING)).out
+            assert not re.search("Grew|Shrank|Moved|Warning", printed)
+    assert "no events" in run("export", VERSION_1, "-o", "/tmp/never.db", status=2).err
+
+
+def opened(name, fd):
+    payload = f'dfd: 0xffffff9c, filename: 0x1000 "{name}", flags: 0x00000000, mode: 0x00000000'
+    return sample("syscalls:sys_enter_openat", payload) + leave("openat", fd)
+
+
+@pytest.mark.parametrize(
+    "first, second",
+    [
+        ("/tmp/tmpab_cdefg/a.txt", "/tmp/tmp0z9y8x7w/a.txt"),
+        ("/tmp/ccA1b2C3.s", "/tmp/cczZ9yQx.s"),
+        ("/var/tmp/etilqs_4f3a9c01d2e7b6a", "/var/tmp/etilqs_a1b2c3d4e5f60718"),
+        (".git/objects/4f/tmp_obj_Ab3dEf", ".git/objects/4f/tmp_obj_9zYxwV"),
+        ("out.tmp.4711", "out.tmp.90210"),
+        ("/proc/4711/stat", "/proc/12/stat"),
+    ],
+)
+def test_temporary_names_and_thread_numbers_do_not_vary(first, second):
+    def baseline(name, number):
+        text = opened(name, 3) + entry(comm=f"pool-{number}") + leave()
+        return exported(stdin=text + entry(comm=f"w{number}") + entry(comm=f"w{number + 1}"))
+
+    assert baseline(first, 1) == baseline(second, 35)
+
+
+def test_ordinary_names_stay():
+    for name in "/tmp/shop/report.txt", "data/File2024.csv", "/usr/lib/libc.so.6", "/":
+        text = exported(stdin=opened(name, 3) + entry(comm="sqlite3"))
+        assert fold("--by", "comm,file", stdin=text) == {f"sqlite3;{name}": 8}
+
+
+def test_health_and_requested_bytes_are_kept():
+    text = exported(stdin=entry() + "kiln 4100 [001] 812.2: PERF_RECORD_LOST lost 3\n")
+    done = run("--strict", stdin=text, status=3)
+    assert done.out == "kiln;main;read 8\n"
+    assert "lost 3 of" in done.err and "requested, not moved" in done.err
+
+
+def test_a_selection_is_compared_only_as_such(tmp_path):
+    run("export", "--focus", "in_thread", RECORDING, "-o", tmp_path / "a.json")
+    assert "holds only a selection" in run("diff", tmp_path / "a.json", RECORDING, status=2).err
+    run("diff", "--focus", "in_thread", tmp_path / "a.json", RECORDING)
+    assert (
+        "only one side recorded"
+        in run("diff", "-", RECORDING, stdin=exported("reads", RECORDING)).out
+    )
+
+
+def test_samples_and_folded_stacks_and_odd_names():
+    for text in sample("cycles", "", ['a"\\é', "caf\udce9"]) * 3, "a;b_[k] 5\na;c 7\n":
+        expected = run("--all", stdin=text).out.replace("\udce9", "\ufffd")
+        assert run("--all", stdin=exported(stdin=text)).out == expected
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda text: json.dumps(json.loads(text)),
+        lambda text: json.dumps(json.loads(text), indent=2, sort_keys=True),
+        lambda text: json.dumps(json.loads(text), indent=0),
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: gzip.compress(text.encode()),
+        lambda text: text.replace('"calls":', '"later_member": [1], "calls":'),
+    ],
+)
+def test_it_reads_as_tools_reformat_it(form):
+    assert run(stdin=form(VERSION_1.read_text())) == run(VERSION_1)
+
+
+@pytest.mark.parametrize(
+    "damage, cause",
+    [
+        (lambda text: text.replace(": 1,", ": 2,", 1), "has format version 2, and syscollapse"),
+        (lambda text: text[: text.rindex("\n{")] + "\n", r":\d+: the baseline is cut here"),
+        (lambda text: text.replace("},\n", "},\n=======\n", 5), r":\d+: "),
+        (lambda text: text.replace('"calls": 1', '"calls": -1'), r":\d+: this line is not a stack"),
+        (lambda text: '{"a": 1}', "is not a syscollapse baseline"),
+    ],
+)
+def test_a_damaged_baseline_is_refused_with_its_place(damage, cause):
+    assert re.search(cause, run(stdin=damage(VERSION_1.read_text()), status=2).err)

@@ -1,0 +1,299 @@
+"""The gate's verdicts and explanations, on inputs whose every number is chosen."""
+
+import json
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from harness import TESTDATA, entry, leave, run, sample
+
+RECORDING = TESTDATA / "recordings" / "version-1.db"
+LOST = "kiln 4100 [001] 812.2: PERF_RECORD_LOST lost {}\n"
+
+
+def calls(count, size=1000, stack="main;load", syscall="read", result=None, **header):
+    frames = [f"{syscall}+0x1 (/lib/libc.so.6)", *reversed(stack.split(";"))]
+    result = size if result is None else result
+    return (entry(syscall, size, stack=frames, **header) + leave(syscall, result, **header)) * count
+
+
+def syncs(count):
+    begin = sample("syscalls:sys_enter_fsync", "fd: 0x00000003", ["fsync", "commit", "main"])
+    return (begin + leave("fsync", 0)) * count
+
+
+@pytest.fixture
+def diff(tmp_path):
+    def compare(base, new, *options, status=0):
+        for name, text in ("base", base), ("new", new):
+            (tmp_path / name).write_text(text, errors="surrogateescape")
+        return run("diff", *options, "base", "new", cwd=tmp_path, status=status)
+
+    return compare
+
+
+@pytest.fixture
+def facts(diff):
+    return lambda *given, **status: json.loads(diff(*given, "--format", "json", **status).out)
+
+
+@pytest.mark.parametrize(
+    "base, new, options, status",
+    [
+        (calls(1000), calls(1100), [], 0),
+        (calls(1000), calls(1101), [], 1),
+        (calls(1000), calls(1101), ["--threshold", "10.2%"], 0),
+        (calls(1, 1), calls(1, 16385), [], 0),
+        (calls(1, 1), calls(1, 16386), [], 1),
+        (calls(1, 1), calls(1, 16386), ["--min-bytes", "1MiB"], 0),
+        (calls(1, 1), calls(101, 1), [], 0),
+        (calls(1, 1), calls(102, 1), [], 1),
+        (calls(1, 1), calls(3, 1), ["--min-calls", "1"], 1),
+        (calls(1, 1), calls(102, 1), ["--weight", "bytes"], 0),
+        (calls(1), calls(1) + calls(102, result=-5), ["--weight", "errors"], 1),
+        (syncs(1), syncs(11), [], 0),
+        (syncs(1), syncs(12), [], 1),
+        (calls(1) + syncs(1), calls(1) + syncs(12), ["reads"], 0),
+        (calls(1, 9, result=5), calls(1, 99999, result=5), [], 0),
+        (calls(1, 9, result=5), calls(1, 99999, result=5), ["sys_enter_read"], 1),
+        (calls(1000), calls(1), [], 0),
+    ],
+    ids=range(17),
+)
+def test_growth_must_pass_the_threshold_and_the_floor(diff, base, new, options, status):
+    assert diff(base, new, *options, status=status).out.startswith(["Pass", "Regression"][status])
+
+
+def test_one_sites_gain_cannot_hide_anothers_loss(diff, facts):
+    base = calls(500, stack="main;load") + calls(500, stack="main;scan")
+    new = calls(900, stack="main;load") + calls(100, stack="main;scan")
+    diff(base, new)
+    diff(base, new, "--focus", "^load$", status=1)
+    diff(base, new, "--ignore", "scan", status=1)
+    result = facts(base, new, "--per-site", status=1)
+    assert [(each["function"], each["calls"]["difference"]) for each in result["grew"]] == [
+        ("load", 400)
+    ]
+    assert [each["function"] for each in result["shrank"]] == ["scan"] and result["moved"] == []
+
+
+def test_the_explanation_has_the_site_and_where_its_stack_parts(diff):
+    base = calls(100, stack="main;run;start;load") + calls(5, stack="main;run;tidy")
+    new = base + calls(300, stack="main;run;refresh;again;load") + calls(1, stack="main;run;tidy")
+    printed = diff(base, new, status=1).out
+    assert printed.startswith("Regression: read bytes, read calls grew by more than 10%\n")
+    assert re.search(r"read calls +105 +406 +\+301 \(\+286.7%\) +regression\n", printed)
+    assert "\nGrew\n1. load\n   read bytes 97.7 KiB to 391 KiB, +293 KiB (+300.0%); " in printed
+    assert "after run: refresh > again > load > read\n" in printed and "tidy" not in printed
+
+
+def test_many_small_changes_are_explained_too(facts):
+    base, new = ("".join(calls(n, stack=f"main;f{i}") for i in range(50)) for n in (10, 12))
+    assert len(facts(base, new, "--top", "3", status=1)["grew"]) == 3
+
+
+def jit(name, pid=7):
+    return f"{name}+0x4 (/tmp/perf-{pid}.map)"
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("load.constprop.0", "load.isra.3"),
+        ("load.part.0.cold", "load.llvm.123456789"),
+        ("load@@LIBX_1.2", "load@LIBX_2"),
+        ("run()::{lambda(int)#1}::operator()", "run()::{lambda(int)#2}::operator()"),
+        ("main::$_0::operator()", "main::$_3::operator()"),
+        ("app::run::{closure#0}", "app::run::{closure#4}"),
+        ("main.serve.func1.2", "main.serve.func3.1"),
+        ("[unknown] (/lib/libdb.so.5.3)", "[unknown] (/lib/libdb.so.6)"),
+        ("[unknown] (/lib/libz-1.2.so)", "[unknown] (/lib/libz.so.1)"),
+        ("[unknown] (/tmp/perf-7.map)", "[unknown] (/tmp/perf-88.map)"),
+        (jit("JS:*load /a.js:3:1"), jit("LazyCompile:~load /a.js:9", 8)),
+        (jit("App$$Lambda$14/0x00007f01::run"), jit("App$$Lambda$7/0x00007fab::run")),
+        (jit("App::lambda$main$0"), jit("App::lambda$main$2")),
+        ("__GI___libc_pread64+0x1 (/lib/libc.so.6)", "pread+0x1 (/lib/libc.so.6)"),
+    ],
+)
+def test_noise_in_names_does_not_part_stacks(diff, old, new):
+    sides = calls(1, stack=f"main;{old}", comm="w-1"), calls(1, stack=f"main;{new}", comm="w-22")
+    assert re.fullmatch(r"w-N;main;[^\n]* 1000 1000\n", diff(*sides, "--format", "folded").out)
+
+
+def test_real_differences_in_names_do(diff):
+    for old, new in ("sha1", "sha256"), ("a.part.load", "a.part.save"), ("f<1>", "f<2>"):
+        sides = calls(1, stack=f"main;{old}"), calls(1, stack=f"main;{new}")
+        assert len(diff(*sides, "--format", "folded").out.splitlines()) == 2
+
+
+@pytest.mark.parametrize(
+    "old, new, moves",
+    [
+        ({"main;load": 500}, {"main;fetch": 500}, {("load", "fetch", 500)}),
+        ({"main;load;get": 500}, {"main;load": 500}, {("get", "load", 500)}),
+        ({"main;load": 500}, {"main;load;get": 500}, {("load", "get", 500)}),
+        (
+            {"main;a;get": 300, "main;b;get": 200, "main;b": 1},
+            {"main;a": 300, "main;b": 201},
+            {("get", "a", 300), ("get", "b", 200)},
+        ),
+        ({"main;old;load": 500}, {"main;new;load": 500}, set()),
+    ],
+)
+def test_io_that_only_moved_is_shown_as_moved(facts, old, new, moves):
+    sides = ("".join(calls(n, stack=stack) for stack, n in side.items()) for side in (old, new))
+    result = facts(*sides, "--per-site")
+    assert {
+        (each["from"], each["function"], each["calls"]["after"]) for each in result["moved"]
+    } == moves
+    assert result["grew"] == result["shrank"] == []
+
+
+def test_a_move_does_not_cover_growth(facts):
+    (grown,) = facts(calls(500, stack="main;a;get"), calls(900, stack="main;a"), status=1)["grew"]
+    assert (grown["function"], grown["calls"]["before"], grown["calls"]["after"]) == ("a", 500, 900)
+    steady = calls(500, stack="main;b")
+    facts(calls(200, stack="main;a") + steady, calls(700, stack="main;b"), "--per-site", status=1)
+
+
+def test_retries_and_wake_ups_are_shown_apart(diff):
+    made = sample("syscalls:sys_enter_close", "fd: 0x00000009") + leave("close", 0)
+    made += sample("syscalls:sys_enter_eventfd2", "count: 0x0, flags: 0x0") + leave("eventfd2", 9)
+    base, new = (made + calls(9) + calls(n, result=-11) + calls(2 * n, 8, fd=9) for n in (1, 500))
+    printed = " ".join(diff(base, new).out.split())
+    assert "interrupted calls 1 to 500; eventfd and timerfd wake-ups 2 to 1,000" in printed
+
+
+@pytest.mark.parametrize(
+    "base, new, status",
+    [
+        (calls(1000), calls(1000) + LOST.format(100), 0),
+        (calls(1000), calls(1000) + LOST.format(101), 3),
+        (calls(1000), calls(2000) + LOST.format(5000), 1),
+        (calls(1000) + LOST.format(5000), calls(1000), 0),
+        (calls(1000) + LOST.format(5000), calls(2000), 3),
+        (calls(1000) + LOST.format(500), calls(2000), 1),
+        (calls(1000), calls(1000) + "\0garbage\n\n" + calls(1), 3),
+    ],
+    ids=range(7),
+)
+def test_it_is_inconclusive_only_if_the_loss_could_change_the_verdict(diff, base, new, status):
+    printed = diff(base, new, "reads", status=status).out
+    assert printed.startswith({0: "Pass", 1: "Regression", 3: "Inconclusive"}[status])
+    assert re.search("Warning: (base|new)", printed)
+
+
+def test_strict_fails_on_any_loss_and_on_an_empty_selection(diff):
+    diff(calls(1000), calls(1000) + LOST.format(1), "reads", "--strict", status=3)
+    assert (
+        "nothing is selected" in diff(calls(1), calls(1), "--strict", "--focus", "x", status=3).out
+    )
+
+
+def test_requested_bytes_are_never_compared_with_moved_ones(diff):
+    printed = diff(calls(100, 4096, result=10), entry(count=4096) * 100).out
+    assert "comparing bytes requested, not moved, for read" in printed
+    assert re.search("read bytes +400 KiB +400 KiB", printed)
+
+
+def test_text_cannot_tell_a_new_syscall_from_a_newly_recorded_one(diff):
+    base, new = calls(100), calls(100) + syncs(50)
+    assert "the verdict depends on fsync" in diff(base, new, status=2).err
+    diff(base, new, "io", "syncs", status=1)
+    assert "left out" in diff(base, calls(100) + syncs(1)).out
+
+
+def test_only_the_syscalls_that_both_recorded_are_compared():
+    only_reads = TESTDATA / "unwind" / "file.data"
+    printed = run("diff", "--min-calls", "50", only_reads, RECORDING).out
+    assert "only one side recorded them: pread64" in printed and "write calls" not in printed
+    assert (
+        "no selected syscall in common"
+        in run("diff", "writes", only_reads, RECORDING, status=2).err
+    )
+
+
+def test_folded_stacks_and_samples(diff):
+    diff("a;b 100\n", "a;b 110\n")
+    assert "1. b\n   weight 100 to 200" in diff("a;b 100\n", "a;b 200\n", status=1).out
+    diff("a;b 100\n", "a;b 200\n", "--weight", "bytes")
+    assert "give the selector" in diff("a;b 100000\n", calls(100), status=2).err
+    diff("a;b 100000\n", calls(100), "reads")
+    diff("a;b 100000\n", calls(200), "reads", status=1)
+    diff(sample("cycles", "") * 10, sample("cycles", "") * 20, status=1)
+    assert (
+        "has cycles, and new has faults"
+        in diff(sample("cycles", ""), sample("faults", ""), status=2).err
+    )
+    assert "no I/O calls" in diff(sample("cycles", ""), calls(1), status=2).err
+
+
+BEFORE = calls(100, stack="main;load") + calls(30, stack="main;old")
+AFTER = calls(200, stack="main;load")
+
+
+def test_two_columns_of_folded_stacks(diff):
+    done = diff(
+        BEFORE, AFTER, "--format", "folded", "--weight", "calls", "--min-calls", "5", status=1
+    )
+    assert done.out == "kiln;main;load;read 100 200\nkiln;main;old;read 30 0\n"
+    assert "Regression" in done.err
+
+
+def test_the_picture_shows_what_vanished(diff, tmp_path):
+    diff(BEFORE, AFTER, "--weight", "calls", "-o", "diff.svg")
+    boxes = {
+        box[0].text: box[1].attrib
+        for box in ElementTree.parse(tmp_path / "diff.svg").iterfind("{*}g")
+    }
+    gone = boxes["old (30 calls before, 0 calls after)"]
+    assert float(gone["width"]) == pytest.approx(1180 * 30 / 230, abs=1)
+    assert gone["fill"].startswith("hsl(208,")
+    assert boxes["load (100 calls before, 200 calls after)"]["fill"].startswith("hsl(4,")
+
+
+def test_the_page_shows_both_sides(diff, browser, tmp_path):
+    diff(BEFORE, AFTER, "-o", "diff.html", status=1)
+    browser.get((tmp_path / "diff.html").as_uri())
+    assert browser.find_element("id", "health").text.startswith("Regression: read bytes")
+    browser.find_element("xpath", "//button[text()='calls']").click()
+    browser.find_element("id", "search").send_keys("old")
+    assert [browser.find_element("id", name).text for name in ("total", "matched")] == [
+        "Total: 130 calls before, 200 calls after (+70 calls)",
+        "Matched: 30 calls before, 0 calls after (-30 calls)",
+    ]
+    assert browser.get_log("browser") == []
+
+
+def test_names_stay_text_in_markdown(diff):
+    name = "a`b``|<img src=x>[l](u)*@all*\x1b"
+    printed = diff(calls(1), calls(500, stack=f"main;{name}"), "--format", "markdown", status=1).out
+    assert (
+        printed.startswith("### Regression")
+        and "| read calls | 1 | 500 | +499 (500x) | **reg" in printed
+    )
+    outside_code = re.sub(r"(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)", "", printed)
+    assert (
+        "<img src=x>" in printed
+        and not re.search("[<@`\x1b]", outside_code)
+        and "\x1b" not in printed
+    )
+
+
+@pytest.mark.parametrize(
+    "arguments, cause",
+    [
+        ([RECORDING], "diff takes two inputs"),
+        (["-", "-"], "only one input"),
+        ([RECORDING, "absent"], "absent: No such file"),
+        ([RECORDING, RECORDING, "--threshold", "ten"], "is not a percentage"),
+        ([RECORDING, RECORDING, "--min-bytes", "1X"], "is not a size"),
+        ([RECORDING, RECORDING, "syncs", "--weight", "bytes"], "syncs move no bytes"),
+        ([RECORDING, "-", "--weight", "time"], "- cannot give the weight 'time' for read"),
+        ([RECORDING, "-", "--file", "data"], "- has no file names"),
+        ([RECORDING, RECORDING, "-o", RECORDING], "it is also an input"),
+    ],
+)
+def test_bad_usage(arguments, cause):
+    assert cause in run("diff", *arguments, stdin=entry(), status=2).err

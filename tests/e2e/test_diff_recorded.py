@@ -1,0 +1,143 @@
+"""The gate on real recordings: reruns, rebuilds, planted regressions, and the jobs in the manual."""
+
+import json
+import os
+import pathlib
+import re
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from harness import BINARY, ROOT, run, wait_until
+from recorder import DB, PYTHON, attached, finish
+
+RERUNS = int(os.environ.get("RERUNS", "3"))
+SCRIPT = """
+import asyncio, json, tempfile
+async def save(number):
+    with tempfile.NamedTemporaryFile("w") as out:
+        await asyncio.to_thread(json.dump, list(range(20000 + number)), out)
+async def main():
+    await asyncio.gather(*map(save, range(8)))
+asyncio.run(main())
+"""
+HISTORY = (
+    "git init -q .; git add .; git -c user.name=a -c user.email=a@b.c commit -qm a; git log -p"
+)
+
+
+def record_in(folder, *command):
+    folder.mkdir()
+    run("record", "-o", folder.with_suffix(".db"), *command, cwd=folder)
+    return folder.with_suffix(".db")
+
+
+def compare(base, new, status=0):
+    return json.loads(run("diff", "--per-site", "--format", "json", base, new, status=status).out)
+
+
+@pytest.mark.parametrize("name", ["ledger", "sqlite3", "git", "python"])
+def test_reruns_raise_no_false_alarm(here, build, name):
+    if name == "git" and not shutil.which("git"):
+        pytest.skip("git is not installed")
+    command = {
+        "ledger": lambda: [build("every_call.c")],
+        "sqlite3": lambda: [
+            "sqlite3",
+            "a.db",
+            "create table t(a);" + "insert into t values (1);" * 40,
+        ],
+        "git": lambda: ["sh", "-ec", f"cp -r {ROOT}/docs .; {HISTORY}"],
+        "python": lambda: [PYTHON, "-B", "-c", SCRIPT],
+    }[name]()
+    run("export", record_in(here / "base", *command), "-o", "baseline.json")
+    for number in range(RERUNS):
+        recording = record_in(here / f"rerun{number}", *command)
+        assert compare("baseline.json", recording)["grew"] == []
+        if name == "sqlite3":
+            run("export", recording, "-o", "again.json")
+            assert (here / "again.json").read_text() == (here / "baseline.json").read_text()
+
+
+@pytest.fixture
+def shop(here, build):
+    def record_build(*flags):
+        return record_in(here / "".join(flags).replace("-", "_"), build("shop.cpp", *flags))
+
+    return record_build
+
+
+@pytest.mark.parametrize("flags", [["-O2"], ["-O3", "-g"], ["-Os"]], ids=" ".join)
+def test_a_rebuild_passes_with_its_sites_matched_or_moved(shop, flags):
+    result = compare(shop("-O0", "-g"), shop(*flags, "-DRENAMED", "-DANOTHER_LAMBDA"))
+    assert result["grew"] == result["shrank"] == []
+    assert ("write_receipts", "print_receipts") in {
+        (m["from"], m["function"]) for m in result["moved"]
+    }
+
+
+@pytest.mark.parametrize(
+    "change, function, family, on_the_way",
+    [
+        ("UNBUFFERED", "write_receipts", "write", "fprintf"),
+        ("SYNC_IN_LOOP", "store_orders", "sync", "fdatasync"),
+        ("READ_TWICE", "read_blocks", "read", "check_prices > load_catalogue > read_blocks"),
+    ],
+)
+def test_a_planted_regression_fails_with_the_guilty_function_first(
+    shop, change, function, family, on_the_way
+):
+    base, new = shop("-O2", "-g"), shop("-O2", "-g", f"-D{change}")
+    first = json.loads(run("diff", "--format", "json", base, new, status=1).out)["grew"][0]
+    assert (first["function"], first["family"]) == (function, family)
+    assert on_the_way in first["path"] and "(shop.cpp:" in first["site"]
+    assert (
+        json.loads(run("diff", "--format", "json", new, base).out)["shrank"][0]["function"]
+        == function
+    )
+
+
+def test_a_lossy_recording_is_inconclusive(here, build):
+    command = [build("writers.c"), 1, 5000, "out"]
+    run("record", "-o", "whole.db", *command)
+    with attached(command, "--buffer-size", "1M") as (process, recorder):
+        recorder.send_signal(signal.SIGSTOP)
+        wait_until(lambda: "stopped" in open(f"/proc/{recorder.pid}/status").read())
+        finish(process)
+        recorder.send_signal(signal.SIGCONT)
+        finish(recorder)
+    for sides in ("whole.db", DB), (DB, "whole.db"):
+        assert compare(*sides, status=3)["verdict"] == "inconclusive"
+
+
+MANUAL = (ROOT / "docs" / "ci.md").read_text()
+
+
+def commands_in(heading):
+    """The lines of a section's job that run syscollapse."""
+    block = re.search(rf"## {heading}\n.*?```\w+\n(.*?)```", MANUAL, re.S)[1]
+    lines = re.findall(r"(?m)^ *(?:- )?(?:run: )?(?:sudo )?(syscollapse .*)", block)
+    assert len(lines) >= 2
+    return lines
+
+
+@pytest.mark.parametrize("job, summary", [("GitHub Actions", "summary.md"), ("GitLab", "io.md")])
+def test_the_jobs_of_the_manual(here, build, job, summary):
+    path = f"{pathlib.Path(BINARY).parent}:{os.environ['PATH']}"
+    env = {**os.environ, "PATH": path, "GITHUB_STEP_SUMMARY": "summary.md"}
+
+    def follow(heading, *flags):
+        shutil.copy(build("shop.cpp", "-O2", *flags), "io-workload")
+        script = "\n".join(commands_in(heading))
+        return subprocess.run(
+            ["bash", "-eo", "pipefail", "-c", script], env=env, capture_output=True
+        ).returncode
+
+    assert follow("Making and updating the baseline") == 0
+    assert follow(job) == 0 and "### Pass" in (here / summary).read_text()
+    assert follow(job, "-DUNBUFFERED") == 1 and "`write_receipts" in (here / summary).read_text()
+    assert "Regression" in (here / "io.html").read_text()
+    assert follow("Making and updating the baseline", "-DUNBUFFERED") == 0
+    assert follow(job, "-DUNBUFFERED") == 0
