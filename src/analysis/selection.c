@@ -103,6 +103,10 @@ bool selection_finish(struct selection *selection, const enum weight *weight, st
         choose_family(selection, FAMILY_SYNCS);
     }
 
+    for (size_t i = 0; i < syscall_count && selection->is_survey; i++)
+        if (!syscalls[i].returns_bytes)
+            selection->syscalls[i].weight = WEIGHT_CALLS;
+
     selection->event_weight = weight ? *weight : WEIGHT_PERIOD;
     if (!weight) {
         return selection->is_survey || !(selection->has_conflict || mixes_units(selection)) ||

@@ -203,6 +203,12 @@ void denoise_file(struct buffer *out, struct slice file, struct slice folder)
         (!inside.size || slice_drop_prefix(&inside, "/")))
         file = inside.size ? inside : SLICE(".");
 
+    /* The kernel cut it before the folder's own name had ended. */
+    struct slice kept = file;
+    if (slice_drop_suffix(&kept, "...") && slice_starts(kept, "/") &&
+        slice_equals(slice_first(folder, kept.size), kept))
+        file = SLICE("...");
+
     buffer_set(out, slice_is(file, "/") ? file : SLICE(""));
     bool is_in_proc = slice_starts(file, "/proc/");
     bool is_temporary = slice_starts(file, "/dev/shm/");

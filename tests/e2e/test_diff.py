@@ -12,10 +12,10 @@ RECORDING = TESTDATA / "recordings" / "version-1.db"
 LOST = "kiln 4100 [001] 812.2: PERF_RECORD_LOST lost {}\n"
 
 
-def calls(count, size=1000, stack="main;load", syscall="read", result=None, **header):
+def calls(count, size=1000, stack="main;load", syscall="read", result=None, fd=3, **header):
     frames = [f"{syscall}+0x1 (/lib/libc.so.6)", *reversed(stack.split(";"))]
     result = size if result is None else result
-    return (entry(syscall, size, stack=frames, **header) + leave(syscall, result, **header)) * count
+    return (entry(syscall, size, fd, frames, **header) + leave(syscall, result, **header)) * count
 
 
 def syncs(count):

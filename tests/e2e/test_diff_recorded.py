@@ -56,9 +56,6 @@ def test_reruns_raise_no_false_alarm(here, build, name):
     for number in range(RERUNS):
         recording = record_in(here / f"rerun{number}", *command)
         assert compare("baseline.json", recording)["grew"] == []
-        if name == "sqlite3":
-            run("export", recording, "-o", "again.json")
-            assert (here / "again.json").read_text() == (here / "baseline.json").read_text()
 
 
 @pytest.fixture
@@ -97,6 +94,13 @@ def test_a_planted_regression_fails_with_the_guilty_function_first(
         json.loads(run("diff", "--format", "json", new, base).out)["shrank"][0]["function"]
         == function
     )
+
+
+def test_identical_runs_in_two_folders_give_identical_baselines(here, build):
+    program = build("shop.cpp")
+    for name in "first", "second":
+        run("export", record_in(here / name, program), "-o", f"{name}.json")
+    assert (here / "first.json").read_text() == (here / "second.json").read_text()
 
 
 def test_a_lossy_recording_is_inconclusive(here, build):

@@ -82,6 +82,10 @@ bool comparison_init(struct comparison *comparison, const struct diff_job *job, 
         return false;
     if (comparison->gates.count == 0)
         return fail(error, "syncs move no bytes; use --weight calls or time");
+    if (comparison->pairs.has_cut_names)
+        notes_add(notes, NOTE_WARNING,
+                  "--file cannot match the end of a name that the kernel cut, and there are some; "
+                  "--focus has no such limit");
     if (comparison->pairs.all.count == 0)
         notes_add(notes, NOTE_WARNING, "nothing is selected on either side");
     explain_comparison(comparison, top);

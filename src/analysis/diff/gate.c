@@ -24,8 +24,11 @@ enum outcome gate_judge(const struct gate *gate, uint64_t base, uint64_t new)
 }
 
 /* SUM_LIMIT if there is no telling how many. */
-static uint64_t missing_events(const struct health *health)
+static uint64_t missing_events(const struct health *health, const struct filter *filter)
 {
+    /* After any loss, open files have no names. */
+    if (filter->file_glob_count && health_has_loss(health))
+        return SUM_LIMIT;
     bool is_uncounted = health->unreadable || health->open_ends || health->narrow_programs ||
                         health->guarded_programs || health->stopped_early ||
                         (!health->lost_events && (health->lost_chunks || health->lost_percent > 0));
@@ -59,7 +62,7 @@ static void add_gate(struct gates *gates, const struct diff_job *job, const stru
     /* Each lost event is taken to be a call as large as the largest that was seen. */
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         uint64_t slack;
-        if (__builtin_mul_overflow(missing_events(job->sides[side].collector->health),
+        if (__builtin_mul_overflow(missing_events(job->sides[side].collector->health, job->filter),
                                    pairs->largest[weight] ? pairs->largest[weight] : 1, &slack))
             slack = SUM_LIMIT;
         gate->slack[side] = saturating_add(0, slack);

@@ -114,8 +114,11 @@ static bool add_row(struct pairer *pairer, enum side_name side, const struct pro
     if (side == BASE && origin.comm == pairer->renamed_comms[BASE] &&
         !(pairer->job->filter->pattern_uses & 1U << PATTERN_COMM))
         origin.comm = pairer->renamed_comms[NEW];
-    if (!passes(pairer, &origin, file))
+    if (!passes(pairer, &origin, file)) {
+        pairs->has_cut_names |= pairer->job->filter->file_glob_count &&
+                                slice_ends(store_string(&pairs->store, file), "...");
         return false;
+    }
     if (is_set_apart(pairer, side, row, file, !is_echo))
         return true;
 
