@@ -8,14 +8,15 @@
 struct digested_part {
     frame_id whole;
     frame_id outlined;
-    enum frame_layer layer;
+    uint8_t layer;  /* enum frame_layer */
     bool is_hidden; /* From outlines. */
 };
 
 /* A Java frame can have several parts. They are outermost first. */
 struct digested_frame {
     const struct digested_part *parts;
-    size_t count;
+    uint32_t count;
+    struct digested_part only; /* Where `parts` points if there is one, to spare a cache miss. */
 };
 
 static uint64_t *count_of_stem(struct digester *digester, string_id comm)
@@ -100,7 +101,8 @@ static struct digested_part digest_part(struct digester *digester, const struct 
                                      [LAYER_APPLICATION] = FRAME_OF_APPLICATION};
     denoise_frame(&digester->name, name, digester->noise);
     name = valid_name(digester);
-    struct digested_part part = {.layer = layer_of_frame(digester->collector->store, frame, name)};
+    struct digested_part part = {
+        .layer = (uint8_t)layer_of_frame(digester->collector->store, frame, name)};
     uint32_t marks =
         digester->noise == NOISE_OF_RUNS ? frame->flags & (FRAME_KERNEL | FRAME_JIT) : 0;
     part.whole = part.outlined =
@@ -125,7 +127,10 @@ static struct digested_frame digest_frame(struct digester *digester, frame_id id
                 digester, store_frame(digester->collector->store, id), slice_split(&names, ";"));
             buffer_add(&parts, KEY_OF(part));
         }
-        digested->parts = (const void *)arena_copy(&digester->memory, buffer_slice(&parts)).data;
+        digested->parts =
+            digested->count == 1
+                ? memcpy(&digested->only, parts.data, parts.size)
+                : (const void *)arena_copy(&digester->memory, buffer_slice(&parts)).data;
         buffer_deinit(&parts);
     }
     return *digested;
@@ -160,6 +165,8 @@ stack_id digest_outline(struct digester *digester, stack_id stack)
     const struct digested_part *called =
         NULL; /* The outermost of libc since the last that is not. */
     const struct digested_part *last = NULL;
+    for (size_t i = 0; i < frames.depth; i++)
+        __builtin_prefetch(&digester->frames[frames.frames[i]]);
     for (size_t i = 0; i < frames.depth; i++) {
         struct digested_frame frame = digest_frame(digester, frames.frames[i]);
         for (const struct digested_part *part = frame.parts + frame.count; part-- != frame.parts;) {

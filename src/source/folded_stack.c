@@ -25,14 +25,8 @@ void stack_parser_deinit(struct stack_parser *parser)
     free(parser->leaf_first);
 }
 
-static frame_id find_frame(struct stack_parser *parser, struct slice part)
+static frame_id frame_of_part(struct stack_parser *parser, struct slice part)
 {
-    uint32_t known = parser->frames.count;
-    uint32_t id = table_intern(&parser->frames, part);
-    frame_id *frame = table_value(&parser->frames, id);
-    if (id < known)
-        return *frame;
-
     uint32_t flags = 0;
     if (parser->has_layers)
         flags = slice_drop_suffix(&part, "_[s]")   ? FRAME_OF_SYSTEM
@@ -42,7 +36,31 @@ static frame_id find_frame(struct stack_parser *parser, struct slice part)
         flags = FRAME_KERNEL;
     if (slice_drop_suffix(&part, "_[j]"))
         flags |= FRAME_JIT;
-    return *frame = frame_of_shown_name(parser->store, part, flags);
+    return frame_of_shown_name(parser->store, part, flags);
+}
+
+/* Appends the next few parts of `text` to the path. */
+static void add_parts(struct stack_parser *parser, struct slice text, size_t start)
+{
+    struct slice parts[TABLE_BATCH_SIZE];
+    size_t count = 0;
+    do {
+        struct slice rest = slice_after(text, start);
+        const char *joint = slice_find_char(rest, ';');
+        parts[count] = joint ? slice_between(rest.data, joint) : rest;
+        start += parts[count].size;
+        parser->ends[parser->depth + count++] = start++;
+    } while (count < TABLE_BATCH_SIZE && start < text.size);
+
+    uint32_t known = parser->frames.count;
+    uint32_t ids[TABLE_BATCH_SIZE];
+    table_intern_batch(&parser->frames, parts, count, ids);
+    for (size_t i = 0; i < count; i++) {
+        frame_id *frame = table_value(&parser->frames, ids[i]);
+        if (ids[i] >= known)
+            *frame = frame_of_part(parser, parts[i]);
+        parser->path[parser->depth++] = *frame;
+    }
 }
 
 /* How many parts `text` starts with as the last did. */
@@ -67,16 +85,11 @@ stack_id parse_folded_stack(struct stack_parser *parser, struct slice text)
     for (; parts > MAX_STACK_DEPTH; parts--)
         slice_split(&text, ";");
 
-    size_t depth = shared_parts(parser, text);
-    for (size_t start = depth ? parser->ends[depth - 1] + 1 : 0; start < text.size;
-         start = parser->ends[depth++] + 1) {
-        struct slice rest = slice_after(text, start);
-        const char *joint = slice_find_char(rest, ';');
-        struct slice part = joint ? slice_between(rest.data, joint) : rest;
-        parser->path[depth] = find_frame(parser, part);
-        parser->ends[depth] = start + part.size;
-    }
-    parser->depth = depth;
+    parser->depth = shared_parts(parser, text);
+    for (size_t start;
+         (start = parser->depth ? parser->ends[parser->depth - 1] + 1 : 0) < text.size;)
+        add_parts(parser, text, start);
+    size_t depth = parser->depth;
     buffer_set(&parser->text, text);
 
     for (size_t i = 0; i < depth; i++)

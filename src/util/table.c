@@ -93,6 +93,32 @@ uint32_t table_add_hashed(struct table *table, struct slice key, uint64_t hash)
     return id;
 }
 
+void table_intern_batch(struct table *table, const struct slice *keys, size_t count, uint32_t *ids)
+{
+    uint64_t hashes[TABLE_BATCH_SIZE];
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = hash_bytes(keys[i]);
+        __builtin_prefetch(&table->slots[(uint32_t)hashes[i] & table->slot_mask]);
+    }
+    /* Until the last loop, `ids` holds guesses plus 1. */
+    for (size_t i = 0; i < count; i++) {
+        size_t index = (uint32_t)hashes[i];
+        while ((ids[i] = table->slots[index & table->slot_mask].id_plus_one) &&
+               table->slots[index & table->slot_mask].hash != (uint32_t)hashes[i])
+            index++;
+        if (ids[i])
+            __builtin_prefetch(&table->keys[ids[i] - 1]);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (ids[i])
+            __builtin_prefetch(table->keys[ids[i] - 1].data);
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = table_find_hashed(table, keys[i], hashes[i]);
+        if (ids[i] == TABLE_MISSING)
+            ids[i] = table_add_hashed(table, keys[i], hashes[i]);
+    }
+}
+
 uint32_t table_intern_at_home(struct table *table, struct slice key, uint32_t *home)
 {
     if (*home == 0)

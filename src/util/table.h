@@ -50,10 +50,18 @@ static inline uint32_t table_find(const struct table *table, struct slice key)
 /* Finds the key or adds it. */
 uint32_t table_intern(struct table *table, struct slice key);
 
+enum {
+    TABLE_BATCH_SIZE = 32
+};
+
+/* The same for up to TABLE_BATCH_SIZE keys in order, which wait for memory together and not in
+ * turn. */
+void table_intern_batch(struct table *table, const struct slice *keys, size_t count, uint32_t *ids);
+
 /*
- * The same, for keys that mostly have a `home` to themselves: a number that starts at 0, lies
- * outside this table, and is always the same one for a given key. The first key to come takes the
- * home and is never hashed, which spares a cache miss. Only this function finds such keys.
+ * As table_intern, for keys that mostly have a `home` to themselves: a number that starts at 0,
+ * lies outside this table, and is always the same one for a given key. The first key to come takes
+ * the home and is never hashed, which spares a cache miss. Only this function finds such keys.
  */
 uint32_t table_intern_at_home(struct table *table, struct slice key, uint32_t *home);
 

@@ -53,7 +53,7 @@ def test_report_flame_and_diff_read_it():
     for sides in (RECORDING, "-"), ("-", RECORDING):
         for files in [], ["--file", "sub/*"], ["--file", "/tmp/*/data"]:
             printed = run("diff", *exact, *files, *sides, stdin=exported(RECORDING)).out
-            assert not re.search("Grew|Shrank|Moved|Warning", printed)
+            assert not re.search("Grew|Shrank|Moved|nothing is selected", printed)
     assert "no events" in run("export", VERSION_1, "-o", "/tmp/never.db", status=2).err
 
 

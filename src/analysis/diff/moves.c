@@ -87,12 +87,26 @@ static uint32_t site_at_frame(const struct mover *mover, frame_id frame, uint32_
     return site.function ? table_find(&mover->changes->sums, KEY_OF(key)) : TABLE_MISSING;
 }
 
-static unsigned *sides_with_edge(struct table *edges, const struct mover *mover, uint32_t pair)
+/* A site as it is called from one frame. */
+static uint32_t edge_of(struct table *edges, const struct mover *mover, uint32_t pair)
 {
     struct stack callers = callers_of(mover, pair);
     const uint32_t key[] = {mover->changes->site_of_pair[pair],
                             callers.depth ? callers.frames[0] : TRUNCATED_FRAME};
-    return table_at(edges, KEY_OF(key));
+    return table_intern(edges, KEY_OF(key));
+}
+
+static unsigned sides_with(const struct mover *mover, uint32_t pair)
+{
+    return (weights_of(mover, pair, BASE)[mover->size] ? 1U << BASE : 0) |
+           (weights_of(mover, pair, NEW)[mover->size] ? 1U << NEW : 0);
+}
+
+static bool has_site_changed(const struct mover *mover, uint32_t pair)
+{
+    const struct both *sums =
+        &site_sums_at(mover->changes, mover->changes->site_of_pair[pair])->sums;
+    return sums->of[BASE][mover->size] != sums->of[NEW][mover->size];
 }
 
 /* A function that is inlined, or ends in a jump, leaves its I/O to its caller; and the other way
@@ -102,15 +116,19 @@ static void find_inlining(struct mover *mover)
     struct table edges;
     table_init(&edges, sizeof(unsigned));
     uint32_t count = mover->pairs->all.count;
-    for (uint32_t id = 0; id < count; id++)
-        *sides_with_edge(&edges, mover, id) |=
-            (weights_of(mover, id, BASE)[mover->size] ? 1U << BASE : 0) |
-            (weights_of(mover, id, NEW)[mover->size] ? 1U << NEW : 0);
+    for (uint32_t id = 0; id < count; id++) {
+        if (has_site_changed(mover, id)) {
+            uint32_t edge = edge_of(&edges, mover, id);
+            *(unsigned *)table_value(&edges, edge) |= sides_with(mover, id);
+        }
+    }
 
     for (uint32_t id = 0; id < count; id++) {
-        enum side_name side = weights_of(mover, id, BASE)[mover->size] ? BASE : NEW;
-        if (weights_of(mover, id, side == BASE ? NEW : BASE)[mover->size] ||
-            *sides_with_edge(&edges, mover, id) != 1U << side)
+        enum side_name side = sides_with(mover, id) & 1U << BASE ? BASE : NEW;
+        if (sides_with(mover, id) != 1U << side || !has_site_changed(mover, id))
+            continue;
+        uint32_t edge = edge_of(&edges, mover, id);
+        if (*(unsigned *)table_value(&edges, edge) != 1U << side)
             continue;
         struct stack callers = callers_of(mover, id);
         uint32_t own = mover->changes->site_of_pair[id];
