@@ -99,6 +99,9 @@ static struct digested_part digest_part(struct digester *digester, const struct 
     static const uint32_t flags[] = {[LAYER_SYSTEM] = FRAME_OF_SYSTEM,
                                      [LAYER_RUNTIME] = FRAME_OF_RUNTIME,
                                      [LAYER_APPLICATION] = FRAME_OF_APPLICATION};
+    const struct frame bare = {.symbol = frame->symbol,
+                               .binary = frame->symbol ? EMPTY_STRING : frame->binary};
+    frame = digester->goes_by_names && !(frame->flags & FRAME_KERNEL) ? &bare : frame;
     denoise_frame(&digester->name, name, digester->noise);
     name = valid_name(digester);
     struct digested_part part = {

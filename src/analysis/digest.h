@@ -12,6 +12,7 @@ struct digester {
     const struct collector *collector;
     struct store *into;
     enum noise noise;
+    bool goes_by_names; /* Set it to find layers as in folded stacks, which have no binaries. */
     struct frame_namer namer;
     struct table comm_stems; /* A name without numbers -> how many of the profile's have it */
 

@@ -44,7 +44,7 @@ void filter_add_fd(struct filter *filter, int32_t fd)
 void filter_add_file(struct filter *filter, const char *glob)
 {
     RESERVE(filter->file_globs, filter->file_glob_capacity, filter->file_glob_count + 1);
-    filter->file_globs[filter->file_glob_count++] = glob;
+    filter->file_globs[filter->file_glob_count++] = must_strdup(glob);
 }
 
 void filter_deinit(struct filter *filter)
@@ -56,6 +56,8 @@ void filter_deinit(struct filter *filter)
         free(pattern);
     }
     free(filter->fds);
+    for (size_t i = 0; i < filter->file_glob_count; i++)
+        free(filter->file_globs[i]);
     free((void *)filter->file_globs);
     buffer_deinit(&filter->file_matches);
     frame_namer_deinit(&filter->namer);

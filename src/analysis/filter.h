@@ -19,7 +19,7 @@ struct filter {
     int32_t *fds;
     size_t fd_count;
     size_t fd_capacity;
-    const char **file_globs; /* Borrowed. */
+    char **file_globs;
     size_t file_glob_count;
     size_t file_glob_capacity;
     bool has_time_range;

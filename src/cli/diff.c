@@ -1,7 +1,9 @@
 #include "cli/diff.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "analysis/digest.h"
 #include "cli/format_choice.h"
@@ -134,7 +136,7 @@ static enum exit_status status_of(const struct comparison *comparison,
         return comparison->verdict == OUTCOME_REGRESSION ? STATUS_REGRESSION : STATUS_INCOMPLETE;
     for (size_t side = 0; side < SIDE_COUNT; side++)
         if (status_of_reading(options, comparison->job->sides[side].collector->health,
-                              comparison->pairs.all.count) != STATUS_DONE)
+                              comparison->pairs.has_any[side]) != STATUS_DONE)
             return STATUS_INCOMPLETE;
     return STATUS_DONE;
 }
@@ -144,7 +146,9 @@ static enum exit_status compare(struct input inputs[SIDE_COUNT], struct options 
     /* Each input has seen to these two. */
     options->filter.fd_count = 0;
     options->filter.has_time_range = false;
-    struct diff_job job = {.selection = &options->selection,
+    char folder[PATH_MAX];
+    struct diff_job job = {.folder = getcwd(folder, sizeof folder) ? folder : "",
+                           .selection = &options->selection,
                            .filter = &options->filter,
                            .naming = options->layout.naming,
                            .limits = options->limits};

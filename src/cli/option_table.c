@@ -7,6 +7,7 @@
 #include "model/baseline_format.h"
 #include "model/recording_format.h"
 #include "source/live/rings.h"
+#include "stack/denoise.h"
 #include "util/number.h"
 
 enum {
@@ -72,6 +73,13 @@ static bool set_format(struct options *options, const char *value, struct error 
 
 static bool set_comm(struct options *options, const char *value, struct error *error)
 {
+    /* diff sees names without their noise, so it also takes the pattern without. */
+    if (options->command == COMMAND_DIFF) {
+        struct buffer pattern = {0};
+        denoise_comm(&pattern, slice_of(value), true);
+        filter_add_pattern(&options->filter, PATTERN_COMM, buffer_string(&pattern), error);
+        buffer_deinit(&pattern);
+    }
     return filter_add_pattern(&options->filter, PATTERN_COMM, value, error);
 }
 
@@ -97,6 +105,15 @@ static bool set_fd(struct options *options, const char *value, struct error *err
 static bool set_file(struct options *options, const char *value, struct error *error)
 {
     filter_add_file(&options->filter, value);
+    if (options->command == COMMAND_DIFF) {
+        struct buffer pattern = {0};
+        if (strchr(value, '/'))
+            denoise_file(&pattern, slice_of(value), SLICE(""));
+        else
+            denoise_temporary_name(&pattern, slice_of(value));
+        filter_add_file(&options->filter, buffer_string(&pattern));
+        buffer_deinit(&pattern);
+    }
     return value[0] || fail(error, "the pattern is empty");
 }
 

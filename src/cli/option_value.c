@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "util/buffer.h"
 #include "util/number.h"
@@ -42,9 +43,15 @@ bool parse_size(const char *text, uint64_t least, uint64_t most, uint64_t *size,
     static const char units[] = "KMG";
     struct slice rest = slice_of(text);
     bool ok = take_decimal(&rest, size);
+    char *after_fraction = NULL;
+    double fraction = ok && slice_starts(rest, ".") ? strtod(rest.data, &after_fraction) : 0;
+    rest = after_fraction ? slice_of(after_fraction) : rest;
+    ok = ok && fraction < 1;
     const char *unit = rest.size ? strchr(units, toupper((uint8_t)rest.data[0])) : NULL;
     if (ok && unit) {
-        ok = !__builtin_mul_overflow(*size, UINT64_C(1) << 10 * (unit - units + 1), size);
+        uint64_t factor = UINT64_C(1) << 10 * (unit - units + 1);
+        ok = !__builtin_mul_overflow(*size, factor, size);
+        *size += (uint64_t)(fraction * (double)factor);
         rest = slice_after(rest, 1);
         slice_drop_prefix(&rest, "i");
     }

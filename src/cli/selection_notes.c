@@ -238,6 +238,10 @@ void add_selection_notes(struct notes *notes, const struct collector *collector,
     }
 
     note_weights(notes, collector);
+    if (collector->health->retries_left_out || collector->health->wake_ups_left_out)
+        notes_add(notes, NOTE_REMARK,
+                  "the baseline leaves out retries and wake-ups; export it with --keep retries to "
+                  "have them");
     if (collector->lacks_pids && profile_keeps(&collector->profile, PART_PID))
         notes_add(notes, NOTE_REMARK,
                   "the text has no process ids, so they read '?'; use perf script "

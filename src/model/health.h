@@ -50,7 +50,8 @@ struct health {
     uint64_t text_inputs; /* These say little of their losses, and the next nothing. */
     uint64_t folded_inputs;
     uint64_t baseline_inputs;
-    uint64_t baselines_without_retries;
+    bool retries_left_out; /* Of a baseline, which had some; and likewise the next. */
+    bool wake_ups_left_out;
     uint64_t narrowed_exports; /* Databases that hold a selection of their inputs. */
     struct naming_gaps naming;
 

@@ -27,6 +27,8 @@ const struct health_field health_fields[] = {
     {"narrowed_exports", AT(narrowed_exports), HEALTH_COUNT},
     {"text_inputs", AT(text_inputs), HEALTH_COUNT},
     {"folded_inputs", AT(folded_inputs), HEALTH_COUNT},
+    {"retries_left_out", AT(retries_left_out), HEALTH_FLAG},
+    {"wake_ups_left_out", AT(wake_ups_left_out), HEALTH_FLAG},
     {"opens", AT(naming.opens), HEALTH_COUNT},
     {"opens_without_name", AT(naming.opens_without_name), HEALTH_COUNT},
     {"opens_without_exit", AT(naming.opens_without_exit), HEALTH_COUNT},

@@ -11,15 +11,21 @@
 struct baseline {
     const struct collector *collector;
     unsigned kept;
+    struct health health;
     struct store store;
     struct profile profile; /* In `store`. */
     struct frame_namer namer;
     struct buffer stack;
 };
 
-static bool depends_on_timing(const struct collector *collector, const struct profile_key *key)
+static bool leaves_out(struct baseline *baseline, const struct profile_key *key)
 {
-    return key->trait == TRAIT_RETRY || is_wake_up_file(store_string(collector->store, key->file));
+    bool is_retry = key->trait == TRAIT_RETRY;
+    if (baseline->kept & BASELINE_RETRIES ||
+        !(is_retry || is_wake_up_file(store_string(baseline->collector->store, key->file))))
+        return false;
+    *(is_retry ? &baseline->health.retries_left_out : &baseline->health.wake_ups_left_out) = true;
+    return true;
 }
 
 static void digest_rows(struct baseline *baseline, struct naming naming)
@@ -30,9 +36,7 @@ static void digest_rows(struct baseline *baseline, struct naming naming)
     for (const struct profile_row *row = collector->profile.rows;
          row < collector->profile.rows + collector->profile.row_count; row++) {
         struct profile_key key = row->key;
-        if (row->is_call &&
-            (!syscalls[row->syscall].families ||
-             (depends_on_timing(collector, &key) && !(baseline->kept & BASELINE_RETRIES))))
+        if (row->is_call && (!syscalls[row->syscall].families || leaves_out(baseline, &key)))
             continue;
         key.activity =
             store_add_string(&baseline->store, store_string(collector->store, key.activity));
@@ -120,10 +124,10 @@ static void write_member(const char *name, json_t *value, FILE *file)
 }
 
 /* Only what is amiss. The counts of events and opens vary, and matter only beside a loss. */
-static json_t *json_of_health(const struct collector *collector)
+static json_t *json_of_health(const struct baseline *baseline)
 {
-    struct health health = *collector->health;
-    health.narrowed_exports += filter_is_active(collector->filter);
+    struct health health = baseline->health;
+    health.narrowed_exports += filter_is_active(baseline->collector->filter);
     health.lost_events = saturating_add(health.lost_events, health.unsampled_events);
     if (!health.lost_events)
         health.events = health.counted_events = 0;
@@ -190,7 +194,7 @@ static void write_description(const struct baseline *baseline, FILE *file)
         strftime(date, sizeof date, "%FT%TZ", &parts))
         write_member("date", json_string(date), file);
     write_member("recorded", json_of_recorded(baseline->collector), file);
-    write_member("health", json_of_health(baseline->collector), file);
+    write_member("health", json_of_health(baseline), file);
     write_member("problems", json_of_problems(baseline->collector->health), file);
 }
 
@@ -202,9 +206,7 @@ static int by_text(const void *left, const void *right)
 void write_baseline(const struct collector *collector, struct naming naming, unsigned kept,
                     FILE *file)
 {
-    struct baseline baseline = {.collector = collector, .kept = kept};
-    if (collector->health->baselines_without_retries)
-        baseline.kept &= ~(unsigned)BASELINE_RETRIES;
+    struct baseline baseline = {.collector = collector, .kept = kept, .health = *collector->health};
     store_init(&baseline.store);
     profile_init(&baseline.profile, 0);
     digest_rows(&baseline, naming);

@@ -187,13 +187,19 @@ static void add_temporary_part(struct buffer *out, struct slice part)
         struct slice word = slice_first(part, size ? size : 1);
         size_t letters = span(word, is_letter);
         part = slice_after(part, word.size);
-        if (looks_random(word) || (word.size == RANDOM_SIZE && letters && letters < word.size))
+        if (looks_random(word) && !slice_ends(word, "XXXXXX"))
             buffer_add(out, SLICE("XXXXXX"));
-        else if (size && size - letters >= 3)
+        else if (size - letters >= 3 && is_all_digits(slice_after(word, letters)))
             buffer_printf(out, "%.*sN", (int)letters, word.data);
         else
             buffer_add(out, word);
     }
+}
+
+void denoise_temporary_name(struct buffer *out, struct slice name)
+{
+    out->size = 0;
+    add_temporary_part(out, name);
 }
 
 void denoise_file(struct buffer *out, struct slice file, struct slice folder)
@@ -211,11 +217,13 @@ void denoise_file(struct buffer *out, struct slice file, struct slice folder)
 
     buffer_set(out, slice_is(file, "/") ? file : SLICE(""));
     bool is_in_proc = slice_starts(file, "/proc/");
-    bool is_temporary = slice_starts(file, "/dev/shm/");
+    bool is_in_temporary_folder = false;
     while (file.size) {
-
         struct slice part = slice_split(&file, "/");
-        is_temporary |= slice_find(part, "tmp") || slice_find(part, "temp");
+        bool is_temporary = is_in_temporary_folder || slice_find(part, "tmp") ||
+                            slice_find(part, "temp.") || slice_find(part, ".temp");
+        is_in_temporary_folder =
+            slice_is(part, "tmp") || slice_is(part, "temp") || slice_is(part, "shm");
         if (is_in_proc && is_all_digits(part))
             buffer_add_char(out, 'N');
         else if (is_temporary)

@@ -34,7 +34,7 @@ def test_it_has_one_sorted_line_for_each_stack_and_is_its_own_export():
     assert re.search(r'"date": "20\d\d-', exported("--keep", "date", RECORDING))
 
 
-def test_report_flame_and_diff_read_it():
+def test_report_flame_and_diff_read_it(tmp_path):
     def sites(source):
         report = json.loads(run("report", "--format", "json", source).out)
         return sorted(
@@ -54,7 +54,7 @@ def test_report_flame_and_diff_read_it():
         for files in [], ["--file", "sub/*"], ["--file", "/tmp/*/data"]:
             printed = run("diff", *exact, *files, *sides, stdin=exported(RECORDING)).out
             assert not re.search("Grew|Shrank|Moved|nothing is selected", printed)
-    assert "no events" in run("export", VERSION_1, "-o", "/tmp/never.db", status=2).err
+    assert "no events" in run("export", VERSION_1, "-o", tmp_path / "a.db", status=2).err
 
 
 def opened(name, fd):
@@ -78,11 +78,11 @@ def test_temporary_names_and_thread_numbers_do_not_vary(first, second):
         text = opened(name, 3) + entry(comm=f"pool-{number}") + leave()
         return exported(stdin=text + entry(comm=f"w{number}") + entry(comm=f"w{number + 1}"))
 
-    assert baseline(first, 1) == baseline(second, 35)
+    assert baseline(first, 1) == baseline(second, 35) == exported(stdin=baseline(first, 1))
 
 
 def test_ordinary_names_stay():
-    for name in "/tmp/shop/report.txt", "data/File2024.csv", "/usr/lib/libc.so.6", "/":
+    for name in "/tmp/shop/report.txt", "templates/userProfile2024.csv", "/usr/lib/libc.so.6", "/":
         text = exported(stdin=opened(name, 3) + entry(comm="sqlite3"))
         assert fold("--by", "comm,file", stdin=text) == {f"sqlite3;{name}": 8}
 
@@ -96,7 +96,11 @@ def test_health_and_requested_bytes_are_kept():
 
 def test_a_selection_is_compared_only_as_such(tmp_path):
     run("export", "--focus", "in_thread", RECORDING, "-o", tmp_path / "a.json")
-    assert "holds only a selection" in run("diff", tmp_path / "a.json", RECORDING, status=2).err
+    for selectors in [], ["io"]:
+        assert (
+            "only a selection"
+            in run("diff", *selectors, tmp_path / "a.json", RECORDING, status=2).err
+        )
     run("diff", "--focus", "in_thread", tmp_path / "a.json", RECORDING)
     assert (
         "only one side recorded"
@@ -137,3 +141,30 @@ def test_it_reads_as_tools_reformat_it(form):
 )
 def test_a_damaged_baseline_is_refused_with_its_place(damage, cause):
     assert re.search(cause, run(stdin=damage(VERSION_1.read_text()), status=2).err)
+
+
+@pytest.mark.parametrize(
+    "name, pattern",
+    [
+        ("templates/userProfile.html", "userProfile.html"),
+        ("/tmp/run-20240101.log", "run-20240101.log"),
+        ("/tmp/run-20240101.log", "/tmp/run-20240101.log"),
+        ("out.dat", "*/out.dat"),
+    ],
+)
+def test_filters_in_diff_find_the_names_that_the_user_knows(tmp_path, name, pattern):
+    for side, count in ("base", 1), ("new", 500):
+        text = opened(name, 3) + (entry(comm="worker-12") + leave()) * count
+        (tmp_path / side).write_text(exported(stdin=text))
+    for options in ["--file", pattern], ["--comm", "worker-[0-9]+"], ["--comm", "^worker-12$"]:
+        run("diff", *options, "base", "new", cwd=tmp_path, status=1)
+
+
+def test_what_was_left_out_is_never_taken_for_growth(tmp_path):
+    text = entry() + leave() + (entry() + leave(result=-11)) * 500
+    (tmp_path / "base").write_text(exported(stdin=text))
+    assert "(not kept) to 500" in run("diff", tmp_path / "base", "-", stdin=text).out
+    assert (
+        "--keep retries" in run("diff", tmp_path / "base", "-", stdin=entry() * 501, status=2).err
+    )
+    assert "leaves out retries" in run(tmp_path / "base").err

@@ -46,7 +46,7 @@ def facts(diff):
         (calls(1000), calls(1101), ["--threshold", "10.2%"], 0),
         (calls(1, 1), calls(1, 16385), [], 0),
         (calls(1, 1), calls(1, 16386), [], 1),
-        (calls(1, 1), calls(1, 16386), ["--min-bytes", "1MiB"], 0),
+        (calls(1, 1), calls(1, 16386), ["--min-bytes", "16.5KiB"], 0),
         (calls(1, 1), calls(101, 1), [], 0),
         (calls(1, 1), calls(102, 1), [], 1),
         (calls(1, 1), calls(3, 1), ["--min-calls", "1"], 1),
@@ -191,6 +191,11 @@ def test_strict_fails_on_any_loss_and_on_an_empty_selection(diff):
     )
 
 
+def test_a_new_side_that_did_nothing_is_pointed_out(diff):
+    sides = calls(500), calls(1, stack="main")
+    assert "did its workload run?" in diff(*sides, "--strict", "--focus", "load", status=3).out
+
+
 def test_requested_bytes_are_never_compared_with_moved_ones(diff):
     printed = diff(calls(100, 4096, result=10), entry(count=4096) * 100).out
     assert "comparing bytes requested, not moved, for read" in printed
@@ -227,6 +232,12 @@ def test_folded_stacks_and_samples(diff):
         in diff(sample("cycles", ""), sample("faults", ""), status=2).err
     )
     assert "no I/O calls" in diff(sample("cycles", ""), calls(1), status=2).err
+
+
+def test_a_recording_equals_its_own_folded_output_at_every_site():
+    exact = ["--per-site", "--threshold", "0", "--min-bytes", "0"]
+    printed = run("diff", "io", *exact, "-", RECORDING, stdin=run(RECORDING).out).out
+    assert not re.search("Grew|Shrank|Moved", printed)
 
 
 BEFORE = calls(100, stack="main;load") + calls(30, stack="main;old")

@@ -113,6 +113,12 @@ static bool check_weights(const struct common_ground *ground, const struct diff_
 {
     static const enum weight optional[] = {WEIGHT_REQUESTED, WEIGHT_TIME, WEIGHT_ERRORS};
     for (size_t i = 0; i < syscall_count; i++) {
+        if (job->limits.weights & 1U << WEIGHT_BYTES && ground->syscalls[i].is_compared &&
+            syscalls[i].returns_bytes && ground->syscalls[i].bytes == WEIGHT_COUNT)
+            return fail(
+                error,
+                "the bytes of %s cannot be compared; record its entry and its exit on both sides",
+                syscalls[i].name);
         for (size_t at = 0; at < COUNT_OF(optional) && ground->syscalls[i].is_compared; at++) {
             enum weight weight = optional[at];
             if (!(job->limits.weights & 1U << weight) || both_give(job, i, weight) ||
@@ -169,6 +175,47 @@ static bool settle_samples(struct common_ground *ground, const struct diff_job *
                 job->sides[NEW].name, second.data);
 }
 
+static bool check_filters(const struct diff_job *job, struct error *error)
+{
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
+        const struct health *health = job->sides[side].collector->health;
+        const struct health *other = job->sides[side == BASE ? NEW : BASE].collector->health;
+        /* A baseline lists its syscalls, so only a filter makes it a selection. */
+        bool may_be_repeated = filter_is_active(job->filter) ||
+                               (!job->selection->is_default && !health->baseline_inputs);
+        if (health->narrowed_exports && !other->narrowed_exports && !may_be_repeated)
+            return fail(error,
+                        "%s holds only a selection; give diff the selectors and filters that it "
+                        "was exported with",
+                        job->sides[side].name);
+        bool lacks_names =
+            health->folded_inputs ||
+            (!health->naming.opens && !health->live_recordings && other->naming.opens);
+        if (job->filter->file_glob_count && lacks_names)
+            return fail(error, "--file: %s has no file names", job->sides[side].name);
+    }
+    return true;
+}
+
+/* What a baseline has left out must be left out of the other side too. */
+static bool check_left_out(const struct common_ground *ground, const struct diff_job *job,
+                           struct error *error)
+{
+    bool knows_retries = !ground->is_one_sum;
+    for (size_t i = 0; i < syscall_count; i++)
+        knows_retries &= !ground->syscalls[i].is_compared || ground->syscalls[i].knows_retries;
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
+        const struct health *health = job->sides[side].collector->health;
+        if ((health->retries_left_out && !knows_retries) ||
+            (health->wake_ups_left_out && (ground->is_one_sum || !ground->knows_wake_ups)))
+            return fail(error,
+                        "%s leaves out retries or wake-ups, which %s cannot tell from other calls; "
+                        "export it with --keep retries",
+                        job->sides[side].name, job->sides[side == BASE ? NEW : BASE].name);
+    }
+    return true;
+}
+
 bool find_common_ground(struct common_ground *ground, const struct diff_job *job,
                         struct notes *notes, struct error *error)
 {
@@ -179,22 +226,14 @@ bool find_common_ground(struct common_ground *ground, const struct diff_job *job
         .is_one_sum = contents[BASE] != HAS_CALLS || contents[NEW] != HAS_CALLS,
         .knows_wake_ups = base->health->naming.has_closes && new->health->naming.has_closes,
     };
-    if (!base->health->narrowed_exports != !new->health->narrowed_exports &&
-        job->selection->is_default && !filter_is_active(job->filter))
-        return fail(error,
-                    "%s holds only a selection; give diff the selectors and filters that it was "
-                    "exported with",
-                    job->sides[base->health->narrowed_exports ? BASE : NEW].name);
-    if (job->filter->file_glob_count &&
-        (!base->health->naming.opens != !new->health->naming.opens) &&
-        !(base->health->live_recordings && new->health->live_recordings))
-        return fail(error, "--file: %s has no file names",
-                    job->sides[base->health->naming.opens ? NEW : BASE].name);
+    if (!check_filters(job, error))
+        return false;
     if (contents[BASE] != HAS_CALLS && contents[NEW] != HAS_CALLS)
         return settle_samples(ground, job, contents, error);
     if (contents[BASE] == HAS_SAMPLES || contents[NEW] == HAS_SAMPLES)
         return fail(error, "%s has no I/O calls, but samples of another event",
                     job->sides[contents[BASE] == HAS_SAMPLES ? BASE : NEW].name);
     return (!ground->is_one_sum || weigh_as_selected(ground, job, error)) &&
-           settle_syscalls(ground, job, notes, error) && check_weights(ground, job, error);
+           settle_syscalls(ground, job, notes, error) && check_weights(ground, job, error) &&
+           check_left_out(ground, job, error);
 }

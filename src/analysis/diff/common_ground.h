@@ -24,6 +24,7 @@ struct diff_job {
     struct side sides[SIDE_COUNT];
     const struct selection *selection;
     struct filter *filter; /* Not yet started. It is applied to names without their noise. */
+    const char *folder;    /* Where a baseline's relative names are also taken to be; or "". */
     struct naming naming;
     struct limits limits;
 };

@@ -88,6 +88,9 @@ bool comparison_init(struct comparison *comparison, const struct diff_job *job, 
                   "--focus has no such limit");
     if (comparison->pairs.all.count == 0)
         notes_add(notes, NOTE_WARNING, "nothing is selected on either side");
+    else if (!comparison->pairs.has_any[NEW])
+        notes_add(notes, NOTE_WARNING, "nothing is selected in %s; did its workload run?",
+                  job->sides[NEW].name);
     explain_comparison(comparison, top);
     return true;
 }

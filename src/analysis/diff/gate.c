@@ -75,7 +75,11 @@ static bool is_gated(const struct diff_job *job, const struct common_ground *gro
 {
     for (size_t i = 0; i < syscall_count; i++) {
         uint32_t chosen = job->selection->syscalls[i].families;
-        if (ground->syscalls[i].is_compared &&
+        /* Copies that were never made do not stand for a family that is otherwise left out. */
+        bool is_idle_copy = syscalls[i].families == FAMILY_IO && job->selection->is_default &&
+                            !job->sides[BASE].collector->coverage[i].calls &&
+                            !job->sides[NEW].collector->coverage[i].calls;
+        if (ground->syscalls[i].is_compared && !is_idle_copy &&
             syscalls[i].families & family & (chosen ? chosen : family))
             return true;
     }

@@ -189,12 +189,30 @@ static size_t list_orphans(struct mover *mover, enum side_name side, bool by_fil
     return count;
 }
 
+static struct slice main_file(const struct mover *mover, const struct orphan *orphan,
+                              enum side_name side)
+{
+    uint32_t pair = site_sums_at(mover->changes, orphan->site)->pairs[side] - 1;
+    return store_string(&mover->pairs->store, pair_at(mover->pairs, pair)->files[side]);
+}
+
+static bool are_other_files(const struct mover *mover, const struct orphan *gone,
+                            const struct orphan *born)
+{
+    const struct slice files[] = {main_file(mover, gone, BASE), main_file(mover, born, NEW)};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (!files[i].size || slice_starts(files[i], "[") || slice_ends(files[i], "...") ||
+            slice_find(files[i], "tmp"))
+            return false;
+    return !slice_equals(files[0], files[1]);
+}
+
 /* On one file, amounts may differ as much as two runs do. Without that sign, they must be equal. */
 static bool are_alike(const struct mover *mover, const struct orphan *a, const struct orphan *b,
                       bool by_file)
 {
     const enum weight telling[] = {mover->size, WEIGHT_BYTES};
-    bool is_alike = a->family == b->family && a->file == b->file;
+    bool is_alike = a->family == b->family && a->file == b->file && !are_other_files(mover, a, b);
     for (size_t i = 0; i < COUNT_OF(telling); i++) {
         uint64_t x = a->weights[telling[i]];
         uint64_t y = b->weights[telling[i]];

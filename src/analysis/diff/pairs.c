@@ -54,14 +54,16 @@ static bool passes(struct pairer *pairer, const struct origin *origin, string_id
         filter_passes(filter, origin, (struct descriptor){UNKNOWN_ID, file}))
         return true;
     struct slice name = store_string(&pairer->pairs->store, file);
-    for (enum side_name side = BASE; side < SIDE_COUNT && filter->file_glob_count; side++) {
-        const struct collector *collector = pairer->job->sides[side].collector;
-        if (!name.size || collector->folder == EMPTY_STRING || slice_starts(name, "/") ||
-            slice_starts(name, "["))
-            continue;
+    if (!filter->file_glob_count || !name.size || slice_starts(name, "/") ||
+        slice_starts(name, "["))
+        return false;
+    const struct collector *base = pairer->job->sides[BASE].collector;
+    const struct collector *new = pairer->job->sides[NEW].collector;
+    const char *folders[] = {store_string(base->store, base->folder).data,
+                             store_string(new->store, new->folder).data, pairer->job->folder};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
         pairer->path.size = 0;
-        buffer_printf(&pairer->path, "%s/%s",
-                      store_string(collector->store, collector->folder).data, name.data);
+        buffer_printf(&pairer->path, "%s/%s", folders[i][0] ? folders[i] : ".", name.data);
         if (filter_passes(
                 filter, origin,
                 (struct descriptor){UNKNOWN_ID, store_add_string(&pairer->pairs->store,
@@ -127,6 +129,7 @@ static bool add_row(struct pairer *pairer, enum side_name side, const struct pro
     struct pair_key key = {origin.comm, digest_outline(digester, row->key.stack), family, is_echo};
     struct pair *pair = table_at(&pairs->all, KEY_OF(key));
     add_both(&pair->sums, &sums);
+    pairs->has_any[side] = true;
     uint64_t calls = row->weights[WEIGHT_CALLS] ? row->weights[WEIGHT_CALLS] : 1;
     if (calls > pair->most_calls[side]) {
         pair->most_calls[side] = calls;
@@ -166,6 +169,9 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
     for (enum side_name side = BASE; side < SIDE_COUNT; side++)
         digester_init(&pairer.digesters[side], job->sides[side].collector, &pairs->store,
                       job->naming, NOISE_OF_BUILDS);
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        pairer.digesters[side].goes_by_names = job->sides[BASE].collector->health->folded_inputs ||
+                                               job->sides[NEW].collector->health->folded_inputs;
     find_renamed_comm(&pairer);
 
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {

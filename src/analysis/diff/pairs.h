@@ -28,6 +28,7 @@ struct pairs {
     struct table all; /* struct pair_key -> struct pair */
     uint64_t retries[SIDE_COUNT];
     uint64_t wake_ups[SIDE_COUNT];
+    bool has_any[SIDE_COUNT];
     bool has_cut_names;             /* Among those that a filter on files rejected. */
     uint64_t largest[WEIGHT_COUNT]; /* Of one call or sample, as far as sums show it. */
 };

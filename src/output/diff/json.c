@@ -1,4 +1,5 @@
 #include "output/diff/diff.h"
+#include "output/diff/wording.h"
 #include "output/report/report_json.h"
 
 enum {
@@ -61,7 +62,7 @@ static json_t *json_of_apart(const struct comparison *comparison, const uint64_t
 {
     json_t *sides[SIDE_COUNT];
     for (size_t side = 0; side < SIDE_COUNT; side++)
-        sides[side] = comparison->job->sides[side].collector->health->baselines_without_retries
+        sides[side] = !is_count_kept(comparison, counts, (enum side_name)side)
                           ? json_null()
                           : json_integer((json_int_t)counts[side]);
     return json_pack("{so so}", "before", sides[BASE], "after", sides[NEW]);

@@ -86,11 +86,19 @@ void add_change_amounts(struct buffer *out, const struct comparison *comparison,
     }
 }
 
+bool is_count_kept(const struct comparison *comparison, const uint64_t counts[SIDE_COUNT],
+                   enum side_name side)
+{
+    const struct health *health = comparison->job->sides[side].collector->health;
+    return !(counts == comparison->pairs.retries ? health->retries_left_out
+                                                 : health->wake_ups_left_out);
+}
+
 static struct human count_on(const struct comparison *comparison, const uint64_t counts[SIDE_COUNT],
                              enum side_name side)
 {
-    bool is_kept = !comparison->job->sides[side].collector->health->baselines_without_retries;
-    return is_kept ? human_count(counts[side]) : (struct human){"(not kept)"};
+    return is_count_kept(comparison, counts, side) ? human_count(counts[side])
+                                                   : (struct human){"(not kept)"};
 }
 
 void add_set_apart(struct buffer *out, const struct comparison *comparison)

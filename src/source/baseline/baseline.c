@@ -100,12 +100,7 @@ static void take_description(struct baseline_reader *reader, json_t *root)
     if (json_is_array(recorded))
         reading->sink.declare(reading->sink.context, SLICE(""));
 
-    bool has_retries = false;
-    json_t *kept = json_object_get(root, "kept");
-    for (size_t i = 0; i < json_array_size(kept); i++)
-        has_retries |= slice_is(json_text(json_array_get(kept, i)), "retries");
     reading->health->baseline_inputs++;
-    reading->health->baselines_without_retries += !has_retries;
 }
 
 static bool take_document(struct baseline_reader *reader, json_t *root, struct error *error)
