@@ -132,7 +132,7 @@ static struct digested_frame digest_frame(struct digester *digester, frame_id id
         }
         digested->parts =
             digested->count == 1
-                ? memcpy(&digested->only, parts.data, parts.size)
+                ? memcpy(&digested->only, buffer_slice(&parts).data, parts.size)
                 : (const void *)arena_copy(&digester->memory, buffer_slice(&parts)).data;
         buffer_deinit(&parts);
     }

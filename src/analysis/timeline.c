@@ -40,16 +40,17 @@ struct timeline_cell *timeline_next(const struct timeline *timeline,
 static void add_to_bucket(struct timeline *timeline, uint32_t row, uint64_t bucket,
                           const uint64_t weights[WEIGHT_COUNT], uint64_t unanswered)
 {
-    RESERVE(timeline->cells, timeline->cell_capacity, timeline->cell_count + 1);
     RESERVE_ZEROED(timeline->first_cells, timeline->row_capacity, (size_t)row + 1);
-    struct timeline_cell *cell = timeline_first(timeline, row);
-    while (cell && cell->bucket != bucket)
-        cell = timeline_next(timeline, cell);
-    if (!cell) {
-        cell = &timeline->cells[timeline->cell_count++];
-        *cell = (struct timeline_cell){.bucket = bucket, .next = timeline->first_cells[row]};
-        timeline->first_cells[row] = (uint32_t)timeline->cell_count;
+    uint32_t number = timeline->first_cells[row];
+    while (number && timeline->cells[number - 1].bucket != bucket)
+        number = timeline->cells[number - 1].next;
+    if (!number) {
+        RESERVE(timeline->cells, timeline->cell_capacity, timeline->cell_count + 1);
+        timeline->cells[timeline->cell_count++] =
+            (struct timeline_cell){.bucket = bucket, .next = timeline->first_cells[row]};
+        number = timeline->first_cells[row] = (uint32_t)timeline->cell_count;
     }
+    struct timeline_cell *cell = &timeline->cells[number - 1];
     for (size_t i = 0; i < WEIGHT_COUNT; i++)
         cell->weights[i] = saturating_add(cell->weights[i], weights[i]);
     cell->unanswered = saturating_add(cell->unanswered, unanswered);

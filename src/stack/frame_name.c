@@ -70,13 +70,12 @@ static void compose_name(struct frame_namer *namer, const struct frame *frame)
     struct slice symbol = store_string(namer->store, frame->symbol);
     struct slice inlined_methods = SLICE("");
 
+    bool follows_rules = !(frame->flags & FRAME_IS_NAMED);
     if (symbol.size == 0) {
         add_placeholder(namer, frame);
-    } else if (frame->flags & FRAME_IS_NAMED) {
-        add_folded_name(&namer->name, symbol);
-    } else if (!(frame->flags & FRAME_JIT) || slice_starts(symbol, "_Z")) {
+    } else if (follows_rules && (!(frame->flags & FRAME_JIT) || slice_starts(symbol, "_Z"))) {
         add_native_symbol(namer, symbol);
-    } else if (is_java_symbol(symbol)) {
+    } else if (follows_rules && is_java_symbol(symbol)) {
         inlined_methods = symbol;
         add_folded_name(&namer->name, java_method_name(slice_split(&inlined_methods, "->")));
     } else {

@@ -16,9 +16,13 @@ Call = collections.namedtuple("Call", "function syscall size result source targe
 def read_ledger(printed):
     rows = (line.split() for line in printed.splitlines() if ";" not in line)
     return [
-        Call(function, syscall, int(size), int(result), *(
-            name.replace("[fd_", "[fd ").replace("[no_", "[no ") for name in files
-        ))
+        Call(
+            function,
+            syscall,
+            int(size),
+            int(result),
+            *(name.replace("[fd_", "[fd ").replace("[no_", "[no ") for name in files),
+        )
         for function, syscall, size, result, *files in rows
     ]
 
@@ -63,8 +67,13 @@ CUT_NAME = "a_name_of_which_the_kernel_keeps_no_more_than_the_first_63_byte"
 
 def assert_files_match(recording, calls, folder):
     """For `record`, whose names are absolute, and which may have found the whole of the cut one."""
+
     def as_in_ledger(line):
-        return re.sub(rf"^{CUT_NAME}[^;]*", CUT_NAME + "...", line.removeprefix(f"{folder}/" if folder else ""))
+        return re.sub(
+            rf"^{CUT_NAME}[^;]*",
+            CUT_NAME + "...",
+            line.removeprefix(f"{folder}/" if folder else ""),
+        )
 
     for family, file_of in FILE_OF.items():
         chosen = [call for call in calls if file_of(call) != "-"]

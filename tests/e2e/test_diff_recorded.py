@@ -1,4 +1,4 @@
-"""The gate on real recordings: reruns, rebuilds, planted regressions, and the jobs in the manual."""
+"""The gate on real recordings: reruns, rebuilds, planted regressions, and the CI jobs."""
 
 import json
 import os

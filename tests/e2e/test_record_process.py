@@ -243,7 +243,8 @@ def test_with_capabilities_a_user_records_and_keeps_the_environment(may_record, 
 
 
 def test_the_buffer_fits_the_locked_memory_limit(here, as_root):
-    limited = f"ulimit -l 0; setpriv --bounding-set -ipc_lock {BINARY} record"
+    # The kernel's own allowance is shared with whatever else the user is recording.
+    limited = f"ulimit -l {512 * os.cpu_count()}; setpriv --bounding-set -ipc_lock {BINARY} record"
     status, message = in_namespace(f"{limited} --buffer-size 64M true")
     assert status == 125 and "ulimit -l" in message
     assert in_namespace(f"{limited} true")[0] == 0

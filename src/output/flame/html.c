@@ -3,17 +3,19 @@
 #include "output/report/report_json.h"
 
 /* The Makefile makes this object depend on the files. */
-#define EMBED(name, files)                                                        \
-    __asm__(".pushsection .rodata\n" #name ":\n" files ".byte 0\n.popsection\n"); \
-    extern const char name[]                                                      \
-        __attribute__((visibility("hidden"))) /* NOLINT(bugprone-macro-parentheses) */
 #define PAGE_FILE(name) ".incbin \"src/output/flame/page/" name "\"\n"
+#define TEXT_START(name) ".pushsection .rodata\n" #name ":\n"
+#define TEXT_END ".byte 0\n.popsection\n"
 
-EMBED(page_markup, PAGE_FILE("page.html"));
-EMBED(page_styles, PAGE_FILE("page.css"));
-EMBED(page_script,
-      PAGE_FILE("units.js") PAGE_FILE("profile.js") PAGE_FILE("tree.js") PAGE_FILE("palette.js")
-          PAGE_FILE("graph.js") PAGE_FILE("strip.js") PAGE_FILE("page.js"));
+/* clang-format off */
+__asm__(TEXT_START(page_markup) PAGE_FILE("page.html") TEXT_END
+        TEXT_START(page_styles) PAGE_FILE("page.css") TEXT_END
+        TEXT_START(page_script) PAGE_FILE("units.js") PAGE_FILE("profile.js") PAGE_FILE("tree.js")
+            PAGE_FILE("palette.js") PAGE_FILE("graph.js") PAGE_FILE("strip.js") PAGE_FILE("page.js")
+            TEXT_END);
+/* clang-format on */
+
+__attribute__((visibility("hidden"))) extern const char page_markup[], page_styles[], page_script[];
 
 enum {
     MAX_FINDINGS = 50
