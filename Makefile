@@ -15,19 +15,36 @@ PYTHON ?= /usr/bin/python3
 comma := ,
 BUILD ?= build$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 
+GENERATED := $(BUILD)/generated
+
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
-LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -DSYSCOLLAPSE_VERSION='"$(VERSION)"'
+LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -I$(GENERATED) -DSYSCOLLAPSE_VERSION='"$(VERSION)"'
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(if $(WERROR),-Werror) $(SANITIZERS) -pthread $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZERS) -pthread $(CFLAGS) $(LDFLAGS)
-LIBRARIES := -liberty -lunwind-generic -ldw -lelf -ltraceevent -ldeflate -lsqlite3 -ljansson -lzstd -lz
+LIBRARIES := -liberty -lunwind-generic -ldw -lelf -ltraceevent -ldeflate -lsqlite3 -ljansson \
+	-lprotobuf-c -lzstd -lz
 AVX2_FLAGS := -mavx2 -mpopcnt
 
 ALL_SOURCES := $(sort $(shell find src -name '*.c'))
 IS_X86_64 := $(filter x86_64-%,$(shell $(CC) -dumpmachine))
 SOURCES := $(if $(IS_X86_64),$(ALL_SOURCES),$(filter-out %_avx2.c,$(ALL_SOURCES)))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
-CORE_OBJECTS := $(filter-out $(BUILD)/src/cli/%,$(OBJECTS))
+PROTOCOLS := $(patsubst src/output/protobuf/%.proto,$(GENERATED)/%.pb-c,$(wildcard src/output/protobuf/*.proto))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PROTOCOLS:=.o)
+
+# A helper is the whole program with one more writer, and is built only if its library is there.
+HDF5_OBJECTS := $(filter $(BUILD)/src/output/hdf5/%,$(OBJECTS))
+ENGINE_OBJECTS := $(filter $(BUILD)/src/output/engine/%,$(OBJECTS))
+SHARED_OBJECTS := $(filter-out $(HDF5_OBJECTS) $(ENGINE_OBJECTS) $(BUILD)/src/cli/programs/%,$(OBJECTS))
+CORE_OBJECTS := $(filter-out $(BUILD)/src/cli/%,$(SHARED_OBJECTS))
+PKG_CONFIG ?= pkg-config
+ask = $(shell $(PKG_CONFIG) $(1) 2>/dev/null)
+HDF5_FLAGS := $(patsubst -I%,-isystem %,$(call ask,--cflags hdf5))
+HDF5_LIBRARIES := $(call ask,--libs hdf5)
+CURL_LIBRARIES := $(call ask,--libs libcurl)
+HELPERS := $(if $(HDF5_LIBRARIES),$(BUILD)/syscollapse-hdf5) $(if $(CURL_LIBRARIES),$(BUILD)/syscollapse-trino)
+PROGRAMS := $(BUILD)/syscollapse $(HELPERS)
+flags_for = $(if $(filter %_avx2.c,$(1)),$(AVX2_FLAGS)) $(if $(filter src/output/hdf5/%,$(1)),$(HDF5_FLAGS))
 
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
@@ -37,17 +54,31 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter tests/unit/test_%,$(UNIT_SOURCE
 .PHONY: packages-build packages-test packages-lint packages-bench
 .SECONDARY:
 
-all: $(BUILD)/syscollapse
+all: $(PROGRAMS)
 
 packages-build packages-test packages-lint packages-bench: packages-%:
 	@CC='$(CC) $(CPPFLAGS)' PYTHON='$(PYTHON)' scripts/packages check $*
 
-$(BUILD)/syscollapse: $(OBJECTS)
+$(PROGRAMS): $(BUILD)/%: $(BUILD)/src/cli/programs/%.o $(SHARED_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBRARIES) $(LDLIBS)
+
+$(BUILD)/syscollapse-hdf5: $(HDF5_OBJECTS)
+$(BUILD)/syscollapse-hdf5: private LIBRARIES += $(HDF5_LIBRARIES)
+$(BUILD)/syscollapse-trino: $(ENGINE_OBJECTS)
+$(BUILD)/syscollapse-trino: private LIBRARIES += $(CURL_LIBRARIES)
+
+$(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: src/output/protobuf/%.proto | packages-build
+	@mkdir -p $(@D)
+	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(GENERATED)/%.o: $(GENERATED)/%.c Makefile
+	$(COMPILE) -c -o $@ $<
+
+$(filter $(BUILD)/src/output/protobuf/%,$(OBJECTS)): $(PROTOCOLS:=.h)
 
 $(BUILD)/src/%.o: src/%.c Makefile | packages-build
 	@mkdir -p $(@D)
-	$(COMPILE) -Wconversion $(if $(filter %_avx2.c,$<),$(AVX2_FLAGS)) -MMD -MP -c -o $@ $<
+	$(COMPILE) -Wconversion $(call flags_for,$<) -MMD -MP -c -o $@ $<
 
 PAGE := src/output/flame/page
 $(BUILD)/src/output/flame/html.o: $(wildcard $(PAGE)/*)
@@ -64,12 +95,12 @@ test: unit-test e2e-test
 unit-test: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit; done
 
-e2e-test: $(BUILD)/syscollapse | packages-test
+e2e-test: $(PROGRAMS) | packages-test
 	LSAN_OPTIONS=suppressions=$(abspath tests/known-leaks.txt):print_suppressions=0 \
 		SYSCOLLAPSE=$(abspath $<) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 C_FILES := $(sort $(shell find src tests -name '*.[ch]'))
-SHELL_SCRIPTS := .ci/run scripts/demo scripts/make-fixtures scripts/packages scripts/test
+SHELL_SCRIPTS := .ci/run scripts/checkers scripts/demo scripts/make-fixtures scripts/packages scripts/test
 TIDY_TARGETS := $(addprefix tidy/,$(SOURCES) $(filter tests/%.c,$(C_FILES)))
 
 lint: $(TIDY_TARGETS) | packages-lint
@@ -77,22 +108,22 @@ lint: $(TIDY_TARGETS) | packages-lint
 	shellcheck $(SHELL_SCRIPTS)
 	NODE_PATH=/usr/share/nodejs eslint --format unix --max-warnings 0 $(PAGE)
 	tsc --project $(PAGE)
-	$(PYTHON) -m flake8 scripts tests
-	$(PYTHON) -m mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy scripts/bench
+	$(PYTHON) -m flake8 python scripts tests
+	$(PYTHON) -m mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy scripts/bench python
 
 .PHONY: $(TIDY_TARGETS)
-$(TIDY_TARGETS): tidy/%: | packages-lint
+$(TIDY_TARGETS): tidy/%: $(PROTOCOLS:=.h) | packages-lint
 	@echo clang-tidy $*
-	@clang-tidy --quiet $* -- $(LANGUAGE) $(if $(filter %_avx2.c,$*),$(AVX2_FLAGS))
+	@clang-tidy --quiet $* -- $(LANGUAGE) $(call flags_for,$*)
 
 format:
 	clang-format -i $(C_FILES)
 
 BENCH_DIR ?= $(BUILD)/bench
-bench: $(BUILD)/syscollapse | packages-bench
+bench: $(PROGRAMS) | packages-bench
 	$(PYTHON) scripts/bench/run.py $< $(BENCH_DIR) $(BENCH)
 
-install: $(BUILD)/syscollapse
+install: $(PROGRAMS)
 	install -D -m 755 $< '$(DESTDIR)$(PREFIX)/bin/syscollapse'
 
 uninstall:

@@ -11,9 +11,10 @@ from page import STACKS, write_branching_text
 def comparing(binary: Path, inputs: Inputs) -> None:
     text = inputs.kept("branching.txt", write_branching_text)
     entrants = []
-    for kind, suffix, command in ("baselines", "json", ["export"]), ("folded files", "folded", []):
+    kinds = [("baselines", "json", "export"), ("folded files", "folded", "collapse")]
+    for kind, suffix, command in kinds:
         base, new = (inputs.folder / f"{side}.{suffix}" for side in ("base", "new"))
-        write: Command = [binary, *command, "-q", text, "-o", base]
+        write: Command = [binary, command, "-q", text, "-o", base]
         subprocess.run(write, check=True)
         # One function in a hundred is renamed, so that there is something to explain.
         new.write_text(base.read_text().replace("77;", "77_renamed;"))

@@ -88,6 +88,16 @@ class Inputs:
         command: Command = ["sh", "-c", SHORT_PROCESSES]
         return self.kept("processes.data", lambda path: self.record(path, options, command))
 
+    def dd_data(self, events: int) -> Path:
+        """Entries with frame-pointer stacks and their exits, which perf can record without loss."""
+        names = "read", "write"
+        chosen = [f"syscalls:sys_enter_{n},syscalls:sys_exit_{n}/call-graph=no/" for n in names]
+        options = ["-g", "-e", ",".join(chosen)]
+        command: Command = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", f"count={events // 4}"]
+        return self.kept(
+            f"dd-{events}.data", lambda path: self.record(path, options, [*command, "status=none"])
+        )
+
     @staticmethod
     def text_of(data: Path) -> bytes:
         command: Command = ["perf", "script", "--no-inline", "-i", data]

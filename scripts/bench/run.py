@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import exports
 import gate
 import page
 import recording
@@ -126,6 +127,10 @@ BENCHMARKS: dict[str, Callable[[Path, Inputs], None]] = {
     "memory": memory,
     "page": page.opening,
     "diff": gate.comparing,
+    "export": exports.files,
+    "export-memory": exports.memory,
+    "start-up": exports.start_up,
+    "trino": exports.loading,
     "record-cost": recording.cost,
     "record-pipeline": recording.pipeline,
     "record-memory": recording.memory,

@@ -29,6 +29,8 @@ static void dismiss_stand_in(struct collector *collector)
     profile_clear(&collector->rejected);
     if (collector->timeline)
         timeline_deinit(collector->timeline);
+    if (collector->series)
+        series_deinit(collector->series);
     if (collector->symptoms)
         symptoms_forget_rows(collector->symptoms);
 }
@@ -135,7 +137,8 @@ static void end_input(void *context)
 
 struct event_sink collector_sink(struct collector *collector)
 {
-    return (struct event_sink){take_event, collector, needs_stack, declare, describe, end_input};
+    return (struct event_sink){take_event, collector, needs_stack, declare,
+                               describe,   end_input, false};
 }
 
 static void close_coverage(struct collector *collector, size_t index)

@@ -4,6 +4,7 @@
 
 #include "analysis/filter.h"
 #include "analysis/selection.h"
+#include "analysis/series.h"
 #include "analysis/symptoms.h"
 #include "analysis/timeline.h"
 #include "model/health.h"
@@ -44,6 +45,7 @@ struct collector {
     /* Set these after collector_init to have them filled. */
     struct symptoms *symptoms;
     struct timeline *timeline;
+    struct series *series;
 
     struct profile profile;
     struct profile rejected;     /* By activity: what is selected, and fails a filter. */

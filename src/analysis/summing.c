@@ -56,7 +56,7 @@ static unsigned add_weights(struct profile_row *row, const struct call *call)
     row->is_call = true;
     add_to(row, WEIGHT_CALLS, 1);
     unsigned given = 1U << WEIGHT_CALLS;
-    if (call->has_args && syscall->size_arg != NO_ARG) {
+    if (call_has_requested(call)) {
         uint64_t requested = call->args[syscall->size_arg];
         add_to(row, WEIGHT_REQUESTED, requested);
         if (!call->has_exit)
@@ -83,7 +83,7 @@ static void add_size(struct profile *profile, struct profile_row *row, const str
     const struct syscall *syscall = call->syscall;
     if (syscall->returns_bytes && call_succeeded(call))
         histogram_add(&row->sizes, (uint64_t)call->result, &profile->histogram_memory);
-    else if (!call->has_exit && call->has_args && syscall->size_arg != NO_ARG)
+    else if (!call->has_exit && call_has_requested(call))
         histogram_add(&row->sizes, call->args[syscall->size_arg], &profile->histogram_memory);
 }
 
@@ -111,6 +111,11 @@ static struct profile_row *sum_call(struct collector *collector, const struct ca
         return NULL;
     row->shown = choice->weight;
     add_size(&collector->profile, row, call);
+    if (collector->series) {
+        struct profile_row alone = {.shown = row->shown};
+        add_weights(&alone, call);
+        series_add(collector->series, number_of(collector, row), &call->origin, call->cpu, &alone);
+    }
 
     collector->coverage[index].calls++;
     collector->coverage[index].given |= given;
@@ -266,11 +271,15 @@ void sum_sample(struct collector *collector, const struct event *event)
                                       descriptor, (struct details){0});
     add_sample(row, event, collector->selection->event_weight);
     collector->selected_samples += is_admitted;
-    if (is_admitted && collector->timeline) {
-        struct profile_row alone = {0};
-        add_sample(&alone, event, row->shown);
+    if (!is_admitted || !(collector->timeline || collector->series))
+        return;
+    struct profile_row alone = {0};
+    add_sample(&alone, event, row->shown);
+    if (collector->timeline)
         timeline_add(collector->timeline, number_of(collector, row), event->origin.time, &alone);
-    }
+    if (collector->series)
+        series_add(collector->series, number_of(collector, row), &event->origin, event->cpu,
+                   &alone);
 }
 
 /* Where a syscall's exits were not recorded, the bytes that it asked for stand for those moved. */
@@ -289,8 +298,20 @@ static void settle_profile(const struct collector *collector, struct profile *pr
     }
 }
 
+static void settle_series(const struct collector *collector, struct series *series)
+{
+    for (; series->settled_count < series->count; series->settled_count++) {
+        struct series_point *point = &series->points[series->settled_count];
+        const struct profile_row *row = &collector->profile.rows[point->row];
+        if (point->is_unanswered && collector->open_coverage[row->syscall].has_exits)
+            point->value = 0;
+    }
+}
+
 void settle_unanswered(struct collector *collector)
 {
+    if (collector->series)
+        settle_series(collector, collector->series);
     settle_profile(collector, &collector->profile, collector->timeline);
     settle_profile(collector, &collector->rejected, NULL);
     settle_profile(collector, &collector->copy_sources, NULL);

@@ -1,6 +1,7 @@
 #include "analysis/tabulator.h"
 
-#include "model/row.h"
+#include "model/fields.h"
+#include "model/place.h"
 
 static bool is_wanted(const struct collector *totals, const struct row *row)
 {
@@ -16,8 +17,12 @@ static bool is_wanted(const struct collector *totals, const struct row *row)
                          is_chosen_call ? chosen_file(choice, row->call) : row->descriptor);
 }
 
-static void take_row(struct tabulator *tabulator, const struct row *row)
+static void take_row(struct tabulator *tabulator, struct row *row)
 {
+    struct cpu_state *state = &row->details.state;
+    if (!state->has_ip && state->mode == CPU_MODE_UNKNOWN && !state->branches.size)
+        *state = state_of_stack(tabulator->totals->store, row->origin.stack);
+
     struct event event = event_of_row(row);
     struct event_sink totals = collector_sink(tabulator->totals);
     totals.take(totals.context, &event);
@@ -27,31 +32,73 @@ static void take_row(struct tabulator *tabulator, const struct row *row)
 
 static void take_call(void *context, const struct call *call)
 {
+    struct tabulator *tabulator = context;
     if (!syscall_is_booked(call->syscall))
         return;
     struct row row = row_of_call(call);
-    take_row(context, &row);
+    if (tabulator->table.wants_details) {
+        const struct held_details *held =
+            call->has_entry ? table_at(&tabulator->entries, KEY_OF(call->origin.tid))
+                            : &tabulator->latest;
+        row.details = held->details;
+    }
+    take_row(tabulator, &row);
+}
+
+static void hold_details(struct held_details *held, const struct event *event)
+{
+    held->details.state = event->state;
+    if (event->state.branches.size) {
+        buffer_set(&held->branches, event->state.branches);
+        held->details.state.branches = buffer_slice(&held->branches);
+    }
+    held->fields.size = 0;
+    add_fields(&held->fields, &event->payload);
+    held->details.fields = buffer_slice(&held->fields);
+}
+
+static void held_details_deinit(struct held_details *held)
+{
+    buffer_deinit(&held->branches);
+    buffer_deinit(&held->fields);
+}
+
+static void keep_for_the_exit(struct tabulator *tabulator, int32_t tid)
+{
+    struct held_details *entry = table_at(&tabulator->entries, KEY_OF(tid));
+    struct held_details spare = *entry;
+    *entry = tabulator->latest;
+    tabulator->latest = spare;
+}
+
+static void take_sample(struct tabulator *tabulator, const struct event *event)
+{
+    bool wants_details = tabulator->table.wants_details;
+    if (wants_details)
+        hold_details(&tabulator->latest, event);
+    /* A close takes the name away, so that is looked up first. */
+    struct descriptor descriptor = {UNKNOWN_ID, EMPTY_STRING};
+    if (event->payload.walk)
+        descriptor = descriptor_in_fields(&tabulator->descriptors, event);
+
+    if (!pairing_take(&tabulator->pairing, event) || !syscall_is_booked(event->syscall))
+        take_row(tabulator, &(struct row){event->type, event->origin, event->cpu, event->period,
+                                          descriptor, NULL, tabulator->latest.details});
+    else if (wants_details && event->type->role.phase == SYSCALL_ENTRY)
+        keep_for_the_exit(tabulator, event->origin.tid);
 }
 
 static void take_event(void *context, const struct event *event)
 {
     struct tabulator *tabulator = context;
-    if (event->summed)
-        return;
     if (event->stored) {
-        take_row(tabulator, event->stored);
-        return;
-    }
-
-    /* A close takes the name away, so that is looked up first. */
-    struct row row = {
-        event->type, event->origin, event->cpu, event->period, {UNKNOWN_ID, EMPTY_STRING}, NULL};
-    if (event->payload.walk)
-        row.descriptor = descriptor_in_fields(&tabulator->descriptors, event);
-    bool is_in_a_call =
-        pairing_take(&tabulator->pairing, event) && syscall_is_booked(event->syscall);
-    if (event->kind == EVENT_SAMPLE && !is_in_a_call)
+        struct row row = *event->stored;
         take_row(tabulator, &row);
+    } else if (event->kind != EVENT_SAMPLE) {
+        pairing_take(&tabulator->pairing, event);
+    } else if (!event->summed) {
+        take_sample(tabulator, event);
+    }
 }
 
 static bool needs_stack(void *context, const struct event_type *type)
@@ -84,8 +131,8 @@ static void end_input(void *context)
 
 void tabulator_init(struct tabulator *tabulator, struct collector *totals, struct event_sink table)
 {
-    tabulator->table = table;
-    tabulator->totals = totals;
+    *tabulator = (struct tabulator){.table = table, .totals = totals};
+    table_init(&tabulator->entries, sizeof(struct held_details));
     descriptors_init(&tabulator->descriptors, totals->store, &totals->health->naming);
     pairing_init(&tabulator->pairing, totals->store, (struct call_sink){take_call, tabulator},
                  &tabulator->descriptors);
@@ -93,11 +140,21 @@ void tabulator_init(struct tabulator *tabulator, struct collector *totals, struc
 
 void tabulator_deinit(struct tabulator *tabulator)
 {
+    held_details_deinit(&tabulator->latest);
+    for (uint32_t id = 0; id < tabulator->entries.count; id++)
+        held_details_deinit(table_value(&tabulator->entries, id));
+    table_deinit(&tabulator->entries);
     pairing_deinit(&tabulator->pairing);
     descriptors_deinit(&tabulator->descriptors);
 }
 
 struct event_sink tabulator_sink(struct tabulator *tabulator)
 {
-    return (struct event_sink){take_event, tabulator, needs_stack, declare, describe, end_input};
+    return (struct event_sink){take_event,
+                               tabulator,
+                               needs_stack,
+                               declare,
+                               describe,
+                               end_input,
+                               tabulator->table.wants_details};
 }

@@ -3,6 +3,14 @@
 #define ANALYSIS_TABULATOR_H
 
 #include "analysis/collector.h"
+#include "model/row.h"
+
+/* A row's details with the memory that they need. */
+struct held_details {
+    struct row_details details;
+    struct buffer branches;
+    struct buffer fields;
+};
 
 /* The members point at each other, so it must not be moved. */
 struct tabulator {
@@ -10,6 +18,8 @@ struct tabulator {
     struct descriptors descriptors;
     struct pairing pairing;
     struct collector *totals;
+    struct held_details latest; /* Of the latest sample. */
+    struct table entries;       /* tid -> struct held_details, of the entry that waits */
 };
 
 /*

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "util/units.h"
+#include "util/utf8.h"
 
 #define LOSS_REMEDY "so the totals are too low; record with a larger buffer (perf record -m 256M)"
 
@@ -166,4 +167,12 @@ void judge_health(struct notes *notes, const struct health *health)
                       health->text_inputs ? " (which its text does only with --show-lost-events)"
                                           : "");
     }
+}
+
+void add_health_line(struct buffer *out, const struct health *health)
+{
+    struct notes notes = {0};
+    judge_health(&notes, health);
+    add_harmless(out, buffer_slice(&notes.headline));
+    notes_deinit(&notes);
 }

@@ -11,4 +11,7 @@ void add_health_notes(struct notes *notes, const struct health *health);
 /* The same, and the headline. `notes` must be empty. */
 void judge_health(struct notes *notes, const struct health *health);
 
+/* Appends only the headline, as valid UTF-8. */
+void add_health_line(struct buffer *out, const struct health *health);
+
 #endif

@@ -43,7 +43,7 @@ bool read_input(const char *path, const struct options *options, struct store *s
         .store = store,
         .health = health,
         .sink = sink,
-        .progress = progress_line_start(&line, !options->quiet),
+        .progress = progress_line_start(&line, !options->quiet && !options->has_own_progress),
         .symbols = {.symfs = options->symfs,
                     .skips_inlined = naming->hide_inlined,
                     .needs_lines = naming->show_lines || options->command != COMMAND_COLLAPSE},
@@ -69,6 +69,7 @@ void loaded_init(struct loaded *loaded, struct options *options)
     loaded->health = (struct health){0};
     symptoms_init(&loaded->symptoms, &loaded->store);
     loaded->timeline = (struct timeline){0};
+    loaded->series = (struct series){0};
     sites_init(&loaded->sites, &loaded->store, options->layout.naming);
     filter_start(&options->filter, &loaded->store, options->layout.naming);
 
@@ -81,12 +82,14 @@ void loaded_init(struct loaded *loaded, struct options *options)
                    &options->filter, parts);
     loaded->collector.symptoms = has_findings ? &loaded->symptoms : NULL;
     loaded->collector.timeline = options->command == COMMAND_FLAME ? &loaded->timeline : NULL;
+    loaded->collector.series = options->needs_series ? &loaded->series : NULL;
 }
 
 void loaded_deinit(struct loaded *loaded)
 {
     collector_deinit(&loaded->collector);
     sites_deinit(&loaded->sites);
+    series_deinit(&loaded->series);
     timeline_deinit(&loaded->timeline);
     symptoms_deinit(&loaded->symptoms);
     store_deinit(&loaded->store);
@@ -109,7 +112,7 @@ enum exit_status load_and_write(struct options *options,
         ok = read_input(options->inputs[i], options, &loaded->store, &loaded->health,
                         collector_sink(&loaded->collector), &error);
     /* Unless a weight was asked for, a report or a graph makes do with those that there are. */
-    bool needs_weight = options->command == COMMAND_COLLAPSE || options->has_weight;
+    bool needs_weight = !options->selection.is_survey || options->has_weight;
     ok = ok && check_mixture(&loaded->collector, &error) &&
          check_times(&loaded->collector, &error) &&
          (!needs_weight || check_weights(&loaded->collector, &error));

@@ -16,6 +16,7 @@ struct loaded {
     /* Filled only for the commands that show them. */
     struct symptoms symptoms;
     struct timeline timeline;
+    struct series series;
     struct sites sites;
 };
 

@@ -2,7 +2,7 @@
 
 #include "cli/collapse.h"
 #include "cli/diff.h"
-#include "cli/export.h"
+#include "cli/export/export.h"
 #include "cli/flame.h"
 #include "cli/message.h"
 #include "cli/record.h"
@@ -44,7 +44,8 @@ static bool print_information(const struct command_row *row, const struct option
     return destination_close(&out, error);
 }
 
-static enum exit_status run(const struct command_row *row, int argc, char **argv)
+/* `skipped` is 1 if the command was named. */
+static enum exit_status run(const struct command_row *row, int argc, char **argv, int skipped)
 {
     /*
      * A closed pipe and a file size limit then show as write errors, after which we can tidy up.
@@ -58,7 +59,8 @@ static enum exit_status run(const struct command_row *row, int argc, char **argv
     struct options options;
     struct error error;
     enum exit_status status = STATUS_DONE;
-    bool ok = options_parse(&options, row->command, argc, argv, &error);
+    bool ok = options_parse(&options, row->command, argc - skipped, argv + skipped, &error);
+    options.arguments = argv;
     if (ok && (options.wants_help || options.wants_version))
         ok = print_information(row, &options, &error);
     else if (ok)
@@ -82,6 +84,6 @@ int main(int argc, char **argv)
     for (const struct command_row *row = commands; argc > 1 && row < commands + COUNT_OF(commands);
          row++)
         if (strcmp(argv[1], row->name) == 0)
-            return run(row, argc - 1, argv + 1);
-    return run(commands, argc, argv);
+            return run(row, argc, argv, 1);
+    return run(commands, argc, argv, 0);
 }

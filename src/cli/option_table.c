@@ -53,12 +53,6 @@ static bool set_parts(struct options *options, const char *value, struct error *
     return true;
 }
 
-static bool set_format_name(struct options *options, const char *value, struct error *error)
-{
-    options->format_name = value;
-    return value[0] || fail(error, "the format's name is empty");
-}
-
 static bool set_format(struct options *options, const char *value, struct error *error)
 {
     const char *names[OUTPUT_FORMAT_COUNT];
@@ -132,12 +126,6 @@ static bool set_time(struct options *options, const char *value, struct error *e
     return filter->earliest <= filter->latest || fail(error, "'%s' ends before it starts", value);
 }
 
-static bool set_output(struct options *options, const char *value, struct error *error)
-{
-    options->output = value;
-    return value[0] || fail(error, "the file's name is empty");
-}
-
 static bool set_symfs(struct options *options, const char *value, struct error *error)
 {
     struct stat status;
@@ -207,10 +195,23 @@ static bool set_kept(struct options *options, const char *value, struct error *e
     return true;
 }
 
-static bool set_title(struct options *options, const char *value, struct error *error)
+static bool set_stacks(struct options *options, const char *value, struct error *error)
 {
-    options->title = value;
-    return value[0] || fail(error, "the title is empty");
+    static const char *const names[] = {"apart", "inline"};
+    size_t index;
+    bool ok = parse_choice(slice_of(value), names, COUNT_OF(names), &index, error);
+    options->export.stacks = index ? STACKS_INLINE : STACKS_APART;
+    return ok;
+}
+
+static bool set_sample_every(struct options *options, const char *value, struct error *error)
+{
+    return parse_size(value, 1, UINT64_C(1) << 50, &options->export.sample_every, error);
+}
+
+static bool set_timeout(struct options *options, const char *value, struct error *error)
+{
+    return parse_duration(value, &options->export.timeout, error);
 }
 
 static bool set_pid(struct options *options, const char *value, struct error *error)
@@ -244,6 +245,7 @@ static bool set_buffer_size(struct options *options, const char *value, struct e
 }
 
 #define VALUE(value_name, set) value_name, set, 0
+#define TEXT(value_name, member) value_name, NULL, offsetof(struct options, member)
 #define SWITCH(member) NULL, NULL, offsetof(struct options, member)
 
 enum {
@@ -264,6 +266,7 @@ const struct option_row option_rows[] = {
     {READERS, "event", 'e', VALUE("EVENT", set_event), "select any perf event, by the name perf prints"},
     {READERS, "event-filter", 0, VALUE("EVENT", set_event), "the same as -e"},
     {VIEWERS, "weight", 0, VALUE("WEIGHT", set_weight), "bytes, requested, calls, time or errors"},
+    {EXPORT, "weight", 0, VALUE("WEIGHT", set_weight), "in an nflxprofile: bytes, requested, calls, time or errors"},
     {COLLAPSE, "by", 0, VALUE("PARTS", set_parts), "from comm,pid,tid,syscall,fd,file,stack (comm,stack)"},
     {FLAME, "by", 0, VALUE("PARTS", set_parts), "comm,stack, file,stack or stack (comm,stack)"},
     {READERS, "comm", 0, VALUE("REGEX", set_comm), "keep threads whose name matches"},
@@ -285,21 +288,29 @@ const struct option_row option_rows[] = {
     {COLLAPSE, "all", 0, SWITCH(marks_all), "--kernel and --jit"},
     {DRAWERS, "addrs", 0, SWITCH(layout.naming.show_addresses), "add the address to unnamed frames"},
     {COLLAPSE, "format", 0, VALUE("FORMAT", set_format), "folded or classic (folded)"},
-    {REPORT, "format", 0, VALUE("FORMAT", set_format_name), "text or json (json if FILE ends in .json)"},
+    {REPORT, "format", 0, TEXT("FORMAT", format_name), "text or json (json if FILE ends in .json)"},
     {REPORT, "top", 0, VALUE("N", set_top), "list this many of each (as many as fit one screen)"},
-    {FLAME, "format", 0, VALUE("FORMAT", set_format_name), "html or svg (by the extension of FILE)"},
-    {FLAME | DIFF, "title", 0, VALUE("TEXT", set_title), "the heading (the recorded command, or the input)"},
+    {FLAME, "format", 0, TEXT("FORMAT", format_name), "html or svg (by the extension of FILE)"},
+    {FLAME | DIFF, "title", 0, TEXT("TEXT", title), "the heading (the recorded command, or the input)"},
     {DIFF, "threshold", 0, VALUE("PERCENT", set_threshold), "fail on more growth than this (10%)"},
     {DIFF, "min-bytes", 0, VALUE("SIZE", set_min_bytes), "and than this many bytes (16K)"},
     {DIFF, "min-calls", 0, VALUE("N", set_min_calls), "or calls or errors (100; 10 for syncs)"},
     {DIFF, "min-time", 0, VALUE("TIME", set_min_time), "or time (10ms)"},
     {DIFF, "per-site", 0, SWITCH(limits.is_per_site), "gate every call site too"},
     {DIFF, "top", 0, VALUE("N", set_top), "explain with up to this many sites of each kind (5)"},
-    {DIFF, "format", 0, VALUE("FORMAT", set_format_name), "text, markdown, json, folded, html or svg (by extension)"},
+    {DIFF, "format", 0, TEXT("FORMAT", format_name), "text, markdown, json, folded, html or svg (by extension)"},
     {EXPORT, "keep", 0, VALUE("EXTRAS", set_kept), "in a baseline, also these of times,retries,pids,date"},
-    {EXPORT, "format", 0, VALUE("FORMAT", set_format_name), "db or baseline (by the extension of FILE: .db or .json)"},
-    {READERS, "output", 'o', VALUE("FILE", set_output), "write to FILE, whole or not at all"},
-    {RECORD, "output", 'o', VALUE("FILE", set_output), "record into FILE (" DEFAULT_RECORDING ")"},
+    {EXPORT, "stacks", 0, VALUE("FORM", set_stacks), "in Parquet and CSV: apart, in a second file, or inline (apart)"},
+    {EXPORT, "sample-every", 0, VALUE("BYTES", set_sample_every), "in an nflxprofile, one sample for this many bytes"},
+    {EXPORT, "host", 0, TEXT("NAME", export.host), "the host to put in the rows (the recorded one)"},
+    {EXPORT, "load-id", 0, TEXT("TEXT", export.load_id), "in Trino, the mark of these rows (the time, and a random part)"},
+    {EXPORT, "user", 0, TEXT("NAME", export.user), "in Trino, the user (your login name)"},
+    {EXPORT, "cacert", 0, TEXT("FILE", export.ca_file), "for Trino over HTTPS, the certificates to trust"},
+    {EXPORT, "timeout", 0, VALUE("TIME", set_timeout), "in Trino, give each statement this long (5m)"},
+    {EXPORT, "format", 0, TEXT("FORMAT", format_name), "db, baseline, parquet, csv, hdf5, nflxprofile or pprof (by extension)"},
+    {EXPORT, "output", 'o', TEXT("FILE", output), "write to FILE, whole or not at all; or to a URL"},
+    {VIEWERS, "output", 'o', TEXT("FILE", output), "write to FILE, whole or not at all"},
+    {RECORD, "output", 'o', TEXT("FILE", output), "record into FILE (" DEFAULT_RECORDING ")"},
     {RECORD, "pid", 'p', VALUE("PID", set_pid), "attach to a running process, until Ctrl-C"},
     {RECORD, "duration", 0, VALUE("TIME", set_duration), "stop recording after this long, as in 10, 500ms or 2m"},
     {RECORD, "stack-size", 0, VALUE("SIZE", set_stack_size), "stack to unwind at each call, up to 64K (32K)"},

@@ -15,7 +15,7 @@ struct option_row {
     char letter;
     const char *value_name; /* NULL for a switch. */
     bool (*set)(struct options *options, const char *value, struct error *error);
-    size_t switch_offset; /* Of the bool in struct options that a switch sets. */
+    size_t member_offset; /* Without `set`: of the bool of a switch, or of a text. */
     const char *help;
 };
 

@@ -74,9 +74,12 @@ static bool take_option(struct options *options, int code, const char *word, str
     if (code == ':')
         return fail(error, "%s needs a value: %s", word, row->value_name);
 
+    void *member = (char *)options + row->member_offset;
+    if (!row->value_name)
+        return *(bool *)member = true;
     if (!row->set) {
-        *(bool *)((char *)options + row->switch_offset) = true;
-        return true;
+        *(const char **)member = optarg;
+        return optarg[0] || fail(error, "--%s: the value is empty", row->name);
     }
     struct error cause;
     return row->set(options, optarg, &cause) || fail(error, "--%s: %s", row->name, cause.message);
@@ -94,12 +97,12 @@ static bool take_arguments(struct options *options, int argc, char **argv, struc
         const struct option_row *row = &option_rows[i];
         if (!(row->commands & options->command))
             continue;
-        int has_value = row->set ? required_argument : no_argument;
+        int has_value = row->value_name ? required_argument : no_argument;
         long_options[count++] =
             (struct option){row->name, has_value, NULL, FIRST_LONG_CODE + (int)i};
         if (row->letter)
             letters[size++] = row->letter;
-        if (row->letter && row->set)
+        if (row->letter && row->value_name)
             letters[size++] = ':';
     }
 
@@ -146,12 +149,18 @@ bool options_parse(struct options *options, enum command command, int argc, char
     options->layout.naming.mark_jit |= options->marks_all;
     if (options->has_parts && !options->format->follows_parts)
         return fail(error, "--by does not apply to --format %s", options->format->name);
-    options->selection.is_survey = command != COMMAND_COLLAPSE;
     if (command == COMMAND_RECORD) {
         selection_add_selector(&options->selection, "io");
         selection_add_selector(&options->selection, "syncs");
         options->selection.has_opens = true;
     }
+    return command == COMMAND_EXPORT ||
+           options_finish_selection(options, command != COMMAND_COLLAPSE, error);
+}
+
+bool options_finish_selection(struct options *options, bool is_survey, struct error *error)
+{
+    options->selection.is_survey = is_survey;
     return selection_finish(&options->selection, options->has_weight ? &options->weight : NULL,
                             error);
 }

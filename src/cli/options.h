@@ -6,6 +6,7 @@
 #include "analysis/filter.h"
 #include "analysis/selection.h"
 #include "output/output.h"
+#include "output/row_writer.h"
 #include "source/live/live.h"
 
 enum command {
@@ -20,6 +21,7 @@ enum command {
 
 struct options {
     enum command command;
+    char **arguments;         /* All of the process's. For main to set. */
     const char *command_name; /* As given, or NULL for the default. */
     struct selection selection;
     struct filter filter;
@@ -47,6 +49,9 @@ struct options {
 
     unsigned kept;          /* enum baseline_extra */
     unsigned profile_parts; /* For export and diff to set, as in struct profile. */
+    struct export_settings export;
+    bool needs_series; /* These two are for export to set. */
+    bool has_own_progress;
     struct limits limits;
 
     char **recorded_command; /* Ends in NULL. NULL if there is none. */
@@ -58,6 +63,9 @@ struct options {
 bool options_parse(struct options *options, enum command command, int argc, char **argv,
                    struct error *error);
 void options_deinit(struct options *options);
+
+/* For export, where it depends on the format. options_parse does it for the others. */
+bool options_finish_selection(struct options *options, bool is_survey, struct error *error);
 
 void options_add_input(struct options *options, const char *path);
 

@@ -12,6 +12,10 @@ struct progress_line {
 /* Does nothing unless `wanted` is set and standard error is a terminal. */
 struct progress progress_line_start(struct progress_line *line, bool wanted);
 
+/* For other progress than reading. It does nothing if it was called a moment ago. */
+void progress_line_show(struct progress_line *line, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
 /* Erases the line. */
 void progress_line_end(struct progress_line *line);
 

@@ -6,9 +6,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "analysis/tabulator.h"
+#include "cli/load.h"
 #include "cli/message.h"
 #include "cli/record_summary.h"
-#include "cli/saving.h"
+#include "output/database/writer.h"
 
 const char record_usage[] =
     "Usage: syscollapse record [OPTION...] [--] COMMAND...\n"
@@ -25,27 +27,29 @@ const char record_usage[] =
 struct recorder {
     const struct options *options;
     struct target target;
-    struct saving saving;
+    struct loaded loaded;
+    struct tabulator tabulator;
+    struct database_writer database;
 };
 
 static void begin(void *context)
 {
     struct recorder *recorder = context;
-    database_writer_publish(&recorder->saving.database);
+    database_writer_publish(&recorder->database);
     if (!recorder->target.is_child && !recorder->options->quiet)
         print_message("note", "recording process %" PRId32 "; Ctrl-C stops", recorder->target.pid);
 }
 
 static void checkpoint(void *context)
 {
-    database_writer_commit(&((struct recorder *)context)->saving.database);
+    database_writer_commit(&((struct recorder *)context)->database);
 }
 
 static void replace_frame(void *context, frame_id id, frame_id named)
 {
-    struct saving *saving = &((struct recorder *)context)->saving;
-    tables_replace_frame(&saving->database.tables, id, named);
-    sites_replace_frame(&saving->loaded.sites, id, named);
+    struct recorder *recorder = context;
+    tables_replace_frame(&recorder->database.tables, id, named);
+    sites_replace_frame(&recorder->loaded.sites, id, named);
 }
 
 static enum exit_status status_of_child(const struct target *target)
@@ -74,15 +78,14 @@ static void describe_status(const struct event_sink *sink, enum exit_status stat
 static enum exit_status record_target(struct recorder *recorder)
 {
     const struct options *options = recorder->options;
-    struct saving *saving = &recorder->saving;
     struct target *target = &recorder->target;
     struct live_job job = {
         .target = target,
         .command = options->recorded_command,
         .settings = options->live,
-        .store = &saving->loaded.store,
-        .health = &saving->loaded.health,
-        .sink = tabulator_sink(&saving->tabulator),
+        .store = &recorder->loaded.store,
+        .health = &recorder->loaded.health,
+        .sink = tabulator_sink(&recorder->tabulator),
         .keeper = {begin, checkpoint, replace_frame, recorder},
     };
     struct live_outcome outcome;
@@ -93,15 +96,31 @@ static enum exit_status record_target(struct recorder *recorder)
     if (target->is_child && target->has_ended)
         describe_status(&job.sink, status_of_child(target));
     job.sink.end_input(job.sink.context);
-    bool is_saved = database_writer_finish(&saving->database, &error);
+    bool is_saved = database_writer_finish(&recorder->database, &error);
 
     /* After --duration the command runs on, and the terminal is still its own. */
     target_await(target);
     if (!is_saved)
         return fail_to_record(&error, 0);
     if (!options->quiet)
-        print_record_summary(&saving->loaded, options, &outcome);
+        print_record_summary(&recorder->loaded, options, &outcome);
     return status_of_child(target);
+}
+
+static enum exit_status record_into_database(struct recorder *recorder, struct options *options)
+{
+    struct loaded *loaded = &recorder->loaded;
+    struct error error;
+    loaded_init(loaded, options);
+    bool ok = database_writer_init(&recorder->database, options->output, &loaded->store,
+                                   &loaded->health, &error);
+    tabulator_init(&recorder->tabulator, &loaded->collector,
+                   database_writer_sink(&recorder->database));
+    enum exit_status status = ok ? record_target(recorder) : fail_to_record(&error, 0);
+    tabulator_deinit(&recorder->tabulator);
+    database_writer_deinit(&recorder->database);
+    loaded_deinit(loaded);
+    return status;
 }
 
 /* A closed stream must not become one of our files. For the command it stays closed. */
@@ -134,9 +153,7 @@ enum exit_status run_record(struct options *options)
                           : target_fork(&recorder.target, options->recorded_command, &error);
     enum exit_status status;
     if (has_target && destination_check(options->output, NULL, 0, &error)) {
-        status = saving_init(&recorder.saving, options, &error) ? record_target(&recorder)
-                                                                : fail_to_record(&error, 0);
-        saving_deinit(&recorder.saving);
+        status = record_into_database(&recorder, options);
     } else {
         status = fail_to_record(&error, 0);
     }

@@ -38,6 +38,11 @@ static inline bool call_succeeded(const struct call *call)
     return call->has_result && call->result >= 0;
 }
 
+static inline bool call_has_requested(const struct call *call)
+{
+    return call->has_args && call->syscall->size_arg != NO_ARG;
+}
+
 /* Whether it achieved nothing, for a reason that depends on timing. */
 static inline bool call_is_retry(const struct call *call)
 {

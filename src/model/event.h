@@ -22,13 +22,17 @@ struct origin {
     stack_id stack;
 };
 
-/* One value of a tracepoint. A pointer to a path has both a number and a text. */
+/* One value of a tracepoint. */
 struct field {
     struct slice name;
     struct slice text;
     uint64_t number;
+    struct slice items; /* Of an array of numbers, at any alignment. */
+    uint8_t item_size;  /* 1, 2, 4 or 8; and 0 if it is no array. */
     bool has_text;
     bool has_number;
+    bool is_signed;
+    bool is_copy; /* The number is a pointer, and the text is what the kernel found there. */
 };
 
 /* Returns false to stop the walk. The field is valid only during the call. */
@@ -42,6 +46,7 @@ struct payload {
     void (*walk)(const struct payload *payload, field_visitor *visit, void *context);
 };
 
+/* Recordings store these numbers. */
 enum cpu_mode {
     CPU_MODE_UNKNOWN,
     CPU_MODE_KERNEL,
@@ -51,11 +56,22 @@ enum cpu_mode {
     CPU_MODE_GUEST_USER,
 };
 
-/* An entry of a hardware branch stack, as the kernel gives it. */
+/* An entry of a hardware branch stack. */
 struct branch {
     uint64_t from;
     uint64_t to;
-    uint64_t flags;
+    uint64_t flags; /* As in the kernel's struct perf_branch_entry. */
+    frame_id from_place;
+    frame_id to_place;
+};
+
+/* Where the processor was. A zeroed one says nothing. */
+struct cpu_state {
+    uint64_t ip;
+    bool has_ip;
+    enum cpu_mode mode;
+    frame_id place;        /* Of the ip: see model/place.h. */
+    struct slice branches; /* struct branch, the latest first, aligned. */
 };
 
 enum event_kind {
@@ -88,10 +104,7 @@ struct event {
     int32_t parent_tid;
     uint64_t period; /* 1 if the input gives none. */
 
-    /* Text gives none of these three. */
-    uint64_t ip;
-    enum cpu_mode mode;
-    struct slice branches; /* struct branch, the latest first, at any alignment. */
+    struct cpu_state state; /* Only from perf.data, and for a sink that wants details. */
 
     /* For syscall events: an entry's arguments, or an exit's result in args[0]. */
     const struct syscall *syscall; /* NULL if the table does not have it. */
@@ -122,6 +135,7 @@ struct event_sink {
     void (*describe)(void *context, struct slice name, struct slice value);
     /* Parts the inputs that a stored recording was made from. May be NULL. */
     void (*end_input)(void *context);
+    bool wants_details; /* See struct row_details. */
 };
 
 /* Finds a field by name. Its name and text are valid as long as the payload is. */

@@ -126,7 +126,7 @@ static bool may_return_more(const struct call *call)
 
 static bool returns_too_much(const struct call *call, int64_t result)
 {
-    return call->has_args && call->syscall->size_arg != NO_ARG && result > 0 &&
+    return call_has_requested(call) && result > 0 &&
            (uint64_t)result > call->args[call->syscall->size_arg];
 }
 

@@ -1,12 +1,33 @@
 #include "model/row.h"
 
+#include "util/number.h"
+
 struct row row_of_call(const struct call *call)
 {
-    struct row row = {call->type, call->origin, call->cpu, call->period, {UNKNOWN_ID, EMPTY_STRING},
-                      call};
+    struct row row = {
+        .type = call->type,
+        .origin = call->origin,
+        .cpu = call->cpu,
+        .period = call->period,
+        .descriptor = {UNKNOWN_ID, EMPTY_STRING},
+        .call = call,
+    };
     if (call->syscall->families)
         row.descriptor = call_file(call, false);
     return row;
+}
+
+struct call_amounts amounts_of_row(const struct row *row)
+{
+    const struct call *call = row->call;
+    struct call_amounts amounts = {-1, -1, -1};
+    if (call && call_has_requested(call))
+        amounts.requested = (int64_t)saturating_add(0, call->args[call->syscall->size_arg]);
+    if (call && call->has_result && call->syscall->returns_bytes)
+        amounts.bytes = call->result > 0 ? call->result : 0;
+    if (call && call->duration != UNKNOWN_TIME)
+        amounts.duration = (int64_t)saturating_add(0, call->duration);
+    return amounts;
 }
 
 struct event event_of_row(const struct row *row)

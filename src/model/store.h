@@ -101,6 +101,15 @@ static inline bool stack_is_truncated(struct stack stack)
     return stack.depth && stack.frames[stack.depth - 1] == TRUNCATED_FRAME;
 }
 
+/* perf also calls a real frame inlined when its debug name differs from its symbol. */
+static inline bool frame_is_inlined_into_next(const struct store *store, struct stack stack,
+                                              size_t index)
+{
+    const struct frame *frame = store_frame(store, stack.frames[index]);
+    return frame->flags & FRAME_INLINED && index + 1 < stack.depth &&
+           store_frame(store, stack.frames[index + 1])->address == frame->address;
+}
+
 const struct event_type *store_add_event_type(struct store *store, struct slice name);
 
 /* FRAME_KERNEL, FRAME_JIT or 0, judged by the name that perf gives a binary. */

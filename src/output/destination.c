@@ -118,11 +118,44 @@ bool destination_open(struct destination *destination, const char *path, struct 
     return false;
 }
 
+bool destination_is_stream(const char *path)
+{
+    struct stat status;
+    return is_standard_stream(path) || names_a_descriptor(path) ||
+           (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+bool destination_open_draft(struct destination *destination, const char *path, const char *what,
+                            struct error *error)
+{
+    *destination = (struct destination){0};
+    if (destination_is_stream(path))
+        return fail(error, "cannot write %s: %s must be a regular file", path, what);
+    return destination_open(destination, path, error);
+}
+
+static int flush(struct destination *destination)
+{
+    if (!destination->failure && (ferror(destination->file) || fflush(destination->file) != 0))
+        destination->failure = errno ? errno : EIO;
+    return destination->failure;
+}
+
+void destination_write(struct destination *destination, struct slice bytes)
+{
+    if (!destination->failure && fwrite(bytes.data, 1, bytes.size, destination->file) < bytes.size)
+        flush(destination);
+}
+
+bool destination_flush(struct destination *destination, struct error *error)
+{
+    int cause = flush(destination);
+    return cause == 0 || cause == EPIPE || cannot_write(destination->name, cause, error);
+}
+
 bool destination_close(struct destination *destination, struct error *error)
 {
-    int cause = 0;
-    if (ferror(destination->file) || fflush(destination->file) != 0)
-        cause = errno ? errno : EIO;
+    int cause = flush(destination);
     if (destination->file != stdout && fclose(destination->file) != 0 && !cause)
         cause = errno;
 

@@ -88,8 +88,8 @@ void deferrals_take(struct deferrals *deferrals, const struct event *event, uint
     waiting->event.dump.size = 0;
     if (event->payload.walk)
         waiting->event.payload.bytes = arena_copy(&thread->payloads, event->payload.bytes);
-    if (event->branches.size)
-        waiting->event.branches = arena_copy(&thread->payloads, event->branches);
+    if (event->state.branches.size)
+        waiting->event.state.branches = arena_copy(&thread->payloads, event->state.branches);
     deferrals->waiting++;
 }
 

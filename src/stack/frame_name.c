@@ -97,14 +97,6 @@ struct slice name_new_frame(struct frame_namer *namer, frame_id id)
     return namer->names[id];
 }
 
-/* perf also calls a real frame inlined when its debug name differs from its symbol. */
-static bool is_inlined_into_next(const struct store *store, struct stack stack, size_t index)
-{
-    const struct frame *frame = store_frame(store, stack.frames[index]);
-    return frame->flags & FRAME_INLINED && index + 1 < stack.depth &&
-           store_frame(store, stack.frames[index + 1])->address == frame->address;
-}
-
 struct stack shown_frames(struct frame_namer *namer, stack_id id)
 {
     struct stack stack = store_stack(namer->store, id);
@@ -114,7 +106,7 @@ struct stack shown_frames(struct frame_namer *namer, stack_id id)
     RESERVE(namer->shown, namer->shown_capacity, stack.depth);
     size_t depth = 0;
     for (size_t i = 0; i < stack.depth; i++)
-        if (!is_inlined_into_next(namer->store, stack, i))
+        if (!frame_is_inlined_into_next(namer->store, stack, i))
             namer->shown[depth++] = stack.frames[i];
     return (struct stack){namer->shown, depth};
 }

@@ -21,6 +21,13 @@ void buffer_add_decimal(struct buffer *buffer, uint64_t value)
     buffer_add(buffer, (struct slice){digits + start, sizeof digits - start});
 }
 
+void buffer_add_signed(struct buffer *buffer, int64_t value)
+{
+    if (value < 0)
+        buffer_add_char(buffer, '-');
+    buffer_add_decimal(buffer, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
     va_list arguments;

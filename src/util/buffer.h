@@ -47,6 +47,7 @@ static inline struct slice buffer_slice(const struct buffer *buffer)
 }
 
 void buffer_add_decimal(struct buffer *buffer, uint64_t value);
+void buffer_add_signed(struct buffer *buffer, int64_t value);
 void buffer_printf(struct buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

@@ -87,11 +87,22 @@ static int bind(sqlite3_stmt *statement, int place, const struct sql_value *valu
     }
 }
 
+void sql_bind(struct sql *sql, sqlite3_stmt *statement, size_t index, const struct sql_value *value)
+{
+    if (!sql->failure)
+        check(sql, bind(statement, (int)index + 1, value));
+}
+
+void sql_restart(sqlite3_stmt *statement)
+{
+    sqlite3_reset(statement);
+}
+
 void sql_execute(struct sql *sql, sqlite3_stmt *statement, const struct sql_value *values,
                  size_t count)
 {
-    for (size_t i = 0; i < count && !sql->failure; i++)
-        check(sql, bind(statement, (int)i + 1, &values[i]));
+    for (size_t i = 0; i < count; i++)
+        sql_bind(sql, statement, i, &values[i]);
     if (sql->failure)
         return;
     check(sql, sqlite3_step(statement));

@@ -74,7 +74,14 @@ static inline struct sql_value sql_text(struct slice text)
     return (struct sql_value){SQL_TEXT, .bytes = text};
 }
 
-/* Runs a statement that gives no rows. */
+/* Sets a parameter, counting from 0, for all later runs. A text is borrowed. */
+void sql_bind(struct sql *sql, struct sqlite3_stmt *statement, size_t index,
+              const struct sql_value *value);
+
+/* Makes a query start again. */
+void sql_restart(struct sqlite3_stmt *statement);
+
+/* Runs a statement that gives no rows, with `values` as its first parameters. */
 void sql_execute(struct sql *sql, struct sqlite3_stmt *statement, const struct sql_value *values,
                  size_t count);
 

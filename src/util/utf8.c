@@ -29,7 +29,11 @@ static struct character first_character(struct slice text)
 
 void add_valid_utf8(struct buffer *out, struct slice text)
 {
-    while (text.size) {
+    size_t ascii = 0;
+    while (ascii < text.size && (int8_t)text.data[ascii] > 0)
+        ascii++;
+    buffer_add(out, slice_first(text, ascii));
+    for (text = slice_after(text, ascii); text.size;) {
         struct character next = first_character(text);
         buffer_add(out, next.is_valid ? slice_first(text, next.size) : SLICE("\xef\xbf\xbd"));
         text = slice_after(text, next.size);

@@ -1,6 +1,7 @@
 """Fixtures that build workloads and record them with the real perf."""
 
 import os
+import pathlib
 import pty
 import re
 import shutil
@@ -10,6 +11,8 @@ import pytest
 
 from browser import chromium
 from harness import BINARY, ROOT
+from ledger import RECIPES
+from trino import trino
 
 
 class Recorder:
@@ -103,3 +106,36 @@ def terminal():
     yield ours, theirs
     os.close(ours)
     os.close(theirs)
+
+
+@pytest.fixture(scope="session")
+def checkers():
+    if "SYSCOLLAPSE_CHECKERS" not in os.environ:
+        pytest.skip("this needs programs from conda-forge: run scripts/test --integration")
+    return pathlib.Path(os.environ["SYSCOLLAPSE_CHECKERS"])
+
+
+@pytest.fixture(scope="session")
+def engine(checkers):
+    with trino(checkers) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def every_call(perf, build, tmp_path_factory):
+    """A perf.data of tests/workloads/every_call.c, with every event of docs/perf.md and more."""
+    listed = re.findall(r"(?:io|files)=\((.*?)\)", "".join(RECIPES), re.S)
+    names = [
+        name
+        for name in " ".join(listed).split()
+        if os.path.isdir(f"/sys/kernel/tracing/events/syscalls/sys_enter_{name}")
+    ]
+    events = [f"syscalls:sys_{phase}_{name}" for name in names for phase in ("enter", "exit")]
+    events += ["raw_syscalls:sys_enter", "cpu-clock"]
+    return perf.record(events, [build("every_call.c")], cwd=tmp_path_factory.mktemp("calls"))[0]
+
+
+@pytest.fixture(scope="session")
+def cpu_samples(perf, build):
+    options = ["--call-graph", "dwarf,16384", "-F", "3000"]
+    return perf.record(["cpu-clock"], [build("containers.cpp", "-O0", "-g")], options)[0]

@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from harness import BINARY, ROOT, TESTDATA, entry, fold, leave, query, run, sample
-from ledger import RECIPES, assert_files_match, read_ledger
+from ledger import assert_files_match, read_ledger
 
 VERSION_1 = TESTDATA / "recordings" / "version-1.db"
 UNWIND = TESTDATA / "unwind"
@@ -55,22 +55,13 @@ def test_perf_data_does_too(db):
     assert "bare is missing" in run(db).err
 
 
-def test_a_real_recording_of_every_call_does_too(perf, build, db):
-    listed = re.findall(r"(?:io|files)=\((.*?)\)", "".join(RECIPES), re.S)
-    names = [
-        name
-        for name in " ".join(listed).split()
-        if os.path.isdir(f"/sys/kernel/tracing/events/syscalls/sys_enter_{name}")
-    ]
-    events = [f"syscalls:sys_{phase}_{name}" for name in names for phase in ("enter", "exit")]
-    events += ["raw_syscalls:sys_enter", "cpu-clock"]
-    data, _ = perf.record(events, [build("every_call.c")], cwd=db.parent)
+def test_a_real_recording_of_every_call_does_too(perf, every_call, db):
     by_name = [
         ["-e", name, "--by", "file,stack"] for name in ("cpu-clock", "syscalls:sys_enter_close")
     ]
-    assert_same_answers(db, [data], VIEWS + by_name)
+    assert_same_answers(db, [every_call], VIEWS + by_name)
 
-    samples = perf.script(data, "-G", "-F", "event").split()
+    samples = perf.script(every_call, "-G", "-F", "event").split()
     assert query(db, "select count(*) from samples") == [(len(samples),)]
 
 

@@ -1,7 +1,7 @@
 #include "output/database/schema.h"
 
+#include "model/event.h"
 #include "model/recording_format.h"
-#include "model/syscall.h"
 #include "util/buffer.h"
 
 static const char tables[] =
@@ -31,25 +31,59 @@ static const char tables[] =
     "  thread INTEGER REFERENCES thread_rows, cpu INTEGER, stack INTEGER, period INTEGER,\n"
     "  fd INTEGER, file INTEGER REFERENCES names, syscall INTEGER REFERENCES syscalls,\n"
     "  requested INTEGER, result INTEGER, duration INTEGER, has_entry INTEGER, has_exit INTEGER,\n"
-    "  source_fd INTEGER, source_file INTEGER REFERENCES names);\n";
+    "  source_fd INTEGER, source_file INTEGER REFERENCES names, ip INTEGER, mode INTEGER,\n"
+    "  place INTEGER REFERENCES frame_rows, branch_stack INTEGER, fields TEXT);\n"
+    "CREATE TABLE branch_rows (\n"
+    "  branch_stack INTEGER, position INTEGER, from_ip INTEGER, to_ip INTEGER, flags INTEGER,\n"
+    "  from_place INTEGER REFERENCES frame_rows, to_place INTEGER REFERENCES frame_rows,\n"
+    "  PRIMARY KEY (branch_stack, position)) WITHOUT ROWID;\n";
 
 #define NAME(column) "(SELECT text FROM names WHERE id = " column ")"
 
 /* clang-format off */
-static const char views[] =
+#define INPUT "(SELECT min(id) FROM inputs WHERE ifnull(last_sample, r.id) >= r.id) AS input"
+#define BYTES "CASE WHEN s.returns_bytes THEN max(r.result, 0) END AS bytes"
+#define PLACE(table, prefix) \
+    "  " NAME(table ".binary") " AS " prefix "binary, " table ".address AS " prefix "address,\n" \
+    "  " NAME(table ".function") " AS " prefix "function,\n" \
+    "  " NAME(table ".symbol") " AS " prefix "symbol,\n" \
+    "  " table ".symbol_offset AS " prefix "symbol_offset,\n" \
+    "  " NAME(table ".source_file") " AS " prefix "source_file, " table ".line AS " prefix "line,\n"
+
+_Static_assert(CPU_MODE_KERNEL == 1 && CPU_MODE_HYPERVISOR == 3 && CPU_MODE_GUEST_KERNEL == 4 &&
+               CPU_MODE_GUEST_USER == 5, "the view `samples` has these numbers");
+
+static const char sample_views[] =
     "CREATE VIEW samples AS SELECT\n"
     "  r.id, r.time, " NAME("e.name") " AS event,\n"
-    "  " NAME("t.comm") " AS comm, t.pid, t.tid, r.cpu, r.period, r.stack,\n"
-    "  r.fd, " NAME("r.file") " AS file, r.result, r.duration\n"
+    "  " NAME("t.comm") " AS comm, t.pid, t.tid, r.cpu, r.period, r.ip,\n"
+    PLACE("p", "")
+    "  r.mode IN (1, 4) AS is_kernel, r.mode IN (4, 5) AS is_guest, r.mode = 3 AS is_hypervisor,\n"
+    "  r.fields, r.stack, r.branch_stack, s.name AS syscall, r.fd, " NAME("r.file") " AS file,\n"
+    "  r.requested, " BYTES ", r.result, r.duration,\n"
+    "  " INPUT "\n"
     "FROM sample_rows r JOIN event_rows e ON e.id = r.event\n"
-    "JOIN thread_rows t ON t.id = r.thread;\n"
+    "JOIN thread_rows t ON t.id = r.thread LEFT JOIN frame_rows p ON p.id = r.place\n"
+    "LEFT JOIN syscalls s ON s.id = r.syscall;\n"
 
+    "CREATE VIEW branches AS SELECT b.branch_stack, b.position, b.from_ip,\n"
+    PLACE("f", "from_")
+    "  b.to_ip,\n"
+    PLACE("t", "to_")
+    "  b.flags & 1 AS is_mispredicted, b.flags >> 1 & 1 AS is_predicted,\n"
+    "  b.flags >> 2 & 1 AS is_in_transaction, b.flags >> 3 & 1 AS is_abort,\n"
+    "  b.flags >> 4 & 65535 AS cycles\n"
+    "FROM branch_rows b LEFT JOIN frame_rows f ON f.id = b.from_place\n"
+    "LEFT JOIN frame_rows t ON t.id = b.to_place;\n";
+
+static const char other_views[] =
     "CREATE VIEW calls AS SELECT\n"
     "  r.id, r.time, " NAME("t.comm") " AS comm, t.pid, t.tid,\n"
     "  s.name AS syscall, s.family, r.fd, " NAME("r.file") " AS file, r.requested,\n"
-    "  CASE WHEN s.returns_bytes THEN max(r.result, 0) END AS bytes,\n"
+    "  " BYTES ",\n"
     "  CASE WHEN r.result < 0 THEN -r.result END AS errno, r.result, r.duration, r.stack,\n"
-    "  r.source_fd, " NAME("r.source_file") " AS source_file\n"
+    "  r.source_fd, " NAME("r.source_file") " AS source_file,\n"
+    "  " INPUT "\n"
     "FROM sample_rows r JOIN syscalls s ON s.id = r.syscall\n"
     "JOIN thread_rows t ON t.id = r.thread;\n"
 
@@ -96,6 +130,7 @@ void create_schema(struct sql *sql)
     sql_run(sql, buffer_string(&marks));
     buffer_deinit(&marks);
     sql_run(sql, tables);
-    sql_run(sql, views);
+    sql_run(sql, sample_views);
+    sql_run(sql, other_views);
     list_syscalls(sql);
 }

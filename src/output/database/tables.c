@@ -1,7 +1,6 @@
 #include "output/database/tables.h"
 
-#include <stdlib.h>
-
+#include "model/place.h"
 #include "util/number.h"
 #include "util/utf8.h"
 
@@ -15,6 +14,7 @@ static const struct {
     [INSERT_THREAD] = {"thread_rows", 4, 1},
     [INSERT_FRAME] = {"frame_rows (" FRAME_COLUMNS ")", FRAME_COLUMN_COUNT, 1},
     [INSERT_STACK] = {"stack_rows", 3, 1},
+    [INSERT_BRANCH] = {"branch_rows", 7, 1},
     [INSERT_SAMPLE] = {"sample_rows (" SAMPLE_COLUMNS ")", SAMPLE_COLUMN_COUNT, 1},
     [INSERT_SAMPLES] = {"sample_rows (" SAMPLE_COLUMNS ")", SAMPLE_COLUMN_COUNT,
                         SAMPLES_PER_INSERT},
@@ -25,23 +25,32 @@ static const struct {
 };
 
 #define INSERT(tables, insertion, ...) \
-    SQL_EXECUTE((tables)->sql, (tables)->insertions[insertion], __VA_ARGS__)
+    insert(tables, insertion, (const struct sql_value[]){__VA_ARGS__})
+
+static void insert(struct tables *tables, enum insertion insertion, const struct sql_value *values)
+{
+    worker_wait(&tables->queue.worker);
+    sql_execute(tables->sql, tables->insertions[insertion], values, insertions[insertion].columns);
+}
 
 void tables_init(struct tables *tables, struct sql *sql, struct store *store)
 {
-    *tables = (struct tables){.sql = sql, .store = store, .input = 1};
+    *tables = (struct tables){.sql = sql, .store = store, .input = 1, .queue = {.sql = sql}};
     frame_namer_init(&tables->namer, store, (struct naming){0});
     table_init(&tables->threads, 0);
+    branch_stacks_init(&tables->branch_stacks);
 }
 
 void tables_deinit(struct tables *tables)
 {
     frame_namer_deinit(&tables->namer);
     buffer_deinit(&tables->text);
-    free(tables->names.members);
-    free(tables->events.members);
-    free(tables->frames.members);
-    free(tables->stacks.members);
+    id_set_deinit(&tables->names);
+    id_set_deinit(&tables->events);
+    id_set_deinit(&tables->frames);
+    id_set_deinit(&tables->stacks);
+    branch_stacks_deinit(&tables->branch_stacks);
+    sample_queue_deinit(&tables->queue);
     table_deinit(&tables->threads);
 }
 
@@ -59,15 +68,8 @@ void tables_prepare(struct tables *tables)
         }
         tables->insertions[i] = sql_prepare(tables->sql, buffer_string(text));
     }
-}
-
-/* Returns whether the id is new. */
-static bool add_id(struct id_set *set, uint32_t id)
-{
-    RESERVE_ZEROED(set->members, set->size, (size_t)id + 1);
-    bool is_new = !set->members[id];
-    set->members[id] = true;
-    return is_new;
+    tables->queue.insert_one = tables->insertions[INSERT_SAMPLE];
+    tables->queue.insert_many = tables->insertions[INSERT_SAMPLES];
 }
 
 /* Valid until the next call. */
@@ -80,7 +82,7 @@ static struct sql_value valid_text(struct tables *tables, struct slice bytes)
 
 static struct sql_value refer_to_name(struct tables *tables, string_id id)
 {
-    if (id != EMPTY_STRING && add_id(&tables->names, id)) {
+    if (id != EMPTY_STRING && id_set_add(&tables->names, id)) {
         struct slice bytes = store_string(tables->store, id);
         struct sql_value text = valid_text(tables, bytes);
         INSERT(tables, INSERT_NAME, sql_integer(id), text,
@@ -99,25 +101,14 @@ static struct sql_value known_id(int32_t id)
     return sql_integer_if(id != UNKNOWN_ID, id);
 }
 
-/* Takes the number off "file:line", if printing it would give the same text again. */
-static struct sql_value take_line(struct slice *source)
-{
-    const char *colon = slice_find_last_char(*source, ':');
-    struct slice digits = colon ? slice_between(colon + 1, slice_end(*source)) : SLICE("");
-    uint64_t line;
-    if (slice_starts(digits, "0") || !take_decimal(&digits, &line) || digits.size ||
-        line > INT32_MAX)
-        return (struct sql_value){0};
-    *source = slice_between(source->data, colon);
-    return sql_integer((int64_t)line);
-}
-
 void tables_replace_frame(struct tables *tables, frame_id id, frame_id shown)
 {
-    add_id(&tables->frames, id);
+    id_set_add(&tables->frames, id);
     const struct frame *frame = store_frame(tables->store, shown);
     struct slice source = store_string(tables->store, frame->source);
-    struct sql_value values[FRAME_COLUMN_COUNT] = {[FRAME_COLUMN_LINE] = take_line(&source)};
+    int32_t line = take_source_line(&source);
+    struct sql_value values[FRAME_COLUMN_COUNT] = {[FRAME_COLUMN_LINE] =
+                                                       sql_integer_if(line, line)};
     values[FRAME_COLUMN_ID] = sql_integer(id);
     values[FRAME_COLUMN_FUNCTION] = refer_to_text(tables, frame_name(&tables->namer, shown));
     values[FRAME_COLUMN_SYMBOL] = refer_to_name(tables, frame->symbol);
@@ -130,20 +121,41 @@ void tables_replace_frame(struct tables *tables, frame_id id, frame_id shown)
     values[FRAME_COLUMN_IS_INLINED] = sql_integer((frame->flags & FRAME_INLINED) != 0);
     values[FRAME_COLUMN_IS_KERNEL] = sql_integer((frame->flags & FRAME_KERNEL) != 0);
     values[FRAME_COLUMN_IS_JIT] = sql_integer((frame->flags & FRAME_JIT) != 0);
-    sql_execute(tables->sql, tables->insertions[INSERT_FRAME], values, FRAME_COLUMN_COUNT);
+    insert(tables, INSERT_FRAME, values);
+}
+
+static struct sql_value refer_to_frame(struct tables *tables, frame_id id)
+{
+    if (id_set_add(&tables->frames, id))
+        tables_replace_frame(tables, id, id);
+    return sql_integer(id);
+}
+
+static struct sql_value refer_to_place(struct tables *tables, frame_id id)
+{
+    return id == NO_PLACE ? (struct sql_value){0} : refer_to_frame(tables, id);
+}
+
+static struct sql_value refer_to_branches(struct tables *tables, struct slice bytes)
+{
+    struct branch_stack stack = branch_stacks_add(&tables->branch_stacks, bytes);
+    for (size_t i = 0; i < stack.new_count; i++) {
+        const struct branch *branch = &stack.branches[i];
+        INSERT(tables, INSERT_BRANCH, sql_integer(stack.id), sql_integer((int64_t)i),
+               sql_integer((int64_t)branch->from), sql_integer((int64_t)branch->to),
+               sql_integer((int64_t)branch->flags), refer_to_place(tables, branch->from_place),
+               refer_to_place(tables, branch->to_place));
+    }
+    return sql_integer_if(stack.id, stack.id);
 }
 
 static struct sql_value refer_to_stack(struct tables *tables, stack_id id)
 {
-    if (add_id(&tables->stacks, id)) {
+    if (id_set_add(&tables->stacks, id)) {
         struct stack stack = store_stack(tables->store, id);
-        for (size_t depth = 0; depth < stack.depth; depth++) {
-            frame_id frame = stack.frames[depth];
-            if (add_id(&tables->frames, frame))
-                tables_replace_frame(tables, frame, frame);
+        for (size_t depth = 0; depth < stack.depth; depth++)
             INSERT(tables, INSERT_STACK, sql_integer(id), sql_integer((int64_t)depth),
-                   sql_integer(frame));
-        }
+                   refer_to_frame(tables, stack.frames[depth]));
     }
     return sql_integer_if(id != EMPTY_STACK, id);
 }
@@ -162,58 +174,57 @@ static struct sql_value refer_to_thread(struct tables *tables, const struct orig
 static struct sql_value refer_to_event(struct tables *tables, const struct event_type *type,
                                        bool is_declared)
 {
-    if (add_id(&tables->events, type->index) || is_declared)
+    if (id_set_add(&tables->events, type->index) || is_declared)
         INSERT(tables, INSERT_EVENT, sql_integer(type->index), refer_to_name(tables, type->name),
                sql_integer(is_declared));
     return sql_integer(type->index);
 }
 
-static void add_call(struct tables *tables, const struct call *call, struct sql_value *values)
+static void set_column(struct queued_sample *sample, enum sample_column column,
+                       struct sql_value value)
 {
-    const struct syscall *syscall = call->syscall;
-    values[COLUMN_SYSCALL] = sql_integer((int64_t)syscall_index(syscall));
-    if (call->has_args && syscall->size_arg != NO_ARG) {
-        uint64_t size = call->args[syscall->size_arg];
-        values[COLUMN_REQUESTED] = sql_integer((int64_t)saturating_add(0, size));
-    }
-    values[COLUMN_RESULT] = sql_integer_if(call->has_result, call->result);
-    values[COLUMN_DURATION] =
-        sql_integer_if(call->duration != UNKNOWN_TIME, (int64_t)call->duration);
-    values[COLUMN_HAS_ENTRY] = sql_integer(call->has_entry);
-    values[COLUMN_HAS_EXIT] = sql_integer(call->has_exit);
-    if (syscall->effect == EFFECT_OPEN)
-        values[COLUMN_FILE] = refer_to_name(tables, call->path);
-    if (syscall->families == FAMILY_IO) {
+    set_column_if(sample, column, value.kind == SQL_INTEGER, value.integer);
+}
+
+static void add_call(struct tables *tables, const struct row *row, struct queued_sample *sample)
+{
+    const struct call *call = row->call;
+    struct call_amounts amounts = amounts_of_row(row);
+    set_column_if(sample, COLUMN_SYSCALL, true, (int64_t)syscall_index(call->syscall));
+    set_column_if(sample, COLUMN_REQUESTED, amounts.requested >= 0, amounts.requested);
+    set_column_if(sample, COLUMN_RESULT, call->has_result, call->result);
+    set_column_if(sample, COLUMN_DURATION, amounts.duration >= 0, amounts.duration);
+    set_column_if(sample, COLUMN_HAS_ENTRY, true, call->has_entry);
+    set_column_if(sample, COLUMN_HAS_EXIT, true, call->has_exit);
+    if (call->syscall->families == FAMILY_IO) {
         struct descriptor source = call_file(call, true);
-        values[COLUMN_SOURCE_FD] = known_id(source.fd);
-        values[COLUMN_SOURCE_FILE] = refer_to_name(tables, source.file);
+        set_column(sample, COLUMN_SOURCE_FD, known_id(source.fd));
+        set_column(sample, COLUMN_SOURCE_FILE, refer_to_name(tables, source.file));
     }
 }
 
 void tables_add_row(struct tables *tables, const struct row *row)
 {
-    struct sql_value *values = tables->waiting[tables->waiting_count];
-    memset(values, 0, sizeof tables->waiting[0]);
+    const struct origin *origin = &row->origin;
+    const struct cpu_state *state = &row->details.state;
+    struct queued_sample *sample = sample_queue_add(&tables->queue, row->details.fields);
     /* The id is left to SQLite, which then appends without a search. It counts from 1. */
     tables->sample_count++;
-    values[COLUMN_TIME] =
-        sql_integer_if(row->origin.time != UNKNOWN_TIME, (int64_t)row->origin.time);
-    values[COLUMN_EVENT] = refer_to_event(tables, row->type, false);
-    values[COLUMN_THREAD] = refer_to_thread(tables, &row->origin);
-    values[COLUMN_CPU] = known_id(row->cpu);
-    values[COLUMN_STACK] = refer_to_stack(tables, row->origin.stack);
-    values[COLUMN_PERIOD] = sql_integer((int64_t)saturating_add(0, row->period));
-    values[COLUMN_FD] = known_id(row->descriptor.fd);
-    values[COLUMN_FILE] = refer_to_name(tables, row->descriptor.file);
+    set_column_if(sample, COLUMN_TIME, origin->time != UNKNOWN_TIME, (int64_t)origin->time);
+    set_column(sample, COLUMN_EVENT, refer_to_event(tables, row->type, false));
+    set_column(sample, COLUMN_THREAD, refer_to_thread(tables, origin));
+    set_column(sample, COLUMN_CPU, known_id(row->cpu));
+    set_column(sample, COLUMN_STACK, refer_to_stack(tables, origin->stack));
+    set_column_if(sample, COLUMN_PERIOD, true, (int64_t)saturating_add(0, row->period));
+    set_column(sample, COLUMN_FD, known_id(row->descriptor.fd));
+    set_column(sample, COLUMN_FILE, refer_to_name(tables, row_file(row)));
+    set_column_if(sample, COLUMN_IP, state->has_ip, (int64_t)state->ip);
+    set_column_if(sample, COLUMN_MODE, state->mode != CPU_MODE_UNKNOWN, state->mode);
+    set_column(sample, COLUMN_PLACE, refer_to_place(tables, state->place));
+    if (state->branches.size)
+        set_column(sample, COLUMN_BRANCH_STACK, refer_to_branches(tables, state->branches));
     if (row->call)
-        add_call(tables, row->call, values);
-
-    if (++tables->waiting_count == SAMPLES_PER_INSERT) {
-        sql_execute(tables->sql, tables->insertions[INSERT_SAMPLES],
-                    (const struct sql_value *)tables->waiting,
-                    sizeof tables->waiting / sizeof *values);
-        tables->waiting_count = 0;
-    }
+        add_call(tables, row, sample);
 }
 
 void tables_declare(struct tables *tables, struct slice event_name)
@@ -224,8 +235,11 @@ void tables_declare(struct tables *tables, struct slice event_name)
 void tables_describe(struct tables *tables, struct slice name, struct slice value)
 {
     INSERT(tables, INSERT_INPUT, sql_integer(tables->input), {0});
-    INSERT(tables, INSERT_FACT, sql_integer(tables->input), sql_text(name),
+    struct buffer valid_name = {0};
+    add_valid_utf8(&valid_name, name);
+    INSERT(tables, INSERT_FACT, sql_integer(tables->input), sql_text(buffer_slice(&valid_name)),
            valid_text(tables, value));
+    buffer_deinit(&valid_name);
 }
 
 void tables_end_input(struct tables *tables)
@@ -251,11 +265,7 @@ static void add_problem(struct tables *tables, const char *kind, const char *mes
 
 void tables_flush(struct tables *tables, const struct health *health, bool is_finished)
 {
-    for (size_t i = 0; i < tables->waiting_count; i++)
-        sql_execute(tables->sql, tables->insertions[INSERT_SAMPLE], tables->waiting[i],
-                    SAMPLE_COLUMN_COUNT);
-    tables->waiting_count = 0;
-
+    sample_queue_flush(&tables->queue);
     INSERT(tables, INSERT_HEALTH, sql_text(SLICE(HEALTH_UNFINISHED)), sql_integer(!is_finished));
     for (size_t i = 0; i < health_field_count; i++)
         INSERT(tables, INSERT_HEALTH, sql_text(slice_of(health_fields[i].name)),

@@ -4,7 +4,10 @@
 
 #include "model/recording_format.h"
 #include "model/row.h"
+#include "output/branch_stacks.h"
+#include "output/database/sample_queue.h"
 #include "stack/frame_name.h"
+#include "util/id_set.h"
 #include "util/sql.h"
 
 enum insertion {
@@ -13,6 +16,7 @@ enum insertion {
     INSERT_THREAD,
     INSERT_FRAME,
     INSERT_STACK,
+    INSERT_BRANCH,
     INSERT_SAMPLE,
     INSERT_SAMPLES,
     INSERT_INPUT,
@@ -20,15 +24,6 @@ enum insertion {
     INSERT_HEALTH,
     INSERT_PROBLEM,
     INSERTION_COUNT,
-};
-
-enum {
-    SAMPLES_PER_INSERT = 32
-};
-
-struct id_set {
-    bool *members;
-    size_t size;
 };
 
 struct tables {
@@ -41,11 +36,11 @@ struct tables {
     /* What has been written. The ids are the store's, but for those of threads. */
     struct id_set names, events, frames, stacks;
     struct table threads;
+    struct branch_stacks branch_stacks;
     int64_t sample_count;
     int64_t input; /* The current one. They count from 1. */
 
-    struct sql_value waiting[SAMPLES_PER_INSERT][SAMPLE_COLUMN_COUNT];
-    size_t waiting_count;
+    struct sample_queue queue;
 };
 
 void tables_init(struct tables *tables, struct sql *sql, struct store *store);

@@ -1,6 +1,7 @@
 #include "output/database/writer.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,13 +47,8 @@ bool database_writer_init(struct database_writer *writer, const char *path, stru
                     "cannot write %s: another process is writing it; name another file with -o",
                     path);
 
-    /* Opening a FIFO would wait for a reader. */
-    struct stat status;
-    bool is_special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    if (!is_special && !destination_open(&writer->draft, path, error))
+    if (!destination_open_draft(&writer->draft, path, "a database", error))
         return false;
-    if (!writer->draft.draft_path)
-        return fail(error, "cannot write %s: a database must be a regular file", path);
 
     writer->fd = fcntl(fileno(writer->draft.file), F_DUPFD_CLOEXEC, 0);
     connect(writer, writer->draft.draft_path, "PRAGMA journal_mode = OFF");
@@ -64,8 +60,8 @@ bool database_writer_init(struct database_writer *writer, const char *path, stru
 
 void database_writer_deinit(struct database_writer *writer)
 {
-    sql_close(&writer->sql);
     tables_deinit(&writer->tables);
+    sql_close(&writer->sql);
     if (writer->draft.file)
         destination_abandon(&writer->draft);
     if (writer->fd >= 0)
@@ -94,7 +90,7 @@ static void end_input(void *context)
 
 struct event_sink database_writer_sink(struct database_writer *writer)
 {
-    return (struct event_sink){take, &writer->tables, NULL, declare, describe, end_input};
+    return (struct event_sink){take, &writer->tables, NULL, declare, describe, end_input, false};
 }
 
 void database_writer_commit(struct database_writer *writer)
@@ -155,4 +151,32 @@ bool database_writer_finish(struct database_writer *writer, struct error *error)
 {
     close_under_final_name(writer, true);
     return check(writer, error) && (is_in_place(writer) || put_back(writer, error));
+}
+
+struct exported_database {
+    struct row_writer base;
+    struct database_writer writer;
+};
+
+static bool finish_export(struct row_writer *base, struct slice verdict, struct error *error)
+{
+    (void)verdict;
+    return database_writer_finish(&((struct exported_database *)base)->writer, error);
+}
+
+static void destroy_export(struct row_writer *base)
+{
+    database_writer_deinit(&((struct exported_database *)base)->writer);
+    free(base);
+}
+
+struct row_writer *create_database_writer(const struct row_job *job, struct error *error)
+{
+    struct exported_database *database = must_malloc(sizeof *database);
+    bool ok = database_writer_init(&database->writer, job->target, job->store, job->health, error);
+    if (job->may_use_threads)
+        worker_start(&database->writer.tables.queue.worker);
+    database->base =
+        (struct row_writer){database_writer_sink(&database->writer), finish_export, destroy_export};
+    return row_writer_if(ok, &database->base);
 }

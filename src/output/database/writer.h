@@ -7,6 +7,7 @@
 
 #include "output/database/tables.h"
 #include "output/destination.h"
+#include "output/row_writer.h"
 
 /* The members point at each other, so it must not be moved. */
 struct database_writer {
@@ -36,5 +37,8 @@ void database_writer_commit(struct database_writer *writer);
 /* Marks it as finished, and puts it back if it was removed. Reports any failure since it was made.
  */
 bool database_writer_finish(struct database_writer *writer, struct error *error);
+
+/* All of the above, for export. */
+struct row_writer *create_database_writer(const struct row_job *job, struct error *error);
 
 #endif

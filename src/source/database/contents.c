@@ -5,6 +5,7 @@
 #include "model/recording_format.h"
 #include "model/row.h"
 #include "source/database/lookup.h"
+#include "util/utf8.h"
 
 static struct descriptor descriptor_at(struct lookup *lookup, struct sql_value fd,
                                        struct sql_value file)
@@ -54,6 +55,21 @@ static struct call call_in(struct lookup *lookup, const struct syscall *syscall,
     return call;
 }
 
+static struct row_details details_in(struct lookup *lookup, const struct sql_value *values)
+{
+    int64_t mode = integer_or(values[COLUMN_MODE], CPU_MODE_UNKNOWN);
+    struct cpu_state state = {
+        .ip = (uint64_t)integer_or(values[COLUMN_IP], 0),
+        .has_ip = values[COLUMN_IP].kind == SQL_INTEGER,
+        .mode = mode > 0 && mode <= CPU_MODE_GUEST_USER ? (enum cpu_mode)mode : CPU_MODE_UNKNOWN,
+        .place = lookup_id(lookup, &lookup->frames, values[COLUMN_PLACE]),
+        .branches = lookup_branches(lookup, values[COLUMN_BRANCH_STACK]),
+    };
+    lookup->fields.size = 0;
+    add_valid_utf8(&lookup->fields, text_or_empty(values[COLUMN_FIELDS]));
+    return (struct row_details){state, buffer_slice(&lookup->fields)};
+}
+
 static void deliver_row(struct lookup *lookup, const struct sql_value *values)
 {
     const struct event_type *const *type =
@@ -70,6 +86,9 @@ static void deliver_row(struct lookup *lookup, const struct sql_value *values)
     };
     row.origin.time = (uint64_t)integer_or(values[COLUMN_TIME], (int64_t)UNKNOWN_TIME);
     row.origin.stack = lookup_id(lookup, &lookup->stacks, values[COLUMN_STACK]);
+
+    if (lookup->reading->sink.wants_details)
+        row.details = details_in(lookup, values);
 
     struct call call;
     if (syscall && *syscall) {
@@ -128,9 +147,10 @@ static uint64_t deliver_rows(struct lookup *lookup)
 
     struct sqlite3_stmt *rows =
         sql_prepare(sql, "SELECT " SAMPLE_COLUMNS " FROM sample_rows ORDER BY id");
+    size_t wanted = lookup->reading->sink.wants_details ? SAMPLE_COLUMN_COUNT : COLUMN_IP;
     struct sql_value values[SAMPLE_COLUMN_COUNT];
     uint64_t count = 0;
-    for (; sql_next(sql, rows, values, SAMPLE_COLUMN_COUNT); count++) {
+    for (; sql_next(sql, rows, values, wanted); count++) {
         while (integer_or(values[COLUMN_ID], 0) > walk.last_sample)
             begin_next_input(&walk);
         deliver_row(lookup, values);

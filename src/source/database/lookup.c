@@ -20,6 +20,25 @@ uint32_t lookup_id(struct lookup *lookup, const struct table *table, struct sql_
     return found ? *found : 0;
 }
 
+struct slice lookup_branches(struct lookup *lookup, struct sql_value id)
+{
+    lookup->branches.size = 0;
+    if (id.kind == SQL_NULL || !lookup->branch_query)
+        return SLICE("");
+    sql_restart(lookup->branch_query);
+    sql_bind(lookup->sql, lookup->branch_query, 0, &id);
+    for (struct sql_value values[5];
+         sql_next(lookup->sql, lookup->branch_query, values, COUNT_OF(values));) {
+        struct branch branch = {
+            (uint64_t)integer_or(values[0], 0), (uint64_t)integer_or(values[1], 0),
+            (uint64_t)integer_or(values[2], 0), lookup_id(lookup, &lookup->frames, values[3]),
+            lookup_id(lookup, &lookup->frames, values[4])};
+        buffer_add(&lookup->branches, KEY_OF(branch));
+    }
+    lookup_end_table(lookup, "branch_rows");
+    return buffer_slice(&lookup->branches);
+}
+
 void lookup_end_table(struct lookup *lookup, const char *table)
 {
     if (lookup->sql->failure && !lookup->first_failure.message[0]) {
@@ -156,10 +175,17 @@ void lookup_init(struct lookup *lookup, struct sql *sql, const struct reading *r
     load(lookup, "thread_rows", "id, pid, tid, comm", 4, take_thread);
     load(lookup, "frame_rows", FRAME_COLUMNS, FRAME_COLUMN_COUNT, take_frame);
     load_stacks(lookup);
+    /* No record of the kernel's has room for more. */
+    lookup->branch_query =
+        sql_prepare(sql, "SELECT from_ip, to_ip, flags, from_place, to_place FROM branch_rows "
+                         "WHERE branch_stack = ? ORDER BY position LIMIT 4096");
+    lookup_end_table(lookup, "branch_rows");
 }
 
 void lookup_deinit(struct lookup *lookup)
 {
+    buffer_deinit(&lookup->branches);
+    buffer_deinit(&lookup->fields);
     table_deinit(&lookup->names);
     table_deinit(&lookup->frames);
     table_deinit(&lookup->stacks);

@@ -14,6 +14,8 @@ struct lookup {
     struct table threads;  /* -> struct origin */
     struct table events;   /* -> const struct event_type * */
     struct table syscalls; /* -> const struct syscall *, or NULL for one that is not known here */
+    struct sqlite3_stmt *branch_query;
+    struct buffer branches, fields; /* Of the current row. */
     uint64_t broken_references;
     struct error first_failure;
 };
@@ -27,6 +29,10 @@ const void *lookup_find(struct lookup *lookup, const struct table *table, struct
 
 /* The same for names, frames and stacks, with 0 for NULL. */
 uint32_t lookup_id(struct lookup *lookup, const struct table *table, struct sql_value id);
+
+/* A branch stack, as in struct cpu_state, until the next call. Too many are distinct to be loaded.
+ */
+struct slice lookup_branches(struct lookup *lookup, struct sql_value id);
 
 /* Call after reading a table. Puts a failure into health, so that the next can be tried. */
 void lookup_end_table(struct lookup *lookup, const char *table);

@@ -5,29 +5,17 @@
 #include <time.h>
 
 #include "source/live/procfs.h"
-#include "util/number.h"
-
-/* Appends a word of a command line so that a shell would read it back. */
-static void add_word(struct buffer *line, struct slice word)
-{
-    bool is_plain = word.size;
-    for (size_t i = 0; i < word.size; i++)
-        is_plain &= is_word(word.data[i]) || slice_find_char(SLICE("%+,-./:=@"), word.data[i]);
-    buffer_printf(line, "%s%s", line->size ? " " : "", is_plain ? "" : "'");
-    for (size_t i = 0; i < word.size; i++)
-        buffer_add(line, word.data[i] == '\'' ? SLICE("'\\''") : (struct slice){word.data + i, 1});
-    buffer_printf(line, "%s", is_plain ? "" : "'");
-}
+#include "util/shell.h"
 
 static void add_command_line(struct buffer *line, const struct live_job *job)
 {
     for (char *const *word = job->command; word && *word; word++)
-        add_word(line, slice_of(*word));
+        add_shell_word(line, slice_of(*word));
     struct buffer words = {0};
     if (!job->command)
         procfs_read(procfs_live_thread(job->target->pid).tid, "cmdline", &words);
     for (struct byte_cursor in = bytes_of(buffer_slice(&words)); in.rest.size;)
-        add_word(line, bytes_string(&in));
+        add_shell_word(line, bytes_string(&in));
     buffer_deinit(&words);
 }
 
@@ -56,6 +44,7 @@ void describe_recording(const struct live_job *job)
         describe(job, "started", date);
     struct utsname system;
     if (uname(&system) == 0) {
+        describe(job, "host", system.nodename);
         describe(job, "kernel", system.release);
         describe(job, "arch", system.machine);
     }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "source/perfdata/event_name.h"
+#include "source/perfdata/facts.h"
 #include "source/perfdata/sample_stack.h"
 #include "util/number.h"
 
@@ -19,6 +20,7 @@ void decoder_init(struct decoder *decoder, const struct reading *reading)
 
 void decoder_deinit(struct decoder *decoder)
 {
+    buffer_deinit(&decoder->branches);
     deferrals_deinit(&decoder->deferrals);
     call_tree_deinit(&decoder->tree);
     machine_deinit(&decoder->machine);
@@ -46,14 +48,8 @@ static void bind_event(struct decoder *decoder, struct recorded_event *recorded,
         contradicts(recorded->tracepoint, sample->raw))
         recorded->tracepoint = NULL;
 
-    /* perf prints a tracepoint's plain name, without the terms that it was recorded with. */
     struct buffer name = {0};
-    if (recorded->tracepoint)
-        buffer_add(&name, recorded->tracepoint->name);
-    else if (recorded->name.size)
-        buffer_add(&name, recorded->name);
-    else
-        add_name_from_attr(&name, &recorded->attr);
+    add_event_name(&name, recorded, recorded->tracepoint);
     recorded->type = store_add_event_type(decoder->reading->store, buffer_slice(&name));
     buffer_deinit(&name);
 
@@ -61,23 +57,16 @@ static void bind_event(struct decoder *decoder, struct recorded_event *recorded,
     recorded->needs_stack = !sink->needs_stack || sink->needs_stack(sink->context, recorded->type);
 }
 
-static enum cpu_mode cpu_mode_of(uint16_t misc_mode)
+static struct stack_context context_of(struct decoder *decoder, const struct address_space *space)
 {
-    static const enum cpu_mode modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
-        [PERF_RECORD_MISC_KERNEL] = CPU_MODE_KERNEL,
-        [PERF_RECORD_MISC_USER] = CPU_MODE_USER,
-        [PERF_RECORD_MISC_HYPERVISOR] = CPU_MODE_HYPERVISOR,
-        [PERF_RECORD_MISC_GUEST_KERNEL] = CPU_MODE_GUEST_KERNEL,
-        [PERF_RECORD_MISC_GUEST_USER] = CPU_MODE_GUEST_USER,
-    };
-    return modes[misc_mode];
+    return (struct stack_context){&decoder->tree, &decoder->machine.kernel, space,
+                                  decoder->foreign_arch[0]};
 }
 
 static struct sample_stack find_stack(struct decoder *decoder, const struct address_space *space,
                                       const struct perf_event_attr *attr, struct sample *sample)
 {
-    struct stack_context context = {&decoder->tree, &decoder->machine.kernel, space,
-                                    decoder->foreign_arch[0]};
+    struct stack_context context = context_of(decoder, space);
     struct sample_stack stack = stack_of_sample(&context, attr, sample);
     struct health *health = decoder->reading->health;
     if (stack.has_foreign_dump && health->foreign_dumps++ == 0)
@@ -103,14 +92,15 @@ static void deliver_sample(struct decoder *decoder, struct recorded_event *recor
         .type = recorded->type,
         .origin = {sample->time, sample->pid, sample->tid, thread.comm, stack.id},
         .period = sample->period,
-        .ip = sample->ip,
-        .mode = cpu_mode_of(sample->mode),
-        .branches = sample->branches,
         .dump = slice_first(sample->dump.stack, sample->dump.stack_start ? SIZE_MAX : 0),
         .dump_start = sample->dump.stack_start,
         .payload = tracepoint_payload(layout == &recorded->attr ? recorded->tracepoint : NULL,
                                       sample->raw),
     };
+    if (recorded->needs_stack && decoder->reading->sink.wants_details) {
+        struct stack_context context = context_of(decoder, thread.space);
+        event.state = state_of_sample(&context, layout, sample, &decoder->branches);
+    }
     if (recorded->type->role.phase != NOT_A_SYSCALL)
         tracepoint_decode_args(&event, sample->is_32_bit ? ABI_UNKNOWN : decoder->abi);
     deferrals_take(&decoder->deferrals, &event, stack.id == EMPTY_STACK ? 0 : stack.cookie);
@@ -259,6 +249,8 @@ void decoder_finish(struct decoder *decoder)
         if (attr->type == PERF_TYPE_TRACEPOINT && tracepoint)
             sink->declare(sink->context, tracepoint->name);
     }
+    for (size_t i = 0; sink->wants_details && i < decoder->events.count; i++)
+        describe_attributes(sink, &decoder->events.events[i], &decoder->tracepoints);
 
     /* The two kinds of record count the same events, and either can be incomplete. */
     uint64_t lost = decoder->lost_from_buffers > decoder->lost_from_events

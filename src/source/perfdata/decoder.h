@@ -23,6 +23,7 @@ struct decoder {
     struct machine machine;
     struct call_tree tree;
     struct deferrals deferrals;
+    struct buffer branches;
     size_t last_dump_offset; /* In its record. */
     uint64_t lost_from_buffers;
     uint64_t lost_from_events;

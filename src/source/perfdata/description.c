@@ -4,17 +4,13 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
+#include "source/perfdata/facts.h"
 #include "source/perfdata/tracefs.h"
 
 enum {
     BUILD_ID_FIELD_SIZE = 24,
     EVENT_UPDATE_NAME = 2,
 };
-
-static struct slice take_text(struct byte_cursor *in)
-{
-    return before_nul(bytes_take(in, bytes_u32(in)));
-}
 
 static bool read_build_id(struct decoder *decoder, const struct record *record)
 {
@@ -79,6 +75,7 @@ bool read_feature(struct decoder *decoder, uint64_t feature, struct slice conten
 {
     struct byte_cursor in = bytes_of(contents);
     struct utsname running;
+    describe_feature(&decoder->reading->sink, feature, contents);
     switch (feature) {
     case FEATURE_TRACING_DATA:
         return tracepoints_read_recorded(&decoder->tracepoints, contents);

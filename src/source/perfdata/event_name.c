@@ -31,7 +31,7 @@ static void add_modifiers(struct buffer *name, const struct perf_event_attr *att
     name->size -= slice_ends(buffer_slice(name), ":");
 }
 
-void add_name_from_attr(struct buffer *name, const struct perf_event_attr *attr)
+static void add_name_from_attr(struct buffer *name, const struct perf_event_attr *attr)
 {
     if (attr->type == PERF_TYPE_TRACEPOINT) {
         buffer_printf(name, "tracepoint-%llu", attr->config);
@@ -46,4 +46,16 @@ void add_name_from_attr(struct buffer *name, const struct perf_event_attr *attr)
     else
         buffer_printf(name, "type-%u/0x%llx/", attr->type, attr->config);
     add_modifiers(name, attr);
+}
+
+void add_event_name(struct buffer *name, const struct recorded_event *event,
+                    const struct tracepoint *tracepoint)
+{
+    /* perf prints a tracepoint's plain name, without the terms that it was recorded with. */
+    if (tracepoint)
+        buffer_add(name, tracepoint->name);
+    else if (event->name.size)
+        buffer_add(name, event->name);
+    else
+        add_name_from_attr(name, &event->attr);
 }

@@ -1,12 +1,11 @@
-/* Names for events that a recording gives only as numbers. */
+/* Names for events, also those that a recording gives only as numbers. */
 #ifndef SOURCE_PERFDATA_EVENT_NAME_H
 #define SOURCE_PERFDATA_EVENT_NAME_H
 
-#include <linux/perf_event.h>
+#include "source/perfdata/event_list.h"
 
-#include "util/buffer.h"
-
-/* Appends the name as perf would print it, such as "cycles:ppH". */
-void add_name_from_attr(struct buffer *name, const struct perf_event_attr *attr);
+/* Appends the name as perf would print it, such as "cycles:ppH". `tracepoint` may be NULL. */
+void add_event_name(struct buffer *name, const struct recorded_event *event,
+                    const struct tracepoint *tracepoint);
 
 #endif

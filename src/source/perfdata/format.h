@@ -27,8 +27,15 @@ enum {
 enum {
     FEATURE_TRACING_DATA = 1,
     FEATURE_BUILD_IDS = 2,
+    FEATURE_HOST = 3,
     FEATURE_OS_RELEASE = 4,
+    FEATURE_PERF_VERSION = 5,
     FEATURE_ARCH = 6,
+    FEATURE_CPU_COUNTS = 7,
+    FEATURE_CPU_MODEL = 8,
+    FEATURE_CPU_ID = 9,
+    FEATURE_MEMORY = 10,
+    FEATURE_COMMAND_LINE = 11,
     FEATURE_EVENT_NAMES = 12,
     FEATURE_DIRECTORY = 24,
     FEATURE_LIMIT = 256,
@@ -62,6 +69,12 @@ static inline bool record_parse(struct slice bytes, struct record *record)
     record->size = bytes_u16(&in);
     record->body = bytes_take(&in, (uint64_t)record->size - RECORD_HEADER_SIZE);
     return !in.overrun;
+}
+
+/* A string in a feature. */
+static inline struct slice take_text(struct byte_cursor *in)
+{
+    return before_nul(bytes_take(in, bytes_u32(in)));
 }
 
 #endif

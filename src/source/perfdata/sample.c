@@ -33,7 +33,7 @@ static void parse_branches(struct byte_cursor *in, uint64_t branch_type, struct 
 {
     uint64_t count = bytes_u64(in);
     word_if(in, branch_type & BRANCH_HARDWARE_INDEX, 0);
-    sample->branches = bytes_take_array(in, count, sizeof(struct branch));
+    sample->branches = bytes_take_array(in, count, sizeof(struct recorded_branch));
     if (branch_type & BRANCH_COUNTERS)
         bytes_take_array(in, count, sizeof(uint64_t));
 }

@@ -5,6 +5,13 @@
 #include "source/perfdata/format.h"
 #include "stack/unwind/rule.h"
 
+/* As the kernel gives it. */
+struct recorded_branch {
+    uint64_t from;
+    uint64_t to;
+    uint64_t flags;
+};
+
 struct sample {
     uint64_t ip;
     uint64_t time; /* Or UNKNOWN_TIME. */
@@ -19,7 +26,7 @@ struct sample {
     size_t counter_id_offset;
     struct slice chain; /* uint64_t addresses and context marks, leaf first. */
     struct slice raw;
-    struct slice branches; /* struct branch */
+    struct slice branches; /* struct recorded_branch */
     uint64_t register_abi; /* PERF_SAMPLE_REGS_ABI_NONE if there is no dump. */
     bool is_32_bit;        /* Known only if it has registers. */
     struct stack_dump dump;

@@ -1,6 +1,6 @@
 #include "source/perfdata/sample_stack.h"
 
-#include "model/event.h"
+#include "model/place.h"
 
 enum {
     DEFAULT_CHAIN_LIMIT = 127
@@ -53,7 +53,7 @@ static void add_chain(struct stack_walk *walk, const struct sample *sample, bool
 /* With --call-graph lbr, the branches are the calls that have not returned. */
 static void add_open_calls(struct stack_walk *walk, const struct sample *sample)
 {
-    struct branch branch;
+    struct recorded_branch branch;
     for (struct byte_cursor in = bytes_of(sample->branches); in.rest.size;) {
         bool is_first = in.rest.size == sample->branches.size;
         bytes_copy(&in, &branch, sizeof branch);
@@ -90,4 +90,52 @@ struct sample_stack stack_of_sample(const struct stack_context *context,
     }
     return (struct sample_stack){call_tree_stack(context->tree, walk.path, is_truncated),
                                  walk.cookie, has_dump && !can_unwind};
+}
+
+static enum cpu_mode cpu_mode_of(uint16_t misc_mode)
+{
+    static const enum cpu_mode modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+        [PERF_RECORD_MISC_KERNEL] = CPU_MODE_KERNEL,
+        [PERF_RECORD_MISC_USER] = CPU_MODE_USER,
+        [PERF_RECORD_MISC_HYPERVISOR] = CPU_MODE_HYPERVISOR,
+        [PERF_RECORD_MISC_GUEST_KERNEL] = CPU_MODE_GUEST_KERNEL,
+        [PERF_RECORD_MISC_GUEST_USER] = CPU_MODE_GUEST_USER,
+    };
+    return modes[misc_mode];
+}
+
+static frame_id place_at(const struct stack_context *context, int mode, uint64_t address)
+{
+    struct call_tree *tree = context->tree;
+    path_id path =
+        call_tree_extend(tree, call_tree_start(tree), space_of_mode(context, mode), address, false);
+    return place_of_stack(tree->binaries->store, call_tree_stack(tree, path, false));
+}
+
+/* A branch may cross between the kernel and the program, whichever of them was sampled. */
+static frame_id place_of_branch_end(const struct stack_context *context, int mode, uint64_t address)
+{
+    if (mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_USER)
+        mode = address_space_find(context->user, address) ? PERF_RECORD_MISC_USER
+                                                          : PERF_RECORD_MISC_KERNEL;
+    return address ? place_at(context, mode, address) : NO_PLACE;
+}
+
+struct cpu_state state_of_sample(const struct stack_context *context,
+                                 const struct perf_event_attr *attr, const struct sample *sample,
+                                 struct buffer *branches)
+{
+    branches->size = 0;
+    for (struct byte_cursor in = bytes_of(sample->branches); in.rest.size;) {
+        struct recorded_branch recorded;
+        bytes_copy(&in, &recorded, sizeof recorded);
+        struct branch branch = {recorded.from, recorded.to, recorded.flags, NO_PLACE, NO_PLACE};
+        branch.from_place = place_of_branch_end(context, sample->mode, branch.from);
+        branch.to_place = place_of_branch_end(context, sample->mode, branch.to);
+        buffer_add(branches, KEY_OF(branch));
+    }
+    bool has_ip = attr->sample_type & PERF_SAMPLE_IP;
+    return (struct cpu_state){sample->ip, has_ip, cpu_mode_of(sample->mode),
+                              has_ip ? place_at(context, sample->mode, sample->ip) : NO_PLACE,
+                              buffer_slice(branches)};
 }

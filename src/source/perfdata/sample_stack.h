@@ -2,6 +2,7 @@
 #ifndef SOURCE_PERFDATA_SAMPLE_STACK_H
 #define SOURCE_PERFDATA_SAMPLE_STACK_H
 
+#include "model/event.h"
 #include "source/perfdata/sample.h"
 #include "stack/unwind/call_tree.h"
 
@@ -20,5 +21,10 @@ struct sample_stack {
 
 struct sample_stack stack_of_sample(const struct stack_context *context,
                                     const struct perf_event_attr *attr, struct sample *sample);
+
+/* Its ip and its branches, with their places. The result borrows `branches`. */
+struct cpu_state state_of_sample(const struct stack_context *context,
+                                 const struct perf_event_attr *attr, const struct sample *sample,
+                                 struct buffer *branches);
 
 #endif

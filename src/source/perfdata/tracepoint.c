@@ -18,14 +18,35 @@ void tracepoints_deinit(struct tracepoints *tracepoints)
     arena_deinit(&tracepoints->memory);
 }
 
+static bool is_number_size(uint32_t size)
+{
+    return size == 1 || size == 2 || size == 4 || size == 8;
+}
+
+/* libtraceevent also takes an array of u8, such as an IP address, for a string. */
 static enum field_kind kind_of(const struct tep_format_field *field)
 {
-    if (field->flags & TEP_FIELD_IS_DYNAMIC)
-        return slice_starts(slice_of(field->type), "__rel_loc") ? FIELD_TEXT_AFTER
-                                                                : FIELD_TEXT_ELSEWHERE;
-    if (field->flags & TEP_FIELD_IS_ARRAY)
-        return field->flags & TEP_FIELD_IS_STRING ? FIELD_TEXT : FIELD_ARRAY;
-    return FIELD_NUMBER;
+    if (!(field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC)) &&
+        is_number_size((uint32_t)field->size))
+        return FIELD_NUMBER;
+    bool is_text = strstr(field->type, "char") && !strstr(field->type, "unsigned") &&
+                   !strchr(field->type, '*');
+    return is_text ? FIELD_TEXT : FIELD_ARRAY;
+}
+
+static enum field_storage storage_of(const struct tep_format_field *field)
+{
+    if (!(field->flags & TEP_FIELD_IS_DYNAMIC))
+        return STORED_IN_PLACE;
+    return slice_starts(slice_of(field->type), "__rel_loc") ? STORED_AFTER : STORED_ELSEWHERE;
+}
+
+/* What is no array of numbers goes byte by byte. */
+static uint32_t item_size_of(const struct tep_format_field *field)
+{
+    bool is_counted = field->arraylen && storage_of(field) == STORED_IN_PLACE;
+    uint32_t size = is_counted ? (uint32_t)field->size / field->arraylen : field->elementsize;
+    return is_number_size(size) ? size : 1;
 }
 
 /* From Linux 6.19, "__NAME_val" holds a copy of what the argument NAME points at. */
@@ -55,9 +76,10 @@ static void copy_fields(struct tracepoint *tracepoint, const struct tep_event *e
         struct field_layout layout = {
             .name = arena_copy(memory, slice_of(field->name)),
             .kind = kind_of(field),
+            .storage = storage_of(field),
             .offset = (uint32_t)field->offset,
             .size = (uint32_t)field->size,
-            .item_size = field->arraylen ? (uint32_t)field->size / field->arraylen : 0,
+            .item_size = item_size_of(field),
             .is_signed = field->flags & TEP_FIELD_IS_SIGNED,
         };
         if (!attach_copy(tracepoint, layout, memory))
@@ -164,19 +186,20 @@ static inline bool read_number(struct slice raw, uint64_t offset, uint32_t size,
     return !in.overrun;
 }
 
-static bool read_text(struct slice raw, const struct field_layout *layout, struct slice *text)
+static bool read_contents(struct slice raw, const struct field_layout *layout,
+                          struct slice *contents)
 {
     uint64_t offset = layout->offset;
     uint64_t size = layout->size;
-    if (layout->kind != FIELD_TEXT) {
+    if (layout->storage != STORED_IN_PLACE) {
         uint64_t place;
         if (!read_number(raw, offset, layout->size, false, &place))
             return false;
-        offset = (place & UINT16_MAX) + (layout->kind == FIELD_TEXT_AFTER ? offset + size : 0);
+        offset = (place & UINT16_MAX) + (layout->storage == STORED_AFTER ? offset + size : 0);
         size = place >> 16;
     }
     struct byte_cursor in = bytes_at(raw, offset, size);
-    *text = before_nul(in.rest);
+    *contents = in.rest;
     return !in.overrun;
 }
 
@@ -185,14 +208,20 @@ static void walk_fields(const struct payload *payload, field_visitor *visit, voi
     const struct tracepoint *tracepoint = payload->format;
     for (size_t i = 0; i < tracepoint->field_count; i++) {
         const struct field_layout *layout = &tracepoint->fields[i];
-        struct field field = {.name = layout->name, .text = SLICE("")};
+        struct field field = {.name = layout->name,
+                              .text = SLICE(""),
+                              .is_signed = layout->is_signed,
+                              .is_copy = layout->pointee};
         if (layout->kind == FIELD_NUMBER)
             field.has_number = read_number(payload->bytes, layout->offset, layout->size,
                                            layout->is_signed, &field.number);
-        else if (layout->kind != FIELD_ARRAY)
-            field.has_text = read_text(payload->bytes, layout, &field.text);
-        if (layout->pointee)
-            field.has_text = read_text(payload->bytes, layout->pointee, &field.text);
+        if (layout->kind == FIELD_ARRAY && read_contents(payload->bytes, layout, &field.items))
+            field.item_size = (uint8_t)layout->item_size;
+        if (layout->kind == FIELD_TEXT || layout->pointee) {
+            field.has_text = read_contents(payload->bytes,
+                                           layout->pointee ? layout->pointee : layout, &field.text);
+            field.text = before_nul(field.text);
+        }
         if (!visit(context, &field))
             return;
     }

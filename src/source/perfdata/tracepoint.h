@@ -7,14 +7,19 @@
 enum field_kind {
     FIELD_NUMBER,
     FIELD_TEXT,
-    FIELD_ARRAY,          /* Of numbers. */
-    FIELD_TEXT_ELSEWHERE, /* Holds the size and offset of its text. */
-    FIELD_TEXT_AFTER,     /* The same, with the offset counted from the field's end. */
+    FIELD_ARRAY, /* Of numbers. */
+};
+
+enum field_storage {
+    STORED_IN_PLACE,
+    STORED_ELSEWHERE, /* The field holds the size and offset of its contents. */
+    STORED_AFTER,     /* The same, with the offset counted from the field's end. */
 };
 
 struct field_layout {
     struct slice name;
     enum field_kind kind;
+    enum field_storage storage;
     uint32_t offset;
     uint32_t size;
     uint32_t item_size;

@@ -26,9 +26,9 @@ static bool ends_value(struct slice rest)
 
 static struct field field_from_text(struct slice name, struct slice value)
 {
-    struct field field = {.name = name, .text = value};
+    struct field field = {.name = name, .text = value, .is_signed = slice_starts(value, "-")};
     field.has_number = take_integer(&value, &field.number) && ends_value(value);
-    field.has_text = !field.has_number || value.size;
+    field.has_text = !field.has_number || value.size || slice_ends(name, "comm");
     return field;
 }
 
@@ -124,7 +124,7 @@ static bool take_argument(struct slice *text, bool may_have_two_strings, struct 
     field->has_number = true;
     if (slice_drop_prefix(&rest, " \"")) {
         field->text = take_quoted(&rest, may_have_two_strings);
-        field->has_text = true;
+        field->has_text = field->is_copy = true;
     } else if (slice_starts(rest, " (")) {
         /* The program's buffer. It can hold anything, so look for its end from behind. */
         const char *closing = slice_find_last(rest, "), ");
@@ -147,6 +147,7 @@ static void walk_arguments(const struct payload *payload, field_visitor *visit, 
 static void walk_result(const struct payload *payload, field_visitor *visit, void *context)
 {
     struct field field = field_from_text(SLICE("ret"), payload->bytes);
+    field.is_signed = true;
     visit(context, &field);
 }
 
@@ -166,13 +167,19 @@ static int parse_raw_syscall(struct slice text, uint64_t *number, uint64_t value
 static void walk_raw_syscall(const struct payload *payload, field_visitor *visit, void *context)
 {
     uint64_t values[SYSCALL_MAX_ARGS];
-    struct field field = {.name = SLICE("id"), .text = SLICE(""), .has_number = true};
+    struct field field = {
+        .name = SLICE("id"), .text = SLICE(""), .has_number = true, .is_signed = true};
     int count = parse_raw_syscall(payload->bytes, &field.number, values);
-    if (count && visit(context, &field) && count == 1) {
-        field.name = SLICE("ret");
-        field.number = values[0];
-        visit(context, &field);
-    }
+    if (!count || !visit(context, &field))
+        return;
+    field.name = SLICE("ret");
+    field.number = values[0];
+    if (count > 1)
+        field = (struct field){.name = SLICE("args"),
+                               .text = SLICE(""),
+                               .items = KEY_OF(values),
+                               .item_size = sizeof *values};
+    visit(context, &field);
 }
 
 struct payload text_payload(struct slice text, struct syscall_event role)

@@ -1,6 +1,6 @@
 /* `syscollapse export`: writes the events of inputs in another format. */
-#ifndef CLI_EXPORT_H
-#define CLI_EXPORT_H
+#ifndef CLI_EXPORT_EXPORT_H
+#define CLI_EXPORT_EXPORT_H
 
 #include "cli/options.h"
 #include "cli/status.h"

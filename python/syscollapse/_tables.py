@@ -1,0 +1,106 @@
+"""Turns the views of a recording database into DataFrames."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from typing import Any
+
+import numpy
+import pandas
+
+_EVENT_FACT = "event:"
+_TEXT_COLUMNS = ("event", "comm", "binary", "function", "symbol", "file", "syscall", "fields")
+
+
+class Samples(pandas.DataFrame):  # type: ignore[misc]
+    """A DataFrame of samples, with the side tables. A selection of its rows keeps them."""
+
+    frames: pandas.DataFrame
+    """The call chains, indexed by `stack` and `depth`. The leaf has depth 0."""
+    branches: pandas.DataFrame
+    """The branch stacks, indexed by `branch_stack` and `position`. The latest branch is at 0."""
+    stacks: pandas.Series
+    """The folded text of each `stack`, root first."""
+    events: pandas.DataFrame
+    """The attributes of each recorded event, indexed by its name."""
+    facts: dict[str, str]
+    """What the header says: host, kernel, cpu_model and so on."""
+    health: dict[str, float]
+    """What is missing, such as lost_events."""
+
+    _metadata = ["frames", "branches", "stacks", "events", "facts", "health"]
+
+    @property
+    def _constructor(self) -> type["Samples"]:
+        return Samples
+
+
+def _integers(values: Sequence[Any], is_address: bool = False) -> Any:
+    """Nullable, since pandas would otherwise make floats of them, and round the large ones."""
+    cells = numpy.array(values, dtype=object)
+    is_missing = pandas.isna(cells)
+    cells[is_missing] = 0
+    is_huge = not is_address and len(cells) and cells.max() >= 2**63
+    numbers = cells.astype("uint64" if is_huge else "int64")
+    return pandas.arrays.IntegerArray(numbers.view("uint64") if is_address else numbers, is_missing)
+
+
+def _column(name: str, values: Sequence[Any]) -> Any:
+    if name.endswith(_TEXT_COLUMNS):
+        return numpy.array(values, dtype=object)
+    numbers = _integers(values, is_address=name.endswith(("ip", "address")))
+    return numbers.astype("boolean") if name.startswith("is_") else numbers
+
+
+def _view(connection: sqlite3.Connection, query: str) -> dict[str, Any]:
+    cursor = connection.execute(query)
+    names = [description[0] for description in cursor.description]
+    columns = list(zip(*cursor)) or [()] * len(names)
+    return {name: _column(name, values) for name, values in zip(names, columns)}
+
+
+def _spread(objects: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """A column for each key that any of them has."""
+    columns = {}
+    for key in dict.fromkeys(key for each in objects for key in each):
+        values = [each.get(key) for each in objects]
+        numbers = [value for value in values if value is not None]
+        fits = all(isinstance(value, int) for value in numbers) and (
+            min(numbers) >= 0 or max(numbers) < 2**63
+        )
+        columns[key] = _integers(values) if fits else pandas.Series(values, dtype=object).array
+    return columns
+
+
+def _samples(connection: sqlite3.Connection) -> Samples:
+    columns = _view(connection, "SELECT * FROM samples ORDER BY time, id")
+    del columns["id"]
+    nanoseconds = columns.pop("time").to_numpy("int64", na_value=pandas.NaT.value)
+    fields = json.loads(f"[{','.join(text or '{}' for text in columns.pop('fields'))}]")
+    columns.update((f"field_{name}", values) for name, values in _spread(fields).items())
+    samples = Samples(columns)
+    samples.index = pandas.TimedeltaIndex(nanoseconds.view("timedelta64[ns]"), name="time")
+    return samples
+
+
+def _side_table(connection: sqlite3.Connection, view: str, *keys: str) -> pandas.DataFrame:
+    query = f"SELECT * FROM {view} ORDER BY {', '.join(keys)}"
+    return pandas.DataFrame(_view(connection, query)).set_index(list(keys))
+
+
+def read_tables(connection: sqlite3.Connection) -> Samples:
+    samples = _samples(connection)
+    samples.frames = _side_table(connection, "frames", "stack", "depth")
+    samples.branches = _side_table(connection, "branches", "branch_stack", "position")
+    folded = dict(connection.execute("SELECT stack, folded FROM stacks"))
+    samples.stacks = pandas.Series(folded, dtype=object, name="folded").rename_axis("stack")
+    samples.health = dict(connection.execute("SELECT name, value FROM health"))
+
+    facts = dict(connection.execute("SELECT name, value FROM facts ORDER BY input DESC"))
+    events = [name for name in facts if name.startswith(_EVENT_FACT)]
+    samples.events = pandas.DataFrame(
+        _spread([json.loads(facts.pop(name)) for name in events]),
+        index=pandas.Index([name.removeprefix(_EVENT_FACT) for name in events], name="event"),
+    )
+    samples.facts = facts
+    return samples

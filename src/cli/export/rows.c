@@ -1,0 +1,162 @@
+#include "cli/export/rows.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "analysis/tabulator.h"
+#include "cli/export/tally.h"
+#include "cli/health_notes.h"
+#include "cli/load.h"
+#include "cli/message.h"
+#include "cli/selection_notes.h"
+#include "output/destination.h"
+
+/* Stands between the tabulator and the writer. */
+struct row_export {
+    const struct options *options;
+    struct loaded loaded;
+    struct tabulator tabulator;
+    struct row_writer *writer;
+    uint64_t rows;
+    struct notes notes;
+    struct buffer answer;
+};
+
+static void take(void *context, const struct event *event)
+{
+    struct row_export *export = context;
+    export->rows++;
+    export->writer->sink.take(export->writer->sink.context, event);
+}
+
+static void declare(void *context, struct slice event_name)
+{
+    const struct event_sink *sink = &((struct row_export *)context)->writer->sink;
+    if (sink->declare)
+        sink->declare(sink->context, event_name);
+}
+
+static void describe(void *context, struct slice name, struct slice value)
+{
+    struct row_export *export = context;
+    const struct event_sink *sink = &export->writer->sink;
+    const char *host = export->options->export.host;
+    if (!sink->describe)
+        return;
+    sink->describe(sink->context, name, value);
+    /* After each fact, since a recording may hold several inputs, and each of them has some. */
+    if (host)
+        sink->describe(sink->context, SLICE("host"), slice_of(host));
+}
+
+static void end_input(void *context)
+{
+    const struct event_sink *sink = &((struct row_export *)context)->writer->sink;
+    if (sink->end_input)
+        sink->end_input(sink->context);
+}
+
+static bool read_inputs(struct row_export *export, struct error *error)
+{
+    const struct options *options = export->options;
+    struct loaded *loaded = &export->loaded;
+    for (size_t i = 0; i < options->input_count; i++) {
+        const char *path = options->inputs[i];
+        describe(export, SLICE("input"), slice_of(path));
+        if (!read_input(path, options, &loaded->store, &loaded->health,
+                        tabulator_sink(&export->tabulator), error))
+            return false;
+        if (loaded->health.baseline_inputs)
+            return fail(error, "%s: a baseline has sums, and no events to put in a table", path);
+    }
+    return check_times(&loaded->collector, error);
+}
+
+static bool finish(struct row_export *export, struct error *error)
+{
+    const struct options *options = export->options;
+    struct health *health = &export->loaded.health;
+    struct buffer verdict = {0};
+    add_health_line(&verdict, health);
+    /* That is news only to those who read it later. */
+    uint64_t before = health->narrowed_exports;
+    health->narrowed_exports +=
+        !options->selection.is_default || filter_is_active(&options->filter);
+    bool ok = export->writer->finish(export->writer, buffer_slice(&verdict), error);
+    health->narrowed_exports = before;
+    buffer_deinit(&verdict);
+    return ok;
+}
+
+static bool print_result(struct row_export *export, struct error *error)
+{
+    struct notes notes = {0};
+    if (export->rows == 0)
+        note_empty_selection(&notes, &export->loaded.collector);
+    add_health_notes(&notes, &export->loaded.health);
+    if (!export->options->quiet) {
+        print_notes(&notes);
+        print_notes(&export->notes);
+    }
+    notes_deinit(&notes);
+    if (export->answer.size == 0)
+        return true;
+    struct destination out;
+    destination_open(&out, "-", error);
+    fprintf(out.file, "%s\n", buffer_string(&export->answer));
+    return destination_close(&out, error);
+}
+
+/* What has gone into a server's table cannot be taken back, so a typing error must show first. */
+static bool check_inputs(const struct options *options, struct error *error)
+{
+    for (size_t i = 0; i < options->input_count; i++)
+        if (strcmp(options->inputs[i], "-") != 0 && access(options->inputs[i], R_OK) != 0)
+            return fail(error, "%s: %s", options->inputs[i], strerror(errno));
+    return true;
+}
+
+enum exit_status export_rows(struct options *options, row_writer_maker *create, bool is_remote)
+{
+    struct error error;
+    if (!choose_default_input(options))
+        return STATUS_NEEDS_USAGE;
+    if (is_remote
+            ? !check_inputs(options, &error)
+            : !destination_check(options->output, options->inputs, options->input_count, &error))
+        return print_failure(&error);
+
+    struct row_export export = {.options = options};
+    struct tally tally;
+    loaded_init(&export.loaded, options);
+    options->has_own_progress = is_remote;
+    struct row_job job = {
+        .target = options->output,
+        .inputs = options->inputs,
+        .input_count = options->input_count,
+        .store = &export.loaded.store,
+        .health = &export.loaded.health,
+        .naming = options->layout.naming,
+        .settings = options->export,
+        .may_use_threads = options->threads > 1,
+        .watcher = tally_start(&tally, !options->quiet),
+        .notes = &export.notes,
+        .answer = &export.answer,
+    };
+    export.writer = create(&job, &error);
+    tabulator_init(&export.tabulator, &export.loaded.collector,
+                   (struct event_sink){take, &export, NULL, declare, describe, end_input, true});
+    bool ok = export.writer && read_inputs(&export, &error) && finish(&export, &error);
+    tally_end(&tally, ok ? NULL : &error);
+    ok = ok && print_result(&export, &error);
+    enum exit_status status =
+        ok ? status_of_reading(options, &export.loaded.health, export.rows) : print_failure(&error);
+
+    tabulator_deinit(&export.tabulator);
+    if (export.writer)
+        export.writer->destroy(export.writer);
+    notes_deinit(&export.notes);
+    buffer_deinit(&export.answer);
+    loaded_deinit(&export.loaded);
+    return status;
+}

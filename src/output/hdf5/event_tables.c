@@ -1,0 +1,301 @@
+#include "output/hdf5/event_tables.h"
+
+#include <math.h>
+
+#include "model/fields.h"
+#include "output/destination.h"
+#include "output/frame_parts.h"
+#include "output/hdf5/pandas_store.h"
+#include "util/id_set.h"
+#include "util/number.h"
+#include "util/utf8.h"
+
+enum {
+    MAX_SPREAD_ITEMS = 32, /* A longer array is one column of text. */
+    MAX_NAME_SIZE = 200,
+};
+
+/* clang-format off */
+enum { INDEX, COMMON_CPU, COMMON_S, COMMON_NS, COMMON_PID, COMMON_TGID, COMMON_COMM, STACK, PERIOD,
+       IP, FD, FILE_NAME, REQUESTED, BYTES, ERRNO, DURATION };
+static const char *const event_columns[] = {
+    "index", "common_cpu", "common_s", "common_ns", "common_pid", "common_tgid", "common_comm",
+    "stack", "common_period", "common_ip", "call_fd", "call_file", "call_requested", "call_bytes",
+    "call_errno", "call_duration"};
+
+static const char *const stack_columns[] = {"index", "depth", "frame"};
+static const char *const frame_columns[] = {
+    "index", "function", "symbol", "binary", "source_file", "line", "address", "symbol_offset",
+    "is_inlined", "is_kernel", "is_jit"};
+/* clang-format on */
+
+enum {
+    NO_TABLE = 0 /* The members that hold a table hold its number plus 1. */
+};
+
+struct event_tables {
+    struct row_writer base;
+    const struct row_job *job;
+    struct destination out;
+    struct spool spool;
+    size_t *of_events; /* By the index of the type. */
+    size_t event_capacity;
+    size_t of_stacks, of_frames;
+    size_t current;
+    size_t last_column;
+    struct table taken_names; /* Of tables; and after a table's number, of its columns. */
+    struct table of_fields;   /* A table's number and a field's name -> its column, as a size_t */
+    struct id_set stacks, frames;
+    struct frame_parter parter;
+    struct buffer name, key, text, scratch;
+};
+
+/* Turns `name` into an identifier that is not taken in that scope. */
+static struct slice take_name(struct event_tables *tables, size_t scope, struct slice name)
+{
+    struct buffer *key = &tables->key;
+    buffer_set(key, KEY_OF(scope));
+    /* PyTables hides names such as _p_x, and reserves those such as _v_x. */
+    if (!name.size || is_digit(name.data[0]) ||
+        (name.size > 2 && name.data[0] == '_' && name.data[2] == '_'))
+        buffer_add_char(key, 'x');
+    name = slice_first(name, MAX_NAME_SIZE);
+    for (size_t i = 0; i < name.size; i++)
+        buffer_add(key, is_word(name.data[i]) ? (struct slice){name.data + i, 1}
+                        : name.data[i] == ':' ? SLICE("__")
+                                              : SLICE("_"));
+    while (table_find(&tables->taken_names, buffer_slice(key)) != TABLE_MISSING)
+        buffer_add_char(key, '_');
+    table_intern(&tables->taken_names, buffer_slice(key));
+    return slice_after(buffer_slice(key), sizeof scope);
+}
+
+static size_t add_table(struct event_tables *tables, struct slice name, const char *const *columns,
+                        size_t count)
+{
+    size_t table = spool_add_table(&tables->spool, name);
+    for (size_t i = 0; i < count; i++)
+        spool_add_column(&tables->spool, table, take_name(tables, table, slice_of(columns[i])));
+    return table + 1;
+}
+
+static void put_integer_if(struct event_tables *tables, size_t column, bool is_known, int64_t value)
+{
+    if (is_known)
+        spool_put_number(&tables->spool, column, VALUE_INT64, (uint64_t)value);
+}
+
+static void put_small(struct event_tables *tables, size_t column, int32_t value)
+{
+    if (value != UNKNOWN_ID)
+        spool_put_number(&tables->spool, column, VALUE_INT32, (uint64_t)value);
+}
+
+static void put_name(struct event_tables *tables, size_t column, string_id name)
+{
+    tables->text.size = 0;
+    add_valid_utf8(&tables->text, store_string(tables->job->store, name));
+    spool_put_text(&tables->spool, column, buffer_slice(&tables->text));
+}
+
+static void add_frame(struct event_tables *tables, frame_id id)
+{
+    const struct frame *frame = store_frame(tables->job->store, id);
+    struct frame_parts parts = parts_of_frame(&tables->parter, id);
+    size_t column = INDEX;
+    spool_begin_row(&tables->spool, tables->of_frames - 1);
+    put_integer_if(tables, column++, true, id);
+    put_name(tables, column++, parts.function);
+    put_name(tables, column++, frame->symbol);
+    put_name(tables, column++, frame->binary);
+    put_name(tables, column++, parts.source_file);
+    put_small(tables, column++, parts.line ? parts.line : -1);
+    spool_put_number(&tables->spool, column++, VALUE_UINT64,
+                     id == TRUNCATED_FRAME ? 0 : frame->address);
+    put_integer_if(tables, column++, true,
+                   frame->flags & FRAME_HAS_OFFSET ? (int64_t)frame->offset : -1);
+    put_small(tables, column++, (frame->flags & FRAME_INLINED) != 0);
+    put_small(tables, column++, (frame->flags & FRAME_KERNEL) != 0);
+    put_small(tables, column, (frame->flags & FRAME_JIT) != 0);
+    spool_end_row(&tables->spool);
+}
+
+static void add_stack(struct event_tables *tables, stack_id id)
+{
+    if (tables->of_stacks == NO_TABLE) {
+        tables->of_stacks =
+            add_table(tables, SLICE("stacks"), stack_columns, COUNT_OF(stack_columns));
+        tables->of_frames =
+            add_table(tables, SLICE("frames"), frame_columns, COUNT_OF(frame_columns));
+    }
+    struct stack stack = shown_frames(&tables->parter.namer, id);
+    for (size_t depth = 0; depth < stack.depth; depth++) {
+        if (id_set_add(&tables->frames, stack.frames[depth]))
+            add_frame(tables, stack.frames[depth]);
+        size_t column = INDEX;
+        spool_begin_row(&tables->spool, tables->of_stacks - 1);
+        put_integer_if(tables, column++, true, id);
+        put_small(tables, column++, (int32_t)depth);
+        put_integer_if(tables, column, true, stack.frames[depth]);
+        spool_end_row(&tables->spool);
+    }
+}
+
+/* `item` is that of an array, or -1. */
+static size_t column_of_field(struct event_tables *tables, struct slice field, int item)
+{
+    /* The fields of an event nearly always come in the same order. */
+    const struct spooled_table *table = &tables->spool.tables[tables->current];
+    size_t guess = tables->last_column + 1;
+    if (item < 0 && guess >= COUNT_OF(event_columns) && guess < table->column_count &&
+        slice_equals(table->columns[guess].name, field) && !slice_ends(field, "_"))
+        return tables->last_column = guess;
+
+    struct buffer *name = &tables->name;
+    buffer_set(name, KEY_OF(tables->current));
+    buffer_add(name, field);
+    if (item >= 0) {
+        buffer_add_char(name, '_');
+        buffer_add_decimal(name, (uint64_t)item);
+    }
+    size_t *column = table_at(&tables->of_fields, buffer_slice(name));
+    if (*column == INDEX)
+        *column =
+            spool_add_column(&tables->spool, tables->current,
+                             take_name(tables, tables->current,
+                                       slice_after(buffer_slice(name), sizeof tables->current)));
+    return tables->last_column = *column;
+}
+
+static bool put_field(void *context, const struct field *field)
+{
+    struct event_tables *tables = context;
+    struct spool *spool = &tables->spool;
+    enum value_kind kind = field->is_signed ? VALUE_INT64 : VALUE_UINT64;
+    if (field->has_number) {
+        spool_put_number(spool, column_of_field(tables, field->name, -1), kind, field->number);
+    } else if (field->has_text) {
+        spool_put_text(spool, column_of_field(tables, field->name, -1), field->text);
+    } else if (field_item_count(field) > MAX_SPREAD_ITEMS) {
+        tables->text.size = 0;
+        add_field_value(&tables->text, field);
+        spool_put_text(spool, column_of_field(tables, field->name, -1),
+                       buffer_slice(&tables->text));
+    } else {
+        for (size_t i = 0; i < field_item_count(field); i++)
+            spool_put_number(spool, column_of_field(tables, field->name, (int)i), kind,
+                             field_item(field, i));
+    }
+    return !spool->failure.message[0];
+}
+
+static void put_common(struct event_tables *tables, const struct row *row)
+{
+    const struct origin *origin = &row->origin;
+    bool has_time = origin->time != UNKNOWN_TIME;
+    int64_t whole = (int64_t)(origin->time / NANOSECONDS_PER_SECOND);
+    int32_t fraction = (int32_t)(origin->time % NANOSECONDS_PER_SECOND);
+    union {
+        double seconds;
+        uint64_t bits;
+    } index = {has_time ? (double)whole + fraction / (double)NANOSECONDS_PER_SECOND : NAN};
+    spool_put_number(&tables->spool, INDEX, VALUE_SECONDS, index.bits);
+    put_small(tables, COMMON_CPU, row->cpu == UNKNOWN_ID ? -1 : row->cpu);
+    put_integer_if(tables, COMMON_S, true, has_time ? whole : -1);
+    put_small(tables, COMMON_NS, has_time ? fraction : -1);
+    put_small(tables, COMMON_PID, origin->tid == UNKNOWN_ID ? -1 : origin->tid);
+    put_small(tables, COMMON_TGID, origin->pid == UNKNOWN_ID ? -1 : origin->pid);
+    put_name(tables, COMMON_COMM, origin->comm);
+    put_integer_if(tables, STACK, true, origin->stack == EMPTY_STACK ? -1 : (int64_t)origin->stack);
+    put_integer_if(tables, PERIOD, true, (int64_t)saturating_add(0, row->period));
+    if (row->details.state.has_ip)
+        spool_put_number(&tables->spool, IP, VALUE_UINT64, row->details.state.ip);
+}
+
+static void put_call(struct event_tables *tables, const struct row *row)
+{
+    const struct call *call = row->call;
+    struct call_amounts amounts = amounts_of_row(row);
+    put_small(tables, FD, call ? row->descriptor.fd : UNKNOWN_ID);
+    if (row_file(row) != EMPTY_STRING)
+        put_name(tables, FILE_NAME, row_file(row));
+    put_integer_if(tables, REQUESTED, amounts.requested >= 0, amounts.requested);
+    put_integer_if(tables, BYTES, amounts.bytes >= 0, amounts.bytes);
+    if (call && call->has_result)
+        put_small(tables, ERRNO, call->result < 0 ? (int32_t)(0 - (uint32_t)call->result) : 0);
+    put_integer_if(tables, DURATION, amounts.duration >= 0, amounts.duration);
+}
+
+static void take(void *context, const struct event *event)
+{
+    struct event_tables *tables = context;
+    const struct row *row = event->stored;
+    RESERVE_ZEROED(tables->of_events, tables->event_capacity, (size_t)row->type->index + 1);
+    size_t *table = &tables->of_events[row->type->index];
+    if (*table == NO_TABLE && !tables->spool.failure.message[0]) {
+        struct slice name = store_string(tables->job->store, row->type->name);
+        *table = add_table(tables, take_name(tables, SIZE_MAX, name.size ? name : SLICE("unnamed")),
+                           event_columns, COUNT_OF(event_columns));
+    }
+    if (tables->spool.failure.message[0])
+        return;
+    if (row->origin.stack != EMPTY_STACK && id_set_add(&tables->stacks, row->origin.stack))
+        add_stack(tables, row->origin.stack);
+
+    tables->current = *table - 1;
+    tables->last_column = COUNT_OF(event_columns) - 1;
+    spool_begin_row(&tables->spool, tables->current);
+    put_common(tables, row);
+    put_call(tables, row);
+    walk_stored_fields(row->details.fields, &tables->scratch, put_field, tables);
+    spool_end_row(&tables->spool);
+}
+
+static bool finish(struct row_writer *base, struct slice verdict, struct error *error)
+{
+    struct event_tables *tables = (struct event_tables *)base;
+    struct error cause;
+    if (!write_pandas_store(tables->out.draft_path, &tables->spool, verdict,
+                            tables->job->may_use_threads, &cause))
+        return fail(error, "cannot write %s: %s", tables->job->target, cause.message);
+    bool ok = destination_close(&tables->out, error);
+    tables->out.file = NULL;
+    return ok;
+}
+
+static void destroy(struct row_writer *base)
+{
+    struct event_tables *tables = (struct event_tables *)base;
+    if (tables->out.file)
+        destination_abandon(&tables->out);
+    spool_deinit(&tables->spool);
+    free(tables->of_events);
+    table_deinit(&tables->taken_names);
+    table_deinit(&tables->of_fields);
+    id_set_deinit(&tables->stacks);
+    id_set_deinit(&tables->frames);
+    frame_parter_deinit(&tables->parter);
+    buffer_deinit(&tables->name);
+    buffer_deinit(&tables->key);
+    buffer_deinit(&tables->text);
+    buffer_deinit(&tables->scratch);
+    free(tables);
+}
+
+struct row_writer *create_hdf5_writer(const struct row_job *job, struct error *error)
+{
+    struct event_tables *tables = must_malloc(sizeof *tables);
+    *tables = (struct event_tables){.base = {{.take = take, .context = tables}, finish, destroy},
+                                    .job = job};
+    table_init(&tables->taken_names, 0);
+    table_init(&tables->of_fields, sizeof(size_t));
+    frame_parter_init(&tables->parter, job->store, job->naming);
+    take_name(tables, SIZE_MAX, SLICE("stacks"));
+    take_name(tables, SIZE_MAX, SLICE("frames"));
+
+    struct error cause;
+    bool ok = destination_open_draft(&tables->out, job->target, "an HDF5 file", error) &&
+              (spool_init(&tables->spool, &cause) ||
+               fail(error, "cannot write %s: %s", job->target, cause.message));
+    return row_writer_if(ok, &tables->base);
+}

@@ -1,0 +1,39 @@
+/*
+ * The columns of the three flat tables, and the cells of their rows. They are those of the
+ * database's views `samples`, `frames` and `branches`: see docs/database.md.
+ */
+#ifndef OUTPUT_TABLE_ROW_CELLS_H
+#define OUTPUT_TABLE_ROW_CELLS_H
+
+#include "model/row.h"
+#include "output/table/cell.h"
+
+enum table_kind {
+    TABLE_OF_SAMPLES,
+    TABLE_OF_INLINE_SAMPLES,
+    TABLE_OF_FRAMES,
+    TABLE_OF_BRANCHES,
+};
+
+enum {
+    MAX_CELLS = 32
+};
+
+struct table_layout layout_of_table(enum table_kind kind, const struct store *store);
+
+/* What a sample's cells hold beyond its row. */
+struct sample_context {
+    int64_t branch_stack;
+    string_id host;
+    bool has_inline_stack;
+};
+
+/* These fill `cells` in the order of the columns. They may borrow from their arguments. */
+void cells_of_sample(struct frame_parter *parter, const struct row *row,
+                     struct sample_context context, struct cell cells[MAX_CELLS]);
+void cells_of_frame(struct frame_parter *parter, stack_id stack, size_t depth, frame_id frame,
+                    struct cell cells[MAX_CELLS]);
+void cells_of_branch(struct frame_parter *parter, int64_t branch_stack, size_t position,
+                     const struct branch *branch, struct cell cells[MAX_CELLS]);
+
+#endif
