@@ -22,8 +22,11 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -I$(GENERATED) -
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(if $(WERROR),-Werror) $(SANITIZERS) -pthread $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZERS) -pthread $(CFLAGS) $(LDFLAGS)
-LIBRARIES := -liberty -lunwind-generic -ldw -lelf -ltraceevent -ldeflate -lsqlite3 -ljansson \
-	-lprotobuf-c -lzstd -lz
+# Loading these five takes a millisecond at each start, so their archives are used where they exist.
+STATIC ?= deflate sqlite3 jansson protobuf-c zstd
+archive_of = $(filter /%,$(if $(filter $(1),$(STATIC)),$(shell $(CC) -print-file-name=lib$(1).a)))
+LIBRARIES = $(foreach name,iberty unwind-generic dw elf traceevent deflate sqlite3 jansson protobuf-c zstd z m, \
+	$(or $(call archive_of,$(name)),-l$(name)))
 AVX2_FLAGS := -mavx2 -mpopcnt
 
 ALL_SOURCES := $(sort $(shell find src -name '*.c'))
@@ -55,6 +58,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter tests/unit/test_%,$(UNIT_SOURCE
 .SECONDARY:
 
 all: $(PROGRAMS)
+	@$(if $(word 2,$(HELPERS)),:,echo 'Built without HDF5 or Trino export; to add them: scripts/packages install exports' >&2)
 
 packages-build packages-test packages-lint packages-bench: packages-%:
 	@CC='$(CC) $(CPPFLAGS)' PYTHON='$(PYTHON)' scripts/packages check $*
@@ -109,7 +113,7 @@ lint: $(TIDY_TARGETS) | packages-lint
 	NODE_PATH=/usr/share/nodejs eslint --format unix --max-warnings 0 $(PAGE)
 	tsc --project $(PAGE)
 	$(PYTHON) -m flake8 python scripts tests
-	$(PYTHON) -m mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy scripts/bench python
+	$(PYTHON) -m mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy scripts/bench scripts/*.py python
 
 .PHONY: $(TIDY_TARGETS)
 $(TIDY_TARGETS): tidy/%: $(PROTOCOLS:=.h) | packages-lint
@@ -123,11 +127,18 @@ BENCH_DIR ?= $(BUILD)/bench
 bench: $(PROGRAMS) | packages-bench
 	$(PYTHON) scripts/bench/run.py $< $(BENCH_DIR) $(BENCH)
 
+HELPER_DIR = $(PREFIX)/libexec/syscollapse
+PYTHON_DIR ?= $(shell $(PYTHON) scripts/python-dir.py '$(PREFIX)' 2>/dev/null || echo '$(PREFIX)/lib/python3/dist-packages')
+
 install: $(PROGRAMS)
-	install -D -m 755 $< '$(DESTDIR)$(PREFIX)/bin/syscollapse'
+	@$(if $(word 2,$(HELPERS)),:,echo 'Built without HDF5 or Trino export; to add them: scripts/packages install exports' >&2)
+	install -D -m 755 -t '$(DESTDIR)$(PREFIX)/bin' $<
+	$(if $(strip $(HELPERS)),install -D -m 755 -t '$(DESTDIR)$(HELPER_DIR)' $(HELPERS))
+	install -D -m 644 -t '$(DESTDIR)$(PYTHON_DIR)/syscollapse' python/syscollapse/*.py python/syscollapse/py.typed
 
 uninstall:
 	rm -f '$(DESTDIR)$(PREFIX)/bin/syscollapse'
+	rm -rf '$(DESTDIR)$(HELPER_DIR)' '$(DESTDIR)$(PYTHON_DIR)/syscollapse'
 
 clean:
 	rm -rf build

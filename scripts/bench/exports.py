@@ -33,7 +33,8 @@ def trace_unhandled(event, context, fields, details):
         for frame in details["callchain"]
     )
     stack = stacks.setdefault(chain, len(stacks))
-    rows.append((event, details["sample"], details.get("dso"), details.get("symbol"), fields, stack))
+    place = details.get("dso"), details.get("symbol")
+    rows.append((event, details["sample"], place, fields, stack))
 """
 
 

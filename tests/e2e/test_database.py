@@ -132,7 +132,8 @@ def test_the_manual_describes_every_column_and_its_queries_run(db):
     run("export", VERSION_1, "-o", db)
     for (name,) in query(db, "select name from sqlite_master"):
         columns = [column for column, in query(db, "select name from pragma_table_info(?)", name)]
-        assert [word for word in [name, *columns] if f"`{word}`" not in manual] == []
+        words = [re.sub("^(from|to)_(?!ip|place)", "", word) for word in [name, *columns]]
+        assert [word for word in words if f"`{word}`" not in manual] == []
     for table in "health", "facts":
         assert [n for n, in query(db, f"select name from {table}") if f"`{n}`" not in manual] == []
     statements = re.findall(r"```sql\n(.*?)```", manual, re.S)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 
 import pandas
@@ -10,7 +12,7 @@ import pytest
 import perf_data
 import syscollapse
 from consumers import ODD_NAMES, VALID_NAMES, read_hdf5_frames
-from harness import BINARY, TESTDATA, entry, leave, run, sample
+from harness import BINARY, ROOT, TESTDATA, entry, leave, run, sample
 
 HANDLER = """
 import json
@@ -145,3 +147,14 @@ def test_failures_and_health_reach_python(tmp_path, monkeypatch):
     monkeypatch.setenv("SYSCOLLAPSE", str(tmp_path / "nothing"))
     with pytest.raises(syscollapse.ReadError, match="cannot run .*nothing"):
         syscollapse.read_samples(tmp_path)
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(TESTDATA / "recordings" / "version-1.db", "syscollapse.db")
+    run("export", "syscollapse.db", "-o", "app.h5")
+    for example in re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs" / "pandas.md").read_text(), re.S
+    ):
+        exec(example, {})
+        assert "_start" in capsys.readouterr().out

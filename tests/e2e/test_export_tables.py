@@ -216,7 +216,7 @@ def test_parquet_over_many_pages_and_groups(checkers, out, threads):
     run("export", "-j", threads, "--stacks", "inline", "-o", "a.parquet", stdin=text)
     assert os.listdir() == ["a.parquet"]
 
-    rows[7][1][-len(ODD_NAMES) :] = VALID_NAMES
+    rows[7][1][-len(ODD_NAMES):] = VALID_NAMES
     expected = [(comm, stack[::-1], f'{{"noise":"x{noise}"}}') for comm, stack, noise in rows]
     assert duckdb(checkers, "select comm, stack, fields from 'a.parquet'") == expected
     program = """file = pyarrow.parquet.ParquetFile('a.parquet')
@@ -286,7 +286,7 @@ def test_what_does_not_apply_is_refused(arguments, cause, out):
 
 def test_the_main_program_has_no_slow_library_and_names_the_missing_package(tmp_path):
     linked = subprocess.run(["ldd", BINARY], capture_output=True, text=True, check=True).stdout
-    assert "libsqlite3" in linked and not re.search("curl|hdf5", linked)
+    assert "libdw" in linked and not re.search("curl|hdf5", linked)
     alone = shutil.copy(BINARY, tmp_path)
     for output, package in (tmp_path / "a.h5", "libhdf5-dev"), ("trino://h/c/s", "libcurl4"):
         done = subprocess.run([alone, "export", VERSION_1, "-o", output], capture_output=True)
