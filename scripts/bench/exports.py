@@ -91,7 +91,8 @@ def start_up(binary: Path, inputs: Inputs) -> None:
         for _ in range(300):
             start = time.perf_counter()
             quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-            os.waitpid(os.posix_spawn(program, [program, "--version"], {}, file_actions=quiet), 0)
+            child = os.posix_spawn(program, [program, "--version"], os.environ, file_actions=quiet)
+            os.waitpid(child, 0)
             times.append(time.perf_counter() - start)
         print(f"  {Path(program).name:<34} {1000 * statistics.median(times):8.2f} ms")
 
