@@ -22,10 +22,10 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -I$(GENERATED) -
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(if $(WERROR),-Werror) $(SANITIZERS) -pthread $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZERS) -pthread $(CFLAGS) $(LDFLAGS)
-# Loading these five takes a millisecond at each start, so their archives are used where they exist.
-STATIC ?= deflate sqlite3 jansson protobuf-c zstd
+# Loading these takes a millisecond at each start, so their archives are used where they exist.
+STATIC ?= deflate sqlite3 jansson protobuf-c zstd seccomp
 archive_of = $(filter /%,$(if $(filter $(1),$(STATIC)),$(shell $(CC) -print-file-name=lib$(1).a)))
-LIBRARIES = $(foreach name,iberty unwind-generic dw elf traceevent deflate sqlite3 jansson protobuf-c zstd z m, \
+LIBRARIES = $(foreach name,iberty unwind-generic dw elf traceevent deflate sqlite3 jansson protobuf-c zstd seccomp z m, \
 	$(or $(call archive_of,$(name)),-l$(name)))
 AVX2_FLAGS := -mavx2 -mpopcnt
 

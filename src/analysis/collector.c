@@ -128,6 +128,9 @@ static void describe(void *context, struct slice name, struct slice value)
         collector->command = store_add_string(collector->store, value);
     if (slice_is(name, "folder") && collector->health->events == 0)
         collector->folder = store_add_string(collector->store, value);
+    /* `record` takes all exits, so a call that lacks one had not returned. */
+    for (size_t i = 0; i < syscall_count && slice_is(name, "backend"); i++)
+        collector->open_coverage[i].has_exits = true;
 }
 
 static void end_input(void *context)

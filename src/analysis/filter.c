@@ -154,7 +154,7 @@ static bool file_matches_glob(struct slice name, const char *glob)
     return fnmatch(glob, name.data, 0) == 0 || fnmatch(glob, slice_basename(name).data, 0) == 0;
 }
 
-static bool passes_file(struct filter *filter, string_id file)
+bool filter_passes_file(struct filter *filter, string_id file)
 {
     if (filter->file_glob_count == 0)
         return true;
@@ -168,13 +168,11 @@ static bool passes_file(struct filter *filter, string_id file)
     return *matches & 1;
 }
 
-bool filter_passes(struct filter *filter, const struct origin *origin, struct descriptor descriptor)
+bool filter_passes_origin(struct filter *filter, const struct origin *origin)
 {
     if (filter->has_time_range &&
         (origin->time == UNKNOWN_TIME || origin->time < filter->earliest ||
          origin->time > filter->latest))
-        return false;
-    if (!passes_fd(filter, descriptor.fd) || !passes_file(filter, descriptor.file))
         return false;
 
     const unsigned comm = 1U << PATTERN_COMM;
@@ -187,4 +185,10 @@ bool filter_passes(struct filter *filter, const struct origin *origin, struct de
     if (filter->comm_is_frame && uses & (focus | ignore))
         matches |= match_comm(filter, origin->comm);
     return (matches & focus) == (uses & focus) && !(matches & ignore);
+}
+
+bool filter_passes(struct filter *filter, const struct origin *origin, struct descriptor descriptor)
+{
+    return passes_fd(filter, descriptor.fd) && filter_passes_file(filter, descriptor.file) &&
+           filter_passes_origin(filter, origin);
 }

@@ -57,7 +57,7 @@ static unsigned add_weights(struct profile_row *row, const struct call *call)
     add_to(row, WEIGHT_CALLS, 1);
     unsigned given = 1U << WEIGHT_CALLS;
     if (call_has_requested(call)) {
-        uint64_t requested = call->args[syscall->size_arg];
+        uint64_t requested = call_requested(call);
         add_to(row, WEIGHT_REQUESTED, requested);
         if (!call->has_exit)
             row->unanswered = saturating_add(row->unanswered, requested);
@@ -67,8 +67,8 @@ static unsigned add_weights(struct profile_row *row, const struct call *call)
         add_to(row, WEIGHT_ERRORS, call->result < 0);
         given |= 1U << WEIGHT_ERRORS;
     }
-    if (call->has_result && syscall->returns_bytes) {
-        add_to(row, WEIGHT_BYTES, call->result > 0 ? (uint64_t)call->result : 0);
+    if (call_has_bytes(call)) {
+        add_to(row, WEIGHT_BYTES, call_bytes(call));
         given |= 1U << WEIGHT_BYTES;
     }
     if (call->duration != UNKNOWN_TIME) {
@@ -80,11 +80,10 @@ static unsigned add_weights(struct profile_row *row, const struct call *call)
 
 static void add_size(struct profile *profile, struct profile_row *row, const struct call *call)
 {
-    const struct syscall *syscall = call->syscall;
-    if (syscall->returns_bytes && call_succeeded(call))
-        histogram_add(&row->sizes, (uint64_t)call->result, &profile->histogram_memory);
+    if (call_has_bytes(call) && call_succeeded(call))
+        histogram_add(&row->sizes, call_bytes(call), &profile->histogram_memory);
     else if (!call->has_exit && call_has_requested(call))
-        histogram_add(&row->sizes, call->args[syscall->size_arg], &profile->histogram_memory);
+        histogram_add(&row->sizes, call_requested(call), &profile->histogram_memory);
 }
 
 /* Returns the call's row in the profile, or NULL. */

@@ -94,16 +94,13 @@ static uint64_t cost_of(const struct call *call)
 /* UINT64_MAX if the entry does not say. */
 static uint64_t requested_by(const struct call *call)
 {
-    return call->has_args && call->syscall->size_arg != NO_ARG ? call->args[call->syscall->size_arg]
-                                                               : UINT64_MAX;
+    return call_has_requested(call) ? call_requested(call) : UINT64_MAX;
 }
 
 /* Without an exit, the bytes that were asked for. */
 static uint64_t moved_by(const struct call *call)
 {
-    if (call->has_result)
-        return call->syscall->returns_bytes && call->result > 0 ? (uint64_t)call->result : 0;
-    return requested_by(call) == UINT64_MAX ? 0 : requested_by(call);
+    return call->has_result ? call_bytes(call) : call_requested(call);
 }
 
 struct sighting {
@@ -227,11 +224,11 @@ static void watch_size(struct symptoms *symptoms, struct sighting seen,
                        struct descriptor_past *past)
 {
     uint8_t family = seen.call->syscall->families;
-    /* A short read from a pipe or socket is not the reader's doing. readv does not show its size.
-     */
+    /* A short read from a pipe or socket is not the reader's doing. readv may not show its size. */
     struct slice file = store_string(symptoms->store, past->file);
-    bool goes_by_result = family != FAMILY_READS ||
-                          (seen.call->syscall->size_arg == NO_ARG && !slice_starts(file, "["));
+    bool goes_by_result =
+        family != FAMILY_READS || (!call_has_requested(seen.call) &&
+                                   seen.call->syscall->size_arg < 0 && !slice_starts(file, "["));
     uint64_t size = goes_by_result ? seen.bytes : requested_by(seen.call);
     bool is_tiny =
         family != FAMILY_IO && seen.bytes && size < TINY_SIZE && !cannot_be_buffered(file);

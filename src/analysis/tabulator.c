@@ -116,8 +116,10 @@ static void declare(void *context, struct slice event_name)
 
 static void describe(void *context, struct slice name, struct slice value)
 {
-    const struct event_sink *table = &((struct tabulator *)context)->table;
-    table->describe(table->context, name, value);
+    struct tabulator *tabulator = context;
+    struct event_sink totals = collector_sink(tabulator->totals);
+    totals.describe(totals.context, name, value);
+    tabulator->table.describe(tabulator->table.context, name, value);
 }
 
 static void end_input(void *context)

@@ -96,6 +96,8 @@ static void add_notes_of(struct notes *notes, const struct input *input)
 {
     struct notes own = {0};
     add_health_notes(&own, &input->loaded.health);
+    if (input->options.limits.weights & 1U << WEIGHT_TIME)
+        note_inflated_times(&own, &input->loaded.health);
     for (size_t i = 0; i < own.count; i++)
         notes_add(notes, own.all[i].kind, "%s%s%s",
                   slice_starts(slice_of(own.all[i].text), input->path) ? "" : input->path,

@@ -62,6 +62,27 @@ static void note_unfollowed(struct notes *notes, const struct health *health)
                   human_amount(health->guarded_programs, "program").text);
 }
 
+static void note_disturbed(struct notes *notes, const struct health *health)
+{
+    if (health->demoted_programs)
+        notes_add(notes, NOTE_WARNING,
+                  "%s ran without the setuid, setgid or capabilities of the file, which the kernel "
+                  "withholds under ptrace; put sudo before syscollapse",
+                  human_amount(health->demoted_programs, "program").text);
+    if (health->refused_tracers)
+        notes_add(notes, NOTE_WARNING,
+                  "a debugger, tracer or LeakSanitizer was refused, since a process can have only "
+                  "one tracer; switch it off, or record with --backend perf");
+}
+
+void note_inflated_times(struct notes *notes, const struct health *health)
+{
+    if (health->ptrace_recordings)
+        notes_add(
+            notes, NOTE_REMARK,
+            "times are inflated: ptrace stopped the program at each call, which they include");
+}
+
 static void note_bounds(struct notes *notes, const struct health *health)
 {
     if (health->outliving_processes)
@@ -115,7 +136,12 @@ static void note_binaries(struct notes *notes, const struct health *health)
 
 static void note_stacks(struct notes *notes, const struct health *health)
 {
-    if (health->truncated_stacks)
+    if (health->truncated_stacks && health->ptrace_recordings)
+        notes_add(notes, NOTE_WARNING,
+                  "%s are cut short and start with [truncated]: the code has neither unwind tables "
+                  "nor frame pointers, or the process does not let its memory be read",
+                  share_of(health->truncated_stacks, health->selected, "stacks").text);
+    else if (health->truncated_stacks)
         notes_add(notes, NOTE_WARNING,
                   "%s are cut short and start with [truncated]; if they are deep, record with a "
                   "larger stack dump (%s)",
@@ -133,6 +159,7 @@ void add_health_notes(struct notes *notes, const struct health *health)
 {
     note_loss(notes, health);
     note_unfollowed(notes, health);
+    note_disturbed(notes, health);
     note_damage(notes, health);
     note_bounds(notes, health);
     if (health->unpaired_calls)
@@ -158,6 +185,8 @@ void judge_health(struct notes *notes, const struct health *health)
         buffer_printf(line, "Unverified: folded stacks do not say whether events were lost");
     } else if (health->baseline_inputs) {
         buffer_printf(line, "Complete: the baseline was made without reported loss");
+    } else if (health->ptrace_recordings && health->counted_events == health->events) {
+        buffer_printf(line, "Complete: the program waited at each call, so none was lost");
     } else if (health->live_recordings && health->counted_events == health->events) {
         buffer_printf(line, "Complete: all %s that the kernel counted arrived",
                       human_amount(health->events, "event").text);

@@ -8,7 +8,10 @@
 /* Adds nothing for clean input. If health_is_whole says no, the first note says why. */
 void add_health_notes(struct notes *notes, const struct health *health);
 
-/* The same, and the headline. `notes` must be empty. */
+/* For output that shows times. */
+void note_inflated_times(struct notes *notes, const struct health *health);
+
+/* As add_health_notes, and the headline. `notes` must be empty. */
 void judge_health(struct notes *notes, const struct health *health);
 
 /* Appends only the headline, as valid UTF-8. */

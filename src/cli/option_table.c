@@ -6,7 +6,7 @@
 #include "cli/option_value.h"
 #include "model/baseline_format.h"
 #include "model/recording_format.h"
-#include "source/live/rings.h"
+#include "source/live/perf/rings.h"
 #include "stack/denoise.h"
 #include "util/number.h"
 
@@ -222,6 +222,14 @@ static bool set_pid(struct options *options, const char *value, struct error *er
     return ok;
 }
 
+static bool set_backend(struct options *options, const char *value, struct error *error)
+{
+    size_t index = 0;
+    bool ok = parse_choice(slice_of(value), backend_names, BACKEND_COUNT, &index, error);
+    options->live.backend = (enum backend)index;
+    return ok;
+}
+
 static bool set_duration(struct options *options, const char *value, struct error *error)
 {
     return parse_duration(value, &options->live.duration, error);
@@ -313,9 +321,10 @@ const struct option_row option_rows[] = {
     {RECORD, "output", 'o', TEXT("FILE", output), "record into FILE (" DEFAULT_RECORDING ")"},
     {RECORD, "pid", 'p', VALUE("PID", set_pid), "attach to a running process, until Ctrl-C"},
     {RECORD, "duration", 0, VALUE("TIME", set_duration), "stop recording after this long, as in 10, 500ms or 2m"},
-    {RECORD, "stack-size", 0, VALUE("SIZE", set_stack_size), "stack to unwind at each call, up to 64K (32K)"},
-    {RECORD, "buffer-size", 0, VALUE("SIZE", set_buffer_size), "buffer for each processor (up to 16M, as limits allow)"},
-    {RECORD, "no-throttle", 0, SWITCH(live.never_throttles), "lose events rather than hold the program back"},
+    {RECORD, "backend", 0, VALUE("NAME", set_backend), "perf, ptrace (needs no privileges), or auto: perf if allowed"},
+    {RECORD, "stack-size", 0, VALUE("SIZE", set_stack_size), "perf: stack to unwind at each call, up to 64K (32K)"},
+    {RECORD, "buffer-size", 0, VALUE("SIZE", set_buffer_size), "perf: buffer for each processor (16M, as limits allow)"},
+    {RECORD, "no-throttle", 0, SWITCH(live.never_throttles), "perf: lose events rather than hold the program back"},
     {READERS, "jobs", 'j', VALUE("N", set_threads), "threads to use (one per processor, up to 4)"},
     {ALL, "quiet", 'q', SWITCH(quiet), "print errors only"},
     {READERS, "strict", 0, SWITCH(strict), "exit with 3 on lost events, damage or an empty selection"},

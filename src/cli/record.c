@@ -11,6 +11,7 @@
 #include "cli/message.h"
 #include "cli/record_summary.h"
 #include "output/database/writer.h"
+#include "source/live/ptrace/tracer_process.h"
 
 const char record_usage[] =
     "Usage: syscollapse record [OPTION...] [--] COMMAND...\n"
@@ -27,6 +28,7 @@ const char record_usage[] =
 struct recorder {
     const struct options *options;
     struct target target;
+    const struct error *perf_refusal; /* If that is why ptrace is used. */
     struct loaded loaded;
     struct tabulator tabulator;
     struct database_writer database;
@@ -59,8 +61,17 @@ static enum exit_status status_of_child(const struct target *target)
                                                   : WEXITSTATUS(status));
 }
 
-static enum exit_status fail_to_record(const struct error *error, int exec_error)
+static enum exit_status fail_to_record(const struct error *error)
 {
+    print_failure(error);
+    return STATUS_RECORDER_FAILED;
+}
+
+static enum exit_status fail_to_start(const struct recorder *recorder, const struct error *error)
+{
+    int exec_error = recorder->target.exec_error;
+    if (recorder->perf_refusal && !exec_error)
+        print_failure(recorder->perf_refusal);
     print_failure(error);
     if (exec_error)
         return exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
@@ -90,18 +101,24 @@ static enum exit_status record_target(struct recorder *recorder)
     };
     struct live_outcome outcome;
     struct error error;
+    if (recorder->perf_refusal && !options->quiet)
+        print_message("note", "tracepoints are not available, so recording with ptrace, which is "
+                              "slower; --backend perf says why");
     if (!live_record(&job, &outcome, &error))
-        return fail_to_record(&error, outcome.exec_error);
+        return fail_to_start(recorder, &error);
 
     if (target->is_child && target->has_ended)
         describe_status(&job.sink, status_of_child(target));
     job.sink.end_input(job.sink.context);
     bool is_saved = database_writer_finish(&recorder->database, &error);
 
+    if (outcome.is_abandoned)
+        return STATUS_RECORDER_FAILED;
+
     /* After --duration the command runs on, and the terminal is still its own. */
-    target_await(target);
+    live_await(&job);
     if (!is_saved)
-        return fail_to_record(&error, 0);
+        return fail_to_record(&error);
     if (!options->quiet)
         print_record_summary(&recorder->loaded, options, &outcome);
     return status_of_child(target);
@@ -116,11 +133,29 @@ static enum exit_status record_into_database(struct recorder *recorder, struct o
                                    &loaded->health, &error);
     tabulator_init(&recorder->tabulator, &loaded->collector,
                    database_writer_sink(&recorder->database));
-    enum exit_status status = ok ? record_target(recorder) : fail_to_record(&error, 0);
+    enum exit_status status = ok ? record_target(recorder) : fail_to_record(&error);
     tabulator_deinit(&recorder->tabulator);
     database_writer_deinit(&recorder->database);
     loaded_deinit(loaded);
     return status;
+}
+
+/* Returns in two processes. Only the status of the first matters. */
+static enum exit_status record_in_tracer_process(struct recorder *recorder, struct options *options)
+{
+    struct tracer_process tracer;
+    struct error error;
+    if (!tracer_process_fork(&tracer, &recorder->target, &error))
+        return fail_to_record(&error);
+    if (tracer.is_this) {
+        enum exit_status status = record_into_database(recorder, options);
+        tracer_process_finish(&tracer, &recorder->target, (int)status);
+        return status;
+    }
+    int status;
+    return tracer_process_await(&tracer, &recorder->target, &status, &error)
+               ? (enum exit_status)status
+               : fail_to_record(&error);
 }
 
 /* A closed stream must not become one of our files. For the command it stays closed. */
@@ -141,22 +176,27 @@ enum exit_status run_record(struct options *options)
         return STATUS_NEEDS_USAGE;
     if (options->recorded_command && options->attached_pid) {
         fail(&error, "give a command or -p, not both; --duration limits an attachment");
-        return fail_to_record(&error, 0);
+        return fail_to_record(&error);
     }
     if (!options->output)
         options->output = DEFAULT_RECORDING;
     occupy_standard_streams();
 
     struct recorder recorder = {.options = options};
-    bool has_target = options->attached_pid
-                          ? target_attach(&recorder.target, options->attached_pid, &error)
-                          : target_fork(&recorder.target, options->recorded_command, &error);
+    struct error perf_refusal;
+    if (!live_choose_backend(&options->live, &perf_refusal))
+        recorder.perf_refusal = &perf_refusal;
+    bool has_target =
+        options->attached_pid
+            ? target_attach(&recorder.target, options->attached_pid, &error)
+            : live_fork(&recorder.target, options->recorded_command, options->live.backend, &error);
     enum exit_status status;
-    if (has_target && destination_check(options->output, NULL, 0, &error)) {
+    if (!has_target || !destination_check(options->output, NULL, 0, &error))
+        status = fail_to_record(&error);
+    else if (options->live.backend == BACKEND_PTRACE && options->recorded_command)
+        status = record_in_tracer_process(&recorder, options);
+    else
         status = record_into_database(&recorder, options);
-    } else {
-        status = fail_to_record(&error, 0);
-    }
     target_deinit(&recorder.target);
     return status;
 }

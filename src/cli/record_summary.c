@@ -41,14 +41,22 @@ void print_record_summary(struct loaded *loaded, const struct options *options,
 
     struct stat status = {0};
     stat(options->output, &status);
-    print_message(health_is_whole(health) ? "complete" : "incomplete",
-                  "%s of the %s events that the kernel counted arrived; saved as %s (%s)",
-                  health->lost_events ? human_count(health->events).text : "all",
-                  human_count(health->counted_events).text, options->output,
+    struct buffer proof = {0};
+    if (health->ptrace_recordings)
+        buffer_printf(&proof, "ptrace stopped the program for %s",
+                      human_amount(health->events, "event").text);
+    else
+        buffer_printf(&proof, "%s of the %s events that the kernel counted arrived",
+                      health->lost_events ? human_count(health->events).text : "all",
+                      human_count(health->counted_events).text);
+    print_message(health_is_whole(health) ? "complete" : "incomplete", "%s; saved as %s (%s)",
+                  buffer_string(&proof), options->output,
                   human_bytes((uint64_t)status.st_size).text);
+    buffer_deinit(&proof);
 
     struct notes notes = {0};
     add_health_notes(&notes, health);
+    note_inflated_times(&notes, health);
     print_notes(&notes);
     notes_deinit(&notes);
     if (health->lost_events && !outcome->could_throttle && !options->live.never_throttles)

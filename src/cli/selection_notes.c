@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "cli/health_notes.h"
+
 enum {
     MAX_LISTED_EVENTS = 12
 };
@@ -26,11 +28,13 @@ static void explain_unweighed(const struct collector *collector, size_t index, s
         add_tracepoint(&events, "enter", syscall);
 
     if ((weight == WEIGHT_BYTES || weight == WEIGHT_REQUESTED) && !syscall->returns_bytes)
-        buffer_printf(out, "%s gives no count of bytes; use --weight calls or time", syscall->name);
-    else if (weight == WEIGHT_REQUESTED && syscall->size_arg == NO_ARG)
+        buffer_printf(out, "%s gives no count of bytes; use --weight calls or time%s",
+                      syscall->name,
+                      syscall_returns_messages(syscall) ? ", or record --backend ptrace" : "");
+    else if (weight == WEIGHT_REQUESTED && syscall->size_arg == HIDDEN_ARG)
         buffer_printf(out,
                       "the entry of %s has no size; record syscalls:sys_exit_%s too, and use "
-                      "--weight bytes",
+                      "--weight bytes, or record --backend ptrace",
                       syscall->name, syscall_tracepoint_name(syscall));
     else if (events.size)
         buffer_printf(out, "record -e %s too", buffer_string(&events));
@@ -213,6 +217,11 @@ static void note_unrecorded_changes(struct notes *notes, const struct collector 
     buffer_deinit(&names);
 }
 
+static bool shows_time(const struct selection *selection)
+{
+    return selection->is_survey || selection->event_weight == WEIGHT_TIME;
+}
+
 static bool has_source_lines(const struct store *store)
 {
     for (frame_id id = 0; id < store->frames.count; id++)
@@ -238,6 +247,8 @@ void add_selection_notes(struct notes *notes, const struct collector *collector,
     }
 
     note_weights(notes, collector);
+    if (shows_time(collector->selection))
+        note_inflated_times(notes, collector->health);
     if (collector->health->retries_left_out || collector->health->wake_ups_left_out)
         notes_add(notes, NOTE_REMARK,
                   "the baseline leaves out retries and wake-ups; export it with --keep retries to "

@@ -21,6 +21,10 @@ struct call {
     uint64_t args[SYSCALL_MAX_ARGS];
     int64_t result;    /* Minus the errno, if it failed. */
     uint64_t duration; /* Nanoseconds, or UNKNOWN_TIME. */
+    uint64_t hidden_arg;
+    uint64_t message_bytes; /* See syscall_returns_messages. */
+    bool has_hidden_arg;
+    bool has_message_bytes;
     bool has_entry;
     bool has_args;
     bool has_exit;
@@ -38,21 +42,56 @@ static inline bool call_succeeded(const struct call *call)
     return call->has_result && call->result >= 0;
 }
 
-static inline bool call_has_requested(const struct call *call)
+static inline bool call_has_arg(const struct call *call, int position)
 {
-    return call->has_args && call->syscall->size_arg != NO_ARG;
+    return position == HIDDEN_ARG ? call->has_hidden_arg : call->has_args && position != NO_ARG;
 }
 
-/* Whether it achieved nothing, for a reason that depends on timing. */
-static inline bool call_is_retry(const struct call *call)
+/* 0 if the call does not have it. */
+static inline uint64_t call_arg(const struct call *call, int position)
+{
+    if (!call_has_arg(call, position))
+        return 0;
+    return position == HIDDEN_ARG ? call->hidden_arg : call->args[position];
+}
+
+static inline bool call_has_requested(const struct call *call)
+{
+    return call_has_arg(call, call->syscall->size_arg);
+}
+
+static inline uint64_t call_requested(const struct call *call)
+{
+    return call_arg(call, call->syscall->size_arg);
+}
+
+static inline bool call_has_bytes(const struct call *call)
+{
+    return call->has_result && (call->syscall->returns_bytes || call->has_message_bytes);
+}
+
+/* Those that it moved; 0 if that is not known. */
+static inline uint64_t call_bytes(const struct call *call)
+{
+    if (!call_has_bytes(call) || call->result <= 0)
+        return 0;
+    return call->has_message_bytes ? call->message_bytes : (uint64_t)call->result;
+}
+
+/* Whether a result says that a signal came first. */
+static inline bool is_interruption(int64_t result)
 {
     enum {
         FIRST_RESTART_CODE = 512, /* The kernel's own, which a program never sees. */
         LAST_RESTART_CODE = 516,
     };
-    return call->has_result &&
-           (call->result == -EAGAIN || call->result == -EINTR ||
-            (call->result <= -FIRST_RESTART_CODE && call->result >= -LAST_RESTART_CODE));
+    return result == -EINTR || (result <= -FIRST_RESTART_CODE && result >= -LAST_RESTART_CODE);
+}
+
+/* Whether it achieved nothing, for a reason that depends on timing. */
+static inline bool call_is_retry(const struct call *call)
+{
+    return call->has_result && (call->result == -EAGAIN || is_interruption(call->result));
 }
 
 /* The descriptor at an argument's position, or UNKNOWN_ID. */

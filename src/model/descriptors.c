@@ -266,8 +266,8 @@ static struct fd_entry new_entry(struct descriptors *descriptors, const struct c
 {
     const struct syscall *syscall = call->syscall;
     struct fd_entry entry = {.state = FD_OPEN, .on_exec = EXEC_KEEPS, .stamp = descriptors->stamp};
-    uint64_t flags = call->has_args && syscall->flags_arg >= 0 ? call->args[syscall->flags_arg] : 0;
-    if (!call->has_args || syscall->flags_arg == HIDDEN_ARG)
+    uint64_t flags = call_arg(call, syscall->flags_arg);
+    if (!call->has_args || (syscall->flags_arg == HIDDEN_ARG && !call->has_hidden_arg))
         entry.on_exec = EXEC_MAY_CLOSE;
     else if (syscall->effect == EFFECT_FCNTL ? (uint32_t)call->args[1] == F_DUPFD_CLOEXEC
                                              : flags & syscall->close_on_exec_flag)

@@ -31,5 +31,5 @@ struct slice copied_path(const struct payload *payload)
     if (!has_field || !field.has_text)
         return SLICE("");
     /* The kernel replaces control bytes in a name, so one that has any was not copied at all. */
-    return slice_has_controls(field.text) ? SLICE("") : field.text;
+    return !field.is_verbatim && slice_has_controls(field.text) ? SLICE("") : field.text;
 }

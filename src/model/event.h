@@ -32,7 +32,8 @@ struct field {
     bool has_text;
     bool has_number;
     bool is_signed;
-    bool is_copy; /* The number is a pointer, and the text is what the kernel found there. */
+    bool is_copy;     /* The number is a pointer, and the text is what the kernel found there. */
+    bool is_verbatim; /* Control bytes in the text are its own. */
 };
 
 /* Returns false to stop the walk. The field is valid only during the call. */
@@ -83,7 +84,7 @@ enum event_kind {
     EVENT_EXEC,
     EVENT_THREAD_END,
     /*
-     * A descriptor as it was when the recording began. args[0] is its number, or AT_FDCWD for the
+     * A descriptor that no recorded call returned. args[0] is its number, or AT_FDCWD for the
      * working folder, args[1] an enum inherited_state, and `path` its name if that is known.
      */
     EVENT_DESCRIPTOR,
@@ -110,6 +111,13 @@ struct event {
     const struct syscall *syscall; /* NULL if the table does not have it. */
     uint64_t args[SYSCALL_MAX_ARGS];
     int arg_count; /* 0 if the input has no payload, or its syscall numbers are not known. */
+
+    /*
+     * From a source that can read the program's memory. At an entry it is the syscall's HIDDEN_ARG,
+     * and at an exit the bytes of the messages that the result counts.
+     */
+    uint64_t hidden;
+    bool has_hidden;
 
     struct payload payload;
 

@@ -146,9 +146,9 @@ void fd_sharing_enter_clone(struct fd_sharing *sharing, const struct call *call)
     /* clone3 keeps its flags in memory, where tracepoints do not look. */
     enum inheritance inheritance =
         call->syscall->effect == EFFECT_FORK ? INHERITS_COPY : INHERITS_UNKNOWN;
-    if (call->has_args && call->syscall->flags_arg >= 0)
+    if (call_has_arg(call, call->syscall->flags_arg))
         inheritance =
-            call->args[call->syscall->flags_arg] & CLONE_FILES ? INHERITS_SAME : INHERITS_COPY;
+            call_arg(call, call->syscall->flags_arg) & CLONE_FILES ? INHERITS_SAME : INHERITS_COPY;
     RESERVE(sharing->clones, sharing->clone_capacity, sharing->clone_count + 1);
     sharing->clones[sharing->clone_count++] =
         (struct sharing_clone){call->origin, inheritance, false};

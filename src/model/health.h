@@ -41,9 +41,12 @@ struct health {
 
     /* Only from `syscollapse record`. */
     uint64_t live_recordings;
-    uint64_t counted_events;   /* By the kernel. Those that did not arrive are in `lost_events`. */
-    uint64_t narrow_programs;  /* 32-bit, so their calls are not recorded. */
-    uint64_t guarded_programs; /* They gained privileges at exec, which ends their recording. */
+    uint64_t ptrace_recordings; /* Of those. Their times include the stops. */
+    uint64_t counted_events;    /* By the kernel. Those that did not arrive are in `lost_events`. */
+    uint64_t narrow_programs;   /* 32-bit, so their calls are not recorded. */
+    uint64_t guarded_programs;  /* They gained privileges at exec, which ends their recording. */
+    uint64_t demoted_programs;  /* Under ptrace, they did not get the privileges of their files. */
+    uint64_t refused_tracers;   /* Calls of ptrace that failed, since only one tracer is allowed. */
     uint64_t outliving_processes; /* Still running when the command ended. */
     uint64_t stopped_early;       /* Commands that --duration cut short. */
 

@@ -5,7 +5,8 @@
 #include "model/row.h"
 
 enum {
-    RECVFROM_FLAGS_ARG = 3
+    RECVMSG_FLAGS_ARG = 2,
+    RECVFROM_FLAGS_ARG = 3,
 };
 
 /* raw_syscalls:sys_enter and syscalls:sys_enter_read both report a read, one after the other. */
@@ -61,7 +62,7 @@ static void begin(struct call *call, const struct event *event)
     call->period = event->period;
     call->cpu = event->cpu;
     call->duration = UNKNOWN_TIME;
-    call->has_args = call->has_result = false;
+    call->has_args = call->has_result = call->has_hidden_arg = call->has_message_bytes = false;
     call->source_file = call->target_file = call->path = EMPTY_STRING;
 }
 
@@ -86,6 +87,8 @@ static bool take_entry(struct pairing *pairing, struct paired_thread *thread,
         call->has_entry = true;
         call->has_args = event->arg_count >= syscall_needed_args(event->syscall);
         memcpy(call->args, event->args, sizeof call->args);
+        call->hidden_arg = event->hidden;
+        call->has_hidden_arg = event->has_hidden;
         if (pairing->descriptors)
             descriptors_enter(pairing->descriptors, call);
     } else if (event->origin.stack != EMPTY_STACK &&
@@ -118,16 +121,17 @@ static bool callers_differ(const struct store *store, stack_id entry_id, stack_i
     return false;
 }
 
-/* With MSG_TRUNC, recvfrom returns the datagram's size even if less was copied. */
+/* With MSG_TRUNC, these return the datagram's size even if less was copied. */
 static bool may_return_more(const struct call *call)
 {
-    return call->syscall->is_for_sockets && call->args[RECVFROM_FLAGS_ARG] & MSG_TRUNC;
+    int flags = call->syscall->size_arg == HIDDEN_ARG ? RECVMSG_FLAGS_ARG : RECVFROM_FLAGS_ARG;
+    return call->syscall->is_for_sockets && call->args[flags] & MSG_TRUNC;
 }
 
 static bool returns_too_much(const struct call *call, int64_t result)
 {
-    return call_has_requested(call) && result > 0 &&
-           (uint64_t)result > call->args[call->syscall->size_arg];
+    return call_has_requested(call) && call->syscall->returns_bytes && result > 0 &&
+           (uint64_t)result > call_requested(call);
 }
 
 /* perf does not always say where it lost an exit and the next entry. */
@@ -161,7 +165,9 @@ static bool take_exit(struct pairing *pairing, struct paired_thread *thread,
     call->has_result = event->arg_count > 0;
     call->result = (int64_t)event->args[0];
     if (returns_too_much(call, call->result))
-        call->result = (int64_t)call->args[call->syscall->size_arg];
+        call->result = (int64_t)call_requested(call);
+    call->message_bytes = event->hidden;
+    call->has_message_bytes = event->has_hidden;
     if (event->path != EMPTY_STRING)
         call->path = event->path;
     deliver(pairing, thread);

@@ -13,10 +13,10 @@ enum {
 };
 
 /* The columns of two tables, as SQL and in the same order as numbers. */
-#define SAMPLE_COLUMNS                                                                       \
-    "id, time, event, thread, cpu, stack, period, fd, file, syscall, requested, result, "    \
-    "duration, has_entry, has_exit, source_fd, source_file, ip, mode, place, branch_stack, " \
-    "fields"
+#define SAMPLE_COLUMNS                                                                        \
+    "id, time, event, thread, cpu, stack, period, fd, file, syscall, requested, result, "     \
+    "duration, has_entry, has_exit, source_fd, source_file, message_bytes, ip, mode, place, " \
+    "branch_stack, fields"
 
 enum sample_column {
     COLUMN_ID,
@@ -36,6 +36,7 @@ enum sample_column {
     COLUMN_HAS_EXIT,
     COLUMN_SOURCE_FD,
     COLUMN_SOURCE_FILE,
+    COLUMN_MESSAGE_BYTES,
     COLUMN_IP,
     COLUMN_MODE,
     COLUMN_PLACE,

@@ -22,9 +22,9 @@ struct call_amounts amounts_of_row(const struct row *row)
     const struct call *call = row->call;
     struct call_amounts amounts = {-1, -1, -1};
     if (call && call_has_requested(call))
-        amounts.requested = (int64_t)saturating_add(0, call->args[call->syscall->size_arg]);
-    if (call && call->has_result && call->syscall->returns_bytes)
-        amounts.bytes = call->result > 0 ? call->result : 0;
+        amounts.requested = (int64_t)saturating_add(0, call_requested(call));
+    if (call && call_has_bytes(call))
+        amounts.bytes = (int64_t)saturating_add(0, call_bytes(call));
     if (call && call->duration != UNKNOWN_TIME)
         amounts.duration = (int64_t)saturating_add(0, call->duration);
     return amounts;

@@ -65,7 +65,7 @@ struct syscall {
     uint8_t families;  /* enum syscall_family. A copy both reads and writes. 0 if it is no I/O. */
     int8_t source_arg; /* The descriptor read from or acted on, or NO_ARG. */
     int8_t target_arg; /* The descriptor written to, synced or replaced, or NO_ARG. */
-    int8_t size_arg;   /* The bytes asked for, or NO_ARG. */
+    int8_t size_arg;   /* The bytes asked for; or NO_ARG, or HIDDEN_ARG. */
     int8_t flags_arg;
     bool returns_bytes;
     bool is_for_sockets;
@@ -86,6 +86,12 @@ static inline size_t syscall_index(const struct syscall *syscall)
 static inline bool syscall_is_booked(const struct syscall *syscall)
 {
     return syscall && (syscall->families || syscall->effect == EFFECT_OPEN);
+}
+
+/* recvmmsg and sendmmsg: they move bytes, and return how many messages. */
+static inline bool syscall_returns_messages(const struct syscall *syscall)
+{
+    return syscall->size_arg == HIDDEN_ARG && !syscall->returns_bytes;
 }
 
 static inline bool syscall_takes_path(const struct syscall *syscall)

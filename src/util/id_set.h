@@ -18,6 +18,11 @@ static inline void id_set_deinit(struct id_set *set)
     free(set->members);
 }
 
+static inline bool id_set_has(const struct id_set *set, uint32_t id)
+{
+    return id < set->size && set->members[id];
+}
+
 /* Returns whether the id is new. */
 static inline bool id_set_add(struct id_set *set, uint32_t id)
 {

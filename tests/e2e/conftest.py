@@ -56,14 +56,33 @@ def perf(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def may_record(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("trial")
+def refusals(tmp_path_factory):
+    """For each backend, why it may not record here; or nothing."""
     if shutil.which("perf"):
         # As root, this mounts tracefs.
         subprocess.run(["perf", "stat", "-e", "raw_syscalls:sys_exit", "true"], capture_output=True)
-    done = subprocess.run([BINARY, "record", "true"], cwd=folder, capture_output=True, text=True)
-    if re.search("no permission|not mounted|cannot read the tracepoints", done.stderr):
-        pytest.skip(done.stderr.strip())
+
+    def refusal(backend):
+        command = [BINARY, "record", "--backend", backend, "true"]
+        folder = tmp_path_factory.mktemp("trial")
+        message = subprocess.run(command, cwd=folder, capture_output=True, text=True).stderr
+        is_refused = re.search("no permission|not mounted|cannot read the tracepoints", message)
+        return message.strip() if is_refused else ""
+
+    return {backend: refusal(backend) for backend in ("perf", "ptrace")}
+
+
+@pytest.fixture(scope="session")
+def may_record(refusals):
+    if all(refusals.values()):
+        pytest.skip("; ".join(refusals.values()))
+
+
+@pytest.fixture(scope="session")
+def tracepoints(refusals):
+    """For tests of what only the perf backend does. `record` then chooses that."""
+    if refusals["perf"]:
+        pytest.skip(refusals["perf"])
 
 
 @pytest.fixture

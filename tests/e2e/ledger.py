@@ -3,7 +3,7 @@
 import collections
 import re
 
-from harness import ROOT, fold
+from harness import ROOT, fold, query
 
 RECIPES = re.findall(r"```bash\n(.*?)```", (ROOT / "docs" / "perf.md").read_text(), re.S)
 IO = re.search(r"io=\((.*?)\)", RECIPES[0], re.S)[1].replace("sendfile64", "sendfile").split()
@@ -35,10 +35,30 @@ WEIGHTS = {
 }
 
 
+# What every_call.c asks for, and moves, in the calls that keep it in memory.
+VECTORED = dict.fromkeys("readv preadv preadv2 writev pwritev vmsplice recvmsg sendmsg".split(), 42)
+VECTORED.update(pwritev2=30, sendmmsg=72, recvmmsg=72)
+
+
+def is_by_ptrace(recording):
+    return query(recording, "select value from facts where name = 'backend'") == [("ptrace",)]
+
+
+def weights_for(recording):
+    if not is_by_ptrace(recording):
+        return WEIGHTS
+    return {
+        **WEIGHTS,
+        "bytes": lambda call: 72 if "mmsg" in call.syscall else WEIGHTS["bytes"](call),
+        "requested": lambda call: VECTORED.get(call.syscall, call.size),
+    }
+
+
 def expected_sums(calls, weight, label):
+    """`weight` is a name or a function."""
     sums = collections.Counter()
     for call in calls:
-        sums[call.function, label(call)] += WEIGHTS[weight](call)
+        sums[call.function, label(call)] += WEIGHTS.get(weight, weight)(call)
     return {key: total for key, total in sums.items() if total}
 
 
@@ -68,16 +88,19 @@ CUT_NAME = "a_name_of_which_the_kernel_keeps_no_more_than_the_first_63_byte"
 def assert_files_match(recording, calls, folder):
     """For `record`, whose names are absolute, and which may have found the whole of the cut one."""
 
+    weights = weights_for(recording)
+    endings = ["s_and_some_dots"] + ([] if is_by_ptrace(recording) else ["..."])
+
     def as_in_ledger(line):
-        return re.sub(
-            rf"^{CUT_NAME}[^;]*",
-            CUT_NAME + "...",
-            line.removeprefix(f"{folder}/" if folder else ""),
-        )
+        name, _, stack = line.removeprefix(f"{folder}/" if folder else "").partition(";")
+        if name.startswith(CUT_NAME):
+            assert name.removeprefix(CUT_NAME) in endings
+            name = CUT_NAME + "..."
+        return f"{name};{stack}"
 
     for family, file_of in FILE_OF.items():
         chosen = [call for call in calls if file_of(call) != "-"]
         for weight in ["calls"] if family == "syncs" else WEIGHTS:
             folded = fold(family, "--weight", weight, "--by", "file,stack", recording)
             folded = {as_in_ledger(line): total for line, total in folded.items()}
-            assert actual_sums(folded, calls) == expected_sums(chosen, weight, file_of)
+            assert actual_sums(folded, calls) == expected_sums(chosen, weights[weight], file_of)

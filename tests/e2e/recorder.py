@@ -1,12 +1,29 @@
 """Runs `syscollapse record` beside a test."""
 
 import contextlib
+import pathlib
 import subprocess
+import tempfile
 
 from harness import BINARY, fold, query, sum_by_function
 
 DB = "syscollapse.db"
 PYTHON = "/usr/bin/python3"
+PTRACE = ("--backend", "ptrace")
+
+
+def python(script):
+    return [PYTHON, "-S", "-c", "import os, sys, time\n" + script]
+
+
+@contextlib.contextmanager
+def nobodys_folder():
+    """A folder that anyone may use, and a function that runs a command there as `nobody`."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = pathlib.Path(name)
+        folder.chmod(0o777)
+        options = {"cwd": folder, "user": "nobody", "capture_output": True, "text": True}
+        yield folder, lambda *command: subprocess.run(command, **options)
 
 
 @contextlib.contextmanager
@@ -47,6 +64,10 @@ def health(database=DB):
 
 def facts(database=DB):
     return dict(query(database, "select name, value from facts"))
+
+
+def written(*options):
+    return fold("writes", "--by", "file", *options, DB)
 
 
 def written_by_threads():

@@ -113,7 +113,10 @@ def test_read_samples_gives_all_that_perf_knows(perf, cpu_samples):
     assert samples.events.loc["cpu-clock", "sample_freq"] == 3000
     assert (samples.facts["host"], samples.facts["kernel"]) == os.uname()[1:3]
 
-    own = samples[samples.source_file == "stl_tree.h"]
+    # A sample between a function's last pop and its return can have a truncated stack.
+    roots = samples.frames.function.groupby(level=0).last()
+    is_whole = samples["stack"].isin(roots.index[roots == "_start"])
+    own = samples[(samples.source_file == "stl_tree.h").fillna(False) & is_whole]
     chain = own.frames.loc[own["stack"].iloc[0]]
     assert chain.function[0] == own.function.iloc[0] and "in_a_tree" in set(chain.function)
     assert own.stacks[own["stack"].iloc[0]] == ";".join(chain.function[::-1])

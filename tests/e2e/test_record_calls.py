@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from harness import fold, query, run, wait_until
-from ledger import IO, WEIGHTS, actual_sums, assert_files_match, expected_sums, read_ledger
+from ledger import IO, actual_sums, assert_files_match, expected_sums, read_ledger, weights_for
 from recorder import DB, PYTHON, attached, facts, finish, health, recording, written_by_threads
 
 
@@ -25,23 +25,24 @@ def calls(request, here, build):
     else:
         with attached([program, "wait"]) as (process, recorder):
             printed, summary = finish(process)[0], finish(recorder)[1]
-    assert "complete: all of the" in summary and "warning" not in summary
+    assert ": complete: " in summary and "warning" not in summary
     return read_ledger(printed)
 
 
 def test_every_syscall_matches_the_ledger(calls):
     assert {call.syscall for call in calls} == set(IO)
-    for weight in WEIGHTS:
+    for weight, weigh in weights_for(DB).items():
         folded = fold("io", "syncs", "--strict", "--weight", weight, "--by", "syscall,stack", DB)
-        assert actual_sums(folded, calls) == expected_sums(calls, weight, lambda call: call.syscall)
+        assert actual_sums(folded, calls) == expected_sums(calls, weigh, lambda call: call.syscall)
 
 
-@pytest.mark.skipif(not names_are_copied(), reason="tracepoints carry names from Linux 6.19")
 def test_every_file_matches_the_ledger(calls, here):
+    if facts()["backend"] == "perf" and not names_are_copied():
+        pytest.skip("tracepoints carry names from Linux 6.19")
     assert_files_match(DB, calls, here)
 
 
-def test_threads_at_full_speed_lose_nothing_even_in_a_small_buffer(here, build):
+def test_threads_at_full_speed_lose_nothing_even_in_a_small_buffer(here, tracepoints, build):
     if subprocess.run(["chrt", "-f", "3", "true"], capture_output=True).returncode:
         pytest.skip("holding a program back takes real-time priority")
     summary = run("record", "--buffer-size", "1M", build("writers.c"), 4, 10000, "out").err
@@ -69,7 +70,7 @@ def test_a_process_whose_first_thread_has_ended(here, build):
     assert written_by_threads() == 14
 
 
-def test_loss_is_counted_exactly(here, build):
+def test_loss_is_counted_exactly(here, tracepoints, build):
     with attached([build("writers.c"), 1, 5000, "out"], "--buffer-size", "1M") as both:
         process, recorder = both
         recorder.send_signal(signal.SIGSTOP)
@@ -105,7 +106,7 @@ def test_duration_ends_the_recording_and_not_the_program(here, build):
     assert "--duration ended the recording" in run(DB).err
 
 
-def test_stack_size_bounds_the_stacks(here):
+def test_stack_size_bounds_the_stacks(here, tracepoints):
     command = [PYTHON, "-S", "-c", "print(1)"]
     assert "[truncated]" in run("record", "--stack-size", "1K", *command).err
     assert "--stack-size" in run(DB).err
@@ -140,7 +141,7 @@ def test_a_32_bit_program_is_not_misread(here, build):
     run("--strict", DB, status=3)
 
 
-def test_a_program_that_changes_user_is_pointed_out(here, as_root):
+def test_a_program_that_changes_user_is_pointed_out(here, tracepoints, as_root):
     subprocess.run(["install", "-m", "4755", "-o", "nobody", "/bin/true", "setuid"], check=True)
     if os.statvfs(".").f_flag & os.ST_NOSUID:
         pytest.skip("this file system ignores setuid")

@@ -10,17 +10,9 @@ import subprocess
 import pytest
 
 from harness import fold, ledger_of, query, run, sum_by_function
-from recorder import DB, PYTHON, attached, finish, written_by_threads
+from recorder import DB, attached, finish, python, written, written_by_threads
 
 LONG = "n" * 70
-
-
-def written(*options):
-    return fold("writes", "--by", "file", *options, DB)
-
-
-def python(script):
-    return [PYTHON, "-S", "-c", "import os, sys, time\n" + script]
 
 
 def test_inherited_descriptors(here):

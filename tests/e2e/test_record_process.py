@@ -14,7 +14,7 @@ import termios
 import pytest
 
 from harness import BINARY, fold, query, run, wait_until
-from recorder import DB, PYTHON, attached, facts, finish, health, recording
+from recorder import DB, PYTHON, attached, facts, finish, health, nobodys_folder, recording
 
 INCOMPLETE = "the recording is incomplete"
 WRITES_FOREVER = "while :; do echo abc; done >/dev/null"
@@ -109,7 +109,7 @@ def wait_for_commits():
     wait_until(lambda: os.path.exists(DB) and os.path.getsize(DB) > 300_000)
 
 
-def test_after_kill_9_what_was_committed_opens(here):
+def test_after_kill_9_what_was_committed_opens(here, tracepoints):
     with recording("sh", "-c", f"echo $$; {WRITES_FOREVER}") as recorder:
         pid = int(recorder.stdout.readline())
         try:
@@ -166,6 +166,7 @@ def test_a_file_size_limit_is_an_error_and_no_signal(here):
         (["-p", "1", "true"], 125, "not both"),
         (["--stack-size", "65K", "true"], 125, "'65K' is not a size from 1K to 64K"),
         (["--buffer-size", "1X", "true"], 125, "'1X' is not a size"),
+        (["--backend", "bpf", "true"], 125, "auto, perf"),
         (["--duration", "0", "true"], 125, "'0' is not a time"),
         (["--by", "file", "true"], 125, "see syscollapse record --help"),
         (["-o", "none/x.db", "touch", "ran"], 125, "cannot write none/x.db: No such file"),
@@ -200,27 +201,25 @@ def in_namespace(script):
     return done.returncode, done.stderr
 
 
-def test_the_remedy_for_a_missing_tracefs_works(here, as_root):
+def test_the_remedy_for_a_missing_tracefs_works(here, tracepoints, as_root):
     unmount = "umount -a -l -t tracefs,debugfs"
-    status, message = in_namespace(f"{unmount}; {BINARY} record touch ran")
+    status, message = in_namespace(f"{unmount}; {BINARY} record --backend perf touch ran")
     assert status == 125 and os.listdir() == []
     remedy = message.partition("sudo ")[2].partition(" (")[0]
     assert remedy == "mount -t tracefs tracefs /sys/kernel/tracing"
-    assert in_namespace(f"{unmount}; {remedy}; {BINARY} record true")[0] == 0
+    assert in_namespace(f"{unmount}; {remedy}; {BINARY} record --backend perf true")[0] == 0
 
 
-def test_without_permission_the_remedy_is_given(may_record, as_root):
-    with tempfile.TemporaryDirectory() as folder:
-        os.chmod(folder, 0o777)
-        command = [shutil.copy(BINARY, folder), "record", "touch", "ran"]
-        done = subprocess.run(command, cwd=folder, user="nobody", capture_output=True, text=True)
+def test_without_permission_the_remedy_is_given(as_root):
+    with nobodys_folder() as (folder, as_nobody):
+        done = as_nobody(shutil.copy(BINARY, folder), "record", "--backend", "perf", "touch", "ran")
         if done.returncode == 0:
             pytest.skip("anyone may record on this machine")
         assert done.returncode == 125 and "sudo syscollapse record" in done.stderr
         assert os.listdir(folder) == ["syscollapse"]
 
 
-def test_with_capabilities_a_user_records_and_keeps_the_environment(may_record, as_root):
+def test_with_capabilities_a_user_records_and_keeps_the_environment(tracepoints, as_root):
     if not shutil.which("setcap"):
         pytest.skip("setcap is not installed")
     # Copies of the formats stand in for a readable tracefs, whose mode is the whole machine's.
@@ -242,7 +241,7 @@ def test_with_capabilities_a_user_records_and_keeps_the_environment(may_record, 
     assert (status, printed) == (0, f"/opt/lib\n{folder}/out 9\n")
 
 
-def test_the_buffer_fits_the_locked_memory_limit(here, as_root):
+def test_the_buffer_fits_the_locked_memory_limit(here, tracepoints, as_root):
     # The kernel's own allowance is shared with whatever else the user is recording.
     limited = f"ulimit -l {512 * os.cpu_count()}; setpriv --bounding-set -ipc_lock {BINARY} record"
     status, message = in_namespace(f"{limited} --buffer-size 64M true")

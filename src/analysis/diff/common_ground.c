@@ -70,17 +70,55 @@ static void settle_presence(struct syscall_ground *ground, const struct diff_job
     ground->is_doubtful = !is_absent && is_unsure && is_seen;
 }
 
+/* Of syscalls, for notes. */
+struct size_lists {
+    struct buffer requested;
+    struct buffer sizeless;
+    struct buffer one_sided;
+};
+
+static bool only_one_gives(const struct diff_job *job, size_t syscall, enum weight weight)
+{
+    return !both_give(job, syscall, weight) &&
+           (job->sides[BASE].collector->coverage[syscall].given |
+            job->sides[NEW].collector->coverage[syscall].given) &
+               1U << weight;
+}
+
+static void settle_sizes(struct syscall_ground *each, const struct diff_job *job, size_t i,
+                         struct size_lists *lists)
+{
+    unsigned weights = job->limits.weights;
+    bool has_exits = each->knows_retries = both_give(job, i, WEIGHT_ERRORS);
+    each->knows_requested = both_give(job, i, WEIGHT_REQUESTED);
+    bool wants_requested =
+        job->selection->syscalls[i].needs_entry && !(weights & 1U << WEIGHT_BYTES);
+    each->bytes = has_exits && !wants_requested ? WEIGHT_BYTES
+                  : each->knows_requested       ? WEIGHT_REQUESTED
+                                                : WEIGHT_COUNT;
+    if (syscall_returns_messages(&syscalls[i]) && !both_give(job, i, WEIGHT_BYTES))
+        each->bytes = WEIGHT_COUNT;
+    if (!each->is_compared)
+        return;
+
+    bool gates_bytes = !weights || weights & 1U << WEIGHT_BYTES;
+    if (syscalls[i].returns_bytes && gates_bytes && !has_exits && !wants_requested)
+        add_to_list(each->bytes == WEIGHT_REQUESTED ? &lists->requested : &lists->sizeless, i);
+    else if ((gates_bytes && only_one_gives(job, i, WEIGHT_BYTES)) ||
+             ((weights & 1U << WEIGHT_REQUESTED || wants_requested) &&
+              only_one_gives(job, i, WEIGHT_REQUESTED)))
+        add_to_list(&lists->one_sided, i);
+}
+
 static bool settle_syscalls(struct common_ground *ground, const struct diff_job *job,
                             struct notes *notes, struct error *error)
 {
     struct buffer unshared = {0};
-    struct buffer requested = {0};
-    struct buffer sizeless = {0};
+    struct size_lists lists = {0};
     bool has_any = false;
     for (size_t i = 0; i < syscall_count; i++) {
-        const struct syscall_choice *choice = &job->selection->syscalls[i];
         struct syscall_ground *each = &ground->syscalls[i];
-        if (!choice->is_chosen)
+        if (!job->selection->syscalls[i].is_chosen)
             continue;
         settle_presence(each, job, i, ground->is_one_sum);
         has_any |= each->is_compared;
@@ -89,20 +127,14 @@ static bool settle_syscalls(struct common_ground *ground, const struct diff_job 
         if (is_seen && !each->is_compared && !each->is_doubtful)
             add_to_list(&unshared, i);
 
-        bool has_exits = each->knows_retries = both_give(job, i, WEIGHT_ERRORS);
-        bool wants_requested = choice->needs_entry && !(job->limits.weights & 1U << WEIGHT_BYTES);
-        each->bytes = has_exits && !wants_requested         ? WEIGHT_BYTES
-                      : both_give(job, i, WEIGHT_REQUESTED) ? WEIGHT_REQUESTED
-                                                            : WEIGHT_COUNT;
-        bool gates_bytes = !job->limits.weights || job->limits.weights & 1U << WEIGHT_BYTES;
-        if (each->is_compared && syscalls[i].returns_bytes && gates_bytes && !has_exits &&
-            !wants_requested)
-            add_to_list(each->bytes == WEIGHT_REQUESTED ? &requested : &sizeless, i);
+        settle_sizes(each, job, i, &lists);
     }
     note_list(notes, &unshared, "left out, since only one side recorded them: ", "");
-    note_list(notes, &requested, "comparing bytes requested, not moved, for ",
+    note_list(notes, &lists.requested, "comparing bytes requested, not moved, for ",
               ", since exits were not recorded on both sides");
-    note_list(notes, &sizeless, "the bytes of ",
+    note_list(notes, &lists.one_sided, "the bytes of ",
+              " are left out, since only one side has them");
+    note_list(notes, &lists.sizeless, "the bytes of ",
               " are left out, since exits were not recorded on both sides");
     return has_any || fail(error, "%s and %s have no selected syscall in common",
                            job->sides[BASE].name, job->sides[NEW].name);
@@ -122,7 +154,7 @@ static bool check_weights(const struct common_ground *ground, const struct diff_
         for (size_t at = 0; at < COUNT_OF(optional) && ground->syscalls[i].is_compared; at++) {
             enum weight weight = optional[at];
             if (!(job->limits.weights & 1U << weight) || both_give(job, i, weight) ||
-                (weight == WEIGHT_REQUESTED && syscalls[i].size_arg == NO_ARG))
+                (weight == WEIGHT_REQUESTED && syscalls[i].size_arg < 0))
                 continue;
             const struct side *side = &job->sides[gives(job, BASE, i, weight) ? NEW : BASE];
             return fail(error, "%s cannot give the weight '%s' for %s; %s", side->name,

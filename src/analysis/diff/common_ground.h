@@ -34,6 +34,7 @@ struct syscall_ground {
     bool is_doubtful;  /* One side has it, and the other does not say whether it was recorded. */
     enum weight bytes; /* The weight that stands for bytes; WEIGHT_COUNT if none can. */
     bool knows_retries;
+    bool knows_requested;
 };
 
 struct common_ground {

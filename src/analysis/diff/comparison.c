@@ -86,6 +86,10 @@ bool comparison_init(struct comparison *comparison, const struct diff_job *job, 
         notes_add(notes, NOTE_WARNING,
                   "--file cannot match the end of a name that the kernel cut, and there are some; "
                   "--focus has no such limit");
+    if (comparison->pairs.has_namesakes)
+        notes_add(notes, NOTE_WARNING,
+                  "the kernel cut some names before they differ, so --file takes in all that begin "
+                  "alike, on both sides; record both with --backend ptrace to tell them apart");
     if (comparison->pairs.all.count == 0)
         notes_add(notes, NOTE_WARNING, "nothing is selected on either side");
     else if (!comparison->pairs.has_any[NEW])

@@ -1,5 +1,6 @@
 #include "analysis/diff/pairs.h"
 
+#include "analysis/diff/cut_names.h"
 #include "analysis/digest.h"
 #include "util/number.h"
 
@@ -9,6 +10,7 @@ struct pairer {
     const struct common_ground *ground;
     struct digester digesters[SIDE_COUNT];
     string_id renamed_comms[SIDE_COUNT];
+    struct cut_names cut_names;
     struct buffer path;
 };
 
@@ -47,15 +49,13 @@ static void find_renamed_comm(struct pairer *pairer)
 }
 
 /* Names inside the working folder are relative by now, but a pattern may be absolute. */
-static bool passes(struct pairer *pairer, const struct origin *origin, string_id file)
+static bool is_wanted_file(struct pairer *pairer, string_id file)
 {
     struct filter *filter = pairer->job->filter;
-    if (!filter_is_active(filter) ||
-        filter_passes(filter, origin, (struct descriptor){UNKNOWN_ID, file}))
+    if (filter_passes_file(filter, file))
         return true;
     struct slice name = store_string(&pairer->pairs->store, file);
-    if (!filter->file_glob_count || !name.size || slice_starts(name, "/") ||
-        slice_starts(name, "["))
+    if (!name.size || slice_starts(name, "/") || slice_starts(name, "["))
         return false;
     const struct collector *base = pairer->job->sides[BASE].collector;
     const struct collector *new = pairer->job->sides[NEW].collector;
@@ -64,12 +64,42 @@ static bool passes(struct pairer *pairer, const struct origin *origin, string_id
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
         pairer->path.size = 0;
         buffer_printf(&pairer->path, "%s/%s", folders[i][0] ? folders[i] : ".", name.data);
-        if (filter_passes(
-                filter, origin,
-                (struct descriptor){UNKNOWN_ID, store_add_string(&pairer->pairs->store,
-                                                                 buffer_slice(&pairer->path))}))
+        if (filter_passes_file(
+                filter, store_add_string(&pairer->pairs->store, buffer_slice(&pairer->path))))
             return true;
     }
+    return false;
+}
+
+static void gather_names(struct pairer *pairer, bool are_whole)
+{
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
+        const struct profile *profile = &pairer->job->sides[side].collector->profile;
+        for (size_t i = 0; i < 2 * profile->row_count; i++) {
+            const struct profile_row *row = &profile->rows[i / 2];
+            if (!row->is_call || !syscalls[row->syscall].families)
+                continue;
+            string_id file =
+                digest_file(&pairer->digesters[side], i % 2 ? row->key.source_file : row->key.file);
+            if (are_whole)
+                cut_names_add_whole(&pairer->cut_names, file, is_wanted_file(pairer, file));
+            else
+                cut_names_add_cut(&pairer->cut_names, file);
+        }
+    }
+}
+
+/* Names that cannot be told apart on one side pass together on both, or the sums would differ. */
+static bool passes(struct pairer *pairer, const struct origin *origin, string_id file)
+{
+    struct pairs *pairs = pairer->pairs;
+    struct filter *filter = pairer->job->filter;
+    if (filter_is_active(filter) && !filter_passes_origin(filter, origin))
+        return false;
+    if (is_wanted_file(pairer, file) ||
+        has_wanted_namesake(&pairer->cut_names, file, &pairs->has_namesakes))
+        return true;
+    pairs->has_cut_names |= slice_ends(store_string(&pairs->store, file), "...");
     return false;
 }
 
@@ -84,6 +114,8 @@ static void weigh_row(const struct pairer *pairer, const struct profile_row *row
                                     : row->weights[ground->syscalls[row->syscall].bytes];
     else if (!row->weights[WEIGHT_CALLS])
         weights[ground->only_weight] = row->weights[WEIGHT_PERIOD];
+    if (row->is_call && !ground->syscalls[row->syscall].knows_requested)
+        weights[WEIGHT_REQUESTED] = 0;
 }
 
 static bool is_set_apart(struct pairer *pairer, enum side_name side, const struct profile_row *row,
@@ -109,18 +141,15 @@ static bool add_row(struct pairer *pairer, enum side_name side, const struct pro
 {
     struct pairs *pairs = pairer->pairs;
     struct digester *digester = &pairer->digesters[side];
-    string_id file = digest_file(digester, own_file);
+    string_id file = completed_name(&pairer->cut_names, digest_file(digester, own_file));
     struct origin origin = {.comm = digest_comm(digester, row->key.comm)};
     if (pairer->job->filter->pattern_uses)
         origin.stack = digest_stack(digester, row->key.stack);
     if (side == BASE && origin.comm == pairer->renamed_comms[BASE] &&
         !(pairer->job->filter->pattern_uses & 1U << PATTERN_COMM))
         origin.comm = pairer->renamed_comms[NEW];
-    if (!passes(pairer, &origin, file)) {
-        pairs->has_cut_names |= pairer->job->filter->file_glob_count &&
-                                slice_ends(store_string(&pairs->store, file), "...");
+    if (!passes(pairer, &origin, file))
         return false;
-    }
     if (is_set_apart(pairer, side, row, file, !is_echo))
         return true;
 
@@ -173,6 +202,10 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
         pairer.digesters[side].goes_by_names = job->sides[BASE].collector->health->folded_inputs ||
                                                job->sides[NEW].collector->health->folded_inputs;
     find_renamed_comm(&pairer);
+    cut_names_init(&pairer.cut_names, &pairs->store);
+    gather_names(&pairer, false);
+    if (pairer.cut_names.beginnings.count)
+        gather_names(&pairer, true);
 
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
         const struct profile *profile = &job->sides[side].collector->profile;
@@ -186,6 +219,7 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
         }
         digester_deinit(&pairer.digesters[side]);
     }
+    cut_names_deinit(&pairer.cut_names);
     buffer_deinit(&pairer.path);
 }
 

@@ -31,8 +31,9 @@ static const char tables[] =
     "  thread INTEGER REFERENCES thread_rows, cpu INTEGER, stack INTEGER, period INTEGER,\n"
     "  fd INTEGER, file INTEGER REFERENCES names, syscall INTEGER REFERENCES syscalls,\n"
     "  requested INTEGER, result INTEGER, duration INTEGER, has_entry INTEGER, has_exit INTEGER,\n"
-    "  source_fd INTEGER, source_file INTEGER REFERENCES names, ip INTEGER, mode INTEGER,\n"
-    "  place INTEGER REFERENCES frame_rows, branch_stack INTEGER, fields TEXT);\n"
+    "  source_fd INTEGER, source_file INTEGER REFERENCES names, message_bytes INTEGER,\n"
+    "  ip INTEGER, mode INTEGER, place INTEGER REFERENCES frame_rows, branch_stack INTEGER,\n"
+    "  fields TEXT);\n"
     "CREATE TABLE branch_rows (\n"
     "  branch_stack INTEGER, position INTEGER, from_ip INTEGER, to_ip INTEGER, flags INTEGER,\n"
     "  from_place INTEGER REFERENCES frame_rows, to_place INTEGER REFERENCES frame_rows,\n"
@@ -42,7 +43,7 @@ static const char tables[] =
 
 /* clang-format off */
 #define INPUT "(SELECT min(id) FROM inputs WHERE ifnull(last_sample, r.id) >= r.id) AS input"
-#define BYTES "CASE WHEN s.returns_bytes THEN max(r.result, 0) END AS bytes"
+#define BYTES "CASE WHEN s.returns_bytes THEN max(r.result, 0) ELSE r.message_bytes END AS bytes"
 #define PLACE(table, prefix) \
     "  " NAME(table ".binary") " AS " prefix "binary, " table ".address AS " prefix "address,\n" \
     "  " NAME(table ".function") " AS " prefix "function,\n" \

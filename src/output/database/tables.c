@@ -194,6 +194,7 @@ static void add_call(struct tables *tables, const struct row *row, struct queued
     set_column_if(sample, COLUMN_REQUESTED, amounts.requested >= 0, amounts.requested);
     set_column_if(sample, COLUMN_RESULT, call->has_result, call->result);
     set_column_if(sample, COLUMN_DURATION, amounts.duration >= 0, amounts.duration);
+    set_column_if(sample, COLUMN_MESSAGE_BYTES, call->has_message_bytes, amounts.bytes);
     set_column_if(sample, COLUMN_HAS_ENTRY, true, call->has_entry);
     set_column_if(sample, COLUMN_HAS_EXIT, true, call->has_exit);
     if (call->syscall->families == FAMILY_IO) {

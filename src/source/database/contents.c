@@ -16,7 +16,7 @@ static struct descriptor descriptor_at(struct lookup *lookup, struct sql_value f
 
 static void set_argument(struct call *call, int position, int64_t value)
 {
-    if (position != NO_ARG)
+    if (position >= 0)
         call->args[position] = (uint64_t)value;
 }
 
@@ -31,6 +31,12 @@ static struct call call_in(struct lookup *lookup, const struct syscall *syscall,
         .cpu = row->cpu,
         .result = integer_or(values[COLUMN_RESULT], 0),
         .duration = (uint64_t)integer_or(values[COLUMN_DURATION], (int64_t)UNKNOWN_TIME),
+        .hidden_arg = (uint64_t)integer_or(values[COLUMN_REQUESTED], 0),
+        .message_bytes = (uint64_t)integer_or(values[COLUMN_MESSAGE_BYTES], 0),
+        .has_hidden_arg =
+            syscall->size_arg == HIDDEN_ARG && values[COLUMN_REQUESTED].kind == SQL_INTEGER,
+        .has_message_bytes =
+            syscall_returns_messages(syscall) && integer_or(values[COLUMN_MESSAGE_BYTES], -1) >= 0,
         .has_entry = integer_or(values[COLUMN_HAS_ENTRY], 0),
         .has_args =
             values[COLUMN_FD].kind == SQL_INTEGER || values[COLUMN_REQUESTED].kind == SQL_INTEGER,

@@ -48,6 +48,6 @@ void describe_recording(const struct live_job *job)
         describe(job, "kernel", system.release);
         describe(job, "arch", system.machine);
     }
-    describe(job, "backend", "perf");
+    describe(job, "backend", backend_names[job->settings.backend]);
     describe(job, "recorder", "syscollapse " SYSCOLLAPSE_VERSION);
 }

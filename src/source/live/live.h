@@ -1,8 +1,8 @@
 /*
- * The live source: records a process through the kernel's tracepoints.
+ * The live source: records a process, through the kernel's tracepoints or through ptrace.
  *
- * The calling thread drains the rings and unwinds in place. All that can be slow, which is reading
- * symbols and whatever the sink does, happens on a second thread.
+ * One thread takes the events and unwinds their stacks. All that can be slow, which is reading
+ * symbols and whatever the sink does, happens on a second.
  */
 #ifndef SOURCE_LIVE_LIVE_H
 #define SOURCE_LIVE_LIVE_H
@@ -16,10 +16,22 @@ enum {
     MAX_STACK_SIZE = 65528, /* A record's size has 16 bits. */
 };
 
+enum backend {
+    BACKEND_AUTO,
+    BACKEND_PERF,
+    BACKEND_PTRACE,
+    BACKEND_COUNT,
+};
+
+extern const char *const backend_names[BACKEND_COUNT];
+
 struct live_settings {
+    enum backend backend;
+    uint64_t duration; /* Nanoseconds; 0 for no limit. */
+
+    /* Only for perf. */
     uint32_t stack_size; /* A multiple of 8. */
     size_t buffer_size;  /* For each processor; 0 for the best that fits. */
-    uint64_t duration;   /* Nanoseconds; 0 for no limit. */
     bool never_throttles;
 };
 
@@ -43,14 +55,24 @@ struct live_job {
 };
 
 struct live_outcome {
-    int exec_error; /* The errno, if it was the command that could not start. */
     bool could_throttle;
+    bool is_abandoned; /* Under ptrace: the process that the user started has been killed. */
 };
+
+/* Settles BACKEND_AUTO. If it returns false, that is ptrace, and `cause` says why not perf. */
+bool live_choose_backend(struct live_settings *settings, struct error *cause);
+
+/* As target_fork, for a settled backend. Under ptrace, see ptrace/tracer_process.h next. */
+bool live_fork(struct target *target, char *const *command, enum backend backend,
+               struct error *error);
 
 /*
  * Records until the target ends or is interrupted, or the time is up. Does not call the sink's
  * end_input. Fails only before the keeper's `begin`.
  */
 bool live_record(const struct live_job *job, struct live_outcome *outcome, struct error *error);
+
+/* After live_record: returns when a command has ended. */
+void live_await(const struct live_job *job);
 
 #endif

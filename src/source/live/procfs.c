@@ -32,20 +32,33 @@ void procfs_read(int32_t tid, const char *file, struct buffer *out)
     read_regular_file(path, MAX_FILE_SIZE, out);
 }
 
-/* The number after `label` in a file of lines such as "Tgid:\t12", or -1. */
-static long labelled_number(int32_t tid, const char *file, const char *label, int base)
+/* From a file of lines such as "Uid:\t0\t12". */
+static int64_t labelled_number(int32_t tid, const char *file, const char *label, int column,
+                               int base)
 {
     struct buffer text = {0};
     procfs_read(tid, file, &text);
-    const char *found = strstr(buffer_string(&text), label);
-    long number = found ? strtol(found + strlen(label), NULL, base) : -1;
+    char start[PROC_PATH_SIZE];
+    snprintf(start, sizeof start, "\n%s:", label);
+    char *at = strstr(buffer_string(&text), start);
+    int64_t number = -1;
+    if (at)
+        at += strlen(start);
+    /* The last real-time signal would make a mask negative. */
+    for (int i = 0; at && i <= column; i++)
+        number = (int64_t)(strtoull(at, &at, base) & INT64_MAX);
     buffer_deinit(&text);
     return number;
 }
 
+int64_t procfs_status(int32_t tid, const char *label, int column, int base)
+{
+    return labelled_number(tid, "status", label, column, base);
+}
+
 int32_t process_of_thread(int32_t tid)
 {
-    long pid = labelled_number(tid, "status", "\nTgid:", 10);
+    int64_t pid = procfs_status(tid, "Tgid", 0, 10);
     return pid > 0 ? (int32_t)pid : UNKNOWN_ID;
 }
 
@@ -53,7 +66,7 @@ bool procfs_closes_on_exec(int32_t tid, int32_t fd)
 {
     char file[PROC_PATH_SIZE];
     snprintf(file, sizeof file, "fdinfo/%" PRId32, fd);
-    return labelled_number(tid, file, "\nflags:", 8) & O_CLOEXEC;
+    return labelled_number(tid, file, "flags", 0, 8) & O_CLOEXEC;
 }
 
 void procfs_list(int32_t tid, const char *folder, void (*visit)(void *context, int32_t number),
@@ -73,7 +86,7 @@ void procfs_list(int32_t tid, const char *folder, void (*visit)(void *context, i
 static void keep_if_alive(void *context, int32_t tid)
 {
     struct thread_ids *thread = context;
-    if (thread->tid == UNKNOWN_ID && labelled_number(tid, "status", "\nVmSize:", 10) >= 0)
+    if (thread->tid == UNKNOWN_ID && procfs_status(tid, "VmSize", 0, 10) >= 0)
         thread->tid = tid;
 }
 
@@ -126,8 +139,19 @@ void procfs_name_descriptor(struct thread_ids thread, int32_t fd, struct buffer 
                                                                : SLICE(""));
 }
 
+void procfs_name_thread(struct thread_ids thread, struct machine *machine)
+{
+    struct buffer text = {0};
+    procfs_read(thread.tid, "comm", &text);
+    struct slice comm = buffer_slice(&text);
+    if (slice_drop_suffix(&comm, "\n"))
+        machine_name_thread(machine, thread.pid, thread.tid, comm);
+    buffer_deinit(&text);
+}
+
 /* As in "7f00-7f80 r-xp 00001000 fe:00 1234   /lib/libc.so.6". */
-static void map_line(struct thread_ids thread, struct slice line, struct machine *machine)
+static void map_line(struct thread_ids thread, struct slice line, uint64_t start, uint64_t end,
+                     struct machine *machine)
 {
     struct mapping mapping = {0};
     struct file_identity identity = {0};
@@ -140,7 +164,7 @@ static void map_line(struct thread_ids thread, struct slice line, struct machine
                    take_hex(&line, &major) && slice_drop_prefix(&line, ":") &&
                    take_hex(&line, &minor) && slice_drop_prefix(&line, " ") &&
                    take_decimal(&line, &identity.inode);
-    if (!is_code)
+    if (!is_code || mapping.end <= start || mapping.start >= end)
         return;
     identity.major = (uint32_t)major;
     identity.minor = (uint32_t)minor;
@@ -149,11 +173,12 @@ static void map_line(struct thread_ids thread, struct slice line, struct machine
     machine_map_code(machine, thread, mapping, line.size ? line : SLICE("//anon"), &identity);
 }
 
-void procfs_map_code(struct thread_ids thread, struct machine *machine)
+void procfs_map_code(struct thread_ids thread, uint64_t start, uint64_t end,
+                     struct machine *machine)
 {
     struct buffer text = {0};
     procfs_read(thread.tid, "maps", &text);
     for (struct slice rest = buffer_slice(&text); rest.size;)
-        map_line(thread, slice_split(&rest, "\n"), machine);
+        map_line(thread, slice_split(&rest, "\n"), start, end, machine);
     buffer_deinit(&text);
 }

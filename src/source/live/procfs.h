@@ -26,7 +26,14 @@ void procfs_name_descriptor(struct thread_ids thread, int32_t fd, struct buffer 
 
 bool procfs_closes_on_exec(int32_t tid, int32_t fd);
 
-/* Tells the machine where the process has its code. */
-void procfs_map_code(struct thread_ids thread, struct machine *machine);
+/* A column of the line of /proc/TID/status that has this label, as in "Uid"; or -1. */
+int64_t procfs_status(int32_t tid, const char *label, int column, int base);
+
+/* Tells the machine the thread's name. */
+void procfs_name_thread(struct thread_ids thread, struct machine *machine);
+
+/* Tells the machine of the process's code that reaches in between two addresses. */
+void procfs_map_code(struct thread_ids thread, uint64_t start, uint64_t end,
+                     struct machine *machine);
 
 #endif

@@ -138,8 +138,10 @@ static void take_definition(struct receiver *receiver, struct byte_cursor *in)
 
 static void walk_name(const struct payload *payload, field_visitor *visit, void *context)
 {
-    visit(context,
-          &(struct field){.name = SLICE("filename"), .text = payload->bytes, .has_text = true});
+    visit(context, &(struct field){.name = SLICE("filename"),
+                                   .text = payload->bytes,
+                                   .has_text = true,
+                                   .is_verbatim = true});
 }
 
 static void take_event(struct receiver *receiver, struct byte_cursor *in)
@@ -154,11 +156,14 @@ static void take_event(struct receiver *receiver, struct byte_cursor *in)
         .period = 1,
         .syscall = relayed.kind == EVENT_SAMPLE ? &syscalls[relayed.syscall] : NULL,
         .arg_count = relayed.arg_count,
+        .has_hidden = relayed.has_hidden,
         .path = receiver->strings[relayed.path],
     };
     event.origin.comm = receiver->strings[relayed.origin.comm];
     event.origin.stack = receiver->stacks[relayed.origin.stack];
     bytes_copy(in, event.args, relayed.arg_count * sizeof *event.args);
+    if (relayed.has_hidden)
+        event.hidden = bytes_u64(in);
     if (relayed.name_size)
         event.payload = (struct payload){bytes_take(in, relayed.name_size), NULL, walk_name};
     if (event.kind == EVENT_FORK) {

@@ -44,7 +44,7 @@ struct relayed_frame {
 };
 
 /*
- * `arg_count` arguments follow, and then `name_size` bytes of the path that the kernel copied.
+ * `arg_count` arguments follow, any hidden value, and then `name_size` bytes of a path argument.
  * A fork's arguments are its parent's pid and tid, and a gap's is the events lost so far.
  */
 struct relayed_event {
@@ -56,6 +56,7 @@ struct relayed_event {
     uint8_t phase;
     uint8_t syscall;
     uint8_t arg_count;
+    bool has_hidden;
 };
 
 struct batch {

@@ -80,12 +80,25 @@ uint64_t sender_add(struct sender *sender, const struct event *event, struct sli
         .phase = event->syscall ? (uint8_t)event->type->role.phase : 0,
         .syscall = event->syscall ? (uint8_t)syscall_index(event->syscall) : 0,
         .arg_count = (uint8_t)event->arg_count,
+        .has_hidden = event->has_hidden,
     };
     buffer_add(events, KEY_OF(relayed));
     buffer_add(events,
                (struct slice){(const char *)event->args, relayed.arg_count * sizeof *event->args});
+    if (event->has_hidden)
+        buffer_add(events, KEY_OF(event->hidden));
     buffer_add(events, name);
     return place;
+}
+
+uint64_t sender_add_descriptor(struct sender *sender, struct thread_ids thread, int32_t fd,
+                               enum inherited_state state)
+{
+    struct event event = {.kind = EVENT_DESCRIPTOR,
+                          .origin = {.pid = thread.pid, .tid = thread.tid},
+                          .args = {(uint64_t)fd, state},
+                          .arg_count = 2};
+    return sender_add(sender, &event, SLICE(""));
 }
 
 void sender_set_path(struct sender *sender, uint64_t place, struct slice path)

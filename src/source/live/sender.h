@@ -1,8 +1,11 @@
-/* Packs events for the relay. Their stacks must come from binaries that leave frames unnamed. */
+/* Packs events for the relay. Their stacks must come from binaries with SENDER_SYMBOLS. */
 #ifndef SOURCE_LIVE_SENDER_H
 #define SOURCE_LIVE_SENDER_H
 
 #include "source/live/relay.h"
+
+#define SENDER_SYMBOLS \
+    ((struct symbol_options){.skips_inlined = true, .leaves_unnamed = true, .is_live = true})
 
 struct sender {
     struct relay *relay;
@@ -23,6 +26,10 @@ void sender_deinit(struct sender *sender);
 
 /* `name` is the path that the kernel copied, or empty. Returns the event's place. */
 uint64_t sender_add(struct sender *sender, const struct event *event, struct slice name);
+
+/* Adds an EVENT_DESCRIPTOR without a path. */
+uint64_t sender_add_descriptor(struct sender *sender, struct thread_ids thread, int32_t fd,
+                               enum inherited_state state);
 
 /* Sets the `path` of an event that has not been sent yet. */
 void sender_set_path(struct sender *sender, uint64_t place, struct slice path);

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -61,23 +62,46 @@ static char **original_environment(char *const *command)
     }
 }
 
-static _Noreturn void become_command(int gate, char *const *command,
+struct start_failure {
+    int cause;
+    bool is_of_confinement;
+};
+
+/* Yama lets only ancestors trace, and nobody may trace a child of a program with capabilities. */
+static void admit_tracer(void)
+{
+    prctl(PR_SET_PTRACER, getppid());
+    if (getuid() == geteuid() && getgid() == getegid())
+        prctl(PR_SET_DUMPABLE, 1);
+}
+
+static _Noreturn void become_command(int gate, char *const *command, int (*confine)(void),
                                      const struct signal_state *before)
 {
+    if (confine)
+        admit_tracer();
     char go;
-    if (read(gate, &go, sizeof go) == sizeof go) {
+    if (send(gate, "", 1, MSG_NOSIGNAL) != 1 || read(gate, &go, sizeof go) != sizeof go)
+        _exit(1);
+
+    struct start_failure failure;
+    memset(&failure, 0, sizeof failure);
+    failure.cause = confine ? confine() : 0;
+    failure.is_of_confinement = failure.cause;
+    if (!failure.cause) {
         sigaction(SIGCHLD, &before->on_child, NULL);
         sigprocmask(SIG_SETMASK, &before->mask, NULL);
         execvpe(command[0], command, original_environment(command));
-        int cause = errno;
-        send(gate, &cause, sizeof cause, MSG_NOSIGNAL);
+        failure.cause = errno;
     }
+    send(gate, &failure, sizeof failure, MSG_NOSIGNAL);
     _exit(1);
 }
 
-bool target_fork(struct target *target, char *const *command, struct error *error)
+bool target_fork(struct target *target, char *const *command, int (*confine)(void),
+                 struct error *error)
 {
-    *target = (struct target){.exit_fd = -1, .gate_fd = -1};
+    *target = (struct target){.parent_pid = getpid(), .exit_fd = -1, .gate_fd = -1};
     struct signal_state before;
     if (!take_signals(target, &before, error))
         return false;
@@ -88,11 +112,12 @@ bool target_fork(struct target *target, char *const *command, struct error *erro
     target->pid = fork();
     if (target->pid == 0) {
         close(gate[0]);
-        become_command(gate[1], command, &before);
+        become_command(gate[1], command, confine, &before);
     }
     target->is_child = target->pid > 0 || fail(error, "fork: %s", strerror(errno));
     target->gate_fd = gate[0];
     close(gate[1]);
+    recv(target->gate_fd, &(char){0}, 1, 0);
 
     /* If the command closes a pipe early, the other end must see that. */
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -120,15 +145,33 @@ bool target_attach(struct target *target, int32_t pid, struct error *error)
     return true;
 }
 
-int target_release(struct target *target)
+void target_release(struct target *target)
 {
-    int cause = 0;
-    if (send(target->gate_fd, "", 1, MSG_NOSIGNAL) != 1 ||
-        recv(target->gate_fd, &cause, sizeof cause, MSG_WAITALL) != sizeof cause)
-        cause = 0;
-    close(target->gate_fd);
+    send(target->gate_fd, "", 1, MSG_NOSIGNAL);
+}
+
+bool target_has_started(struct target *target, char *const *command, struct error *error)
+{
+    struct start_failure failure;
+    bool has_failed =
+        recv(target->gate_fd, &failure, sizeof failure, MSG_WAITALL) == sizeof failure;
+    target_close_gate(target);
+    if (!has_failed)
+        return true;
+    if (failure.is_of_confinement)
+        return fail(error,
+                    "cannot install the seccomp filter for ptrace: %s; use a kernel built with "
+                    "seccomp filters, and a container profile that allows the seccomp syscall",
+                    strerror(failure.cause));
+    target->exec_error = failure.cause;
+    return fail(error, "cannot run %s: %s", command[0], strerror(failure.cause));
+}
+
+void target_close_gate(struct target *target)
+{
+    if (target->gate_fd >= 0)
+        close(target->gate_fd);
     target->gate_fd = -1;
-    return cause;
 }
 
 /* A terminal signals the whole foreground group, but tells only a session's leader of a hang-up. */
@@ -177,8 +220,7 @@ void target_await(struct target *target)
 
 void target_deinit(struct target *target)
 {
-    if (target->gate_fd >= 0)
-        close(target->gate_fd);
+    target_close_gate(target);
     target_await(target);
     if (target->exit_fd >= 0)
         close(target->exit_fd);

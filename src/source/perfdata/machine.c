@@ -110,6 +110,13 @@ void machine_name_thread(struct machine *machine, int32_t pid, int32_t tid, stru
                  store_add_string(machine->binaries->store, comm));
 }
 
+void machine_exec(struct machine *machine, int32_t pid)
+{
+    address_space_deinit(&process_of(machine, pid)->space);
+    /* A thread that takes over the first one's id gets no exit under its old one. */
+    process_of(machine, pid)->live_threads = 1;
+}
+
 bool machine_take_comm(struct machine *machine, const struct record *record)
 {
     struct byte_cursor in = bytes_of(record->body);
@@ -120,11 +127,8 @@ bool machine_take_comm(struct machine *machine, const struct record *record)
         return false;
 
     machine_name_thread(machine, pid, tid, name);
-    if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
-        address_space_deinit(&process_of(machine, pid)->space);
-        /* A thread that takes over the first one's id gets no exit under its old one. */
-        process_of(machine, pid)->live_threads = 1;
-    }
+    if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+        machine_exec(machine, pid);
     return true;
 }
 
@@ -140,14 +144,8 @@ bool task_ids_parse(const struct record *record, struct task_ids *ids)
     return !in.overrun;
 }
 
-bool machine_take_fork(struct machine *machine, const struct record *record)
+static void fork_thread(struct machine *machine, struct task_ids ids, bool is_made_up)
 {
-    struct task_ids ids;
-    if (!task_ids_parse(record, &ids))
-        return false;
-
-    /* perf makes such a record up for a process that was running already. */
-    bool is_made_up = record->misc & MISC_FORK_BEFORE_EXEC;
     const struct thread *parent = table_get(&machine->threads, KEY_OF(ids.parent_tid));
     string_id comm = parent && parent->is_known && !is_made_up ? parent->comm
                                                                : placeholder_comm(machine, ids.tid);
@@ -160,7 +158,33 @@ bool machine_take_fork(struct machine *machine, const struct record *record)
         if (origin && !is_made_up)
             address_space_copy(&child->space, &origin->space);
     }
+}
+
+void machine_fork(struct machine *machine, struct task_ids ids)
+{
+    fork_thread(machine, ids, false);
+}
+
+bool machine_take_fork(struct machine *machine, const struct record *record)
+{
+    struct task_ids ids;
+    if (!task_ids_parse(record, &ids))
+        return false;
+    /* perf makes such a record up for a process that was running already. */
+    fork_thread(machine, ids, record->misc & MISC_FORK_BEFORE_EXEC);
     return true;
+}
+
+void machine_end_thread(struct machine *machine, struct thread_ids ids)
+{
+    end_thread(machine, thread_of(machine, ids.pid, ids.tid));
+    if (process_of(machine, ids.pid)->live_threads)
+        return;
+
+    int32_t *slot = &machine->exited[machine->exit_count % RECENT_EXITS];
+    if (machine->exit_count++ >= RECENT_EXITS && process_of(machine, *slot)->live_threads == 0)
+        address_space_deinit(&process_of(machine, *slot)->space);
+    *slot = ids.pid;
 }
 
 bool machine_take_exit(struct machine *machine, const struct record *record)
@@ -168,14 +192,7 @@ bool machine_take_exit(struct machine *machine, const struct record *record)
     struct task_ids ids;
     if (!task_ids_parse(record, &ids))
         return false;
-    end_thread(machine, thread_of(machine, ids.pid, ids.tid));
-    if (process_of(machine, ids.pid)->live_threads)
-        return true;
-
-    int32_t *slot = &machine->exited[machine->exit_count % RECENT_EXITS];
-    if (machine->exit_count++ >= RECENT_EXITS && process_of(machine, *slot)->live_threads == 0)
-        address_space_deinit(&process_of(machine, *slot)->space);
-    *slot = ids.pid;
+    machine_end_thread(machine, (struct thread_ids){ids.pid, ids.tid});
     return true;
 }
 

@@ -52,7 +52,10 @@ bool machine_take_comm(struct machine *machine, const struct record *record);
 bool machine_take_fork(struct machine *machine, const struct record *record);
 bool machine_take_exit(struct machine *machine, const struct record *record);
 
-/* The same for what was there before the records began. The mapping's binary is filled in here. */
+/* The same without records. The mapping's binary is filled in here. */
+void machine_fork(struct machine *machine, struct task_ids ids);
+void machine_exec(struct machine *machine, int32_t pid);
+void machine_end_thread(struct machine *machine, struct thread_ids ids);
 void machine_name_thread(struct machine *machine, int32_t pid, int32_t tid, struct slice comm);
 void machine_map_code(struct machine *machine, struct thread_ids thread, struct mapping mapping,
                       struct slice name, const struct file_identity *identity);

@@ -196,7 +196,7 @@ static void read_sample(struct text_parser *parser, struct text_cursor *cursor,
     /* A number at the very end of the input may have lost digits. */
     bool ends_in_number = cursor_after_open_line(cursor) && !tail.size && !had_raw_value;
     bool is_cut = ends_in_number && role.phase == SYSCALL_ENTRY && role.syscall &&
-                  role.syscall->size_arg != NO_ARG &&
+                  role.syscall->size_arg >= 0 &&
                   (is_unformatted || !ends_in_whole_argument(fields));
     bool is_readable = !is_cut && has_needed_args(&event, role);
     if (!is_readable)

@@ -108,7 +108,8 @@ static bool read_binary(struct cfi *cfi, uint64_t address, uint64_t *value)
         elf_file_read(cfi->binary->file, address - cfi->load_bias, value, sizeof *value);
     if (segment)
         cfi->last_read = (struct elf_region){segment->address + cfi->load_bias, segment->bytes};
-    return segment != NULL;
+    /* A signal's or a coroutine's stack may lie in .bss, of which the file says nothing. */
+    return segment && address < cfi->last_read.address + segment->bytes.size;
 }
 
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value,

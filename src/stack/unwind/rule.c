@@ -72,7 +72,9 @@ struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapp
         return (struct unwind_rule){.kind = RULE_NONE};
     const struct symbol *symbol = binaries_find_symbol(binaries, binary, address);
     uint64_t entry = binary->file->entry;
-    if (entry && address - entry < ENTRY_CODE_SIZE && (!symbol || symbol->start <= entry))
+    /* glibc's loader has a second label in its entry code, from where it runs constructors. */
+    if (entry && address - entry < ENTRY_CODE_SIZE &&
+        (!symbol || symbol->start <= entry || strcmp(symbol->name, "_dl_start_user") == 0))
         return (struct unwind_rule){.kind = RULE_OUTERMOST};
 
     enum frame_shape shape = shape_at(binaries, binary, address, frame->is_first);

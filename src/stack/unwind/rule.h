@@ -17,6 +17,9 @@ struct stack_dump {
     uint64_t register_mask;
     struct slice stack;
     uint64_t stack_start; /* Set by start_frame. */
+    /* For a thread that stands still, this reads what `stack` lacks. May be NULL. */
+    bool (*fetch)(void *context, uint64_t address, uint64_t *value);
+    void *context;
 };
 
 bool dump_register(const struct stack_dump *dump, int number, uint64_t *value);
@@ -25,7 +28,7 @@ static inline bool dump_word(const struct stack_dump *dump, uint64_t address, ui
 {
     uint64_t offset = address - dump->stack_start;
     if (offset >= dump->stack.size || dump->stack.size - offset < sizeof *value)
-        return false;
+        return dump->fetch && dump->fetch(dump->context, address, value);
     memcpy(value, dump->stack.data + offset, sizeof *value);
     return true;
 }

@@ -1,4 +1,4 @@
-#include "source/live/intake.h"
+#include "source/live/perf/intake.h"
 
 #include <fcntl.h>
 

@@ -1,9 +1,9 @@
-#include "source/live/rings.h"
+#include "source/live/perf/rings.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-#include "source/live/refusal.h"
+#include "source/live/perf/refusal.h"
 #include "util/file.h"
 #include "util/number.h"
 

@@ -1,6 +1,6 @@
 /* One of the kernel's ring buffers, for one processor. */
-#ifndef SOURCE_LIVE_RING_H
-#define SOURCE_LIVE_RING_H
+#ifndef SOURCE_LIVE_PERF_RING_H
+#define SOURCE_LIVE_PERF_RING_H
 
 #include "source/perfdata/blocks.h"
 #include "source/perfdata/format.h"

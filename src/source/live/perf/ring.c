@@ -1,4 +1,4 @@
-#include "source/live/ring.h"
+#include "source/live/perf/ring.h"
 
 #include <errno.h>
 #include <stdlib.h>

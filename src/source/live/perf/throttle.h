@@ -6,12 +6,12 @@
  * a stop signal, the program cannot tell this from a busy machine. Without the right to real-time
  * priority, guards only wake the reader.
  */
-#ifndef SOURCE_LIVE_THROTTLE_H
-#define SOURCE_LIVE_THROTTLE_H
+#ifndef SOURCE_LIVE_PERF_THROTTLE_H
+#define SOURCE_LIVE_PERF_THROTTLE_H
 
 #include <pthread.h>
 
-#include "source/live/rings.h"
+#include "source/live/perf/rings.h"
 
 /* The guards point at it, so it must not be moved. */
 struct throttle {

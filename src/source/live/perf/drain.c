@@ -1,4 +1,4 @@
-#include "source/live/drain.h"
+#include "source/live/perf/drain.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "source/live/name_finder.h"
+#include "source/live/perf/name_finder.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -73,11 +73,7 @@ struct stocktaking {
 static uint64_t add_descriptor(const struct stocktaking *stock, int32_t fd,
                                enum inherited_state state)
 {
-    struct event event = {.kind = EVENT_DESCRIPTOR,
-                          .origin = {.pid = stock->thread.pid, .tid = stock->thread.tid},
-                          .args = {(uint64_t)fd, state},
-                          .arg_count = 2};
-    return sender_add(stock->finder->sender, &event, SLICE(""));
+    return sender_add_descriptor(stock->finder->sender, stock->thread, fd, state);
 }
 
 static void add_open_descriptor(void *context, int32_t fd)

@@ -6,8 +6,8 @@
  * rings before it takes effect. So a name is read after one round of draining, and is used only if
  * the next round has nothing that released its descriptor. Its event is kept back until then.
  */
-#ifndef SOURCE_LIVE_NAME_FINDER_H
-#define SOURCE_LIVE_NAME_FINDER_H
+#ifndef SOURCE_LIVE_PERF_NAME_FINDER_H
+#define SOURCE_LIVE_PERF_NAME_FINDER_H
 
 #include "source/live/sender.h"
 

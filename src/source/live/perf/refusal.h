@@ -1,6 +1,6 @@
 /* Why the kernel will not let this process record, and what the user can do about it. */
-#ifndef SOURCE_LIVE_REFUSAL_H
-#define SOURCE_LIVE_REFUSAL_H
+#ifndef SOURCE_LIVE_PERF_REFUSAL_H
+#define SOURCE_LIVE_PERF_REFUSAL_H
 
 #include "util/buffer.h"
 #include "util/error.h"

@@ -1,4 +1,4 @@
-#include "source/live/throttle.h"
+#include "source/live/perf/throttle.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,9 +1,9 @@
 /* The event sink on the draining side: it notes what only now can be learnt, and relays the rest.
  */
-#ifndef SOURCE_LIVE_INTAKE_H
-#define SOURCE_LIVE_INTAKE_H
+#ifndef SOURCE_LIVE_PERF_INTAKE_H
+#define SOURCE_LIVE_PERF_INTAKE_H
 
-#include "source/live/name_finder.h"
+#include "source/live/perf/name_finder.h"
 #include "source/perfdata/decoder.h"
 
 /* The members point at each other, so it must not be moved. */

@@ -1,8 +1,8 @@
 /* The rings of all processors, sized to what the machine allows. */
-#ifndef SOURCE_LIVE_RINGS_H
-#define SOURCE_LIVE_RINGS_H
+#ifndef SOURCE_LIVE_PERF_RINGS_H
+#define SOURCE_LIVE_PERF_RINGS_H
 
-#include "source/live/ring.h"
+#include "source/live/perf/ring.h"
 #include "util/error.h"
 
 enum {

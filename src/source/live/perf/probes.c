@@ -1,4 +1,4 @@
-#include "source/live/probes.h"
+#include "source/live/perf/probes.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "source/live/refusal.h"
+#include "source/live/perf/refusal.h"
 #include "source/perfdata/tracefs.h"
 #include "stack/unwind/arch.h"
 
@@ -132,6 +132,18 @@ static bool add_syscall_probes(struct probes *probes, struct decoder *decoder,
     add_probe(probes, entry->id, 0, without_stack);
     add_probe(probes, leave->id, 0, all);
     return true;
+}
+
+bool probes_are_allowed(struct error *error)
+{
+    struct perf_event_attr attr = common;
+    attr.type = PERF_TYPE_SOFTWARE;
+    attr.config = PERF_COUNT_SW_DUMMY;
+    int cause = try_event(attr);
+    struct buffer tracefs = {0};
+    bool ok = cause ? explain_perf_refusal(cause, error) : find_tracefs(&tracefs, error);
+    buffer_deinit(&tracefs);
+    return ok;
 }
 
 bool probes_init(struct probes *probes, struct decoder *decoder, uint32_t stack_size,

@@ -1,10 +1,10 @@
-#include "source/live/session.h"
+#include "source/live/perf/session.h"
 
 #include <errno.h>
 #include <inttypes.h>
 
+#include "source/live/perf/refusal.h"
 #include "source/live/procfs.h"
-#include "source/live/refusal.h"
 
 /* A process that keeps starting threads would never be done. They inherit the events by then. */
 enum {
@@ -36,7 +36,6 @@ struct attachment {
     struct session *session;
     struct table seen; /* Of tids. */
     int cause;
-    struct buffer comm;
 };
 
 static void watch_thread(void *context, int32_t tid)
@@ -54,11 +53,8 @@ static void watch_thread(void *context, int32_t tid)
 static void name_thread(void *context, int32_t tid)
 {
     struct attachment *attachment = context;
-    procfs_read(tid, "comm", &attachment->comm);
-    struct slice comm = buffer_slice(&attachment->comm);
-    if (slice_drop_suffix(&comm, "\n"))
-        machine_name_thread(&attachment->session->decoder.machine,
-                            attachment->session->job->target->pid, tid, comm);
+    struct thread_ids thread = {attachment->session->job->target->pid, tid};
+    procfs_name_thread(thread, &attachment->session->decoder.machine);
 }
 
 static bool explain_failure(const struct attachment *attachment, int32_t pid, struct error *error)
@@ -90,12 +86,11 @@ bool session_attach(struct session *session, struct error *error)
 
         session_switch(session, RING_OF_TASKS, true);
         procfs_list(pid, "task", name_thread, &attachment);
-        procfs_map_code(thread, &session->decoder.machine);
+        procfs_map_code(thread, 0, UINT64_MAX, &session->decoder.machine);
         session_switch(session, RING_OF_CALLS, true);
         name_finder_take_stock(&session->intake.names, thread, false);
         name_finder_end_round(&session->intake.names);
     }
     table_deinit(&attachment.seen);
-    buffer_deinit(&attachment.comm);
     return ok;
 }

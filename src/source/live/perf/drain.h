@@ -1,8 +1,8 @@
 /* Hands what the rings hold to the decoder, in order of time and without copying it. */
-#ifndef SOURCE_LIVE_DRAIN_H
-#define SOURCE_LIVE_DRAIN_H
+#ifndef SOURCE_LIVE_PERF_DRAIN_H
+#define SOURCE_LIVE_PERF_DRAIN_H
 
-#include "source/live/rings.h"
+#include "source/live/perf/rings.h"
 #include "source/perfdata/ordering.h"
 
 /* The members point at each other, so it must not be moved. */

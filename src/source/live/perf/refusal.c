@@ -1,4 +1,4 @@
-#include "source/live/refusal.h"
+#include "source/live/perf/refusal.h"
 
 #include <errno.h>
 #include <fcntl.h>

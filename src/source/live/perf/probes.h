@@ -5,10 +5,10 @@
  * switch. So three raw_syscalls events with filters stand for the whole table. Only the entries
  * that take a path use their own tracepoints, which alone copy the name.
  */
-#ifndef SOURCE_LIVE_PROBES_H
-#define SOURCE_LIVE_PROBES_H
+#ifndef SOURCE_LIVE_PERF_PROBES_H
+#define SOURCE_LIVE_PERF_PROBES_H
 
-#include "source/live/rings.h"
+#include "source/live/perf/rings.h"
 #include "source/perfdata/decoder.h"
 
 struct probe_instance {
@@ -25,7 +25,10 @@ struct probes {
     size_t capacity;
 };
 
-/* Describes the events to the decoder. Fails if this process may not record. Then deinit too. */
+/* Fails, with the remedy, if this process may not record tracepoints. */
+bool probes_are_allowed(struct error *error);
+
+/* Describes the events to the decoder. Deinit even if it fails. */
 bool probes_init(struct probes *probes, struct decoder *decoder, uint32_t stack_size,
                  struct error *error);
 void probes_deinit(struct probes *probes);

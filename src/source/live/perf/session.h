@@ -1,13 +1,13 @@
 /* The parts of a live recording, put together. */
-#ifndef SOURCE_LIVE_SESSION_H
-#define SOURCE_LIVE_SESSION_H
+#ifndef SOURCE_LIVE_PERF_SESSION_H
+#define SOURCE_LIVE_PERF_SESSION_H
 
-#include "source/live/drain.h"
 #include "source/live/held_files.h"
-#include "source/live/intake.h"
-#include "source/live/probes.h"
+#include "source/live/perf/drain.h"
+#include "source/live/perf/intake.h"
+#include "source/live/perf/probes.h"
+#include "source/live/perf/throttle.h"
 #include "source/live/receiver.h"
-#include "source/live/throttle.h"
 
 /* The members point at each other, so it must not be moved. */
 struct session {
