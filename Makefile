@@ -104,7 +104,8 @@ e2e-test: $(PROGRAMS) | packages-test
 		SYSCOLLAPSE=$(abspath $<) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 C_FILES := $(sort $(shell find src tests -name '*.[ch]'))
-SHELL_SCRIPTS := .ci/run scripts/checkers scripts/demo scripts/make-fixtures scripts/packages scripts/test
+SHELL_SCRIPTS := .ci/run scripts/checkers scripts/demo scripts/make-fixtures scripts/packages scripts/test \
+	scripts/test-unprivileged
 TIDY_TARGETS := $(addprefix tidy/,$(SOURCES) $(filter tests/%.c,$(C_FILES)))
 
 lint: $(TIDY_TARGETS) | packages-lint

@@ -1,4 +1,4 @@
-"""The benchmarks of `syscollapse record`, beside `perf record`."""
+"""The benchmarks of `syscollapse record`, beside `perf record` and strace."""
 
 import contextlib
 import re
@@ -30,8 +30,9 @@ class Recorders:
     our_losses: list[int] = field(default_factory=list)
     perf_samples: list[int] = field(default_factory=list)
 
-    def ours(self) -> Command:
-        return [self.binary, "record", "-o", self.folder / "bench.db", "--", *self.workload]
+    def ours(self, backend: str = "perf") -> Command:
+        options: Command = ["--backend", backend, "-o", self.folder / "bench.db"]
+        return [self.binary, "record", *options, "--", *self.workload]
 
     def perf(self) -> Command:
         options = ["-q", "-N", "--no-bpf-event", "--call-graph", "dwarf", "-e", PERF_EVENTS]
@@ -87,6 +88,41 @@ def cost(binary: Path, inputs: Inputs) -> None:
         print(f"  added to each call: {added['syscollapse record']:.1f} us  (target: at most 8)")
         print(f"  perf added {added['perf record']:.1f} us")
         print(f"  recording: {both.bytes_per_call:.0f} bytes a call  (target: at most 64)")
+
+
+def watched_syscalls(recording: Path) -> str:
+    """Those of the table that this machine has, as strace names them. Some stop us less often."""
+    declared = "SELECT text FROM event_rows JOIN names ON names.id = name WHERE text LIKE '%enter%'"
+    with contextlib.closing(sqlite3.connect(recording)) as database:
+        names = [name.partition("sys_enter_")[2] for (name,) in database.execute(declared)]
+    return ",".join(name.replace("sendfile64", "sendfile") for name in names)
+
+
+def ptrace_cost(binary: Path, inputs: Inputs) -> None:
+    rows = "pragma synchronous = off; create table t(a);" + "insert into t values (1);" * 1500
+    workloads: dict[str, Command] = {
+        "sqlite3": ["sqlite3", inputs.folder / "load.db", rows],
+        "dd bs=1": dd(10_000),
+        "four threads writing": [inputs.writers(), "4", "5000", "/dev/null"],
+    }
+    for name, workload in workloads.items():
+        both = Recorders(binary, inputs.folder, workload)
+        subprocess.run(both.ours("ptrace"), stdin=subprocess.DEVNULL, capture_output=True)
+        watched = watched_syscalls(inputs.folder / "bench.db")
+        strace: Command = ["strace", "-f", "-e", watched, "-o", "/dev/null"]
+        ours, counting, stacks = "record --backend ptrace", "strace --seccomp-bpf -c", "strace -k"
+        entrants = [
+            Entrant("alone", workload, before=both.clean),
+            Entrant(ours, both.ours("ptrace"), before=both.clean, after=both.inspect_ours),
+            Entrant(counting, [*strace, "--seccomp-bpf", "-c", *workload], before=both.clean),
+            Entrant(stacks, [*strace, "-k", *workload], rounds=2, before=both.clean),
+        ]
+        results = race(f"Tracing {name}", entrants)
+        both.clean()
+        print_ratio(results, stacks, ours, "at least 10x")
+        print_ratio(results, ours, counting, "at most 1.5x")
+        added = (results[ours].seconds - results["alone"].seconds) / both.calls * 1e6
+        print(f"  {both.calls} calls, and {added:.0f} us added to each")
 
 
 def shell(template: str, *commands: Command) -> Command:

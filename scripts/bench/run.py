@@ -134,6 +134,7 @@ BENCHMARKS: dict[str, Callable[[Path, Inputs], None]] = {
     "record-cost": recording.cost,
     "record-pipeline": recording.pipeline,
     "record-memory": recording.memory,
+    "record-ptrace": recording.ptrace_cost,
 }
 
 

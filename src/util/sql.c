@@ -9,6 +9,10 @@
 
 #include "util/file.h"
 
+enum {
+    WRITER_PATIENCE_MILLISECONDS = 10000
+};
+
 /* Call right after the library, while errno is still that of its last syscall. */
 static bool check(struct sql *sql, int status)
 {
@@ -41,6 +45,9 @@ void sql_open(struct sql *sql, const char *path, enum sql_access access)
     buffer_deinit(&plain);
     if (!ok)
         return;
+    /* A reader that looks in between two connections must not end a recording. */
+    if (access != SQL_READ)
+        sqlite3_busy_timeout(sql->handle, WRITER_PATIENCE_MILLISECONDS);
     sqlite3_db_config(sql->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(sql->handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_db_config(sql->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);

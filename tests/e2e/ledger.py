@@ -41,7 +41,8 @@ VECTORED.update(pwritev2=30, sendmmsg=72, recvmmsg=72)
 
 
 def is_by_ptrace(recording):
-    return query(recording, "select value from facts where name = 'backend'") == [("ptrace",)]
+    backend = "select value from facts where name = 'backend'"
+    return str(recording).endswith(".db") and query(recording, backend) == [("ptrace",)]
 
 
 def weights_for(recording):

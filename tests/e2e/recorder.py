@@ -41,13 +41,20 @@ def recording(*arguments, **popen):
     return started(BINARY, "record", *arguments, **popen)
 
 
+def await_attachment(recorder, program):
+    line = recorder.stderr.readline()
+    if "recording with ptrace" in line:
+        line = recorder.stderr.readline()
+    assert f"recording process {program.pid};" in line
+
+
 @contextlib.contextmanager
 def attached(command, *options):
     """A workload that waits at its gate, and a recorder that is ready for it."""
     with started(*command) as program:
         assert program.stderr.readline() == "waiting\n"
         with recording("-p", program.pid, *options) as recorder:
-            assert f"recording process {program.pid};" in recorder.stderr.readline()
+            await_attachment(recorder, program)
             yield program, recorder
 
 

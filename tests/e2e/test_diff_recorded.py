@@ -23,9 +23,11 @@ async def main():
     await asyncio.gather(*map(save, range(8)))
 asyncio.run(main())
 """
-HISTORY = (
-    "git init -q .; git add .; git -c user.name=a -c user.email=a@b.c commit -qm a; git log -p"
-)
+# git reads a file again if it is as young as the index.
+HISTORY = """
+find . -exec touch -t 202001010000 {} +
+git init -q .; git add .; git -c user.name=a -c user.email=a@b.c commit -qm a; git log -p
+"""
 
 
 def record_in(folder, *command):
@@ -103,7 +105,7 @@ def test_identical_runs_in_two_folders_give_identical_baselines(here, build):
     assert (here / "first.json").read_text() == (here / "second.json").read_text()
 
 
-def test_a_lossy_recording_is_inconclusive(here, build):
+def test_a_lossy_recording_is_inconclusive(here, tracepoints, build):
     command = [build("writers.c"), 1, 5000, "out"]
     run("record", "-o", "whole.db", *command)
     with attached(command, "--buffer-size", "1M") as (process, recorder):

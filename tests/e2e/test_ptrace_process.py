@@ -85,9 +85,8 @@ print(os.getpid(), flush=True); sys.stdin.read(); print("on")
         os.killpg(recorder.pid, signal.SIGTSTP)
         assert recorder.stdout.readline() == "tidied\n"
         assert os.WIFSTOPPED(os.waitpid(recorder.pid, os.WUNTRACED)[1])
-        # Continuing only counts once it has stopped.
-        wait_until(lambda: os.killpg(recorder.pid, signal.SIGCONT) or status_of(pid, "State") == "S")
         recorder.stdin.close()
+        # The command may not have stopped yet.
         wait_until(lambda: os.killpg(recorder.pid, signal.SIGCONT) or recorder.poll() is not None)
         assert (recorder.returncode, recorder.stdout.read()) == (0, "on\n")
 
@@ -98,6 +97,10 @@ WAITS_THEN_WORKS = "echo $$ >pid; while [ ! -e go ]; do sleep 0.01; done; seq 3 
 def pid_of_waiter():
     wait_until(lambda: os.path.exists("pid") and pathlib.Path("pid").read_text().endswith("\n"))
     return int(pathlib.Path("pid").read_text())
+
+
+def is_saved():
+    return os.path.exists(DB) and health()["unfinished"] == 0
 
 
 def assert_works_on_and_all_ends():
@@ -111,7 +114,8 @@ def assert_works_on_and_all_ends():
 def test_children_that_outlive_the_command_work_on(here):
     script = f"sh -c '{WAITS_THEN_WORKS}' >/dev/null 2>&1 & exit 3"
     try:
-        assert "of its processes running" in run("record", *PTRACE, "sh", "-c", script, status=3).err
+        summary = run("record", *PTRACE, "sh", "-c", script, status=3).err
+        assert "of its processes running" in summary
     finally:
         assert_works_on_and_all_ends()
     assert health()["unfinished"] == 0
@@ -140,15 +144,16 @@ def test_the_command_works_on_when_the_recorder_is_killed(here):
         pid_of_waiter()
         recorder.kill()
         recorder.wait()
-        wait_until(lambda: subprocess.run([BINARY, DB], capture_output=True).returncode == 0)
+        wait_until(is_saved)
         assert_works_on_and_all_ends()
     assert "the recorder was killed" in run("--strict", DB, status=3).err
     assert list(written()) == [f"{here}/pid"]
 
 
 def test_the_command_works_on_after_the_duration(here):
-    with recording(*PTRACE, "--duration", "50ms", "sh", "-c", WAITS_THEN_WORKS + "; exit 9") as both:
-        wait_until(lambda: subprocess.run([BINARY, DB], capture_output=True).returncode == 0)
+    script = WAITS_THEN_WORKS + "; exit 9"
+    with recording(*PTRACE, "--duration", "50ms", "sh", "-c", script) as both:
+        wait_until(is_saved)
         assert_works_on_and_all_ends()
         assert "--duration ended the recording" in finish(both, status=9)[1]
 

@@ -10,7 +10,18 @@ import pytest
 
 from harness import fold, query, run, wait_until
 from ledger import IO, actual_sums, assert_files_match, expected_sums, read_ledger, weights_for
-from recorder import DB, PYTHON, attached, facts, finish, health, recording, written_by_threads
+from recorder import (
+    DB,
+    PYTHON,
+    attached,
+    await_attachment,
+    facts,
+    finish,
+    health,
+    recording,
+    started,
+    written_by_threads,
+)
 
 
 def names_are_copied():
@@ -61,10 +72,10 @@ def test_threads_born_during_the_attachment_count_once(here, build):
 
 
 def test_a_process_whose_first_thread_has_ended(here, build):
-    with attached([build("writers.c"), 2, 7, "out"], "-o", "first.db") as (process, _):
+    with started(build("writers.c"), 2, 7, "out") as process:
         wait_until(lambda: "zombie" in open(f"/proc/{process.pid}/status").read())
         with recording("-p", process.pid) as recorder:
-            recorder.stderr.readline()
+            await_attachment(recorder, process)
             finish(process)
             finish(recorder)
     assert written_by_threads() == 14
