@@ -53,7 +53,7 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter tests/unit/test_%,$(UNIT_SOURCES)))
 
-.PHONY: all test unit-test e2e-test lint format bench install uninstall clean
+.PHONY: all fuzzers test unit-test e2e-test lint format bench install uninstall clean
 .PHONY: packages-build packages-test packages-lint packages-bench
 .SECONDARY:
 
@@ -87,12 +87,19 @@ $(BUILD)/src/%.o: src/%.c Makefile | packages-build
 PAGE := src/output/flame/page
 $(BUILD)/src/output/flame/html.o: $(wildcard $(PAGE)/*)
 
-$(BUILD)/tests/%.o: tests/%.c Makefile | packages-test
+$(BUILD)/tests/%.o: tests/%.c Makefile | packages-build
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
+$(UNIT_TESTS:=.o) $(UNIT_SUPPORT): | packages-test
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(CORE_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBRARIES) -lcmocka $(LDLIBS)
+
+FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
+fuzzers: $(FUZZERS)
+$(FUZZERS): %: %.o $(BUILD)/tests/fuzz/harness.o $(BUILD)/src/cli/programs/syscollapse.o \
+		$(filter-out %/main.o,$(SHARED_OBJECTS)) $(filter %/address.o %/reply.o,$(ENGINE_OBJECTS))
+	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES) $(CURL_LIBRARIES) $(LDLIBS)
 
 test: unit-test e2e-test
 
@@ -104,8 +111,7 @@ e2e-test: $(PROGRAMS) | packages-test
 		SYSCOLLAPSE=$(abspath $<) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 C_FILES := $(sort $(shell find src tests -name '*.[ch]'))
-SHELL_SCRIPTS := .ci/run scripts/checkers scripts/demo scripts/make-fixtures scripts/packages scripts/test \
-	scripts/test-unprivileged
+SHELL_SCRIPTS := .ci/run $(filter-out %.py scripts/bench,$(wildcard scripts/*))
 TIDY_TARGETS := $(addprefix tidy/,$(SOURCES) $(filter tests/%.c,$(C_FILES)))
 
 lint: $(TIDY_TARGETS) | packages-lint
@@ -144,4 +150,4 @@ uninstall:
 clean:
 	rm -rf build
 
--include $(OBJECTS:.o=.d) $(UNIT_SOURCES:%.c=$(BUILD)/%.d)
+-include $(OBJECTS:.o=.d) $(wildcard $(BUILD)/tests/*/*.d)

@@ -178,7 +178,7 @@ void judge_health(struct notes *notes, const struct health *health)
     notes->verdict = VERDICT_COMPLETE;
     if (!health_is_whole(health)) {
         notes->verdict = VERDICT_INCOMPLETE;
-        buffer_printf(line, "Incomplete: %s", notes->all[0].text);
+        buffer_printf(line, "Incomplete: %s", notes->count ? notes->all[0].text : "");
         notes_drop_first(notes);
     } else if (health->folded_inputs) {
         notes->verdict = VERDICT_UNKNOWN;
@@ -203,5 +203,7 @@ void add_health_line(struct buffer *out, const struct health *health)
     struct notes notes = {0};
     judge_health(&notes, health);
     add_harmless(out, buffer_slice(&notes.headline));
+    if (health->ptrace_recordings)
+        buffer_add(out, SLICE("; times are inflated by ptrace"));
     notes_deinit(&notes);
 }

@@ -14,7 +14,7 @@ void note_inflated_times(struct notes *notes, const struct health *health);
 /* As add_health_notes, and the headline. `notes` must be empty. */
 void judge_health(struct notes *notes, const struct health *health);
 
-/* Appends only the headline, as valid UTF-8. */
+/* Appends only the headline, and whether times are inflated, as valid UTF-8. */
 void add_health_line(struct buffer *out, const struct health *health);
 
 #endif

@@ -106,7 +106,8 @@ static bool take_arguments(struct options *options, int argc, char **argv, struc
             letters[size++] = ':';
     }
 
-    for (int at = optind, code; (code = getopt_long(argc, argv, letters, long_options, NULL)) != -1;
+    optind = 0; /* This makes getopt start afresh. */
+    for (int at = 1, code; (code = getopt_long(argc, argv, letters, long_options, NULL)) != -1;
          at = optind) {
         if (code == POSITIONAL_CODE ? !take_positional(options, optarg, error)
                                     : !take_option(options, code, argv[at], error))

@@ -163,6 +163,8 @@ def test_times_are_called_inflated_wherever_they_show(here):
     assert "times are inflated" in run("report", DB).out
     assert "times are inflated" in run("--weight", "time", DB).err
     assert "times are inflated" in run("diff", "--weight", "time", DB, DB).out
+    assert "times are inflated" in run("export", DB, "-o", "a.parquet").err
+    assert b"times are inflated" in (here / "a.parquet").read_bytes()
     assert run(DB).err == ""
 
 

@@ -15,6 +15,7 @@ from recorder import (
     DB,
     PTRACE,
     attached,
+    await_attachment,
     facts,
     finish,
     health,
@@ -179,6 +180,46 @@ print("waiting", file=sys.stderr); print(wait(poller.fileno(), room, 1, -1))
         recorder.wait()
         assert status_of(process.pid, "TracerPid") == "0"
         assert finish(process)[0] == "1\n"
+
+
+def test_ctrl_z_does_not_freeze_an_attached_process(here, build):
+    with started(build("writers.c"), 1, 9, "out") as process:
+        with recording(*PTRACE, "-p", process.pid, preexec_fn=os.setpgrp) as recorder:
+            await_attachment(recorder, process)
+            recorder.send_signal(signal.SIGTSTP)
+            finish(process)
+            finish(recorder)
+
+
+WAITS_AMONG_SIGNALS = """
+import ctypes, select, socket, struct, threading
+libc, room = ctypes.CDLL(None, use_errno=True), ctypes.create_string_buffer(64)
+def keep(work):
+    threading.Thread(target=lambda: [0 for _ in iter(work, ...)], daemon=True).start()
+null = os.open("/dev/null", os.O_WRONLY)
+keep(lambda: os.write(null, b"a"))
+"""
+
+
+def test_an_ignored_signal_that_another_thread_takes_interrupts_no_call(here):
+    script = """
+left, right = socket.socketpair()
+left.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", 0, 10000))
+for _ in range(20):
+    os.posix_spawn("/bin/true", ["true"], {})
+    libc.recv(left.fileno(), room, 1, 0); print(ctypes.get_errno())
+"""
+    printed = run("record", *PTRACE, *python(WAITS_AMONG_SIGNALS + script)).out
+    assert printed == f"{errno.EAGAIN}\n" * 20
+
+
+def test_ignored_signals_do_not_put_a_time_out_off_for_ever(here):
+    script = """
+main, poller = threading.get_ident(), select.epoll()
+keep(lambda: time.sleep(0.01) or __import__("signal").pthread_kill(main, 28))
+print(poller.poll(0.3))
+"""
+    assert run("record", *PTRACE, *python(WAITS_AMONG_SIGNALS + script)).out == "[]\n"
 
 
 def test_a_debugger_inside_is_pointed_out(here):

@@ -74,11 +74,11 @@ SITE clones(void)
     reap(child);
     put(OUT + 1, 16);
 
-    /* NOLINTBEGIN(clang-analyzer-*): vfork is the subject. */
-    child = vfork();
-    if (child == 0)
+    child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork): it is the subject. */
+    if (child == 0) {
         execl(self, self, "again", (char *)NULL);
-    /* NOLINTEND(clang-analyzer-*) */
+        _exit(1);
+    }
     reap(child);
 }
 

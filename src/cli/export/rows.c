@@ -94,6 +94,7 @@ static bool print_result(struct row_export *export, struct error *error)
     if (export->rows == 0)
         note_empty_selection(&notes, &export->loaded.collector);
     add_health_notes(&notes, &export->loaded.health);
+    note_inflated_times(&notes, &export->loaded.health);
     if (!export->options->quiet) {
         print_notes(&notes);
         print_notes(&export->notes);

@@ -59,9 +59,9 @@ size_t spool_add_table(struct spool *spool, struct slice name)
     return spool->table_count++;
 }
 
-size_t spool_add_column(struct spool *spool, size_t index, struct slice name)
+size_t spool_add_column(struct spool *spool, size_t table_index, struct slice name)
 {
-    struct spooled_table *table = &spool->tables[index];
+    struct spooled_table *table = &spool->tables[table_index];
     if (table->column_count == MAX_SPOOLED_COLUMNS)
         return fail(&spool->failure, "%s would have over %d columns", table->name.data,
                     MAX_SPOOLED_COLUMNS);
@@ -83,9 +83,9 @@ static size_t size_of_number(enum value_kind kind)
     return kind == VALUE_INT64 || kind == VALUE_UINT64 || kind == VALUE_SECONDS ? 8 : 4;
 }
 
-void spool_put_number(struct spool *spool, size_t index, enum value_kind kind, uint64_t bits)
+void spool_put_number(struct spool *spool, size_t column_index, enum value_kind kind, uint64_t bits)
 {
-    struct spooled_column *column = &spool->current->columns[index];
+    struct spooled_column *column = &spool->current->columns[column_index];
     bool has_top_bit = bits >> 63;
     column->has_numbers |= kind != VALUE_TEXT;
     column->has_huge_numbers |= has_top_bit && kind == VALUE_UINT64;
@@ -93,17 +93,17 @@ void spool_put_number(struct spool *spool, size_t index, enum value_kind kind, u
     column->kind = kind > column->kind ? kind : column->kind;
 
     char *room = buffer_room(&spool->waiting, 2 + sizeof bits);
-    room[0] = (char)index;
+    room[0] = (char)column_index;
     room[1] = (char)kind;
     memcpy(room + 2, &bits, sizeof bits);
     spool->waiting.size += 2 + size_of_number(kind);
 }
 
-void spool_put_text(struct spool *spool, size_t index, struct slice text)
+void spool_put_text(struct spool *spool, size_t column_index, struct slice text)
 {
-    struct spooled_column *column = &spool->current->columns[index];
+    struct spooled_column *column = &spool->current->columns[column_index];
     column->width = text.size > column->width ? text.size : column->width;
-    spool_put_number(spool, index, VALUE_TEXT, text.size);
+    spool_put_number(spool, column_index, VALUE_TEXT, text.size);
     buffer_add(&spool->waiting, text);
 }
 

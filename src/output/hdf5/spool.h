@@ -64,11 +64,12 @@ void spool_deinit(struct spool *spool);
 
 /* These return a number for the calls below. They do not look for an equal name. */
 size_t spool_add_table(struct spool *spool, struct slice name);
-size_t spool_add_column(struct spool *spool, size_t table, struct slice name);
+size_t spool_add_column(struct spool *spool, size_t table_index, struct slice name);
 
 void spool_begin_row(struct spool *spool, size_t table);
-void spool_put_number(struct spool *spool, size_t column, enum value_kind kind, uint64_t bits);
-void spool_put_text(struct spool *spool, size_t column, struct slice text);
+void spool_put_number(struct spool *spool, size_t column_index, enum value_kind kind,
+                      uint64_t bits);
+void spool_put_text(struct spool *spool, size_t column_index, struct slice text);
 void spool_end_row(struct spool *spool);
 
 /* Lays out each table's row, packed, without the columns that stayed absent. */

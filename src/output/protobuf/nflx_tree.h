@@ -20,7 +20,7 @@ void nflx_tree_init(struct nflx_tree *tree, struct store *store, struct naming n
 void nflx_tree_deinit(struct nflx_tree *tree);
 
 /* The leaf of a stack, or IDLE_NODE for a processor that had nothing to do. */
-uint32_t nflx_tree_add(struct nflx_tree *tree, string_id comm, stack_id stack);
+uint32_t nflx_tree_add(struct nflx_tree *tree, string_id comm, stack_id id);
 
 /* Valid until the next nflx_tree_add. */
 static inline Nflx__Node *nflx_tree_node(const struct nflx_tree *tree, uint32_t id)

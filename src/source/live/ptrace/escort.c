@@ -1,19 +1,15 @@
 #include "source/live/ptrace/escort.h"
 
-#include <errno.h>
 #include <sys/wait.h>
 
 #include "source/live/ptrace/stop.h"
 
 static bool pass_one(struct stop *stop)
 {
-    int cause;
-    do
-        cause = next_stop(stop, true);
-    while (cause == EINTR);
-    if (!cause)
+    bool has_stop = next_stop(stop);
+    if (has_stop)
         resume_thread(stop, false);
-    return !cause;
+    return has_stop;
 }
 
 void escort_target(struct target *target)

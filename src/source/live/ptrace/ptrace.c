@@ -68,11 +68,11 @@ static int await_stop(struct tracing *tracing, struct stop *stop)
 {
     uint64_t start = monotonic_time();
     int cause = EAGAIN;
-    while (tracing->stops_come_soon && (cause = next_stop(stop, false)) == EAGAIN &&
+    while (tracing->stops_come_soon && (cause = collect_stop(stop, false)) == EAGAIN &&
            monotonic_time() - start < LONGEST_SPIN)
         sched_yield();
     if (cause == EAGAIN)
-        cause = next_stop(stop, true);
+        cause = collect_stop(stop, true);
     tracing->stops_come_soon = tracing->may_spin && monotonic_time() - start < 2 * LONGEST_SPIN;
     return cause;
 }
@@ -85,7 +85,7 @@ static bool collect_stops(struct tracing *tracing)
          is_first = false) {
         RESERVE(tracing->stops, tracing->stop_capacity, tracing->stop_count + 1);
         struct stop *stop = &tracing->stops[tracing->stop_count];
-        cause = is_first ? await_stop(tracing, stop) : next_stop(stop, false);
+        cause = is_first ? await_stop(tracing, stop) : collect_stop(stop, false);
         tracing->stop_count += !cause;
     }
     return cause != ECHILD;
@@ -99,7 +99,7 @@ static bool take_stops(struct tracing *tracing, bool may_wait)
     tracing->stop_count = 0;
     for (size_t i = 0; i < count; i++) {
         struct stop stop = tracing->stops[i];
-        if (!take_stop(&tracing->tracer, &stop, may_wait))
+        if (examine_stop(&stop) && !take_stop(&tracing->tracer, &stop, may_wait))
             tracing->stops[tracing->stop_count++] = stop;
         if (stop.kind == STOP_ENDED && stop.tid == target->pid) {
             target->has_ended = true;
@@ -188,9 +188,6 @@ static bool start_thread(pthread_t *thread, void *(*run)(void *), void *context,
 /* When their tracer ends, the kernel lets the threads go without waking them. */
 static void trace_on_own_thread(struct tracing *tracing)
 {
-    /* They would stand still for as long as the recorder does. */
-    mask_signal(SIG_BLOCK, SIGTSTP);
-    mask_signal(SIG_BLOCK, SIGTTOU);
     pthread_t thread;
     if (start_thread(&thread, trace, tracing, tracing->error))
         pthread_join(thread, NULL);
@@ -228,6 +225,9 @@ bool record_with_ptrace(const struct live_job *job, struct live_outcome *outcome
     tracer_init(tracer, job);
 
     mask_signal(SIG_BLOCK, TICK_SIGNAL);
+    /* The traced threads would stand still for as long as this process does. */
+    mask_signal(SIG_BLOCK, SIGTSTP);
+    mask_signal(SIG_BLOCK, SIGTTOU);
     pthread_t receiving;
     if (start_thread(&receiving, receiver_run, &tracer->receiver, error)) {
         if (job->command)

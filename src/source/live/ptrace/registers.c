@@ -34,7 +34,10 @@ bool get_syscall_return(int32_t tid, struct syscall_return *leaving)
     struct user_regs_struct registers;
     if (!transfer(PTRACE_GETREGSET, tid, &registers))
         return false;
-    *leaving = (struct syscall_return){(int64_t)registers.orig_rax, (int64_t)registers.rax};
+    *leaving = (struct syscall_return){
+        (int64_t)registers.orig_rax,
+        (int64_t)registers.rax,
+        {registers.rdi, registers.rsi, registers.rdx, registers.r10, registers.r8, registers.r9}};
     return true;
 }
 

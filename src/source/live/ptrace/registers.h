@@ -2,6 +2,7 @@
 #ifndef SOURCE_LIVE_PTRACE_REGISTERS_H
 #define SOURCE_LIVE_PTRACE_REGISTERS_H
 
+#include "model/syscall.h"
 #include "stack/unwind/rule.h"
 
 /* Sets the registers of `dump`, which then point into `room`. */
@@ -12,6 +13,7 @@ bool set_first_argument(int32_t tid, uint64_t value);
 struct syscall_return {
     int64_t number; /* Negative if the thread is not leaving a syscall. */
     int64_t result;
+    uint64_t args[SYSCALL_MAX_ARGS];
 };
 
 /* For stops after a syscall's own. They fail on aarch64, where the result is gone by then. */

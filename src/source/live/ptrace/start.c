@@ -58,7 +58,7 @@ static bool seize_child(int32_t pid, struct stop *stop, struct error *error)
     int cause = seize_thread(pid, true);
     if (cause)
         return explain_refusal(pid, cause, true, error);
-    if (next_stop(stop, true) != 0)
+    if (!next_stop(stop))
         return fail(error, "waitpid: %s", strerror(errno));
     bool ok = check_kernel(pid, error);
     resume_thread(stop, false);
@@ -72,7 +72,7 @@ bool launch_traced(struct tracer *tracer, struct error *error)
     if (!seize_child(target->pid, &stop, error))
         return false;
     target_release(target);
-    while (stop.kind != STOP_ENDED && next_stop(&stop, true) == 0 && stop.kind != STOP_EXECUTED)
+    while (stop.kind != STOP_ENDED && next_stop(&stop) && stop.kind != STOP_EXECUTED)
         resume_thread(&stop, false);
     target->has_ended = stop.kind != STOP_EXECUTED;
     target->wait_status = stop.wait_status;

@@ -47,24 +47,34 @@ static enum stop_kind kind_of(int status)
     }
 }
 
-int next_stop(struct stop *stop, bool may_wait)
+bool examine_stop(struct stop *stop)
 {
-    for (;;) {
-        stop->tid = waitpid(-1, &stop->wait_status, __WALL | (may_wait ? 0 : WNOHANG));
-        if (stop->tid <= 0)
-            return stop->tid ? errno : EAGAIN;
-        stop->kind = kind_of(stop->wait_status);
-        if (stop->kind != STOP_SYSCALL)
-            return 0;
-        stop->call = (struct __ptrace_syscall_info){0};
-        long size = ptrace_request(PTRACE_GET_SYSCALL_INFO, stop->tid, sizeof stop->call,
-                                   (uintptr_t)&stop->call);
-        /* One that is killed meanwhile goes on to its last stop, and may be there already. */
-        if (size >= 0 && stop->call.op == PTRACE_SYSCALL_INFO_NONE)
-            stop->kind = STOP_EXITING;
-        if (size >= 0 || errno != ESRCH)
-            return 0;
-    }
+    if (stop->kind != STOP_SYSCALL)
+        return true;
+    stop->call = (struct __ptrace_syscall_info){0};
+    long size = ptrace_request(PTRACE_GET_SYSCALL_INFO, stop->tid, sizeof stop->call,
+                               (uintptr_t)&stop->call);
+    /* One that is killed meanwhile goes on to its last stop, and may be there already. */
+    if (size >= 0 && stop->call.op == PTRACE_SYSCALL_INFO_NONE)
+        stop->kind = STOP_EXITING;
+    return size >= 0 || errno != ESRCH;
+}
+
+int collect_stop(struct stop *stop, bool may_wait)
+{
+    stop->tid = waitpid(-1, &stop->wait_status, __WALL | (may_wait ? 0 : WNOHANG));
+    if (stop->tid <= 0)
+        return stop->tid ? errno : EAGAIN;
+    stop->kind = kind_of(stop->wait_status);
+    return 0;
+}
+
+bool next_stop(struct stop *stop)
+{
+    for (int cause; (cause = collect_stop(stop, true)) == 0 || cause == EINTR;)
+        if (!cause && examine_stop(stop))
+            return true;
+    return false;
 }
 
 int32_t other_thread_of(const struct stop *stop)
@@ -91,27 +101,42 @@ bool is_own_interruption(const struct stop *stop)
 }
 
 /* These fail with EINTR even if no handler runs, and have done nothing then. */
-static bool only_waits(int64_t number)
-{
-    static const int64_t waiters[] = {
+static const struct waiter {
+    int64_t number;
+    int timeout_arg;   /* Or NO_ARG. */
+    uint64_t for_ever; /* The value of that, in its bits. */
+    uint64_t timeout_bits;
+} waiters[] = {
 #ifdef SYS_epoll_wait
-        SYS_epoll_wait,
+    {SYS_epoll_wait, 3, UINT32_MAX, UINT32_MAX},
 #endif
-        SYS_epoll_pwait, NUMBER_OF_EPOLL_PWAIT2, SYS_rt_sigtimedwait,
-        SYS_semop,       SYS_semtimedop,         SYS_io_getevents};
-    for (size_t i = 0; i < COUNT_OF(waiters); i++)
-        if (waiters[i] == number)
-            return true;
+    {SYS_epoll_pwait, 3, UINT32_MAX, UINT32_MAX}, {NUMBER_OF_EPOLL_PWAIT2, 3, 0, UINT64_MAX},
+    {SYS_rt_sigtimedwait, 2, 0, UINT64_MAX},      {SYS_semop, NO_ARG, 0, 0},
+    {SYS_semtimedop, 3, 0, UINT64_MAX},           {SYS_io_getevents, 4, 0, UINT64_MAX},
+};
+
+/* A time-out starts anew, so under a stream of signals it would never end. */
+static bool may_restart(const struct syscall_return *leaving, bool can_recur)
+{
+    for (const struct waiter *each = waiters; each < waiters + COUNT_OF(waiters); each++)
+        if (each->number == leaving->number)
+            return !can_recur || each->timeout_arg == NO_ARG ||
+                   (leaving->args[each->timeout_arg] & each->timeout_bits) == each->for_ever;
     /* As on a socket with a time-out. */
-    const struct syscall *syscall = syscall_numbered(host_syscall_abi(), number);
+    const struct syscall *syscall = syscall_numbered(host_syscall_abi(), leaving->number);
     return syscall && (syscall->families & FAMILY_IO || syscall->is_for_sockets);
 }
 
+/* The signal may go to another thread, and then the exit is this one's only stop. */
 static void undo_needless_interruption(const struct stop *stop)
 {
+    bool is_failed_exit = stop->kind == STOP_SYSCALL && stop->call.op == PTRACE_SYSCALL_INFO_EXIT &&
+                          stop->call.exit.rval == -EINTR;
     struct syscall_return leaving;
-    if (get_syscall_return(stop->tid, &leaving) && leaving.result == -EINTR &&
-        only_waits(leaving.number) && !is_own_interruption(stop))
+    if ((is_failed_exit || stop->kind == STOP_SIGNAL || stop->kind == STOP_PAUSE) &&
+        get_syscall_return(stop->tid, &leaving) && leaving.result == -EINTR &&
+        may_restart(&leaving, stop->kind != STOP_PAUSE) &&
+        (is_failed_exit || !is_own_interruption(stop)))
         set_syscall_result(stop->tid, -RESTART_UNLESS_HANDLED);
 }
 
@@ -136,8 +161,7 @@ void resume_thread(const struct stop *stop, bool to_syscall)
 {
     if (stop->kind == STOP_ENDED)
         return;
-    if (stop->kind == STOP_SIGNAL || stop->kind == STOP_PAUSE)
-        undo_needless_interruption(stop);
+    undo_needless_interruption(stop);
     if (stop->kind == STOP_SYSCALL && stop->call.op == PTRACE_SYSCALL_INFO_SECCOMP)
         keep_child_traced(stop);
     long request = stop->kind == STOP_JOB ? PTRACE_LISTEN

@@ -34,7 +34,14 @@ struct stop {
 int seize_thread(int32_t tid, bool is_filtered);
 
 /* Returns 0 or an errno: EAGAIN if it may not wait, EINTR, or ECHILD if nothing is traced. */
-int next_stop(struct stop *stop, bool may_wait);
+int collect_stop(struct stop *stop, bool may_wait);
+
+/* Call it just before a collected stop is used. False if that is void, since the thread was killed.
+ */
+bool examine_stop(struct stop *stop);
+
+/* Both of those, for as long as it takes. False if nothing is traced. */
+bool next_stop(struct stop *stop);
 
 /* The new thread after STOP_CLONED, and the former id after STOP_EXECUTED; or 0. */
 int32_t other_thread_of(const struct stop *stop);

@@ -1,0 +1,7 @@
+#include "harness.h"
+
+void fuzz(struct slice input)
+{
+    if (slice_starts(input, "{"))
+        run_some_command(input.size, file_holding(input), "testdata/unwind");
+}

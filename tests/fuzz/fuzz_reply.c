@@ -1,0 +1,32 @@
+/* An engine's replies, the addresses in them, and the other JSON that is read by hand. */
+#include "harness.h"
+#include "model/fields.h"
+#include "output/engine/address.h"
+#include "output/engine/reply.h"
+
+static bool write_field(void *context, const struct field *field)
+{
+    add_field_value(context, field);
+    return true;
+}
+
+void fuzz(struct slice input)
+{
+    struct error error;
+    struct reply reply = {0};
+    struct buffer text = {0};
+    struct buffer scratch = {0};
+    reply_add_page(&reply, input, &error);
+    server_of_url(buffer_string(&reply.next_uri), &scratch);
+    reply_deinit(&reply);
+
+    walk_stored_fields(input, &scratch, write_field, &text);
+
+    struct engine_address address = {0};
+    buffer_set(&text, input);
+    if (engine_address_parse(&address, buffer_string(&text), &error))
+        add_table_name(&scratch, &address, input.size % 2);
+    engine_address_deinit(&address);
+    buffer_deinit(&text);
+    buffer_deinit(&scratch);
+}
