@@ -23,6 +23,8 @@ void profile_init(struct profile *profile, unsigned parts)
 {
     *profile = (struct profile){.parts = parts};
     table_init(&profile->other_rows, sizeof(uint32_t));
+    /* Loops add the count to it, which C forbids for NULL. */
+    RESERVE(profile->rows, profile->row_capacity, 1);
 }
 
 void profile_deinit(struct profile *profile)

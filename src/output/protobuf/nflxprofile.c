@@ -51,8 +51,8 @@ static uint64_t count_samples(struct writer *writer, const struct series *series
 {
     uint64_t count = 0;
     uint64_t idle = 0;
-    for (const struct series_point *point = series->points; point < series->points + series->count;
-         point++) {
+    for (size_t at = 0; at < series->count; at++) {
+        const struct series_point *point = &series->points[at];
         uint64_t *sum = writer->leaves[point->row].node == IDLE_NODE ? &idle : &count;
         *sum = saturating_add(*sum, take_samples(writer, point));
     }
@@ -95,8 +95,8 @@ static void add_samples(struct writer *writer, const struct series *series)
     uint64_t start = series->count ? series->points[0].time : 0;
     uint64_t now = start;
     uint64_t last_shown = start;
-    for (const struct series_point *point = series->points; point < series->points + series->count;
-         point++) {
+    for (size_t at = 0; at < series->count; at++) {
+        const struct series_point *point = &series->points[at];
         writer->untimed += point->time == UNKNOWN_TIME;
         now = point->time == UNKNOWN_TIME ? now : point->time;
         if (writer->leaves[point->row].node == IDLE_NODE)
