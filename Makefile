@@ -2,7 +2,9 @@
 # make test       runs the tests; SANITIZE=address,undefined builds them apart, with sanitizers
 # make lint       runs the formatter's check, the linters and the type checker
 # make bench      measures speed and memory (docs/performance.md)
-# make install    honours PREFIX and DESTDIR
+# make install    honours PREFIX, DESTDIR, CC, CFLAGS and LDFLAGS, as uninstall does
+# make deb        builds a Debian package, and make dist a tarball of the sources, in $(BUILD)
+# make manual     rewrites the manual page from --help
 # None of these installs a package. They name what is missing.
 
 VERSION := 0.1.0
@@ -53,14 +55,15 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter tests/unit/test_%,$(UNIT_SOURCES)))
 
-.PHONY: all fuzzers test unit-test e2e-test lint format bench install uninstall clean
-.PHONY: packages-build packages-test packages-lint packages-bench
+.PHONY: all fuzzers test unit-test e2e-test lint format bench manual install uninstall deb dist clean
+PACKAGE_CHECKS := $(addprefix packages-,build exports test lint bench package)
+.PHONY: $(PACKAGE_CHECKS)
 .SECONDARY:
 
 all: $(PROGRAMS)
 	@$(if $(word 2,$(HELPERS)),:,echo 'Built without HDF5 or Trino export; to add them: scripts/packages install exports' >&2)
 
-packages-build packages-test packages-lint packages-bench: packages-%:
+$(PACKAGE_CHECKS): packages-%:
 	@CC='$(CC) $(CPPFLAGS)' PYTHON='$(PYTHON)' scripts/packages check $*
 
 $(PROGRAMS): $(BUILD)/%: $(BUILD)/src/cli/programs/%.o $(SHARED_OBJECTS)
@@ -116,7 +119,7 @@ TIDY_TARGETS := $(addprefix tidy/,$(SOURCES) $(filter tests/%.c,$(C_FILES)))
 
 lint: $(TIDY_TARGETS) | packages-lint
 	clang-format --dry-run --Werror $(C_FILES)
-	shellcheck $(SHELL_SCRIPTS)
+	shellcheck --shell=bash $(SHELL_SCRIPTS) share/syscollapse.bash
 	NODE_PATH=/usr/share/nodejs eslint --format unix --max-warnings 0 $(PAGE)
 	tsc --project $(PAGE)
 	$(PYTHON) -m flake8 python scripts tests
@@ -134,18 +137,45 @@ BENCH_DIR ?= $(BUILD)/bench
 bench: $(PROGRAMS) | packages-bench
 	$(PYTHON) scripts/bench/run.py $< $(BENCH_DIR) $(BENCH)
 
+manual: $(BUILD)/syscollapse
+	$(PYTHON) scripts/make-manual.py $< >share/syscollapse.1
+
 HELPER_DIR = $(PREFIX)/libexec/syscollapse
+DATA_DIR = $(PREFIX)/share
+DOC_DIR = $(DATA_DIR)/doc/syscollapse
+MANUAL_PAGE = $(DATA_DIR)/man/man1/syscollapse.1
+BASH_COMPLETION = $(DATA_DIR)/bash-completion/completions/syscollapse
+ZSH_DIR ?= $(DATA_DIR)/zsh/site-functions
 PYTHON_DIR ?= $(shell $(PYTHON) scripts/python-dir.py '$(PREFIX)' 2>/dev/null || echo '$(PREFIX)/lib/python3/dist-packages')
 
-install: $(PROGRAMS)
-	@$(if $(word 2,$(HELPERS)),:,echo 'Built without HDF5 or Trino export; to add them: scripts/packages install exports' >&2)
-	install -D -m 755 -t '$(DESTDIR)$(PREFIX)/bin' $<
+install: all
+	install -D -m 755 -t '$(DESTDIR)$(PREFIX)/bin' $(BUILD)/syscollapse
 	$(if $(strip $(HELPERS)),install -D -m 755 -t '$(DESTDIR)$(HELPER_DIR)' $(HELPERS))
 	install -D -m 644 -t '$(DESTDIR)$(PYTHON_DIR)/syscollapse' python/syscollapse/*.py python/syscollapse/py.typed
+	install -D -m 644 share/syscollapse.1 '$(DESTDIR)$(MANUAL_PAGE)'
+	install -D -m 644 share/syscollapse.bash '$(DESTDIR)$(BASH_COMPLETION)'
+	install -D -m 644 -t '$(DESTDIR)$(ZSH_DIR)' share/_syscollapse
+	install -D -m 644 -t '$(DESTDIR)$(DOC_DIR)' README.md LICENSE
+	install -D -m 644 -t '$(DESTDIR)$(DOC_DIR)/docs' docs/*.md
+	install -D -m 644 -t '$(DESTDIR)$(DOC_DIR)/docs/images' docs/images/*
 
 uninstall:
-	rm -f '$(DESTDIR)$(PREFIX)/bin/syscollapse'
-	rm -rf '$(DESTDIR)$(HELPER_DIR)' '$(DESTDIR)$(PYTHON_DIR)/syscollapse'
+	rm -f '$(DESTDIR)$(PREFIX)/bin/syscollapse' '$(DESTDIR)$(MANUAL_PAGE)'
+	rm -f '$(DESTDIR)$(BASH_COMPLETION)' '$(DESTDIR)$(ZSH_DIR)/_syscollapse'
+	rm -rf '$(DESTDIR)$(HELPER_DIR)' '$(DESTDIR)$(PYTHON_DIR)/syscollapse' '$(DESTDIR)$(DOC_DIR)'
+
+deb: all | packages-exports packages-package
+	rm -rf $(BUILD)/deb
+	$(MAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr PYTHON_DIR=/usr/lib/python3/dist-packages \
+		ZSH_DIR=/usr/share/zsh/vendor-completions
+	scripts/make-deb $(BUILD)/deb $(VERSION)
+
+DISTRIBUTED := .ci .clang-format .clang-tidy LICENSE Makefile README.md docs python scripts setup.cfg \
+	share src testdata tests
+dist:
+	@mkdir -p $(BUILD)
+	tar -czf $(BUILD)/syscollapse-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --numeric-owner \
+		--exclude=__pycache__ --transform='s,^,syscollapse-$(VERSION)/,' $(DISTRIBUTED)
 
 clean:
 	rm -rf build

@@ -4,10 +4,7 @@
 
 #include "util/memory.h"
 
-static const struct {
-    const char *name;
-    uint8_t families;
-} family_selectors[] = {
+const struct family_selector family_selectors[FAMILY_SELECTOR_COUNT] = {
     {"reads", FAMILY_READS},
     {"writes", FAMILY_WRITES},
     {"io", FAMILY_IO},

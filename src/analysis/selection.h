@@ -5,6 +5,17 @@
 #include "model/profile.h"
 #include "util/error.h"
 
+enum {
+    FAMILY_SELECTOR_COUNT = 4
+};
+
+struct family_selector {
+    const char *name;
+    uint8_t families;
+};
+
+extern const struct family_selector family_selectors[FAMILY_SELECTOR_COUNT];
+
 struct syscall_choice {
     bool is_chosen;
     bool needs_entry; /* Chosen as sys_enter_NAME, so a lone exit does not count. */

@@ -10,7 +10,6 @@
 #include "output/destination.h"
 
 struct command_row {
-    const char *name;
     enum command command;
     const char *usage;
     enum exit_status (*run)(struct options *options);
@@ -18,12 +17,9 @@ struct command_row {
 
 /* The first is the default. */
 static const struct command_row commands[] = {
-    {"collapse", COMMAND_COLLAPSE, collapse_usage, run_collapse},
-    {"record", COMMAND_RECORD, record_usage, run_record},
-    {"export", COMMAND_EXPORT, export_usage, run_export},
-    {"report", COMMAND_REPORT, report_usage, run_report},
-    {"flame", COMMAND_FLAME, flame_usage, run_flame},
-    {"diff", COMMAND_DIFF, diff_usage, run_diff},
+    {COMMAND_COLLAPSE, collapse_usage, run_collapse}, {COMMAND_RECORD, record_usage, run_record},
+    {COMMAND_EXPORT, export_usage, run_export},       {COMMAND_REPORT, report_usage, run_report},
+    {COMMAND_FLAME, flame_usage, run_flame},          {COMMAND_DIFF, diff_usage, run_diff},
 };
 
 static void print_help(const struct command_row *row, FILE *file)
@@ -83,7 +79,7 @@ int main(int argc, char **argv)
 
     for (const struct command_row *row = commands; argc > 1 && row < commands + COUNT_OF(commands);
          row++)
-        if (strcmp(argv[1], row->name) == 0)
+        if (strcmp(argv[1], command_names[__builtin_ctz(row->command)]) == 0)
             return run(row, argc, argv, 1);
     return run(commands, argc, argv, 0);
 }

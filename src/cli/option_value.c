@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cli/suggestion.h"
 #include "util/buffer.h"
 #include "util/number.h"
 
@@ -30,9 +31,13 @@ bool parse_choice(struct slice word, const char *const *names, size_t count, siz
             return true;
 
     struct buffer list = {0};
-    for (size_t i = 0; i < count; i++)
+    struct suggestion suggestion = {.given = word};
+    for (size_t i = 0; i < count; i++) {
         buffer_printf(&list, "%s%s", i ? ", " : "", names[i]);
-    fail(error, "'%.*s' is not one of: %s", (int)word.size, word.data, buffer_string(&list));
+        suggestion_consider(&suggestion, "", names[i]);
+    }
+    fail(error, "'%.*s' is not one of: %s%s", (int)word.size, word.data, buffer_string(&list),
+         suggestion.question);
     buffer_deinit(&list);
     return false;
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/option_table.h"
+#include "cli/suggestion.h"
 
 enum {
     DEFAULT_THREAD_LIMIT = 4, /* Reading is serial, so more rarely help. */
@@ -33,20 +34,60 @@ void options_add_input(struct options *options, const char *path)
     options->inputs[options->input_count++] = path;
 }
 
+const char *const command_names[COMMAND_COUNT] = {"collapse", "record", "export",
+                                                  "report",   "flame",  "diff"};
+
+static struct suggestion suggest_word(const struct options *options, struct slice word)
+{
+    static const char *const prefixes[] = {"", "sys_enter_", "sys_exit_"};
+    struct suggestion suggestion = {.given = word};
+    for (size_t i = 0; i < COMMAND_COUNT && options->command == COMMAND_COLLAPSE; i++)
+        suggestion_consider(&suggestion, "", command_names[i]);
+    for (size_t i = 0; i < FAMILY_SELECTOR_COUNT; i++)
+        suggestion_consider(&suggestion, "", family_selectors[i].name);
+    for (size_t i = 0; i < syscall_count * COUNT_OF(prefixes); i++)
+        if (syscalls[i / COUNT_OF(prefixes)].families)
+            suggestion_consider(&suggestion, prefixes[i % COUNT_OF(prefixes)],
+                                syscalls[i / COUNT_OF(prefixes)].name);
+    return suggestion;
+}
+
+/* For a word that is no selector and no file. Fails if it looks like anything but a file's name. */
+static bool check_stray_word(const struct options *options, const char *word, struct error *error)
+{
+    struct slice name = slice_of(word);
+    struct syscall_event role = syscall_event_of(name);
+    slice_drop_prefix(&name, "syscalls:");
+    struct suggestion suggestion = suggest_word(options, name);
+    if (role.phase != NOT_A_SYSCALL && !role.is_raw)
+        return fail(error, "'%s' is not an I/O syscall's event; to count it, use -e syscalls:%s%s",
+                    word, name.data, suggestion.question);
+    if (suggestion.question[0] && suggestion.distance == 0)
+        return fail(error, "the command must come first: syscollapse %s ...", word);
+    return !suggestion.question[0] ||
+           fail(error, "'%s' is no file, command or selector%s", word, suggestion.question);
+}
+
 static bool take_positional(struct options *options, const char *word, struct error *error)
 {
     if (selection_add_selector(&options->selection, word))
         return true;
-    struct slice name = slice_of(word);
-    struct syscall_event role = syscall_event_of(name);
-    if (role.phase != NOT_A_SYSCALL && !role.is_raw && access(word, F_OK) != 0 &&
-        !slice_find_char(name, '.')) {
-        slice_drop_prefix(&name, "syscalls:");
-        return fail(error, "'%s' is not an I/O syscall's event; to count it, use -e syscalls:%s",
-                    word, name.data);
-    }
+    if (!strchr(word, '.') && access(word, F_OK) != 0 && !check_stray_word(options, word, error))
+        return false;
     options_add_input(options, word);
     return true;
+}
+
+static bool refuse_option(const struct options *options, const char *word, struct error *error)
+{
+    struct slice given = slice_of(word);
+    struct suggestion suggestion = {.given = slice_split(&given, "=")};
+    for (const struct option_row *row = option_rows; row < option_rows + option_row_count; row++)
+        if (row->commands & options->command)
+            suggestion_consider(&suggestion, "--", row->name);
+    return fail(error, "unknown option '%s'; see syscollapse %s%s--help%s", word,
+                options->command_name ? options->command_name : "",
+                options->command_name ? " " : "", suggestion.question);
 }
 
 static const struct option_row *row_of(enum command command, int code)
@@ -68,9 +109,7 @@ static bool take_option(struct options *options, int code, const char *word, str
     if (row && slice_drop_prefix(&given, "--") && !slice_is(slice_split(&given, "="), row->name))
         row = NULL;
     if (!row)
-        return fail(error, "unknown option '%s'; see syscollapse %s%s--help", word,
-                    options->command_name ? options->command_name : "",
-                    options->command_name ? " " : "");
+        return refuse_option(options, word, error);
     if (code == ':')
         return fail(error, "%s needs a value: %s", word, row->value_name);
 

@@ -19,6 +19,13 @@ enum command {
     COMMANDS_WITH_FINDINGS = COMMAND_RECORD | COMMAND_REPORT | COMMAND_FLAME,
 };
 
+enum {
+    COMMAND_COUNT = 6
+};
+
+/* In the order of their bits. */
+extern const char *const command_names[COMMAND_COUNT];
+
 struct options {
     enum command command;
     char **arguments;         /* All of the process's. For main to set. */

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "output/litter.h"
 #include "util/buffer.h"
 
 static bool is_standard_stream(const char *path)
@@ -75,6 +76,7 @@ static FILE *open_draft(struct destination *destination, const char *path, mode_
     int fd = mkostemp(destination->draft_path, O_CLOEXEC);
     if (fd < 0)
         return NULL;
+    litter_add(destination->draft_path);
     fchmod(fd, mode);
     FILE *file = fdopen(fd, "w");
     if (!file)
@@ -84,6 +86,7 @@ static FILE *open_draft(struct destination *destination, const char *path, mode_
 
 static void free_paths(struct destination *destination)
 {
+    litter_forget(destination->draft_path);
     free(destination->final_path);
     free(destination->draft_path);
 }

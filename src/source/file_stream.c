@@ -11,19 +11,43 @@ enum {
     PIPE_SIZE = 1 << 20
 };
 
+enum {
+    SECONDS_FOR_A_WRITER = 3
+};
+
 struct file_stream {
     struct stream stream;
     int fd;
     bool is_whole_file;
+    bool awaits_writer; /* A FIFO reads as empty until one has come. */
     uint64_t done;
     uint64_t total;
     struct progress progress;
 };
 
+/* One that is silent shows only in that a read would wait. tee tells that without taking a byte. */
+static bool has_writer(struct file_stream *file)
+{
+    file->awaits_writer = false;
+    int spare[2];
+    if (poll(&(struct pollfd){.fd = file->fd, .events = POLLIN}, 1, SECONDS_FOR_A_WRITER * 1000) !=
+            0 ||
+        pipe2(spare, O_CLOEXEC) != 0)
+        return true;
+    bool is_deserted = tee(file->fd, spare[1], 1, SPLICE_F_NONBLOCK) == 0;
+    close(spare[0]);
+    close(spare[1]);
+    return !is_deserted ||
+           fail(&file->stream.damage,
+                "nothing writes to this FIFO; to wait for a writer, redirect it with <");
+}
+
 static size_t fill_from_file(struct stream *stream, char *out, size_t size)
 {
     struct file_stream *file = (struct file_stream *)stream;
     ssize_t got;
+    if (file->awaits_writer && !has_writer(file))
+        return 0;
     while ((got = read(file->fd, out, size)) < 0) {
         if (errno == EAGAIN) {
             poll(&(struct pollfd){.fd = file->fd, .events = POLLIN}, 1, -1);
@@ -46,12 +70,18 @@ static void close_file(struct stream *stream)
 struct stream *file_stream_create(const char *path, struct progress progress, struct error *error)
 {
     bool is_stdin = strcmp(path, "-") == 0;
-    int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                      : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0) {
         fail(error, "%s: %s", is_stdin ? "standard input" : path, strerror(errno));
         if (fd >= 0)
             close(fd);
+        return NULL;
+    }
+    if (!is_stdin && (S_ISBLK(status.st_mode) || S_ISCHR(status.st_mode)) && !isatty(fd)) {
+        fail(error, "%s: it is a device, not a recording", path);
+        close(fd);
         return NULL;
     }
     if (S_ISFIFO(status.st_mode))
@@ -61,6 +91,7 @@ struct stream *file_stream_create(const char *path, struct progress progress, st
     file->stream.fill = fill_from_file;
     file->stream.release = close_file;
     file->fd = fd;
+    file->awaits_writer = !is_stdin && S_ISFIFO(status.st_mode);
     file->total = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
     file->is_whole_file = file->total && lseek(fd, 0, SEEK_CUR) == 0;
     file->progress = progress;

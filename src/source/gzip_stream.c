@@ -4,7 +4,7 @@
 #include <zlib.h>
 
 enum {
-    INPUT_STEP = 64 << 10,
+    INPUT_STEP = 16 << 10,
     OUTPUT_STEP = 1 << 30,
     GZIP_WINDOW_BITS = 16 + MAX_WBITS
 };

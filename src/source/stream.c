@@ -17,7 +17,14 @@ void stream_destroy(struct stream *stream)
 static size_t fill(struct stream *stream, char *out, size_t size)
 {
     size_t filled = stream->ended ? 0 : stream->fill(stream, out, size);
-    stream->ended = filled == 0;
+    stream->given += filled;
+    const struct stream *bottom = stream;
+    while (bottom->below)
+        bottom = bottom->below;
+    bool is_bomb = filled && is_decompression_bomb(bottom->given, stream->given);
+    if (is_bomb)
+        fail(&stream->damage, BOMB_CAUSE);
+    stream->ended = filled == 0 || is_bomb;
     return filled;
 }
 

@@ -16,11 +16,21 @@ struct stream {
     void (*release)(struct stream *stream); /* May be NULL. */
     struct stream *below;                   /* Owned. NULL in the bottom layer. */
 
+    uint64_t given; /* By `fill`, so far. */
     struct buffer ahead;
     size_t ahead_taken;
     bool ended;
     struct error damage; /* Why this layer ended early; empty if it did not. */
 };
+
+/* No recording compresses this well, and reading on would take time and disk without end. */
+#define BOMB_CAUSE \
+    "the compressed data expands over 4,096 times; if it is sound, decompress it first"
+
+static inline bool is_decompression_bomb(uint64_t packed_size, uint64_t size)
+{
+    return size > 64 << 20 && size / 4096 > packed_size;
+}
 
 /* Closes every layer. */
 void stream_destroy(struct stream *stream);

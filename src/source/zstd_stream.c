@@ -3,7 +3,7 @@
 #include <zstd.h>
 
 enum {
-    INPUT_STEP = 128 << 10
+    INPUT_STEP = 16 << 10
 };
 
 struct zstd_decoder *zstd_decoder_create(void)

@@ -4,44 +4,74 @@
 #include <setjmp.h>
 #include <stdlib.h>
 
+#include "util/fault_guard.h"
 #include "util/number.h"
 
 enum {
     RUST_HASH_SIZE = sizeof "::h0123456789abcdef" - 1,
+    /* Each reference to an earlier part can multiply the work. */
+    HARMLESS_REFERENCES = 24,
     MAX_D_SYMBOL_SIZE = 1024, /* libiberty's D demangler cannot be stopped half-way. */
 };
 
 typedef int demangler(const char *mangled, int options, demangle_callbackref emit, void *context);
 
-struct bounded_output {
-    struct buffer *out;
-    size_t start;
+struct attempt {
+    demangler *run;
+    const char *mangled;
+    int options;
+    char *room; /* For MAX_DEMANGLED_SIZE bytes. */
+    size_t size;
+    bool has_succeeded;
     jmp_buf too_long;
 };
 
 static void emit_bounded(const char *text, size_t size, void *context)
 {
-    struct bounded_output *output = context;
-    if (output->out->size - output->start + size > MAX_DEMANGLED_SIZE)
-        longjmp(output->too_long, 1);
+    struct attempt *attempt = context;
+    if (attempt->size + size > MAX_DEMANGLED_SIZE)
+        longjmp(attempt->too_long, 1);
     if (size)
-        buffer_add(output->out, (struct slice){text, size});
+        memcpy(attempt->room + attempt->size, text, size);
+    attempt->size += size;
 }
 
-static bool run_bounded(demangler *run, const char *mangled, int options, struct buffer *out)
+static void make_attempt(void *context)
 {
-    struct bounded_output output = {.out = out, .start = out->size};
-    if (setjmp(output.too_long) == 0) {
-        if (run(mangled, options, emit_bounded, &output))
-            return true;
-    }
-    out->size = output.start;
-    return false;
+    struct attempt *attempt = context;
+    if (setjmp(attempt->too_long) == 0)
+        attempt->has_succeeded =
+            attempt->run(attempt->mangled, attempt->options, emit_bounded, attempt);
+}
+
+static bool has_many_references(const char *mangled, char mark)
+{
+    size_t count = 0;
+    for (; *mangled; mangled++)
+        count += *mangled == mark;
+    return count > HARMLESS_REFERENCES;
+}
+
+/* With `may_dawdle`, it could search without end and emit nothing, as for a C++ parameter pack. */
+static bool run_bounded(demangler *run, bool may_dawdle, const char *mangled, int options,
+                        struct buffer *out)
+{
+    struct attempt attempt = {.run = run,
+                              .mangled = mangled,
+                              .options = options,
+                              .room = buffer_room(out, MAX_DEMANGLED_SIZE)};
+    if (may_dawdle)
+        run_briefly(make_attempt, &attempt);
+    else
+        make_attempt(&attempt);
+    out->size += attempt.has_succeeded ? attempt.size : 0;
+    return attempt.has_succeeded;
 }
 
 static int demangle_d(const char *mangled, int options, demangle_callbackref emit, void *context)
 {
-    char *text = strlen(mangled) <= MAX_D_SYMBOL_SIZE ? dlang_demangle(mangled, options) : NULL;
+    bool is_safe = strlen(mangled) <= MAX_D_SYMBOL_SIZE && !has_many_references(mangled, 'Q');
+    char *text = is_safe ? dlang_demangle(mangled, options) : NULL;
     bool fits = text && strlen(text) <= MAX_DEMANGLED_SIZE;
     if (fits)
         emit(text, strlen(text), context);
@@ -52,9 +82,10 @@ static int demangle_d(const char *mangled, int options, demangle_callbackref emi
 static bool demangle_mangled(const char *mangled, int options, struct buffer *out)
 {
     /* Rust comes first, because its legacy names are valid C++ names too. */
-    return run_bounded(rust_demangle_callback, mangled, options, out) ||
-           run_bounded(cplus_demangle_v3_callback, mangled, options, out) ||
-           run_bounded(demangle_d, mangled, options, out);
+    return run_bounded(rust_demangle_callback, false, mangled, options, out) ||
+           run_bounded(cplus_demangle_v3_callback, has_many_references(mangled, 'S'), mangled,
+                       options, out) ||
+           run_bounded(demangle_d, false, mangled, options, out);
 }
 
 static struct slice without_rust_hash(struct slice name)

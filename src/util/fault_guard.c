@@ -7,7 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "util/clock.h"
 #include "util/memory.h"
+
+#define BRIEF_TIME (100 * MILLISECOND)
 
 static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
 
@@ -22,6 +25,8 @@ static void on_fault(int signal_number, siginfo_t *info, void *unused)
     (void)unused;
     if (escape)
         siglongjmp(*escape, 1);
+    if (info->si_code == SI_TIMER)
+        return;
     if (signal_number == SIGBUS && info->si_code == BUS_ADRERR && zeroed_page_size) {
         char *page = (char *)info->si_addr - (uintptr_t)info->si_addr % zeroed_page_size;
         if (mmap(page, zeroed_page_size, PROT_READ | PROT_WRITE,
@@ -54,6 +59,21 @@ bool run_guarded(void (*work)(void *context), void *context)
     work(context);
     escape = outer;
     return true;
+}
+
+bool run_briefly(void (*work)(void *context), void *context)
+{
+    pthread_once(&handlers_once, install_handlers);
+    struct sigevent alarm = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGFPE};
+    alarm._sigev_un._tid = gettid();
+    timer_t timer;
+    bool has_timer = timer_create(CLOCK_THREAD_CPUTIME_ID, &alarm, &timer) == 0;
+    if (has_timer)
+        timer_settime(timer, 0, &(struct itimerspec){.it_value = {0, BRIEF_TIME}}, NULL);
+    bool ok = run_guarded(work, context);
+    if (has_timer)
+        timer_delete(timer);
+    return ok;
 }
 
 void survive_shrinking_files(void)

@@ -48,6 +48,7 @@ void sql_open(struct sql *sql, const char *path, enum sql_access access)
     /* A reader that looks in between two connections must not end a recording. */
     if (access != SQL_READ)
         sqlite3_busy_timeout(sql->handle, WRITER_PATIENCE_MILLISECONDS);
+    sqlite3_drop_modules(sql->handle, NULL);
     sqlite3_db_config(sql->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(sql->handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_db_config(sql->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);

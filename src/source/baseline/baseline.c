@@ -10,7 +10,7 @@
 enum {
     SNIFF_SIZE = 256,
     READ_STEP = 1 << 20,
-    LARGEST_PIECE = 1 << 30, /* Of a file that was reformatted, and so is held in memory. */
+    LARGEST_PIECE = 256 << 20, /* Of a file that was reformatted, and so is held in memory. */
 };
 
 struct baseline_reader {
@@ -196,7 +196,10 @@ static bool read_either_layout(struct baseline_reader *reader, struct error *err
         for (size_t got = READ_STEP; got == READ_STEP && text.size < LARGEST_PIECE;
              text.size += got)
             got = stream_read(reader->stream, buffer_room(&text, READ_STEP), READ_STEP);
-        ok = take_text(reader, buffer_slice(&text), error);
+        ok = text.size < LARGEST_PIECE
+                 ? !stream_damage(reader->stream) && take_text(reader, buffer_slice(&text), error)
+                 : fail(error, "%s: a baseline over 256 MiB must be laid out as export wrote it",
+                        reader->reading->name);
     }
     buffer_deinit(&text);
     return ok;

@@ -173,6 +173,7 @@ static void read_problems(struct lookup *lookup)
     struct sqlite3_stmt *rows = sql_prepare(lookup->sql, "SELECT kind, message FROM problems");
     for (struct sql_value values[2]; sql_next(lookup->sql, rows, values, COUNT_OF(values));)
         add_stored_problem(health, text_or_empty(values[0]), text_or_empty(values[1]));
+    lookup_end_table(lookup, "problems");
 }
 
 static void read_health(struct lookup *lookup, uint64_t events_before)

@@ -139,6 +139,7 @@ static void take_compressed(struct framing *framing, const struct record *record
         struct zstd_step step = zstd_decode(framing->zstd, &input, block->data + block->size,
                                             HEAP_BLOCK_SIZE - block->size);
         block->size += step.size;
+        framing->inflated_size += step.size;
         may_have_more = input.size || block->size == HEAP_BLOCK_SIZE;
         for (struct record found; find_record(framing, inner, block->size, &found);
              inner->position += found.size)
@@ -146,6 +147,12 @@ static void take_compressed(struct framing *framing, const struct record *record
         if (step.problem || in.overrun) {
             report(framing, &framing->outer,
                    "the compressed data is damaged, and the rest of it is left out");
+            inner->is_broken = true;
+        } else if (is_decompression_bomb(framing->outer.block->offset + framing->outer.position +
+                                             record->size,
+                                         framing->inflated_size)) {
+            report(framing, &framing->outer,
+                   "the compressed data expands over 4,096 times, and the rest of it is left out");
             inner->is_broken = true;
         }
     }

@@ -22,6 +22,7 @@ struct framing {
     struct record_source outer;
     struct record_source inner;
     struct zstd_decoder *zstd;
+    uint64_t inflated_size;
     struct buffer tracing_data;
 };
 

@@ -339,6 +339,11 @@ size_t text_parse(struct text_parser *parser, struct slice text, size_t limit, b
              prefetched < wanted && prefetched < text.size; prefetched += CACHE_LINE)
             __builtin_prefetch(text.data + prefetched);
 
+        if (*next == '\n') {
+            batch->line_count++;
+            next++;
+            continue;
+        }
         struct text_cursor cursor = {.at = next, .piece = &piece};
         size_t items_before = batch->count;
         size_t lines = read_record(parser, &cursor);

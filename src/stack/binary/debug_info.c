@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "util/byte_cursor.h"
 #include "util/table.h"
 
 /*
@@ -36,9 +37,18 @@ struct debug_info {
     struct table functions; /* A unit's offset -> struct die_index */
 };
 
+/* dwz moves what binaries share into a file that they name. libdw would open even a FIFO. */
+static bool names_odd_file(const struct elf_file *file)
+{
+    struct byte_cursor link = bytes_of(elf_file_section(file, ".gnu_debugaltlink").bytes);
+    struct slice name = bytes_string(&link);
+    struct stat status;
+    return !link.overrun && stat(name.data, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
 struct debug_info *debug_info_create(struct elf_file *file, bool needs_lines)
 {
-    Dwarf *dwarf = elf_file_prepare_dwarf(file, needs_lines)
+    Dwarf *dwarf = !names_odd_file(file) && elf_file_prepare_dwarf(file, needs_lines)
                        ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL)
                        : NULL;
     if (!dwarf)
