@@ -126,15 +126,15 @@ class Inputs:
         data = self.kept("paired.data", lambda path: self.record_sqlite(path, options))
         return self.kept("paired.txt", lambda path: self.write_repeated(path, self.text_of(data)))
 
-    def unique_text(self) -> Path:
+    def unique_text(self, scale: int = 1) -> Path:
         def make(path: Path) -> None:
             samples = self.pread_samples()
             with path.open("wb") as out:
-                for number in range(UNIQUE_STACKS):
+                for number in range(scale * UNIQUE_STACKS):
                     root = f"\t{number:16x} caller_{number}+0x10 (/opt/bench/app)\n\n"
                     out.write(samples[number % len(samples)] + root.encode())
 
-        return self.kept("unique.txt", make)
+        return self.kept("unique.txt" if scale == 1 else f"unique-{scale}.txt", make)
 
     def without_payloads(self, text: Path) -> Path:
         def make(path: Path) -> None:

@@ -8,6 +8,7 @@ import exports
 import gate
 import page
 import recording
+import scale
 from inputs import Inputs
 from measure import Command, Entrant, Measurement, print_ratio, race
 
@@ -125,6 +126,7 @@ BENCHMARKS: dict[str, Callable[[Path, Inputs], None]] = {
     "cpu": cpu,
     "processes": processes,
     "memory": memory,
+    "scale": scale.tenfold,
     "page": page.opening,
     "diff": gate.comparing,
     "export": exports.files,

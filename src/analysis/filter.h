@@ -41,8 +41,10 @@ void filter_add_fd(struct filter *filter, int32_t fd);
 void filter_add_file(struct filter *filter, const char *glob);
 void filter_deinit(struct filter *filter);
 
-/* Call before filter_passes, and for each other store. Frames are matched without lines, addresses
- * or marks. */
+/*
+ * Call before filter_passes, and for each other store. Frames are matched without lines, addresses
+ * or marks.
+ */
 void filter_start(struct filter *filter, const struct store *store, struct naming naming);
 
 static inline bool filter_is_active(const struct filter *filter)

@@ -4,8 +4,10 @@
 
 #include "analysis/collector.h"
 
-/* For a struct call_sink, with the collector as its context. It takes calls that are not selected
- * too. */
+/*
+ * For a struct call_sink, with the collector as its context. It takes calls that are not selected
+ * too.
+ */
 void sum_any_call(void *context, const struct call *call);
 
 /* These take only what is selected. The first is for an event with `summed` set. */

@@ -1,10 +1,8 @@
 #include "cli/flame.h"
 
 #include "cli/format_choice.h"
-#include "cli/health_notes.h"
 #include "cli/load.h"
 #include "cli/message.h"
-#include "cli/selection_notes.h"
 #include "output/destination.h"
 #include "output/flame/html.h"
 #include "output/flame/svg.h"
@@ -57,9 +55,7 @@ static enum exit_status write_result(struct loaded *loaded, const struct options
     struct destination out;
     if (!destination_open(&out, options->output, &error))
         return print_failure(&error);
-    struct notes notes = {0};
-    judge_health(&notes, &loaded->health);
-    add_selection_notes(&notes, &loaded->collector, options);
+    struct notes notes = judge_loaded(loaded, options);
     struct flame flame;
     flame_init(&flame, &loaded->collector, &options->layout,
                options->has_weight ? options->weight : WEIGHT_COUNT);

@@ -122,6 +122,14 @@ enum exit_status load_and_write(struct options *options,
     return status;
 }
 
+struct notes judge_loaded(const struct loaded *loaded, const struct options *options)
+{
+    struct notes notes = {0};
+    judge_health(&notes, &loaded->health);
+    add_selection_notes(&notes, &loaded->collector, options);
+    return notes;
+}
+
 void print_all_notes(const struct loaded *loaded, const struct options *options)
 {
     struct notes notes = {0};

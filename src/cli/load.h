@@ -6,6 +6,7 @@
 #include "analysis/site.h"
 #include "cli/options.h"
 #include "cli/status.h"
+#include "model/notes.h"
 
 /* The members point at each other, so it must not be moved. */
 struct loaded {
@@ -45,5 +46,8 @@ enum exit_status load_and_write(struct options *options,
 
 /* On the selection and on health. */
 void print_all_notes(const struct loaded *loaded, const struct options *options);
+
+/* The verdict on its health, and all notes. The caller deinitialises them. */
+struct notes judge_loaded(const struct loaded *loaded, const struct options *options);
 
 #endif

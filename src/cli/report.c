@@ -1,10 +1,8 @@
 #include "cli/report.h"
 
 #include "cli/format_choice.h"
-#include "cli/health_notes.h"
 #include "cli/load.h"
 #include "cli/message.h"
-#include "cli/selection_notes.h"
 #include "output/destination.h"
 #include "output/report/report_json.h"
 #include "output/report/report_text.h"
@@ -33,9 +31,7 @@ static enum exit_status write_result(struct loaded *loaded, const struct options
     struct destination out;
     if (!destination_open(&out, options->output, &error))
         return print_failure(&error);
-    struct notes notes = {0};
-    judge_health(&notes, &loaded->health);
-    add_selection_notes(&notes, &loaded->collector, options);
+    struct notes notes = judge_loaded(loaded, options);
     struct report report;
     report_init(&report, &loaded->collector, &loaded->sites,
                 options->has_weight ? options->weight : WEIGHT_COUNT);

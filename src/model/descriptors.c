@@ -78,7 +78,9 @@ static string_id name_or_number(struct descriptors *descriptors, const struct or
     return store_add_string(descriptors->store, buffer_slice(text));
 }
 
-string_id descriptors_name(struct descriptors *descriptors, const struct origin *origin, int32_t fd)
+/* The file's name or kind; else "[fd 7]", "[stdout]" and the like. */
+static string_id descriptors_name(struct descriptors *descriptors, const struct origin *origin,
+                                  int32_t fd)
 {
     const struct fd_table *table = fd_table_of(&descriptors->sharing, origin);
     return name_or_number(descriptors, origin, trusted_entry(descriptors, table, fd).name, fd);

@@ -38,14 +38,11 @@ void descriptors_deinit(struct descriptors *descriptors);
 /* Forgets all threads, between inputs. */
 void descriptors_restart(struct descriptors *descriptors);
 
-/* The file's name or kind; else "[fd 7]", "[stdout]" and the like. */
-string_id descriptors_name(struct descriptors *descriptors, const struct origin *origin,
-                           int32_t fd);
-
 /* The descriptor in a sample's field "fd". `descriptors` may be NULL if no name is needed. */
 struct descriptor descriptor_in_fields(struct descriptors *descriptors, const struct event *event);
 
-/* For each call, in this order. The first two only if it has an entry; the second may be left out.
+/*
+ * For each call, in this order. The first two only if it has an entry; the second may be left out.
  */
 void descriptors_enter(struct descriptors *descriptors, struct call *call);
 void descriptors_read_path(struct descriptors *descriptors, struct call *call,

@@ -78,7 +78,8 @@ struct cpu_state {
 enum event_kind {
     EVENT_SAMPLE,
     EVENT_GAP, /* Events were lost here. No other member is set. */
-    /* These set the origin's pid and tid. A fork, which may be of a thread, sets the parent's too.
+    /*
+     * These set the origin's pid and tid. A fork, which may be of a thread, sets the parent's too.
      */
     EVENT_FORK,
     EVENT_EXEC,
@@ -136,7 +137,8 @@ struct event_sink {
     void *context;
     /* If this says no, the events of that type may come without their stacks. NULL for yes. */
     bool (*needs_stack)(void *context, const struct event_type *type);
-    /* Names each event that was recorded, with or without samples, if the input says. May be NULL.
+    /*
+     * Names each event that was recorded, with or without samples, if the input says. May be NULL.
      */
     void (*declare)(void *context, struct slice event_name);
     /* Gives a fact about the recording, such as its command line. May be NULL. */

@@ -1,4 +1,5 @@
-/* What is known of one table of descriptors, and of the working folder of the threads that use it.
+/*
+ * What is known of one table of descriptors, and of the working folder of the threads that use it.
  */
 #ifndef MODEL_FD_TABLE_H
 #define MODEL_FD_TABLE_H

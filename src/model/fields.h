@@ -9,7 +9,8 @@
 #include "model/event.h"
 #include "util/buffer.h"
 
-/* Appends nothing if there are no values. Of the program's memory, it keeps only names and paths.
+/*
+ * Appends nothing if there are no values. Of the program's memory, it keeps only names and paths.
  */
 void add_fields(struct buffer *out, const struct payload *payload);
 

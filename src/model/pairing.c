@@ -102,7 +102,8 @@ static bool take_entry(struct pairing *pairing, struct paired_thread *thread,
     return is_new;
 }
 
-/* A thread's callers cannot change during a call. Dumps of two sizes may end at different depths.
+/*
+ * A thread's callers cannot change during a call. Dumps of two sizes may end at different depths.
  */
 static bool callers_differ(const struct store *store, stack_id entry_id, stack_id exit_id)
 {

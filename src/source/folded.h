@@ -1,4 +1,5 @@
-/* The source for folded stacks. A line is one sample, whose first part stands for the thread name.
+/*
+ * The source for folded stacks. A line is one sample, whose first part stands for the thread name.
  */
 #ifndef SOURCE_FOLDED_H
 #define SOURCE_FOLDED_H

@@ -92,8 +92,10 @@ static void denoise_binary(struct buffer *out, struct slice name, enum noise noi
 
 void denoise_frame(struct buffer *out, struct slice name, enum noise noise)
 {
-    /* What a number follows in the lambdas of Java, which counts them as it runs; and of the
-     * others. */
+    /*
+     * What a number follows in the lambdas of Java, which counts them as it runs; and of the
+     * others.
+     */
     static const char *const numbered_in_runs[] = {"$$Lambda$", "Accessor", "$Proxy",
                                                    "LambdaForm$MH/", "LambdaForm$DMH/"};
     static const char *const numbered_in_builds[] = {

@@ -69,8 +69,10 @@ static bool is_listed(struct slice name, const char *list)
     return false;
 }
 
-/* "<&std::fs::File as std::io::Read>::read" belongs to its type; or if that is generic, to its
- * trait. */
+/*
+ * "<&std::fs::File as std::io::Read>::read" belongs to its type; or if that is generic, to its
+ * trait.
+ */
 static struct slice owner_of_rust_method(struct slice name)
 {
     if (!slice_drop_prefix(&name, "<"))
@@ -82,8 +84,10 @@ static struct slice owner_of_rust_method(struct slice name)
     return slice_find(slice_split(&trait, " as "), "::") ? name : trait;
 }
 
-/* A script's frame ends in its file, as in "JS:*write node:fs:12" and
- * "py::dump:/usr/lib/python3.12/json/a.py". */
+/*
+ * A script's frame ends in its file, as in "JS:*write node:fs:12" and
+ * "py::dump:/usr/lib/python3.12/json/a.py".
+ */
 static bool is_script_of_runtime(struct slice name)
 {
     if (slice_starts(name, "py::"))

@@ -40,7 +40,8 @@ void add_valid_utf8(struct buffer *out, struct slice text)
     }
 }
 
-/* Beyond ASCII: those that terminals obey, those that reorder or break a line, and XML's outcasts.
+/*
+ * Beyond ASCII: those that terminals obey, those that reorder or break a line, and XML's outcasts.
  */
 static bool is_wide_control(uint32_t code)
 {

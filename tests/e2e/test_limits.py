@@ -99,7 +99,8 @@ def test_a_fifo_as_the_shared_debug_file_of_a_binary():
     write("link", os.path.abspath("shared").encode() + bytes(21))
     add = ["objcopy", "--add-section", ".gnu_debugaltlink=link", UNWIND / "bare", "bare"]
     subprocess.run(add, check=True)
-    assert ";run;load;ask" in capped("--lines", "--symfs", ".", UNWIND / "pipe.data").out
+    folded = capped("--lines", "--symfs", ".", UNWIND / "pipe.data").out
+    assert ";run;load;ask 30\n" in folded and "bare.c" not in folded
 
 
 def altered(script):

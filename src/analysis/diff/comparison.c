@@ -42,7 +42,8 @@ static void include_doubtful(struct common_ground *ground, bool is_included)
             ground->syscalls[i].is_compared = is_included;
 }
 
-/* A syscall that text lacks was either not made or not recorded. That must not decide the verdict.
+/*
+ * A syscall that text lacks was either not made or not recorded. That must not decide the verdict.
  */
 static bool judge_either_way(struct comparison *comparison, struct notes *notes,
                              struct error *error)

@@ -31,7 +31,8 @@ void cut_names_add_whole(struct cut_names *names, string_id name, bool is_wanted
 /* The whole name, if this one is cut and only one fits. Otherwise the same. */
 string_id completed_name(const struct cut_names *names, string_id name);
 
-/* Whether the name cannot be told from a wanted one. `is_mixed` is set if others are like it too.
+/*
+ * Whether the name cannot be told from a wanted one. `is_mixed` is set if others are like it too.
  */
 bool has_wanted_namesake(const struct cut_names *names, string_id name, bool *is_mixed);
 

@@ -109,8 +109,10 @@ static bool has_site_changed(const struct mover *mover, uint32_t pair)
     return sums->of[BASE][mover->size] != sums->of[NEW][mover->size];
 }
 
-/* A function that is inlined, or ends in a jump, leaves its I/O to its caller; and the other way
- * round. */
+/*
+ * A function that is inlined, or ends in a jump, leaves its I/O to its caller; and the other way
+ * round.
+ */
 static void find_inlining(struct mover *mover)
 {
     struct table edges;

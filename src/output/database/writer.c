@@ -99,7 +99,8 @@ void database_writer_commit(struct database_writer *writer)
     sql_run(&writer->sql, "COMMIT; BEGIN EXCLUSIVE");
 }
 
-/* Leaves the connection closed, since a journal goes by the name that its database was opened by.
+/*
+ * Leaves the connection closed, since a journal goes by the name that its database was opened by.
  */
 static void close_under_final_name(struct database_writer *writer, bool is_finished)
 {

@@ -34,7 +34,8 @@ struct event_sink database_writer_sink(struct database_writer *writer);
 void database_writer_publish(struct database_writer *writer);
 void database_writer_commit(struct database_writer *writer);
 
-/* Marks it as finished, and puts it back if it was removed. Reports any failure since it was made.
+/*
+ * Marks it as finished, and puts it back if it was removed. Reports any failure since it was made.
  */
 bool database_writer_finish(struct database_writer *writer, struct error *error);
 

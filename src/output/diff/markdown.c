@@ -3,7 +3,8 @@
 #include "output/diff/wording.h"
 #include "util/utf8.h"
 
-/* As code, where no mark, mention or link means anything. Its fence is longer than any inside it.
+/*
+ * As code, where no mark, mention or link means anything. Its fence is longer than any inside it.
  */
 static void write_name(struct slice name, FILE *file)
 {

@@ -157,7 +157,8 @@ static void name_rows(struct flame *flame, struct naming naming)
     buffer_deinit(&builder.numbers);
 }
 
-/* The weight of the selectors; if they differ, or it is all zeros, the first that shows anything.
+/*
+ * The weight of the selectors; if they differ, or it is all zeros, the first that shows anything.
  */
 static void choose_weights(struct flame *flame, enum weight asked)
 {

@@ -176,7 +176,8 @@ static bool take_lines(struct baseline_reader *reader, uint64_t number, struct e
     return has_ended || fail(error, "%s:%" PRIu64 ": the baseline is cut here", name, number);
 }
 
-/* As `export` writes it, it is read line by line. Any other layout of the same JSON is read whole.
+/*
+ * As `export` writes it, it is read line by line. Any other layout of the same JSON is read whole.
  */
 static bool read_either_layout(struct baseline_reader *reader, struct error *error)
 {

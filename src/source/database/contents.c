@@ -181,7 +181,8 @@ static void read_health(struct lookup *lookup, uint64_t events_before)
     struct health *health = lookup->reading->health;
     read_problems(lookup);
 
-    /* The stored count has the events that the sink has just counted, and those that made no row.
+    /*
+     * The stored count has the events that the sink has just counted, and those that made no row.
      */
     uint64_t events_with_rows = health->events;
     health->events = events_before;

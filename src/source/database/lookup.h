@@ -30,7 +30,8 @@ const void *lookup_find(struct lookup *lookup, const struct table *table, struct
 /* The same for names, frames and stacks, with 0 for NULL. */
 uint32_t lookup_id(struct lookup *lookup, const struct table *table, struct sql_value id);
 
-/* A branch stack, as in struct cpu_state, until the next call. Too many are distinct to be loaded.
+/*
+ * A branch stack, as in struct cpu_state, until the next call. Too many are distinct to be loaded.
  */
 struct slice lookup_branches(struct lookup *lookup, struct sql_value id);
 

@@ -1,4 +1,5 @@
-/* What /proc says of a running process. It may change or end at any moment, and then reads empty.
+/*
+ * What /proc says of a running process. It may change or end at any moment, and then reads empty.
  */
 #ifndef SOURCE_LIVE_PROCFS_H
 #define SOURCE_LIVE_PROCFS_H

@@ -1,4 +1,5 @@
-/* What perf writes about a recording: in a file as features after the data, in a pipe as records.
+/*
+ * What perf writes about a recording: in a file as features after the data, in a pipe as records.
  */
 #ifndef SOURCE_PERFDATA_DESCRIPTION_H
 #define SOURCE_PERFDATA_DESCRIPTION_H

@@ -1,4 +1,5 @@
-/* Splits a recording's bytes into records: the kernel's go to be ordered, perf's are read at once.
+/*
+ * Splits a recording's bytes into records: the kernel's go to be ordered, perf's are read at once.
  */
 #ifndef SOURCE_PERFDATA_FRAMING_H
 #define SOURCE_PERFDATA_FRAMING_H

@@ -59,7 +59,8 @@ void ordering_finish(struct ordering *ordering);
 void ordering_add(struct ordering *ordering, struct block *block, size_t start,
                   const struct record *record);
 
-/* A round may overlap the next but not the one after, so this decodes up to the previous one's end.
+/*
+ * A round may overlap the next but not the one after, so this decodes up to the previous one's end.
  */
 void ordering_end_round(struct ordering *ordering);
 

@@ -34,8 +34,10 @@ struct chunker {
 void chunker_init(struct chunker *chunker, struct stream *stream, size_t step);
 void chunker_deinit(struct chunker *chunker);
 
-/* Fills `chunk`, which must not outlive the chunker. Of a line over MAX_LINE_SIZE, only enough is
- * kept to show that it is. */
+/*
+ * Fills `chunk`, which must not outlive the chunker. Of a line over MAX_LINE_SIZE, only enough is
+ * kept to show that it is.
+ */
 void chunker_next(struct chunker *chunker, struct chunk *chunk);
 
 #endif

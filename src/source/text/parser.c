@@ -333,8 +333,10 @@ size_t text_parse(struct text_parser *parser, struct slice text, size_t limit, b
     const char *next = text.data;
     size_t prefetched = 0;
     while (next < text.data + limit) {
-        /* A mapped file comes straight from memory, and the processor's own prefetch stops at each
-         * page. */
+        /*
+         * A mapped file comes straight from memory, and the processor's own prefetch stops at each
+         * page.
+         */
         for (size_t wanted = (size_t)(next - text.data) + PREFETCH_DISTANCE;
              prefetched < wanted && prefetched < text.size; prefetched += CACHE_LINE)
             __builtin_prefetch(text.data + prefetched);

@@ -18,8 +18,10 @@
 /* The result borrows `text`. */
 struct payload text_payload(struct slice text, struct syscall_event role);
 
-/* Fills a syscall event's `syscall`, `args` and `arg_count` from its payload, as far as they can be
- * read. */
+/*
+ * Fills a syscall event's `syscall`, `args` and `arg_count` from its payload, as far as they can be
+ * read.
+ */
 void decode_syscall_args(struct event *event, struct syscall_event role);
 
 #endif

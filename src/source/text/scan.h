@@ -5,8 +5,10 @@
 #include "util/slice.h"
 
 struct scanner {
-    /* The size of the leading lines up to the first LF that no tab follows, with that LF.
-     * 0 if there is no such LF before the last byte. */
+    /*
+     * The size of the leading lines up to the first LF that no tab follows, with that LF.
+     * 0 if there is no such LF before the last byte.
+     */
     size_t (*tab_block_size)(struct slice text);
     size_t (*count_lines)(struct slice text);
 };

@@ -18,7 +18,8 @@ enum line_kind {
     LINE_SOURCE,
 };
 
-/* The ids that came next the last two times, the latest first. Text repeats, so they are good bets.
+/*
+ * The ids that came next the last two times, the latest first. Text repeats, so they are good bets.
  */
 struct successors {
     uint32_t ids[2];

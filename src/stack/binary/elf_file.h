@@ -45,8 +45,10 @@ struct elf_region elf_file_section(const struct elf_file *file, const char *name
 /* The address at which the byte at `offset` is loaded. False if it is not. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
 
-/* Copies `size` loaded bytes, with zeros for those beyond the file's. Returns their segment, or
- * NULL. */
+/*
+ * Copies `size` loaded bytes, with zeros for those beyond the file's. Returns their segment, or
+ * NULL.
+ */
 const struct elf_segment *elf_file_read(const struct elf_file *file, uint64_t address, void *out,
                                         size_t size);
 

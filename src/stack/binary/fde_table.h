@@ -5,7 +5,8 @@
 #include "stack/binary/elf_file.h"
 
 struct fde_table {
-    /* Pairs of int32_t: a function's start and its FDE, both from `base`. Empty if there are none.
+    /*
+     * Pairs of int32_t: a function's start and its FDE, both from `base`. Empty if there are none.
      */
     struct slice entries;
     uint64_t base;

@@ -30,8 +30,10 @@ struct arch {
     uint64_t code_address_mask;
     /* libunwind knows a signal frame by its code while at it, not by its CFI once past it. */
     bool signal_shows_before_step;
-    /* `before` is a function's code from its start; `ahead`, from where it stands, if that is
-     * exact. */
+    /*
+     * `before` is a function's code from its start; `ahead`, from where it stands, if that is
+     * exact.
+     */
     enum frame_shape (*shape_of_frame)(struct slice before, struct slice ahead, bool is_go);
 };
 

@@ -166,7 +166,8 @@ path_id call_tree_extend(struct call_tree *tree, path_id parent, const struct ad
     return id;
 }
 
-/* Most frames have a fixed size, end in the return address, and keep the frame pointer or save it.
+/*
+ * Most frames have a fixed size, end in the return address, and keep the frame pointer or save it.
  */
 static uint32_t usual_frame_size(const struct unwind_rule *rule)
 {

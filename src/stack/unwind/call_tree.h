@@ -49,7 +49,8 @@ path_id call_tree_extend(struct call_tree *tree, path_id parent, const struct ad
 bool call_tree_unwind(struct call_tree *tree, path_id *path, const struct address_space *space,
                       struct stack_dump *dump);
 
-/* Waiting for memory is most of a walk. This fetches the words that a coming one is likely to read.
+/*
+ * Waiting for memory is most of a walk. This fetches the words that a coming one is likely to read.
  */
 void call_tree_prefetch(const struct call_tree *tree, struct slice stack);
 

@@ -1,4 +1,5 @@
-/* How to get from a frame to its caller, as plain data, and the stack dump that it is applied to.
+/*
+ * How to get from a frame to its caller, as plain data, and the stack dump that it is applied to.
  */
 #ifndef STACK_UNWIND_RULE_H
 #define STACK_UNWIND_RULE_H

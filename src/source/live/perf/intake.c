@@ -63,7 +63,8 @@ static void take_other(struct intake *intake, struct event event)
         table_clear(&intake->threads);
         event.args[event.arg_count++] = intake->decoder->lost_from_buffers;
     } else {
-        /* A thread that is killed still leaves its syscall. Only the kernel's veto ends one inside.
+        /*
+         * A thread that is killed still leaves its syscall. Only the kernel's veto ends one inside.
          */
         struct watched_thread *thread = thread_of(intake, event.origin.tid);
         intake->guarded_programs += event.kind == EVENT_THREAD_END && thread->is_in_exec;

@@ -1,4 +1,5 @@
-/* The event sink on the draining side: it notes what only now can be learnt, and relays the rest.
+/*
+ * The event sink on the draining side: it notes what only now can be learnt, and relays the rest.
  */
 #ifndef SOURCE_LIVE_PERF_INTAKE_H
 #define SOURCE_LIVE_PERF_INTAKE_H

@@ -31,7 +31,8 @@ bool is_doubtful_name(struct slice name);
 void name_finder_ask(struct name_finder *finder, uint64_t place, struct thread_ids thread,
                      int32_t fd);
 
-/* Adds events for the working folder and the descriptors. Free ones only if it is standing still.
+/*
+ * Adds events for the working folder and the descriptors. Free ones only if it is standing still.
  */
 void name_finder_take_stock(struct name_finder *finder, struct thread_ids thread, bool is_still);
 

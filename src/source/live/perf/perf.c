@@ -113,7 +113,8 @@ static uint64_t stop_and_count(struct session *session)
 static void hand_over_health(struct session *session, uint64_t missing)
 {
     struct health *health = session->job->health;
-    /* The kernel's notes of loss also count mappings and forks, but the last may never be written.
+    /*
+     * The kernel's notes of loss also count mappings and forks, but the last may never be written.
      */
     uint64_t noted = session->decoder.lost_from_buffers;
     health->lost_events = missing > noted ? missing : noted;

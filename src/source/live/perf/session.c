@@ -19,7 +19,8 @@ void session_round(struct session *session)
 
 void session_switch(struct session *session, enum ring_use use, bool is_on)
 {
-    /* Otherwise the calls at the edges would have entries and no exits, or closes would be missed.
+    /*
+     * Otherwise the calls at the edges would have entries and no exits, or closes would be missed.
      */
     session->drain.skips_samples = true;
     for (size_t i = 0; i < session->probes.count; i++) {

@@ -62,7 +62,8 @@ static void tracer_deinit(struct tracer *tracer)
     store_deinit(&tracer->store);
 }
 
-/* Waking an idle processor costs more than all else at a stop, so this one keeps looking a while.
+/*
+ * Waking an idle processor costs more than all else at a stop, so this one keeps looking a while.
  */
 static int await_stop(struct tracing *tracing, struct stop *stop)
 {

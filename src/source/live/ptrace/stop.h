@@ -36,7 +36,8 @@ int seize_thread(int32_t tid, bool is_filtered);
 /* Returns 0 or an errno: EAGAIN if it may not wait, EINTR, or ECHILD if nothing is traced. */
 int collect_stop(struct stop *stop, bool may_wait);
 
-/* Call it just before a collected stop is used. False if that is void, since the thread was killed.
+/*
+ * Call it just before a collected stop is used. False if that is void, since the thread was killed.
  */
 bool examine_stop(struct stop *stop);
 

@@ -1,4 +1,5 @@
-/* Which syscalls stop the program, as a seccomp filter and as a test for those that have stopped.
+/*
+ * Which syscalls stop the program, as a seccomp filter and as a test for those that have stopped.
  */
 #ifndef SOURCE_LIVE_PTRACE_WATCH_LIST_H
 #define SOURCE_LIVE_PTRACE_WATCH_LIST_H
