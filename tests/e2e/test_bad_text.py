@@ -106,7 +106,8 @@ def test_nothing_recognisable(data, cause):
 
 
 def test_endless_junk_ends():
-    assert "binary data" in run("/dev/zero", status=2).err
+    with open("/dev/zero") as zeros:
+        assert "binary data" in run(stdin=zeros.fileno(), status=2).err
 
 
 def test_names_in_messages_cannot_steer_the_terminal():

@@ -14,7 +14,7 @@ from harness import ROOT, fold, ledger_of, parse_folded, run, sum_by_function
 
 READ = ["syscalls:sys_enter_read"]
 DWARF = ["--call-graph", "dwarf,16384"]
-ROOTS = ("_start", "clone", "clone3", "__clone3", "thread_start")
+ROOTS = ("_start", "__libc_start_main.*", "clone", "clone3", "__clone3", "thread_start")
 only_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="holds x86-64 machine code")
 
 BUILDS = {
