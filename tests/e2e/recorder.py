@@ -1,7 +1,9 @@
 """Runs `syscollapse record` beside a test."""
 
 import contextlib
+import os
 import pathlib
+import sqlite3
 import subprocess
 import tempfile
 
@@ -67,6 +69,11 @@ def finish(process, status=0):
 
 def health(database=DB):
     return dict(query(database, "select name, value from health"))
+
+
+def is_saved():
+    with contextlib.suppress(sqlite3.OperationalError):
+        return os.path.exists(DB) and health()["unfinished"] == 0
 
 
 def facts(database=DB):

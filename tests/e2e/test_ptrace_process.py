@@ -19,6 +19,7 @@ from recorder import (
     facts,
     finish,
     health,
+    is_saved,
     nobodys_folder,
     python,
     recording,
@@ -98,10 +99,6 @@ WAITS_THEN_WORKS = "echo $$ >pid; while [ ! -e go ]; do sleep 0.01; done; seq 3 
 def pid_of_waiter():
     wait_until(lambda: os.path.exists("pid") and pathlib.Path("pid").read_text().endswith("\n"))
     return int(pathlib.Path("pid").read_text())
-
-
-def is_saved():
-    return os.path.exists(DB) and health()["unfinished"] == 0
 
 
 def assert_works_on_and_all_ends():

@@ -18,6 +18,7 @@ from recorder import (
     facts,
     finish,
     health,
+    is_saved,
     recording,
     started,
     written_by_threads,
@@ -103,15 +104,12 @@ def test_duration_ends_the_recording_and_not_the_program(here, build):
         assert facts()["attached_pid"] == str(process.pid)
         assert facts()["command"].endswith("writers 1 1 out")
         finish(process)
+    os.unlink(DB)
 
     with recording(
         "--duration", "0.5", "sh", "-c", "echo early; read x; echo late; exit 9"
     ) as both:
-        wait_until(
-            lambda: subprocess.run(
-                ["sqlite3", DB, "select value from facts where name = 'pid'"], capture_output=True
-            ).stdout
-        )
+        wait_until(is_saved)
         assert finish(both, status=9)[0] == "early\nlate\n"
     assert fold("writes", "--by", "file", DB) == {"[stdout]": len("early\n")}
     assert "--duration ended the recording" in run(DB).err
