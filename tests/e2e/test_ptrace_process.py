@@ -254,7 +254,8 @@ def test_auto_falls_back_with_one_line(here, build):
 @pytest.mark.parametrize(
     "syscalls, remedy", [(["ptrace"], "SYS_PTRACE"), (["seccomp", "prctl"], "seccomp syscall")]
 )
-def test_if_neither_is_allowed_both_remedies_are_given(here, build, syscalls, remedy):
+def test_if_neither_is_allowed_both_remedies_are_given(here, build, syscalls, remedy, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")  # LeakSanitizer needs ptrace too.
     with started(*forbidding(build, "perf_event_open", *syscalls), "touch", "ran") as recorder:
         message = finish(recorder, status=125)[1]
     assert remedy in message and re.search("PERFMON|cap_perfmon", message)
