@@ -22,7 +22,7 @@ def options_of(command):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help_opens_with_examples(command):
     opening = run(command, "--help").out.split("\n")[:8]
-    assert any(line.startswith("  syscollapse ") and command in line + "collapse" for line in opening)
+    assert any(line.startswith("  syscollapse ") and command in line for line in opening)
 
 
 @pytest.mark.parametrize(
