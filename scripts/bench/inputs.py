@@ -46,6 +46,7 @@ class Inputs:
             draft = path.with_suffix(".draft")
             make(draft)
             draft.rename(path)
+            os.sync()  # Or writing it back would disturb the first timings.
         return path
 
     def record(self, output: Path, options: list[str], command: Command) -> None:
