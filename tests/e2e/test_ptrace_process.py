@@ -173,6 +173,8 @@ wait = ctypes.CDLL(None).epoll_wait
 print("waiting", file=sys.stderr); print(wait(poller.fileno(), room, 1, -1))
 """
     with attached(python(script), *PTRACE) as (process, recorder):
+        # Attaching wakes it, and the recorder must have sent it back to its wait.
+        wait_until(lambda: status_of(process.pid, "State") == "S")
         recorder.send_signal(number)
         recorder.wait()
         assert status_of(process.pid, "TracerPid") == "0"
