@@ -154,12 +154,13 @@ bool sql_is_being_written(const char *path)
     return is_locked;
 }
 
+const char *const sql_journal_suffixes[] = {"-journal", "-wal", "-shm"};
+
 void sql_remove_journals(const char *path)
 {
-    static const char *const suffixes[] = {"-journal", "-wal", "-shm"};
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+    for (size_t i = 0; i < COUNT_OF(sql_journal_suffixes); i++) {
         struct buffer journal = {0};
-        buffer_printf(&journal, "%s%s", path, suffixes[i]);
+        buffer_printf(&journal, "%s%s", path, sql_journal_suffixes[i]);
         unlink(buffer_string(&journal));
         buffer_deinit(&journal);
     }

@@ -99,4 +99,7 @@ bool sql_is_being_written(const char *path);
 /* Removes the journals beside `path`, which SQLite would apply to any new database of that name. */
 void sql_remove_journals(const char *path);
 
+/* Of the files that SQLite looks for beside a database. */
+extern const char *const sql_journal_suffixes[3];
+
 #endif

@@ -94,11 +94,10 @@ static void name_companion(struct buffer *name, const char *database, const char
 /* SQLite would open even a FIFO. */
 static bool has_odd_companion(const char *database)
 {
-    static const char *const suffixes[] = {"-journal", "-wal", "-shm"};
     struct buffer name = {0};
     bool found = false;
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        name_companion(&name, database, suffixes[i]);
+    for (size_t i = 0; i < COUNT_OF(sql_journal_suffixes); i++) {
+        name_companion(&name, database, sql_journal_suffixes[i]);
         struct stat status;
         found |= stat(buffer_string(&name), &status) == 0 && !S_ISREG(status.st_mode);
     }

@@ -8,6 +8,7 @@
 #include "source/live/perf/refusal.h"
 #include "source/live/perf/session.h"
 #include "util/clock.h"
+#include "util/thread.h"
 
 enum {
     IDLE_MILLISECONDS = 5, /* Between rounds. A descriptor must live for two to be seen in /proc. */
@@ -134,9 +135,8 @@ static bool run_threads(struct session *session, struct live_outcome *outcome, s
 {
     const struct live_job *job = session->job;
     pthread_t receiving;
-    int cause = pthread_create(&receiving, NULL, receiver_run, &session->receiver);
-    if (cause)
-        return fail(error, "cannot start a thread: %s", strerror(cause));
+    if (!thread_start(&receiving, receiver_run, &session->receiver, error))
+        return false;
 
     bool ok = throttle_start(&session->throttle, &session->rings, receiving,
                              !job->settings.never_throttles, error) &&

@@ -34,11 +34,17 @@ static int try_event(struct perf_event_attr attr)
     return 0;
 }
 
-static int add_task_probe(struct probes *probes)
+static struct perf_event_attr dummy_event(void)
 {
     struct perf_event_attr attr = common;
     attr.type = PERF_TYPE_SOFTWARE;
     attr.config = PERF_COUNT_SW_DUMMY;
+    return attr;
+}
+
+static int add_task_probe(struct probes *probes)
+{
+    struct perf_event_attr attr = dummy_event();
     attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = attr.build_id = 1;
     int cause = try_event(attr);
     /* Build ids came with Linux 5.12. */
@@ -136,10 +142,7 @@ static bool add_syscall_probes(struct probes *probes, struct decoder *decoder,
 
 bool probes_are_allowed(struct error *error)
 {
-    struct perf_event_attr attr = common;
-    attr.type = PERF_TYPE_SOFTWARE;
-    attr.config = PERF_COUNT_SW_DUMMY;
-    int cause = try_event(attr);
+    int cause = try_event(dummy_event());
     struct buffer tracefs = {0};
     bool ok = cause ? explain_perf_refusal(cause, error) : find_tracefs(&tracefs, error);
     buffer_deinit(&tracefs);

@@ -10,6 +10,7 @@
 #include "source/live/ptrace/start.h"
 #include "source/live/ptrace/tracees.h"
 #include "util/clock.h"
+#include "util/thread.h"
 
 #define TICK (20 * MILLISECOND)
 #define TICK_SIGNAL SIGRTMIN
@@ -179,18 +180,11 @@ static void *trace(void *context)
     return NULL;
 }
 
-static bool start_thread(pthread_t *thread, void *(*run)(void *), void *context,
-                         struct error *error)
-{
-    int cause = pthread_create(thread, NULL, run, context);
-    return !cause || fail(error, "cannot start a thread: %s", strerror(cause));
-}
-
 /* When their tracer ends, the kernel lets the threads go without waking them. */
 static void trace_on_own_thread(struct tracing *tracing)
 {
     pthread_t thread;
-    if (start_thread(&thread, trace, tracing, tracing->error))
+    if (thread_start(&thread, trace, tracing, tracing->error))
         pthread_join(thread, NULL);
 }
 
@@ -230,7 +224,7 @@ bool record_with_ptrace(const struct live_job *job, struct live_outcome *outcome
     mask_signal(SIG_BLOCK, SIGTSTP);
     mask_signal(SIG_BLOCK, SIGTTOU);
     pthread_t receiving;
-    if (start_thread(&receiving, receiver_run, &tracer->receiver, error)) {
+    if (thread_start(&receiving, receiver_run, &tracer->receiver, error)) {
         if (job->command)
             trace(tracing);
         else

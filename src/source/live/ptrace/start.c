@@ -83,7 +83,7 @@ bool launch_traced(struct tracer *tracer, struct error *error)
         struct thread_ids thread = {target->pid, target->pid};
         take_stop(tracer, &stop, false);
         /* It can change nothing of this without another stop. */
-        survey_process(tracer, thread);
+        survey_descriptors(tracer, thread);
     }
     return true;
 }

@@ -50,11 +50,16 @@ static void survey_descriptor(void *context, int32_t fd)
     report_descriptor(survey->tracer, survey->thread, fd);
 }
 
+void survey_descriptors(struct tracer *tracer, struct thread_ids thread)
+{
+    report_descriptor(tracer, thread, AT_FDCWD);
+    procfs_list(thread.tid, "fd", survey_descriptor, &(struct survey){tracer, thread});
+}
+
 void survey_process(struct tracer *tracer, struct thread_ids thread)
 {
     procfs_map_code(thread, 0, UINT64_MAX, &tracer->machine);
-    report_descriptor(tracer, thread, AT_FDCWD);
-    procfs_list(thread.tid, "fd", survey_descriptor, &(struct survey){tracer, thread});
+    survey_descriptors(tracer, thread);
 }
 
 static void end_thread(struct tracer *tracer, struct tracee *tracee)

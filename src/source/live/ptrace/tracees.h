@@ -7,7 +7,10 @@
 /* Begins to follow a thread that came from no recorded clone, unless it is followed already. */
 void adopt_thread(struct tracer *tracer, struct thread_ids thread);
 
-/* Reads the code, the descriptors and the working folder of the thread's process from /proc. */
+/* Reads the descriptors and the working folder of the thread's process from /proc. */
+void survey_descriptors(struct tracer *tracer, struct thread_ids thread);
+
+/* Those and its code, for a process whose exec was not seen. */
 void survey_process(struct tracer *tracer, struct thread_ids thread);
 
 /*
