@@ -39,8 +39,8 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PROTOCOLS:=.o)
 
 # A helper is the whole program with one more writer, and is built only if its library is there.
 HDF5_OBJECTS := $(filter $(BUILD)/src/output/hdf5/%,$(OBJECTS))
-ENGINE_OBJECTS := $(filter $(BUILD)/src/output/engine/%,$(OBJECTS))
-SHARED_OBJECTS := $(filter-out $(HDF5_OBJECTS) $(ENGINE_OBJECTS) $(BUILD)/src/cli/programs/%,$(OBJECTS))
+TRINO_OBJECTS := $(filter $(BUILD)/src/output/trino/%,$(OBJECTS))
+SHARED_OBJECTS := $(filter-out $(HDF5_OBJECTS) $(TRINO_OBJECTS) $(BUILD)/src/cli/programs/%,$(OBJECTS))
 CORE_OBJECTS := $(filter-out $(BUILD)/src/cli/%,$(SHARED_OBJECTS))
 PKG_CONFIG ?= pkg-config
 ask = $(shell $(PKG_CONFIG) $(1) 2>/dev/null)
@@ -71,7 +71,7 @@ $(PROGRAMS): $(BUILD)/%: $(BUILD)/src/cli/programs/%.o $(SHARED_OBJECTS)
 
 $(BUILD)/syscollapse-hdf5: $(HDF5_OBJECTS)
 $(BUILD)/syscollapse-hdf5: private LIBRARIES += $(HDF5_LIBRARIES)
-$(BUILD)/syscollapse-trino: $(ENGINE_OBJECTS)
+$(BUILD)/syscollapse-trino: $(TRINO_OBJECTS)
 $(BUILD)/syscollapse-trino: private LIBRARIES += $(CURL_LIBRARIES)
 
 $(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: src/output/protobuf/%.proto | packages-build
@@ -101,7 +101,7 @@ $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(CORE_OBJECTS)
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 fuzzers: $(FUZZERS)
 $(FUZZERS): %: %.o $(BUILD)/tests/fuzz/harness.o $(BUILD)/src/cli/programs/syscollapse.o \
-		$(filter-out %/main.o,$(SHARED_OBJECTS)) $(filter %/address.o %/reply.o,$(ENGINE_OBJECTS))
+		$(filter-out %/main.o,$(SHARED_OBJECTS)) $(filter %/address.o %/reply.o,$(TRINO_OBJECTS))
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES) $(CURL_LIBRARIES) $(LDLIBS)
 
 test: unit-test e2e-test

@@ -8,7 +8,7 @@
 #include "analysis/symptoms.h"
 #include "analysis/timeline.h"
 #include "model/health.h"
-#include "model/pairing.h"
+#include "process/pairing.h"
 
 /* How well the selected calls of one syscall could be weighed, over all inputs. */
 struct coverage {

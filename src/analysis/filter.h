@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_FILTER_H
 #define ANALYSIS_FILTER_H
 
-#include "model/profile.h"
+#include "analysis/profile.h"
 #include "stack/frame_name.h"
 #include "util/error.h"
 

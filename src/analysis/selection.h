@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_SELECTION_H
 #define ANALYSIS_SELECTION_H
 
-#include "model/profile.h"
+#include "analysis/profile.h"
 #include "util/error.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_SERIES_H
 #define ANALYSIS_SERIES_H
 
-#include "model/profile.h"
+#include "analysis/profile.h"
 
 struct series_point {
     uint64_t time;  /* Or UNKNOWN_TIME. */

@@ -5,7 +5,7 @@
 #ifndef ANALYSIS_SYMPTOMS_H
 #define ANALYSIS_SYMPTOMS_H
 
-#include "model/call.h"
+#include "process/call.h"
 
 #define NO_ROW UINT32_MAX
 

@@ -1,7 +1,7 @@
 #include "analysis/tabulator.h"
 
 #include "model/fields.h"
-#include "model/place.h"
+#include "model/ip_frame.h"
 
 static bool is_wanted(const struct collector *totals, const struct row *row)
 {

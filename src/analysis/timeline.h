@@ -5,7 +5,7 @@
 #ifndef ANALYSIS_TIMELINE_H
 #define ANALYSIS_TIMELINE_H
 
-#include "model/profile.h"
+#include "analysis/profile.h"
 
 enum {
     MAX_BUCKETS = 160

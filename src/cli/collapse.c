@@ -2,7 +2,7 @@
 
 #include "cli/load.h"
 #include "cli/message.h"
-#include "output/destination.h"
+#include "util/destination.h"
 
 const char collapse_usage[] =
     "Usage: syscollapse [collapse] [SELECTOR...] [INPUT...] [OPTION...]\n"

@@ -6,14 +6,14 @@
 #include <unistd.h>
 
 #include "analysis/digest.h"
+#include "analysis/health_notes.h"
+#include "analysis/selection_notes.h"
 #include "cli/format_choice.h"
-#include "cli/health_notes.h"
 #include "cli/load.h"
 #include "cli/message.h"
-#include "cli/selection_notes.h"
-#include "output/destination.h"
 #include "output/diff/diff.h"
 #include "output/diff/wording.h"
+#include "util/destination.h"
 
 const char diff_usage[] =
     "Usage: syscollapse diff [SELECTOR...] BASE NEW [OPTION...]\n"

@@ -3,9 +3,9 @@
 #include "cli/format_choice.h"
 #include "cli/load.h"
 #include "cli/message.h"
-#include "output/destination.h"
 #include "output/flame/html.h"
 #include "output/flame/svg.h"
+#include "util/destination.h"
 
 const char flame_usage[] =
     "Usage: syscollapse flame [SELECTOR...] [INPUT...] -o FILE [OPTION...]\n"

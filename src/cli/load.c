@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/health_notes.h"
+#include "analysis/health_notes.h"
+#include "analysis/selection_notes.h"
 #include "cli/message.h"
 #include "cli/progress.h"
-#include "cli/selection_notes.h"
-#include "model/recording_format.h"
-#include "output/destination.h"
-#include "source/source.h"
+#include "formats/any_input.h"
+#include "formats/database/format.h"
+#include "util/destination.h"
 
 bool choose_default_input(struct options *options)
 {

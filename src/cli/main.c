@@ -7,7 +7,7 @@
 #include "cli/message.h"
 #include "cli/record.h"
 #include "cli/report.h"
-#include "output/destination.h"
+#include "util/destination.h"
 
 struct command_row {
     enum command command;

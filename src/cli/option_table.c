@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "cli/option_value.h"
-#include "model/baseline_format.h"
-#include "model/recording_format.h"
-#include "source/live/perf/rings.h"
+#include "formats/baseline/format.h"
+#include "formats/database/format.h"
+#include "record/perf/rings.h"
 #include "stack/denoise.h"
 #include "util/number.h"
 

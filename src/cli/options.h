@@ -5,9 +5,9 @@
 #include "analysis/diff/limits.h"
 #include "analysis/filter.h"
 #include "analysis/selection.h"
+#include "formats/row_writer.h"
 #include "output/output.h"
-#include "output/row_writer.h"
-#include "source/live/live.h"
+#include "record/recorder.h"
 
 enum command {
     COMMAND_COLLAPSE = 1 << 0,

@@ -2,7 +2,7 @@
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H
 
-#include "source/file_stream.h"
+#include "input/file_stream.h"
 
 struct progress_line {
     uint64_t next_update; /* Nanoseconds, monotonic. */

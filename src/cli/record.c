@@ -10,8 +10,8 @@
 #include "cli/load.h"
 #include "cli/message.h"
 #include "cli/record_summary.h"
-#include "output/database/writer.h"
-#include "source/live/ptrace/tracer_process.h"
+#include "formats/database/writer.h"
+#include "record/ptrace/tracer_process.h"
 
 const char record_usage[] =
     "Usage: syscollapse record [OPTION...] [--] COMMAND...\n"

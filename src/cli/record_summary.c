@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "cli/health_notes.h"
+#include "analysis/health_notes.h"
 #include "cli/message.h"
 #include "output/report/report_text.h"
 #include "util/number.h"

@@ -3,9 +3,9 @@
 #include "cli/format_choice.h"
 #include "cli/load.h"
 #include "cli/message.h"
-#include "output/destination.h"
 #include "output/report/report_json.h"
 #include "output/report/report_text.h"
+#include "util/destination.h"
 
 const char report_usage[] =
     "Usage: syscollapse report [SELECTOR...] [INPUT...] [OPTION...]\n"

@@ -71,7 +71,7 @@ struct cpu_state {
     uint64_t ip;
     bool has_ip;
     enum cpu_mode mode;
-    frame_id place;        /* Of the ip: see model/place.h. */
+    frame_id place;        /* Of the ip: see model/ip_frame.h. */
     struct slice branches; /* struct branch, the latest first, aligned. */
 };
 
@@ -127,7 +127,7 @@ struct event {
     uint64_t dump_start;
 
     string_id path; /* At the exit of an open or chdir: the whole name, if the source found it. */
-    const struct summed *summed; /* Set if the event stands for many. See model/profile.h. */
+    const struct summed *summed; /* Set if the event stands for many. See analysis/profile.h. */
     const struct row *stored;    /* Set by a source that has joined and named its calls already. */
 };
 

@@ -5,7 +5,7 @@
 #ifndef MODEL_ROW_H
 #define MODEL_ROW_H
 
-#include "model/call.h"
+#include "process/call.h"
 
 /* What only exports show. A call has those of its first sample. */
 struct row_details {

@@ -2,7 +2,7 @@
 #ifndef OUTPUT_AMOUNT_H
 #define OUTPUT_AMOUNT_H
 
-#include "model/profile.h"
+#include "analysis/profile.h"
 #include "util/units.h"
 
 static inline struct human human_weight(enum weight weight, uint64_t amount)

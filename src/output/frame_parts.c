@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "model/place.h"
+#include "model/ip_frame.h"
 
 void frame_parter_init(struct frame_parter *parter, struct store *store, struct naming naming)
 {

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "model/profile.h"
+#include "analysis/profile.h"
 #include "stack/frame_name.h"
 
 /* How the user wants a profile shown. */

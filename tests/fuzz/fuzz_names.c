@@ -1,6 +1,6 @@
 /* All that takes a name apart: of a function, a thread or a file. */
 #include "harness.h"
-#include "model/path.h"
+#include "process/path.h"
 #include "stack/demangle.h"
 #include "stack/denoise.h"
 #include "stack/frame_layer.h"

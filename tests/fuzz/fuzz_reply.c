@@ -1,8 +1,8 @@
 /* An engine's replies, the addresses in them, and the other JSON that is read by hand. */
 #include "harness.h"
 #include "model/fields.h"
-#include "output/engine/address.h"
-#include "output/engine/reply.h"
+#include "output/trino/address.h"
+#include "output/trino/reply.h"
 
 static bool write_field(void *context, const struct field *field)
 {

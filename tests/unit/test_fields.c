@@ -1,8 +1,8 @@
 /* Tracepoint fields of the kinds that the tests cannot make a kernel record. */
 #include "support.h"
 
+#include "input/perfdata/tracepoint.h"
 #include "model/fields.h"
-#include "source/perfdata/tracepoint.h"
 
 static void fields_come_from_the_format(void **state)
 {

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "source/text/frame_line.h"
-#include "source/text/header.h"
-#include "source/text/payload.h"
+#include "input/text/frame_line.h"
+#include "input/text/header.h"
+#include "input/text/payload.h"
 #include "util/buffer.h"
 
 static void add_id(struct buffer *out, int32_t id)

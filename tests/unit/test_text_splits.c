@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "source/source.h"
+#include "formats/any_input.h"
 
 enum {
     CAPTURE = 63,

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "source/text/scan.h"
+#include "input/text/scan.h"
 #include "util/hash.h"
 #include "util/memory.h"
 

@@ -5,7 +5,7 @@
 #include "cli/export/sums.h"
 #include "cli/format_choice.h"
 #include "cli/message.h"
-#include "output/database/writer.h"
+#include "formats/database/writer.h"
 #include "output/table/table_files.h"
 
 const char export_usage[] =

@@ -5,7 +5,7 @@
 #ifndef CLI_EXPORT_HELPER_H
 #define CLI_EXPORT_HELPER_H
 
-#include "output/row_writer.h"
+#include "formats/row_writer.h"
 
 struct helper {
     const char *program;

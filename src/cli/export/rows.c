@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "analysis/health_notes.h"
+#include "analysis/selection_notes.h"
 #include "analysis/tabulator.h"
-#include "cli/export/tally.h"
-#include "cli/health_notes.h"
+#include "cli/export/load_status.h"
 #include "cli/load.h"
 #include "cli/message.h"
-#include "cli/selection_notes.h"
-#include "output/destination.h"
+#include "util/destination.h"
 
 /* Stands between the tabulator and the writer. */
 struct row_export {

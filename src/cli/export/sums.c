@@ -1,9 +1,9 @@
 #include "cli/export/sums.h"
 
-#include "cli/health_notes.h"
+#include "analysis/health_notes.h"
 #include "cli/load.h"
 #include "cli/message.h"
-#include "output/baseline.h"
+#include "formats/baseline/writer.h"
 #include "output/protobuf/nflxprofile.h"
 #include "output/protobuf/pprof.h"
 

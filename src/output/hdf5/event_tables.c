@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "model/fields.h"
-#include "output/destination.h"
 #include "output/frame_parts.h"
 #include "output/hdf5/pandas_store.h"
+#include "util/destination.h"
 #include "util/id_set.h"
 #include "util/number.h"
 #include "util/utf8.h"

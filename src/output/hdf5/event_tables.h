@@ -4,7 +4,7 @@
 #ifndef OUTPUT_HDF5_EVENT_TABLES_H
 #define OUTPUT_HDF5_EVENT_TABLES_H
 
-#include "output/row_writer.h"
+#include "formats/row_writer.h"
 
 row_writer_maker create_hdf5_writer;
 

@@ -4,7 +4,7 @@
 
 #include "analysis/collector.h"
 #include "model/notes.h"
-#include "output/destination.h"
+#include "util/destination.h"
 
 #define NFLXPROFILE_PARTS (1U << PART_COMM | 1U << PART_STACK)
 

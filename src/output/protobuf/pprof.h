@@ -3,7 +3,7 @@
 #define OUTPUT_PROTOBUF_PPROF_H
 
 #include "analysis/collector.h"
-#include "output/destination.h"
+#include "util/destination.h"
 
 #define PPROF_PARTS (1U << PART_COMM | 1U << PART_FILE | 1U << PART_STACK)
 

@@ -2,8 +2,8 @@
 #ifndef OUTPUT_TABLE_CELL_H
 #define OUTPUT_TABLE_CELL_H
 
-#include "output/destination.h"
 #include "output/frame_parts.h"
+#include "util/destination.h"
 
 enum cell_type {
     CELL_BOOL,

@@ -1,6 +1,6 @@
 #include "output/table/row_cells.h"
 
-#include "model/place.h"
+#include "model/ip_frame.h"
 #include "util/number.h"
 
 /* clang-format off */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "output/branch_stacks.h"
+#include "model/branch_stacks.h"
 #include "output/table/row_cells.h"
 #include "util/id_set.h"
 

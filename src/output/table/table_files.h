@@ -2,7 +2,7 @@
 #ifndef OUTPUT_TABLE_TABLE_FILES_H
 #define OUTPUT_TABLE_TABLE_FILES_H
 
-#include "output/row_writer.h"
+#include "formats/row_writer.h"
 
 row_writer_maker create_csv_writer;
 row_writer_maker create_parquet_writer;

@@ -1,0 +1,124 @@
+/* Sums per key. Its memory grows with distinct keys, not with events. */
+#ifndef ANALYSIS_PROFILE_H
+#define ANALYSIS_PROFILE_H
+
+#include "analysis/histogram.h"
+#include "process/call.h"
+
+enum weight {
+    WEIGHT_BYTES,     /* Really moved. */
+    WEIGHT_REQUESTED, /* Bytes asked for. */
+    WEIGHT_CALLS,     /* Calls, or samples. */
+    WEIGHT_TIME,      /* Nanoseconds from entry to exit. */
+    WEIGHT_ERRORS,
+    WEIGHT_PERIOD,       /* For events chosen by name. --weight does not offer it. */
+    WEIGHT_FAILED_OPENS, /* Likewise. The rows that have it are of opens, and have no other. */
+    WEIGHT_COUNT,
+};
+
+extern const char *const weight_names[WEIGHT_COUNT];
+
+/* What --by can list. */
+enum part {
+    PART_COMM,
+    PART_PID,
+    PART_TID,
+    PART_SYSCALL,
+    PART_FD,
+    PART_FILE,
+    PART_STACK,
+    PART_COUNT,
+};
+
+extern const char *const part_names[PART_COUNT];
+
+/* In a set of parts: also tell calls apart by `source_file` and `trait`. */
+#define KEEPS_DETAILS (1U << PART_COUNT)
+
+enum trait {
+    TRAIT_NONE,
+    TRAIT_RETRY, /* Calls that gave EAGAIN, or that a signal interrupted. */
+    /* In a profile of differences, each stack is split into these. */
+    TRAIT_UNCHANGED,
+    TRAIT_GROWN,
+    TRAIT_SHRUNK,
+};
+
+/* Parts that the profile does not keep are 0. */
+struct profile_key {
+    string_id activity; /* The name of the syscall or event. Always kept. */
+    string_id comm;
+    int32_t pid; /* These three may be UNKNOWN_ID. */
+    int32_t tid;
+    int32_t fd;
+    string_id file; /* Empty if the call has no descriptor, or its entry was not seen. */
+    stack_id stack;
+    string_id source_file; /* Of a copy. */
+    uint32_t trait;
+};
+
+struct profile_row {
+    struct profile_key key;
+    uint64_t weights[WEIGHT_COUNT]; /* Each stops at SUM_LIMIT. */
+    struct size_histogram sizes;    /* Of the bytes moved; for a call with no exit, asked for. */
+    enum weight shown;              /* The one that the selection asks for. */
+    uint16_t syscall;               /* Its index, if `is_call`. */
+    bool is_call;
+
+    /* Asked for by calls with no exit, until it is known whether exits were recorded at all. */
+    uint64_t unanswered;
+};
+
+/* Many calls or samples at once, from a source that has kept only their sums. */
+struct summed {
+    string_id file;
+    string_id source_file;
+    enum trait trait;
+    unsigned given; /* 1 << weight, for each that is known */
+    uint64_t weights[WEIGHT_COUNT];
+};
+
+struct profile {
+    struct profile_row *rows;
+    size_t row_count;
+    size_t row_capacity;
+    /* Most stacks have one row, which needs no hashing. Both give its index plus 1. */
+    uint32_t *first_rows; /* By stack id. */
+    size_t first_row_capacity;
+    struct table other_rows; /* struct profile_key -> uint32_t */
+    struct arena histogram_memory;
+    unsigned parts; /* 1 << part, for each part that is kept */
+};
+
+void profile_init(struct profile *profile, unsigned parts);
+void profile_deinit(struct profile *profile);
+
+void profile_clear(struct profile *profile);
+
+static inline bool profile_keeps(const struct profile *profile, enum part part)
+{
+    return profile->parts & 1U << part;
+}
+
+/* Without details. */
+static inline struct profile_key profile_key_of(const struct profile *profile, string_id activity,
+                                                const struct origin *origin,
+                                                struct descriptor descriptor)
+{
+    return (struct profile_key){
+        .activity = activity,
+        .comm = profile_keeps(profile, PART_COMM) ? origin->comm : 0,
+        .pid = profile_keeps(profile, PART_PID) ? origin->pid : 0,
+        .tid = profile_keeps(profile, PART_TID) ? origin->tid : 0,
+        .fd = profile_keeps(profile, PART_FD) ? descriptor.fd : 0,
+        .file = profile_keeps(profile, PART_FILE) ? descriptor.file : 0,
+        .stack = profile_keeps(profile, PART_STACK) ? origin->stack : 0,
+    };
+}
+
+/* These give the row to add to, zeroed if new. It is valid until the next call. */
+struct profile_row *profile_row_at(struct profile *profile, struct profile_key key);
+struct profile_row *profile_row_for(struct profile *profile, string_id activity,
+                                    const struct origin *origin, struct descriptor descriptor);
+
+#endif

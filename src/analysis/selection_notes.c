@@ -1,0 +1,264 @@
+#include "analysis/selection_notes.h"
+
+#include <inttypes.h>
+
+#include "analysis/health_notes.h"
+
+enum {
+    MAX_LISTED_EVENTS = 12
+};
+
+static void add_tracepoint(struct buffer *list, const char *phase, const struct syscall *syscall)
+{
+    buffer_printf(list, "%ssyscalls:sys_%s_%s", list->size ? "," : "", phase,
+                  syscall_tracepoint_name(syscall));
+}
+
+/* Appends why some calls of one syscall have no weight, and what to do about it. */
+static void explain_unweighed(const struct collector *collector, size_t index, struct buffer *out)
+{
+    const struct syscall *syscall = &syscalls[index];
+    const struct coverage *coverage = &collector->coverage[index];
+    enum weight weight = collector->selection->syscalls[index].weight;
+    struct buffer events = {0};
+
+    if (weight != WEIGHT_REQUESTED && coverage->exits_absent)
+        add_tracepoint(&events, "exit", syscall);
+    if ((weight == WEIGHT_REQUESTED || weight == WEIGHT_TIME) && coverage->entries_absent)
+        add_tracepoint(&events, "enter", syscall);
+
+    if ((weight == WEIGHT_BYTES || weight == WEIGHT_REQUESTED) && !syscall->returns_bytes)
+        buffer_printf(out, "%s gives no count of bytes; use --weight calls or time%s",
+                      syscall->name,
+                      syscall_returns_messages(syscall) ? ", or record --backend ptrace" : "");
+    else if (weight == WEIGHT_REQUESTED && syscall->size_arg == HIDDEN_ARG)
+        buffer_printf(out,
+                      "the entry of %s has no size; record syscalls:sys_exit_%s too, and use "
+                      "--weight bytes, or record --backend ptrace",
+                      syscall->name, syscall_tracepoint_name(syscall));
+    else if (events.size)
+        buffer_printf(out, "record -e %s too", buffer_string(&events));
+    else if (weight == WEIGHT_TIME && collector->health->baseline_inputs)
+        buffer_printf(out, "%s has no times; export the baseline with --keep times", syscall->name);
+    else if (weight == WEIGHT_TIME)
+        buffer_printf(out, "%s has no times; add +time to perf script's -F", syscall->name);
+    else
+        buffer_printf(
+            out,
+            "%s has no values; record it outside any :S group, and for text, add +trace to "
+            "-F and use a perf built with libtraceevent",
+            syscall->name);
+    buffer_deinit(&events);
+}
+
+static uint64_t unweighed_calls(const struct coverage *coverage)
+{
+    uint64_t explained = coverage->weighed + coverage->estimated + coverage->unpaired;
+    return coverage->calls > explained ? coverage->calls - explained : 0;
+}
+
+static bool check_syscall_weights(const struct collector *collector, struct error *error)
+{
+    struct buffer causes = {0};
+    enum weight weight = WEIGHT_CALLS;
+    bool has_any = false;
+    for (size_t i = 0; i < syscall_count; i++) {
+        const struct coverage *coverage = &collector->coverage[i];
+        has_any |= coverage->weighed || coverage->estimated;
+        if (unweighed_calls(coverage)) {
+            weight = collector->selection->syscalls[i].weight;
+            buffer_printf(&causes, "%s", causes.size ? "; " : "");
+            explain_unweighed(collector, i, &causes);
+        }
+    }
+    bool ok = has_any || causes.size == 0 ||
+              fail(error, "this input cannot give the weight '%s': %s", weight_names[weight],
+                   buffer_string(&causes));
+    buffer_deinit(&causes);
+    return ok;
+}
+
+bool check_times(const struct collector *collector, struct error *error)
+{
+    if (!collector->filter->has_time_range || collector->has_times || !collector->health->events)
+        return true;
+    return fail(error, "--time: this input has no times%s",
+                collector->health->text_inputs ? "; add +time to perf script's -F" : "");
+}
+
+bool check_mixture(const struct collector *collector, struct error *error)
+{
+    bool has_folded = false;
+    bool has_events = false;
+    for (size_t i = 0; i < collector->census_size; i++) {
+        const struct event_type *type = collector->census[i].type;
+        has_folded |= type && type->is_folded;
+        has_events |= type && !type->is_folded;
+    }
+    return !has_folded || !has_events ||
+           fail(error, "folded stacks cannot be added to events; fold the other inputs first");
+}
+
+bool check_weights(const struct collector *collector, struct error *error)
+{
+    enum weight weight = collector->selection->event_weight;
+    if (collector->selected_samples && !(collector->stand_in && collector->stand_in->is_folded) &&
+        weight != WEIGHT_CALLS && weight != WEIGHT_PERIOD)
+        return fail(error,
+                    "only I/O syscalls have the weight '%s'; record events such as "
+                    "syscalls:sys_enter_read and syscalls:sys_exit_read, or use --weight calls",
+                    weight_names[weight]);
+    return check_syscall_weights(collector, error);
+}
+
+static const char *event_name(const struct collector *collector, const struct event_type *type)
+{
+    return type->name ? store_string(collector->store, type->name).data
+                      : "an unnamed event [add +event to perf script's -F]";
+}
+
+void note_empty_selection(struct notes *notes, const struct collector *collector)
+{
+    if (collector->filtered_out) {
+        notes_add(notes, NOTE_REMARK,
+                  "nothing is selected: the filters rejected all %" PRIu64 " samples",
+                  collector->filtered_out);
+        return;
+    }
+
+    struct buffer list = {0};
+    size_t listed = 0;
+    for (size_t i = 0; i < collector->census_size; i++) {
+        const struct event_census *census = &collector->census[i];
+        if (census->count && listed++ < MAX_LISTED_EVENTS)
+            buffer_printf(&list, "%s%s (%" PRIu64 ")", list.size ? ", " : "",
+                          event_name(collector, census->type), census->count);
+    }
+    if (listed > MAX_LISTED_EVENTS)
+        buffer_printf(&list, " and %zu more events", listed - MAX_LISTED_EVENTS);
+    notes_add(notes, NOTE_REMARK, "nothing is selected; the input has %s",
+              listed ? buffer_string(&list) : "no samples");
+    buffer_deinit(&list);
+}
+
+static void note_weights(struct notes *notes, const struct collector *collector)
+{
+    struct buffer text = {0};
+    for (size_t i = 0; i < syscall_count; i++)
+        if (collector->coverage[i].estimated)
+            add_tracepoint(&text, "exit", &syscalls[i]);
+    if (text.size)
+        notes_add(notes, NOTE_REMARK,
+                  "counting bytes requested, not moved, where exits were not recorded; "
+                  "record -e %s too",
+                  buffer_string(&text));
+
+    for (size_t i = 0; i < syscall_count; i++) {
+        uint64_t calls = unweighed_calls(&collector->coverage[i]);
+        if (calls == 0)
+            continue;
+        text.size = 0;
+        explain_unweighed(collector, i, &text);
+        notes_add(notes, NOTE_WARNING, "%" PRIu64 " calls of %s are left out: %s", calls,
+                  syscalls[i].name, buffer_string(&text));
+    }
+    buffer_deinit(&text);
+}
+
+static void note_file_names(struct notes *notes, const struct health *health)
+{
+    const struct naming_gaps *gaps = &health->naming;
+    if (gaps->opens == gaps->opens_without_exit && !health->live_recordings)
+        notes_add(notes, NOTE_REMARK,
+                  "files have no names, since no open was recorded with its exit; record "
+                  "syscalls:sys_enter_openat, sys_exit_openat and sys_enter_close too (see "
+                  "docs/perf.md)");
+    else if (gaps->opens_without_name)
+        notes_add(notes, NOTE_REMARK,
+                  "%" PRIu64
+                  " opens give no file name; kernels before 6.19 record none, and raw_syscalls "
+                  "events have none",
+                  gaps->opens_without_name);
+    else if (gaps->misses_closes)
+        notes_add(
+            notes, NOTE_REMARK,
+            "files have no names, since descriptors are reused and no close was recorded; record "
+            "syscalls:sys_enter_close too");
+    else if (!gaps->has_closes)
+        notes_add(notes, NOTE_REMARK,
+                  "no close was recorded, so the reuse of a descriptor could not be seen; record "
+                  "syscalls:sys_enter_close too");
+    if (gaps->needs_pids)
+        notes_add(notes, NOTE_REMARK,
+                  "some files have no names, since the text does not say which threads "
+                  "share descriptors; use "
+                  "perf script --show-task-events, or -F+pid,+ip,+sym,+dso");
+}
+
+/* Without these, a name can be stale and nothing in the events shows it. */
+static void note_unrecorded_changes(struct notes *notes, const struct collector *collector)
+{
+    struct buffer names = {0};
+    for (size_t i = 0; i < syscall_count; i++) {
+        const struct syscall *syscall = &syscalls[i];
+        bool can_mislead = syscall->effect == EFFECT_CLOSE || syscall->effect == EFFECT_CHDIR ||
+                           (syscall->effect == EFFECT_DUP && syscall->target_arg != NO_ARG);
+        if (can_mislead && syscall->numbers[host_syscall_abi()] >= 0 &&
+            !collector->is_entry_declared[i])
+            buffer_printf(&names, "%s%s", names.size ? ", " : "", syscall->name);
+    }
+    const struct naming_gaps *gaps = &collector->health->naming;
+    if (names.size && collector->has_declarations && !collector->health->baseline_inputs &&
+        gaps->opens > gaps->opens_without_exit + gaps->opens_without_name)
+        notes_add(notes, NOTE_REMARK,
+                  "file names hold only if the program did not call %s, which were not "
+                  "recorded (see docs/perf.md)",
+                  buffer_string(&names));
+    buffer_deinit(&names);
+}
+
+static bool shows_time(const struct selection *selection)
+{
+    return selection->is_survey || selection->event_weight == WEIGHT_TIME;
+}
+
+static bool has_source_lines(const struct store *store)
+{
+    for (frame_id id = 0; id < store->frames.count; id++)
+        if (store_frame(store, id)->source != EMPTY_STRING)
+            return true;
+    return false;
+}
+
+void add_selection_notes(struct notes *notes, const struct collector *collector,
+                         const struct options *options)
+{
+    if (collector->stand_in && !collector->stand_in->is_folded)
+        notes_add(notes, NOTE_REMARK, "the input has no I/O syscall; counting its first event, %s",
+                  event_name(collector, collector->stand_in));
+    /* A report shows files where it can, so it speaks of them only if there are calls. */
+    if (collector->pairing.descriptors && (collector->has_io || !collector->symptoms)) {
+        note_file_names(notes, collector->health);
+        note_unrecorded_changes(notes, collector);
+    }
+    if (collector->health->selected == 0) {
+        note_empty_selection(notes, collector);
+        return;
+    }
+
+    note_weights(notes, collector);
+    if (shows_time(collector->selection))
+        note_inflated_times(notes, collector->health);
+    if (collector->health->retries_left_out || collector->health->wake_ups_left_out)
+        notes_add(notes, NOTE_REMARK,
+                  "the baseline leaves out retries and wake-ups; export it with --keep retries to "
+                  "have them");
+    if (collector->lacks_pids && profile_keeps(&collector->profile, PART_PID))
+        notes_add(notes, NOTE_REMARK,
+                  "the text has no process ids, so they read '?'; use perf script "
+                  "-F+pid,+ip,+sym,+dso");
+    if (options->layout.naming.show_lines && !has_source_lines(collector->store))
+        notes_add(notes, NOTE_REMARK,
+                  "--lines: no source line is known; build with -g, and for text use "
+                  "perf script -F+srcline,+ip,+sym,+dso");
+}

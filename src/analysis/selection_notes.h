@@ -1,0 +1,21 @@
+/* Tells the user where the input could not answer what the command line asked. */
+#ifndef ANALYSIS_SELECTION_NOTES_H
+#define ANALYSIS_SELECTION_NOTES_H
+
+#include "analysis/collector.h"
+#include "cli/options.h"
+#include "model/notes.h"
+
+/* These fail, naming what to record, if the input gives what was asked for for nothing at all. */
+bool check_times(const struct collector *collector, struct error *error);
+bool check_weights(const struct collector *collector, struct error *error);
+
+bool check_mixture(const struct collector *collector, struct error *error);
+
+void add_selection_notes(struct notes *notes, const struct collector *collector,
+                         const struct options *options);
+
+/* One of those notes: lists what the input has instead. */
+void note_empty_selection(struct notes *notes, const struct collector *collector);
+
+#endif

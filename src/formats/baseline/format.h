@@ -1,0 +1,28 @@
+/* What the writer and the reader of a baseline agree on. See docs/baseline.md. */
+#ifndef FORMATS_BASELINE_FORMAT_H
+#define FORMATS_BASELINE_FORMAT_H
+
+#include "analysis/profile.h"
+
+#define BASELINE_MARK "syscollapse_baseline" /* The member that has the version. */
+#define BASELINE_STACKS_LINE "\"stacks\": [\n"
+
+enum {
+    BASELINE_VERSION = 1,
+    BASELINE_EXTRA_COUNT = 4,
+};
+
+/* What differs between identical runs, and so is kept only on request. */
+enum baseline_extra {
+    BASELINE_TIMES = 1 << 0,
+    BASELINE_RETRIES = 1 << 1,
+    BASELINE_PIDS = 1 << 2,
+    BASELINE_DATE = 1 << 3,
+};
+
+extern const char *const baseline_extra_names[BASELINE_EXTRA_COUNT];
+
+/* The member for each weight, in the order of enum weight. */
+extern const char *const baseline_weight_names[WEIGHT_PERIOD + 1];
+
+#endif

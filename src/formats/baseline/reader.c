@@ -1,0 +1,219 @@
+#include "formats/baseline/reader.h"
+
+#include <inttypes.h>
+
+#include "formats/baseline/entry.h"
+#include "formats/database/format.h"
+#include "input/encoding.h"
+#include "input/folded_stack.h"
+
+enum {
+    SNIFF_SIZE = 256,
+    READ_STEP = 1 << 20,
+    LARGEST_PIECE = 256 << 20, /* Of a file that was reformatted, and so is held in memory. */
+};
+
+struct baseline_reader {
+    struct stream *stream;
+    const struct reading *reading;
+    struct stack_parser parser;
+    struct buffer name;
+    const struct event_type *types[SYSCALL_LIMIT];
+};
+
+static struct slice without_space(struct slice text)
+{
+    while (text.size && (is_blank(text.data[0]) || text.data[0] == '\n'))
+        text = slice_after(text, 1);
+    return text;
+}
+
+bool looks_like_baseline(struct stream *stream)
+{
+    struct slice text = stream_peek(stream, SNIFF_SIZE);
+    slice_drop_prefix(&text, UTF8_BYTE_ORDER_MARK);
+    text = without_space(text);
+    return slice_drop_prefix(&text, "{") && slice_starts(without_space(text), "\"");
+}
+
+static const struct event_type *type_of_entry(struct baseline_reader *reader,
+                                              const struct syscall *syscall)
+{
+    const struct event_type **type = &reader->types[syscall_index(syscall)];
+    if (!*type) {
+        reader->name.size = 0;
+        buffer_printf(&reader->name, "syscalls:sys_enter_%s", syscall_tracepoint_name(syscall));
+        *type = store_add_event_type(reader->reading->store, buffer_slice(&reader->name));
+    }
+    return *type;
+}
+
+static bool deliver(struct baseline_reader *reader, struct baseline_entry *entry)
+{
+    struct store *store = reader->reading->store;
+    const struct syscall *syscall = syscall_named(entry->syscall);
+    bool is_call = entry->syscall.size;
+    if (is_call ? !syscall || !syscall->families || !(entry->summed.given & 1U << WEIGHT_CALLS)
+                : !(entry->summed.given & 1U << WEIGHT_PERIOD))
+        return false;
+    entry->summed.file = store_add_string(store, entry->file);
+    entry->summed.source_file = store_add_string(store, entry->source_file);
+    struct event event = {
+        .kind = EVENT_SAMPLE,
+        .cpu = UNKNOWN_ID,
+        .type =
+            is_call ? type_of_entry(reader, syscall) : store_add_event_type(store, entry->event),
+        .origin = {UNKNOWN_TIME, entry->pid, UNKNOWN_ID, store_add_string(store, entry->comm),
+                   parse_folded_stack(&reader->parser, entry->stack)},
+        .period = is_call ? 1 : entry->summed.weights[WEIGHT_PERIOD],
+        .syscall = syscall,
+        .summed = &entry->summed,
+    };
+    reader->reading->sink.take(reader->reading->sink.context, &event);
+    return true;
+}
+
+static void take_description(struct baseline_reader *reader, json_t *root)
+{
+    const struct reading *reading = reader->reading;
+    json_t *health = json_object_get(root, "health");
+    for (size_t i = 0; i < health_field_count; i++) {
+        json_t *value = json_object_get(health, health_fields[i].name);
+        add_to_health(reading->health, &health_fields[i], json_integer_value(value),
+                      json_number_value(value));
+    }
+    json_t *problems = json_object_get(root, "problems");
+    for (size_t i = 0; i < json_array_size(problems); i++) {
+        json_t *problem = json_array_get(problems, i);
+        add_stored_problem(reading->health, json_text(json_object_get(problem, "kind")),
+                           json_text(json_object_get(problem, "message")));
+    }
+
+    json_t *recorded = json_object_get(root, "recorded");
+    for (size_t i = 0; i < json_array_size(recorded); i++) {
+        const struct syscall *syscall = syscall_named(json_text(json_array_get(recorded, i)));
+        if (syscall)
+            reading->sink.declare(
+                reading->sink.context,
+                store_string(reading->store, type_of_entry(reader, syscall)->name));
+    }
+    if (json_is_array(recorded))
+        reading->sink.declare(reading->sink.context, SLICE(""));
+
+    reading->health->baseline_inputs++;
+}
+
+static bool take_document(struct baseline_reader *reader, json_t *root, struct error *error)
+{
+    const char *name = reader->reading->name;
+    json_int_t version = json_integer_value(json_object_get(root, BASELINE_MARK));
+    json_t *stacks = json_object_get(root, "stacks");
+    if (version > BASELINE_VERSION)
+        return fail(
+            error,
+            "%s: this baseline has format version %lld, and syscollapse " SYSCOLLAPSE_VERSION
+            " reads up to version %d; use a newer syscollapse",
+            name, (long long)version, BASELINE_VERSION);
+    if (version < 1 || !json_is_array(stacks))
+        return fail(
+            error,
+            "%s: this JSON is not a syscollapse baseline; make one with export -o baseline.json",
+            name);
+
+    take_description(reader, root);
+    for (size_t i = 0; i < json_array_size(stacks); i++) {
+        struct baseline_entry entry;
+        if (!entry_from_json(json_array_get(stacks, i), &entry) || !deliver(reader, &entry))
+            return fail(
+                error,
+                "%s: stack %zu lacks a known syscall or a count, or has a member of the wrong type",
+                name, i + 1);
+    }
+    return true;
+}
+
+static bool take_text(struct baseline_reader *reader, struct slice text, struct error *error)
+{
+    slice_drop_prefix(&text, UTF8_BYTE_ORDER_MARK);
+    json_error_t cause;
+    json_t *root = json_loadb(text.data, text.size, JSON_ALLOW_NUL, &cause);
+    bool ok = root ? take_document(reader, root, error)
+                   : fail(error, "%s:%d: %s", reader->reading->name, cause.line, cause.text);
+    json_decref(root);
+    return ok;
+}
+
+static bool take_line(struct baseline_reader *reader, struct slice line)
+{
+    struct baseline_entry entry;
+    slice_drop_suffix(&line, ",");
+    if (entry_from_plain_line(line, &entry))
+        return deliver(reader, &entry);
+    json_t *object = json_loadb(line.data, line.size, JSON_ALLOW_NUL, NULL);
+    bool ok = object && entry_from_json(object, &entry) && deliver(reader, &entry);
+    json_decref(object);
+    return ok;
+}
+
+static bool take_lines(struct baseline_reader *reader, uint64_t number, struct error *error)
+{
+    const char *name = reader->reading->name;
+    bool has_ended = false;
+    for (struct slice lines; (lines = stream_peek_lines(reader->stream, READ_STEP)).size;
+         stream_skip(reader->stream, lines.size)) {
+        for (struct slice rest = lines; rest.size;) {
+            struct slice line = slice_trim(slice_split(&rest, "\n"));
+            number++;
+            if (!has_ended && slice_is(line, "]}"))
+                has_ended = true;
+            else if (line.size && (has_ended || !take_line(reader, line)))
+                return fail(error,
+                            "%s:%" PRIu64
+                            ": this line is not a stack of a baseline; is a merge unfinished?",
+                            name, number);
+        }
+    }
+    return has_ended || fail(error, "%s:%" PRIu64 ": the baseline is cut here", name, number);
+}
+
+/*
+ * As `export` writes it, it is read line by line. Any other layout of the same JSON is read whole.
+ */
+static bool read_either_layout(struct baseline_reader *reader, struct error *error)
+{
+    struct slice start = stream_peek(reader->stream, READ_STEP);
+    const char *stacks = slice_find(start, "\n" BASELINE_STACKS_LINE "{\"");
+    struct buffer text = {0};
+    bool ok;
+    if (stacks) {
+        buffer_add(&text, slice_between(start.data, stacks + strlen("\n" BASELINE_STACKS_LINE)));
+        stream_skip(reader->stream, text.size);
+        uint64_t lines = 0;
+        for (size_t i = 0; i < text.size; i++)
+            lines += text.data[i] == '\n';
+        buffer_add(&text, SLICE("]}"));
+        ok = take_text(reader, buffer_slice(&text), error) && take_lines(reader, lines, error);
+    } else {
+        for (size_t got = READ_STEP; got == READ_STEP && text.size < LARGEST_PIECE;
+             text.size += got)
+            got = stream_read(reader->stream, buffer_room(&text, READ_STEP), READ_STEP);
+        ok = text.size < LARGEST_PIECE
+                 ? !stream_damage(reader->stream) && take_text(reader, buffer_slice(&text), error)
+                 : fail(error, "%s: a baseline over 256 MiB must be laid out as export wrote it",
+                        reader->reading->name);
+    }
+    buffer_deinit(&text);
+    return ok;
+}
+
+bool baseline_read(struct stream *stream, const struct reading *reading, struct error *error)
+{
+    struct baseline_reader reader = {.stream = stream, .reading = reading};
+    stack_parser_init(&reader.parser, reading->store, true);
+    bool ok = read_either_layout(&reader, error);
+    if (stream_damage(stream))
+        ok = fail(error, "%s: %s", reading->name, stream_damage(stream));
+    stack_parser_deinit(&reader.parser);
+    buffer_deinit(&reader.name);
+    return ok;
+}

@@ -1,0 +1,228 @@
+#include "formats/database/contents.h"
+
+#include <inttypes.h>
+
+#include "formats/database/format.h"
+#include "formats/database/lookup.h"
+#include "model/row.h"
+#include "util/utf8.h"
+
+static struct descriptor descriptor_at(struct lookup *lookup, struct sql_value fd,
+                                       struct sql_value file)
+{
+    return (struct descriptor){(int32_t)integer_or(fd, UNKNOWN_ID),
+                               lookup_id(lookup, &lookup->names, file)};
+}
+
+static void set_argument(struct call *call, int position, int64_t value)
+{
+    if (position >= 0)
+        call->args[position] = (uint64_t)value;
+}
+
+static struct call call_in(struct lookup *lookup, const struct syscall *syscall, struct row *row,
+                           const struct sql_value *values)
+{
+    struct call call = {
+        .syscall = syscall,
+        .origin = row->origin,
+        .type = row->type,
+        .period = row->period,
+        .cpu = row->cpu,
+        .result = integer_or(values[COLUMN_RESULT], 0),
+        .duration = (uint64_t)integer_or(values[COLUMN_DURATION], (int64_t)UNKNOWN_TIME),
+        .hidden_arg = (uint64_t)integer_or(values[COLUMN_REQUESTED], 0),
+        .message_bytes = (uint64_t)integer_or(values[COLUMN_MESSAGE_BYTES], 0),
+        .has_hidden_arg =
+            syscall->size_arg == HIDDEN_ARG && values[COLUMN_REQUESTED].kind == SQL_INTEGER,
+        .has_message_bytes =
+            syscall_returns_messages(syscall) && integer_or(values[COLUMN_MESSAGE_BYTES], -1) >= 0,
+        .has_entry = integer_or(values[COLUMN_HAS_ENTRY], 0),
+        .has_args =
+            values[COLUMN_FD].kind == SQL_INTEGER || values[COLUMN_REQUESTED].kind == SQL_INTEGER,
+        .has_exit = integer_or(values[COLUMN_HAS_EXIT], 0),
+        .has_result = values[COLUMN_RESULT].kind == SQL_INTEGER,
+    };
+    if (syscall->effect == EFFECT_OPEN) {
+        call.path = row->descriptor.file;
+        row->descriptor.file = EMPTY_STRING;
+        return call;
+    }
+
+    struct descriptor source =
+        syscall->families == FAMILY_IO
+            ? descriptor_at(lookup, values[COLUMN_SOURCE_FD], values[COLUMN_SOURCE_FILE])
+            : row->descriptor;
+    set_argument(&call, syscall->source_arg, source.fd);
+    set_argument(&call, syscall->target_arg, row->descriptor.fd);
+    set_argument(&call, syscall->size_arg, integer_or(values[COLUMN_REQUESTED], 0));
+    call.source_file = syscall->source_arg == NO_ARG ? EMPTY_STRING : source.file;
+    call.target_file = syscall->target_arg == NO_ARG ? EMPTY_STRING : row->descriptor.file;
+    return call;
+}
+
+static struct row_details details_in(struct lookup *lookup, const struct sql_value *values)
+{
+    int64_t mode = integer_or(values[COLUMN_MODE], CPU_MODE_UNKNOWN);
+    struct cpu_state state = {
+        .ip = (uint64_t)integer_or(values[COLUMN_IP], 0),
+        .has_ip = values[COLUMN_IP].kind == SQL_INTEGER,
+        .mode = mode > 0 && mode <= CPU_MODE_GUEST_USER ? (enum cpu_mode)mode : CPU_MODE_UNKNOWN,
+        .place = lookup_id(lookup, &lookup->frames, values[COLUMN_PLACE]),
+        .branches = lookup_branches(lookup, values[COLUMN_BRANCH_STACK]),
+    };
+    lookup->fields.size = 0;
+    add_valid_utf8(&lookup->fields, text_or_empty(values[COLUMN_FIELDS]));
+    return (struct row_details){state, buffer_slice(&lookup->fields)};
+}
+
+static void deliver_row(struct lookup *lookup, const struct sql_value *values)
+{
+    const struct event_type *const *type =
+        lookup_find(lookup, &lookup->events, values[COLUMN_EVENT]);
+    const struct origin *thread = lookup_find(lookup, &lookup->threads, values[COLUMN_THREAD]);
+    const struct syscall *const *syscall =
+        lookup_find(lookup, &lookup->syscalls, values[COLUMN_SYSCALL]);
+    struct row row = {
+        .type = type ? *type : store_add_event_type(lookup->reading->store, SLICE("")),
+        .origin = thread ? *thread : (struct origin){.pid = UNKNOWN_ID, .tid = UNKNOWN_ID},
+        .cpu = (int32_t)integer_or(values[COLUMN_CPU], UNKNOWN_ID),
+        .period = (uint64_t)integer_or(values[COLUMN_PERIOD], 1),
+        .descriptor = descriptor_at(lookup, values[COLUMN_FD], values[COLUMN_FILE]),
+    };
+    row.origin.time = (uint64_t)integer_or(values[COLUMN_TIME], (int64_t)UNKNOWN_TIME);
+    row.origin.stack = lookup_id(lookup, &lookup->stacks, values[COLUMN_STACK]);
+
+    if (lookup->reading->sink.wants_details)
+        row.details = details_in(lookup, values);
+
+    struct call call;
+    if (syscall && *syscall) {
+        call = call_in(lookup, *syscall, &row, values);
+        row.call = &call;
+    }
+    struct event event = event_of_row(&row);
+    lookup->reading->sink.take(lookup->reading->sink.context, &event);
+}
+
+/* The inputs that the recording was made from, in order. */
+struct input_walk {
+    struct lookup *lookup;
+    struct sqlite3_stmt *inputs;
+    struct sqlite3_stmt *facts;
+    struct sql_value fact[3];
+    bool has_fact;
+    bool has_begun;
+    int64_t last_sample; /* Of the current input. */
+};
+
+static bool begin_next_input(struct input_walk *walk)
+{
+    struct sql *sql = walk->lookup->sql;
+    const struct event_sink *sink = &walk->lookup->reading->sink;
+    struct sql_value input[2];
+    walk->last_sample = INT64_MAX;
+    if (!sql_next(sql, walk->inputs, input, COUNT_OF(input))) {
+        walk->inputs = NULL;
+        lookup_end_table(walk->lookup, "inputs");
+        return false;
+    }
+    if (walk->has_begun && sink->end_input)
+        sink->end_input(sink->context);
+    walk->has_begun = true;
+    walk->last_sample = integer_or(input[1], INT64_MAX);
+
+    for (; walk->has_fact && integer_or(walk->fact[0], 0) <= integer_or(input[0], 0);
+         walk->has_fact = sql_next(sql, walk->facts, walk->fact, COUNT_OF(walk->fact)))
+        if (sink->describe)
+            sink->describe(sink->context, text_or_empty(walk->fact[1]),
+                           text_or_empty(walk->fact[2]));
+    lookup_end_table(walk->lookup, "facts");
+    return true;
+}
+
+static uint64_t deliver_rows(struct lookup *lookup)
+{
+    struct sql *sql = lookup->sql;
+    struct input_walk walk = {.lookup = lookup};
+    walk.facts = sql_prepare(sql, "SELECT input, name, value FROM facts ORDER BY input, name");
+    walk.has_fact = sql_next(sql, walk.facts, walk.fact, COUNT_OF(walk.fact));
+    lookup_end_table(lookup, "facts");
+    walk.inputs = sql_prepare(sql, "SELECT id, last_sample FROM inputs ORDER BY id");
+    begin_next_input(&walk);
+
+    struct sqlite3_stmt *rows =
+        sql_prepare(sql, "SELECT " SAMPLE_COLUMNS " FROM sample_rows ORDER BY id");
+    size_t wanted = lookup->reading->sink.wants_details ? SAMPLE_COLUMN_COUNT : COLUMN_IP;
+    struct sql_value values[SAMPLE_COLUMN_COUNT];
+    uint64_t count = 0;
+    for (; sql_next(sql, rows, values, wanted); count++) {
+        while (integer_or(values[COLUMN_ID], 0) > walk.last_sample)
+            begin_next_input(&walk);
+        deliver_row(lookup, values);
+    }
+    lookup_end_table(lookup, "sample_rows");
+    while (begin_next_input(&walk))
+        continue;
+    return count;
+}
+
+static void read_problems(struct lookup *lookup)
+{
+    struct health *health = lookup->reading->health;
+    struct sqlite3_stmt *rows = sql_prepare(lookup->sql, "SELECT kind, message FROM problems");
+    for (struct sql_value values[2]; sql_next(lookup->sql, rows, values, COUNT_OF(values));)
+        add_stored_problem(health, text_or_empty(values[0]), text_or_empty(values[1]));
+    lookup_end_table(lookup, "problems");
+}
+
+static void read_health(struct lookup *lookup, uint64_t events_before)
+{
+    struct health *health = lookup->reading->health;
+    read_problems(lookup);
+
+    /*
+     * The stored count has the events that the sink has just counted, and those that made no row.
+     */
+    uint64_t events_with_rows = health->events;
+    health->events = events_before;
+    bool is_finished = false;
+    struct sqlite3_stmt *rows = sql_prepare(lookup->sql, "SELECT name, value FROM health");
+    for (struct sql_value values[2]; sql_next(lookup->sql, rows, values, COUNT_OF(values));) {
+        struct slice name = text_or_empty(values[0]);
+        is_finished |= slice_is(name, HEALTH_UNFINISHED) && integer_or(values[1], 1) == 0;
+        for (size_t i = 0; i < health_field_count; i++)
+            if (slice_is(name, health_fields[i].name))
+                add_to_health(health, &health_fields[i], integer_or(values[1], 0),
+                              values[1].kind == SQL_REAL ? values[1].real
+                                                         : (double)integer_or(values[1], 0));
+    }
+    if (health->events < events_with_rows)
+        health->events = events_with_rows;
+
+    if (!is_finished && !lookup->sql->failure)
+        health_add_unreadable(health,
+                              "%s: the recording is incomplete: the recorder was killed or the "
+                              "disk was full, and the later calls are missing",
+                              lookup->reading->name);
+    lookup_end_table(lookup, "health");
+}
+
+bool read_contents(struct sql *sql, const struct reading *reading, struct error *error)
+{
+    struct lookup lookup;
+    lookup_init(&lookup, sql, reading);
+    uint64_t events_before = reading->health->events;
+    uint64_t rows = deliver_rows(&lookup);
+    read_health(&lookup, events_before);
+    if (lookup.broken_references)
+        health_add_unreadable(reading->health,
+                              "%s: %" PRIu64
+                              " names, threads or stacks that rows refer to are missing",
+                              reading->name, lookup.broken_references);
+
+    bool ok =
+        rows || !lookup.first_failure.message[0] || fail(error, "%s", lookup.first_failure.message);
+    lookup_deinit(&lookup);
+    return ok;
+}

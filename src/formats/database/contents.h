@@ -1,0 +1,11 @@
+/* Turns the tables of an open recording into events and health. */
+#ifndef FORMATS_DATABASE_CONTENTS_H
+#define FORMATS_DATABASE_CONTENTS_H
+
+#include "input/reading.h"
+#include "util/sql.h"
+
+/* What is damaged goes into health. Fails only if that leaves no sample. */
+bool read_contents(struct sql *sql, const struct reading *reading, struct error *error);
+
+#endif

@@ -1,0 +1,82 @@
+#include "formats/database/format.h"
+
+#include <stdio.h>
+
+#include "util/memory.h"
+#include "util/number.h"
+
+#define AT(member) offsetof(struct health, member)
+
+/* The names are part of the format, so they do not follow those of the members. */
+const struct health_field health_fields[] = {
+    {"events", AT(events), HEALTH_COUNT},
+    {"counted_events", AT(counted_events), HEALTH_COUNT},
+    {"lost_events", AT(lost_events), HEALTH_COUNT},
+    {"lost_chunks", AT(lost_chunks), HEALTH_COUNT},
+    {"lost_percent", AT(lost_percent), HEALTH_PERCENT},
+    {"unreadable_places", AT(unreadable), HEALTH_COUNT},
+    {"open_ends", AT(open_ends), HEALTH_COUNT},
+    {"unsure_leaves", AT(unsure_leaves), HEALTH_COUNT},
+    {"absent_binaries", AT(absent_binaries), HEALTH_COUNT},
+    {"foreign_dumps", AT(foreign_dumps), HEALTH_COUNT},
+    {"live_recordings", AT(live_recordings), HEALTH_COUNT},
+    {"ptrace_recordings", AT(ptrace_recordings), HEALTH_COUNT},
+    {"narrow_programs", AT(narrow_programs), HEALTH_COUNT},
+    {"guarded_programs", AT(guarded_programs), HEALTH_COUNT},
+    {"demoted_programs", AT(demoted_programs), HEALTH_COUNT},
+    {"refused_tracers", AT(refused_tracers), HEALTH_COUNT},
+    {"outliving_processes", AT(outliving_processes), HEALTH_COUNT},
+    {"stopped_early", AT(stopped_early), HEALTH_COUNT},
+    {"narrowed_exports", AT(narrowed_exports), HEALTH_COUNT},
+    {"text_inputs", AT(text_inputs), HEALTH_COUNT},
+    {"folded_inputs", AT(folded_inputs), HEALTH_COUNT},
+    {"retries_left_out", AT(retries_left_out), HEALTH_FLAG},
+    {"wake_ups_left_out", AT(wake_ups_left_out), HEALTH_FLAG},
+    {"opens", AT(naming.opens), HEALTH_COUNT},
+    {"opens_without_name", AT(naming.opens_without_name), HEALTH_COUNT},
+    {"opens_without_exit", AT(naming.opens_without_exit), HEALTH_COUNT},
+    {"has_closes", AT(naming.has_closes), HEALTH_FLAG},
+    {"misses_closes", AT(naming.misses_closes), HEALTH_FLAG},
+    {"needs_pids", AT(naming.needs_pids), HEALTH_FLAG},
+};
+
+const size_t health_field_count = COUNT_OF(health_fields);
+
+void add_to_health(struct health *health, const struct health_field *field, int64_t count,
+                   double percent)
+{
+    void *member = (char *)health + field->offset;
+    if (field->kind == HEALTH_COUNT && count > 0)
+        *(uint64_t *)member = saturating_add(*(uint64_t *)member, (uint64_t)count);
+    if (field->kind == HEALTH_FLAG && count)
+        *(bool *)member = true;
+    if (field->kind == HEALTH_PERCENT && percent > *(double *)member)
+        *(double *)member = percent;
+}
+
+int64_t health_count(const struct health *health, const struct health_field *field)
+{
+    const void *member = (const char *)health + field->offset;
+    return field->kind == HEALTH_FLAG ? *(const bool *)member : *(const int64_t *)member;
+}
+
+static void add_example(struct error *examples, struct slice message)
+{
+    size_t free = 0;
+    while (free < HEALTH_MAX_EXAMPLES && examples[free].message[0])
+        free++;
+    if (free < HEALTH_MAX_EXAMPLES)
+        fail(&examples[free], "%.*s", (int)slice_first(message, sizeof examples->message).size,
+             message.data);
+}
+
+void add_stored_problem(struct health *health, struct slice kind, struct slice message)
+{
+    if (slice_is(kind, PROBLEM_UNREADABLE))
+        add_example(health->examples, message);
+    else if (slice_is(kind, PROBLEM_ABSENT_BINARY))
+        add_example(health->absent_examples, message);
+    else if (slice_is(kind, PROBLEM_FOREIGN_ARCH))
+        snprintf(health->foreign_arch, sizeof health->foreign_arch, "%.*s",
+                 (int)slice_first(message, sizeof health->foreign_arch).size, message.data);
+}

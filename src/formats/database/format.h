@@ -1,0 +1,97 @@
+/* What the writer and the reader of a recording database agree on. See docs/database.md. */
+#ifndef FORMATS_DATABASE_FORMAT_H
+#define FORMATS_DATABASE_FORMAT_H
+
+#include "model/health.h"
+#include "util/slice.h"
+
+#define DEFAULT_RECORDING "syscollapse.db"
+
+enum {
+    RECORDING_APPLICATION_ID = 0x53595343, /* "SYSC" */
+    RECORDING_VERSION = 1,
+};
+
+/* The columns of two tables, as SQL and in the same order as numbers. */
+#define SAMPLE_COLUMNS                                                                        \
+    "id, time, event, thread, cpu, stack, period, fd, file, syscall, requested, result, "     \
+    "duration, has_entry, has_exit, source_fd, source_file, message_bytes, ip, mode, place, " \
+    "branch_stack, fields"
+
+enum sample_column {
+    COLUMN_ID,
+    COLUMN_TIME,
+    COLUMN_EVENT,
+    COLUMN_THREAD,
+    COLUMN_CPU,
+    COLUMN_STACK,
+    COLUMN_PERIOD,
+    COLUMN_FD,
+    COLUMN_FILE,
+    COLUMN_SYSCALL,
+    COLUMN_REQUESTED,
+    COLUMN_RESULT,
+    COLUMN_DURATION,
+    COLUMN_HAS_ENTRY,
+    COLUMN_HAS_EXIT,
+    COLUMN_SOURCE_FD,
+    COLUMN_SOURCE_FILE,
+    COLUMN_MESSAGE_BYTES,
+    COLUMN_IP,
+    COLUMN_MODE,
+    COLUMN_PLACE,
+    COLUMN_BRANCH_STACK,
+    COLUMN_FIELDS,
+    SAMPLE_COLUMN_COUNT,
+};
+
+#define FRAME_COLUMNS                                                                       \
+    "id, function, symbol, symbol_offset, binary, address, source_file, line, is_inlined, " \
+    "is_kernel, is_jit"
+
+enum frame_column {
+    FRAME_COLUMN_ID,
+    FRAME_COLUMN_FUNCTION,
+    FRAME_COLUMN_SYMBOL,
+    FRAME_COLUMN_OFFSET,
+    FRAME_COLUMN_BINARY,
+    FRAME_COLUMN_ADDRESS,
+    FRAME_COLUMN_SOURCE_FILE,
+    FRAME_COLUMN_LINE,
+    FRAME_COLUMN_IS_INLINED,
+    FRAME_COLUMN_IS_KERNEL,
+    FRAME_COLUMN_IS_JIT,
+    FRAME_COLUMN_COUNT,
+};
+
+/* A member of struct health that is stored, since it cannot be worked out from the rows. */
+struct health_field {
+    const char *name;
+    size_t offset;
+    enum {
+        HEALTH_COUNT,   /* uint64_t */
+        HEALTH_FLAG,    /* bool */
+        HEALTH_PERCENT, /* double */
+    } kind;
+};
+
+extern const struct health_field health_fields[];
+extern const size_t health_field_count;
+
+/* A row of `health` that is 1 until the writer has finished. */
+#define HEALTH_UNFINISHED "unfinished"
+
+/* The kinds in `problems`. */
+#define PROBLEM_UNREADABLE "unreadable"
+#define PROBLEM_ABSENT_BINARY "absent_binary"
+#define PROBLEM_FOREIGN_ARCH "foreign_arch"
+
+/* These add what was stored, in a baseline too. `percent` is for HEALTH_PERCENT. */
+void add_to_health(struct health *health, const struct health_field *field, int64_t count,
+                   double percent);
+void add_stored_problem(struct health *health, struct slice kind, struct slice message);
+
+/* For any kind but HEALTH_PERCENT. */
+int64_t health_count(const struct health *health, const struct health_field *field);
+
+#endif

@@ -1,0 +1,51 @@
+/* The small tables of a recording, loaded into the store and found by their ids in the file. */
+#ifndef FORMATS_DATABASE_LOOKUP_H
+#define FORMATS_DATABASE_LOOKUP_H
+
+#include "input/reading.h"
+#include "util/sql.h"
+
+struct lookup {
+    struct sql *sql;
+    const struct reading *reading;
+    struct table names;    /* -> string_id */
+    struct table frames;   /* -> frame_id */
+    struct table stacks;   /* -> stack_id */
+    struct table threads;  /* -> struct origin */
+    struct table events;   /* -> const struct event_type * */
+    struct table syscalls; /* -> const struct syscall *, or NULL for one that is not known here */
+    struct sqlite3_stmt *branch_query;
+    struct buffer branches, fields; /* Of the current row. */
+    uint64_t broken_references;
+    struct error first_failure;
+};
+
+/* Also declares the events to the sink. */
+void lookup_init(struct lookup *lookup, struct sql *sql, const struct reading *reading);
+void lookup_deinit(struct lookup *lookup);
+
+/* The value for an id. NULL for a NULL id; and for one that the table lacks, which is counted. */
+const void *lookup_find(struct lookup *lookup, const struct table *table, struct sql_value id);
+
+/* The same for names, frames and stacks, with 0 for NULL. */
+uint32_t lookup_id(struct lookup *lookup, const struct table *table, struct sql_value id);
+
+/*
+ * A branch stack, as in struct cpu_state, until the next call. Too many are distinct to be loaded.
+ */
+struct slice lookup_branches(struct lookup *lookup, struct sql_value id);
+
+/* Call after reading a table. Puts a failure into health, so that the next can be tried. */
+void lookup_end_table(struct lookup *lookup, const char *table);
+
+static inline int64_t integer_or(struct sql_value value, int64_t otherwise)
+{
+    return value.kind == SQL_INTEGER ? value.integer : otherwise;
+}
+
+static inline struct slice text_or_empty(struct sql_value value)
+{
+    return value.kind == SQL_TEXT || value.kind == SQL_BLOB ? value.bytes : SLICE("");
+}
+
+#endif

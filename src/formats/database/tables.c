@@ -1,0 +1,281 @@
+#include "formats/database/tables.h"
+
+#include "model/ip_frame.h"
+#include "util/number.h"
+#include "util/utf8.h"
+
+static const struct {
+    const char *target;
+    size_t columns;
+    size_t rows;
+} insertions[INSERTION_COUNT] = {
+    [INSERT_NAME] = {"names", 3, 1},
+    [INSERT_EVENT] = {"event_rows", 3, 1},
+    [INSERT_THREAD] = {"thread_rows", 4, 1},
+    [INSERT_FRAME] = {"frame_rows (" FRAME_COLUMNS ")", FRAME_COLUMN_COUNT, 1},
+    [INSERT_STACK] = {"stack_rows", 3, 1},
+    [INSERT_BRANCH] = {"branch_rows", 7, 1},
+    [INSERT_SAMPLE] = {"sample_rows (" SAMPLE_COLUMNS ")", SAMPLE_COLUMN_COUNT, 1},
+    [INSERT_SAMPLES] = {"sample_rows (" SAMPLE_COLUMNS ")", SAMPLE_COLUMN_COUNT,
+                        SAMPLES_PER_INSERT},
+    [INSERT_INPUT] = {"inputs", 2, 1},
+    [INSERT_FACT] = {"facts", 3, 1},
+    [INSERT_HEALTH] = {"health", 2, 1},
+    [INSERT_PROBLEM] = {"problems", 2, 1},
+};
+
+#define INSERT(tables, insertion, ...) \
+    insert(tables, insertion, (const struct sql_value[]){__VA_ARGS__})
+
+static void insert(struct tables *tables, enum insertion insertion, const struct sql_value *values)
+{
+    worker_wait(&tables->queue.worker);
+    sql_execute(tables->sql, tables->insertions[insertion], values, insertions[insertion].columns);
+}
+
+void tables_init(struct tables *tables, struct sql *sql, struct store *store)
+{
+    *tables = (struct tables){.sql = sql, .store = store, .input = 1, .queue = {.sql = sql}};
+    frame_namer_init(&tables->namer, store, (struct naming){0});
+    table_init(&tables->threads, 0);
+    branch_stacks_init(&tables->branch_stacks);
+}
+
+void tables_deinit(struct tables *tables)
+{
+    frame_namer_deinit(&tables->namer);
+    buffer_deinit(&tables->text);
+    id_set_deinit(&tables->names);
+    id_set_deinit(&tables->events);
+    id_set_deinit(&tables->frames);
+    id_set_deinit(&tables->stacks);
+    branch_stacks_deinit(&tables->branch_stacks);
+    sample_queue_deinit(&tables->queue);
+    table_deinit(&tables->threads);
+}
+
+void tables_prepare(struct tables *tables)
+{
+    struct buffer *text = &tables->text;
+    for (size_t i = 0; i < INSERTION_COUNT; i++) {
+        text->size = 0;
+        buffer_printf(text, "INSERT OR REPLACE INTO %s VALUES ", insertions[i].target);
+        for (size_t row = 0; row < insertions[i].rows; row++) {
+            buffer_add(text, row ? SLICE(",(?") : SLICE("(?"));
+            for (size_t column = 1; column < insertions[i].columns; column++)
+                buffer_add(text, SLICE(",?"));
+            buffer_add_char(text, ')');
+        }
+        tables->insertions[i] = sql_prepare(tables->sql, buffer_string(text));
+    }
+    tables->queue.insert_one = tables->insertions[INSERT_SAMPLE];
+    tables->queue.insert_many = tables->insertions[INSERT_SAMPLES];
+}
+
+/* Valid until the next call. */
+static struct sql_value valid_text(struct tables *tables, struct slice bytes)
+{
+    tables->text.size = 0;
+    add_valid_utf8(&tables->text, bytes);
+    return sql_text(buffer_slice(&tables->text));
+}
+
+static struct sql_value refer_to_name(struct tables *tables, string_id id)
+{
+    if (id != EMPTY_STRING && id_set_add(&tables->names, id)) {
+        struct slice bytes = store_string(tables->store, id);
+        struct sql_value text = valid_text(tables, bytes);
+        INSERT(tables, INSERT_NAME, sql_integer(id), text,
+               {slice_equals(text.bytes, bytes) ? SQL_NULL : SQL_BLOB, .bytes = bytes});
+    }
+    return sql_integer_if(id != EMPTY_STRING, id);
+}
+
+static struct sql_value refer_to_text(struct tables *tables, struct slice text)
+{
+    return refer_to_name(tables, store_add_string(tables->store, text));
+}
+
+static struct sql_value known_id(int32_t id)
+{
+    return sql_integer_if(id != UNKNOWN_ID, id);
+}
+
+void tables_replace_frame(struct tables *tables, frame_id id, frame_id shown)
+{
+    id_set_add(&tables->frames, id);
+    const struct frame *frame = store_frame(tables->store, shown);
+    struct slice source = store_string(tables->store, frame->source);
+    int32_t line = take_source_line(&source);
+    struct sql_value values[FRAME_COLUMN_COUNT] = {[FRAME_COLUMN_LINE] =
+                                                       sql_integer_if(line, line)};
+    values[FRAME_COLUMN_ID] = sql_integer(id);
+    values[FRAME_COLUMN_FUNCTION] = refer_to_text(tables, frame_name(&tables->namer, shown));
+    values[FRAME_COLUMN_SYMBOL] = refer_to_name(tables, frame->symbol);
+    values[FRAME_COLUMN_OFFSET] =
+        sql_integer_if(frame->flags & FRAME_HAS_OFFSET, (int64_t)frame->offset);
+    values[FRAME_COLUMN_BINARY] = refer_to_name(tables, frame->binary);
+    values[FRAME_COLUMN_ADDRESS] =
+        sql_integer_if(shown != TRUNCATED_FRAME, (int64_t)frame->address);
+    values[FRAME_COLUMN_SOURCE_FILE] = refer_to_text(tables, source);
+    values[FRAME_COLUMN_IS_INLINED] = sql_integer((frame->flags & FRAME_INLINED) != 0);
+    values[FRAME_COLUMN_IS_KERNEL] = sql_integer((frame->flags & FRAME_KERNEL) != 0);
+    values[FRAME_COLUMN_IS_JIT] = sql_integer((frame->flags & FRAME_JIT) != 0);
+    insert(tables, INSERT_FRAME, values);
+}
+
+static struct sql_value refer_to_frame(struct tables *tables, frame_id id)
+{
+    if (id_set_add(&tables->frames, id))
+        tables_replace_frame(tables, id, id);
+    return sql_integer(id);
+}
+
+static struct sql_value refer_to_place(struct tables *tables, frame_id id)
+{
+    return id == NO_PLACE ? (struct sql_value){0} : refer_to_frame(tables, id);
+}
+
+static struct sql_value refer_to_branches(struct tables *tables, struct slice bytes)
+{
+    struct branch_stack stack = branch_stacks_add(&tables->branch_stacks, bytes);
+    for (size_t i = 0; i < stack.new_count; i++) {
+        const struct branch *branch = &stack.branches[i];
+        INSERT(tables, INSERT_BRANCH, sql_integer(stack.id), sql_integer((int64_t)i),
+               sql_integer((int64_t)branch->from), sql_integer((int64_t)branch->to),
+               sql_integer((int64_t)branch->flags), refer_to_place(tables, branch->from_place),
+               refer_to_place(tables, branch->to_place));
+    }
+    return sql_integer_if(stack.id, stack.id);
+}
+
+static struct sql_value refer_to_stack(struct tables *tables, stack_id id)
+{
+    if (id_set_add(&tables->stacks, id)) {
+        struct stack stack = store_stack(tables->store, id);
+        for (size_t depth = 0; depth < stack.depth; depth++)
+            INSERT(tables, INSERT_STACK, sql_integer(id), sql_integer((int64_t)depth),
+                   refer_to_frame(tables, stack.frames[depth]));
+    }
+    return sql_integer_if(id != EMPTY_STACK, id);
+}
+
+static struct sql_value refer_to_thread(struct tables *tables, const struct origin *origin)
+{
+    const uint32_t key[] = {(uint32_t)origin->pid, (uint32_t)origin->tid, origin->comm};
+    uint32_t known = tables->threads.count;
+    uint32_t id = table_intern(&tables->threads, KEY_OF(key));
+    if (id == known)
+        INSERT(tables, INSERT_THREAD, sql_integer(id), known_id(origin->pid), known_id(origin->tid),
+               refer_to_name(tables, origin->comm));
+    return sql_integer(id);
+}
+
+static struct sql_value refer_to_event(struct tables *tables, const struct event_type *type,
+                                       bool is_declared)
+{
+    if (id_set_add(&tables->events, type->index) || is_declared)
+        INSERT(tables, INSERT_EVENT, sql_integer(type->index), refer_to_name(tables, type->name),
+               sql_integer(is_declared));
+    return sql_integer(type->index);
+}
+
+static void set_column(struct queued_sample *sample, enum sample_column column,
+                       struct sql_value value)
+{
+    set_column_if(sample, column, value.kind == SQL_INTEGER, value.integer);
+}
+
+static void add_call(struct tables *tables, const struct row *row, struct queued_sample *sample)
+{
+    const struct call *call = row->call;
+    struct call_amounts amounts = amounts_of_row(row);
+    set_column_if(sample, COLUMN_SYSCALL, true, (int64_t)syscall_index(call->syscall));
+    set_column_if(sample, COLUMN_REQUESTED, amounts.requested >= 0, amounts.requested);
+    set_column_if(sample, COLUMN_RESULT, call->has_result, call->result);
+    set_column_if(sample, COLUMN_DURATION, amounts.duration >= 0, amounts.duration);
+    set_column_if(sample, COLUMN_MESSAGE_BYTES, call->has_message_bytes, amounts.bytes);
+    set_column_if(sample, COLUMN_HAS_ENTRY, true, call->has_entry);
+    set_column_if(sample, COLUMN_HAS_EXIT, true, call->has_exit);
+    if (call->syscall->families == FAMILY_IO) {
+        struct descriptor source = call_file(call, true);
+        set_column(sample, COLUMN_SOURCE_FD, known_id(source.fd));
+        set_column(sample, COLUMN_SOURCE_FILE, refer_to_name(tables, source.file));
+    }
+}
+
+void tables_add_row(struct tables *tables, const struct row *row)
+{
+    const struct origin *origin = &row->origin;
+    const struct cpu_state *state = &row->details.state;
+    struct queued_sample *sample = sample_queue_add(&tables->queue, row->details.fields);
+    /* The id is left to SQLite, which then appends without a search. It counts from 1. */
+    tables->sample_count++;
+    set_column_if(sample, COLUMN_TIME, origin->time != UNKNOWN_TIME, (int64_t)origin->time);
+    set_column(sample, COLUMN_EVENT, refer_to_event(tables, row->type, false));
+    set_column(sample, COLUMN_THREAD, refer_to_thread(tables, origin));
+    set_column(sample, COLUMN_CPU, known_id(row->cpu));
+    set_column(sample, COLUMN_STACK, refer_to_stack(tables, origin->stack));
+    set_column_if(sample, COLUMN_PERIOD, true, (int64_t)saturating_add(0, row->period));
+    set_column(sample, COLUMN_FD, known_id(row->descriptor.fd));
+    set_column(sample, COLUMN_FILE, refer_to_name(tables, row_file(row)));
+    set_column_if(sample, COLUMN_IP, state->has_ip, (int64_t)state->ip);
+    set_column_if(sample, COLUMN_MODE, state->mode != CPU_MODE_UNKNOWN, state->mode);
+    set_column(sample, COLUMN_PLACE, refer_to_place(tables, state->place));
+    if (state->branches.size)
+        set_column(sample, COLUMN_BRANCH_STACK, refer_to_branches(tables, state->branches));
+    if (row->call)
+        add_call(tables, row, sample);
+}
+
+void tables_declare(struct tables *tables, struct slice event_name)
+{
+    refer_to_event(tables, store_add_event_type(tables->store, event_name), true);
+}
+
+void tables_describe(struct tables *tables, struct slice name, struct slice value)
+{
+    INSERT(tables, INSERT_INPUT, sql_integer(tables->input), {0});
+    struct buffer valid_name = {0};
+    add_valid_utf8(&valid_name, name);
+    INSERT(tables, INSERT_FACT, sql_integer(tables->input), sql_text(buffer_slice(&valid_name)),
+           valid_text(tables, value));
+    buffer_deinit(&valid_name);
+}
+
+void tables_end_input(struct tables *tables)
+{
+    INSERT(tables, INSERT_INPUT, sql_integer(tables->input), sql_integer(tables->sample_count));
+    tables->input++;
+}
+
+static struct sql_value value_of_field(const struct health *health,
+                                       const struct health_field *field)
+{
+    if (field->kind == HEALTH_PERCENT)
+        return (struct sql_value){SQL_REAL, .real = health->lost_percent};
+    return sql_integer(health_count(health, field));
+}
+
+static void add_problem(struct tables *tables, const char *kind, const char *message)
+{
+    if (message[0])
+        INSERT(tables, INSERT_PROBLEM, sql_text(slice_of(kind)),
+               valid_text(tables, slice_of(message)));
+}
+
+void tables_flush(struct tables *tables, const struct health *health, bool is_finished)
+{
+    sample_queue_flush(&tables->queue);
+    INSERT(tables, INSERT_HEALTH, sql_text(SLICE(HEALTH_UNFINISHED)), sql_integer(!is_finished));
+    for (size_t i = 0; i < health_field_count; i++)
+        INSERT(tables, INSERT_HEALTH, sql_text(slice_of(health_fields[i].name)),
+               value_of_field(health, &health_fields[i]));
+
+    sql_run(tables->sql, "DELETE FROM problems");
+    for (size_t i = 0; i < HEALTH_MAX_EXAMPLES; i++) {
+        add_problem(tables, PROBLEM_UNREADABLE, health->examples[i].message);
+        add_problem(tables, PROBLEM_ABSENT_BINARY, health->absent_examples[i].message);
+    }
+    add_problem(tables, PROBLEM_FOREIGN_ARCH, health->foreign_arch);
+}

@@ -1,0 +1,261 @@
+#include "input/perfdata/decoder.h"
+
+#include <stdio.h>
+
+#include "input/perfdata/event_name.h"
+#include "input/perfdata/facts.h"
+#include "input/perfdata/sample_stack.h"
+#include "util/number.h"
+
+void decoder_init(struct decoder *decoder, const struct reading *reading)
+{
+    *decoder = (struct decoder){.reading = reading, .abi = host_syscall_abi()};
+    event_list_init(&decoder->events);
+    tracepoints_init(&decoder->tracepoints);
+    binaries_init(&decoder->binaries, reading->store, reading->health, reading->symbols);
+    machine_init(&decoder->machine, &decoder->binaries);
+    call_tree_init(&decoder->tree, &decoder->binaries, reading->unwinds_plainly);
+    deferrals_init(&decoder->deferrals, reading->store, reading->sink);
+}
+
+void decoder_deinit(struct decoder *decoder)
+{
+    buffer_deinit(&decoder->branches);
+    deferrals_deinit(&decoder->deferrals);
+    call_tree_deinit(&decoder->tree);
+    machine_deinit(&decoder->machine);
+    binaries_deinit(&decoder->binaries);
+    tracepoints_deinit(&decoder->tracepoints);
+    event_list_deinit(&decoder->events);
+}
+
+/* Kernels number their tracepoints differently, but a syscall's event says which syscall it is. */
+static bool contradicts(const struct tracepoint *tracepoint, struct slice raw)
+{
+    const struct syscall *syscall = syscall_event_of(tracepoint->name).syscall;
+    struct payload payload = tracepoint_payload(tracepoint, raw);
+    struct field number;
+    return syscall && (!payload_field(&payload, "__syscall_nr", &number) ||
+                       syscall_numbered(host_syscall_abi(), (int64_t)number.number) != syscall);
+}
+
+static void bind_event(struct decoder *decoder, struct recorded_event *recorded,
+                       const struct sample *sample)
+{
+    if (recorded->attr.type == PERF_TYPE_TRACEPOINT)
+        recorded->tracepoint = tracepoints_find(&decoder->tracepoints, recorded->attr.config);
+    if (recorded->tracepoint && recorded->tracepoint->is_borrowed &&
+        contradicts(recorded->tracepoint, sample->raw))
+        recorded->tracepoint = NULL;
+
+    struct buffer name = {0};
+    add_event_name(&name, recorded, recorded->tracepoint);
+    recorded->type = store_add_event_type(decoder->reading->store, buffer_slice(&name));
+    buffer_deinit(&name);
+
+    const struct event_sink *sink = &decoder->reading->sink;
+    recorded->needs_stack = !sink->needs_stack || sink->needs_stack(sink->context, recorded->type);
+}
+
+static struct stack_context context_of(struct decoder *decoder, const struct address_space *space)
+{
+    return (struct stack_context){&decoder->tree, &decoder->machine.kernel, space,
+                                  decoder->foreign_arch[0]};
+}
+
+static struct sample_stack find_stack(struct decoder *decoder, const struct address_space *space,
+                                      const struct perf_event_attr *attr, struct sample *sample)
+{
+    struct stack_context context = context_of(decoder, space);
+    struct sample_stack stack = stack_of_sample(&context, attr, sample);
+    struct health *health = decoder->reading->health;
+    if (stack.has_foreign_dump && health->foreign_dumps++ == 0)
+        snprintf(health->foreign_arch, sizeof health->foreign_arch, "%s",
+                 context.is_foreign ? decoder->foreign_arch : "32-bit");
+    return stack;
+}
+
+/* `layout` is that of the record, which in a group is the leader's. */
+static void deliver_sample(struct decoder *decoder, struct recorded_event *recorded,
+                           const struct perf_event_attr *layout, struct sample *sample)
+{
+    if (!recorded->type)
+        bind_event(decoder, recorded, sample);
+    struct thread_view thread = machine_thread(&decoder->machine, sample->pid, sample->tid);
+    struct sample_stack stack = {0};
+    if (recorded->needs_stack)
+        stack = find_stack(decoder, thread.space, layout, sample);
+
+    struct event event = {
+        .kind = EVENT_SAMPLE,
+        .cpu = sample->cpu,
+        .type = recorded->type,
+        .origin = {sample->time, sample->pid, sample->tid, thread.comm, stack.id},
+        .period = sample->period,
+        .dump = slice_first(sample->dump.stack, sample->dump.stack_start ? SIZE_MAX : 0),
+        .dump_start = sample->dump.stack_start,
+        .payload = tracepoint_payload(layout == &recorded->attr ? recorded->tracepoint : NULL,
+                                      sample->raw),
+    };
+    if (recorded->needs_stack && decoder->reading->sink.wants_details) {
+        struct stack_context context = context_of(decoder, thread.space);
+        event.state = state_of_sample(&context, layout, sample, &decoder->branches);
+    }
+    if (recorded->type->role.phase != NOT_A_SYSCALL)
+        tracepoint_decode_args(&event, sample->is_32_bit ? ABI_UNKNOWN : decoder->abi);
+    deferrals_take(&decoder->deferrals, &event, stack.id == EMPTY_STACK ? 0 : stack.cookie);
+}
+
+/* A sample with counter values stands for each counter that has advanced, by as much as it has. */
+static void deliver_counters(struct decoder *decoder, const struct perf_event_attr *layout,
+                             struct sample *sample)
+{
+    for (struct byte_cursor in = bytes_of(sample->counters); in.rest.size;) {
+        struct slice counter = bytes_take(&in, sample->counter_size);
+        struct byte_cursor count_at = bytes_of(counter);
+        struct byte_cursor id_at = bytes_at(counter, sample->counter_id_offset, sizeof(uint64_t));
+        uint64_t count = bytes_u64(&count_at);
+        struct event_instance *instance = event_list_instance(&decoder->events, bytes_u64(&id_at));
+        if (!instance || count == instance->last_count)
+            continue;
+        sample->period = count > instance->last_count ? count - instance->last_count : count;
+        instance->last_count = count;
+        deliver_sample(decoder, &decoder->events.events[instance->event], layout, sample);
+    }
+}
+
+static const char *take_sample(struct decoder *decoder, const struct record *record)
+{
+    struct recorded_event *recorded = event_of_record(&decoder->events, record);
+    struct sample sample;
+    if (!recorded)
+        return "a sample belongs to no recorded event";
+    if (!sample_parse(&recorded->attr, record, &sample))
+        return "a sample is too short for its fields";
+    if (sample.dump.stack.size)
+        decoder->last_dump_offset = (size_t)(sample.dump.stack.data - record->body.data);
+    if (sample.counters.size)
+        deliver_counters(decoder, &recorded->attr, &sample);
+    else
+        deliver_sample(decoder, recorded, &recorded->attr, &sample);
+    return NULL;
+}
+
+static bool take_deferred_chain(struct decoder *decoder, const struct record *record)
+{
+    struct byte_cursor in = bytes_of(record->body);
+    uint64_t cookie = bytes_u64(&in);
+    struct sample sample = {.mode = PERF_RECORD_MISC_USER};
+    sample.chain = bytes_take_array(&in, bytes_u64(&in), sizeof(uint64_t));
+    struct thread_ids ids = thread_of_record(&decoder->events, record);
+    struct thread_view thread = machine_thread(&decoder->machine, ids.pid, ids.tid);
+    stack_id stack = find_stack(decoder, thread.space, &(struct perf_event_attr){0}, &sample).id;
+    deferrals_complete(&decoder->deferrals, ids.tid, cookie, stack);
+    return !in.overrun;
+}
+
+void decoder_take_gap(struct decoder *decoder)
+{
+    deferrals_take(&decoder->deferrals, &(struct event){.kind = EVENT_GAP}, 0);
+}
+
+static bool take_loss(struct decoder *decoder, const struct record *record)
+{
+    struct byte_cursor in = bytes_of(record->body);
+    if (record->type == PERF_RECORD_LOST) {
+        bytes_u64(&in);
+        decoder->lost_from_buffers = saturating_add(decoder->lost_from_buffers, bytes_u64(&in));
+        decoder_take_gap(decoder);
+    } else if (!(record->misc & MISC_DROPPED_BY_FILTER)) {
+        decoder->lost_from_events = saturating_add(decoder->lost_from_events, bytes_u64(&in));
+    }
+    return !in.overrun;
+}
+
+static bool deliver_task(struct decoder *decoder, enum event_kind kind, const struct record *record)
+{
+    struct task_ids ids = {0};
+    task_ids_parse(record, &ids);
+    struct event event = {.kind = kind,
+                          .origin = {.pid = ids.pid, .tid = ids.tid},
+                          .parent_pid = ids.parent_pid,
+                          .parent_tid = ids.parent_tid};
+    deferrals_take(&decoder->deferrals, &event, 0);
+    return true;
+}
+
+static bool take_side_band(struct decoder *decoder, const struct record *record)
+{
+    switch (record->type) {
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
+        return machine_take_mmap(&decoder->machine, record);
+    case PERF_RECORD_COMM:
+        return machine_take_comm(&decoder->machine, record) &&
+               (!(record->misc & PERF_RECORD_MISC_COMM_EXEC) ||
+                deliver_task(decoder, EVENT_EXEC, record));
+    case PERF_RECORD_FORK:
+        return machine_take_fork(&decoder->machine, record) &&
+               deliver_task(decoder, EVENT_FORK, record);
+    case PERF_RECORD_EXIT:
+        return machine_take_exit(&decoder->machine, record) &&
+               deliver_task(decoder, EVENT_THREAD_END, record);
+    case PERF_RECORD_LOST:
+    case PERF_RECORD_LOST_SAMPLES:
+        return take_loss(decoder, record);
+    case RECORD_CALLCHAIN_DEFERRED:
+        return take_deferred_chain(decoder, record);
+    default:
+        return true;
+    }
+}
+
+const char *decoder_take(struct decoder *decoder, const struct record *record)
+{
+    if (record->type != PERF_RECORD_SAMPLE)
+        return take_side_band(decoder, record) ? NULL : "a record is too short for its fields";
+    const char *problem = take_sample(decoder, record);
+    if (problem)
+        decoder_take_gap(decoder);
+    return problem;
+}
+
+void decoder_prefetch(const struct decoder *decoder, struct slice following)
+{
+    enum {
+        CACHE_LINE = 64,
+        HEAD_SIZE = 6 * CACHE_LINE
+    };
+    struct record next;
+    if (!record_parse(following, &next))
+        return;
+    if (next.body.size > decoder->last_dump_offset + HEAD_SIZE)
+        call_tree_prefetch(&decoder->tree, slice_after(next.body, decoder->last_dump_offset));
+
+    /* The end of the next record, which has the dump's size, and the start of the one after. */
+    struct slice border =
+        slice_first(slice_after(following, next.size - RECORD_HEADER_SIZE), HEAD_SIZE + CACHE_LINE);
+    for (size_t at = 0; at < border.size; at += CACHE_LINE)
+        __builtin_prefetch(border.data + at);
+}
+
+void decoder_finish(struct decoder *decoder)
+{
+    deferrals_flush(&decoder->deferrals);
+    const struct event_sink *sink = &decoder->reading->sink;
+    for (size_t i = 0; sink->declare && i < decoder->events.count; i++) {
+        const struct perf_event_attr *attr = &decoder->events.events[i].attr;
+        const struct tracepoint *tracepoint = tracepoints_find(&decoder->tracepoints, attr->config);
+        if (attr->type == PERF_TYPE_TRACEPOINT && tracepoint)
+            sink->declare(sink->context, tracepoint->name);
+    }
+    for (size_t i = 0; sink->wants_details && i < decoder->events.count; i++)
+        describe_attributes(sink, &decoder->events.events[i], &decoder->tracepoints);
+
+    /* The two kinds of record count the same events, and either can be incomplete. */
+    uint64_t lost = decoder->lost_from_buffers > decoder->lost_from_events
+                        ? decoder->lost_from_buffers
+                        : decoder->lost_from_events;
+    decoder->reading->health->lost_events =
+        saturating_add(decoder->reading->health->lost_events, lost);
+}

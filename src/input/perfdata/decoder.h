@@ -1,0 +1,47 @@
+/* Turns the kernel's records, in order of time, into events. */
+#ifndef INPUT_PERFDATA_DECODER_H
+#define INPUT_PERFDATA_DECODER_H
+
+#include "input/deferred.h"
+#include "input/perfdata/event_list.h"
+#include "input/reading.h"
+#include "process/machine.h"
+#include "stack/unwind/call_tree.h"
+
+/* The members point at each other, so it must not be moved. */
+struct decoder {
+    const struct reading *reading;
+
+    /* What the recording says of itself. Fill these before the records that need them. */
+    struct event_list events;
+    struct tracepoints tracepoints;
+    struct binaries binaries;
+    char foreign_arch[32]; /* Empty if it is the host's, or not known. */
+
+    enum syscall_abi abi;
+
+    struct machine machine;
+    struct call_tree tree;
+    struct deferrals deferrals;
+    struct buffer branches;
+    size_t last_dump_offset; /* In its record. */
+    uint64_t lost_from_buffers;
+    uint64_t lost_from_events;
+};
+
+void decoder_init(struct decoder *decoder, const struct reading *reading);
+void decoder_deinit(struct decoder *decoder);
+
+/* Returns why the record could not be read, or NULL. */
+const char *decoder_take(struct decoder *decoder, const struct record *record);
+
+/* Says that events are missing from here on. */
+void decoder_take_gap(struct decoder *decoder);
+
+/* A hint: `following` holds the records that are likely to come next. */
+void decoder_prefetch(const struct decoder *decoder, struct slice following);
+
+/* Delivers what still waits, and adds the loss to health. */
+void decoder_finish(struct decoder *decoder);
+
+#endif

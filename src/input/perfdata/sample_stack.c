@@ -1,0 +1,141 @@
+#include "input/perfdata/sample_stack.h"
+
+#include "model/ip_frame.h"
+
+enum {
+    DEFAULT_CHAIN_LIMIT = 127
+};
+
+struct stack_walk {
+    const struct stack_context *context;
+    path_id path;
+    size_t depth; /* Of the recorded addresses. */
+    uint64_t cookie;
+};
+
+/* A guest's and a hypervisor's code is not in the recording. */
+static const struct address_space *space_of_mode(const struct stack_context *context, int mode)
+{
+    static const struct address_space nowhere;
+    if (mode == PERF_RECORD_MISC_KERNEL)
+        return context->kernel;
+    return mode == PERF_RECORD_MISC_USER ? context->user : &nowhere;
+}
+
+static void add_address(struct stack_walk *walk, int mode, uint64_t address, bool is_return_address)
+{
+    walk->path =
+        call_tree_extend(walk->context->tree, walk->path, space_of_mode(walk->context, mode),
+                         address, is_return_address && address);
+    walk->depth++;
+}
+
+static void add_chain(struct stack_walk *walk, const struct sample *sample, bool skips_user)
+{
+    int mode = sample->mode;
+    bool is_first = true;
+    for (struct byte_cursor in = bytes_of(sample->chain); in.rest.size;) {
+        uint64_t entry = bytes_u64(&in);
+        if (entry == CONTEXT_USER_DEFERRED) {
+            walk->cookie = bytes_u64(&in);
+        } else if (entry >= PERF_CONTEXT_MAX) {
+            mode = entry == PERF_CONTEXT_KERNEL ? PERF_RECORD_MISC_KERNEL
+                   : entry == PERF_CONTEXT_USER ? PERF_RECORD_MISC_USER
+                                                : PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+            is_first = true;
+        } else if (!skips_user || mode != PERF_RECORD_MISC_USER) {
+            add_address(walk, mode, entry, !is_first);
+            is_first = false;
+        }
+    }
+}
+
+/* With --call-graph lbr, the branches are the calls that have not returned. */
+static void add_open_calls(struct stack_walk *walk, const struct sample *sample)
+{
+    struct recorded_branch branch;
+    for (struct byte_cursor in = bytes_of(sample->branches); in.rest.size;) {
+        bool is_first = in.rest.size == sample->branches.size;
+        bytes_copy(&in, &branch, sizeof branch);
+        if (is_first)
+            add_address(walk, PERF_RECORD_MISC_USER,
+                        sample->mode == PERF_RECORD_MISC_USER ? sample->ip : branch.to, false);
+        add_address(walk, PERF_RECORD_MISC_USER, branch.from, false);
+    }
+}
+
+struct sample_stack stack_of_sample(const struct stack_context *context,
+                                    const struct perf_event_attr *attr, struct sample *sample)
+{
+    struct stack_walk walk = {context, call_tree_start(context->tree), 0, 0};
+    bool has_dump = sample->register_abi != PERF_SAMPLE_REGS_ABI_NONE;
+    bool can_unwind = sample->register_abi == PERF_SAMPLE_REGS_ABI_64 && !context->is_foreign;
+    bool has_calls =
+        attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK && sample->branches.size;
+
+    add_chain(&walk, sample, can_unwind || has_calls);
+    bool is_truncated =
+        walk.cookie ||
+        walk.depth >= (attr->sample_max_stack ? attr->sample_max_stack : DEFAULT_CHAIN_LIMIT);
+    if (can_unwind) {
+        is_truncated = !call_tree_unwind(context->tree, &walk.path, context->user, &sample->dump);
+    } else if (has_calls) {
+        add_open_calls(&walk, sample);
+    } else {
+        /* As in perf's text, a tracepoint without a call graph has no frame. */
+        bool shows_ip = has_dump || attr->type != PERF_TYPE_TRACEPOINT;
+        if (walk.depth == 0 && shows_ip && attr->sample_type & PERF_SAMPLE_IP)
+            add_address(&walk, sample->mode, sample->ip, false);
+        is_truncated |= has_dump;
+    }
+    return (struct sample_stack){call_tree_stack(context->tree, walk.path, is_truncated),
+                                 walk.cookie, has_dump && !can_unwind};
+}
+
+static enum cpu_mode cpu_mode_of(uint16_t misc_mode)
+{
+    static const enum cpu_mode modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+        [PERF_RECORD_MISC_KERNEL] = CPU_MODE_KERNEL,
+        [PERF_RECORD_MISC_USER] = CPU_MODE_USER,
+        [PERF_RECORD_MISC_HYPERVISOR] = CPU_MODE_HYPERVISOR,
+        [PERF_RECORD_MISC_GUEST_KERNEL] = CPU_MODE_GUEST_KERNEL,
+        [PERF_RECORD_MISC_GUEST_USER] = CPU_MODE_GUEST_USER,
+    };
+    return modes[misc_mode];
+}
+
+static frame_id place_at(const struct stack_context *context, int mode, uint64_t address)
+{
+    struct call_tree *tree = context->tree;
+    path_id path =
+        call_tree_extend(tree, call_tree_start(tree), space_of_mode(context, mode), address, false);
+    return place_of_stack(tree->binaries->store, call_tree_stack(tree, path, false));
+}
+
+/* A branch may cross between the kernel and the program, whichever of them was sampled. */
+static frame_id place_of_branch_end(const struct stack_context *context, int mode, uint64_t address)
+{
+    if (mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_USER)
+        mode = address_space_find(context->user, address) ? PERF_RECORD_MISC_USER
+                                                          : PERF_RECORD_MISC_KERNEL;
+    return address ? place_at(context, mode, address) : NO_PLACE;
+}
+
+struct cpu_state state_of_sample(const struct stack_context *context,
+                                 const struct perf_event_attr *attr, const struct sample *sample,
+                                 struct buffer *branches)
+{
+    branches->size = 0;
+    for (struct byte_cursor in = bytes_of(sample->branches); in.rest.size;) {
+        struct recorded_branch recorded;
+        bytes_copy(&in, &recorded, sizeof recorded);
+        struct branch branch = {recorded.from, recorded.to, recorded.flags, NO_PLACE, NO_PLACE};
+        branch.from_place = place_of_branch_end(context, sample->mode, branch.from);
+        branch.to_place = place_of_branch_end(context, sample->mode, branch.to);
+        buffer_add(branches, KEY_OF(branch));
+    }
+    bool has_ip = attr->sample_type & PERF_SAMPLE_IP;
+    return (struct cpu_state){sample->ip, has_ip, cpu_mode_of(sample->mode),
+                              has_ip ? place_at(context, sample->mode, sample->ip) : NO_PLACE,
+                              buffer_slice(branches)};
+}

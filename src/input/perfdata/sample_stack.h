@@ -1,0 +1,30 @@
+/* Gives a sample its stack, from whichever of a call chain, a dump and a branch stack it has. */
+#ifndef INPUT_PERFDATA_SAMPLE_STACK_H
+#define INPUT_PERFDATA_SAMPLE_STACK_H
+
+#include "input/perfdata/sample.h"
+#include "model/event.h"
+#include "stack/unwind/call_tree.h"
+
+struct stack_context {
+    struct call_tree *tree;
+    const struct address_space *kernel;
+    const struct address_space *user;
+    bool is_foreign; /* Recorded on another kind of processor. */
+};
+
+struct sample_stack {
+    stack_id id;
+    uint64_t cookie; /* Not 0 if the user frames follow in a record of their own. */
+    bool has_foreign_dump;
+};
+
+struct sample_stack stack_of_sample(const struct stack_context *context,
+                                    const struct perf_event_attr *attr, struct sample *sample);
+
+/* Its ip and its branches, with their places. The result borrows `branches`. */
+struct cpu_state state_of_sample(const struct stack_context *context,
+                                 const struct perf_event_attr *attr, const struct sample *sample,
+                                 struct buffer *branches);
+
+#endif

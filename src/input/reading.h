@@ -1,0 +1,23 @@
+/* What a source is given, and where it puts what it finds. */
+#ifndef INPUT_READING_H
+#define INPUT_READING_H
+
+#include "input/file_stream.h"
+#include "model/event.h"
+#include "model/health.h"
+#include "stack/binary/binary.h"
+
+struct reading {
+    const char *name; /* Of the input, for messages. */
+    const char *path; /* NULL for standard input. */
+    struct store *store;
+    struct health *health;
+    struct event_sink sink;
+    struct progress progress;
+    struct symbol_options symbols;
+    bool unwinds_plainly; /* By unw_step alone. */
+    unsigned threads;     /* At least 1. The events do not depend on it. */
+    size_t chunk_size;    /* Bytes taken from the input at a time; 0 for the default. */
+};
+
+#endif

@@ -1,0 +1,362 @@
+#include "input/text/parser.h"
+
+#include <stdlib.h>
+
+#include "input/encoding.h"
+#include "input/text/frame_line.h"
+#include "input/text/noise.h"
+#include "input/text/payload.h"
+#include "input/text/raw_buffer.h"
+#include "input/text/side_band.h"
+#include "input/text/stack_block.h"
+#include "util/number.h"
+
+enum {
+    SAME_THREAD_SEARCH = 16 << 10,
+    PREFETCH_DISTANCE = 4 << 10,
+    CACHE_LINE = 64,
+    ARGUMENT_DIGITS = 8, /* perf pads a syscall's arguments to this many. */
+};
+
+void text_parser_init(struct text_parser *parser)
+{
+    *parser = (struct text_parser){.scanner = best_scanner()};
+    text_cache_init(&parser->cache);
+}
+
+void text_parser_deinit(struct text_parser *parser)
+{
+    text_cache_deinit(&parser->cache);
+    free(parser->batch.items);
+    arena_deinit(&parser->batch.joined_lines);
+    free(parser->stack_lines);
+}
+
+/* A sample being read. The cursor stands after its first line. */
+struct sample {
+    const char *start;
+    struct slice line;
+    struct known_header known;
+    struct slice comm_start_lines;
+    uint32_t comm_end;
+};
+
+static bool frame_follows(const struct text_cursor *cursor)
+{
+    return is_frame_line(cursor_peek_line(*cursor));
+}
+
+static bool parse_confirmed_header(struct slice line, const struct text_cursor *cursor,
+                                   struct header *header)
+{
+    if (header_parse(line, header))
+        return header->is_certain || frame_tail_of(header->payload).size ||
+               (!is_frame_line(line) && !slice_starts(line, "#") && frame_follows(cursor));
+
+    struct slice tail = frame_tail_of(line);
+    struct slice before = slice_between(line.data, tail.data);
+    if (tail.size ? before.size <= MAX_COMM_SIZE : is_frame_line(line) || !frame_follows(cursor))
+        return false;
+    if (is_harmless_line(line) || !header_parse_bare(before, header))
+        return false;
+    header->payload = tail;
+    return true;
+}
+
+static bool read_header(struct text_parser *parser, const struct text_cursor *cursor,
+                        struct sample *sample)
+{
+    struct known_header *known = &sample->known;
+    struct header *header = &known->header;
+    if (!parse_confirmed_header(sample->line, cursor, header))
+        return false;
+
+    /* Blanks that perf did not pad with belong to the name. */
+    struct slice comm = header->comm;
+    struct slice padded = slice_between(sample->line.data, slice_end(comm));
+    size_t indent = sample->line.size - slice_trim_start(sample->line).size;
+    known->is_indented = indent > (comm.size ? 0 : MAX_COMM_SIZE);
+    bool has_own_blanks = comm.size && indent && padded.size <= MAX_COMM_SIZE &&
+                          !header->is_latency_format && cursor_sees(cursor, '\t');
+    if (has_own_blanks) {
+        comm = padded;
+        known->is_indented = false;
+    }
+    known->comm = table_intern(&parser->cache.comms, comm);
+    known->type = text_cache_add_type(&parser->cache, header->event);
+
+    bool depends_on_next_line = padded.size > header->comm.size && padded.size <= MAX_COMM_SIZE;
+    if (!depends_on_next_line)
+        header_memo_add(&parser->memo, sample->line, known);
+    return true;
+}
+
+/* Moves the cursor past a raw buffer, if there is one. Returns the rest of its last line. */
+static struct slice pass_raw_value(struct text_parser *parser, struct text_cursor *cursor,
+                                   const struct sample *sample, struct slice *fields)
+{
+    const char *mark = slice_find(*fields, "_val=");
+    const char *name = mark ? slice_find_last_char(slice_between(fields->data, mark), ' ') : NULL;
+    if (!name || !slice_starts(slice_between(name, mark), " __"))
+        return slice_after(*fields, fields->size);
+
+    struct slice value = slice_between(mark + strlen("_val="), slice_end(sample->line));
+    *fields = slice_between(fields->data, name);
+    uint64_t count = UINT64_MAX;
+    const char *count_field = slice_find(*fields, " count=");
+    if (count_field) {
+        struct slice digits = slice_between(count_field + strlen(" count="), name);
+        take_integer(&digits, &count);
+    }
+
+    /* The line may be a joined copy, but its end is where the cursor came from. */
+    const char *line_end = cursor->at - !cursor_after_open_line(cursor);
+    if (value.size <= (size_t)(line_end - sample->start))
+        cursor->at = line_end - value.size;
+    if (!skip_raw_buffer(cursor, count, &sample->known.header))
+        batch_add(&parser->batch, ITEM_UNSURE_LEAF);
+    return cursor_take_line(cursor);
+}
+
+/* Splits what follows the event name into the tracepoint's fields and a one-line frame. */
+static struct slice take_tail(struct slice *fields, struct slice payload, enum syscall_phase phase)
+{
+    /* A path or buffer in quotes could pass for a frame. */
+    const char *quote = phase == SYSCALL_ENTRY ? slice_find_last_char(payload, '"') : NULL;
+    struct slice tail = frame_tail_of(quote ? slice_between(quote, slice_end(payload)) : payload);
+    if (tail.size)
+        *fields = slice_trim(slice_between(payload.data, tail.data));
+    else if (phase == NOT_A_SYSCALL && slice_ends(*fields, ")") && is_frame_line(*fields))
+        return *fields; /* Its padding was squeezed out. */
+    return tail;
+}
+
+static bool ends_in_whole_argument(struct slice fields)
+{
+    const char *x = slice_find_last_char(fields, 'x');
+    return x && slice_end(fields) - x > ARGUMENT_DIGITS;
+}
+
+static bool has_needed_args(const struct event *event, struct syscall_event role)
+{
+    /* No fields at all is -F-trace, and a bare 0 is the column of -F+addr. */
+    if (!(role.syscall || role.is_raw) || event->payload.bytes.size == 0 ||
+        slice_is(event->payload.bytes, "0"))
+        return true;
+    if (role.is_raw)
+        return event->arg_count > 0;
+    return event->arg_count >=
+           (role.phase == SYSCALL_ENTRY ? syscall_needed_args(role.syscall) : 1);
+}
+
+static void add_sample(struct text_parser *parser, const struct sample *sample,
+                       const struct event *event, uint32_t stack)
+{
+    bool is_deferred = sample->known.header.kind == HEADER_DEFERRED_STACK;
+    struct item *item = batch_add(&parser->batch, is_deferred ? ITEM_DEFERRED_STACK : ITEM_SAMPLE);
+    item->sample.event = *event;
+    item->sample.type = sample->known.type;
+    item->sample.comm = sample->known.comm;
+    item->sample.stack = stack;
+    item->sample.comm_end = sample->comm_end;
+    item->sample.comm_start_lines = sample->comm_start_lines;
+}
+
+static void read_sample(struct text_parser *parser, struct text_cursor *cursor,
+                        const struct sample *sample)
+{
+    const struct header *header = &sample->known.header;
+    struct syscall_event role =
+        ((struct cached_type *)table_value(&parser->cache.types, sample->known.type))->role;
+
+    struct slice fields = slice_trim(header->payload);
+    struct slice tail = slice_first(fields, 0);
+    bool is_unformatted = slice_starts(fields, UNFORMATTED_MARK);
+    size_t whole_size = fields.size;
+    if (is_unformatted)
+        tail = frame_tail_of(pass_raw_value(parser, cursor, sample, &fields));
+    bool had_raw_value = fields.size < whole_size;
+    if (!had_raw_value && !cursor_sees(cursor, '\t'))
+        tail = take_tail(&fields, header->payload, role.phase);
+
+    struct event event = {
+        .kind = EVENT_SAMPLE,
+        .cpu = header->cpu,
+        .origin = {.time = header->time, .pid = header->pid, .tid = header->tid},
+        .period = header->period,
+        .payload = text_payload(fields, role),
+    };
+    if (role.phase != NOT_A_SYSCALL)
+        decode_syscall_args(&event, role);
+    if (header->kind == HEADER_DEFERRED_STACK) {
+        slice_split(&fields, "cookie: ");
+        take_hex(&fields, &event.args[0]);
+    }
+
+    /* A number at the very end of the input may have lost digits. */
+    bool ends_in_number = cursor_after_open_line(cursor) && !tail.size && !had_raw_value;
+    bool is_cut = ends_in_number && role.phase == SYSCALL_ENTRY && role.syscall &&
+                  role.syscall->size_arg >= 0 &&
+                  (is_unformatted || !ends_in_whole_argument(fields));
+    bool is_readable = !is_cut && has_needed_args(&event, role);
+    if (!is_readable)
+        batch_add_problem(&parser->batch, ends_in_number ? PROBLEM_CUT : PROBLEM_BAD_PAYLOAD,
+                          slice_between(sample->start, cursor->at));
+
+    bool expects_frames =
+        !sample->known.is_indented || (ends_in_number && role.phase == SYSCALL_EXIT);
+    uint32_t stack;
+    if (read_stack_block(parser, cursor, tail, expects_frames && is_readable, &stack) &&
+        is_readable)
+        add_sample(parser, sample, &event, stack);
+}
+
+static void read_record_body(struct text_parser *parser, struct text_cursor *cursor,
+                             const struct sample *sample)
+{
+    if (sample->known.header.kind == HEADER_SIDE_BAND)
+        read_side_band(&parser->batch, cursor, sample->known.header.payload);
+    else
+        read_sample(parser, cursor, sample);
+}
+
+/* Whether the thread's next sample has the short name alone, with no line before it. */
+static bool thread_goes_on_without(const struct text_cursor *cursor, const struct sample *sample)
+{
+    const struct header *header = &sample->known.header;
+    struct slice ahead = cursor_peek(cursor, SAME_THREAD_SEARCH);
+    for (bool after_blank = false; ahead.size;) {
+        struct slice line = slice_split(&ahead, "\n");
+        struct header next;
+        if (line.size && line.data[0] != '\t' && header_parse(line, &next) &&
+            next.tid == header->tid)
+            return after_blank && slice_equals(next.comm, header->comm);
+        after_blank = slice_trim(line).size == 0;
+    }
+    return false;
+}
+
+/*
+ * A comm with a line break puts a short line before the header. A stray short line looks the
+ * same, so the thread's other samples decide: the next one here, and the earlier ones on delivery.
+ */
+static bool read_split_comm(struct text_parser *parser, struct text_cursor *cursor,
+                            struct sample *sample)
+{
+    struct text_cursor ahead = *cursor;
+    const char *name = slice_trim_start(sample->line).data;
+    if (name < sample->start || name >= cursor->at)
+        return false;
+
+    struct sample rest = *sample;
+    do {
+        if (ahead.at - name > MAX_COMM_SIZE || cursor_at_end(&ahead))
+            return false;
+        rest.line = cursor_take_line(&ahead);
+    } while (!is_certain_header(rest.line));
+
+    read_header(parser, &ahead, &rest);
+    struct slice end = rest.known.header.comm;
+    struct slice comm = slice_between(name, end.size ? slice_end(end) : rest.line.data);
+    if (comm.size > MAX_COMM_SIZE || (end.size && thread_goes_on_without(&ahead, &rest)))
+        return false;
+
+    rest.comm_start_lines = slice_between(sample->start, rest.line.data);
+    rest.comm_end = rest.known.comm;
+    rest.known.comm = table_intern(&parser->cache.comms, comm);
+    rest.known.is_indented = rest.known.header.is_one_line = name > sample->start;
+    *cursor = ahead;
+    read_record_body(parser, cursor, &rest);
+    return true;
+}
+
+static void read_other_line(struct text_parser *parser, struct text_cursor *cursor,
+                            struct sample *sample)
+{
+    struct slice line = sample->line;
+    if (slice_trim(line).size == 0 || is_sample_extra(line))
+        return;
+
+    enum problem cause = PROBLEM_UNKNOWN_LINE;
+    if (slice_find_char(line, '\0'))
+        cause = PROBLEM_BINARY;
+    else if (is_frame_line(line) && line.size > MAX_COMM_SIZE)
+        cause = PROBLEM_STRAY_FRAME;
+    else if (is_harmless_line(line) || read_split_comm(parser, cursor, sample))
+        return;
+    batch_add_problem(&parser->batch, cause, slice_between(sample->start, cursor->at));
+}
+
+/* Returns how many lines the record has. */
+static size_t read_record(struct text_parser *parser, struct text_cursor *cursor)
+{
+    struct sample sample;
+    sample.start = cursor->at;
+    sample.comm_start_lines = (struct slice){cursor->at, 0};
+    sample.comm_end = 0;
+    sample.line = cursor_take_line(cursor);
+    const char *second_line = cursor->at;
+
+    /* A warning would have pushed the rest of this line onto the next. */
+    bool is_known = sample.line.size <= MAX_LINE_SIZE &&
+                    header_memo_recall(&parser->memo, sample.line, &sample.known);
+    if (!cursor_sees(cursor, '\t') && (!is_known || holds_warning(sample.known.header.payload))) {
+        cursor->at = sample.start;
+        sample.line = take_line_without_warnings(cursor, &parser->batch.joined_lines);
+        is_known = false;
+    }
+    /* Files that were saved one by one and then joined have a mark each. */
+    slice_drop_prefix(&sample.line, UTF8_BYTE_ORDER_MARK);
+
+    if (sample.line.size > MAX_LINE_SIZE)
+        batch_add_problem(&parser->batch, PROBLEM_LONG_LINE,
+                          slice_between(sample.start, cursor->at));
+    else if (is_known || read_header(parser, cursor, &sample))
+        read_record_body(parser, cursor, &sample);
+    else
+        read_other_line(parser, cursor, &sample);
+
+    struct slice uncounted = slice_between(second_line, cursor->at - cursor->block_size);
+    return (second_line[-1] == '\n') + cursor->block_lines +
+           (uncounted.size ? parser->scanner->count_lines(uncounted) : 0);
+}
+
+size_t text_parse(struct text_parser *parser, struct slice text, size_t limit, bool ends_input)
+{
+    struct batch *batch = &parser->batch;
+    batch->count = batch->line_count = 0;
+    arena_reset(&batch->joined_lines);
+    if (text_cache_trim(&parser->cache))
+        parser->memo = (struct header_memo){0};
+
+    struct text_piece piece = {slice_end(text), ends_input, false};
+    const char *next = text.data;
+    size_t prefetched = 0;
+    while (next < text.data + limit) {
+        /*
+         * A mapped file comes straight from memory, and the processor's own prefetch stops at each
+         * page.
+         */
+        for (size_t wanted = (size_t)(next - text.data) + PREFETCH_DISTANCE;
+             prefetched < wanted && prefetched < text.size; prefetched += CACHE_LINE)
+            __builtin_prefetch(text.data + prefetched);
+
+        if (*next == '\n') {
+            batch->line_count++;
+            next++;
+            continue;
+        }
+        struct text_cursor cursor = {.at = next, .piece = &piece};
+        size_t items_before = batch->count;
+        size_t lines = read_record(parser, &cursor);
+        if (piece.starved) {
+            batch->count = items_before;
+            break;
+        }
+        if (cursor.loss.events || cursor.loss.chunks || cursor.loss.percent > 0)
+            batch_add(batch, ITEM_LOSS)->loss = cursor.loss;
+        batch->line_count += lines;
+        next = cursor.at;
+    }
+    return (size_t)(next - text.data);
+}

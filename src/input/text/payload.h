@@ -1,0 +1,27 @@
+/*
+ * A tracepoint's values as perf prints them:
+ *
+ *     fd: 0x00000003, buf: 0x7f00 ({0x6f} "o"), count: 0x00000001    a syscall's entry
+ *     0x1                                                            its exit
+ *     [FAILED TO PARSE] __syscall_nr=1 fd=3 buf=0x7f00 count=1       either, unformatted
+ *     prev_comm=sh prev_pid=7 ==> next_comm=pool 7                   most others
+ *
+ * The text must not include a raw buffer (raw_buffer.h) or a one-line sample's frame.
+ */
+#ifndef INPUT_TEXT_PAYLOAD_H
+#define INPUT_TEXT_PAYLOAD_H
+
+#include "model/event.h"
+
+#define UNFORMATTED_MARK "[FAILED TO PARSE]"
+
+/* The result borrows `text`. */
+struct payload text_payload(struct slice text, struct syscall_event role);
+
+/*
+ * Fills a syscall event's `syscall`, `args` and `arg_count` from its payload, as far as they can be
+ * read.
+ */
+void decode_syscall_args(struct event *event, struct syscall_event role);
+
+#endif

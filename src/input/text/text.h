@@ -1,0 +1,11 @@
+/* The source for `perf script` text. docs/input.md lists the forms that it reads. */
+#ifndef INPUT_TEXT_TEXT_H
+#define INPUT_TEXT_TEXT_H
+
+#include "input/reading.h"
+#include "input/stream.h"
+
+/* Fails if the text has no sample at all. It must have been through plain_text_wrap. */
+bool text_read(struct stream *stream, const struct reading *reading, struct error *error);
+
+#endif

@@ -1,0 +1,154 @@
+#include "input/text/text_cache.h"
+
+#include <stdlib.h>
+
+#include "input/text/frame_line.h"
+#include "util/memory.h"
+
+/*
+ * Blocks are large and cheap to rebuild from lines, so they have a bound of their own. The rest
+ * starts small enough for the processor's cache, and grows only if forgotten stacks come back.
+ */
+enum {
+    BLOCKS_LIMIT = 8 << 20,
+    FIRST_LIMIT = 512 << 10,
+    LAST_LIMIT = 32 << 20
+};
+
+void text_cache_init(struct text_cache *cache)
+{
+    *cache = (struct text_cache){.limit = FIRST_LIMIT};
+    table_init(&cache->blocks, sizeof(struct cached_block));
+    table_init(&cache->stacks, sizeof(struct cached_stack));
+    table_init(&cache->lines, sizeof(struct cached_line));
+    table_init(&cache->comms, sizeof(struct cached_name));
+    table_init(&cache->types, sizeof(struct cached_type));
+    table_intern(&cache->stacks, SLICE(""));
+}
+
+void text_cache_deinit(struct text_cache *cache)
+{
+    table_deinit(&cache->blocks);
+    table_deinit(&cache->stacks);
+    table_deinit(&cache->lines);
+    table_deinit(&cache->comms);
+    table_deinit(&cache->types);
+    free(cache->frames);
+}
+
+bool text_cache_trim(struct text_cache *cache)
+{
+    bool is_full = table_footprint(&cache->stacks) + table_footprint(&cache->lines) +
+                       table_footprint(&cache->comms) + table_footprint(&cache->types) >
+                   cache->limit;
+    if (is_full && cache->limit < LAST_LIMIT && cache->known_again > cache->stacks.count / 8) {
+        cache->limit *= 2;
+        is_full = false;
+    }
+    if (is_full || table_footprint(&cache->blocks) > BLOCKS_LIMIT)
+        table_clear(&cache->blocks);
+    if (is_full) {
+        cache->known_again = 0;
+        table_clear(&cache->stacks);
+        table_clear(&cache->lines);
+        table_clear(&cache->comms);
+        table_clear(&cache->types);
+        table_intern(&cache->stacks, SLICE(""));
+    }
+    return is_full;
+}
+
+uint32_t text_cache_add_line(struct text_cache *cache, struct slice line, enum line_kind kind)
+{
+    uint32_t id = table_intern(&cache->lines, line);
+    ((struct cached_line *)table_value(&cache->lines, id))->kind = kind;
+    return id;
+}
+
+uint32_t text_cache_add_type(struct text_cache *cache, struct slice name)
+{
+    uint32_t known = cache->types.count;
+    uint32_t id = table_intern(&cache->types, name);
+    if (id == known)
+        ((struct cached_type *)table_value(&cache->types, id))->role = syscall_event_of(name);
+    return id;
+}
+
+static struct frame frame_from_text(struct slice text, struct store *store)
+{
+    struct frame_line line = frame_line_parse(text);
+    return (struct frame){
+        .address = line.address,
+        .offset = line.offset,
+        .symbol = store_add_string(store, line.symbol),
+        .binary = store_add_string(store, line.binary),
+        .flags = frame_flags_of_binary(line.binary) | (line.has_offset ? FRAME_HAS_OFFSET : 0) |
+                 (line.is_inlined ? FRAME_INLINED : 0),
+    };
+}
+
+static void resolve_line(struct text_cache *cache, uint32_t id, struct store *store)
+{
+    struct cached_line *line = table_value(&cache->lines, id);
+    struct slice text = table_key(&cache->lines, id);
+    if (line->kind == LINE_FRAME)
+        line->id = store_add_frame(store, frame_from_text(text, store));
+    else
+        line->id = store_add_string(store, source_line_parse(text, &line->is_inlined));
+    line->is_resolved = true;
+}
+
+/* Fills `cache->frames`, and returns how many there are. */
+static size_t resolve_frames(struct text_cache *cache, struct slice key, struct store *store)
+{
+    const uint32_t *line_ids = (const void *)key.data;
+    size_t line_count = key.size / sizeof *line_ids;
+    RESERVE(cache->frames, cache->frame_capacity, line_count);
+
+    const struct cached_line *lines = (const void *)cache->lines.values;
+    size_t depth = 0;
+    for (size_t i = 0; i < line_count; i++) {
+        const struct cached_line *line = &lines[line_ids[i]];
+        if (!line->is_resolved)
+            resolve_line(cache, line_ids[i], store);
+        if (line->kind == LINE_FRAME) {
+            cache->frames[depth++] = line->id;
+        } else if (depth) {
+            struct frame frame = *store_frame(store, cache->frames[depth - 1]);
+            frame.source = line->id;
+            frame.flags |= line->is_inlined ? FRAME_INLINED : 0;
+            cache->frames[depth - 1] = store_add_frame(store, frame);
+        }
+    }
+    return depth;
+}
+
+const struct cached_stack *resolve_stack(struct text_cache *cache, uint32_t id, struct store *store)
+{
+    struct cached_stack *stack = table_value(&cache->stacks, id);
+    if (stack->is_resolved)
+        return stack;
+
+    size_t depth = resolve_frames(cache, table_key(&cache->stacks, id), store);
+    if (depth) {
+        const struct frame *outermost = store_frame(store, cache->frames[depth - 1]);
+        if (slice_is(store_string(store, outermost->symbol), "(cookie)"))
+            stack->cookie = outermost->address;
+        if (stack->cookie ||
+            (outermost->address == UINT64_MAX && outermost->symbol == EMPTY_STRING))
+            cache->frames[depth - 1] = TRUNCATED_FRAME;
+    }
+    uint32_t known = store->stacks.count;
+    stack->id = store_add_stack(store, (struct stack){cache->frames, depth});
+    cache->known_again += stack->id < known;
+    stack->is_resolved = true;
+    return stack;
+}
+
+const struct event_type *resolve_type(struct text_cache *cache, uint32_t id, struct store *store)
+{
+    struct cached_type *cached = table_value(&cache->types, id);
+    if (!cached->type)
+        cached->type = store_add_event_type(store, table_key(&cache->types, id));
+    return cached->type;
+}

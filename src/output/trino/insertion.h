@@ -1,0 +1,51 @@
+/*
+ * Gathers rows into one INSERT. The engines take 200 rows a second as array literals, so rows go as
+ * JSON in three layers, each written once: frames, the stacks and other values that repeat, and
+ * what each row has to itself.
+ */
+#ifndef OUTPUT_TRINO_INSERTION_H
+#define OUTPUT_TRINO_INSERTION_H
+
+#include "model/row.h"
+#include "output/frame_parts.h"
+
+struct engine_column {
+    const char *name;
+    const char *type;
+    const char *value; /* In the INSERT; NULL for the load id. */
+};
+
+enum {
+    ENGINE_COLUMN_COUNT = 16,
+    MICROPERF_COLUMN_COUNT = 5, /* The first ones. */
+};
+
+extern const struct engine_column engine_columns[ENGINE_COLUMN_COUNT];
+
+/* Each is a JSON array without its brackets. */
+struct json_lists {
+    struct buffer functions, sources, kinds, rows;
+};
+
+struct insertion {
+    struct frame_parter parter;
+    struct table levels; /* A function and a source. */
+    struct table kinds;
+    struct json_lists lists;
+    struct buffer text;
+    size_t row_count;
+};
+
+void insertion_init(struct insertion *insertion, struct store *store, struct naming naming);
+void insertion_deinit(struct insertion *insertion);
+
+/* Adds nothing, and returns false, if there are rows and this one would make the text too long. */
+bool insertion_add(struct insertion *insertion, const struct row *row, string_id host);
+
+/* Appends the statement. `columns` has 1 << index for each that the table has. */
+void insertion_write(struct insertion *insertion, struct slice table, unsigned columns,
+                     struct slice load_id, struct buffer *out);
+
+void insertion_clear(struct insertion *insertion);
+
+#endif

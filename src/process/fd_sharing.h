@@ -1,0 +1,34 @@
+/* Which threads use which table of descriptors: from process ids, fork records and clone calls. */
+#ifndef PROCESS_FD_SHARING_H
+#define PROCESS_FD_SHARING_H
+
+#include "process/call.h"
+#include "process/fd_table.h"
+
+struct fd_sharing {
+    struct table threads;
+    struct sharing_clone *clones; /* Those between their entry and their exit. */
+    size_t clone_count;
+    size_t clone_capacity;
+    /* Threads with neither a known parent nor a process id. Two of them may or may not share. */
+    size_t strangers;
+    string_id unknown_folder; /* What a thread without a known parent starts in. */
+};
+
+void fd_sharing_init(struct fd_sharing *sharing);
+void fd_sharing_deinit(struct fd_sharing *sharing);
+
+/* Valid until the thread next forks, ends or unshares. */
+struct fd_table *fd_table_of(struct fd_sharing *sharing, const struct origin *origin);
+
+/* Gives the thread a copy of its table for itself, and returns that. */
+struct fd_table *fd_sharing_unshare(struct fd_sharing *sharing, const struct origin *origin);
+
+void fd_sharing_take_fork(struct fd_sharing *sharing, const struct event *event);
+void fd_sharing_take_end(struct fd_sharing *sharing, const struct origin *origin);
+
+/* For clone, fork and their kin: at the entry, and when the call is complete or given up. */
+void fd_sharing_enter_clone(struct fd_sharing *sharing, const struct call *call);
+void fd_sharing_finish_clone(struct fd_sharing *sharing, const struct call *call);
+
+#endif

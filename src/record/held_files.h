@@ -1,0 +1,23 @@
+/*
+ * Opens each binary when it is mapped, and keeps it open. So it can still be read after it has been
+ * deleted or rebuilt, and after its container has gone. A file that is written over and mapped
+ * again becomes a binary of its own.
+ */
+#ifndef RECORD_HELD_FILES_H
+#define RECORD_HELD_FILES_H
+
+#include "process/machine.h"
+
+struct held_files {
+    struct binaries *binaries;
+    struct table originals; /* The number of a first revision -> struct original */
+    uint64_t copied_bytes;
+    uint64_t narrow_count; /* Of 32-bit binaries. */
+};
+
+struct mapping_watcher held_files_init(struct held_files *held, struct binaries *binaries);
+
+/* Closes them all. Call before binaries_deinit. */
+void held_files_deinit(struct held_files *held);
+
+#endif

@@ -1,0 +1,147 @@
+#include "record/perf/name_finder.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+
+#include "record/procfs.h"
+
+enum {
+    FREE_NUMBERS_NOTED = 64 /* Enough to deduce the numbers of most pipes. */
+};
+
+struct name_search {
+    uint64_t place;
+    struct thread_ids thread;
+    int32_t fd;
+    struct buffer name; /* Empty until it has been read. */
+};
+
+void name_finder_init(struct name_finder *finder, struct sender *sender)
+{
+    *finder = (struct name_finder){.sender = sender, .has_procfs = procfs_is_ours()};
+}
+
+static void drop_search(struct name_finder *finder, size_t index)
+{
+    buffer_deinit(&finder->searches[index].name);
+    finder->searches[index] = finder->searches[--finder->count];
+}
+
+/* UNKNOWN_ID stands for any process. */
+static void cancel(struct name_finder *finder, int32_t pid, int64_t first_fd, int64_t last_fd)
+{
+    bool is_for_all = pid == UNKNOWN_ID || finder->shares_across_processes;
+    for (size_t i = finder->count; i--;) {
+        const struct name_search *search = &finder->searches[i];
+        if ((is_for_all || search->thread.pid == pid) && search->fd >= first_fd &&
+            search->fd <= last_fd)
+            drop_search(finder, i);
+    }
+}
+
+void name_finder_deinit(struct name_finder *finder)
+{
+    cancel(finder, UNKNOWN_ID, INT32_MIN, INT32_MAX);
+    free(finder->searches);
+}
+
+/* The kernel cuts a long name, and puts a dot for each byte that is a control in Latin-1. */
+bool is_doubtful_name(struct slice name)
+{
+    for (size_t i = 0; i < name.size; i++)
+        if ((uint8_t)name.data[i] > '~')
+            return true;
+    return name.size == 0 || slice_ends(name, "...");
+}
+
+void name_finder_ask(struct name_finder *finder, uint64_t place, struct thread_ids thread,
+                     int32_t fd)
+{
+    if (!finder->has_procfs)
+        return;
+    RESERVE(finder->searches, finder->capacity, finder->count + 1);
+    finder->searches[finder->count++] = (struct name_search){place, thread, fd, {0}};
+}
+
+struct stocktaking {
+    struct name_finder *finder;
+    struct thread_ids thread;
+    uint64_t open_numbers; /* A bit for each of the first FREE_NUMBERS_NOTED. */
+};
+
+static uint64_t add_descriptor(const struct stocktaking *stock, int32_t fd,
+                               enum inherited_state state)
+{
+    return sender_add_descriptor(stock->finder->sender, stock->thread, fd, state);
+}
+
+static void add_open_descriptor(void *context, int32_t fd)
+{
+    struct stocktaking *stock = context;
+    bool closes = procfs_closes_on_exec(stock->thread.tid, fd);
+    uint64_t place = add_descriptor(stock, fd, closes ? INHERITED_UNTIL_EXEC : INHERITED_FOR_GOOD);
+    name_finder_ask(stock->finder, place, stock->thread, fd);
+    if (fd < FREE_NUMBERS_NOTED)
+        stock->open_numbers |= UINT64_C(1) << fd;
+}
+
+void name_finder_take_stock(struct name_finder *finder, struct thread_ids thread, bool is_still)
+{
+    struct stocktaking stock = {finder, thread, 0};
+    name_finder_ask(finder, add_descriptor(&stock, AT_FDCWD, INHERITED_FOR_GOOD), thread, AT_FDCWD);
+    if (finder->has_procfs)
+        procfs_list(thread.tid, "fd", add_open_descriptor, &stock);
+    for (int32_t fd = 0; is_still && stock.open_numbers && fd < FREE_NUMBERS_NOTED; fd++)
+        if (!(stock.open_numbers >> fd & 1))
+            add_descriptor(&stock, fd, INHERITED_FREE);
+}
+
+static void watch_entry(struct name_finder *finder, const struct event *event)
+{
+    const struct syscall *syscall = event->syscall;
+    const uint64_t *args = event->args;
+    int32_t pid = event->origin.pid;
+    if (syscall->effect == EFFECT_CLOSE)
+        cancel(finder, pid, (uint32_t)args[0], (uint32_t)args[0]);
+    else if (syscall->effect == EFFECT_CLOSE_RANGE)
+        cancel(finder, pid, (uint32_t)args[0], (uint32_t)args[1]);
+    else if (syscall->effect == EFFECT_DUP && syscall->target_arg != NO_ARG)
+        cancel(finder, pid, (uint32_t)args[syscall->target_arg],
+               (uint32_t)args[syscall->target_arg]);
+    else if (syscall->effect == EFFECT_CHDIR)
+        cancel(finder, pid, AT_FDCWD, AT_FDCWD);
+    else if (syscall->effect == EFFECT_EXEC || syscall->effect == EFFECT_UNSHARE)
+        cancel(finder, pid, INT32_MIN, INT32_MAX);
+    else if (syscall->effect == EFFECT_CLONE && syscall->flags_arg >= 0)
+        finder->shares_across_processes |= args[syscall->flags_arg] & (CLONE_FILES | CLONE_FS) &&
+                                           !(args[syscall->flags_arg] & CLONE_THREAD);
+}
+
+void name_finder_watch(struct name_finder *finder, const struct event *event)
+{
+    if (event->kind == EVENT_GAP || event->kind == EVENT_EXEC)
+        cancel(finder, event->kind == EVENT_GAP ? UNKNOWN_ID : event->origin.pid, INT32_MIN,
+               INT32_MAX);
+    else if (event->kind == EVENT_SAMPLE && event->type->role.phase == SYSCALL_ENTRY)
+        watch_entry(finder, event);
+}
+
+uint64_t name_finder_end_round(struct name_finder *finder)
+{
+    uint64_t first_kept = UINT64_MAX;
+    for (size_t i = finder->count; i--;) {
+        struct name_search *search = &finder->searches[i];
+        bool is_confirmed = search->name.size;
+        if (is_confirmed)
+            sender_set_path(finder->sender, search->place, buffer_slice(&search->name));
+        else
+            procfs_name_descriptor(search->thread, search->fd, &search->name);
+
+        if (is_confirmed || search->name.size == 0)
+            drop_search(finder, i);
+        else if (search->place < first_kept)
+            first_kept = search->place;
+    }
+    return first_kept;
+}

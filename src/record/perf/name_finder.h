@@ -1,0 +1,45 @@
+/*
+ * Finds in /proc the names that events lack: those that the kernel cut or did not copy, and those
+ * of descriptors that were open before the recording.
+ *
+ * /proc shows the present, and by then the number may belong to another file. But a close is in the
+ * rings before it takes effect. So a name is read after one round of draining, and is used only if
+ * the next round has nothing that released its descriptor. Its event is kept back until then.
+ */
+#ifndef RECORD_PERF_NAME_FINDER_H
+#define RECORD_PERF_NAME_FINDER_H
+
+#include "record/sender.h"
+
+struct name_finder {
+    struct sender *sender;
+    struct name_search *searches;
+    size_t count;
+    size_t capacity;
+    bool has_procfs;
+    bool shares_across_processes; /* Some clone asked for CLONE_FILES or CLONE_FS without a thread.
+                                   */
+};
+
+void name_finder_init(struct name_finder *finder, struct sender *sender);
+void name_finder_deinit(struct name_finder *finder);
+
+/* Whether a name that the kernel copied may differ from the real one. */
+bool is_doubtful_name(struct slice name);
+
+/* Asks for the `path` of the event at a place in the sender. AT_FDCWD is the working folder. */
+void name_finder_ask(struct name_finder *finder, uint64_t place, struct thread_ids thread,
+                     int32_t fd);
+
+/*
+ * Adds events for the working folder and the descriptors. Free ones only if it is standing still.
+ */
+void name_finder_take_stock(struct name_finder *finder, struct thread_ids thread, bool is_still);
+
+/* Must see every event. */
+void name_finder_watch(struct name_finder *finder, const struct event *event);
+
+/* Call after each round. Returns the place of the first event that must still be kept back. */
+uint64_t name_finder_end_round(struct name_finder *finder);
+
+#endif

@@ -1,0 +1,251 @@
+#include "record/perf/probes.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "input/perfdata/tracefs.h"
+#include "record/perf/refusal.h"
+#include "stack/unwind/arch.h"
+
+enum {
+    TASK_PROBE = 0, /* The index of the event that reports mappings, names, forks and exits. */
+    MAX_PROBES = SYSCALL_LIMIT,
+    NUMBER_LIMIT = 1024, /* Above every syscall's number. */
+};
+
+static const struct perf_event_attr common = {
+    .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU,
+    .sample_period = 1,
+    .sample_id_all = 1,
+    .disabled = 1,
+    .inherit = 1,
+};
+
+/* Returns 0 if this process may open the event, or else an errno. */
+static int try_event(struct perf_event_attr attr)
+{
+    int fd = open_perf_event(attr, 0, -1);
+    if (fd < 0)
+        return errno;
+    close(fd);
+    return 0;
+}
+
+static struct perf_event_attr dummy_event(void)
+{
+    struct perf_event_attr attr = common;
+    attr.type = PERF_TYPE_SOFTWARE;
+    attr.config = PERF_COUNT_SW_DUMMY;
+    return attr;
+}
+
+static int add_task_probe(struct probes *probes)
+{
+    struct perf_event_attr attr = dummy_event();
+    attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = attr.build_id = 1;
+    int cause = try_event(attr);
+    /* Build ids came with Linux 5.12. */
+    attr.build_id = cause != EINVAL;
+    event_list_add(probes->events, KEY_OF(attr), SLICE(""));
+    return cause == EINVAL ? try_event(attr) : cause;
+}
+
+/*
+ * As in "(id >= 0 && (id < 2 || (id >= 17 && (id < 21))))". Each syscall of the program runs
+ * through it, and this form ends at the first range that is not below its number.
+ */
+static void write_filter(struct buffer *filter, const bool numbers[NUMBER_LIMIT])
+{
+    size_t depth = 0;
+    for (int number = 0; number < NUMBER_LIMIT; number++) {
+        if (numbers[number] == (number > 0 && numbers[number - 1]))
+            continue;
+        buffer_printf(filter, numbers[number] ? "%s(id >= %d" : "%s(id < %d",
+                      depth == 0        ? ""
+                      : numbers[number] ? " || "
+                                        : " && ",
+                      number);
+        depth++;
+    }
+    for (; depth; depth--)
+        buffer_add_char(filter, ')');
+}
+
+/* `numbers` says which syscalls it is for, or is NULL for all. */
+static void add_probe(struct probes *probes, uint64_t tracepoint, uint32_t stack_size,
+                      const bool *numbers)
+{
+    if (numbers)
+        write_filter(&probes->filters[probes->events->count], numbers);
+
+    /* Even one register brings the word size, without which a 32-bit number would be misread. */
+    struct perf_event_attr attr = common;
+    attr.type = PERF_TYPE_TRACEPOINT;
+    attr.config = tracepoint;
+    attr.sample_type |=
+        PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER | (stack_size ? PERF_SAMPLE_STACK_USER : 0);
+    attr.sample_stack_user = stack_size;
+    for (int i = 0; i < host_arch.register_count; i++)
+        if (stack_size || i == host_arch.ip)
+            attr.sample_regs_user |= UINT64_C(1) << host_arch.perf_numbers[i];
+    event_list_add(probes->events, KEY_OF(attr), SLICE(""));
+}
+
+static const struct tracepoint *load(struct decoder *decoder, const struct buffer *tracefs,
+                                     const char *event, const char *suffix)
+{
+    struct buffer folder = {0};
+    buffer_add(&folder, buffer_slice(tracefs));
+    buffer_printf(&folder, "/events/%s%s", event, suffix);
+    const struct tracepoint *tracepoint =
+        read_running_format(&decoder->tracepoints, buffer_slice(&folder));
+    buffer_deinit(&folder);
+    return tracepoint;
+}
+
+static bool add_syscall_probes(struct probes *probes, struct decoder *decoder,
+                               struct buffer *tracefs, uint32_t stack_size, struct error *error)
+{
+    const struct tracepoint *entry = load(decoder, tracefs, "raw_syscalls/sys_enter", "");
+    const struct tracepoint *leave = load(decoder, tracefs, "raw_syscalls/sys_exit", "");
+    if (!entry || !leave)
+        return fail(error, "cannot understand the formats in %s/events/raw_syscalls",
+                    buffer_string(tracefs));
+
+    bool with_stack[NUMBER_LIMIT] = {0};
+    bool without_stack[NUMBER_LIMIT] = {0};
+    bool all[NUMBER_LIMIT] = {0};
+    for (const struct syscall *syscall = syscalls; syscall < syscalls + syscall_count; syscall++) {
+        int number = syscall->numbers[host_syscall_abi()];
+        if (number < 0)
+            continue;
+        const struct tracepoint *own =
+            syscall_takes_path(syscall)
+                ? load(decoder, tracefs, "syscalls/sys_enter_", syscall_tracepoint_name(syscall))
+                : NULL;
+        if (own)
+            add_probe(probes, own->id, stack_size, NULL);
+        else
+            (syscall_is_booked(syscall) || syscall_takes_path(syscall) ? with_stack
+                                                                       : without_stack)[number] =
+                true;
+        all[number] = true;
+    }
+    add_probe(probes, entry->id, stack_size, with_stack);
+    add_probe(probes, entry->id, 0, without_stack);
+    add_probe(probes, leave->id, 0, all);
+    return true;
+}
+
+bool probes_are_allowed(struct error *error)
+{
+    int cause = try_event(dummy_event());
+    struct buffer tracefs = {0};
+    bool ok = cause ? explain_perf_refusal(cause, error) : find_tracefs(&tracefs, error);
+    buffer_deinit(&tracefs);
+    return ok;
+}
+
+bool probes_init(struct probes *probes, struct decoder *decoder, uint32_t stack_size,
+                 struct error *error)
+{
+    *probes = (struct probes){.events = &decoder->events,
+                              .filters = must_calloc(MAX_PROBES, sizeof(struct buffer))};
+    int cause = add_task_probe(probes);
+    if (cause)
+        return explain_perf_refusal(cause, error);
+    struct buffer tracefs = {0};
+    bool ok = find_tracefs(&tracefs, error) &&
+              add_syscall_probes(probes, decoder, &tracefs, stack_size, error);
+    buffer_deinit(&tracefs);
+    return ok;
+}
+
+/*
+ * Closing the last event of a tracepoint waits for all processors, some 50 ms each time. A socket
+ * that is in its own queue is garbage, which the kernel frees in the background with all it holds.
+ */
+static void close_in_background(const int *fds, size_t count)
+{
+    /* If any of this fails, they are merely closed in the foreground. */
+    int pair[2] = {-1, -1};
+    socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, pair);
+    _Alignas(struct cmsghdr) char room[CMSG_SPACE((MAX_PROBES + 1) * sizeof *fds)] = {0};
+    size_t size = (count + 1) * sizeof *fds;
+    struct msghdr message = {.msg_control = room, .msg_controllen = CMSG_SPACE(size)};
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+    *rights = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(size), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(mempcpy(CMSG_DATA(rights), fds, count * sizeof *fds), &pair[1], sizeof *pair);
+    sendmsg(pair[0], &message, MSG_DONTWAIT);
+    for (size_t i = 0; i < count; i++)
+        close(fds[i]);
+    close(pair[1]);
+    close(pair[0]);
+}
+
+void probes_deinit(struct probes *probes)
+{
+    /* One of each kind is closed last. */
+    int last[MAX_PROBES];
+    size_t kinds = 0;
+    for (size_t i = 0; i < probes->count; i++) {
+        if (probes->instances[i].event == kinds)
+            last[kinds++] = probes->instances[i].fd;
+        else
+            close(probes->instances[i].fd);
+    }
+    if (kinds)
+        close_in_background(last, kinds);
+    free(probes->instances);
+    for (size_t i = 0; probes->filters && i < MAX_PROBES; i++)
+        buffer_deinit(&probes->filters[i]);
+    free(probes->filters);
+    *probes = (struct probes){0};
+}
+
+int probes_watch(struct probes *probes, const struct rings *rings, int32_t tid, bool starts_at_exec)
+{
+    for (size_t event = 0; event < probes->events->count; event++) {
+        struct perf_event_attr attr = probes->events->events[event].attr;
+        attr.enable_on_exec = starts_at_exec;
+        struct buffer *filter = &probes->filters[event];
+        enum ring_use use = event == TASK_PROBE ? RING_OF_TASKS : RING_OF_CALLS;
+        for (size_t cpu = 0; cpu < rings->cpu_count; cpu++) {
+            const struct ring *ring = ring_of(rings, cpu, use);
+            int fd = open_perf_event(attr, tid, ring->cpu);
+            if (fd < 0)
+                return errno;
+            RESERVE(probes->instances, probes->capacity, probes->count + 1);
+            probes->instances[probes->count++] = (struct probe_instance){fd, use, event};
+
+            uint64_t id = 0;
+            if (ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0 ||
+                ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ||
+                (filter->size && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, buffer_string(filter)) != 0))
+                return errno;
+            event_list_add_id(probes->events, event, id);
+        }
+    }
+    return 0;
+}
+
+void probe_switch(const struct probe_instance *instance, bool is_on)
+{
+    ioctl(instance->fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+bool probes_count(const struct probes *probes, uint64_t *total)
+{
+    *total = 0;
+    for (size_t i = 0; i < probes->count; i++) {
+        uint64_t count;
+        if (read(probes->instances[i].fd, &count, sizeof count) != sizeof count)
+            return false;
+        *total += count;
+    }
+    return true;
+}

@@ -1,0 +1,36 @@
+/* The rings of all processors, sized to what the machine allows. */
+#ifndef RECORD_PERF_RINGS_H
+#define RECORD_PERF_RINGS_H
+
+#include "record/perf/ring.h"
+#include "util/error.h"
+
+enum {
+    MIN_RING_SIZE = 256 << 10, /* This fits what the kernel lets anyone lock. */
+    MAX_RING_SIZE = 1 << 30,
+};
+
+/* Each processor has two, since a new mapping must wake the reader at once and a call must not. */
+enum ring_use {
+    RING_OF_CALLS,
+    RING_OF_TASKS,
+    RINGS_PER_CPU,
+};
+
+/* A zeroed one is closed. */
+struct rings {
+    struct ring *all;
+    size_t count;
+    size_t cpu_count;
+};
+
+/* `size` is for each ring of calls, and is rounded up. With 0, the best that fits is chosen. */
+bool rings_open(struct rings *rings, size_t size, struct error *error);
+void rings_close(struct rings *rings);
+
+static inline struct ring *ring_of(const struct rings *rings, size_t cpu_index, enum ring_use use)
+{
+    return &rings->all[cpu_index * RINGS_PER_CPU + use];
+}
+
+#endif

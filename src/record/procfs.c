@@ -1,0 +1,184 @@
+#include "record/procfs.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "process/path.h"
+#include "util/file.h"
+#include "util/number.h"
+
+enum {
+    MAX_FILE_SIZE = 64 << 20,
+    PROC_PATH_SIZE = 64,
+};
+
+bool procfs_is_ours(void)
+{
+    char digits[16] = "";
+    return readlink("/proc/self", digits, sizeof digits - 1) > 0 &&
+           strtol(digits, NULL, 10) == getpid();
+}
+
+void procfs_read(int32_t tid, const char *file, struct buffer *out)
+{
+    char path[PROC_PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%" PRId32 "/%s", tid, file);
+    out->size = 0;
+    read_regular_file(path, MAX_FILE_SIZE, out);
+}
+
+/* From a file of lines such as "Uid:\t0\t12". */
+static int64_t labelled_number(int32_t tid, const char *file, const char *label, int column,
+                               int base)
+{
+    struct buffer text = {0};
+    procfs_read(tid, file, &text);
+    char start[PROC_PATH_SIZE];
+    snprintf(start, sizeof start, "\n%s:", label);
+    char *at = strstr(buffer_string(&text), start);
+    int64_t number = -1;
+    if (at)
+        at += strlen(start);
+    /* The last real-time signal would make a mask negative. */
+    for (int i = 0; at && i <= column; i++)
+        number = (int64_t)(strtoull(at, &at, base) & INT64_MAX);
+    buffer_deinit(&text);
+    return number;
+}
+
+int64_t procfs_status(int32_t tid, const char *label, int column, int base)
+{
+    return labelled_number(tid, "status", label, column, base);
+}
+
+int32_t process_of_thread(int32_t tid)
+{
+    int64_t pid = procfs_status(tid, "Tgid", 0, 10);
+    return pid > 0 ? (int32_t)pid : UNKNOWN_ID;
+}
+
+bool procfs_closes_on_exec(int32_t tid, int32_t fd)
+{
+    char file[PROC_PATH_SIZE];
+    snprintf(file, sizeof file, "fdinfo/%" PRId32, fd);
+    return labelled_number(tid, file, "flags", 0, 8) & O_CLOEXEC;
+}
+
+void procfs_list(int32_t tid, const char *folder, void (*visit)(void *context, int32_t number),
+                 void *context)
+{
+    char path[PROC_PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%" PRId32 "/%s", tid, folder);
+    DIR *listing = opendir(path);
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (is_all_digits(slice_of(entry->d_name)))
+            visit(context, (int32_t)strtol(entry->d_name, NULL, 10));
+    closedir(listing);
+}
+
+static void keep_if_alive(void *context, int32_t tid)
+{
+    struct thread_ids *thread = context;
+    if (thread->tid == UNKNOWN_ID && procfs_status(tid, "VmSize", 0, 10) >= 0)
+        thread->tid = tid;
+}
+
+struct thread_ids procfs_live_thread(int32_t pid)
+{
+    struct thread_ids thread = {pid, UNKNOWN_ID};
+    procfs_list(pid, "task", keep_if_alive, &thread);
+    return thread;
+}
+
+/* The same kinds as in the syscall table. NULL for a path. */
+static const char *kind_of_link(struct slice link)
+{
+    static const char *const kinds[][2] = {
+        {"pipe:", "[pipe]"},
+        {"socket:", "[socket]"},
+        {"/memfd:", "[memfd]"},
+        {"anon_inode:inotify", "[inotify]"},
+        {"anon_inode:[eventpoll]", "[epoll]"},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (slice_starts(link, kinds[i][0]))
+            return kinds[i][1];
+    return NULL;
+}
+
+void procfs_name_descriptor(struct thread_ids thread, int32_t fd, struct buffer *name)
+{
+    char path[PROC_PATH_SIZE];
+    snprintf(path, sizeof path,
+             fd == AT_FDCWD ? "/proc/%" PRId32 "/task/%" PRId32 "/cwd"
+                            : "/proc/%" PRId32 "/task/%" PRId32 "/fd/%" PRId32,
+             thread.pid, thread.tid, fd);
+    char text[MAX_PATH_SIZE];
+    ssize_t size = readlink(path, text, sizeof text);
+    struct slice link = {text, size > 0 && (size_t)size < sizeof text ? (size_t)size : 0};
+
+    /* That ending may also be part of a name. */
+    struct stat status;
+    if (slice_ends(link, " (deleted)") && stat(path, &status) == 0 && status.st_nlink == 0)
+        slice_drop_suffix(&link, " (deleted)");
+
+    const char *kind = kind_of_link(link);
+    bool is_stream = (slice_starts(link, "pipe:") || slice_starts(link, "socket:"));
+    if (is_stream && standard_stream_name(fd))
+        kind = standard_stream_name(fd);
+    bool has_own_kind = slice_drop_prefix(&link, "anon_inode:") && slice_starts(link, "[");
+    buffer_set(name, kind                                      ? slice_of(kind)
+                     : has_own_kind || slice_starts(link, "/") ? link
+                                                               : SLICE(""));
+}
+
+void procfs_name_thread(struct thread_ids thread, struct machine *machine)
+{
+    struct buffer text = {0};
+    procfs_read(thread.tid, "comm", &text);
+    struct slice comm = buffer_slice(&text);
+    if (slice_drop_suffix(&comm, "\n"))
+        machine_name_thread(machine, thread.pid, thread.tid, comm);
+    buffer_deinit(&text);
+}
+
+/* As in "7f00-7f80 r-xp 00001000 fe:00 1234   /lib/libc.so.6". */
+static void map_line(struct thread_ids thread, struct slice line, uint64_t start, uint64_t end,
+                     struct machine *machine)
+{
+    struct mapping mapping = {0};
+    struct file_identity identity = {0};
+    uint64_t major = 0;
+    uint64_t minor = 0;
+    bool is_code = take_hex(&line, &mapping.start) && slice_drop_prefix(&line, "-") &&
+                   take_hex(&line, &mapping.end) && slice_drop_prefix(&line, " ") &&
+                   slice_find_char(slice_split(&line, " "), 'x') &&
+                   take_hex(&line, &mapping.offset) && slice_drop_prefix(&line, " ") &&
+                   take_hex(&line, &major) && slice_drop_prefix(&line, ":") &&
+                   take_hex(&line, &minor) && slice_drop_prefix(&line, " ") &&
+                   take_decimal(&line, &identity.inode);
+    if (!is_code || mapping.end <= start || mapping.start >= end)
+        return;
+    identity.major = (uint32_t)major;
+    identity.minor = (uint32_t)minor;
+    line = slice_trim_start(line);
+    slice_drop_suffix(&line, " (deleted)");
+    machine_map_code(machine, thread, mapping, line.size ? line : SLICE("//anon"), &identity);
+}
+
+void procfs_map_code(struct thread_ids thread, uint64_t start, uint64_t end,
+                     struct machine *machine)
+{
+    struct buffer text = {0};
+    procfs_read(thread.tid, "maps", &text);
+    for (struct slice rest = buffer_slice(&text); rest.size;)
+        map_line(thread, slice_split(&rest, "\n"), start, end, machine);
+    buffer_deinit(&text);
+}

@@ -1,0 +1,40 @@
+/*
+ * What /proc says of a running process. It may change or end at any moment, and then reads empty.
+ */
+#ifndef RECORD_PROCFS_H
+#define RECORD_PROCFS_H
+
+#include "process/machine.h"
+
+/* False if /proc is that of another pid namespace, where ids mean other processes. */
+bool procfs_is_ours(void);
+
+/* The process that has this thread, or UNKNOWN_ID. */
+int32_t process_of_thread(int32_t tid);
+
+/* Calls `visit` with each number in /proc/TID/FOLDER: "task" has threads, "fd" descriptors. */
+void procfs_list(int32_t tid, const char *folder, void (*visit)(void *context, int32_t number),
+                 void *context);
+
+/* The first thread may have ended, and shows nothing then. Its tid is UNKNOWN_ID if all have. */
+struct thread_ids procfs_live_thread(int32_t pid);
+
+/* Replaces the contents of `out` with /proc/TID/FILE. */
+void procfs_read(int32_t tid, const char *file, struct buffer *out);
+
+/* Sets `name` to a descriptor's path or kind, or for AT_FDCWD the working folder. Or empties it. */
+void procfs_name_descriptor(struct thread_ids thread, int32_t fd, struct buffer *name);
+
+bool procfs_closes_on_exec(int32_t tid, int32_t fd);
+
+/* A column of the line of /proc/TID/status that has this label, as in "Uid"; or -1. */
+int64_t procfs_status(int32_t tid, const char *label, int column, int base);
+
+/* Tells the machine the thread's name. */
+void procfs_name_thread(struct thread_ids thread, struct machine *machine);
+
+/* Tells the machine of the process's code that reaches in between two addresses. */
+void procfs_map_code(struct thread_ids thread, uint64_t start, uint64_t end,
+                     struct machine *machine);
+
+#endif

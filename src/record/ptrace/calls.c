@@ -1,0 +1,247 @@
+#include "record/ptrace/calls.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "process/call.h"
+#include "record/procfs.h"
+#include "record/ptrace/registers.h"
+#include "util/clock.h"
+
+enum {
+    MMAP_FLAGS_ARG = 3
+};
+
+static struct event event_of(struct tracer *tracer, struct tracee *tracee, enum syscall_phase phase)
+{
+    if (tracee->renamings != tracer->renamings && phase == SYSCALL_ENTRY) {
+        procfs_name_thread(tracee->ids, &tracer->machine);
+        tracee->renamings = tracer->renamings;
+    }
+    string_id comm = machine_thread(&tracer->machine, tracee->ids.pid, tracee->ids.tid).comm;
+    return (struct event){.kind = EVENT_SAMPLE,
+                          .cpu = UNKNOWN_ID,
+                          .type = tracer->types[phase],
+                          .origin = {.pid = tracee->ids.pid, .tid = tracee->ids.tid, .comm = comm},
+                          .syscall = tracee->call.syscall};
+}
+
+static void send_sample(struct tracer *tracer, const struct event *event, struct slice path)
+{
+    tracer->health.counted_events++;
+    sender_add(&tracer->sender, event, path);
+}
+
+static bool fetch_word(void *context, uint64_t address, uint64_t *value)
+{
+    return memory_read(context, address, value, sizeof *value);
+}
+
+/* Fails if the thread has been killed, so that its call will never run. */
+static bool unwind(struct tracer *tracer, struct thread_ids thread, stack_id *stack)
+{
+    uint64_t registers[MAX_REGISTERS];
+    struct stack_dump dump = {.stack = SLICE(""), .fetch = fetch_word, .context = &tracer->memory};
+    if (!registers_for_unwinding(thread.tid, registers, &dump))
+        return false;
+    const struct address_space *space =
+        machine_thread(&tracer->machine, thread.pid, thread.tid).space;
+    path_id path = call_tree_start(&tracer->tree);
+    bool is_whole = call_tree_unwind(&tracer->tree, &path, space, &dump);
+    *stack = call_tree_stack(&tracer->tree, path, !is_whole);
+    return true;
+}
+
+static bool is_clone(const struct tracee *tracee)
+{
+    return tracee->reason == WATCH_CALL && (tracee->call.syscall->effect == EFFECT_FORK ||
+                                            tracee->call.syscall->effect == EFFECT_CLONE);
+}
+
+void forget_call(struct tracer *tracer, struct tracee *tracee)
+{
+    tracer->clones_in_flight -= is_clone(tracee);
+    tracee->reason = WATCH_NOT;
+    tracee->is_interrupted = false;
+}
+
+/* Returns whether the exit is needed. */
+static bool report_entry(struct tracer *tracer, struct tracee *tracee)
+{
+    const struct invocation *call = &tracee->call;
+    /* The model would guess the numbers of a pair. They are reported as descriptors instead. */
+    if (call->syscall->effect == EFFECT_CREATE_PAIR)
+        return true;
+
+    struct event event = event_of(tracer, tracee, SYSCALL_ENTRY);
+    if (syscall_is_booked(call->syscall) && !unwind(tracer, tracee->ids, &event.origin.stack))
+        return false;
+    memcpy(event.args, call->args, sizeof event.args);
+    event.arg_count = SYSCALL_MAX_ARGS;
+    event.has_hidden = read_hidden_arg(&tracer->memory, call, &event.hidden);
+    tracer->text.size = 0;
+    if (syscall_takes_path(call->syscall))
+        read_path_arg(&tracer->memory, call, &tracer->text);
+    struct slice path = buffer_slice(&tracer->text);
+    tracee->opens_name_file = call->syscall->effect == EFFECT_OPEN && slice_ends(path, "comm");
+    event.origin.time = monotonic_time();
+    send_sample(tracer, &event, path);
+
+    /* The model acts on these at their entries. */
+    enum syscall_effect effect = call->syscall->effect;
+    return effect != EFFECT_CLOSE && effect != EFFECT_CLOSE_RANGE && effect != EFFECT_IOCTL &&
+           !(effect == EFFECT_FCNTL && (uint32_t)call->args[1] == F_SETFD);
+}
+
+static void send_descriptor(struct tracer *tracer, struct thread_ids thread, int32_t fd,
+                            bool closes_on_exec, struct slice name)
+{
+    enum inherited_state state = closes_on_exec ? INHERITED_UNTIL_EXEC : INHERITED_FOR_GOOD;
+    sender_set_path(&tracer->sender, sender_add_descriptor(&tracer->sender, thread, fd, state),
+                    name);
+}
+
+void report_descriptor(struct tracer *tracer, struct thread_ids thread, int32_t fd)
+{
+    procfs_name_descriptor(thread, fd, &tracer->text);
+    send_descriptor(tracer, thread, fd, fd != AT_FDCWD && procfs_closes_on_exec(thread.tid, fd),
+                    buffer_slice(&tracer->text));
+}
+
+struct returning {
+    struct tracer *tracer;
+    const struct tracee *tracee;
+};
+
+static void report_returned(void *context, int32_t fd)
+{
+    const struct returning *returning = context;
+    const struct invocation *call = &returning->tracee->call;
+    const struct syscall *syscall = call->syscall;
+    if (!syscall->kind) {
+        report_descriptor(returning->tracer, returning->tracee->ids, fd);
+        return;
+    }
+    uint64_t flags = syscall->flags_arg >= 0 ? call->args[syscall->flags_arg] : 0;
+    send_descriptor(returning->tracer, returning->tracee->ids, fd,
+                    flags & syscall->close_on_exec_flag, slice_of(syscall->kind));
+}
+
+static void watch_name_file(struct tracer *tracer, struct tracee *tracee, int64_t result)
+{
+    if (tracee->call.syscall->effect == EFFECT_OPEN) {
+        tracee->has_name_file = tracee->opens_name_file;
+        tracee->name_fd = (int32_t)result;
+    } else if (tracee->has_name_file && tracee->call.syscall->families == FAMILY_WRITES) {
+        /* A shell writes through a copy of the descriptor. */
+        tracer->renamings++;
+        tracee->has_name_file = (int32_t)tracee->call.args[0] == tracee->name_fd;
+    }
+}
+
+static void report_exit(struct tracer *tracer, struct tracee *tracee, int64_t result, uint64_t time)
+{
+    const struct invocation *call = &tracee->call;
+    struct event event = event_of(tracer, tracee, SYSCALL_EXIT);
+    event.origin.time = time;
+    event.args[event.arg_count++] = (uint64_t)result;
+    if (syscall_returns_messages(call->syscall))
+        event.has_hidden = read_message_bytes(&tracer->memory, call,
+                                              result > 0 ? (uint64_t)result : 0, &event.hidden);
+    if (call->syscall->effect != EFFECT_CREATE_PAIR)
+        send_sample(tracer, &event, SLICE(""));
+    if (result < 0)
+        return;
+    visit_returned_descriptors(&tracer->memory, call, (uint64_t)result, report_returned,
+                               &(struct returning){tracer, tracee});
+    watch_name_file(tracer, tracee, result);
+}
+
+static bool is_jit_code(const struct address_space *space, uint64_t start, uint64_t end)
+{
+    const struct mapping *mapping = address_space_find(space, start);
+    return mapping && mapping->binary->kind == BINARY_JIT && mapping->end >= end;
+}
+
+/* Compilers that run inside a program do this all the time, so they are spared /proc. */
+static void map_code(struct tracer *tracer, const struct tracee *tracee, uint64_t result)
+{
+    const uint64_t *args = tracee->call.args;
+    struct thread_ids thread = tracee->ids;
+    bool is_new = tracee->reason == WATCH_MAPPING;
+    uint64_t start = is_new ? result : args[0];
+    uint64_t end = start + (args[1] + MEMORY_PAGE_SIZE - 1) / MEMORY_PAGE_SIZE * MEMORY_PAGE_SIZE;
+    if (is_new && args[MMAP_FLAGS_ARG] & MAP_ANONYMOUS)
+        machine_map_code(&tracer->machine, thread, (struct mapping){start, end, 0, NULL},
+                         SLICE("//anon"), &(struct file_identity){0});
+    else if (is_new || !is_jit_code(machine_thread(&tracer->machine, thread.pid, thread.tid).space,
+                                    start, end))
+        procfs_map_code(thread, start, end, &tracer->machine);
+}
+
+static void end_call(struct tracer *tracer, struct tracee *tracee, int64_t result, uint64_t time)
+{
+    if (tracee->reason == WATCH_CALL)
+        report_exit(tracer, tracee, result, time);
+    else if (tracee->reason == WATCH_NAME)
+        tracee->renamings = tracer->renamings - 1;
+    else if (tracee->reason == WATCH_TRACING)
+        tracer->health.refused_tracers += result == -EPERM;
+    else if (tracee->reason != WATCH_NOT && result >= 0)
+        map_code(tracer, tracee, (uint64_t)result);
+    forget_call(tracer, tracee);
+}
+
+void settle_interruption(struct tracer *tracer, struct tracee *tracee)
+{
+    if (tracee->is_interrupted)
+        end_call(tracer, tracee, tracee->interrupted_result, tracee->interrupted_time);
+}
+
+void settle_last_call(struct tracer *tracer, struct tracee *tracee)
+{
+    settle_interruption(tracer, tracee);
+    memory_begin(&tracer->memory, tracee->ids.tid);
+    struct syscall_return leaving;
+    /* ENOSYS is what stands there until the syscall has run. */
+    if (tracee->reason == WATCH_CALL && get_syscall_return(tracee->ids.tid, &leaving))
+        end_call(tracer, tracee, leaving.result == -ENOSYS ? -EINTR : leaving.result,
+                 monotonic_time());
+}
+
+static void take_exit(struct tracer *tracer, struct tracee *tracee, int64_t result)
+{
+    tracee->is_interrupted = tracee->reason == WATCH_CALL && is_interruption(result);
+    tracee->interrupted_result = result;
+    tracee->interrupted_time = monotonic_time();
+    if (!tracee->is_interrupted)
+        end_call(tracer, tracee, result, tracee->interrupted_time);
+}
+
+static void take_entry(struct tracer *tracer, struct tracee *tracee, const struct stop *stop)
+{
+    /* A stop by the filter has these in the same place. */
+    const uint64_t *args = stop->call.entry.args;
+    struct watch watch = watch_for(stop->call.arch, stop->call.entry.nr, args);
+    if (tracee->is_interrupted && watch.syscall == tracee->call.syscall &&
+        memcmp(args, tracee->call.args, sizeof tracee->call.args) == 0) {
+        tracee->is_interrupted = false;
+        return;
+    }
+    settle_interruption(tracer, tracee);
+    forget_call(tracer, tracee);
+    tracee->call.syscall = watch.syscall;
+    memcpy(tracee->call.args, args, sizeof tracee->call.args);
+    if (watch.reason != WATCH_CALL || report_entry(tracer, tracee))
+        tracee->reason = watch.reason;
+    tracer->clones_in_flight += is_clone(tracee);
+}
+
+void take_syscall_stop(struct tracer *tracer, struct tracee *tracee, const struct stop *stop)
+{
+    memory_begin(&tracer->memory, stop->tid);
+    if (stop->call.op == PTRACE_SYSCALL_INFO_EXIT)
+        take_exit(tracer, tracee, stop->call.exit.rval);
+    else
+        take_entry(tracer, tracee, stop);
+}

@@ -1,0 +1,93 @@
+#include "record/ptrace/registers.h"
+
+#include <elf.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+
+#include "record/ptrace/request.h"
+
+/* A 32-bit thread has fewer. */
+static bool transfer(long request, int32_t tid, struct user_regs_struct *registers)
+{
+    struct iovec where = {registers, sizeof *registers};
+    return ptrace_request(request, tid, NT_PRSTATUS, (uintptr_t)&where) == 0 &&
+           where.iov_len == sizeof *registers;
+}
+
+#if defined(__x86_64__)
+
+#include <asm/perf_regs.h>
+
+#define FIRST_ARGUMENT rdi
+
+static uint64_t in_perf_order(const struct user_regs_struct *r, uint64_t room[MAX_REGISTERS])
+{
+    const uint64_t values[] = {r->rax, r->rbx, r->rcx, r->rdx, r->rsi, r->rdi,
+                               r->rbp, r->rsp, r->rip, r->r8,  r->r9,  r->r10,
+                               r->r11, r->r12, r->r13, r->r14, r->r15};
+    memcpy(room, values, sizeof values);
+    return ((UINT64_C(2) << PERF_REG_X86_IP) - 1) | UINT64_C(0xff) << PERF_REG_X86_R8;
+}
+
+bool get_syscall_return(int32_t tid, struct syscall_return *leaving)
+{
+    struct user_regs_struct registers;
+    if (!transfer(PTRACE_GETREGSET, tid, &registers))
+        return false;
+    *leaving = (struct syscall_return){
+        (int64_t)registers.orig_rax,
+        (int64_t)registers.rax,
+        {registers.rdi, registers.rsi, registers.rdx, registers.r10, registers.r8, registers.r9}};
+    return true;
+}
+
+bool set_syscall_result(int32_t tid, int64_t result)
+{
+    return ptrace_request(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, rax),
+                          (uint64_t)result) == 0;
+}
+
+#else
+
+#define FIRST_ARGUMENT regs[0]
+
+/* x0 to x30, sp and pc. */
+static uint64_t in_perf_order(const struct user_regs_struct *all, uint64_t room[MAX_REGISTERS])
+{
+    memcpy(room, all, MAX_REGISTERS * sizeof *room);
+    return (UINT64_C(1) << MAX_REGISTERS) - 1;
+}
+
+bool get_syscall_return(int32_t tid, struct syscall_return *leaving)
+{
+    (void)tid, (void)leaving;
+    return false;
+}
+
+bool set_syscall_result(int32_t tid, int64_t result)
+{
+    (void)tid, (void)result;
+    return false;
+}
+
+#endif
+
+bool registers_for_unwinding(int32_t tid, uint64_t room[MAX_REGISTERS], struct stack_dump *dump)
+{
+    struct user_regs_struct registers;
+    if (!transfer(PTRACE_GETREGSET, tid, &registers))
+        return false;
+    dump->register_mask = in_perf_order(&registers, room);
+    dump->registers =
+        (struct slice){(const char *)room, (size_t)host_arch.register_count * sizeof *room};
+    return true;
+}
+
+bool set_first_argument(int32_t tid, uint64_t value)
+{
+    struct user_regs_struct registers;
+    if (!transfer(PTRACE_GETREGSET, tid, &registers))
+        return false;
+    registers.FIRST_ARGUMENT = value;
+    return transfer(PTRACE_SETREGSET, tid, &registers);
+}

@@ -1,0 +1,138 @@
+#include "record/ptrace/start.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "record/procfs.h"
+#include "record/ptrace/request.h"
+#include "record/ptrace/tracees.h"
+#include "util/file.h"
+
+#define YAMA_SCOPE "/proc/sys/kernel/yama/ptrace_scope"
+
+/* 1 allows only one's own descendants, 2 only CAP_SYS_PTRACE, and 3 nobody. */
+static int yama_scope(void)
+{
+    struct buffer text = {0};
+    int scope = read_regular_file(YAMA_SCOPE, 1, &text) && text.size ? text.data[0] - '0' : 0;
+    buffer_deinit(&text);
+    return scope;
+}
+
+static bool explain_refusal(int32_t tid, int cause, bool is_child, struct error *error)
+{
+    int64_t rival = procfs_status(tid, "TracerPid", 0, 10);
+    if (rival > 0)
+        return fail(error,
+                    "cannot use ptrace: process %" PRId64
+                    " traces it already, and there can be only one tracer; run it outside the "
+                    "debugger or recorder",
+                    rival);
+    int allowing = is_child ? 1 : 0;
+    if (yama_scope() > allowing)
+        return fail(error,
+                    "no permission to use ptrace (%s); run it as root, or allow it: sudo sysctl "
+                    "kernel.yama.ptrace_scope=%d",
+                    strerror(cause), allowing);
+    return fail(error,
+                "no permission to use ptrace (%s); %sin a container, use a seccomp profile that "
+                "allows it, or --cap-add SYS_PTRACE",
+                strerror(cause), is_child ? "" : "run it as the process's user or as root; ");
+}
+
+static bool check_kernel(int32_t stopped_tid, struct error *error)
+{
+    return ptrace_request(PTRACE_GET_SYSCALL_INFO, stopped_tid, 0, 0) >= 0 || errno == ESRCH ||
+           fail(error,
+                "recording with ptrace needs Linux 5.3 or later (PTRACE_GET_SYSCALL_INFO: %s)",
+                strerror(errno));
+}
+
+/* A child is tried while it still waits at its gate, so that a refusal leaves nothing running. */
+static bool seize_child(int32_t pid, struct stop *stop, struct error *error)
+{
+    if (!procfs_is_ours())
+        return fail(error, "recording with ptrace needs the /proc of this pid namespace; mount it: "
+                           "mount -t proc proc /proc");
+    int cause = seize_thread(pid, true);
+    if (cause)
+        return explain_refusal(pid, cause, true, error);
+    if (!next_stop(stop))
+        return fail(error, "waitpid: %s", strerror(errno));
+    bool ok = check_kernel(pid, error);
+    resume_thread(stop, false);
+    return ok;
+}
+
+bool launch_traced(struct tracer *tracer, struct error *error)
+{
+    struct target *target = tracer->job->target;
+    struct stop stop = {0};
+    if (!seize_child(target->pid, &stop, error))
+        return false;
+    target_release(target);
+    while (stop.kind != STOP_ENDED && next_stop(&stop) && stop.kind != STOP_EXECUTED)
+        resume_thread(&stop, false);
+    target->has_ended = stop.kind != STOP_EXECUTED;
+    target->wait_status = stop.wait_status;
+    /* The gate closes at the exec. */
+    if (!target_has_started(target, tracer->job->command, error))
+        return false;
+    if (!target->has_ended) {
+        struct thread_ids thread = {target->pid, target->pid};
+        take_stop(tracer, &stop, false);
+        /* It can change nothing of this without another stop. */
+        survey_descriptors(tracer, thread);
+    }
+    return true;
+}
+
+struct attachment {
+    struct tracer *tracer;
+    size_t seized;
+    int32_t refusing_tid;
+    int cause;
+};
+
+static void attach_thread(void *context, int32_t tid)
+{
+    struct attachment *attachment = context;
+    int64_t own_tracer = procfs_status(tid, "TracerPid", 0, 10);
+    bool has_ended = procfs_status(tid, "VmSize", 0, 10) < 0;
+    if (attachment->cause || has_ended || own_tracer == gettid())
+        return;
+    int cause = seize_thread(tid, false);
+    if (!cause) {
+        attachment->seized++;
+        adopt_thread(attachment->tracer,
+                     (struct thread_ids){attachment->tracer->job->target->pid, tid});
+    } else if (procfs_status(tid, "VmSize", 0, 10) >= 0 &&
+               procfs_status(tid, "TracerPid", 0, 10) != gettid()) {
+        attachment->cause = cause;
+        attachment->refusing_tid = tid;
+    }
+}
+
+bool attach_traced(struct tracer *tracer, struct error *error)
+{
+    int32_t pid = tracer->job->target->pid;
+    struct attachment attachment = {.tracer = tracer};
+    /* This ends, since a seized thread stands still. */
+    for (size_t before = SIZE_MAX; before != attachment.seized;) {
+        before = attachment.seized;
+        procfs_list(pid, "task", attach_thread, &attachment);
+    }
+
+    struct thread_ids thread = procfs_live_thread(pid);
+    struct error cause;
+    if (attachment.cause) {
+        explain_refusal(attachment.refusing_tid, attachment.cause, false, &cause);
+    } else if (thread.tid == UNKNOWN_ID) {
+        fail(&cause, "it has ended, or is a kernel thread");
+    } else if (check_kernel(thread.tid, &cause)) {
+        survey_process(tracer, thread);
+        return true;
+    }
+    return fail(error, "cannot attach to %" PRId32 ": %s", pid, cause.message);
+}

@@ -1,0 +1,56 @@
+/* What the parts of the ptrace backend share. */
+#ifndef RECORD_PTRACE_TRACER_H
+#define RECORD_PTRACE_TRACER_H
+
+#include "record/held_files.h"
+#include "record/ptrace/arguments.h"
+#include "record/ptrace/stop.h"
+#include "record/ptrace/watch_list.h"
+#include "record/receiver.h"
+#include "record/sender.h"
+#include "stack/unwind/call_tree.h"
+
+/* A zeroed one is not known, or has ended. */
+struct tracee {
+    struct thread_ids ids;
+    uint32_t renamings; /* The tracer's, when this thread's name was read. */
+
+    /* The syscall that it is in, unless `reason` is WATCH_NOT. */
+    enum watch_reason reason;
+    struct invocation call;
+    bool opens_name_file;
+
+    /* The call has failed, but will go on if the tracing alone has woken it. */
+    bool is_interrupted;
+    int64_t interrupted_result;
+    uint64_t interrupted_time;
+
+    bool has_name_file; /* pthread_setname_np writes to another thread's comm in /proc. */
+    int32_t name_fd;
+};
+
+/* The members point at each other, so it must not be moved. */
+struct tracer {
+    const struct live_job *job;
+
+    /* The tracing thread has a store and health of its own. */
+    struct store store;
+    struct health health;
+    const struct event_type *types[SYSCALL_EXIT + 1];
+    struct binaries binaries;
+    struct held_files held;
+    struct machine machine;
+    struct call_tree tree;
+    struct memory memory;
+    struct buffer text;
+
+    struct table tracees; /* tid -> struct tracee */
+    uint32_t renamings;
+    size_t clones_in_flight;
+
+    struct sender sender;
+    struct relay relay;
+    struct receiver receiver;
+};
+
+#endif

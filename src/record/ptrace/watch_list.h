@@ -1,0 +1,32 @@
+/*
+ * Which syscalls stop the program, as a seccomp filter and as a test for those that have stopped.
+ */
+#ifndef RECORD_PTRACE_WATCH_LIST_H
+#define RECORD_PTRACE_WATCH_LIST_H
+
+#include "model/syscall.h"
+
+enum watch_reason {
+    WATCH_NOT,
+    WATCH_CALL,       /* It is in the syscall table. */
+    WATCH_MAPPING,    /* It maps code. */
+    WATCH_PROTECTION, /* It makes code of what is mapped. */
+    WATCH_NAME,       /* It renames the thread. */
+    WATCH_TRACING,
+};
+
+struct watch {
+    enum watch_reason reason;
+    const struct syscall *syscall; /* For WATCH_CALL. */
+};
+
+/* `arch` is one of the kernel's AUDIT_ARCH values. */
+struct watch watch_for(uint32_t arch, uint64_t number, const uint64_t args[SYSCALL_MAX_ARGS]);
+
+/*
+ * Binds this process and its descendants for good. From then on, the watched syscalls fail unless
+ * there is a tracer. Returns 0 or an errno.
+ */
+int install_watch_filter(void);
+
+#endif

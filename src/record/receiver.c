@@ -1,0 +1,205 @@
+#include "record/receiver.h"
+
+#include <stdlib.h>
+
+#include "util/byte_cursor.h"
+#include "util/clock.h"
+
+#define CHECKPOINT_INTERVAL (200 * MILLISECOND)
+
+void receiver_init(struct receiver *receiver, struct relay *relay, const struct live_job *job)
+{
+    *receiver = (struct receiver){.relay = relay, .job = job};
+    binaries_init(&receiver->binaries, job->store, job->health,
+                  (struct symbol_options){.needs_lines = true, .is_live = true});
+    receiver->binaries.is_same_release = true;
+    table_init(&receiver->sites, sizeof(struct stack));
+    table_init(&receiver->jit_frames, sizeof(struct binary *));
+
+    /* Whichever tracepoint reported a call, it goes by the name of its own. */
+    struct buffer name = {0};
+    for (size_t i = 0; i < syscall_count; i++) {
+        for (int phase = SYSCALL_ENTRY;
+             phase <= SYSCALL_EXIT && syscalls[i].numbers[host_syscall_abi()] >= 0; phase++) {
+            name.size = 0;
+            buffer_printf(&name, "syscalls:sys_%s_%s", phase == SYSCALL_ENTRY ? "enter" : "exit",
+                          syscall_tracepoint_name(&syscalls[i]));
+            receiver->types[i][phase] = store_add_event_type(job->store, buffer_slice(&name));
+            job->sink.declare(job->sink.context, buffer_slice(&name));
+        }
+    }
+    buffer_deinit(&name);
+}
+
+void receiver_deinit(struct receiver *receiver)
+{
+    binaries_deinit(&receiver->binaries);
+    free(receiver->strings);
+    free(receiver->stacks);
+    free(receiver->own_numbers);
+    table_deinit(&receiver->sites);
+    table_deinit(&receiver->jit_frames);
+    arena_deinit(&receiver->site_frames);
+    free(receiver->frames);
+}
+
+static void define_binary(struct receiver *receiver, struct byte_cursor in)
+{
+    struct relayed_binary relayed;
+    bytes_copy(&in, &relayed, sizeof relayed);
+    struct slice name = store_string(receiver->job->store, receiver->strings[relayed.name]);
+    struct binary *binary =
+        binaries_get(&receiver->binaries, relayed.kind, name, &relayed.identity);
+    binary->held = relayed.held;
+    RESERVE(receiver->own_numbers, receiver->binary_capacity, (size_t)relayed.number + 1);
+    receiver->own_numbers[relayed.number] = binary->number;
+}
+
+static size_t name_site(struct receiver *receiver, struct relayed_frame site,
+                        frame_id frames[MAX_INLINE_DEPTH])
+{
+    struct binary *binary =
+        site.binary >= 0 ? binary_numbered(&receiver->binaries, receiver->own_numbers[site.binary])
+                         : NULL;
+    if (binary && binary->kind != BINARY_JIT)
+        return binaries_frames_at(&receiver->binaries, binary, site.position, 0, frames);
+
+    struct frame frame = {.address = site.position,
+                          .binary = binary ? binary->name : EMPTY_STRING,
+                          .flags = binary ? FRAME_JIT : 0};
+    frames[0] =
+        site.binary == TRUNCATION ? TRUNCATED_FRAME : store_add_frame(receiver->job->store, frame);
+    if (binary)
+        *(struct binary **)table_at(&receiver->jit_frames, KEY_OF(frames[0])) = binary;
+    return 1;
+}
+
+/* A perf map grows while its program runs, and Java writes its own only at exit. */
+static void name_jit_frames(struct receiver *receiver)
+{
+    const struct live_job *job = receiver->job;
+    for (uint32_t i = 0; i < receiver->jit_frames.count; i++) {
+        frame_id id = *(const frame_id *)(const void *)table_key(&receiver->jit_frames, i).data;
+        frame_id named[MAX_INLINE_DEPTH];
+        binaries_frames_at(&receiver->binaries,
+                           *(struct binary **)table_value(&receiver->jit_frames, i),
+                           store_frame(job->store, id)->address, 0, named);
+        job->keeper.replace_frame(job->keeper.context, id, named[0]);
+    }
+}
+
+static struct stack frames_of_site(struct receiver *receiver, struct relayed_frame site)
+{
+    struct stack *known = table_at(&receiver->sites, KEY_OF(site));
+    if (!known->depth) {
+        frame_id frames[MAX_INLINE_DEPTH];
+        known->depth = name_site(receiver, site, frames);
+        size_t size = known->depth * sizeof *frames;
+        known->frames = memcpy(arena_alloc(&receiver->site_frames, size), frames, size);
+    }
+    return *known;
+}
+
+static void define_stack(struct receiver *receiver, struct byte_cursor in)
+{
+    size_t depth = 0;
+    while (in.rest.size) {
+        struct relayed_frame site;
+        bytes_copy(&in, &site, sizeof site);
+        struct stack inlined = frames_of_site(receiver, site);
+        RESERVE(receiver->frames, receiver->frame_capacity, depth + inlined.depth);
+        memcpy(receiver->frames + depth, inlined.frames, inlined.depth * sizeof *inlined.frames);
+        depth += inlined.depth;
+    }
+    if (depth > MAX_STACK_DEPTH) {
+        depth = MAX_STACK_DEPTH;
+        receiver->frames[depth - 1] = TRUNCATED_FRAME;
+    }
+    RESERVE(receiver->stacks, receiver->stack_capacity, receiver->stack_count + 1);
+    receiver->stacks[receiver->stack_count++] =
+        store_add_stack(receiver->job->store, (struct stack){receiver->frames, depth});
+}
+
+static void take_definition(struct receiver *receiver, struct byte_cursor *in)
+{
+    struct definition definition;
+    bytes_copy(in, &definition, sizeof definition);
+    struct slice contents = bytes_take(in, definition.size);
+    if (definition.kind == DEFINES_BINARY) {
+        define_binary(receiver, bytes_of(contents));
+    } else if (definition.kind == DEFINES_STACK) {
+        define_stack(receiver, bytes_of(contents));
+    } else {
+        RESERVE(receiver->strings, receiver->string_capacity, receiver->string_count + 1);
+        receiver->strings[receiver->string_count++] =
+            store_add_string(receiver->job->store, contents);
+    }
+}
+
+static void walk_name(const struct payload *payload, field_visitor *visit, void *context)
+{
+    visit(context, &(struct field){.name = SLICE("filename"),
+                                   .text = payload->bytes,
+                                   .has_text = true,
+                                   .is_verbatim = true});
+}
+
+static void take_event(struct receiver *receiver, struct byte_cursor *in)
+{
+    struct relayed_event relayed;
+    bytes_copy(in, &relayed, sizeof relayed);
+    struct event event = {
+        .kind = relayed.kind,
+        .cpu = relayed.cpu,
+        .type = receiver->types[relayed.syscall][relayed.phase],
+        .origin = relayed.origin,
+        .period = 1,
+        .syscall = relayed.kind == EVENT_SAMPLE ? &syscalls[relayed.syscall] : NULL,
+        .arg_count = relayed.arg_count,
+        .has_hidden = relayed.has_hidden,
+        .path = receiver->strings[relayed.path],
+    };
+    event.origin.comm = receiver->strings[relayed.origin.comm];
+    event.origin.stack = receiver->stacks[relayed.origin.stack];
+    bytes_copy(in, event.args, relayed.arg_count * sizeof *event.args);
+    if (relayed.has_hidden)
+        event.hidden = bytes_u64(in);
+    if (relayed.name_size)
+        event.payload = (struct payload){bytes_take(in, relayed.name_size), NULL, walk_name};
+    if (event.kind == EVENT_FORK) {
+        event.parent_pid = (int32_t)event.args[0];
+        event.parent_tid = (int32_t)event.args[1];
+    }
+    if (event.kind == EVENT_GAP)
+        receiver->job->health->lost_events = event.args[0];
+    receiver->job->sink.take(receiver->job->sink.context, &event);
+}
+
+void *receiver_run(void *context)
+{
+    struct receiver *receiver = context;
+    const struct live_keeper *keeper = &receiver->job->keeper;
+    bool has_begun = false;
+    uint64_t due = UINT64_MAX; /* When to commit what has come since the last checkpoint. */
+    while (!relay_has_ended(receiver->relay)) {
+        const struct batch *batch = relay_receive(receiver->relay, CHECKPOINT_INTERVAL / 4);
+        if (batch && !has_begun) {
+            keeper->begin(keeper->context);
+            has_begun = true;
+        }
+        if (batch) {
+            for (struct byte_cursor in = bytes_of(buffer_slice(&batch->definitions)); in.rest.size;)
+                take_definition(receiver, &in);
+            for (struct byte_cursor in = bytes_of(buffer_slice(&batch->events)); in.rest.size;)
+                take_event(receiver, &in);
+            relay_finish_batch(receiver->relay);
+            due = due == UINT64_MAX ? monotonic_time() + CHECKPOINT_INTERVAL : due;
+        }
+        if (monotonic_time() >= due) {
+            keeper->checkpoint(keeper->context);
+            due = UINT64_MAX;
+        }
+    }
+    name_jit_frames(receiver);
+    return NULL;
+}

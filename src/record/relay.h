@@ -1,0 +1,96 @@
+/*
+ * Carries events from the thread that drains to the one that names and stores them. It takes no
+ * lock, since the first has real-time priority and the second has not.
+ *
+ * Each side has its own store, so a string, binary or stack is defined before it is first used.
+ */
+#ifndef RECORD_RELAY_H
+#define RECORD_RELAY_H
+
+#include <semaphore.h>
+#include <stdatomic.h>
+
+#include "model/event.h"
+#include "stack/binary/binary.h"
+
+/* Strings and stacks are defined in the order of their ids. */
+enum definition_kind {
+    DEFINES_STRING, /* Its bytes follow. */
+    DEFINES_BINARY, /* A struct relayed_binary follows. */
+    DEFINES_STACK,  /* A struct relayed_frame follows for each frame. */
+};
+
+struct definition {
+    uint32_t kind;
+    uint32_t size; /* Of what follows. */
+};
+
+struct relayed_binary {
+    uint32_t number;
+    string_id name;
+    enum binary_kind kind;
+    struct held_file held;
+    struct file_identity identity;
+};
+
+enum {
+    NO_BINARY = -1,
+    TRUNCATION = -2,
+};
+
+struct relayed_frame {
+    uint64_t position;
+    int64_t binary; /* Its number, or one of the two above. */
+};
+
+/*
+ * `arg_count` arguments follow, any hidden value, and then `name_size` bytes of a path argument.
+ * A fork's arguments are its parent's pid and tid, and a gap's is the events lost so far.
+ */
+struct relayed_event {
+    struct origin origin;
+    string_id path;
+    int32_t cpu;
+    uint16_t name_size;
+    uint8_t kind;
+    uint8_t phase;
+    uint8_t syscall;
+    uint8_t arg_count;
+    bool has_hidden;
+};
+
+struct batch {
+    struct buffer definitions; /* To be read first. */
+    struct buffer events;
+};
+
+enum {
+    RELAY_SLOTS = 128,
+    FULL_BATCH_SIZE = 256 << 10,
+};
+
+struct relay {
+    struct batch slots[RELAY_SLOTS];
+    sem_t posted;
+    atomic_size_t sent;
+    atomic_size_t finished;
+    atomic_bool is_closed;
+    size_t reclaimed;
+};
+
+void relay_init(struct relay *relay);
+void relay_deinit(struct relay *relay);
+
+/* For the sender. relay_send waits if all slots are taken, and leaves an empty batch. */
+bool relay_is_idle(const struct relay *relay);
+void relay_send(struct relay *relay, struct batch *batch);
+void relay_close(struct relay *relay);
+
+/* For the receiver. relay_receive gives NULL after the time-out, and at the end. */
+const struct batch *relay_receive(struct relay *relay, uint64_t timeout);
+void relay_finish_batch(struct relay *relay);
+bool relay_has_ended(const struct relay *relay);
+
+void batch_deinit(struct batch *batch);
+
+#endif

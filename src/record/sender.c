@@ -1,0 +1,134 @@
+#include "record/sender.h"
+
+#include <stdlib.h>
+
+void sender_init(struct sender *sender, struct relay *relay, const struct binaries *binaries)
+{
+    *sender = (struct sender){.relay = relay, .binaries = binaries};
+}
+
+void sender_deinit(struct sender *sender)
+{
+    batch_deinit(&sender->batch);
+    buffer_deinit(&sender->kept);
+    free(sender->has_binary);
+}
+
+static void begin_definition(struct sender *sender, enum definition_kind kind, size_t size)
+{
+    struct definition definition = {kind, (uint32_t)size};
+    buffer_add(&sender->batch.definitions, KEY_OF(definition));
+}
+
+static void define_binary(struct sender *sender, uint32_t number)
+{
+    RESERVE_ZEROED(sender->has_binary, sender->binary_capacity, (size_t)number + 1);
+    if (sender->has_binary[number])
+        return;
+    sender->has_binary[number] = true;
+    const struct binary *binary = binary_numbered(sender->binaries, number);
+    struct relayed_binary relayed = {number, binary->name, binary->kind, binary->held,
+                                     binary->identity};
+    begin_definition(sender, DEFINES_BINARY, sizeof relayed);
+    buffer_add(&sender->batch.definitions, KEY_OF(relayed));
+}
+
+static struct relayed_frame relayed_frame_of(const struct store *store, frame_id id)
+{
+    const struct frame *frame = store_frame(store, id);
+    int64_t binary = frame->binary != EMPTY_STRING ? (int64_t)frame->offset : NO_BINARY;
+    return (struct relayed_frame){frame->address, id == TRUNCATED_FRAME ? TRUNCATION : binary};
+}
+
+static void define_stack(struct sender *sender, struct stack stack)
+{
+    const struct store *store = sender->binaries->store;
+    for (size_t i = 0; i < stack.depth; i++) {
+        struct relayed_frame frame = relayed_frame_of(store, stack.frames[i]);
+        if (frame.binary >= 0)
+            define_binary(sender, (uint32_t)frame.binary);
+    }
+    begin_definition(sender, DEFINES_STACK, stack.depth * sizeof(struct relayed_frame));
+    for (size_t i = 0; i < stack.depth; i++) {
+        struct relayed_frame frame = relayed_frame_of(store, stack.frames[i]);
+        buffer_add(&sender->batch.definitions, KEY_OF(frame));
+    }
+}
+
+static void define_what_is_new(struct sender *sender)
+{
+    const struct store *store = sender->binaries->store;
+    for (; sender->string_count < store->strings.count; sender->string_count++) {
+        struct slice text = store_string(store, sender->string_count);
+        begin_definition(sender, DEFINES_STRING, text.size);
+        buffer_add(&sender->batch.definitions, text);
+    }
+    for (; sender->stack_count < store->stacks.count; sender->stack_count++)
+        define_stack(sender, store_stack(store, sender->stack_count));
+}
+
+uint64_t sender_add(struct sender *sender, const struct event *event, struct slice name)
+{
+    struct buffer *events = &sender->batch.events;
+    uint64_t place = sender->sent_bytes + events->size;
+    name = slice_first(name, UINT16_MAX);
+    struct relayed_event relayed = {
+        .origin = event->origin,
+        .cpu = event->cpu,
+        .name_size = (uint16_t)name.size,
+        .kind = (uint8_t)event->kind,
+        .phase = event->syscall ? (uint8_t)event->type->role.phase : 0,
+        .syscall = event->syscall ? (uint8_t)syscall_index(event->syscall) : 0,
+        .arg_count = (uint8_t)event->arg_count,
+        .has_hidden = event->has_hidden,
+    };
+    buffer_add(events, KEY_OF(relayed));
+    buffer_add(events,
+               (struct slice){(const char *)event->args, relayed.arg_count * sizeof *event->args});
+    if (event->has_hidden)
+        buffer_add(events, KEY_OF(event->hidden));
+    buffer_add(events, name);
+    return place;
+}
+
+uint64_t sender_add_descriptor(struct sender *sender, struct thread_ids thread, int32_t fd,
+                               enum inherited_state state)
+{
+    struct event event = {.kind = EVENT_DESCRIPTOR,
+                          .origin = {.pid = thread.pid, .tid = thread.tid},
+                          .args = {(uint64_t)fd, state},
+                          .arg_count = 2};
+    return sender_add(sender, &event, SLICE(""));
+}
+
+void sender_set_path(struct sender *sender, uint64_t place, struct slice path)
+{
+    string_id id = store_add_string(sender->binaries->store, path);
+    char *event = sender->batch.events.data + (place - sender->sent_bytes);
+    memcpy(event + offsetof(struct relayed_event, path), &id, sizeof id);
+}
+
+static void send_first(struct sender *sender, size_t size)
+{
+    define_what_is_new(sender);
+    buffer_set(&sender->kept, slice_after(buffer_slice(&sender->batch.events), size));
+    sender->batch.events.size = size;
+    sender->sent_bytes += size;
+    relay_send(sender->relay, &sender->batch);
+    buffer_add(&sender->batch.events, buffer_slice(&sender->kept));
+}
+
+void sender_offer(struct sender *sender, uint64_t before)
+{
+    size_t size =
+        slice_first(buffer_slice(&sender->batch.events), before - sender->sent_bytes).size;
+    if (size >= FULL_BATCH_SIZE || (size && relay_is_idle(sender->relay)))
+        send_first(sender, size);
+}
+
+void sender_finish(struct sender *sender)
+{
+    if (sender->batch.events.size)
+        send_first(sender, sender->batch.events.size);
+    relay_close(sender->relay);
+}

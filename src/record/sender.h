@@ -1,0 +1,43 @@
+/* Packs events for the relay. Their stacks must come from binaries with SENDER_SYMBOLS. */
+#ifndef RECORD_SENDER_H
+#define RECORD_SENDER_H
+
+#include "record/relay.h"
+
+#define SENDER_SYMBOLS \
+    ((struct symbol_options){.skips_inlined = true, .leaves_unnamed = true, .is_live = true})
+
+struct sender {
+    struct relay *relay;
+    const struct binaries *binaries;
+    struct batch batch;
+    struct buffer kept;
+    uint64_t sent_bytes; /* Of events. A place counts on from there into the batch. */
+
+    /* What the receiver has been told. */
+    uint32_t string_count;
+    uint32_t stack_count;
+    bool *has_binary;
+    size_t binary_capacity;
+};
+
+void sender_init(struct sender *sender, struct relay *relay, const struct binaries *binaries);
+void sender_deinit(struct sender *sender);
+
+/* `name` is the path that the kernel copied, or empty. Returns the event's place. */
+uint64_t sender_add(struct sender *sender, const struct event *event, struct slice name);
+
+/* Adds an EVENT_DESCRIPTOR without a path. */
+uint64_t sender_add_descriptor(struct sender *sender, struct thread_ids thread, int32_t fd,
+                               enum inherited_state state);
+
+/* Sets the `path` of an event that has not been sent yet. */
+void sender_set_path(struct sender *sender, uint64_t place, struct slice path);
+
+/* Sends the events before a place; but while the receiver is busy, only enough for a full batch. */
+void sender_offer(struct sender *sender, uint64_t before);
+
+/* Sends all, and closes the relay. */
+void sender_finish(struct sender *sender);
+
+#endif
