@@ -5,10 +5,10 @@
 #include "analysis/summing.h"
 #include "util/number.h"
 
-static struct event_census *count_event(struct collector *collector, const struct event_type *type)
+static struct event_count *count_event(struct collector *collector, const struct event_type *type)
 {
-    RESERVE_ZEROED(collector->census, collector->census_size, (size_t)type->index + 1);
-    struct event_census *census = &collector->census[type->index];
+    RESERVE_ZEROED(collector->census, collector->event_type_count, (size_t)type->index + 1);
+    struct event_count *census = &collector->census[type->index];
     if (census->count++ == 0) {
         census->type = type;
         census->is_chosen =
@@ -18,13 +18,13 @@ static struct event_census *count_event(struct collector *collector, const struc
     return census;
 }
 
-static void dismiss_stand_in(struct collector *collector)
+static void drop_fallback_event(struct collector *collector)
 {
     struct health *health = collector->health;
     health->selected = health->missing_stacks = health->truncated_stacks = 0;
     collector->selected_samples = collector->filtered_out = 0;
     collector->lacks_pids = false;
-    collector->stand_in = NULL;
+    collector->fallback_event = NULL;
     profile_clear(&collector->profile);
     profile_clear(&collector->rejected);
     if (collector->timeline)
@@ -42,20 +42,20 @@ static bool is_chosen_syscall(const struct selection *selection, const struct sy
 
 static void select_sample(struct collector *collector, const struct event *event)
 {
-    const struct event_census *census = count_event(collector, event->type);
+    const struct event_count *census = count_event(collector, event->type);
     collector->has_times |= event->origin.time != UNKNOWN_TIME;
     if (is_chosen_syscall(collector->selection, event->syscall)) {
-        if (collector->stand_in)
-            dismiss_stand_in(collector);
+        if (collector->fallback_event)
+            drop_fallback_event(collector);
         collector->has_io = true;
         if (event->period > 1)
             collector->health->unsampled_events =
                 saturating_add(collector->health->unsampled_events, event->period - 1);
         return;
     }
-    if (collector->selection->is_default && !collector->has_io && !collector->stand_in)
-        collector->stand_in = event->type;
-    if (census->is_chosen || event->type == collector->stand_in)
+    if (collector->selection->is_default && !collector->has_io && !collector->fallback_event)
+        collector->fallback_event = event->type;
+    if (census->is_chosen || event->type == collector->fallback_event)
         sum_sample(collector, event);
 }
 
@@ -107,8 +107,9 @@ static bool needs_stack(void *context, const struct event_type *type)
     if (type->role.is_raw || is_chosen_syscall(selection, type->role.syscall) ||
         (type->role.syscall && selection_has_open(selection, type->role.syscall)))
         return true;
-    bool may_stand_in = !collector->has_io && (!collector->stand_in || collector->stand_in == type);
-    return (selection->is_default && may_stand_in) ||
+    bool may_fall_back =
+        !collector->has_io && (!collector->fallback_event || collector->fallback_event == type);
+    return (selection->is_default && may_fall_back) ||
            selection_has_event(selection, store_string(collector->store, type->name));
 }
 
@@ -179,7 +180,7 @@ unsigned collector_given_weights(const struct collector *collector)
     unsigned given = 0;
     for (size_t i = 0; i < syscall_count; i++)
         given |= collector->coverage[i].given;
-    if (collector->stand_in && collector->stand_in->is_folded)
+    if (collector->fallback_event && collector->fallback_event->is_folded)
         return 1U << collector->selection->event_weight;
     return given | (collector->selected_samples ? 1U << WEIGHT_CALLS | 1U << WEIGHT_PERIOD : 0);
 }

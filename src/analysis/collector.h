@@ -30,7 +30,7 @@ struct open_coverage {
     uint64_t estimable;
 };
 
-struct event_census {
+struct event_count {
     const struct event_type *type;
     uint64_t count;
     bool is_chosen;
@@ -57,10 +57,10 @@ struct collector {
     struct coverage coverage[SYSCALL_LIMIT];
     struct open_coverage open_coverage[SYSCALL_LIMIT];
 
-    struct event_census *census; /* By event type index. `type` is NULL for one without events. */
-    size_t census_size;
+    struct event_count *census; /* By event type index. `type` is NULL for one without events. */
+    size_t event_type_count;
     /* With the default selection, the event that is counted until the first I/O call appears. */
-    const struct event_type *stand_in;
+    const struct event_type *fallback_event;
     bool has_io;
     string_id command; /* That was recorded, if the first input says. */
     string_id folder;  /* That it started in; likewise. */

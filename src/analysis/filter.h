@@ -56,7 +56,7 @@ static inline bool filter_is_active(const struct filter *filter)
 bool filter_passes(struct filter *filter, const struct origin *origin,
                    struct descriptor descriptor);
 
-/* Two parts of that: the globs alone, and all that is not about the descriptor. */
+/* Parts of filter_passes: the globs alone, and all that is not about the descriptor. */
 bool filter_passes_file(struct filter *filter, string_id file);
 bool filter_passes_origin(struct filter *filter, const struct origin *origin);
 

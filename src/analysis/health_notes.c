@@ -52,14 +52,14 @@ static void note_loss(struct notes *notes, const struct health *health)
 
 static void note_unfollowed(struct notes *notes, const struct health *health)
 {
-    if (health->narrow_programs)
+    if (health->compat_programs)
         notes_add(notes, NOTE_WARNING,
                   "32-bit programs ran, whose calls cannot be recorded, so the totals are too low");
-    if (health->guarded_programs)
+    if (health->setuid_programs)
         notes_add(notes, NOTE_WARNING,
                   "%s changed user or capabilities at exec, where the kernel "
                   "ended the recording, so the totals are too low; attach with record -p, as root",
-                  human_amount(health->guarded_programs, "program").text);
+                  human_amount(health->setuid_programs, "program").text);
 }
 
 static void note_disturbed(struct notes *notes, const struct health *health)

@@ -4,12 +4,12 @@
 
 #include "util/number.h"
 
-struct builder {
+struct report_builder {
     struct report *report;
     struct table lists[LIST_COUNT]; /* A subject and its families -> struct tally */
 };
 
-static struct tally *tally_of(struct builder *builder, enum list list, uint32_t subject,
+static struct tally *tally_of(struct report_builder *builder, enum list list, uint32_t subject,
                               uint32_t families)
 {
     const uint32_t key[] = {subject, families};
@@ -35,13 +35,14 @@ static void add_row(struct report *report, struct tally *tally, const struct pro
     histogram_merge(&tally->sizes, &row->sizes, &report->memory);
 }
 
-static void add_to_file(struct builder *builder, const struct profile_row *row, unsigned sides)
+static void add_to_file(struct report_builder *builder, const struct profile_row *row,
+                        unsigned sides)
 {
     if (row->key.file != EMPTY_STRING)
         add_row(builder->report, tally_of(builder, LIST_OF_FILES, row->key.file, 0), row, sides);
 }
 
-static void add_calls(struct builder *builder, const struct profile_row *row)
+static void add_calls(struct report_builder *builder, const struct profile_row *row)
 {
     struct report *report = builder->report;
     uint32_t families = syscalls[row->syscall].families;
@@ -62,7 +63,7 @@ static void add_calls(struct builder *builder, const struct profile_row *row)
 }
 
 /* Returns the last. */
-static struct tally *add_to_functions(struct builder *builder, struct slice names,
+static struct tally *add_to_functions(struct report_builder *builder, struct slice names,
                                       uint32_t row_number)
 {
     struct report *report = builder->report;
@@ -79,7 +80,7 @@ static struct tally *add_to_functions(struct builder *builder, struct slice name
     return tally;
 }
 
-static void add_samples(struct builder *builder, uint32_t row_number)
+static void add_samples(struct report_builder *builder, uint32_t row_number)
 {
     struct report *report = builder->report;
     const struct profile_row *row = &report->collector->profile.rows[row_number];
@@ -171,10 +172,10 @@ void report_init(struct report *report, const struct collector *collector, struc
         .sites = sites,
         .order = order,
         .sample_weight = collector->selection->event_weight,
-        .is_folded = collector->stand_in && collector->stand_in->is_folded,
+        .is_folded = collector->fallback_event && collector->fallback_event->is_folded,
         .is_filtered = filter_is_active(collector->filter),
     };
-    struct builder builder = {.report = report};
+    struct report_builder builder = {.report = report};
     for (size_t list = 0; list < LIST_COUNT; list++)
         table_init(&builder.lists[list], sizeof(struct tally));
 

@@ -12,7 +12,7 @@ struct tally {
     uint64_t bytes_read; /* A copy counts in both. */
     uint64_t bytes_written;
     uint64_t with_callees; /* For a function: the weight of the stacks that it is in. */
-    uint32_t last_row;     /* That was added to `with_callees`, plus 1. */
+    uint32_t last_row;     /* The latest row in `with_callees`, plus 1. */
     struct size_histogram sizes;
     double rank; /* A share of the whole, from 0 to 1. */
 };

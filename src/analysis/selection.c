@@ -95,18 +95,19 @@ bool selection_finish(struct selection *selection, const enum weight *weight, st
         selection->is_default &= !selection->syscalls[i].is_chosen;
     if (selection->is_default)
         choose_family(selection, FAMILY_IO);
-    if (selection->is_default && selection->is_survey) {
+    if (selection->is_default && selection->shows_all_weights) {
         selection->has_opens = true;
         choose_family(selection, FAMILY_SYNCS);
     }
 
-    for (size_t i = 0; i < syscall_count && selection->is_survey; i++)
+    for (size_t i = 0; i < syscall_count && selection->shows_all_weights; i++)
         if (!syscalls[i].returns_bytes)
             selection->syscalls[i].weight = WEIGHT_CALLS;
 
     selection->event_weight = weight ? *weight : WEIGHT_PERIOD;
     if (!weight) {
-        return selection->is_survey || !(selection->has_conflict || mixes_units(selection)) ||
+        return selection->shows_all_weights ||
+               !(selection->has_conflict || mixes_units(selection)) ||
                fail(error,
                     "the selectors have different default weights; choose one with --weight");
     }
@@ -114,7 +115,8 @@ bool selection_finish(struct selection *selection, const enum weight *weight, st
     if (*weight != WEIGHT_CALLS)
         turn_events_into_selectors(selection);
     for (size_t i = 0; i < syscall_count; i++)
-        if (!selection->is_survey || syscalls[i].returns_bytes || unit_of(*weight) != WEIGHT_BYTES)
+        if (!selection->shows_all_weights || syscalls[i].returns_bytes ||
+            unit_of(*weight) != WEIGHT_BYTES)
             selection->syscalls[i].weight = *weight;
     return true;
 }

@@ -43,7 +43,7 @@ struct selection {
     bool has_conflict;
 
     /* Set it to show several weights side by side. The default then includes syncs and opens. */
-    bool is_survey;
+    bool shows_all_weights;
     bool has_opens; /* They are watched and stored, but never summed. */
 };
 

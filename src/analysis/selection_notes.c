@@ -90,7 +90,7 @@ bool check_mixture(const struct collector *collector, struct error *error)
 {
     bool has_folded = false;
     bool has_events = false;
-    for (size_t i = 0; i < collector->census_size; i++) {
+    for (size_t i = 0; i < collector->event_type_count; i++) {
         const struct event_type *type = collector->census[i].type;
         has_folded |= type && type->is_folded;
         has_events |= type && !type->is_folded;
@@ -102,7 +102,8 @@ bool check_mixture(const struct collector *collector, struct error *error)
 bool check_weights(const struct collector *collector, struct error *error)
 {
     enum weight weight = collector->selection->event_weight;
-    if (collector->selected_samples && !(collector->stand_in && collector->stand_in->is_folded) &&
+    if (collector->selected_samples &&
+        !(collector->fallback_event && collector->fallback_event->is_folded) &&
         weight != WEIGHT_CALLS && weight != WEIGHT_PERIOD)
         return fail(error,
                     "only I/O syscalls have the weight '%s'; record events such as "
@@ -128,8 +129,8 @@ void note_empty_selection(struct notes *notes, const struct collector *collector
 
     struct buffer list = {0};
     size_t listed = 0;
-    for (size_t i = 0; i < collector->census_size; i++) {
-        const struct event_census *census = &collector->census[i];
+    for (size_t i = 0; i < collector->event_type_count; i++) {
+        const struct event_count *census = &collector->census[i];
         if (census->count && listed++ < MAX_LISTED_EVENTS)
             buffer_printf(&list, "%s%s (%" PRIu64 ")", list.size ? ", " : "",
                           event_name(collector, census->type), census->count);
@@ -219,7 +220,7 @@ static void note_unrecorded_changes(struct notes *notes, const struct collector 
 
 static bool shows_time(const struct selection *selection)
 {
-    return selection->is_survey || selection->event_weight == WEIGHT_TIME;
+    return selection->shows_all_weights || selection->event_weight == WEIGHT_TIME;
 }
 
 static bool has_source_lines(const struct store *store)
@@ -233,9 +234,9 @@ static bool has_source_lines(const struct store *store)
 void add_selection_notes(struct notes *notes, const struct collector *collector,
                          const struct options *options)
 {
-    if (collector->stand_in && !collector->stand_in->is_folded)
+    if (collector->fallback_event && !collector->fallback_event->is_folded)
         notes_add(notes, NOTE_REMARK, "the input has no I/O syscall; counting its first event, %s",
-                  event_name(collector, collector->stand_in));
+                  event_name(collector, collector->fallback_event));
     /* A report shows files where it can, so it speaks of them only if there are calls. */
     if (collector->pairing.descriptors && (collector->has_io || !collector->symptoms)) {
         note_file_names(notes, collector->health);

@@ -15,7 +15,7 @@ bool check_mixture(const struct collector *collector, struct error *error);
 void add_selection_notes(struct notes *notes, const struct collector *collector,
                          const struct options *options);
 
-/* One of those notes: lists what the input has instead. */
+/* Says that nothing is selected, and what the input has instead. */
 void note_empty_selection(struct notes *notes, const struct collector *collector);
 
 #endif

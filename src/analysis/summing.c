@@ -128,7 +128,7 @@ static struct profile_row *sum_call(struct collector *collector, const struct ca
 static struct profile_row *sum_open(struct collector *collector, const struct call *call)
 {
     struct descriptor descriptor = {UNKNOWN_ID, call->path};
-    if (!call->has_result || call->result >= 0 || collector->stand_in ||
+    if (!call->has_result || call->result >= 0 || collector->fallback_event ||
         !passes(collector, &call->origin, descriptor))
         return NULL;
     size_t index = syscall_index(call->syscall);
@@ -174,7 +174,7 @@ void sum_any_call(void *context, const struct call *call)
         row = sum_call(collector, call);
     else if (selection_has_open(collector->selection, call->syscall))
         row = sum_open(collector, call);
-    if (collector->symptoms && syscall_is_booked(call->syscall))
+    if (collector->symptoms && syscall_is_operation(call->syscall))
         study_call(collector, call, row);
 }
 

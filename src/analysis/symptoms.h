@@ -26,8 +26,8 @@ struct symptom_key {
 };
 
 struct symptom_sums {
-    uint64_t calls;  /* That have the look of it. */
-    uint64_t wasted; /* Those of them that the calls before made needless. */
+    uint64_t calls;  /* The calls that show the symptom. */
+    uint64_t wasted; /* The `calls` that earlier calls had made needless. */
     uint64_t bytes;  /* Moved; for syncs, written since the last. */
     uint64_t requested;
     uint64_t cost; /* Nanoseconds of work. */

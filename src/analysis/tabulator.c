@@ -1,7 +1,7 @@
 #include "analysis/tabulator.h"
 
 #include "model/fields.h"
-#include "model/ip_frame.h"
+#include "model/location.h"
 
 static bool is_wanted(const struct collector *totals, const struct row *row)
 {
@@ -33,7 +33,7 @@ static void take_row(struct tabulator *tabulator, struct row *row)
 static void take_call(void *context, const struct call *call)
 {
     struct tabulator *tabulator = context;
-    if (!syscall_is_booked(call->syscall))
+    if (!syscall_is_operation(call->syscall))
         return;
     struct row row = row_of_call(call);
     if (tabulator->table.wants_details) {
@@ -81,7 +81,7 @@ static void take_sample(struct tabulator *tabulator, const struct event *event)
     if (event->payload.walk)
         descriptor = descriptor_in_fields(&tabulator->descriptors, event);
 
-    if (!pairing_take(&tabulator->pairing, event) || !syscall_is_booked(event->syscall))
+    if (!pairing_take(&tabulator->pairing, event) || !syscall_is_operation(event->syscall))
         take_row(tabulator, &(struct row){event->type, event->origin, event->cpu, event->period,
                                           descriptor, NULL, tabulator->latest.details});
     else if (wants_details && event->type->role.phase == SYSCALL_ENTRY)

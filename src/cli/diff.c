@@ -65,7 +65,7 @@ static void input_init(struct input *input, const struct options *options, enum 
                                   .latest = options->filter.latest};
     for (size_t i = 0; i < options->filter.fd_count; i++)
         filter_add_fd(&own->filter, options->filter.fds[i]);
-    own->selection = (struct selection){.is_survey = true};
+    own->selection = (struct selection){.shows_all_weights = true};
     for (size_t i = 0; i < options->selection.event_count; i++)
         selection_add_event(&own->selection, options->selection.events[i]);
     selection_finish(&own->selection, NULL, &input->error);

@@ -50,7 +50,7 @@ bool read_input(const char *path, const struct options *options, struct store *s
         .unwinds_plainly = options->unwinds_plainly,
         .threads = options->threads,
     };
-    bool ok = source_read(path, &reading, error);
+    bool ok = read_any_input(path, &reading, error);
     progress_line_end(&line);
     sink.end_input(sink.context);
     return ok;
@@ -112,7 +112,7 @@ enum exit_status load_and_write(struct options *options,
         ok = read_input(options->inputs[i], options, &loaded->store, &loaded->health,
                         collector_sink(&loaded->collector), &error);
     /* Unless a weight was asked for, a report or a graph makes do with those that there are. */
-    bool needs_weight = !options->selection.is_survey || options->has_weight;
+    bool needs_weight = !options->selection.shows_all_weights || options->has_weight;
     ok = ok && check_mixture(&loaded->collector, &error) &&
          check_times(&loaded->collector, &error) &&
          (!needs_weight || check_weights(&loaded->collector, &error));

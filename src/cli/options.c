@@ -198,9 +198,9 @@ bool options_parse(struct options *options, enum command command, int argc, char
            options_finish_selection(options, command != COMMAND_COLLAPSE, error);
 }
 
-bool options_finish_selection(struct options *options, bool is_survey, struct error *error)
+bool options_finish_selection(struct options *options, bool shows_all_weights, struct error *error)
 {
-    options->selection.is_survey = is_survey;
+    options->selection.shows_all_weights = shows_all_weights;
     return selection_finish(&options->selection, options->has_weight ? &options->weight : NULL,
                             error);
 }

@@ -63,7 +63,7 @@ struct options {
 
     char **recorded_command; /* Ends in NULL. NULL if there is none. */
     int32_t attached_pid;    /* Or 0. */
-    struct live_settings live;
+    struct record_settings live;
 };
 
 /* argv[0] is skipped. Call options_deinit even if this fails. */
@@ -72,7 +72,7 @@ bool options_parse(struct options *options, enum command command, int argc, char
 void options_deinit(struct options *options);
 
 /* For export, where it depends on the format. options_parse does it for the others. */
-bool options_finish_selection(struct options *options, bool is_survey, struct error *error);
+bool options_finish_selection(struct options *options, bool shows_all_weights, struct error *error);
 
 void options_add_input(struct options *options, const char *path);
 

@@ -90,16 +90,16 @@ static enum exit_status record_target(struct recorder *recorder)
 {
     const struct options *options = recorder->options;
     struct target *target = &recorder->target;
-    struct live_job job = {
+    struct record_job job = {
         .target = target,
         .command = options->recorded_command,
         .settings = options->live,
         .store = &recorder->loaded.store,
         .health = &recorder->loaded.health,
         .sink = tabulator_sink(&recorder->tabulator),
-        .keeper = {begin, checkpoint, replace_frame, recorder},
+        .hooks = {begin, checkpoint, replace_frame, recorder},
     };
-    struct live_outcome outcome;
+    struct record_outcome outcome;
     struct error error;
     if (recorder->perf_refusal && !options->quiet)
         print_message("note", "tracepoints are not available, so recording with ptrace, which is "

@@ -28,7 +28,7 @@ static struct family_total total_of(const struct profile *profile, enum syscall_
 }
 
 void print_record_summary(struct loaded *loaded, const struct options *options,
-                          const struct live_outcome *outcome)
+                          const struct record_outcome *outcome)
 {
     const struct collector *totals = &loaded->collector;
     const struct health *health = totals->health;

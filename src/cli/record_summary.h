@@ -5,6 +5,6 @@
 #include "cli/load.h"
 
 void print_record_summary(struct loaded *loaded, const struct options *options,
-                          const struct live_outcome *outcome);
+                          const struct record_outcome *outcome);
 
 #endif

@@ -79,7 +79,7 @@ static bool is_recording_folder(const char *path)
     return found;
 }
 
-bool source_read(const char *path, const struct reading *reading, struct error *error)
+bool read_any_input(const char *path, const struct reading *reading, struct error *error)
 {
     if (is_recording_folder(path))
         return fail(error, "%s: " DIRECTORY_RECORDING_ADVICE, path);

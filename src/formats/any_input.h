@@ -8,6 +8,6 @@
  * Delivers the events of `path` ("-" is standard input) to the sink. Damage goes into health.
  * Fails only if the input cannot be opened or holds nothing recognisable.
  */
-bool source_read(const char *path, const struct reading *reading, struct error *error);
+bool read_any_input(const char *path, const struct reading *reading, struct error *error);
 
 #endif

@@ -26,15 +26,15 @@ struct export_settings {
 
 /* What is said while rows go to a server. */
 struct row_watcher {
-    /* `tally` says what has gone in, in words for the case that the program ends right now. */
-    void (*update)(void *context, uint64_t rows, const char *tally);
+    /* `status` says what has gone in, in words for the case that the program ends right now. */
+    void (*update)(void *context, uint64_t rows, const char *status);
     void *context;
 };
 
 /* A writer borrows all of this until it is destroyed. */
 struct row_job {
     const char *target;
-    const char *const *inputs; /* That no file may replace. */
+    const char *const *inputs; /* The writer must not replace these files. */
     size_t input_count;
     struct store *store;
     const struct health *health;

@@ -38,7 +38,7 @@ void stream_destroy(struct stream *stream);
 /* The next `size` bytes, or all that remain, without taking them. Valid until the next call. */
 struct slice stream_peek(struct stream *stream, size_t size);
 
-/* The same for whole lines, about `size` bytes of them. A line over 16 MiB comes in pieces. */
+/* Peeks at whole lines, about `size` bytes of them. A line over 16 MiB comes in pieces. */
 struct slice stream_peek_lines(struct stream *stream, size_t size);
 
 /* Takes bytes that stream_peek has shown. */

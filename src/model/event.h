@@ -62,8 +62,8 @@ struct branch {
     uint64_t from;
     uint64_t to;
     uint64_t flags; /* As in the kernel's struct perf_branch_entry. */
-    frame_id from_place;
-    frame_id to_place;
+    frame_id from_location;
+    frame_id to_location;
 };
 
 /* Where the processor was. A zeroed one says nothing. */
@@ -71,7 +71,7 @@ struct cpu_state {
     uint64_t ip;
     bool has_ip;
     enum cpu_mode mode;
-    frame_id place;        /* Of the ip: see model/ip_frame.h. */
+    frame_id location;     /* Of the ip: see model/location.h. */
     struct slice branches; /* struct branch, the latest first, aligned. */
 };
 

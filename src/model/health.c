@@ -25,7 +25,7 @@ void health_add_absent_binary(struct health *health, const char *name, const cha
 bool health_has_loss(const struct health *health)
 {
     return health->lost_events || health->unsampled_events || health->lost_chunks ||
-           health->lost_percent > 0 || health->narrow_programs || health->guarded_programs;
+           health->lost_percent > 0 || health->compat_programs || health->setuid_programs;
 }
 
 bool health_is_whole(const struct health *health)

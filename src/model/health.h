@@ -26,8 +26,8 @@ struct health {
     /* Of all the input, whatever is selected. */
     uint64_t events;
     uint64_t lost_events;
-    uint64_t lost_chunks; /* From perf's warnings in text, which may not say how many events. */
-    double lost_percent;  /* Likewise; the highest seen. */
+    uint64_t lost_chunks; /* From perf's warnings in text, which may not count events. */
+    double lost_percent;  /* The highest share that such a warning gave. */
     uint64_t unreadable;  /* Places: runs of lines, records, cut ends. */
     struct error examples[HEALTH_MAX_EXAMPLES]; /* The first of those places. */
     uint64_t open_ends;     /* Texts that end inside a stack, after a whole frame. */
@@ -41,20 +41,20 @@ struct health {
 
     /* Only from `syscollapse record`. */
     uint64_t live_recordings;
-    uint64_t ptrace_recordings; /* Of those. Their times include the stops. */
-    uint64_t counted_events;    /* By the kernel. Those that did not arrive are in `lost_events`. */
-    uint64_t narrow_programs;   /* 32-bit, so their calls are not recorded. */
-    uint64_t guarded_programs;  /* They gained privileges at exec, which ends their recording. */
+    uint64_t ptrace_recordings; /* Their times include the stops. */
+    uint64_t counted_events;    /* The kernel's own count: arrived and lost. */
+    uint64_t compat_programs;   /* 32-bit programs, whose calls are not recorded. */
+    uint64_t setuid_programs;   /* perf stops recording an exec that gains privileges. */
     uint64_t demoted_programs;  /* Under ptrace, they did not get the privileges of their files. */
     uint64_t refused_tracers;   /* Calls of ptrace that failed, since only one tracer is allowed. */
     uint64_t outliving_processes; /* Still running when the command ended. */
     uint64_t stopped_early;       /* Commands that --duration cut short. */
 
-    uint64_t text_inputs; /* These say little of their losses, and the next nothing. */
-    uint64_t folded_inputs;
+    uint64_t text_inputs;   /* perf's text shows losses only with --show-lost-events. */
+    uint64_t folded_inputs; /* Folded stacks never show losses. */
     uint64_t baseline_inputs;
-    bool retries_left_out; /* Of a baseline, which had some; and likewise the next. */
-    bool wake_ups_left_out;
+    bool retries_left_out;     /* A baseline dropped calls that gave EAGAIN or EINTR. */
+    bool wake_ups_left_out;    /* A baseline dropped calls on eventfds or timerfds. */
     uint64_t narrowed_exports; /* Databases that hold a selection of their inputs. */
     struct naming_gaps naming;
 

@@ -35,7 +35,7 @@ enum frame_flag {
 struct frame {
     uint64_t address;
     uint64_t offset;  /* From the start of the symbol. */
-    string_id symbol; /* Perhaps mangled. This and the next two are empty when unknown. */
+    string_id symbol; /* Perhaps mangled. Each of these strings is empty when unknown. */
     string_id binary;
     string_id source; /* "file:line" */
     uint32_t flags;   /* enum frame_flag */

@@ -83,7 +83,7 @@ static inline size_t syscall_index(const struct syscall *syscall)
 }
 
 /* I/O and opens are of interest in themselves. The others only help to name files. */
-static inline bool syscall_is_booked(const struct syscall *syscall)
+static inline bool syscall_is_operation(const struct syscall *syscall)
 {
     return syscall && (syscall->families || syscall->effect == EFFECT_OPEN);
 }

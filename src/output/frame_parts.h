@@ -22,7 +22,7 @@ struct stack_levels {
     size_t count;
 };
 
-struct frame_parter {
+struct parts_cache {
     struct store *store;
     struct frame_namer namer;
     struct frame_parts *frames;
@@ -33,10 +33,10 @@ struct frame_parter {
     struct arena memory;
 };
 
-void frame_parter_init(struct frame_parter *parter, struct store *store, struct naming naming);
-void frame_parter_deinit(struct frame_parter *parter);
+void parts_cache_init(struct parts_cache *cache, struct store *store, struct naming naming);
+void parts_cache_deinit(struct parts_cache *cache);
 
-struct frame_parts parts_of_frame(struct frame_parter *parter, frame_id id);
-struct stack_levels levels_of_stack(struct frame_parter *parter, stack_id id);
+struct frame_parts parts_of_frame(struct parts_cache *cache, frame_id id);
+struct stack_levels levels_of_stack(struct parts_cache *cache, stack_id id);
 
 #endif

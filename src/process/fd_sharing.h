@@ -7,7 +7,7 @@
 
 struct fd_sharing {
     struct table threads;
-    struct sharing_clone *clones; /* Those between their entry and their exit. */
+    struct sharing_clone *clones; /* The clone calls that have not returned yet. */
     size_t clone_count;
     size_t clone_capacity;
     /* Threads with neither a known parent nor a process id. Two of them may or may not share. */

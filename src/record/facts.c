@@ -7,7 +7,7 @@
 #include "record/procfs.h"
 #include "util/shell.h"
 
-static void add_command_line(struct buffer *line, const struct live_job *job)
+static void add_command_line(struct buffer *line, const struct record_job *job)
 {
     for (char *const *word = job->command; word && *word; word++)
         add_shell_word(line, slice_of(*word));
@@ -19,12 +19,12 @@ static void add_command_line(struct buffer *line, const struct live_job *job)
     buffer_deinit(&words);
 }
 
-static void describe(const struct live_job *job, const char *name, const char *value)
+static void describe(const struct record_job *job, const char *name, const char *value)
 {
     job->sink.describe(job->sink.context, slice_of(name), slice_of(value));
 }
 
-void describe_recording(const struct live_job *job)
+void describe_recording(const struct record_job *job)
 {
     struct buffer text = {0};
     add_command_line(&text, job);

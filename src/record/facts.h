@@ -4,6 +4,6 @@
 
 #include "record/recorder.h"
 
-void describe_recording(const struct live_job *job);
+void describe_recording(const struct record_job *job);
 
 #endif

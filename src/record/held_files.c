@@ -87,7 +87,7 @@ static void hold(struct held_files *held, int32_t tid, const struct mapping *cod
     int fd = open_mapped(name.data, tid, code);
     if (fd < 0)
         return;
-    held->narrow_count += is_32_bit(fd);
+    held->compat_count += is_32_bit(fd);
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd + SPARE_DESCRIPTORS > limit.rlim_cur) {
         close(fd);

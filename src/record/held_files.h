@@ -12,7 +12,7 @@ struct held_files {
     struct binaries *binaries;
     struct table originals; /* The number of a first revision -> struct original */
     uint64_t copied_bytes;
-    uint64_t narrow_count; /* Of 32-bit binaries. */
+    uint64_t compat_count; /* Of 32-bit binaries. */
 };
 
 struct mapping_watcher held_files_init(struct held_files *held, struct binaries *binaries);

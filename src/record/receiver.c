@@ -7,13 +7,13 @@
 
 #define CHECKPOINT_INTERVAL (200 * MILLISECOND)
 
-void receiver_init(struct receiver *receiver, struct relay *relay, const struct live_job *job)
+void receiver_init(struct receiver *receiver, struct relay *relay, const struct record_job *job)
 {
     *receiver = (struct receiver){.relay = relay, .job = job};
     binaries_init(&receiver->binaries, job->store, job->health,
                   (struct symbol_options){.needs_lines = true, .is_live = true});
     receiver->binaries.is_same_release = true;
-    table_init(&receiver->sites, sizeof(struct stack));
+    table_init(&receiver->pcs, sizeof(struct stack));
     table_init(&receiver->jit_frames, sizeof(struct binary *));
 
     /* Whichever tracepoint reported a call, it goes by the name of its own. */
@@ -37,9 +37,9 @@ void receiver_deinit(struct receiver *receiver)
     free(receiver->strings);
     free(receiver->stacks);
     free(receiver->own_numbers);
-    table_deinit(&receiver->sites);
+    table_deinit(&receiver->pcs);
     table_deinit(&receiver->jit_frames);
-    arena_deinit(&receiver->site_frames);
+    arena_deinit(&receiver->pc_frames);
     free(receiver->frames);
 }
 
@@ -55,20 +55,20 @@ static void define_binary(struct receiver *receiver, struct byte_cursor in)
     receiver->own_numbers[relayed.number] = binary->number;
 }
 
-static size_t name_site(struct receiver *receiver, struct relayed_frame site,
-                        frame_id frames[MAX_INLINE_DEPTH])
+static size_t name_pc(struct receiver *receiver, struct relayed_frame pc,
+                      frame_id frames[MAX_INLINE_DEPTH])
 {
     struct binary *binary =
-        site.binary >= 0 ? binary_numbered(&receiver->binaries, receiver->own_numbers[site.binary])
-                         : NULL;
+        pc.binary >= 0 ? binary_numbered(&receiver->binaries, receiver->own_numbers[pc.binary])
+                       : NULL;
     if (binary && binary->kind != BINARY_JIT)
-        return binaries_frames_at(&receiver->binaries, binary, site.position, 0, frames);
+        return binaries_frames_at(&receiver->binaries, binary, pc.position, 0, frames);
 
-    struct frame frame = {.address = site.position,
+    struct frame frame = {.address = pc.position,
                           .binary = binary ? binary->name : EMPTY_STRING,
                           .flags = binary ? FRAME_JIT : 0};
     frames[0] =
-        site.binary == TRUNCATION ? TRUNCATED_FRAME : store_add_frame(receiver->job->store, frame);
+        pc.binary == TRUNCATION ? TRUNCATED_FRAME : store_add_frame(receiver->job->store, frame);
     if (binary)
         *(struct binary **)table_at(&receiver->jit_frames, KEY_OF(frames[0])) = binary;
     return 1;
@@ -77,25 +77,25 @@ static size_t name_site(struct receiver *receiver, struct relayed_frame site,
 /* A perf map grows while its program runs, and Java writes its own only at exit. */
 static void name_jit_frames(struct receiver *receiver)
 {
-    const struct live_job *job = receiver->job;
+    const struct record_job *job = receiver->job;
     for (uint32_t i = 0; i < receiver->jit_frames.count; i++) {
         frame_id id = *(const frame_id *)(const void *)table_key(&receiver->jit_frames, i).data;
         frame_id named[MAX_INLINE_DEPTH];
         binaries_frames_at(&receiver->binaries,
                            *(struct binary **)table_value(&receiver->jit_frames, i),
                            store_frame(job->store, id)->address, 0, named);
-        job->keeper.replace_frame(job->keeper.context, id, named[0]);
+        job->hooks.replace_frame(job->hooks.context, id, named[0]);
     }
 }
 
-static struct stack frames_of_site(struct receiver *receiver, struct relayed_frame site)
+static struct stack frames_of_pc(struct receiver *receiver, struct relayed_frame pc)
 {
-    struct stack *known = table_at(&receiver->sites, KEY_OF(site));
+    struct stack *known = table_at(&receiver->pcs, KEY_OF(pc));
     if (!known->depth) {
         frame_id frames[MAX_INLINE_DEPTH];
-        known->depth = name_site(receiver, site, frames);
+        known->depth = name_pc(receiver, pc, frames);
         size_t size = known->depth * sizeof *frames;
-        known->frames = memcpy(arena_alloc(&receiver->site_frames, size), frames, size);
+        known->frames = memcpy(arena_alloc(&receiver->pc_frames, size), frames, size);
     }
     return *known;
 }
@@ -104,9 +104,9 @@ static void define_stack(struct receiver *receiver, struct byte_cursor in)
 {
     size_t depth = 0;
     while (in.rest.size) {
-        struct relayed_frame site;
-        bytes_copy(&in, &site, sizeof site);
-        struct stack inlined = frames_of_site(receiver, site);
+        struct relayed_frame pc;
+        bytes_copy(&in, &pc, sizeof pc);
+        struct stack inlined = frames_of_pc(receiver, pc);
         RESERVE(receiver->frames, receiver->frame_capacity, depth + inlined.depth);
         memcpy(receiver->frames + depth, inlined.frames, inlined.depth * sizeof *inlined.frames);
         depth += inlined.depth;
@@ -178,13 +178,13 @@ static void take_event(struct receiver *receiver, struct byte_cursor *in)
 void *receiver_run(void *context)
 {
     struct receiver *receiver = context;
-    const struct live_keeper *keeper = &receiver->job->keeper;
+    const struct recorder_hooks *hooks = &receiver->job->hooks;
     bool has_begun = false;
     uint64_t due = UINT64_MAX; /* When to commit what has come since the last checkpoint. */
     while (!relay_has_ended(receiver->relay)) {
-        const struct batch *batch = relay_receive(receiver->relay, CHECKPOINT_INTERVAL / 4);
+        const struct relay_batch *batch = relay_receive(receiver->relay, CHECKPOINT_INTERVAL / 4);
         if (batch && !has_begun) {
-            keeper->begin(keeper->context);
+            hooks->begin(hooks->context);
             has_begun = true;
         }
         if (batch) {
@@ -196,7 +196,7 @@ void *receiver_run(void *context)
             due = due == UINT64_MAX ? monotonic_time() + CHECKPOINT_INTERVAL : due;
         }
         if (monotonic_time() >= due) {
-            keeper->checkpoint(keeper->context);
+            hooks->checkpoint(hooks->context);
             due = UINT64_MAX;
         }
     }

@@ -7,7 +7,7 @@
 
 struct receiver {
     struct relay *relay;
-    const struct live_job *job;
+    const struct record_job *job;
     struct binaries binaries;
     const struct event_type *types[SYSCALL_LIMIT][SYSCALL_EXIT + 1];
 
@@ -17,15 +17,15 @@ struct receiver {
     uint32_t *own_numbers; /* Of the binaries. */
     size_t string_count, string_capacity, stack_count, stack_capacity, binary_capacity;
 
-    struct table sites;      /* struct relayed_frame -> struct stack */
+    struct table pcs;        /* struct relayed_frame -> struct stack */
     struct table jit_frames; /* frame_id -> struct binary * */
-    struct arena site_frames;
+    struct arena pc_frames;
     frame_id *frames;
     size_t frame_capacity;
 };
 
 /* Declares the events to the sink. */
-void receiver_init(struct receiver *receiver, struct relay *relay, const struct live_job *job);
+void receiver_init(struct receiver *receiver, struct relay *relay, const struct record_job *job);
 void receiver_deinit(struct receiver *receiver);
 
 /* For pthread_create. Until the relay ends, it owns the job's store, health and sink. */

@@ -11,7 +11,7 @@
 
 const char *const backend_names[BACKEND_COUNT] = {"auto", "perf", "ptrace"};
 
-bool live_choose_backend(struct live_settings *settings, struct error *cause)
+bool live_choose_backend(struct record_settings *settings, struct error *cause)
 {
     if (settings->backend != BACKEND_AUTO)
         return true;
@@ -34,9 +34,9 @@ static void raise_descriptor_limit(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-bool live_record(const struct live_job *job, struct live_outcome *outcome, struct error *error)
+bool live_record(const struct record_job *job, struct record_outcome *outcome, struct error *error)
 {
-    *outcome = (struct live_outcome){0};
+    *outcome = (struct record_outcome){0};
     job->health->live_recordings = 1;
     /* A child has its own limit already. */
     raise_descriptor_limit();
@@ -45,10 +45,10 @@ bool live_record(const struct live_job *job, struct live_outcome *outcome, struc
                                                    : record_with_perf(job, outcome, error);
 }
 
-void live_await(const struct live_job *job)
+void live_await(const struct record_job *job)
 {
     if (job->settings.backend == BACKEND_PTRACE && job->command)
-        escort_target(job->target);
+        pass_through_target(job->target);
     else
         target_await(job->target);
 }

@@ -25,7 +25,7 @@ enum backend {
 
 extern const char *const backend_names[BACKEND_COUNT];
 
-struct live_settings {
+struct record_settings {
     enum backend backend;
     uint64_t duration; /* Nanoseconds; 0 for no limit. */
 
@@ -35,8 +35,8 @@ struct live_settings {
     bool never_throttles;
 };
 
-/* Whoever keeps the events. These are called on the sink's thread. */
-struct live_keeper {
+/* For whoever stores the recording. These are called on the sink's thread. */
+struct recorder_hooks {
     void (*begin)(void *context); /* The process runs, and all of its calls are being recorded. */
     void (*checkpoint)(void *context); /* A few times a second, while events come. */
     /* At the end, for each JIT frame: the frame that it has turned out to be. */
@@ -44,23 +44,23 @@ struct live_keeper {
     void *context;
 };
 
-struct live_job {
+struct record_job {
     struct target *target; /* A child must not have been released yet. */
     char *const *command;  /* NULL if it is attached. */
-    struct live_settings settings;
+    struct record_settings settings;
     struct store *store;
     struct health *health; /* Of this recording alone. */
     struct event_sink sink;
-    struct live_keeper keeper;
+    struct recorder_hooks hooks;
 };
 
-struct live_outcome {
+struct record_outcome {
     bool could_throttle;
     bool is_abandoned; /* Under ptrace: the process that the user started has been killed. */
 };
 
 /* Settles BACKEND_AUTO. If it returns false, that is ptrace, and `cause` says why not perf. */
-bool live_choose_backend(struct live_settings *settings, struct error *cause);
+bool live_choose_backend(struct record_settings *settings, struct error *cause);
 
 /* As target_fork, for a settled backend. Under ptrace, see ptrace/tracer_process.h next. */
 bool live_fork(struct target *target, char *const *command, enum backend backend,
@@ -68,11 +68,11 @@ bool live_fork(struct target *target, char *const *command, enum backend backend
 
 /*
  * Records until the target ends or is interrupted, or the time is up. Does not call the sink's
- * end_input. Fails only before the keeper's `begin`.
+ * end_input. Fails only before the hooks's `begin`.
  */
-bool live_record(const struct live_job *job, struct live_outcome *outcome, struct error *error);
+bool live_record(const struct record_job *job, struct record_outcome *outcome, struct error *error);
 
 /* After live_record: returns when a command has ended. */
-void live_await(const struct live_job *job);
+void live_await(const struct record_job *job);
 
 #endif

@@ -8,7 +8,7 @@ enum {
     MICROSECONDS_BETWEEN_TRIES = 200
 };
 
-void batch_deinit(struct batch *batch)
+void batch_deinit(struct relay_batch *batch)
 {
     buffer_deinit(&batch->definitions);
     buffer_deinit(&batch->events);
@@ -32,17 +32,17 @@ bool relay_is_idle(const struct relay *relay)
     return relay->finished == relay->sent;
 }
 
-void relay_send(struct relay *relay, struct batch *batch)
+void relay_send(struct relay *relay, struct relay_batch *batch)
 {
     while (relay->sent - relay->finished == RELAY_SLOTS)
         usleep(MICROSECONDS_BETWEEN_TRIES);
 
     /* The sender frees what it allocated, so that the two never meet in the allocator's lock. */
-    struct batch spare = {0};
+    struct relay_batch spare = {0};
     for (size_t finished = relay->finished; relay->reclaimed < finished; relay->reclaimed++) {
         batch_deinit(&spare);
         spare = relay->slots[relay->reclaimed % RELAY_SLOTS];
-        relay->slots[relay->reclaimed % RELAY_SLOTS] = (struct batch){0};
+        relay->slots[relay->reclaimed % RELAY_SLOTS] = (struct relay_batch){0};
     }
     relay->slots[relay->sent % RELAY_SLOTS] = *batch;
     relay->sent++;
@@ -57,7 +57,7 @@ void relay_close(struct relay *relay)
     sem_post(&relay->posted);
 }
 
-const struct batch *relay_receive(struct relay *relay, uint64_t timeout)
+const struct relay_batch *relay_receive(struct relay *relay, uint64_t timeout)
 {
     uint64_t deadline = monotonic_time() + timeout;
     struct timespec until = {(time_t)(deadline / NANOSECONDS_PER_SECOND),

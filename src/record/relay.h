@@ -59,7 +59,7 @@ struct relayed_event {
     bool has_hidden;
 };
 
-struct batch {
+struct relay_batch {
     struct buffer definitions; /* To be read first. */
     struct buffer events;
 };
@@ -70,7 +70,7 @@ enum {
 };
 
 struct relay {
-    struct batch slots[RELAY_SLOTS];
+    struct relay_batch slots[RELAY_SLOTS];
     sem_t posted;
     atomic_size_t sent;
     atomic_size_t finished;
@@ -83,14 +83,14 @@ void relay_deinit(struct relay *relay);
 
 /* For the sender. relay_send waits if all slots are taken, and leaves an empty batch. */
 bool relay_is_idle(const struct relay *relay);
-void relay_send(struct relay *relay, struct batch *batch);
+void relay_send(struct relay *relay, struct relay_batch *batch);
 void relay_close(struct relay *relay);
 
 /* For the receiver. relay_receive gives NULL after the time-out, and at the end. */
-const struct batch *relay_receive(struct relay *relay, uint64_t timeout);
+const struct relay_batch *relay_receive(struct relay *relay, uint64_t timeout);
 void relay_finish_batch(struct relay *relay);
 bool relay_has_ended(const struct relay *relay);
 
-void batch_deinit(struct batch *batch);
+void batch_deinit(struct relay_batch *batch);
 
 #endif

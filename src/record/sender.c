@@ -70,7 +70,7 @@ static void define_what_is_new(struct sender *sender)
 uint64_t sender_add(struct sender *sender, const struct event *event, struct slice name)
 {
     struct buffer *events = &sender->batch.events;
-    uint64_t place = sender->sent_bytes + events->size;
+    uint64_t offset = sender->sent_bytes + events->size;
     name = slice_first(name, UINT16_MAX);
     struct relayed_event relayed = {
         .origin = event->origin,
@@ -88,7 +88,7 @@ uint64_t sender_add(struct sender *sender, const struct event *event, struct sli
     if (event->has_hidden)
         buffer_add(events, KEY_OF(event->hidden));
     buffer_add(events, name);
-    return place;
+    return offset;
 }
 
 uint64_t sender_add_descriptor(struct sender *sender, struct thread_ids thread, int32_t fd,
@@ -101,10 +101,10 @@ uint64_t sender_add_descriptor(struct sender *sender, struct thread_ids thread, 
     return sender_add(sender, &event, SLICE(""));
 }
 
-void sender_set_path(struct sender *sender, uint64_t place, struct slice path)
+void sender_set_path(struct sender *sender, uint64_t offset, struct slice path)
 {
     string_id id = store_add_string(sender->binaries->store, path);
-    char *event = sender->batch.events.data + (place - sender->sent_bytes);
+    char *event = sender->batch.events.data + (offset - sender->sent_bytes);
     memcpy(event + offsetof(struct relayed_event, path), &id, sizeof id);
 }
 

@@ -10,9 +10,9 @@
 struct sender {
     struct relay *relay;
     const struct binaries *binaries;
-    struct batch batch;
+    struct relay_batch batch;
     struct buffer kept;
-    uint64_t sent_bytes; /* Of events. A place counts on from there into the batch. */
+    uint64_t sent_bytes; /* Of events. An offset counts on from there into the batch. */
 
     /* What the receiver has been told. */
     uint32_t string_count;
@@ -24,7 +24,7 @@ struct sender {
 void sender_init(struct sender *sender, struct relay *relay, const struct binaries *binaries);
 void sender_deinit(struct sender *sender);
 
-/* `name` is the path that the kernel copied, or empty. Returns the event's place. */
+/* `name` is the path that the kernel copied, or empty. Returns the event's offset. */
 uint64_t sender_add(struct sender *sender, const struct event *event, struct slice name);
 
 /* Adds an EVENT_DESCRIPTOR without a path. */
@@ -32,9 +32,10 @@ uint64_t sender_add_descriptor(struct sender *sender, struct thread_ids thread, 
                                enum inherited_state state);
 
 /* Sets the `path` of an event that has not been sent yet. */
-void sender_set_path(struct sender *sender, uint64_t place, struct slice path);
+void sender_set_path(struct sender *sender, uint64_t offset, struct slice path);
 
-/* Sends the events before a place; but while the receiver is busy, only enough for a full batch. */
+/* Sends the events before an offset; but while the receiver is busy, only enough for a full batch.
+ */
 void sender_offer(struct sender *sender, uint64_t before);
 
 /* Sends all, and closes the relay. */

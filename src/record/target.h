@@ -11,7 +11,7 @@ struct target {
     int32_t pid;
     int32_t parent_pid; /* Of a child. */
     bool is_child;
-    int signal_fd; /* When this or the next is readable, call target_update. */
+    int signal_fd; /* Call target_update when this or `exit_fd` is readable. */
     int exit_fd;   /* Or -1. */
     int gate_fd;   /* To a child that waits to exec; or -1. */
     bool has_ended;

@@ -6,7 +6,7 @@
 
 enum noise {
     NOISE_OF_RUNS,   /* Addresses, pids and JIT tiers. */
-    NOISE_OF_BUILDS, /* Those, and lambda numbers, clone suffixes and versions. */
+    NOISE_OF_BUILDS, /* Also lambda numbers, clone suffixes and versions. */
 };
 
 /* Each sets `out`. The first takes one part of a frame's name, as it is shown. */

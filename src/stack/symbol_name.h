@@ -16,7 +16,7 @@ struct slice java_method_name(struct slice method);
 /* Appends `name` so that it stays one part of one folded line. */
 void add_folded_name(struct buffer *out, struct slice name);
 
-/* The same for a thread's name, which also loses its white space. */
+/* As add_folded_name, for a thread's name, which also loses its white space. */
 void add_folded_comm(struct buffer *out, struct slice comm);
 
 #endif

@@ -76,7 +76,7 @@ static FILE *open_draft(struct destination *destination, const char *path, mode_
     int fd = mkostemp(destination->draft_path, O_CLOEXEC);
     if (fd < 0)
         return NULL;
-    litter_add(destination->draft_path);
+    remove_on_signal(destination->draft_path);
     fchmod(fd, mode);
     FILE *file = fdopen(fd, "w");
     if (!file)
@@ -86,7 +86,7 @@ static FILE *open_draft(struct destination *destination, const char *path, mode_
 
 static void free_paths(struct destination *destination)
 {
-    litter_forget(destination->draft_path);
+    keep_on_signal(destination->draft_path);
     free(destination->final_path);
     free(destination->draft_path);
 }

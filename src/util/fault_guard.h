@@ -7,7 +7,7 @@
 /* Returns false if `work` crashed. It must hold no lock, and what it allocated is then lost. */
 bool run_guarded(void (*work)(void *context), void *context);
 
-/* The same, and it is also abandoned after 0.1 s of processor time. So it must not allocate. */
+/* As run_guarded, but it gives up after 0.1 s of processor time, so `work` must not allocate. */
 bool run_briefly(void (*work)(void *context), void *context);
 
 /* From now on, the lost end of a mapped file that has been cut reads as zeros. */

@@ -19,7 +19,7 @@ uint64_t resident_file_bytes(void);
 /* A new file in TMPDIR or /tmp, or -1 with errno set. Its name is put into the empty `path`. */
 int create_scratch_file(struct buffer *path);
 
-/* The same without a name. */
+/* A scratch file that has no name, or -1 with errno set. */
 int open_scratch_file(void);
 
 /* False, with errno set, if not all was written. */

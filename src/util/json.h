@@ -10,7 +10,7 @@
 /* With U+FFFD for what is not UTF-8. */
 json_t *json_of_text(struct slice text);
 
-/* The same, but null if it is empty. */
+/* As json_of_text, but null for an empty text. */
 json_t *json_of_text_or_null(struct slice text);
 
 /* Empty unless it is a string. */

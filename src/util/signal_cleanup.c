@@ -31,7 +31,7 @@ static void replace(const char *old, const char *new)
             return;
 }
 
-void litter_add(const char *path)
+void remove_on_signal(const char *path)
 {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
     replace(NULL, path);
@@ -42,7 +42,7 @@ void litter_add(const char *path)
     }
 }
 
-void litter_forget(const char *path)
+void keep_on_signal(const char *path)
 {
     replace(path, NULL);
 }

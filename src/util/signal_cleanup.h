@@ -2,8 +2,8 @@
 #ifndef UTIL_SIGNAL_CLEANUP_H
 #define UTIL_SIGNAL_CLEANUP_H
 
-/* The path is borrowed until litter_forget, which ignores one that it does not have. */
-void litter_add(const char *path);
-void litter_forget(const char *path);
+/* The path is borrowed until keep_on_signal, which ignores a path that it does not have. */
+void remove_on_signal(const char *path);
+void keep_on_signal(const char *path);
 
 #endif

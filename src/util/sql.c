@@ -77,21 +77,21 @@ sqlite3_stmt *sql_prepare(struct sql *sql, const char *text)
     return statement;
 }
 
-static int bind(sqlite3_stmt *statement, int place, const struct sql_value *value)
+static int bind(sqlite3_stmt *statement, int position, const struct sql_value *value)
 {
     switch (value->kind) {
     case SQL_INTEGER:
-        return sqlite3_bind_int64(statement, place, value->integer);
+        return sqlite3_bind_int64(statement, position, value->integer);
     case SQL_REAL:
-        return sqlite3_bind_double(statement, place, value->real);
+        return sqlite3_bind_double(statement, position, value->real);
     case SQL_TEXT:
-        return sqlite3_bind_text64(statement, place, value->bytes.data, value->bytes.size,
+        return sqlite3_bind_text64(statement, position, value->bytes.data, value->bytes.size,
                                    SQLITE_STATIC, SQLITE_UTF8);
     case SQL_BLOB:
-        return sqlite3_bind_blob64(statement, place, value->bytes.data, value->bytes.size,
+        return sqlite3_bind_blob64(statement, position, value->bytes.data, value->bytes.size,
                                    SQLITE_STATIC);
     default:
-        return sqlite3_bind_null(statement, place);
+        return sqlite3_bind_null(statement, position);
     }
 }
 

@@ -49,7 +49,7 @@ uint32_t table_find_hashed(const struct table *table, struct slice key, uint64_t
     }
 }
 
-static void place(struct table *table, struct table_slot slot)
+static void add_slot(struct table *table, struct table_slot slot)
 {
     size_t index = slot.hash;
     while (table->slots[index & table->slot_mask].id_plus_one)
@@ -65,7 +65,7 @@ static void double_slots(struct table *table)
     table->slot_mask = old_count * 2 - 1;
     for (size_t i = 0; i < old_count; i++)
         if (old[i].id_plus_one)
-            place(table, old[i]);
+            add_slot(table, old[i]);
     free(old);
 }
 
@@ -89,7 +89,7 @@ uint32_t table_add_hashed(struct table *table, struct slice key, uint64_t hash)
     if (table->hashed_count++ > table->slot_mask / 2)
         double_slots(table);
     uint32_t id = append(table, key);
-    place(table, (struct table_slot){(uint32_t)hash, id + 1});
+    add_slot(table, (struct table_slot){(uint32_t)hash, id + 1});
     return id;
 }
 

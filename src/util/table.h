@@ -54,10 +54,7 @@ enum {
     TABLE_BATCH_SIZE = 32
 };
 
-/*
- * The same for up to TABLE_BATCH_SIZE keys in order, which wait for memory together and not in
- * turn.
- */
+/* Interns up to TABLE_BATCH_SIZE keys in order, so that their cache misses overlap. */
 void table_intern_batch(struct table *table, const struct slice *keys, size_t count, uint32_t *ids);
 
 /*

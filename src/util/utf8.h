@@ -16,7 +16,7 @@ size_t text_width(struct slice text);
 /* Appends valid text. If it is wider than `width`, "..." stands for its middle. */
 void add_fitted(struct buffer *out, struct slice text, size_t width);
 
-/* The same, with ".." for its end. */
+/* As add_fitted, but ".." stands for the end of the text. */
 void add_clipped(struct buffer *out, struct slice text, size_t width);
 
 #endif

@@ -1,4 +1,4 @@
-/* An engine's replies, the addresses in them, and the other JSON that is read by hand. */
+/* A Trino server's replies, the addresses in them, and the other JSON that is read by hand. */
 #include "harness.h"
 #include "model/fields.h"
 #include "output/trino/address.h"
@@ -22,11 +22,11 @@ void fuzz(struct slice input)
 
     walk_stored_fields(input, &scratch, write_field, &text);
 
-    struct engine_address address = {0};
+    struct trino_address address = {0};
     buffer_set(&text, input);
-    if (engine_address_parse(&address, buffer_string(&text), &error))
+    if (trino_address_parse(&address, buffer_string(&text), &error))
         add_table_name(&scratch, &address, input.size % 2);
-    engine_address_deinit(&address);
+    trino_address_deinit(&address);
     buffer_deinit(&text);
     buffer_deinit(&scratch);
 }

@@ -67,7 +67,7 @@ static struct buffer read_text(struct slice text, size_t chunk_size, unsigned th
         .chunk_size = chunk_size,
     };
     struct error error;
-    if (!source_read("-", &reading, &error))
+    if (!read_any_input("-", &reading, &error))
         buffer_printf(&transcript.text, "%s\n", error.message);
     for (size_t i = 0; i < health.unreadable; i++)
         buffer_printf(&transcript.text, "%s\n",

@@ -8,14 +8,14 @@ enum contents {
 
 static enum contents contents_of(const struct collector *collector)
 {
-    if (collector->stand_in && collector->stand_in->is_folded)
+    if (collector->fallback_event && collector->fallback_event->is_folded)
         return HAS_FOLDED;
     if (collector->selection->event_count)
         return HAS_SAMPLES;
     for (size_t i = 0; i < syscall_count; i++)
         if (syscalls[i].families && collector->is_entry_declared[i])
             return HAS_CALLS;
-    return collector->stand_in ? HAS_SAMPLES : HAS_CALLS;
+    return collector->fallback_event ? HAS_SAMPLES : HAS_CALLS;
 }
 
 static void add_to_list(struct buffer *list, size_t syscall)
@@ -197,11 +197,11 @@ static bool settle_samples(struct common_ground *ground, const struct diff_job *
         weights & ~(1U << WEIGHT_CALLS))
         return fail(error, "only I/O syscalls have the weight '%s'",
                     weight_names[ground->only_weight]);
-    if (contents[BASE] != HAS_SAMPLES || contents[NEW] != HAS_SAMPLES || !base->stand_in ||
-        !new->stand_in)
+    if (contents[BASE] != HAS_SAMPLES || contents[NEW] != HAS_SAMPLES || !base->fallback_event ||
+        !new->fallback_event)
         return true;
-    struct slice first = store_string(base->store, base->stand_in->name);
-    struct slice second = store_string(new->store, new->stand_in->name);
+    struct slice first = store_string(base->store, base->fallback_event->name);
+    struct slice second = store_string(new->store, new->fallback_event->name);
     return slice_equals(first, second) ||
            fail(error, "%s has %s, and %s has %s", job->sides[BASE].name, first.data,
                 job->sides[NEW].name, second.data);

@@ -87,7 +87,7 @@ bool comparison_init(struct comparison *comparison, const struct diff_job *job, 
         notes_add(notes, NOTE_WARNING,
                   "--file cannot match the end of a name that the kernel cut, and there are some; "
                   "--focus has no such limit");
-    if (comparison->pairs.has_namesakes)
+    if (comparison->pairs.has_ambiguous_names)
         notes_add(notes, NOTE_WARNING,
                   "the kernel cut some names before they differ, so --file takes in all that begin "
                   "alike, on both sides; record both with --backend ptrace to tell them apart");

@@ -13,7 +13,7 @@ enum change_kind {
 
 struct change {
     uint32_t site;   /* An id in the comparison's `sites.sums`. */
-    uint32_t origin; /* Of a move; likewise. */
+    uint32_t origin; /* The site that a move came from. */
     uint32_t family;
     struct both sums;
     enum outcome outcome; /* The worst that a gate would give it alone. */
@@ -29,7 +29,7 @@ struct change {
 
 struct changes {
     struct change *all; /* The largest first. */
-    size_t count;       /* That are listed. */
+    size_t count;       /* Of the changes that are listed. */
     size_t total;
     size_t capacity;
 };

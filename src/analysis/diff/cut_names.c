@@ -3,7 +3,7 @@
 void cut_names_init(struct cut_names *names, const struct store *store)
 {
     *names = (struct cut_names){.store = store};
-    table_init(&names->beginnings, sizeof(struct namesakes));
+    table_init(&names->beginnings, sizeof(struct prefix_matches));
 }
 
 void cut_names_deinit(struct cut_names *names)
@@ -33,8 +33,8 @@ void cut_names_add_cut(struct cut_names *names, string_id name)
 }
 
 /* A name that was cut inside that of the working folder has no beginning, and fits all in there. */
-static struct namesakes *namesakes_at(const struct cut_names *names, struct slice text,
-                                      size_t length)
+static struct prefix_matches *matches_of_prefix(const struct cut_names *names, struct slice text,
+                                                size_t length)
 {
     bool is_inside = !slice_starts(text, "/") && !slice_starts(text, "[");
     if (!id_set_has(&names->lengths, (uint32_t)length) || (length == 0 && !is_inside))
@@ -48,34 +48,34 @@ void cut_names_add_whole(struct cut_names *names, string_id name, bool is_wanted
     if (drop_from_cut(&text) || !id_set_add(&names->whole_names, name))
         return;
     for (size_t length = 0; length < text.size && length <= names->longest; length++) {
-        struct namesakes *namesakes = namesakes_at(names, text, length);
-        if (!namesakes)
+        struct prefix_matches *prefix_matches = matches_of_prefix(names, text, length);
+        if (!prefix_matches)
             continue;
-        namesakes->count++;
-        namesakes->any = name;
-        namesakes->has_wanted |= is_wanted;
-        namesakes->has_unwanted |= !is_wanted;
+        prefix_matches->count++;
+        prefix_matches->any = name;
+        prefix_matches->has_wanted |= is_wanted;
+        prefix_matches->has_unwanted |= !is_wanted;
     }
 }
 
 string_id completed_name(const struct cut_names *names, string_id name)
 {
     struct slice text = store_string(names->store, name);
-    const struct namesakes *namesakes =
+    const struct prefix_matches *prefix_matches =
         drop_from_cut(&text) ? table_get(&names->beginnings, text) : NULL;
-    return namesakes && namesakes->count == 1 ? namesakes->any : name;
+    return prefix_matches && prefix_matches->count == 1 ? prefix_matches->any : name;
 }
 
-bool has_wanted_namesake(const struct cut_names *names, string_id name, bool *is_mixed)
+bool shares_prefix_with_wanted(const struct cut_names *names, string_id name, bool *is_mixed)
 {
     struct slice text = store_string(names->store, name);
     bool is_cut = drop_from_cut(&text);
     size_t end = text.size + is_cut;
     for (size_t length = is_cut ? text.size : 0; length < end && length <= names->longest;
          length++) {
-        const struct namesakes *namesakes = namesakes_at(names, text, length);
-        if (namesakes && namesakes->has_wanted) {
-            *is_mixed |= namesakes->has_unwanted;
+        const struct prefix_matches *prefix_matches = matches_of_prefix(names, text, length);
+        if (prefix_matches && prefix_matches->has_wanted) {
+            *is_mixed |= prefix_matches->has_unwanted;
             return true;
         }
     }

@@ -6,7 +6,7 @@
 #include "util/id_set.h"
 
 /* The whole names that begin as a cut one does, and so cannot be told from it. */
-struct namesakes {
+struct prefix_matches {
     uint32_t count;
     string_id any;
     bool has_wanted;
@@ -15,8 +15,8 @@ struct namesakes {
 
 struct cut_names {
     const struct store *store;
-    struct table beginnings; /* What the kernel kept -> struct namesakes */
-    struct id_set lengths;   /* Of those. */
+    struct table beginnings; /* What the kernel kept -> struct prefix_matches */
+    struct id_set lengths;   /* Of the keys of `beginnings`. */
     size_t longest;
     struct id_set whole_names;
 };
@@ -34,6 +34,6 @@ string_id completed_name(const struct cut_names *names, string_id name);
 /*
  * Whether the name cannot be told from a wanted one. `is_mixed` is set if others are like it too.
  */
-bool has_wanted_namesake(const struct cut_names *names, string_id name, bool *is_mixed);
+bool shares_prefix_with_wanted(const struct cut_names *names, string_id name, bool *is_mixed);
 
 #endif

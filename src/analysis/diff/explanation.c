@@ -15,7 +15,7 @@ enum {
 enum outcome outcome_of_site(const struct comparison *comparison, uint32_t site)
 {
     const struct both *sums = &site_sums_at(&comparison->sites, site)->sums;
-    const struct site *place =
+    const struct site *named =
         site_numbered(&comparison->sites.sites, site_key_at(&comparison->sites, site)->site);
     enum outcome worst = OUTCOME_IMPROVED;
     FOR_GATES_OF(gate, comparison, site_key_at(&comparison->sites, site)->family)
@@ -23,7 +23,7 @@ enum outcome outcome_of_site(const struct comparison *comparison, uint32_t site)
         enum outcome outcome =
             gate_judge(gate, sums->of[BASE][gate->weight], sums->of[NEW][gate->weight]);
         /* An exit whose entry was lost has no stack, and belongs to some other site. */
-        if (outcome == OUTCOME_REGRESSION && gate->slack[NEW] && !place->function && !place->binary)
+        if (outcome == OUTCOME_REGRESSION && gate->slack[NEW] && !named->function && !named->binary)
             outcome = OUTCOME_INCONCLUSIVE;
         worst = outcome > worst ? outcome : worst;
     }

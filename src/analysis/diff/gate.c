@@ -29,8 +29,8 @@ static uint64_t missing_events(const struct health *health, const struct filter 
     /* After any loss, open files have no names. */
     if (filter->file_glob_count && health_has_loss(health))
         return SUM_LIMIT;
-    bool is_uncounted = health->unreadable || health->open_ends || health->narrow_programs ||
-                        health->guarded_programs || health->stopped_early ||
+    bool is_uncounted = health->unreadable || health->open_ends || health->compat_programs ||
+                        health->setuid_programs || health->stopped_early ||
                         (!health->lost_events && (health->lost_chunks || health->lost_percent > 0));
     return is_uncounted ? SUM_LIMIT : saturating_add(health->lost_events, health->unsampled_events);
 }

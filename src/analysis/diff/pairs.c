@@ -97,7 +97,7 @@ static bool passes(struct pairer *pairer, const struct origin *origin, string_id
     if (filter_is_active(filter) && !filter_passes_origin(filter, origin))
         return false;
     if (is_wanted_file(pairer, file) ||
-        has_wanted_namesake(&pairer->cut_names, file, &pairs->has_namesakes))
+        shares_prefix_with_wanted(&pairer->cut_names, file, &pairs->has_ambiguous_names))
         return true;
     pairs->has_cut_names |= slice_ends(store_string(&pairs->store, file), "...");
     return false;
@@ -137,7 +137,7 @@ static bool is_set_apart(struct pairer *pairer, enum side_name side, const struc
 
 /* Returns whether the filters let it through. */
 static bool add_row(struct pairer *pairer, enum side_name side, const struct profile_row *row,
-                    uint32_t family, string_id own_file, bool is_echo)
+                    uint32_t family, string_id own_file, bool is_second_half)
 {
     struct pairs *pairs = pairer->pairs;
     struct digester *digester = &pairer->digesters[side];
@@ -150,12 +150,13 @@ static bool add_row(struct pairer *pairer, enum side_name side, const struct pro
         origin.comm = pairer->renamed_comms[NEW];
     if (!passes(pairer, &origin, file))
         return false;
-    if (is_set_apart(pairer, side, row, file, !is_echo))
+    if (is_set_apart(pairer, side, row, file, !is_second_half))
         return true;
 
     struct both sums = {0};
     weigh_row(pairer, row, sums.of[side]);
-    struct pair_key key = {origin.comm, digest_outline(digester, row->key.stack), family, is_echo};
+    struct pair_key key = {origin.comm, digest_outline(digester, row->key.stack), family,
+                           is_second_half};
     struct pair *pair = table_at(&pairs->all, KEY_OF(key));
     add_both(&pair->sums, &sums);
     pairs->has_any[side] = true;

@@ -11,8 +11,8 @@ struct both {
 struct pair_key {
     string_id comm;
     stack_id outline;
-    uint32_t family;  /* FAMILY_READS, FAMILY_WRITES or FAMILY_SYNCS; or 0 for the one sum. */
-    uint32_t is_echo; /* The reading half of copies whose writing half is here too. */
+    uint32_t family; /* FAMILY_READS, FAMILY_WRITES or FAMILY_SYNCS; or 0 for the one sum. */
+    uint32_t is_second_half; /* The reading half of copies whose writing half is here too. */
 };
 
 struct pair {
@@ -30,7 +30,8 @@ struct pairs {
     uint64_t wake_ups[SIDE_COUNT];
     bool has_any[SIDE_COUNT];
     bool has_cut_names; /* Among those that a filter on files rejected. */
-    bool has_namesakes; /* The filter took in names that it does not match. See cut_names.h. */
+    bool
+        has_ambiguous_names; /* The filter took in names that it does not match. See cut_names.h. */
     uint64_t largest[WEIGHT_COUNT]; /* Of one call or sample, as far as sums show it. */
 };
 

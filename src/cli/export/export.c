@@ -29,10 +29,10 @@ enum format {
     FORMAT_HDF5,
     FORMAT_NFLXPROFILE,
     FORMAT_PPROF,
-    FORMAT_ENGINE, /* Last, since a URL chooses it, and no name or extension does. */
+    FORMAT_TRINO, /* Last, since a URL chooses it, and no name or extension does. */
 };
 
-static const struct format_choice choices[FORMAT_ENGINE] = {
+static const struct format_choice choices[FORMAT_TRINO] = {
     [FORMAT_DATABASE] = {"db", {".db", ".sqlite", ".sqlite3"}},
     [FORMAT_BASELINE] = {"baseline", {".json"}},
     [FORMAT_PARQUET] = {"parquet", {".parquet"}},
@@ -55,14 +55,14 @@ static const struct {
     [FORMAT_HDF5] = {.helper = &hdf5_helper},
     [FORMAT_NFLXPROFILE] = {.export_sums = export_nflxprofile},
     [FORMAT_PPROF] = {.export_sums = export_pprof},
-    [FORMAT_ENGINE] = {.helper = &engine_helper},
+    [FORMAT_TRINO] = {.helper = &trino_helper},
 };
 
 static bool check_options(const struct options *options, struct error *error)
 {
     const struct export_settings *settings = &options->export;
     const unsigned flat = 1U << FORMAT_PARQUET | 1U << FORMAT_CSV;
-    const unsigned engine = 1U << FORMAT_ENGINE;
+    const unsigned trino = 1U << FORMAT_TRINO;
     const struct {
         bool is_given;
         unsigned formats;
@@ -73,9 +73,9 @@ static bool check_options(const struct options *options, struct error *error)
         {settings->sample_every, 1U << FORMAT_NFLXPROFILE, "--sample-every is for nflxprofile"},
         {options->has_weight, 1U << FORMAT_NFLXPROFILE,
          "--weight is for nflxprofile, since the others keep all weights"},
-        {settings->host, flat | engine | 1U << FORMAT_DATABASE,
+        {settings->host, flat | trino | 1U << FORMAT_DATABASE,
          "--host is for SQLite, Parquet, CSV, Trino and Presto"},
-        {settings->user || settings->load_id || settings->ca_file || settings->timeout, engine,
+        {settings->user || settings->load_id || settings->ca_file || settings->timeout, trino,
          "--user, --load-id, --cacert and --timeout are for Trino and Presto"},
     };
     for (size_t i = 0; i < COUNT_OF(rules); i++)
@@ -92,7 +92,7 @@ static bool choose_export_format(struct options *options, struct error *error)
     const char *mark = slice_find(output, "://");
     if (!mark || slice_find_char(output, '/') < mark)
         return choose_format(options, choices, COUNT_OF(choices), &options->format_index, error);
-    options->format_index = FORMAT_ENGINE;
+    options->format_index = FORMAT_TRINO;
     return !options->format_name || fail(error, "--format does not apply to a URL");
 }
 
@@ -110,5 +110,5 @@ enum exit_status run_export(struct options *options)
                                       : formats[options->format_index].create_writer;
     if (!create)
         return print_failure(&error);
-    return export_rows(options, create, options->format_index == FORMAT_ENGINE);
+    return export_rows(options, create, options->format_index == FORMAT_TRINO);
 }

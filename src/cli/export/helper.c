@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 const struct helper hdf5_helper = {"syscollapse-hdf5", "HDF5", "libhdf5-dev"};
-const struct helper engine_helper = {"syscollapse-trino", "Trino and Presto",
-                                     "libcurl4-openssl-dev"};
+const struct helper trino_helper = {"syscollapse-trino", "Trino and Presto",
+                                    "libcurl4-openssl-dev"};
 
 /* Where it was built, and where `make install` puts it. */
 static const char *const folders[] = {"", "../libexec/syscollapse/"};

@@ -10,10 +10,10 @@
 struct helper {
     const char *program;
     const char *purpose;
-    const char *package; /* That it needs to be built. */
+    const char *package; /* The Debian package that its build needs. */
 };
 
-extern const struct helper hdf5_helper, engine_helper;
+extern const struct helper hdf5_helper, trino_helper;
 
 /* Each program defines it, in cli/programs/. In the main one, both members are NULL. */
 extern const struct linked_writer {

@@ -23,16 +23,16 @@ static void say_last_words(int number)
 
 static void update(void *context, uint64_t rows, const char *text)
 {
-    struct tally *tally = context;
-    bool is_first = !tally->latest.message[0];
-    fail(&tally->latest, "%s", text);
-    if (tally->shows_progress)
-        progress_line_show(&tally->line, "loaded %s", human_amount(rows, "row").text);
+    struct load_status *status = context;
+    bool is_first = !status->latest.message[0];
+    fail(&status->latest, "%s", text);
+    if (status->shows_progress)
+        progress_line_show(&status->line, "loaded %s", human_amount(rows, "row").text);
 
     struct buffer shown = {0};
     add_harmless(&shown, slice_of(text));
     fail(&last_words[!current_words], "%ssyscollapse: error: interrupted; %s\n",
-         tally->line.is_shown ? "\n" : "", buffer_string(&shown));
+         status->line.is_shown ? "\n" : "", buffer_string(&shown));
     current_words = !current_words;
     buffer_deinit(&shown);
     for (size_t i = 0; is_first && i < COUNT_OF(stopping_signals); i++)
@@ -40,18 +40,18 @@ static void update(void *context, uint64_t rows, const char *text)
             signal(stopping_signals[i], SIG_IGN);
 }
 
-struct row_watcher tally_start(struct tally *tally, bool wants_progress)
+struct row_watcher load_status_start(struct load_status *status, bool wants_progress)
 {
-    tally->shows_progress = progress_line_start(&tally->line, wants_progress).update;
-    tally->latest.message[0] = '\0';
-    return (struct row_watcher){update, tally};
+    status->shows_progress = progress_line_start(&status->line, wants_progress).update;
+    status->latest.message[0] = '\0';
+    return (struct row_watcher){update, status};
 }
 
-void tally_end(struct tally *tally, struct error *failure)
+void load_status_end(struct load_status *status, struct error *failure)
 {
-    progress_line_end(&tally->line);
-    if (failure && tally->latest.message[0]) {
+    progress_line_end(&status->line);
+    if (failure && status->latest.message[0]) {
         struct error cause = *failure;
-        fail(failure, "%.700s; %s", cause.message, tally->latest.message);
+        fail(failure, "%.700s; %s", cause.message, status->latest.message);
     }
 }

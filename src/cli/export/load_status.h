@@ -5,16 +5,16 @@
 #include "cli/progress.h"
 #include "formats/row_writer.h"
 
-struct tally {
+struct load_status {
     struct progress_line line;
     bool shows_progress;
     struct error latest; /* Empty until the first update. */
 };
 
 /* Only one may be in use at a time. */
-struct row_watcher tally_start(struct tally *tally, bool wants_progress);
+struct row_watcher load_status_start(struct load_status *status, bool wants_progress);
 
-/* Appends the tally to `failure`, if there are both. */
-void tally_end(struct tally *tally, struct error *failure);
+/* Appends the status to `failure`, if there are both. */
+void load_status_end(struct load_status *status, struct error *failure);
 
 #endif

@@ -128,7 +128,7 @@ enum exit_status export_rows(struct options *options, row_writer_maker *create, 
         return print_failure(&error);
 
     struct row_export export = {.options = options};
-    struct tally tally;
+    struct load_status load_status;
     loaded_init(&export.loaded, options);
     options->has_own_progress = is_remote;
     struct row_job job = {
@@ -140,7 +140,7 @@ enum exit_status export_rows(struct options *options, row_writer_maker *create, 
         .naming = options->layout.naming,
         .settings = options->export,
         .may_use_threads = options->threads > 1,
-        .watcher = tally_start(&tally, !options->quiet),
+        .watcher = load_status_start(&load_status, !options->quiet),
         .notes = &export.notes,
         .answer = &export.answer,
     };
@@ -148,7 +148,7 @@ enum exit_status export_rows(struct options *options, row_writer_maker *create, 
     tabulator_init(&export.tabulator, &export.loaded.collector,
                    (struct event_sink){take, &export, NULL, declare, describe, end_input, true});
     bool ok = export.writer && read_inputs(&export, &error) && finish(&export, &error);
-    tally_end(&tally, ok ? NULL : &error);
+    load_status_end(&load_status, ok ? NULL : &error);
     ok = ok && print_result(&export, &error);
     enum exit_status status =
         ok ? status_of_reading(options, &export.loaded.health, export.rows) : print_failure(&error);

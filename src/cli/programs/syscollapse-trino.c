@@ -1,4 +1,4 @@
 #include "cli/export/helper.h"
 #include "output/trino/loader.h"
 
-const struct linked_writer linked_writer = {&engine_helper, create_engine_writer};
+const struct linked_writer linked_writer = {&trino_helper, create_trino_writer};

@@ -68,7 +68,7 @@ static struct row_details details_in(struct lookup *lookup, const struct sql_val
         .ip = (uint64_t)integer_or(values[COLUMN_IP], 0),
         .has_ip = values[COLUMN_IP].kind == SQL_INTEGER,
         .mode = mode > 0 && mode <= CPU_MODE_GUEST_USER ? (enum cpu_mode)mode : CPU_MODE_UNKNOWN,
-        .place = lookup_id(lookup, &lookup->frames, values[COLUMN_PLACE]),
+        .location = lookup_id(lookup, &lookup->frames, values[COLUMN_PLACE]),
         .branches = lookup_branches(lookup, values[COLUMN_BRANCH_STACK]),
     };
     lookup->fields.size = 0;

@@ -65,7 +65,7 @@ static void take_syscall(struct lookup *lookup, const struct sql_value *values)
 {
     const struct syscall *syscall = syscall_named(text_or_empty(values[1]));
     *(const struct syscall **)add_entry(&lookup->syscalls, values[0]) =
-        syscall_is_booked(syscall) ? syscall : NULL;
+        syscall_is_operation(syscall) ? syscall : NULL;
 }
 
 static void take_event(struct lookup *lookup, const struct sql_value *values)

@@ -27,7 +27,7 @@ void lookup_deinit(struct lookup *lookup);
 /* The value for an id. NULL for a NULL id; and for one that the table lacks, which is counted. */
 const void *lookup_find(struct lookup *lookup, const struct table *table, struct sql_value id);
 
-/* The same for names, frames and stacks, with 0 for NULL. */
+/* As lookup_find, for the id of a name, frame or stack. It gives 0 in place of NULL. */
 uint32_t lookup_id(struct lookup *lookup, const struct table *table, struct sql_value id);
 
 /*

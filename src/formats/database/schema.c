@@ -44,7 +44,7 @@ static const char tables[] =
 /* clang-format off */
 #define INPUT "(SELECT min(id) FROM inputs WHERE ifnull(last_sample, r.id) >= r.id) AS input"
 #define BYTES "CASE WHEN s.returns_bytes THEN max(r.result, 0) ELSE r.message_bytes END AS bytes"
-#define PLACE(table, prefix) \
+#define LOCATION(table, prefix) \
     "  " NAME(table ".binary") " AS " prefix "binary, " table ".address AS " prefix "address,\n" \
     "  " NAME(table ".function") " AS " prefix "function,\n" \
     "  " NAME(table ".symbol") " AS " prefix "symbol,\n" \
@@ -58,7 +58,7 @@ static const char sample_views[] =
     "CREATE VIEW samples AS SELECT\n"
     "  r.id, r.time, " NAME("e.name") " AS event,\n"
     "  " NAME("t.comm") " AS comm, t.pid, t.tid, r.cpu, r.period, r.ip,\n"
-    PLACE("p", "")
+    LOCATION("p", "")
     "  r.mode IN (1, 4) AS is_kernel, r.mode IN (4, 5) AS is_guest, r.mode = 3 AS is_hypervisor,\n"
     "  r.fields, r.stack, r.branch_stack, s.name AS syscall, r.fd, " NAME("r.file") " AS file,\n"
     "  r.requested, " BYTES ", r.result, r.duration,\n"
@@ -68,9 +68,9 @@ static const char sample_views[] =
     "LEFT JOIN syscalls s ON s.id = r.syscall;\n"
 
     "CREATE VIEW branches AS SELECT b.branch_stack, b.position, b.from_ip,\n"
-    PLACE("f", "from_")
+    LOCATION("f", "from_")
     "  b.to_ip,\n"
-    PLACE("t", "to_")
+    LOCATION("t", "to_")
     "  b.flags & 1 AS is_mispredicted, b.flags >> 1 & 1 AS is_predicted,\n"
     "  b.flags >> 2 & 1 AS is_in_transaction, b.flags >> 3 & 1 AS is_abort,\n"
     "  b.flags >> 4 & 65535 AS cycles\n"
@@ -117,7 +117,7 @@ static void list_syscalls(struct sql *sql)
 {
     struct sqlite3_stmt *insert = sql_prepare(sql, "INSERT INTO syscalls VALUES (?, ?, ?, ?)");
     for (size_t i = 0; i < syscall_count; i++)
-        if (syscall_is_booked(&syscalls[i]))
+        if (syscall_is_operation(&syscalls[i]))
             SQL_EXECUTE(sql, insert, sql_integer((int64_t)i), sql_text(slice_of(syscalls[i].name)),
                         sql_text(slice_of(family_name(syscalls[i].families))),
                         sql_integer(syscalls[i].returns_bytes));

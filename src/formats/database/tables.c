@@ -1,6 +1,6 @@
 #include "formats/database/tables.h"
 
-#include "model/ip_frame.h"
+#include "model/location.h"
 #include "util/number.h"
 #include "util/utf8.h"
 
@@ -131,9 +131,9 @@ static struct sql_value refer_to_frame(struct tables *tables, frame_id id)
     return sql_integer(id);
 }
 
-static struct sql_value refer_to_place(struct tables *tables, frame_id id)
+static struct sql_value refer_to_location(struct tables *tables, frame_id id)
 {
-    return id == NO_PLACE ? (struct sql_value){0} : refer_to_frame(tables, id);
+    return id == NO_LOCATION ? (struct sql_value){0} : refer_to_frame(tables, id);
 }
 
 static struct sql_value refer_to_branches(struct tables *tables, struct slice bytes)
@@ -143,8 +143,9 @@ static struct sql_value refer_to_branches(struct tables *tables, struct slice by
         const struct branch *branch = &stack.branches[i];
         INSERT(tables, INSERT_BRANCH, sql_integer(stack.id), sql_integer((int64_t)i),
                sql_integer((int64_t)branch->from), sql_integer((int64_t)branch->to),
-               sql_integer((int64_t)branch->flags), refer_to_place(tables, branch->from_place),
-               refer_to_place(tables, branch->to_place));
+               sql_integer((int64_t)branch->flags),
+               refer_to_location(tables, branch->from_location),
+               refer_to_location(tables, branch->to_location));
     }
     return sql_integer_if(stack.id, stack.id);
 }
@@ -221,7 +222,7 @@ void tables_add_row(struct tables *tables, const struct row *row)
     set_column(sample, COLUMN_FILE, refer_to_name(tables, row_file(row)));
     set_column_if(sample, COLUMN_IP, state->has_ip, (int64_t)state->ip);
     set_column_if(sample, COLUMN_MODE, state->mode != CPU_MODE_UNKNOWN, state->mode);
-    set_column(sample, COLUMN_PLACE, refer_to_place(tables, state->place));
+    set_column(sample, COLUMN_PLACE, refer_to_location(tables, state->location));
     if (state->branches.size)
         set_column(sample, COLUMN_BRANCH_STACK, refer_to_branches(tables, state->branches));
     if (row->call)

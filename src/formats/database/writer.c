@@ -131,7 +131,7 @@ void database_writer_publish(struct database_writer *writer)
     database_writer_commit(writer);
 }
 
-/* As after `git clean`, which takes the recording for litter. */
+/* For a recording that was removed while it was written, as by `git clean`. */
 static bool put_back(const struct database_writer *writer, struct error *error)
 {
     struct destination out;

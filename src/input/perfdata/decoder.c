@@ -40,7 +40,7 @@ static bool contradicts(const struct tracepoint *tracepoint, struct slice raw)
 }
 
 static void bind_event(struct decoder *decoder, struct recorded_event *recorded,
-                       const struct sample *sample)
+                       const struct sample_record *sample)
 {
     if (recorded->attr.type == PERF_TYPE_TRACEPOINT)
         recorded->tracepoint = tracepoints_find(&decoder->tracepoints, recorded->attr.config);
@@ -64,7 +64,8 @@ static struct stack_context context_of(struct decoder *decoder, const struct add
 }
 
 static struct sample_stack find_stack(struct decoder *decoder, const struct address_space *space,
-                                      const struct perf_event_attr *attr, struct sample *sample)
+                                      const struct perf_event_attr *attr,
+                                      struct sample_record *sample)
 {
     struct stack_context context = context_of(decoder, space);
     struct sample_stack stack = stack_of_sample(&context, attr, sample);
@@ -77,7 +78,7 @@ static struct sample_stack find_stack(struct decoder *decoder, const struct addr
 
 /* `layout` is that of the record, which in a group is the leader's. */
 static void deliver_sample(struct decoder *decoder, struct recorded_event *recorded,
-                           const struct perf_event_attr *layout, struct sample *sample)
+                           const struct perf_event_attr *layout, struct sample_record *sample)
 {
     if (!recorded->type)
         bind_event(decoder, recorded, sample);
@@ -108,7 +109,7 @@ static void deliver_sample(struct decoder *decoder, struct recorded_event *recor
 
 /* A sample with counter values stands for each counter that has advanced, by as much as it has. */
 static void deliver_counters(struct decoder *decoder, const struct perf_event_attr *layout,
-                             struct sample *sample)
+                             struct sample_record *sample)
 {
     for (struct byte_cursor in = bytes_of(sample->counters); in.rest.size;) {
         struct slice counter = bytes_take(&in, sample->counter_size);
@@ -127,7 +128,7 @@ static void deliver_counters(struct decoder *decoder, const struct perf_event_at
 static const char *take_sample(struct decoder *decoder, const struct record *record)
 {
     struct recorded_event *recorded = event_of_record(&decoder->events, record);
-    struct sample sample;
+    struct sample_record sample;
     if (!recorded)
         return "a sample belongs to no recorded event";
     if (!sample_parse(&recorded->attr, record, &sample))
@@ -145,7 +146,7 @@ static bool take_deferred_chain(struct decoder *decoder, const struct record *re
 {
     struct byte_cursor in = bytes_of(record->body);
     uint64_t cookie = bytes_u64(&in);
-    struct sample sample = {.mode = PERF_RECORD_MISC_USER};
+    struct sample_record sample = {.mode = PERF_RECORD_MISC_USER};
     sample.chain = bytes_take_array(&in, bytes_u64(&in), sizeof(uint64_t));
     struct thread_ids ids = thread_of_record(&decoder->events, record);
     struct thread_view thread = machine_thread(&decoder->machine, ids.pid, ids.tid);

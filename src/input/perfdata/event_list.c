@@ -17,17 +17,17 @@ void event_list_deinit(struct event_list *list)
     arena_deinit(&list->names);
 }
 
-static struct field_place place_of(uint64_t sample_type, uint64_t field, uint64_t before,
-                                   uint64_t after_in_trailer)
+static struct field_position position_of(uint64_t sample_type, uint64_t field, uint64_t before,
+                                         uint64_t after_in_trailer)
 {
-    return (struct field_place){
+    return (struct field_position){
         .is_present = sample_type & field,
         .from_start = (uint8_t)(count_bits(sample_type & before) * sizeof(uint64_t)),
         .from_end = (uint8_t)((count_bits(sample_type & after_in_trailer) + 1) * sizeof(uint64_t)),
     };
 }
 
-static void find_places(struct recorded_event *event)
+static void find_positions(struct recorded_event *event)
 {
     const uint64_t before_thread = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP;
     const uint64_t before_time = before_thread | PERF_SAMPLE_TID;
@@ -36,16 +36,17 @@ static void find_places(struct recorded_event *event)
     const uint64_t after_time = after_id | PERF_SAMPLE_ID;
 
     uint64_t type = event->attr.sample_type;
-    event->id = type & PERF_SAMPLE_IDENTIFIER ? place_of(type, PERF_SAMPLE_IDENTIFIER, 0, 0)
-                                              : place_of(type, PERF_SAMPLE_ID, before_id, after_id);
+    event->id = type & PERF_SAMPLE_IDENTIFIER
+                    ? position_of(type, PERF_SAMPLE_IDENTIFIER, 0, 0)
+                    : position_of(type, PERF_SAMPLE_ID, before_id, after_id);
     /* Without trailers, mappings have no time, and only the order of the file can be trusted. */
     if (event->attr.sample_id_all) {
-        event->time = place_of(type, PERF_SAMPLE_TIME, before_time, after_time);
+        event->time = position_of(type, PERF_SAMPLE_TIME, before_time, after_time);
         event->cpu =
-            place_of(type, PERF_SAMPLE_CPU, before_id | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID,
-                     PERF_SAMPLE_IDENTIFIER);
+            position_of(type, PERF_SAMPLE_CPU, before_id | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID,
+                        PERF_SAMPLE_IDENTIFIER);
         event->thread =
-            place_of(type, PERF_SAMPLE_TID, before_thread, after_time | PERF_SAMPLE_TIME);
+            position_of(type, PERF_SAMPLE_TID, before_thread, after_time | PERF_SAMPLE_TIME);
     }
 }
 
@@ -56,7 +57,7 @@ void event_list_add(struct event_list *list, struct slice attr, struct slice ids
     *event = (struct recorded_event){.name = SLICE("")};
     attr = slice_first(attr, sizeof event->attr);
     memcpy(&event->attr, attr.data, attr.size);
-    find_places(event);
+    find_positions(event);
     memset(list->recent_ids, 0, sizeof list->recent_ids);
 
     for (struct byte_cursor in = bytes_of(ids); in.rest.size >= sizeof(uint64_t);)
@@ -74,10 +75,10 @@ struct event_instance *event_list_instance(const struct event_list *list, uint64
     return table_get(&list->instances, KEY_OF(id));
 }
 
-static inline uint64_t word_at(const struct record *record, struct field_place place)
+static inline uint64_t word_at(const struct record *record, struct field_position position)
 {
-    uint64_t offset =
-        record->type == PERF_RECORD_SAMPLE ? place.from_start : record->body.size - place.from_end;
+    uint64_t offset = record->type == PERF_RECORD_SAMPLE ? position.from_start
+                                                         : record->body.size - position.from_end;
     struct byte_cursor in = bytes_at(record->body, offset, sizeof(uint64_t));
     return bytes_u64(&in);
 }

@@ -7,7 +7,7 @@
 #include "util/buffer.h"
 
 /* Where a record has a field: in a sample from its start, in other records from their end. */
-struct field_place {
+struct field_position {
     bool is_present;
     uint8_t from_start;
     uint8_t from_end;
@@ -17,7 +17,7 @@ struct recorded_event {
     struct perf_event_attr attr; /* What an older perf did not write is 0. */
     struct slice name;           /* Empty if the recording does not give it. */
 
-    struct field_place id, time, thread, cpu;
+    struct field_position id, time, thread, cpu;
 
     /* Set when its first sample is decoded. */
     const struct event_type *type;

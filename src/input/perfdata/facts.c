@@ -23,7 +23,7 @@ void describe_feature(const struct event_sink *sink, uint64_t feature, struct sl
     struct byte_cursor in = bytes_of(contents);
     struct buffer value = {0};
     if (feature == FEATURE_CPU_COUNTS) {
-        bytes_u32(&in); /* Those that are offline too. */
+        bytes_u32(&in); /* This count includes offline processors. */
         buffer_add_decimal(&value, bytes_u32(&in));
     } else if (feature == FEATURE_MEMORY) {
         buffer_add_decimal(&value, bytes_u64(&in));

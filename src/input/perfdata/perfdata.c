@@ -16,7 +16,7 @@ enum {
     MAX_EVENTS = 1 << 16,
 };
 
-struct section {
+struct file_section {
     uint64_t offset;
     uint64_t size;
 };
@@ -25,9 +25,9 @@ struct file_header {
     uint64_t magic;
     uint64_t size;
     uint64_t attr_entry_size; /* An attr, then the section of its ids. */
-    struct section attrs;
-    struct section data;
-    struct section unused;
+    struct file_section attrs;
+    struct file_section data;
+    struct file_section unused;
     uint64_t features[FEATURE_LIMIT / 64];
 };
 
@@ -46,7 +46,7 @@ static bool fail_at(const struct perfdata *perfdata, uint64_t offset, const char
 
 static struct byte_cursor take_section(struct byte_cursor *in, struct slice file)
 {
-    struct section section;
+    struct file_section section;
     bytes_copy(in, &section, sizeof section);
     struct byte_cursor contents = bytes_at(file, section.offset, section.size);
     contents.overrun |= in->overrun;
@@ -58,12 +58,12 @@ static bool read_attrs(struct perfdata *perfdata, struct slice file,
 {
     struct byte_cursor in = bytes_at(file, header->attrs.offset, header->attrs.size);
     uint64_t entry_size = header->attr_entry_size;
-    bool ok = in.rest.size && entry_size >= PERF_ATTR_SIZE_VER0 + sizeof(struct section) &&
+    bool ok = in.rest.size && entry_size >= PERF_ATTR_SIZE_VER0 + sizeof(struct file_section) &&
               in.rest.size / entry_size <= MAX_EVENTS;
     /* Each id is listed once, so together they cannot be larger than the file. */
     uint64_t id_bytes = 0;
     while (ok && in.rest.size) {
-        struct slice attr = bytes_take(&in, entry_size - sizeof(struct section));
+        struct slice attr = bytes_take(&in, entry_size - sizeof(struct file_section));
         struct byte_cursor ids = take_section(&in, file);
         id_bytes += ids.rest.size;
         ok = !ids.overrun && id_bytes <= file.size;

@@ -8,7 +8,7 @@ static inline uint64_t word_if(struct byte_cursor *in, uint64_t is_present, uint
     return is_present ? bytes_u64(in) : otherwise;
 }
 
-static void parse_counters(struct byte_cursor *in, uint64_t format, struct sample *sample)
+static void parse_counters(struct byte_cursor *in, uint64_t format, struct sample_record *sample)
 {
     const size_t word = sizeof(uint64_t);
     size_t times = (format & PERF_FORMAT_TOTAL_TIME_ENABLED ? word : 0) +
@@ -29,7 +29,8 @@ static void parse_counters(struct byte_cursor *in, uint64_t format, struct sampl
         sample->counters.size = 0;
 }
 
-static void parse_branches(struct byte_cursor *in, uint64_t branch_type, struct sample *sample)
+static void parse_branches(struct byte_cursor *in, uint64_t branch_type,
+                           struct sample_record *sample)
 {
     uint64_t count = bytes_u64(in);
     word_if(in, branch_type & BRANCH_HARDWARE_INDEX, 0);
@@ -39,7 +40,7 @@ static void parse_branches(struct byte_cursor *in, uint64_t branch_type, struct 
 }
 
 static void parse_dump(struct byte_cursor *in, const struct perf_event_attr *attr,
-                       struct sample *sample)
+                       struct sample_record *sample)
 {
     struct stack_dump *dump = &sample->dump;
     uint64_t abi =
@@ -62,7 +63,7 @@ static void parse_dump(struct byte_cursor *in, const struct perf_event_attr *att
 }
 
 bool sample_parse(const struct perf_event_attr *attr, const struct record *record,
-                  struct sample *sample)
+                  struct sample_record *sample)
 {
     uint64_t type = attr->sample_type;
     struct byte_cursor in = bytes_of(record->body);

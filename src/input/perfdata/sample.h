@@ -12,7 +12,7 @@ struct recorded_branch {
     uint64_t flags;
 };
 
-struct sample {
+struct sample_record {
     uint64_t ip;
     uint64_t time; /* Or UNKNOWN_TIME. */
     uint64_t period;
@@ -34,6 +34,6 @@ struct sample {
 
 /* False if the record is too short for its layout. */
 bool sample_parse(const struct perf_event_attr *attr, const struct record *record,
-                  struct sample *sample);
+                  struct sample_record *sample);
 
 #endif

@@ -1,6 +1,6 @@
 #include "input/perfdata/sample_stack.h"
 
-#include "model/ip_frame.h"
+#include "model/location.h"
 
 enum {
     DEFAULT_CHAIN_LIMIT = 127
@@ -30,7 +30,7 @@ static void add_address(struct stack_walk *walk, int mode, uint64_t address, boo
     walk->depth++;
 }
 
-static void add_chain(struct stack_walk *walk, const struct sample *sample, bool skips_user)
+static void add_chain(struct stack_walk *walk, const struct sample_record *sample, bool skips_user)
 {
     int mode = sample->mode;
     bool is_first = true;
@@ -51,7 +51,7 @@ static void add_chain(struct stack_walk *walk, const struct sample *sample, bool
 }
 
 /* With --call-graph lbr, the branches are the calls that have not returned. */
-static void add_open_calls(struct stack_walk *walk, const struct sample *sample)
+static void add_open_calls(struct stack_walk *walk, const struct sample_record *sample)
 {
     struct recorded_branch branch;
     for (struct byte_cursor in = bytes_of(sample->branches); in.rest.size;) {
@@ -65,7 +65,8 @@ static void add_open_calls(struct stack_walk *walk, const struct sample *sample)
 }
 
 struct sample_stack stack_of_sample(const struct stack_context *context,
-                                    const struct perf_event_attr *attr, struct sample *sample)
+                                    const struct perf_event_attr *attr,
+                                    struct sample_record *sample)
 {
     struct stack_walk walk = {context, call_tree_start(context->tree), 0, 0};
     bool has_dump = sample->register_abi != PERF_SAMPLE_REGS_ABI_NONE;
@@ -104,38 +105,40 @@ static enum cpu_mode cpu_mode_of(uint16_t misc_mode)
     return modes[misc_mode];
 }
 
-static frame_id place_at(const struct stack_context *context, int mode, uint64_t address)
+static frame_id location_at(const struct stack_context *context, int mode, uint64_t address)
 {
     struct call_tree *tree = context->tree;
     path_id path =
         call_tree_extend(tree, call_tree_start(tree), space_of_mode(context, mode), address, false);
-    return place_of_stack(tree->binaries->store, call_tree_stack(tree, path, false));
+    return location_of_stack(tree->binaries->store, call_tree_stack(tree, path, false));
 }
 
 /* A branch may cross between the kernel and the program, whichever of them was sampled. */
-static frame_id place_of_branch_end(const struct stack_context *context, int mode, uint64_t address)
+static frame_id location_of_branch_end(const struct stack_context *context, int mode,
+                                       uint64_t address)
 {
     if (mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_USER)
         mode = address_space_find(context->user, address) ? PERF_RECORD_MISC_USER
                                                           : PERF_RECORD_MISC_KERNEL;
-    return address ? place_at(context, mode, address) : NO_PLACE;
+    return address ? location_at(context, mode, address) : NO_LOCATION;
 }
 
 struct cpu_state state_of_sample(const struct stack_context *context,
-                                 const struct perf_event_attr *attr, const struct sample *sample,
-                                 struct buffer *branches)
+                                 const struct perf_event_attr *attr,
+                                 const struct sample_record *sample, struct buffer *branches)
 {
     branches->size = 0;
     for (struct byte_cursor in = bytes_of(sample->branches); in.rest.size;) {
         struct recorded_branch recorded;
         bytes_copy(&in, &recorded, sizeof recorded);
-        struct branch branch = {recorded.from, recorded.to, recorded.flags, NO_PLACE, NO_PLACE};
-        branch.from_place = place_of_branch_end(context, sample->mode, branch.from);
-        branch.to_place = place_of_branch_end(context, sample->mode, branch.to);
+        struct branch branch = {recorded.from, recorded.to, recorded.flags, NO_LOCATION,
+                                NO_LOCATION};
+        branch.from_location = location_of_branch_end(context, sample->mode, branch.from);
+        branch.to_location = location_of_branch_end(context, sample->mode, branch.to);
         buffer_add(branches, KEY_OF(branch));
     }
     bool has_ip = attr->sample_type & PERF_SAMPLE_IP;
     return (struct cpu_state){sample->ip, has_ip, cpu_mode_of(sample->mode),
-                              has_ip ? place_at(context, sample->mode, sample->ip) : NO_PLACE,
+                              has_ip ? location_at(context, sample->mode, sample->ip) : NO_LOCATION,
                               buffer_slice(branches)};
 }

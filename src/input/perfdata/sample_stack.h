@@ -20,11 +20,12 @@ struct sample_stack {
 };
 
 struct sample_stack stack_of_sample(const struct stack_context *context,
-                                    const struct perf_event_attr *attr, struct sample *sample);
+                                    const struct perf_event_attr *attr,
+                                    struct sample_record *sample);
 
-/* Its ip and its branches, with their places. The result borrows `branches`. */
+/* Its ip and its branches, with their locations. The result borrows `branches`. */
 struct cpu_state state_of_sample(const struct stack_context *context,
-                                 const struct perf_event_attr *attr, const struct sample *sample,
-                                 struct buffer *branches);
+                                 const struct perf_event_attr *attr,
+                                 const struct sample_record *sample, struct buffer *branches);
 
 #endif

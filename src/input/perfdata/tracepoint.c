@@ -192,11 +192,11 @@ static bool read_contents(struct slice raw, const struct field_layout *layout,
     uint64_t offset = layout->offset;
     uint64_t size = layout->size;
     if (layout->storage != STORED_IN_PLACE) {
-        uint64_t place;
-        if (!read_number(raw, offset, layout->size, false, &place))
+        uint64_t data_loc;
+        if (!read_number(raw, offset, layout->size, false, &data_loc))
             return false;
-        offset = (place & UINT16_MAX) + (layout->storage == STORED_AFTER ? offset + size : 0);
-        size = place >> 16;
+        offset = (data_loc & UINT16_MAX) + (layout->storage == STORED_AFTER ? offset + size : 0);
+        size = data_loc >> 16;
     }
     struct byte_cursor in = bytes_at(raw, offset, size);
     *contents = in.rest;

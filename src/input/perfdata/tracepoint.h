@@ -13,7 +13,7 @@ enum field_kind {
 enum field_storage {
     STORED_IN_PLACE,
     STORED_ELSEWHERE, /* The field holds the size and offset of its contents. */
-    STORED_AFTER,     /* The same, with the offset counted from the field's end. */
+    STORED_AFTER,     /* As STORED_ELSEWHERE, with the offset counted from the field's end. */
 };
 
 struct field_layout {

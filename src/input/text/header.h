@@ -26,7 +26,7 @@ struct header {
     enum header_kind kind;
     struct slice comm;      /* Without blanks around it. */
     struct slice event;     /* Without its final colon; empty if it was not printed. */
-    struct slice time_text; /* Likewise. */
+    struct slice time_text; /* Empty if the time was not printed. */
     struct slice payload;   /* The rest of the line, with its blanks. */
     uint64_t time;
     uint64_t period;

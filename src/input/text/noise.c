@@ -49,15 +49,15 @@ static const struct warning warnings[] = {
     {"no symbols found in *, maybe install a debug package?", NOTHING_FOLLOWS, REPORTS_NOTHING},
 };
 
-/* For each byte value, bit N is set if a pattern has it in place N. */
-static uint8_t opening_places[256];
-static pthread_once_t opening_places_once = PTHREAD_ONCE_INIT;
+/* For each byte value, bit N is set if a pattern has it in position N. */
+static uint8_t opening_positions[256];
+static pthread_once_t opening_positions_once = PTHREAD_ONCE_INIT;
 
-static void find_opening_places(void)
+static void find_opening_positions(void)
 {
     for (size_t i = 0; i < COUNT_OF(warnings); i++)
-        for (size_t place = 0; place < OPENING_SIZE; place++)
-            opening_places[(uint8_t)warnings[i].pattern[place]] |= (uint8_t)(1U << place);
+        for (size_t position = 0; position < OPENING_SIZE; position++)
+            opening_positions[(uint8_t)warnings[i].pattern[position]] |= (uint8_t)(1U << position);
 }
 
 /* Numbers come back in billionths. */
@@ -78,24 +78,24 @@ static bool matches(const char *pattern, struct slice text, uint64_t *last_numbe
     return text.size == 0;
 }
 
-struct sighting {
+struct warning_match {
     const struct warning *warning;
     const char *start;
     uint64_t number;
 };
 
-static bool find_warning(struct slice line, struct sighting *sighting)
+static bool find_warning(struct slice line, struct warning_match *sighting)
 {
     line = slice_trim_end(line);
     /* No pattern ends in a parenthesis, as frames do, and those that end in '*' have a colon. */
     if (slice_ends(line, ")") && !slice_find_char(line, ':'))
         return false;
 
-    pthread_once(&opening_places_once, find_opening_places);
+    pthread_once(&opening_positions_once, find_opening_positions);
     /* Bit N says that the last N + 1 bytes could open a pattern. That rules out nearly all. */
     unsigned openings = 0;
     for (size_t end = 0; end < line.size; end++) {
-        openings = (openings << 1 | 1) & opening_places[(uint8_t)line.data[end]];
+        openings = (openings << 1 | 1) & opening_positions[(uint8_t)line.data[end]];
         if (!(openings >> (OPENING_SIZE - 1)))
             continue;
         size_t at = end + 1 - OPENING_SIZE;
@@ -118,17 +118,17 @@ static bool find_warning(struct slice line, struct sighting *sighting)
 
 bool holds_warning(struct slice text)
 {
-    struct sighting sighting;
+    struct warning_match sighting;
     return find_warning(text, &sighting);
 }
 
-static bool starts_with_warning(struct slice line, struct sighting *sighting)
+static bool starts_with_warning(struct slice line, struct warning_match *sighting)
 {
     return find_warning(line, sighting) && sighting->start == line.data;
 }
 
 /* The cursor stands after the warning's first line. */
-static void pass_warning(struct text_cursor *cursor, const struct sighting *sighting)
+static void pass_warning(struct text_cursor *cursor, const struct warning_match *sighting)
 {
     struct reported_loss *loss = &cursor->loss;
     double percent = (double)sighting->number / (double)NANOSECONDS_PER_SECOND;
@@ -141,7 +141,7 @@ static void pass_warning(struct text_cursor *cursor, const struct sighting *sigh
     if (sequel == NOTHING_FOLLOWS)
         return;
     struct slice next = cursor_peek_line(*cursor);
-    struct sighting known;
+    struct warning_match known;
     if (sequel == BLANK_FOLLOWS ? slice_trim(next).size == 0
                                 : !starts_with_warning(next, &known) && !is_certain_header(next))
         cursor_take_line(cursor);
@@ -151,7 +151,7 @@ struct slice take_line_without_warnings(struct text_cursor *cursor, struct arena
 {
     struct slice line = cursor_take_line(cursor);
     struct buffer joined = {0};
-    struct sighting sighting = {0};
+    struct warning_match sighting = {0};
     while (line.size <= MAX_LINE_SIZE && find_warning(line, &sighting)) {
         buffer_add(&joined, slice_between(line.data, sighting.start));
         pass_warning(cursor, &sighting);
@@ -168,7 +168,7 @@ struct slice take_line_without_warnings(struct text_cursor *cursor, struct arena
 bool pass_warnings_within(struct text_cursor *cursor, size_t size, size_t *before)
 {
     const char *start = cursor->at;
-    struct sighting sighting = {0};
+    struct warning_match sighting = {0};
     do {
         if ((size_t)(cursor->at - start) > size || cursor_at_end(cursor))
             return false;

@@ -33,7 +33,7 @@ void text_parser_deinit(struct text_parser *parser)
 }
 
 /* A sample being read. The cursor stands after its first line. */
-struct sample {
+struct sample_lines {
     const char *start;
     struct slice line;
     struct known_header known;
@@ -64,7 +64,7 @@ static bool parse_confirmed_header(struct slice line, const struct text_cursor *
 }
 
 static bool read_header(struct text_parser *parser, const struct text_cursor *cursor,
-                        struct sample *sample)
+                        struct sample_lines *sample)
 {
     struct known_header *known = &sample->known;
     struct header *header = &known->header;
@@ -93,7 +93,7 @@ static bool read_header(struct text_parser *parser, const struct text_cursor *cu
 
 /* Moves the cursor past a raw buffer, if there is one. Returns the rest of its last line. */
 static struct slice pass_raw_value(struct text_parser *parser, struct text_cursor *cursor,
-                                   const struct sample *sample, struct slice *fields)
+                                   const struct sample_lines *sample, struct slice *fields)
 {
     const char *mark = slice_find(*fields, "_val=");
     const char *name = mark ? slice_find_last_char(slice_between(fields->data, mark), ' ') : NULL;
@@ -149,7 +149,7 @@ static bool has_needed_args(const struct event *event, struct syscall_event role
            (role.phase == SYSCALL_ENTRY ? syscall_needed_args(role.syscall) : 1);
 }
 
-static void add_sample(struct text_parser *parser, const struct sample *sample,
+static void add_sample(struct text_parser *parser, const struct sample_lines *sample,
                        const struct event *event, uint32_t stack)
 {
     bool is_deferred = sample->known.header.kind == HEADER_DEFERRED_STACK;
@@ -163,7 +163,7 @@ static void add_sample(struct text_parser *parser, const struct sample *sample,
 }
 
 static void read_sample(struct text_parser *parser, struct text_cursor *cursor,
-                        const struct sample *sample)
+                        const struct sample_lines *sample)
 {
     const struct header *header = &sample->known.header;
     struct syscall_event role =
@@ -212,7 +212,7 @@ static void read_sample(struct text_parser *parser, struct text_cursor *cursor,
 }
 
 static void read_record_body(struct text_parser *parser, struct text_cursor *cursor,
-                             const struct sample *sample)
+                             const struct sample_lines *sample)
 {
     if (sample->known.header.kind == HEADER_SIDE_BAND)
         read_side_band(&parser->batch, cursor, sample->known.header.payload);
@@ -221,7 +221,8 @@ static void read_record_body(struct text_parser *parser, struct text_cursor *cur
 }
 
 /* Whether the thread's next sample has the short name alone, with no line before it. */
-static bool thread_goes_on_without(const struct text_cursor *cursor, const struct sample *sample)
+static bool thread_goes_on_without(const struct text_cursor *cursor,
+                                   const struct sample_lines *sample)
 {
     const struct header *header = &sample->known.header;
     struct slice ahead = cursor_peek(cursor, SAME_THREAD_SEARCH);
@@ -241,14 +242,14 @@ static bool thread_goes_on_without(const struct text_cursor *cursor, const struc
  * same, so the thread's other samples decide: the next one here, and the earlier ones on delivery.
  */
 static bool read_split_comm(struct text_parser *parser, struct text_cursor *cursor,
-                            struct sample *sample)
+                            struct sample_lines *sample)
 {
     struct text_cursor ahead = *cursor;
     const char *name = slice_trim_start(sample->line).data;
     if (name < sample->start || name >= cursor->at)
         return false;
 
-    struct sample rest = *sample;
+    struct sample_lines rest = *sample;
     do {
         if (ahead.at - name > MAX_COMM_SIZE || cursor_at_end(&ahead))
             return false;
@@ -271,7 +272,7 @@ static bool read_split_comm(struct text_parser *parser, struct text_cursor *curs
 }
 
 static void read_other_line(struct text_parser *parser, struct text_cursor *cursor,
-                            struct sample *sample)
+                            struct sample_lines *sample)
 {
     struct slice line = sample->line;
     if (slice_trim(line).size == 0 || is_sample_extra(line))
@@ -290,7 +291,7 @@ static void read_other_line(struct text_parser *parser, struct text_cursor *curs
 /* Returns how many lines the record has. */
 static size_t read_record(struct text_parser *parser, struct text_cursor *cursor)
 {
-    struct sample sample;
+    struct sample_lines sample;
     sample.start = cursor->at;
     sample.comm_start_lines = (struct slice){cursor->at, 0};
     sample.comm_end = 0;

@@ -34,7 +34,7 @@ struct pipeline {
     struct delivery delivery;
 };
 
-struct worker {
+struct parser_thread {
     struct pipeline *pipeline;
     struct parsed_chunk parsed;
     pthread_t thread;
@@ -88,7 +88,7 @@ static void end_turn(struct pipeline *pipeline)
 }
 
 /* Returns false when the input has ended. */
-static bool process_chunk(struct worker *worker)
+static bool process_chunk(struct parser_thread *worker)
 {
     struct parsed_chunk *parsed = &worker->parsed;
     struct chunk *chunk = &parsed->chunk;
@@ -113,7 +113,7 @@ static void *process_chunks(void *worker)
 
 static void run_workers(struct pipeline *pipeline, unsigned count)
 {
-    struct worker *workers = must_calloc(count, sizeof *workers);
+    struct parser_thread *workers = must_calloc(count, sizeof *workers);
     for (unsigned i = 0; i < count; i++) {
         workers[i].pipeline = pipeline;
         text_parser_init(&workers[i].parsed.parser);

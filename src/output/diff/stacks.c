@@ -33,7 +33,7 @@ void write_diff_folded(const struct diff_output *output)
     for (uint32_t id = 0; id < pairs->all.count; id++) {
         const struct pair_key *key = pair_key_at(pairs, id);
         const struct both *sums = &pair_at(pairs, id)->sums;
-        if (key->is_echo || !(sums->of[BASE][weight] || sums->of[NEW][weight]))
+        if (key->is_second_half || !(sums->of[BASE][weight] || sums->of[NEW][weight]))
             continue;
         line.size = 0;
         add_folded_comm(&line, store_string(&pairs->store, key->comm));
@@ -105,7 +105,7 @@ static void draw(const struct diff_output *output, bool is_page)
     differences->timeline = &timeline;
     profile_init(&differences->profile, 0);
     for (uint32_t id = 0; id < pairs->all.count; id++)
-        if (!pair_key_at(pairs, id)->is_echo)
+        if (!pair_key_at(pairs, id)->is_second_half)
             split_pair(differences, pair_key_at(pairs, id), &pair_at(pairs, id)->sums, weights);
 
     struct flame flame;

@@ -61,7 +61,7 @@ static void add_box(struct layout_job *job, struct box box)
     struct boxes *boxes = &job->boxes;
     if (box.level && (double)box.weight < job->least_weight) {
         struct box *last = &boxes->all[boxes->count - 1];
-        if (last->name == NAME_OF_RABBLE && last->level == box.level &&
+        if (last->name == NAME_OF_NARROW_FRAMES && last->level == box.level &&
             last->end_row == box.first_row) {
             last->weight = saturating_add(last->weight, box.weight);
             last->grown = saturating_add(last->grown, box.grown);
@@ -69,7 +69,7 @@ static void add_box(struct layout_job *job, struct box box)
             last->end_row = box.end_row;
             return;
         }
-        box.name = NAME_OF_RABBLE;
+        box.name = NAME_OF_NARROW_FRAMES;
     }
     RESERVE(boxes->all, boxes->capacity, boxes->count + 1);
     boxes->all[boxes->count++] = box;
@@ -112,7 +112,8 @@ struct boxes lay_out_boxes(const struct flame *flame, double least_share, uint32
     add_box(&job, root);
 
     for (size_t i = 0; i < job.boxes.count; i++)
-        if (job.boxes.all[i].name != NAME_OF_RABBLE && job.boxes.all[i].level + 1 < most_levels)
+        if (job.boxes.all[i].name != NAME_OF_NARROW_FRAMES &&
+            job.boxes.all[i].level + 1 < most_levels)
             add_children(&job, job.boxes.all[i]);
     free(job.rows);
     return job.boxes;

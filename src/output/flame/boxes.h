@@ -6,7 +6,8 @@
 
 /* In place of an index into the names. */
 #define NAME_OF_ROOT UINT32_MAX
-#define NAME_OF_RABBLE (UINT32_MAX - 1) /* A run of frames that are each too narrow to draw. */
+#define NAME_OF_NARROW_FRAMES \
+    (UINT32_MAX - 1) /* A run of frames that are each too narrow to draw. */
 
 struct box {
     uint32_t name;

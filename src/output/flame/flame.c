@@ -10,7 +10,7 @@ struct named_frame {
     size_t count;
 };
 
-struct builder {
+struct flame_builder {
     struct flame *flame;
     struct frame_namer namer;
     struct frame_namer
@@ -23,7 +23,7 @@ struct builder {
 };
 
 /* The kind comes last in the key, so that keys sort by their text. */
-static uint32_t find_name(struct builder *builder, struct slice text, enum name_kind kind)
+static uint32_t find_name(struct flame_builder *builder, struct slice text, enum name_kind kind)
 {
     buffer_set(&builder->key, text);
     buffer_add_char(&builder->key, (char)kind);
@@ -39,7 +39,7 @@ static enum name_kind kind_of(const struct store *store, const struct frame *fra
                                                                    : NAME_OF_LIBRARY;
 }
 
-static struct named_frame name_frame(struct builder *builder, frame_id id)
+static struct named_frame name_frame(struct flame_builder *builder, frame_id id)
 {
     struct named_frame *named = &builder->frames[id];
     if (named->names)
@@ -57,7 +57,7 @@ static struct named_frame name_frame(struct builder *builder, frame_id id)
     return *named;
 }
 
-static uint32_t find_stack(struct builder *builder, stack_id id)
+static uint32_t find_stack(struct flame_builder *builder, stack_id id)
 {
     if (!builder->stacks[id]) {
         struct stack stack = shown_frames(&builder->namer, id);
@@ -90,7 +90,7 @@ static enum hue hue_of(const struct profile_row *row)
     return row->is_call ? by_family[syscalls[row->syscall].families] : HUE_OF_OTHERS;
 }
 
-static uint32_t find_group(struct builder *builder, string_id name, const char *if_empty)
+static uint32_t find_group(struct flame_builder *builder, string_id name, const char *if_empty)
 {
     return find_name(builder,
                      name == EMPTY_STRING ? slice_of(if_empty)
@@ -127,7 +127,7 @@ static void name_rows(struct flame *flame, struct naming naming)
 {
     const struct store *store = flame->collector->store;
     const struct profile *profile = &flame->collector->profile;
-    struct builder builder = {
+    struct flame_builder builder = {
         .flame = flame,
         .frames = must_calloc(store->frames.count, sizeof *builder.frames),
         .stacks = must_calloc(store->stacks.count, sizeof *builder.stacks),
@@ -216,13 +216,14 @@ void flame_deinit(struct flame *flame)
 const char *flame_weight_label(const struct flame *flame, enum weight weight)
 {
     const struct collector *collector = flame->collector;
-    bool is_folded = collector->stand_in && collector->stand_in->is_folded;
+    bool is_folded = collector->fallback_event && collector->fallback_event->is_folded;
     if (weight == WEIGHT_CALLS && collector->selected_samples && !is_folded)
         return "samples";
     if (weight == WEIGHT_PERIOD && (is_folded || flame->is_difference))
         return "weight";
-    if (weight == WEIGHT_PERIOD && collector->stand_in && collector->stand_in->name != EMPTY_STRING)
-        return store_string(collector->store, collector->stand_in->name).data;
+    if (weight == WEIGHT_PERIOD && collector->fallback_event &&
+        collector->fallback_event->name != EMPTY_STRING)
+        return store_string(collector->store, collector->fallback_event->name).data;
     if (weight == WEIGHT_PERIOD && collector->selection->event_count == 1)
         return collector->selection->events[0];
     return weight == WEIGHT_FAILED_OPENS ? "failed opens" : weight_names[weight];

@@ -62,7 +62,7 @@ static void write_amount(const struct flame *flame, uint64_t amount, FILE *file)
 
 static struct flame_name name_of(const struct flame *flame, const struct box *box)
 {
-    if (box->name == NAME_OF_ROOT || box->name == NAME_OF_RABBLE)
+    if (box->name == NAME_OF_ROOT || box->name == NAME_OF_NARROW_FRAMES)
         return (struct flame_name){
             box->name == NAME_OF_ROOT ? SLICE("all") : SLICE("[narrow frames]"), NAME_OF_GROUP};
     return flame->names[box->name];

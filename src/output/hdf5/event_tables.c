@@ -46,7 +46,7 @@ struct event_tables {
     struct table taken_names; /* Of tables; and after a table's number, of its columns. */
     struct table of_fields;   /* A table's number and a field's name -> its column, as a size_t */
     struct id_set stacks, frames;
-    struct frame_parter parter;
+    struct parts_cache cache;
     struct buffer name, key, text, scratch;
 };
 
@@ -101,7 +101,7 @@ static void put_name(struct event_tables *tables, size_t column, string_id name)
 static void add_frame(struct event_tables *tables, frame_id id)
 {
     const struct frame *frame = store_frame(tables->job->store, id);
-    struct frame_parts parts = parts_of_frame(&tables->parter, id);
+    struct frame_parts parts = parts_of_frame(&tables->cache, id);
     size_t column = INDEX;
     spool_begin_row(&tables->spool, tables->of_frames - 1);
     put_integer_if(tables, column++, true, id);
@@ -128,7 +128,7 @@ static void add_stack(struct event_tables *tables, stack_id id)
         tables->of_frames =
             add_table(tables, SLICE("frames"), frame_columns, COUNT_OF(frame_columns));
     }
-    struct stack stack = shown_frames(&tables->parter.namer, id);
+    struct stack stack = shown_frames(&tables->cache.namer, id);
     for (size_t depth = 0; depth < stack.depth; depth++) {
         if (id_set_add(&tables->frames, stack.frames[depth]))
             add_frame(tables, stack.frames[depth]);
@@ -274,7 +274,7 @@ static void destroy(struct row_writer *base)
     table_deinit(&tables->of_fields);
     id_set_deinit(&tables->stacks);
     id_set_deinit(&tables->frames);
-    frame_parter_deinit(&tables->parter);
+    parts_cache_deinit(&tables->cache);
     buffer_deinit(&tables->name);
     buffer_deinit(&tables->key);
     buffer_deinit(&tables->text);
@@ -289,7 +289,7 @@ struct row_writer *create_hdf5_writer(const struct row_job *job, struct error *e
                                     .job = job};
     table_init(&tables->taken_names, 0);
     table_init(&tables->of_fields, sizeof(size_t));
-    frame_parter_init(&tables->parter, job->store, job->naming);
+    parts_cache_init(&tables->cache, job->store, job->naming);
     take_name(tables, SIZE_MAX, SLICE("stacks"));
     take_name(tables, SIZE_MAX, SLICE("frames"));
 

@@ -23,7 +23,7 @@ static uint32_t child_of(struct nflx_tree *tree, uint32_t parent, string_id name
         return id;
 
     tree->text.size = 0;
-    add_valid_utf8(&tree->text, store_string(tree->parter.store, name));
+    add_valid_utf8(&tree->text, store_string(tree->cache.store, name));
     Nflx__Node *node = nflx_tree_node(tree, id);
     nflx__node__init(node);
     node->function_name = (char *)arena_copy(&tree->memory, buffer_slice(&tree->text)).data;
@@ -38,14 +38,14 @@ static uint32_t child_of(struct nflx_tree *tree, uint32_t parent, string_id name
 void nflx_tree_init(struct nflx_tree *tree, struct store *store, struct naming naming)
 {
     *tree = (struct nflx_tree){0};
-    frame_parter_init(&tree->parter, store, naming);
+    parts_cache_init(&tree->cache, store, naming);
     table_init(&tree->nodes, sizeof(Nflx__Node));
     child_of(tree, UINT32_MAX, store_add_string(store, SLICE("root")), LIBRARY_NONE);
 }
 
 void nflx_tree_deinit(struct nflx_tree *tree)
 {
-    frame_parter_deinit(&tree->parter);
+    parts_cache_deinit(&tree->cache);
     table_deinit(&tree->nodes);
     arena_deinit(&tree->memory);
     buffer_deinit(&tree->text);
@@ -67,8 +67,8 @@ static bool is_idle(const struct store *store, string_id comm, struct stack_leve
 
 uint32_t nflx_tree_add(struct nflx_tree *tree, string_id comm, stack_id id)
 {
-    struct store *store = tree->parter.store;
-    struct stack_levels stack = levels_of_stack(&tree->parter, id);
+    struct store *store = tree->cache.store;
+    struct stack_levels stack = levels_of_stack(&tree->cache, id);
     if (is_idle(store, comm, stack))
         return IDLE_NODE;
 

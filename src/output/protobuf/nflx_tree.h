@@ -10,7 +10,7 @@ enum {
 };
 
 struct nflx_tree {
-    struct frame_parter parter;
+    struct parts_cache cache;
     struct table nodes; /* A parent, a name and a kind -> Nflx__Node. Ids are the format's. */
     struct arena memory;
     struct buffer text;

@@ -18,7 +18,7 @@ struct sample_type {
 /* Each item is packed, as a profile of its own, when it is first needed. Ids count from 1. */
 struct pprof {
     struct store *store;
-    struct frame_parter parter;
+    struct parts_cache cache;
     struct buffer packed;
     struct buffer text;
     struct table strings, mappings, functions, locations;
@@ -94,7 +94,7 @@ static uint64_t function_id(struct pprof *pprof, struct slice name, string_id sy
 /* Innermost first, also within a Java frame. */
 static void add_lines(struct pprof *pprof, frame_id id, struct buffer *lines)
 {
-    struct frame_parts parts = parts_of_frame(&pprof->parter, id);
+    struct frame_parts parts = parts_of_frame(&pprof->cache, id);
     struct slice names = store_string(pprof->store, parts.function);
     Pprof__Line line = PPROF__LINE__INIT;
     for (const char *mark; (mark = slice_find_last_char(names, ';'));) {
@@ -134,7 +134,7 @@ static uint64_t location_id(struct pprof *pprof, struct stack frames)
 
 static size_t add_locations(struct pprof *pprof, stack_id id)
 {
-    struct stack stack = shown_frames(&pprof->parter.namer, id);
+    struct stack stack = shown_frames(&pprof->cache.namer, id);
     frame_id placeholder;
     if (stack.depth == 0) {
         placeholder = frame_of_shown_name(pprof->store, SLICE("[no stack]"), 0);
@@ -229,9 +229,9 @@ static int64_t add_call_types(struct pprof *pprof, const struct collector *colle
 static int64_t add_event_types(struct pprof *pprof, const struct collector *collector)
 {
     int64_t preferred = 0;
-    for (size_t i = 0; i < collector->census_size && collector->selected_samples; i++) {
-        const struct event_census *census = &collector->census[i];
-        if (!census->type || !(census->is_chosen || census->type == collector->stand_in))
+    for (size_t i = 0; i < collector->event_type_count && collector->selected_samples; i++) {
+        const struct event_count *census = &collector->census[i];
+        if (!census->type || !(census->is_chosen || census->type == collector->fallback_event))
             continue;
         if (!preferred && !census->type->is_folded)
             add_type(pprof, (struct sample_type){WEIGHT_CALLS, false, EMPTY_STRING},
@@ -267,7 +267,7 @@ void write_pprof(const struct collector *collector, struct naming naming, struct
                  struct destination *out)
 {
     struct pprof pprof = {.store = collector->store};
-    frame_parter_init(&pprof.parter, collector->store, naming);
+    parts_cache_init(&pprof.cache, collector->store, naming);
     struct table *tables[] = {&pprof.strings, &pprof.mappings, &pprof.functions, &pprof.locations};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_init(tables[i], 0);
@@ -290,7 +290,7 @@ void write_pprof(const struct collector *collector, struct naming naming, struct
 
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_deinit(tables[i]);
-    frame_parter_deinit(&pprof.parter);
+    parts_cache_deinit(&pprof.cache);
     buffer_deinit(&pprof.packed);
     buffer_deinit(&pprof.text);
     buffer_deinit(&pprof.numbers);

@@ -12,8 +12,8 @@ enum cell_type {
     CELL_ADDRESS,   /* Unsigned. */
     CELL_NAME,      /* A string of the store. */
     CELL_TEXT,      /* Valid UTF-8 that rarely repeats. */
-    CELL_FUNCTIONS, /* A list, from the levels of a stack. */
-    CELL_SOURCES,   /* Likewise. */
+    CELL_FUNCTIONS, /* A list of the functions of a stack. */
+    CELL_SOURCES,   /* A list of the source lines of a stack. */
 };
 
 struct column {

@@ -29,11 +29,11 @@ struct sample_context {
 };
 
 /* These fill `cells` in the order of the columns. They may borrow from their arguments. */
-void cells_of_sample(struct frame_parter *parter, const struct row *row,
+void cells_of_sample(struct parts_cache *cache, const struct row *row,
                      struct sample_context context, struct cell cells[MAX_CELLS]);
-void cells_of_frame(struct frame_parter *parter, stack_id stack, size_t depth, frame_id frame,
+void cells_of_frame(struct parts_cache *cache, stack_id stack, size_t depth, frame_id frame,
                     struct cell cells[MAX_CELLS]);
-void cells_of_branch(struct frame_parter *parter, int64_t branch_stack, size_t position,
+void cells_of_branch(struct parts_cache *cache, int64_t branch_stack, size_t position,
                      const struct branch *branch, struct cell cells[MAX_CELLS]);
 
 #endif

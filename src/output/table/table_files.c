@@ -27,7 +27,7 @@ struct table_files {
     struct table_file files[FILE_COUNT];
     bool is_stream; /* So nothing can lie beside it. */
     struct sample_context context;
-    struct frame_parter parter;
+    struct parts_cache cache;
     struct id_set stacks;
     struct branch_stacks branch_stacks;
     struct error failure;
@@ -54,10 +54,10 @@ static bool open_table(struct table_files *writer, int index, enum table_kind ki
 
 static void add_stack(struct table_files *writer, stack_id id)
 {
-    struct stack stack = shown_frames(&writer->parter.namer, id);
+    struct stack stack = shown_frames(&writer->cache.namer, id);
     for (size_t depth = 0; depth < stack.depth; depth++) {
         struct cell cells[MAX_CELLS];
-        cells_of_frame(&writer->parter, id, depth, stack.frames[depth], cells);
+        cells_of_frame(&writer->cache, id, depth, stack.frames[depth], cells);
         writer->format->add_row(writer->files[FRAMES].table, cells);
     }
 }
@@ -77,7 +77,7 @@ static int64_t add_branches(struct table_files *writer, struct slice branches)
     struct branch_stack stack = branch_stacks_add(&writer->branch_stacks, branches);
     for (size_t i = 0; i < stack.new_count; i++) {
         struct cell cells[MAX_CELLS];
-        cells_of_branch(&writer->parter, stack.id, i, &stack.branches[i], cells);
+        cells_of_branch(&writer->cache, stack.id, i, &stack.branches[i], cells);
         writer->format->add_row(file->table, cells);
     }
     return stack.id;
@@ -93,7 +93,7 @@ static void take(void *context, const struct event *event)
         add_stack(writer, row->origin.stack);
     writer->context.branch_stack = add_branches(writer, row->details.state.branches);
     struct cell cells[MAX_CELLS];
-    cells_of_sample(&writer->parter, row, writer->context, cells);
+    cells_of_sample(&writer->cache, row, writer->context, cells);
     writer->format->add_row(writer->files[SAMPLES].table, cells);
 }
 
@@ -142,7 +142,7 @@ static void destroy(struct row_writer *base)
         }
         buffer_deinit(&file->path);
     }
-    frame_parter_deinit(&writer->parter);
+    parts_cache_deinit(&writer->cache);
     id_set_deinit(&writer->stacks);
     branch_stacks_deinit(&writer->branch_stacks);
     free(writer);
@@ -158,7 +158,7 @@ static struct row_writer *create(const struct row_job *job, const struct table_f
         .format = format,
         .is_stream = destination_is_stream(job->target),
     };
-    frame_parter_init(&writer->parter, job->store, job->naming);
+    parts_cache_init(&writer->cache, job->store, job->naming);
     branch_stacks_init(&writer->branch_stacks);
 
     enum stack_form form = job->settings.stacks;

@@ -7,7 +7,7 @@
 
 #define FORM "it has the form trino://HOST:PORT/CATALOG/SCHEMA/TABLE, with or without the table"
 
-void engine_address_deinit(struct engine_address *address)
+void trino_address_deinit(struct trino_address *address)
 {
     buffer_deinit(&address->server);
     for (size_t i = 0; i < NAME_COUNT; i++)
@@ -58,7 +58,7 @@ static bool add_unescaped(struct buffer *out, struct slice text)
     return !slice_has_controls(buffer_slice(out));
 }
 
-static bool take_server(struct engine_address *address, struct slice host)
+static bool take_server(struct trino_address *address, struct slice host)
 {
     address->is_encrypted |= slice_ends(host, ":443");
     const char *colon = slice_find_last_char(host, ':');
@@ -71,7 +71,7 @@ static bool take_server(struct engine_address *address, struct slice host)
     return ok;
 }
 
-bool engine_address_parse(struct engine_address *address, const char *url, struct error *error)
+bool trino_address_parse(struct trino_address *address, const char *url, struct error *error)
 {
     struct slice rest = slice_of(url);
     address->is_presto = slice_drop_prefix(&rest, "presto");
@@ -114,8 +114,7 @@ static bool is_plain(struct slice name)
     return name.size && !is_digit(name.data[0]);
 }
 
-void add_table_name(struct buffer *out, const struct engine_address *address,
-                    bool only_where_needed)
+void add_table_name(struct buffer *out, const struct trino_address *address, bool only_where_needed)
 {
     for (size_t i = 0; i < NAME_COUNT; i++) {
         struct slice name = buffer_slice(&address->names[i]);

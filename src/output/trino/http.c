@@ -30,7 +30,7 @@ static void add_header(struct http *http, const char *name, const char *value)
         out_of_memory();
 }
 
-static bool check_credentials(const struct engine_address *address, struct credentials credentials,
+static bool check_credentials(const struct trino_address *address, struct credentials credentials,
                               struct error *error)
 {
     if ((credentials.password || credentials.token) && !address->is_encrypted)
@@ -45,7 +45,7 @@ static bool check_credentials(const struct engine_address *address, struct crede
     return true;
 }
 
-bool http_init(struct http *http, struct engine_address *address, struct credentials credentials,
+bool http_init(struct http *http, struct trino_address *address, struct credentials credentials,
                struct error *error)
 {
     *http = (struct http){.server = buffer_string(&address->server),
@@ -55,7 +55,7 @@ bool http_init(struct http *http, struct engine_address *address, struct credent
     if (!(http->handle = curl_easy_init()))
         return fail(error, "libcurl cannot start");
 
-    /* Each engine ignores the other's headers. */
+    /* Each of Trino and Presto ignores the other's headers. */
     add_header(http, "X-Trino-User", credentials.user);
     add_header(http, "X-Presto-User", credentials.user);
     add_header(http, "X-Trino-Source", "syscollapse");
@@ -90,7 +90,7 @@ void http_deinit(struct http *http)
     buffer_deinit(&http->other_server);
 }
 
-/* A gateway may name the engine behind it, which is fine while there is nothing to give away. */
+/* A gateway may name the server behind it, which is fine while there is nothing to give away. */
 static bool may_go_to(struct http *http, const char *url, struct error *error)
 {
     if (!server_of_url(url, &http->other_server))

@@ -1,4 +1,4 @@
-/* Requests to one engine, by libcurl. It follows no redirect, and shows no secret to another. */
+/* Requests to one server, by libcurl. It follows no redirect, and shows no secret to another. */
 #ifndef OUTPUT_TRINO_HTTP_H
 #define OUTPUT_TRINO_HTTP_H
 
@@ -43,7 +43,7 @@ struct http_answer {
 };
 
 /* Borrows `address`. Call http_deinit even if this fails. */
-bool http_init(struct http *http, struct engine_address *address, struct credentials credentials,
+bool http_init(struct http *http, struct trino_address *address, struct credentials credentials,
                struct error *error);
 void http_deinit(struct http *http);
 

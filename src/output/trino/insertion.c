@@ -8,7 +8,7 @@ enum {
     MAX_LISTS_SIZE = 950000 /* Statements end at 1,000,000 characters, unless that was changed. */
 };
 
-const struct engine_column engine_columns[ENGINE_COLUMN_COUNT] = {
+const struct trino_column trino_columns[TRINO_COLUMN_COUNT] = {
     {"event", "varchar", "k.event"},
     {"timestamp", "bigint", "r.nanoseconds"},
     {"comm", "varchar", "k.comm"},
@@ -38,14 +38,14 @@ struct kind {
 void insertion_init(struct insertion *insertion, struct store *store, struct naming naming)
 {
     *insertion = (struct insertion){0};
-    frame_parter_init(&insertion->parter, store, naming);
+    parts_cache_init(&insertion->cache, store, naming);
     table_init(&insertion->levels, 0);
     table_init(&insertion->kinds, 0);
 }
 
 void insertion_deinit(struct insertion *insertion)
 {
-    frame_parter_deinit(&insertion->parter);
+    parts_cache_deinit(&insertion->cache);
     table_deinit(&insertion->levels);
     table_deinit(&insertion->kinds);
     buffer_deinit(&insertion->lists.functions);
@@ -85,7 +85,7 @@ static void add_text(struct insertion *insertion, struct buffer *list, struct sl
 
 static void add_name(struct insertion *insertion, struct buffer *list, string_id name)
 {
-    add_text(insertion, list, store_string(insertion->parter.store, name));
+    add_text(insertion, list, store_string(insertion->cache.store, name));
 }
 
 static void add_integer_if(struct buffer *list, bool is_known, int64_t value)
@@ -106,7 +106,7 @@ static void open_array(struct buffer *list)
 static void add_stack(struct insertion *insertion, stack_id id)
 {
     struct json_lists *lists = &insertion->lists;
-    struct stack_levels stack = levels_of_stack(&insertion->parter, id);
+    struct stack_levels stack = levels_of_stack(&insertion->cache, id);
     open_array(&lists->kinds);
     for (const struct stack_level *level = stack.levels; level < stack.levels + stack.count;
          level++) {
@@ -206,15 +206,15 @@ void insertion_write(struct insertion *insertion, struct slice table, unsigned c
 {
     buffer_add(out, SLICE("INSERT INTO "));
     buffer_add(out, table);
-    for (size_t i = 0; i < ENGINE_COLUMN_COUNT; i++)
+    for (size_t i = 0; i < TRINO_COLUMN_COUNT; i++)
         if (columns & 1U << i)
-            buffer_printf(out, "%s\"%s\"", i ? ", " : " (", engine_columns[i].name);
-    for (size_t i = 0; i < ENGINE_COLUMN_COUNT; i++) {
+            buffer_printf(out, "%s\"%s\"", i ? ", " : " (", trino_columns[i].name);
+    for (size_t i = 0; i < TRINO_COLUMN_COUNT; i++) {
         if (!(columns & 1U << i))
             continue;
         buffer_add(out, i ? SLICE(", ") : SLICE(") SELECT "));
-        if (engine_columns[i].value)
-            buffer_add(out, slice_of(engine_columns[i].value));
+        if (trino_columns[i].value)
+            buffer_add(out, slice_of(trino_columns[i].value));
         else
             add_quoted(out, load_id, '\'');
     }

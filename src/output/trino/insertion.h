@@ -1,7 +1,7 @@
 /*
- * Gathers rows into one INSERT. The engines take 200 rows a second as array literals, so rows go as
- * JSON in three layers, each written once: frames, the stacks and other values that repeat, and
- * what each row has to itself.
+ * Gathers rows into one INSERT. Trino and Presto take 200 rows a second as array literals, so rows
+ * go as JSON in three layers, each written once: frames, the stacks and other values that repeat,
+ * and what each row has to itself.
  */
 #ifndef OUTPUT_TRINO_INSERTION_H
 #define OUTPUT_TRINO_INSERTION_H
@@ -9,18 +9,18 @@
 #include "model/row.h"
 #include "output/frame_parts.h"
 
-struct engine_column {
+struct trino_column {
     const char *name;
     const char *type;
     const char *value; /* In the INSERT; NULL for the load id. */
 };
 
 enum {
-    ENGINE_COLUMN_COUNT = 16,
+    TRINO_COLUMN_COUNT = 16,
     MICROPERF_COLUMN_COUNT = 5, /* The first ones. */
 };
 
-extern const struct engine_column engine_columns[ENGINE_COLUMN_COUNT];
+extern const struct trino_column trino_columns[TRINO_COLUMN_COUNT];
 
 /* Each is a JSON array without its brackets. */
 struct json_lists {
@@ -28,7 +28,7 @@ struct json_lists {
 };
 
 struct insertion {
-    struct frame_parter parter;
+    struct parts_cache cache;
     struct table levels; /* A function and a source. */
     struct table kinds;
     struct json_lists lists;

@@ -14,12 +14,12 @@
 #include "util/units.h"
 
 #define DEFAULT_TIMEOUT (300 * NANOSECONDS_PER_SECOND)
-#define LOAD_ID_COLUMN (1U << (ENGINE_COLUMN_COUNT - 1))
+#define LOAD_ID_COLUMN (1U << (TRINO_COLUMN_COUNT - 1))
 
 struct loader {
     struct row_writer base;
     const struct row_job *job;
-    struct engine_address address;
+    struct trino_address address;
     struct http http;
     struct buffer table, shown_table, load_id;
     unsigned columns; /* As for insertion_write. */
@@ -28,7 +28,7 @@ struct loader {
     struct insertion insertion;
     struct buffer text;
     uint64_t loaded;
-    struct buffer tally;
+    struct buffer status;
     struct error failure;
 };
 
@@ -46,18 +46,18 @@ static enum statement_outcome run_text(struct loader *loader, bool is_repeatable
     return outcome;
 }
 
-static void update_tally(struct loader *loader, uint64_t in_doubt)
+static void update_status(struct loader *loader, uint64_t in_doubt)
 {
-    struct buffer *tally = &loader->tally;
-    tally->size = 0;
-    buffer_printf(tally, "%s went into %s", human_amount(loader->loaded, "row").text,
+    struct buffer *status = &loader->status;
+    status->size = 0;
+    buffer_printf(status, "%s went into %s", human_amount(loader->loaded, "row").text,
                   buffer_string(&loader->shown_table));
     if (loader->columns & LOAD_ID_COLUMN)
-        buffer_printf(tally, " under the load id %s", buffer_string(&loader->load_id));
+        buffer_printf(status, " under the load id %s", buffer_string(&loader->load_id));
     if (in_doubt)
-        buffer_printf(tally, ", and perhaps %s more", human_count(in_doubt).text);
+        buffer_printf(status, ", and perhaps %s more", human_count(in_doubt).text);
     const struct row_watcher *watcher = &loader->job->watcher;
-    watcher->update(watcher->context, loader->loaded, buffer_string(tally));
+    watcher->update(watcher->context, loader->loaded, buffer_string(status));
 }
 
 static void send_rows(struct loader *loader)
@@ -66,7 +66,7 @@ static void send_rows(struct loader *loader)
     insertion_write(&loader->insertion, buffer_slice(&loader->table), loader->columns,
                     buffer_slice(&loader->load_id), &loader->text);
     insertion_clear(&loader->insertion);
-    update_tally(loader, count);
+    update_status(loader, count);
 
     struct reply reply = {0};
     enum statement_outcome outcome = run_text(loader, false, &reply);
@@ -77,7 +77,7 @@ static void send_rows(struct loader *loader)
     }
     reply_deinit(&reply);
     loader->loaded += outcome == STATEMENT_DONE ? count : 0;
-    update_tally(loader, outcome == STATEMENT_IN_DOUBT ? count : 0);
+    update_status(loader, outcome == STATEMENT_IN_DOUBT ? count : 0);
 }
 
 static void take(void *context, const struct event *event)
@@ -109,7 +109,7 @@ static bool finish(struct row_writer *base, struct slice verdict, struct error *
         send_rows(loader);
     if (loader->failure.message[0])
         return fail(error, "%s", loader->failure.message);
-    notes_add(loader->job->notes, NOTE_REMARK, "%s", buffer_string(&loader->tally));
+    notes_add(loader->job->notes, NOTE_REMARK, "%s", buffer_string(&loader->status));
     buffer_set(loader->job->answer, buffer_slice(&loader->shown_table));
     return true;
 }
@@ -118,13 +118,13 @@ static void destroy(struct row_writer *base)
 {
     struct loader *loader = (struct loader *)base;
     http_deinit(&loader->http);
-    engine_address_deinit(&loader->address);
+    trino_address_deinit(&loader->address);
     insertion_deinit(&loader->insertion);
     buffer_deinit(&loader->table);
     buffer_deinit(&loader->shown_table);
     buffer_deinit(&loader->load_id);
     buffer_deinit(&loader->text);
-    buffer_deinit(&loader->tally);
+    buffer_deinit(&loader->status);
     free(loader);
 }
 
@@ -184,9 +184,9 @@ static struct credentials find_credentials(const struct loader *loader)
 static bool create_table(struct loader *loader)
 {
     buffer_printf(&loader->text, "CREATE TABLE IF NOT EXISTS %s", buffer_string(&loader->table));
-    for (size_t i = 0; i < ENGINE_COLUMN_COUNT; i++)
-        buffer_printf(&loader->text, "%s\"%s\" %s", i ? ", " : " (", engine_columns[i].name,
-                      engine_columns[i].type);
+    for (size_t i = 0; i < TRINO_COLUMN_COUNT; i++)
+        buffer_printf(&loader->text, "%s\"%s\" %s", i ? ", " : " (", trino_columns[i].name,
+                      trino_columns[i].type);
     buffer_add_char(&loader->text, ')');
     struct reply reply = {0};
     bool ok = run_text(loader, true, &reply) == STATEMENT_DONE;
@@ -206,8 +206,8 @@ static bool find_columns(struct loader *loader)
     bool ok = run_text(loader, true, &reply) == STATEMENT_DONE;
     for (struct byte_cursor in = bytes_of(buffer_slice(&reply.first_values)); in.rest.size;) {
         struct slice name = bytes_string(&in);
-        for (size_t i = 0; i < ENGINE_COLUMN_COUNT; i++)
-            loader->columns |= slice_is(name, engine_columns[i].name) ? 1U << i : 0;
+        for (size_t i = 0; i < TRINO_COLUMN_COUNT; i++)
+            loader->columns |= slice_is(name, trino_columns[i].name) ? 1U << i : 0;
     }
     reply_deinit(&reply);
     return ok;
@@ -218,9 +218,9 @@ static bool check_columns(struct loader *loader)
     const unsigned needed = (1U << MICROPERF_COLUMN_COUNT) - 1;
     bool ok = (loader->columns & needed) == needed;
     struct buffer missing = {0};
-    for (size_t i = 0; i < (ok ? ENGINE_COLUMN_COUNT : MICROPERF_COLUMN_COUNT); i++)
+    for (size_t i = 0; i < (ok ? TRINO_COLUMN_COUNT : MICROPERF_COLUMN_COUNT); i++)
         if (!(loader->columns & 1U << i))
-            buffer_printf(&missing, "%s%s", missing.size ? ", " : "", engine_columns[i].name);
+            buffer_printf(&missing, "%s%s", missing.size ? ", " : "", trino_columns[i].name);
     if (!ok)
         fail(&loader->failure, "%s: %s is some other table: it lacks %s", loader->http.server,
              buffer_string(&loader->shown_table), buffer_string(&missing));
@@ -231,7 +231,7 @@ static bool check_columns(struct loader *loader)
     return ok;
 }
 
-struct row_writer *create_engine_writer(const struct row_job *job, struct error *error)
+struct row_writer *create_trino_writer(const struct row_job *job, struct error *error)
 {
     struct loader *loader = must_malloc(sizeof *loader);
     *loader = (struct loader){
@@ -239,13 +239,13 @@ struct row_writer *create_engine_writer(const struct row_job *job, struct error 
         .job = job};
     insertion_init(&loader->insertion, job->store, job->naming);
     bool ok =
-        engine_address_parse(&loader->address, job->target, &loader->failure) &&
+        trino_address_parse(&loader->address, job->target, &loader->failure) &&
         http_init(&loader->http, &loader->address, find_credentials(loader), &loader->failure);
     if (ok)
         choose_names(loader);
     ok = ok && create_table(loader) && find_columns(loader) && check_columns(loader);
     if (ok)
-        update_tally(loader, 0);
+        update_status(loader, 0);
     *error = loader->failure;
     return row_writer_if(ok, &loader->base);
 }

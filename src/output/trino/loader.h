@@ -5,6 +5,6 @@
 #include "formats/row_writer.h"
 
 /* Makes the table if it is missing. The job's answer is the table's name. */
-row_writer_maker create_engine_writer;
+row_writer_maker create_trino_writer;
 
 #endif

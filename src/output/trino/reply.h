@@ -1,4 +1,4 @@
-/* One page of an engine's answer to a statement. */
+/* One page of a server's answer to a statement. */
 #ifndef OUTPUT_TRINO_REPLY_H
 #define OUTPUT_TRINO_REPLY_H
 

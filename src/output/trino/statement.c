@@ -23,30 +23,30 @@ enum {
     HTTP_GATEWAY_TIMEOUT = 504,
 };
 
-struct run {
+struct query {
     struct http *http;
     struct statement statement;
     uint64_t deadline;
 };
 
-static uint64_t time_left(const struct run *run)
+static uint64_t time_left(const struct query *query)
 {
     uint64_t now = monotonic_time();
-    return now < run->deadline ? run->deadline - now : 0;
+    return now < query->deadline ? query->deadline - now : 0;
 }
 
 /* False if there is to be no other try. */
-static bool pause_after(const struct run *run, int tries, uint64_t least)
+static bool pause_after(const struct query *query, int tries, uint64_t least)
 {
     uint64_t pause = FIRST_PAUSE << (tries - 1);
     pause = least > pause ? least : pause;
-    if (tries == MAX_TRIES || pause >= time_left(run))
+    if (tries == MAX_TRIES || pause >= time_left(query))
         return false;
     poll(NULL, 0, pause / MILLISECOND < INT32_MAX ? (int)(pause / MILLISECOND) : INT32_MAX);
     return true;
 }
 
-/* A proxy's 502 or 504 does not say that the engine never saw the request. */
+/* A proxy's 502 or 504 does not say that the server never saw the request. */
 static bool was_turned_away(struct http_answer answer)
 {
     return !answer.was_sent || answer.status == HTTP_UNAVAILABLE ||
@@ -71,52 +71,52 @@ static void explain_status(const struct http *http, long status, struct error *e
                                                                 : "");
 }
 
-static struct http_answer ask(const struct run *run, enum http_method method, const char *url,
+static struct http_answer ask(const struct query *query, enum http_method method, const char *url,
                               struct error *error)
 {
-    bool is_repeatable = method == HTTP_GET || run->statement.is_repeatable;
+    bool is_repeatable = method == HTTP_GET || query->statement.is_repeatable;
     for (int tries = 1;; tries++) {
-        uint64_t timeout = time_left(run) < LONGEST_REQUEST ? time_left(run) : LONGEST_REQUEST;
+        uint64_t timeout = time_left(query) < LONGEST_REQUEST ? time_left(query) : LONGEST_REQUEST;
         struct http_answer answer = http_ask(
-            run->http, (struct http_request){method, url, run->statement.text, timeout}, error);
+            query->http, (struct http_request){method, url, query->statement.text, timeout}, error);
         if (answer.status == HTTP_OK)
             return answer;
         if (answer.status)
-            explain_status(run->http, answer.status, error);
+            explain_status(query->http, answer.status, error);
         if (!may_pass(answer) || !(is_repeatable || was_turned_away(answer)) ||
-            !pause_after(run, tries, answer.retry_after))
+            !pause_after(query, tries, answer.retry_after))
             return answer;
     }
 }
 
-static enum statement_outcome give_up(const struct run *run, struct reply *reply,
+static enum statement_outcome give_up(const struct query *query, struct reply *reply,
                                       struct error *error)
 {
-    if (!time_left(run))
+    if (!time_left(query))
         fail(error, "the statement did not finish in %s; see --timeout",
-             human_time(run->statement.timeout).text);
+             human_time(query->statement.timeout).text);
     if (reply->next_uri.size) {
         struct http_request cancel = {HTTP_DELETE, buffer_string(&reply->next_uri), SLICE(""),
                                       CANCEL_TIMEOUT};
-        http_ask(run->http, cancel, &(struct error){0});
+        http_ask(query->http, cancel, &(struct error){0});
     }
     return STATEMENT_IN_DOUBT;
 }
 
-static enum statement_outcome run_once(const struct run *run, const char *url, struct reply *reply,
-                                       struct error *error)
+static enum statement_outcome run_once(const struct query *query, const char *url,
+                                       struct reply *reply, struct error *error)
 {
-    struct http_answer answer = ask(run, HTTP_POST, url, error);
+    struct http_answer answer = ask(query, HTTP_POST, url, error);
     if (answer.status != HTTP_OK)
-        return was_turned_away(answer) ? STATEMENT_FAILED : give_up(run, reply, error);
-    while (reply_add_page(reply, buffer_slice(&run->http->body), error)) {
+        return was_turned_away(answer) ? STATEMENT_FAILED : give_up(query, reply, error);
+    while (reply_add_page(reply, buffer_slice(&query->http->body), error)) {
         if (reply->next_uri.size == 0)
             return STATEMENT_DONE;
-        if (!time_left(run) ||
-            ask(run, HTTP_GET, buffer_string(&reply->next_uri), error).status != HTTP_OK)
+        if (!time_left(query) ||
+            ask(query, HTTP_GET, buffer_string(&reply->next_uri), error).status != HTTP_OK)
             break;
     }
-    return reply->error_name.size ? STATEMENT_FAILED : give_up(run, reply, error);
+    return reply->error_name.size ? STATEMENT_FAILED : give_up(query, reply, error);
 }
 
 static bool is_starting_up(const struct reply *reply)
@@ -128,15 +128,15 @@ static bool is_starting_up(const struct reply *reply)
 enum statement_outcome run_statement(struct http *http, struct statement statement,
                                      struct reply *reply, struct error *error)
 {
-    struct run run = {http, statement, monotonic_time() + statement.timeout};
+    struct query query = {http, statement, monotonic_time() + statement.timeout};
     struct buffer url = {0};
     buffer_printf(&url, "%s/v1/statement", http->server);
     enum statement_outcome outcome;
     int tries = 0;
     do {
         reply_deinit(reply);
-        outcome = run_once(&run, buffer_string(&url), reply, error);
-    } while (statement.is_repeatable && is_starting_up(reply) && pause_after(&run, ++tries, 0));
+        outcome = run_once(&query, buffer_string(&url), reply, error);
+    } while (statement.is_repeatable && is_starting_up(reply) && pause_after(&query, ++tries, 0));
     buffer_deinit(&url);
     return outcome;
 }

@@ -36,7 +36,7 @@ void drain_deinit(struct drain *drain)
  * A thread born while its process was being attached can have an event twice, inherited and opened.
  * The two then write one sample after the other, under different ids.
  */
-static bool is_echo(struct drain *drain, size_t ring, const struct record *record)
+static bool is_duplicate(struct drain *drain, size_t ring, const struct record *record)
 {
     struct byte_cursor in = bytes_of(record->body);
     struct last_sample sample = {.event = event_of_record(&drain->decoder->events, record)};
@@ -62,8 +62,8 @@ static void gather(struct drain *drain, size_t index, uint64_t time_limit)
 {
     struct ring *ring = &drain->rings->all[index];
     for (uint64_t head = watch_head(drain, ring); ring->position < head;) {
-        struct placed_record placed = ring_peek(ring);
-        const struct record *record = &placed.record;
+        struct ring_record peeked = ring_peek(ring);
+        const struct record *record = &peeked.record;
         uint64_t time = time_of_record(&drain->decoder->events, record);
         if (time > time_limit)
             return;
@@ -71,8 +71,8 @@ static void gather(struct drain *drain, size_t index, uint64_t time_limit)
 
         bool is_sample = record->type == PERF_RECORD_SAMPLE;
         drain->arrived += is_sample;
-        if (!is_sample || !(is_echo(drain, index, record) || drain->skips_samples))
-            ordering_add(&drain->ordering, placed.block, placed.start, record);
+        if (!is_sample || !(is_duplicate(drain, index, record) || drain->skips_samples))
+            ordering_add(&drain->ordering, peeked.block, peeked.start, record);
         if (ring->position == ring->full_at)
             ordering_add_loss_start(&drain->ordering, time);
         drain->latest_time = time > drain->latest_time ? time : drain->latest_time;

@@ -38,10 +38,10 @@ static void take_call_with_path(struct intake *intake, const struct event *event
         return;
     }
 
-    uint64_t place = sender_add(&intake->sender, event, SLICE(""));
+    uint64_t offset = sender_add(&intake->sender, event, SLICE(""));
     int32_t result = (int32_t)event->args[0];
     if (thread->lacks_name && result >= 0)
-        name_finder_ask(&intake->names, place,
+        name_finder_ask(&intake->names, offset,
                         (struct thread_ids){event->origin.pid, event->origin.tid},
                         event->syscall->effect == EFFECT_CHDIR ? AT_FDCWD : result);
 }
@@ -67,7 +67,7 @@ static void take_other(struct intake *intake, struct event event)
          * A thread that is killed still leaves its syscall. Only the kernel's veto ends one inside.
          */
         struct watched_thread *thread = thread_of(intake, event.origin.tid);
-        intake->guarded_programs += event.kind == EVENT_THREAD_END && thread->is_in_exec;
+        intake->setuid_programs += event.kind == EVENT_THREAD_END && thread->is_in_exec;
         *thread = (struct watched_thread){.is_in_exec = event.kind == EVENT_EXEC};
         event.args[event.arg_count++] = (uint64_t)event.parent_pid;
         event.args[event.arg_count++] = (uint64_t)event.parent_tid;

@@ -14,7 +14,7 @@ struct intake {
     struct name_finder names;
     struct table threads;
     uint64_t relayed_samples;
-    uint64_t guarded_programs; /* As in struct health. */
+    uint64_t setuid_programs; /* As in struct health. */
 };
 
 /* The decoder need not be initialised yet. */

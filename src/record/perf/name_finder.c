@@ -11,7 +11,7 @@ enum {
 };
 
 struct name_search {
-    uint64_t place;
+    uint64_t offset;
     struct thread_ids thread;
     int32_t fd;
     struct buffer name; /* Empty until it has been read. */
@@ -55,46 +55,49 @@ bool is_doubtful_name(struct slice name)
     return name.size == 0 || slice_ends(name, "...");
 }
 
-void name_finder_ask(struct name_finder *finder, uint64_t place, struct thread_ids thread,
+void name_finder_ask(struct name_finder *finder, uint64_t offset, struct thread_ids thread,
                      int32_t fd)
 {
     if (!finder->has_procfs)
         return;
     RESERVE(finder->searches, finder->capacity, finder->count + 1);
-    finder->searches[finder->count++] = (struct name_search){place, thread, fd, {0}};
+    finder->searches[finder->count++] = (struct name_search){offset, thread, fd, {0}};
 }
 
-struct stocktaking {
+struct fd_listing {
     struct name_finder *finder;
     struct thread_ids thread;
     uint64_t open_numbers; /* A bit for each of the first FREE_NUMBERS_NOTED. */
 };
 
-static uint64_t add_descriptor(const struct stocktaking *stock, int32_t fd,
+static uint64_t add_descriptor(const struct fd_listing *listing, int32_t fd,
                                enum inherited_state state)
 {
-    return sender_add_descriptor(stock->finder->sender, stock->thread, fd, state);
+    return sender_add_descriptor(listing->finder->sender, listing->thread, fd, state);
 }
 
 static void add_open_descriptor(void *context, int32_t fd)
 {
-    struct stocktaking *stock = context;
-    bool closes = procfs_closes_on_exec(stock->thread.tid, fd);
-    uint64_t place = add_descriptor(stock, fd, closes ? INHERITED_UNTIL_EXEC : INHERITED_FOR_GOOD);
-    name_finder_ask(stock->finder, place, stock->thread, fd);
+    struct fd_listing *listing = context;
+    bool closes = procfs_closes_on_exec(listing->thread.tid, fd);
+    uint64_t offset =
+        add_descriptor(listing, fd, closes ? INHERITED_UNTIL_EXEC : INHERITED_FOR_GOOD);
+    name_finder_ask(listing->finder, offset, listing->thread, fd);
     if (fd < FREE_NUMBERS_NOTED)
-        stock->open_numbers |= UINT64_C(1) << fd;
+        listing->open_numbers |= UINT64_C(1) << fd;
 }
 
-void name_finder_take_stock(struct name_finder *finder, struct thread_ids thread, bool is_still)
+void name_finder_list_descriptors(struct name_finder *finder, struct thread_ids thread,
+                                  bool is_still)
 {
-    struct stocktaking stock = {finder, thread, 0};
-    name_finder_ask(finder, add_descriptor(&stock, AT_FDCWD, INHERITED_FOR_GOOD), thread, AT_FDCWD);
+    struct fd_listing listing = {finder, thread, 0};
+    name_finder_ask(finder, add_descriptor(&listing, AT_FDCWD, INHERITED_FOR_GOOD), thread,
+                    AT_FDCWD);
     if (finder->has_procfs)
-        procfs_list(thread.tid, "fd", add_open_descriptor, &stock);
-    for (int32_t fd = 0; is_still && stock.open_numbers && fd < FREE_NUMBERS_NOTED; fd++)
-        if (!(stock.open_numbers >> fd & 1))
-            add_descriptor(&stock, fd, INHERITED_FREE);
+        procfs_list(thread.tid, "fd", add_open_descriptor, &listing);
+    for (int32_t fd = 0; is_still && listing.open_numbers && fd < FREE_NUMBERS_NOTED; fd++)
+        if (!(listing.open_numbers >> fd & 1))
+            add_descriptor(&listing, fd, INHERITED_FREE);
 }
 
 static void watch_entry(struct name_finder *finder, const struct event *event)
@@ -134,14 +137,14 @@ uint64_t name_finder_end_round(struct name_finder *finder)
         struct name_search *search = &finder->searches[i];
         bool is_confirmed = search->name.size;
         if (is_confirmed)
-            sender_set_path(finder->sender, search->place, buffer_slice(&search->name));
+            sender_set_path(finder->sender, search->offset, buffer_slice(&search->name));
         else
             procfs_name_descriptor(search->thread, search->fd, &search->name);
 
         if (is_confirmed || search->name.size == 0)
             drop_search(finder, i);
-        else if (search->place < first_kept)
-            first_kept = search->place;
+        else if (search->offset < first_kept)
+            first_kept = search->offset;
     }
     return first_kept;
 }

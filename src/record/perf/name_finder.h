@@ -27,19 +27,20 @@ void name_finder_deinit(struct name_finder *finder);
 /* Whether a name that the kernel copied may differ from the real one. */
 bool is_doubtful_name(struct slice name);
 
-/* Asks for the `path` of the event at a place in the sender. AT_FDCWD is the working folder. */
-void name_finder_ask(struct name_finder *finder, uint64_t place, struct thread_ids thread,
+/* Asks for the `path` of the event at an offset in the sender. AT_FDCWD is the working folder. */
+void name_finder_ask(struct name_finder *finder, uint64_t offset, struct thread_ids thread,
                      int32_t fd);
 
 /*
  * Adds events for the working folder and the descriptors. Free ones only if it is standing still.
  */
-void name_finder_take_stock(struct name_finder *finder, struct thread_ids thread, bool is_still);
+void name_finder_list_descriptors(struct name_finder *finder, struct thread_ids thread,
+                                  bool is_still);
 
 /* Must see every event. */
 void name_finder_watch(struct name_finder *finder, const struct event *event);
 
-/* Call after each round. Returns the place of the first event that must still be kept back. */
+/* Call after each round. Returns the offset of the first event that must still be kept back. */
 uint64_t name_finder_end_round(struct name_finder *finder);
 
 #endif

@@ -15,7 +15,7 @@ enum {
     LAST_ROUNDS = 20,
 };
 
-static void session_init(struct session *session, const struct live_job *job)
+static void session_init(struct session *session, const struct record_job *job)
 {
     session->job = job;
     store_init(&session->store);
@@ -47,14 +47,14 @@ static void session_deinit(struct session *session)
 
 static bool launch(struct session *session, struct error *error)
 {
-    const struct live_job *job = session->job;
+    const struct record_job *job = session->job;
     int32_t pid = job->target->pid;
     int cause = probes_watch(&session->probes, &session->rings, pid, true);
     if (cause)
         return explain_perf_refusal(cause, error);
 
     /* The child stands still, so two rounds without draining settle its names. */
-    name_finder_take_stock(&session->intake.names, (struct thread_ids){pid, pid}, true);
+    name_finder_list_descriptors(&session->intake.names, (struct thread_ids){pid, pid}, true);
     name_finder_end_round(&session->intake.names);
     name_finder_end_round(&session->intake.names);
 
@@ -120,10 +120,10 @@ static void hand_over_health(struct session *session, uint64_t missing)
     uint64_t noted = session->decoder.lost_from_buffers;
     health->lost_events = missing > noted ? missing : noted;
     health->counted_events = session->intake.relayed_samples + health->lost_events;
-    health->narrow_programs = session->held.narrow_count;
+    health->compat_programs = session->held.compat_count;
     /* A command that was recorded at all has at least returned from its exec. */
-    bool is_unseen = session->job->command && !session->drain.arrived && !health->narrow_programs;
-    health->guarded_programs = is_unseen ? 1 : session->intake.guarded_programs;
+    bool is_unseen = session->job->command && !session->drain.arrived && !health->compat_programs;
+    health->setuid_programs = is_unseen ? 1 : session->intake.setuid_programs;
     if (session->job->target->is_child && session->job->target->has_ended && !health->lost_events)
         health->outliving_processes = machine_live_processes(&session->decoder.machine);
     health->stopped_early = session->job->command && !session->job->target->has_ended;
@@ -131,9 +131,10 @@ static void hand_over_health(struct session *session, uint64_t missing)
     memcpy(health->examples, session->health.examples, sizeof health->examples);
 }
 
-static bool run_threads(struct session *session, struct live_outcome *outcome, struct error *error)
+static bool run_threads(struct session *session, struct record_outcome *outcome,
+                        struct error *error)
 {
-    const struct live_job *job = session->job;
+    const struct record_job *job = session->job;
     pthread_t receiving;
     if (!thread_start(&receiving, receiver_run, &session->receiver, error))
         return false;
@@ -158,7 +159,8 @@ static bool run_threads(struct session *session, struct live_outcome *outcome, s
     return ok;
 }
 
-bool record_with_perf(const struct live_job *job, struct live_outcome *outcome, struct error *error)
+bool record_with_perf(const struct record_job *job, struct record_outcome *outcome,
+                      struct error *error)
 {
     struct session *session = must_calloc(1, sizeof *session);
     session_init(session, job);

@@ -5,7 +5,7 @@
 #include "record/recorder.h"
 
 /* As live_record. */
-bool record_with_perf(const struct live_job *job, struct live_outcome *outcome,
+bool record_with_perf(const struct record_job *job, struct record_outcome *outcome,
                       struct error *error);
 
 #endif

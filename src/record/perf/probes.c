@@ -129,8 +129,8 @@ static bool add_syscall_probes(struct probes *probes, struct decoder *decoder,
         if (own)
             add_probe(probes, own->id, stack_size, NULL);
         else
-            (syscall_is_booked(syscall) || syscall_takes_path(syscall) ? with_stack
-                                                                       : without_stack)[number] =
+            (syscall_is_operation(syscall) || syscall_takes_path(syscall) ? with_stack
+                                                                          : without_stack)[number] =
                 true;
         all[number] = true;
     }

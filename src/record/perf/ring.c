@@ -59,19 +59,19 @@ void ring_close(struct ring *ring)
     free(ring->spare.data);
 }
 
-struct placed_record ring_peek(struct ring *ring)
+struct ring_record ring_peek(struct ring *ring)
 {
-    struct placed_record placed = {.block = &ring->records,
-                                   .start = (size_t)ring->position & (ring->records.size - 1)};
-    struct slice rest = slice_after(block_bytes(&ring->records), placed.start);
-    if (record_parse(rest, &placed.record))
-        return placed;
+    struct ring_record peeked = {.block = &ring->records,
+                                 .start = (size_t)ring->position & (ring->records.size - 1)};
+    struct slice rest = slice_after(block_bytes(&ring->records), peeked.start);
+    if (record_parse(rest, &peeked.record))
+        return peeked;
 
     /* Records are aligned, so the header is never split. */
-    ring->spare.size = placed.record.size;
+    ring->spare.size = peeked.record.size;
     memcpy(ring->spare.data, rest.data, rest.size);
     memcpy(ring->spare.data + rest.size, ring->records.data, ring->spare.size - rest.size);
-    placed = (struct placed_record){.block = &ring->spare};
-    record_parse(block_bytes(&ring->spare), &placed.record);
-    return placed;
+    peeked = (struct ring_record){.block = &ring->spare};
+    record_parse(block_bytes(&ring->spare), &peeked.record);
+    return peeked;
 }

@@ -34,14 +34,14 @@ static inline uint64_t ring_fill(const struct ring *ring)
     return ring_head(ring) - tail;
 }
 
-struct placed_record {
+struct ring_record {
     struct record record;
     struct block *block;
     size_t start;
 };
 
 /* The record at `position`, which must be before the head. Valid until ring_release. */
-struct placed_record ring_peek(struct ring *ring);
+struct ring_record ring_peek(struct ring *ring);
 
 /* Gives all before `position` back to the kernel. */
 static inline void ring_release(struct ring *ring)

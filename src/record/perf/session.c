@@ -89,7 +89,7 @@ bool session_attach(struct session *session, struct error *error)
         procfs_list(pid, "task", name_thread, &attachment);
         procfs_map_code(thread, 0, UINT64_MAX, &session->decoder.machine);
         session_switch(session, RING_OF_CALLS, true);
-        name_finder_take_stock(&session->intake.names, thread, false);
+        name_finder_list_descriptors(&session->intake.names, thread, false);
         name_finder_end_round(&session->intake.names);
     }
     table_deinit(&attachment.seen);

@@ -11,7 +11,7 @@
 
 /* The members point at each other, so it must not be moved. */
 struct session {
-    const struct live_job *job;
+    const struct record_job *job;
 
     /* The draining thread has a store and health of its own. */
     struct store store;

@@ -74,7 +74,7 @@ static bool report_entry(struct tracer *tracer, struct tracee *tracee)
         return true;
 
     struct event event = event_of(tracer, tracee, SYSCALL_ENTRY);
-    if (syscall_is_booked(call->syscall) && !unwind(tracer, tracee->ids, &event.origin.stack))
+    if (syscall_is_operation(call->syscall) && !unwind(tracer, tracee->ids, &event.origin.stack))
         return false;
     memcpy(event.args, call->args, sizeof event.args);
     event.arg_count = SYSCALL_MAX_ARGS;

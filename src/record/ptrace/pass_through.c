@@ -12,7 +12,7 @@ static bool pass_one(struct stop *stop)
     return has_stop;
 }
 
-void escort_target(struct target *target)
+void pass_through_target(struct target *target)
 {
     for (struct stop stop; !target->has_ended && pass_one(&stop);) {
         target->has_ended = stop.kind == STOP_ENDED && stop.tid == target->pid;
@@ -20,13 +20,13 @@ void escort_target(struct target *target)
     }
 }
 
-void escort_all(void)
+void pass_through_all(void)
 {
     for (struct stop stop; pass_one(&stop);)
         continue;
 }
 
-bool escort_is_needed(void)
+bool has_tracees_left(void)
 {
     return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
 }

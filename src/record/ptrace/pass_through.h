@@ -1,16 +1,15 @@
-/* Keeps filtered threads working once nothing is recorded, since a filter cannot be removed. */
+/* Resumes traced threads once nothing is recorded, since their seccomp filter needs a tracer. */
 #ifndef RECORD_PTRACE_PASS_THROUGH_H
 #define RECORD_PTRACE_PASS_THROUGH_H
 
 #include "record/target.h"
 
 /* Returns when the target has ended. */
-void escort_target(struct target *target);
+void pass_through_target(struct target *target);
 
-/* Returns when all have ended. */
-void escort_all(void);
+/* Returns when all traced threads have ended. */
+void pass_through_all(void);
 
-/* Whether any is left. */
-bool escort_is_needed(void);
+bool has_tracees_left(void);
 
 #endif

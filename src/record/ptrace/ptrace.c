@@ -18,19 +18,19 @@
 
 struct tracing {
     struct tracer tracer;
-    struct live_outcome *outcome;
+    struct record_outcome *outcome;
     struct error *error;
     bool has_started;
     bool may_spin;
     bool stops_come_soon;
 
-    /* Those that have been waited for, and not yet resumed. */
+    /* Stops that have been collected, and whose threads have not been resumed. */
     struct stop *stops;
     size_t stop_count;
     size_t stop_capacity;
 };
 
-static void tracer_init(struct tracer *tracer, const struct live_job *job)
+static void tracer_init(struct tracer *tracer, const struct record_job *job)
 {
     tracer->job = job;
     store_init(&tracer->store);
@@ -113,7 +113,7 @@ static bool take_stops(struct tracing *tracing, bool may_wait)
 
 static bool goes_on_at_tick(struct tracing *tracing, uint64_t elapsed)
 {
-    const struct live_job *job = tracing->tracer.job;
+    const struct record_job *job = tracing->tracer.job;
     sender_offer(&tracing->tracer.sender, UINT64_MAX);
     if (job->command)
         tracing->outcome->is_abandoned = getppid() != job->target->parent_pid;
@@ -197,7 +197,7 @@ static void hand_over_health(const struct tracing *tracing)
     health->counted_events = tracer->health.counted_events;
     health->demoted_programs = tracer->health.demoted_programs;
     health->refused_tracers = tracer->health.refused_tracers;
-    health->narrow_programs = tracer->held.narrow_count;
+    health->compat_programs = tracer->held.compat_count;
     if (tracing->outcome->is_abandoned)
         health_add_unreadable(health, "the recording is incomplete: the recorder was killed, and "
                                       "the later calls are missing");
@@ -207,7 +207,7 @@ static void hand_over_health(const struct tracing *tracing)
         health->stopped_early = target->is_child;
 }
 
-bool record_with_ptrace(const struct live_job *job, struct live_outcome *outcome,
+bool record_with_ptrace(const struct record_job *job, struct record_outcome *outcome,
                         struct error *error)
 {
     job->health->ptrace_recordings = 1;

@@ -83,12 +83,12 @@ bool launch_traced(struct tracer *tracer, struct error *error)
         struct thread_ids thread = {target->pid, target->pid};
         take_stop(tracer, &stop, false);
         /* It can change nothing of this without another stop. */
-        survey_descriptors(tracer, thread);
+        scan_descriptors(tracer, thread);
     }
     return true;
 }
 
-struct attachment {
+struct seizure {
     struct tracer *tracer;
     size_t seized;
     int32_t refusing_tid;
@@ -97,41 +97,40 @@ struct attachment {
 
 static void attach_thread(void *context, int32_t tid)
 {
-    struct attachment *attachment = context;
+    struct seizure *seizure = context;
     int64_t own_tracer = procfs_status(tid, "TracerPid", 0, 10);
     bool has_ended = procfs_status(tid, "VmSize", 0, 10) < 0;
-    if (attachment->cause || has_ended || own_tracer == gettid())
+    if (seizure->cause || has_ended || own_tracer == gettid())
         return;
     int cause = seize_thread(tid, false);
     if (!cause) {
-        attachment->seized++;
-        adopt_thread(attachment->tracer,
-                     (struct thread_ids){attachment->tracer->job->target->pid, tid});
+        seizure->seized++;
+        adopt_thread(seizure->tracer, (struct thread_ids){seizure->tracer->job->target->pid, tid});
     } else if (procfs_status(tid, "VmSize", 0, 10) >= 0 &&
                procfs_status(tid, "TracerPid", 0, 10) != gettid()) {
-        attachment->cause = cause;
-        attachment->refusing_tid = tid;
+        seizure->cause = cause;
+        seizure->refusing_tid = tid;
     }
 }
 
 bool attach_traced(struct tracer *tracer, struct error *error)
 {
     int32_t pid = tracer->job->target->pid;
-    struct attachment attachment = {.tracer = tracer};
+    struct seizure seizure = {.tracer = tracer};
     /* This ends, since a seized thread stands still. */
-    for (size_t before = SIZE_MAX; before != attachment.seized;) {
-        before = attachment.seized;
-        procfs_list(pid, "task", attach_thread, &attachment);
+    for (size_t before = SIZE_MAX; before != seizure.seized;) {
+        before = seizure.seized;
+        procfs_list(pid, "task", attach_thread, &seizure);
     }
 
     struct thread_ids thread = procfs_live_thread(pid);
     struct error cause;
-    if (attachment.cause) {
-        explain_refusal(attachment.refusing_tid, attachment.cause, false, &cause);
+    if (seizure.cause) {
+        explain_refusal(seizure.refusing_tid, seizure.cause, false, &cause);
     } else if (thread.tid == UNKNOWN_ID) {
         fail(&cause, "it has ended, or is a kernel thread");
     } else if (check_kernel(thread.tid, &cause)) {
-        survey_process(tracer, thread);
+        scan_process(tracer, thread);
         return true;
     }
     return fail(error, "cannot attach to %" PRId32 ": %s", pid, cause.message);

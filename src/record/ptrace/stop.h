@@ -41,7 +41,7 @@ int collect_stop(struct stop *stop, bool may_wait);
  */
 bool examine_stop(struct stop *stop);
 
-/* Both of those, for as long as it takes. False if nothing is traced. */
+/* Collects and examines stops until one is valid. False if nothing is traced. */
 bool next_stop(struct stop *stop);
 
 /* The new thread after STOP_CLONED, and the former id after STOP_EXECUTED; or 0. */

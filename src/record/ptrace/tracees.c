@@ -39,27 +39,27 @@ void adopt_thread(struct tracer *tracer, struct thread_ids thread)
     procfs_name_thread(thread, &tracer->machine);
 }
 
-struct survey {
+struct fd_scan {
     struct tracer *tracer;
     struct thread_ids thread;
 };
 
-static void survey_descriptor(void *context, int32_t fd)
+static void scan_descriptor(void *context, int32_t fd)
 {
-    const struct survey *survey = context;
-    report_descriptor(survey->tracer, survey->thread, fd);
+    const struct fd_scan *fd_scan = context;
+    report_descriptor(fd_scan->tracer, fd_scan->thread, fd);
 }
 
-void survey_descriptors(struct tracer *tracer, struct thread_ids thread)
+void scan_descriptors(struct tracer *tracer, struct thread_ids thread)
 {
     report_descriptor(tracer, thread, AT_FDCWD);
-    procfs_list(thread.tid, "fd", survey_descriptor, &(struct survey){tracer, thread});
+    procfs_list(thread.tid, "fd", scan_descriptor, &(struct fd_scan){tracer, thread});
 }
 
-void survey_process(struct tracer *tracer, struct thread_ids thread)
+void scan_process(struct tracer *tracer, struct thread_ids thread)
 {
     procfs_map_code(thread, 0, UINT64_MAX, &tracer->machine);
-    survey_descriptors(tracer, thread);
+    scan_descriptors(tracer, thread);
 }
 
 static void end_thread(struct tracer *tracer, struct tracee *tracee)
@@ -135,7 +135,7 @@ static void adopt_orphan(struct tracer *tracer, int32_t tid)
     adopt_thread(tracer, thread);
     if (thread.pid == tid) {
         machine_exec(&tracer->machine, tid);
-        survey_process(tracer, thread);
+        scan_process(tracer, thread);
     }
 }
 

@@ -8,10 +8,10 @@
 void adopt_thread(struct tracer *tracer, struct thread_ids thread);
 
 /* Reads the descriptors and the working folder of the thread's process from /proc. */
-void survey_descriptors(struct tracer *tracer, struct thread_ids thread);
+void scan_descriptors(struct tracer *tracer, struct thread_ids thread);
 
-/* Those and its code, for a process whose exec was not seen. */
-void survey_process(struct tracer *tracer, struct thread_ids thread);
+/* Reads its code mappings too, for a process whose exec was not seen. */
+void scan_process(struct tracer *tracer, struct thread_ids thread);
 
 /*
  * Records the stop and resumes the thread. It does neither, and returns false, for a new thread

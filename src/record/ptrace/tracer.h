@@ -31,7 +31,7 @@ struct tracee {
 
 /* The members point at each other, so it must not be moved. */
 struct tracer {
-    const struct live_job *job;
+    const struct record_job *job;
 
     /* The tracing thread has a store and health of its own. */
     struct store store;

@@ -53,13 +53,13 @@ void tracer_process_finish(struct tracer_process *tracer, struct target *target,
     target_close_gate(target);
     /* Only its parent can wait for it. */
     target->is_child = false;
-    if (!escort_is_needed())
+    if (!has_tracees_left())
         return;
     let_go_of_everything(tracer->fd);
     target->signal_fd = -1;
     (void)!write(tracer->fd, &status, sizeof status);
     close(tracer->fd);
-    escort_all();
+    pass_through_all();
 }
 
 bool tracer_process_await(struct tracer_process *tracer, struct target *target, int *status,

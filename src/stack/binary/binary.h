@@ -56,7 +56,7 @@ struct binaries {
     struct symbol_options options;
     struct table by_identity; /* -> struct binary * */
     struct table build_ids;   /* A name's string id -> struct build_id */
-    size_t footprint;         /* Of those that may be unloaded. */
+    size_t footprint;         /* Bytes of the binaries that may be unloaded. */
 
     unsigned uses_since_check;
 

@@ -70,7 +70,7 @@ static struct elf_file *try_descriptor(int fd, const struct file_identity *ident
     return NULL;
 }
 
-/* The same for `path`, which it empties. */
+/* As try_descriptor, for the file at `path`. It empties `path`. */
 static struct elf_file *try_path(struct buffer *path, const struct file_identity *identity,
                                  bool *has_changed)
 {
@@ -146,12 +146,12 @@ static struct elf_file *follow_debug_link(const struct wanted_file *wanted,
     if (checksum_at.overrun)
         return NULL;
 
-    static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
+    static const char *const folders[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
     int folder_size = (int)(slice_basename(slice_of(wanted->path)).data - wanted->path);
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
         struct buffer path = {0};
-        buffer_printf(&path, "%s%s%.*s%s%s", root_of(wanted), places[i][0], folder_size,
-                      wanted->path, places[i][1], name.data);
+        buffer_printf(&path, "%s%s%.*s%s%s", root_of(wanted), folders[i][0], folder_size,
+                      wanted->path, folders[i][1], name.data);
         struct elf_file *file = try_path(&path, identity, NULL);
         bool is_itself = file && slice_equals(file->image, binary->image);
         if (file && !is_itself && (identity->build_id.size || elf_file_checksum(file) == checksum))

@@ -5,33 +5,33 @@
 enum {
     ROOT_PATH = 0,
     SHORTCUTS = 4,
-    RECENT_SITES = 1 << 14,
+    RECENT_PCS = 1 << 14,
     PATHS_LIMIT = 8 << 20,
-    SITES_LIMIT = 24 << 20,
+    PCS_LIMIT = 24 << 20,
 };
 
-struct site_key {
+struct pc_key {
     struct binary *binary; /* NULL where nothing is mapped. */
     uint64_t position;
     uint64_t shown_after;
 };
 
-struct site {
+struct pc {
     struct unwind_rule rule;
     uint32_t frame_count; /* 0 until they are needed. */
     const frame_id *frames;
 };
 
-struct recent_site {
+struct recent_pc {
     uint64_t address;
     uint32_t context; /* As in struct shortcut. */
-    uint32_t site : 31;
+    uint32_t pc : 31;
     uint32_t is_mapped : 1;
 };
 
 struct path_key {
     path_id parent;
-    uint32_t site;
+    uint32_t pc;
 };
 
 struct shortcut {
@@ -42,7 +42,7 @@ struct shortcut {
 
 struct path {
     struct shortcut shortcuts[SHORTCUTS]; /* The latest first. */
-    struct unwind_rule rule;              /* Of its last site, copied to spare a lookup. */
+    struct unwind_rule rule;              /* Of its last pc, copied to spare a lookup. */
     stack_id stacks[2];                   /* Whole and truncated. EMPTY_STACK until needed. */
     uint32_t frame_size;       /* Not 0 if the rule is the usual one: see usual_frame_size. */
     uint32_t home_of_children; /* See table_intern_at_home. */
@@ -60,10 +60,10 @@ void call_tree_init(struct call_tree *tree, struct binaries *binaries, bool is_p
         .binaries = binaries,
         .cfi = cfi_create(binaries),
         .uses_rules = !is_plain,
-        .recent_sites = must_calloc(RECENT_SITES, sizeof(struct recent_site)),
+        .recent_pcs = must_calloc(RECENT_PCS, sizeof(struct recent_pc)),
         .addresses = must_malloc(MAX_UNWOUND_FRAMES * sizeof *tree->addresses),
     };
-    table_init(&tree->sites, sizeof(struct site));
+    table_init(&tree->pcs, sizeof(struct pc));
     table_init(&tree->paths, sizeof(struct path));
     plant_root(tree);
 }
@@ -71,23 +71,23 @@ void call_tree_init(struct call_tree *tree, struct binaries *binaries, bool is_p
 void call_tree_deinit(struct call_tree *tree)
 {
     cfi_destroy(tree->cfi);
-    table_deinit(&tree->sites);
+    table_deinit(&tree->pcs);
     table_deinit(&tree->paths);
-    arena_deinit(&tree->site_frames);
-    free(tree->recent_sites);
+    arena_deinit(&tree->pc_frames);
+    free(tree->recent_pcs);
     free(tree->addresses);
     free(tree->frames);
 }
 
 path_id call_tree_start(struct call_tree *tree)
 {
-    bool has_too_many_sites = table_footprint(&tree->sites) + tree->site_frames.total > SITES_LIMIT;
-    if (has_too_many_sites) {
-        table_clear(&tree->sites);
-        arena_reset(&tree->site_frames);
-        memset(tree->recent_sites, 0, RECENT_SITES * sizeof *tree->recent_sites);
+    bool has_too_many_pcs = table_footprint(&tree->pcs) + tree->pc_frames.total > PCS_LIMIT;
+    if (has_too_many_pcs) {
+        table_clear(&tree->pcs);
+        arena_reset(&tree->pc_frames);
+        memset(tree->recent_pcs, 0, RECENT_PCS * sizeof *tree->recent_pcs);
     }
-    if (has_too_many_sites || table_footprint(&tree->paths) > PATHS_LIMIT) {
+    if (has_too_many_pcs || table_footprint(&tree->paths) > PATHS_LIMIT) {
         table_clear(&tree->paths);
         plant_root(tree);
     }
@@ -109,36 +109,35 @@ static uint32_t context_of(const struct address_space *space, bool is_return_add
     return 2 * (space->version + 1) + is_return_address;
 }
 
-static struct recent_site find_site(struct call_tree *tree, const struct address_space *space,
-                                    uint64_t address, bool is_return_address)
+static struct recent_pc find_pc(struct call_tree *tree, const struct address_space *space,
+                                uint64_t address, bool is_return_address)
 {
     uint32_t context = context_of(space, is_return_address);
-    struct recent_site *recent =
-        &tree->recent_sites[(address ^ address / RECENT_SITES) % RECENT_SITES];
+    struct recent_pc *recent = &tree->recent_pcs[(address ^ address / RECENT_PCS) % RECENT_PCS];
     if (recent->address == address && recent->context == context)
         return *recent;
 
     /* The call is the instruction before, and may be the last of its function. */
     uint64_t inside = address - is_return_address;
     const struct mapping *mapping = address_space_find(space, inside);
-    struct site_key key = {
+    struct pc_key key = {
         .binary = mapping ? mapping->binary : NULL,
         .position = mapping ? position_in_binary(mapping, inside) : inside,
         .shown_after = is_return_address,
     };
-    *recent = (struct recent_site){
-        address, context, table_intern(&tree->sites, KEY_OF(key)) & INT32_MAX, mapping != NULL};
+    *recent = (struct recent_pc){
+        address, context, table_intern(&tree->pcs, KEY_OF(key)) & INT32_MAX, mapping != NULL};
     return *recent;
 }
 
-static path_id find_extension(struct call_tree *tree, path_id parent, struct recent_site site)
+static path_id find_extension(struct call_tree *tree, path_id parent, struct recent_pc pc)
 {
     /* A copy, since adding a path moves its parent. */
     uint32_t home = path_at(tree, parent)->home_of_children;
-    struct path_key key = {parent, site.site};
+    struct path_key key = {parent, pc.pc};
     path_id id = table_intern_at_home(&tree->paths, KEY_OF(key), &home);
     path_at(tree, parent)->home_of_children = home;
-    path_at(tree, id)->is_mapped = site.is_mapped;
+    path_at(tree, id)->is_mapped = pc.is_mapped;
     return id;
 }
 
@@ -159,7 +158,7 @@ path_id call_tree_extend(struct call_tree *tree, path_id parent, const struct ad
     if (id != ROOT_PATH)
         return id;
 
-    id = find_extension(tree, parent, find_site(tree, space, address, is_return_address));
+    id = find_extension(tree, parent, find_pc(tree, space, address, is_return_address));
     struct shortcut *shortcuts = path_at(tree, parent)->shortcuts;
     memmove(shortcuts + 1, shortcuts, (SHORTCUTS - 1) * sizeof *shortcuts);
     shortcuts[0] = (struct shortcut){address, context, id};
@@ -184,11 +183,11 @@ static uint32_t usual_frame_size(const struct unwind_rule *rule)
 static void learn_rule(struct call_tree *tree, path_id id, const struct address_space *space,
                        const struct frame_state *frame)
 {
-    struct site *site = table_value(&tree->sites, key_of_path(tree, id)->site);
-    if (site->rule.kind == RULE_UNKNOWN)
-        site->rule = cfi_rule_at(tree->cfi, space, frame);
-    path_at(tree, id)->rule = site->rule;
-    path_at(tree, id)->frame_size = usual_frame_size(&site->rule);
+    struct pc *pc = table_value(&tree->pcs, key_of_path(tree, id)->pc);
+    if (pc->rule.kind == RULE_UNKNOWN)
+        pc->rule = cfi_rule_at(tree->cfi, space, frame);
+    path_at(tree, id)->rule = pc->rule;
+    path_at(tree, id)->frame_size = usual_frame_size(&pc->rule);
 }
 
 static void remember_read(struct call_tree *tree, size_t depth, uint64_t offset)
@@ -285,13 +284,13 @@ void call_tree_prefetch(const struct call_tree *tree, struct slice stack)
             __builtin_prefetch(stack.data + tree->last_reads[i]);
 }
 
-static const struct site *site_with_frames(struct call_tree *tree, uint32_t id)
+static const struct pc *pc_with_frames(struct call_tree *tree, uint32_t id)
 {
-    struct site *site = table_value(&tree->sites, id);
-    if (site->frame_count)
-        return site;
+    struct pc *pc = table_value(&tree->pcs, id);
+    if (pc->frame_count)
+        return pc;
 
-    const struct site_key *key = (const void *)table_key(&tree->sites, id).data;
+    const struct pc_key *key = (const void *)table_key(&tree->pcs, id).data;
     frame_id frames[MAX_INLINE_DEPTH];
     size_t count = 1;
     if (key->binary)
@@ -300,10 +299,10 @@ static const struct site *site_with_frames(struct call_tree *tree, uint32_t id)
     else
         frames[0] = store_add_frame(tree->binaries->store,
                                     (struct frame){.address = key->position + key->shown_after});
-    site->frames = memcpy(arena_alloc(&tree->site_frames, count * sizeof *frames), frames,
-                          count * sizeof *frames);
-    site->frame_count = (uint32_t)count;
-    return site;
+    pc->frames = memcpy(arena_alloc(&tree->pc_frames, count * sizeof *frames), frames,
+                        count * sizeof *frames);
+    pc->frame_count = (uint32_t)count;
+    return pc;
 }
 
 static stack_id build_stack(struct call_tree *tree, path_id id, bool is_truncated)
@@ -313,10 +312,10 @@ static stack_id build_stack(struct call_tree *tree, path_id id, bool is_truncate
     tree->frames[0] = TRUNCATED_FRAME;
     size_t depth = is_truncated;
     for (; id != ROOT_PATH; id = key_of_path(tree, id)->parent) {
-        const struct site *site = site_with_frames(tree, key_of_path(tree, id)->site);
-        RESERVE(tree->frames, tree->frame_capacity, depth + site->frame_count);
-        for (size_t i = site->frame_count; i; i--)
-            tree->frames[depth++] = site->frames[i - 1];
+        const struct pc *pc = pc_with_frames(tree, key_of_path(tree, id)->pc);
+        RESERVE(tree->frames, tree->frame_capacity, depth + pc->frame_count);
+        for (size_t i = pc->frame_count; i; i--)
+            tree->frames[depth++] = pc->frames[i - 1];
     }
     for (size_t low = 0; low < depth / 2; low++) {
         frame_id kept = tree->frames[low];

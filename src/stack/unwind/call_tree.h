@@ -1,10 +1,10 @@
 /*
  * Turns addresses into stacks, and remembers enough to make that nearly free the next time.
  *
- * A site is a position in a binary. It is given its unwind rule and its frames once, for all
- * processes. A path is a series of sites from a leaf outwards, and is given its stack once. Each
- * path also remembers the addresses that last came after it, so a repeated stack costs one read
- * and one comparison for each frame.
+ * A pc is a code address, as a position in a binary. It is given its unwind rule and its frames
+ * once, for all processes. A path is a series of pcs from a leaf outwards, and is given its stack
+ * once. Each path also remembers the addresses that last came after it, so a repeated stack costs
+ * one read and one comparison for each frame.
  *
  * To get a stack: call_tree_start, then extend or unwind the path, then call_tree_stack.
  */
@@ -23,10 +23,10 @@ struct call_tree {
     struct binaries *binaries;
     struct cfi *cfi;
     bool uses_rules;
-    struct table sites;
-    struct recent_site *recent_sites; /* By address, to spare finding the mapping and the site. */
+    struct table pcs;
+    struct recent_pc *recent_pcs; /* By address, to spare finding the mapping and the pc. */
     struct table paths;
-    struct arena site_frames;
+    struct arena pc_frames;
     uint16_t last_reads[REMEMBERED_READS]; /* Where in its dump the last walk found its frames. */
     size_t last_read_count;
     uint64_t *addresses;

@@ -64,7 +64,7 @@ enum rule_kind {
     RULE_CALL,
     RULE_SIGNAL,        /* The caller was interrupted, so its address is exact. */
     RULE_FRAME_POINTER, /* No CFI says so, so the result is checked harder. */
-    RULE_GO,            /* The same, and a frame pointer of 0 is the proper end. */
+    RULE_GO,            /* By frame pointer too, and one of 0 is the proper end. */
     RULE_OUTERMOST,
     RULE_NONE,      /* The caller cannot be found. */
     RULE_INTRICATE, /* Only libunwind can follow it. */

@@ -12,7 +12,7 @@ enum {
     DICTIONARY_PAGE = 2,
 };
 
-void chunk_deinit(struct chunk *chunk)
+void chunk_deinit(struct column_chunk *chunk)
 {
     buffer_deinit(&chunk->repetitions.bytes);
     buffer_deinit(&chunk->definitions.bytes);
@@ -52,7 +52,7 @@ static inline void add_word(struct buffer *out, uint32_t word)
     buffer_add(out, KEY_OF(word));
 }
 
-static inline uint32_t code_of(struct chunk *chunk, string_id id)
+static inline uint32_t code_of(struct column_chunk *chunk, string_id id)
 {
     RESERVE_ZEROED(chunk->codes, chunk->code_capacity, (size_t)id + 1);
     if (!chunk->codes[id]) {
@@ -63,7 +63,7 @@ static inline uint32_t code_of(struct chunk *chunk, string_id id)
     return chunk->codes[id] - 1;
 }
 
-static void add_list(struct chunk *chunk, const struct cell *cell)
+static void add_list(struct column_chunk *chunk, const struct cell *cell)
 {
     size_t count = (size_t)cell->integer;
     add_bit(&chunk->repetitions, false);
@@ -78,7 +78,7 @@ static void add_list(struct chunk *chunk, const struct cell *cell)
     }
 }
 
-static void add_value(struct chunk *chunk, const struct cell *cell)
+static void add_value(struct column_chunk *chunk, const struct cell *cell)
 {
     if (chunk->type == CELL_NAME) {
         add_word(&chunk->values, code_of(chunk, (string_id)cell->integer));
@@ -117,7 +117,7 @@ static void move_levels(struct buffer *out, struct bits *levels)
 }
 
 /* Whole bytes for each code, since zstd cannot see repeats that are shifted by bits. */
-static void add_codes(struct buffer *out, struct chunk *chunk)
+static void add_codes(struct buffer *out, struct column_chunk *chunk)
 {
     const size_t group_size = 8 * sizeof(uint32_t);
     while (chunk->values.size == 0 || chunk->values.size % group_size)
@@ -132,8 +132,8 @@ static void add_codes(struct buffer *out, struct chunk *chunk)
         memcpy(room + i * width, chunk->values.data + i * sizeof(uint32_t), sizeof(uint32_t));
 }
 
-static void add_page(struct buffer *out, struct chunk *chunk, struct page_maker *maker, int kind,
-                     size_t count)
+static void add_page(struct buffer *out, struct column_chunk *chunk, struct page_maker *maker,
+                     int kind, size_t count)
 {
     struct slice packed =
         compress_block(&maker->compressor, CODEC_ZSTD, buffer_slice(&maker->contents));
@@ -158,7 +158,7 @@ static void add_page(struct buffer *out, struct chunk *chunk, struct page_maker 
     maker->contents.size = 0;
 }
 
-static void end_page(struct chunk *chunk, struct page_maker *maker)
+static void end_page(struct column_chunk *chunk, struct page_maker *maker)
 {
     struct buffer *contents = &maker->contents;
     size_t count = chunk->definitions.count;
@@ -175,7 +175,7 @@ static void end_page(struct chunk *chunk, struct page_maker *maker)
     add_page(&chunk->pages, chunk, maker, DATA_PAGE, count);
 }
 
-void chunk_add(struct chunk *chunk, const struct cell *cells, size_t stride, size_t count,
+void chunk_add(struct column_chunk *chunk, const struct cell *cells, size_t stride, size_t count,
                struct page_maker *maker)
 {
     for (size_t i = 0; i < count; i++) {
@@ -192,7 +192,7 @@ void chunk_add(struct chunk *chunk, const struct cell *cells, size_t stride, siz
     }
 }
 
-void chunk_finish(struct chunk *chunk, struct page_maker *maker, struct buffer *dictionary)
+void chunk_finish(struct column_chunk *chunk, struct page_maker *maker, struct buffer *dictionary)
 {
     if (chunk->definitions.count)
         end_page(chunk, maker);
@@ -213,7 +213,7 @@ void chunk_finish(struct chunk *chunk, struct page_maker *maker, struct buffer *
     add_page(dictionary, chunk, maker, DICTIONARY_PAGE, chunk->name_count);
 }
 
-void chunk_reset(struct chunk *chunk)
+void chunk_reset(struct column_chunk *chunk)
 {
     while (chunk->name_count)
         chunk->codes[chunk->names[--chunk->name_count]] = 0;

@@ -29,7 +29,7 @@ struct page_maker {
 };
 
 /* A zeroed one with a type is empty. */
-struct chunk {
+struct column_chunk {
     enum cell_type type;
 
     /* The page that is being filled. */
@@ -57,17 +57,17 @@ static inline bool has_dictionary(enum cell_type type)
     return type == CELL_NAME || is_list_type(type);
 }
 
-void chunk_deinit(struct chunk *chunk);
+void chunk_deinit(struct column_chunk *chunk);
 void page_maker_deinit(struct page_maker *maker);
 
 /* Adds `count` cells that lie `stride` apart. It does not read the store. */
-void chunk_add(struct chunk *chunk, const struct cell *cells, size_t stride, size_t count,
+void chunk_add(struct column_chunk *chunk, const struct cell *cells, size_t stride, size_t count,
                struct page_maker *maker);
 
 /* Ends the last page, and puts the dictionary's page, if there is one, into `dictionary`. */
-void chunk_finish(struct chunk *chunk, struct page_maker *maker, struct buffer *dictionary);
+void chunk_finish(struct column_chunk *chunk, struct page_maker *maker, struct buffer *dictionary);
 
 /* Makes it empty for the next row group. */
-void chunk_reset(struct chunk *chunk);
+void chunk_reset(struct column_chunk *chunk);
 
 #endif

@@ -55,7 +55,7 @@ struct parquet {
     struct worker worker;
     struct destination *out;
     uint64_t offset;
-    struct chunk *chunks;
+    struct column_chunk *chunks;
     struct page_maker maker;
     struct buffer dictionary;
     size_t group_rows;
@@ -74,10 +74,11 @@ static void put(struct parquet *parquet, struct slice bytes)
 static void *create(struct table_layout layout, struct destination *out, bool may_use_threads)
 {
     struct parquet *parquet = must_malloc(sizeof *parquet);
-    *parquet = (struct parquet){.layout = layout,
-                                .out = out,
-                                .chunks = must_calloc(layout.column_count, sizeof(struct chunk)),
-                                .maker = {.store = layout.store}};
+    *parquet =
+        (struct parquet){.layout = layout,
+                         .out = out,
+                         .chunks = must_calloc(layout.column_count, sizeof(struct column_chunk)),
+                         .maker = {.store = layout.store}};
     for (size_t i = 0; i < layout.column_count; i++)
         parquet->chunks[i].type = layout.columns[i].type;
     parquet->filling.cells = must_calloc(BATCH_ROWS * layout.column_count, sizeof(struct cell));
@@ -105,7 +106,7 @@ static void destroy(void *table)
     free(parquet);
 }
 
-static void describe_chunk(struct thrift *group, const char *name, const struct chunk *chunk,
+static void describe_chunk(struct thrift *group, const char *name, const struct column_chunk *chunk,
                            uint64_t offset, size_t dictionary_size)
 {
     struct thrift column = thrift_begin(group, THRIFT_ITEM);
@@ -140,7 +141,7 @@ static void write_group(struct parquet *parquet)
     thrift_list(&group, 1, THRIFT_STRUCT, parquet->layout.column_count);
     uint64_t plain_size = 0;
     for (size_t i = 0; i < parquet->layout.column_count; i++) {
-        struct chunk *chunk = &parquet->chunks[i];
+        struct column_chunk *chunk = &parquet->chunks[i];
         chunk_finish(chunk, &parquet->maker, &parquet->dictionary);
         describe_chunk(&group, parquet->layout.columns[i].name, chunk, parquet->offset,
                        parquet->dictionary.size);

@@ -1,26 +1,26 @@
-#include "model/ip_frame.h"
+#include "model/location.h"
 
 #include "util/number.h"
 
-frame_id place_of_stack(struct store *store, stack_id id)
+frame_id location_of_stack(struct store *store, stack_id id)
 {
     struct stack stack = store_stack(store, id);
     if (stack.depth == 0)
-        return NO_PLACE;
+        return NO_LOCATION;
     size_t outer = 0;
     while (frame_is_inlined_into_next(store, stack, outer))
         outer++;
     if (outer == 0)
         return stack.frames[0];
-    struct frame place = *store_frame(store, stack.frames[outer]);
-    place.source = store_frame(store, stack.frames[0])->source;
-    return store_add_frame(store, place);
+    struct frame location = *store_frame(store, stack.frames[outer]);
+    location.source = store_frame(store, stack.frames[0])->source;
+    return store_add_frame(store, location);
 }
 
 struct cpu_state state_of_stack(struct store *store, stack_id id)
 {
-    struct cpu_state state = {.place = place_of_stack(store, id)};
-    const struct frame *frame = store_frame(store, state.place);
+    struct cpu_state state = {.location = location_of_stack(store, id)};
+    const struct frame *frame = store_frame(store, state.location);
     if (frame->flags & FRAME_KERNEL)
         state.mode = slice_starts(store_string(store, frame->binary), "[guest.")
                          ? CPU_MODE_GUEST_KERNEL
