@@ -1,186 +1,410 @@
 #include "analysis/collector.h"
 
-#include <stdlib.h>
-
-#include "analysis/summing.h"
+#include "model/location.h"
 #include "util/number.h"
 
-static struct event_count *count_event(struct collector *collector, const struct event_type *type)
+void collector_init(struct collector *collector, struct summary *summary)
 {
-    RESERVE_ZEROED(collector->census, collector->event_type_count, (size_t)type->index + 1);
-    struct event_count *census = &collector->census[type->index];
-    if (census->count++ == 0) {
-        census->type = type;
-        census->is_chosen =
-            selection_has_event(collector->selection, store_string(collector->store, type->name));
-    }
-    collector->health->events++;
-    return census;
+    *collector = (struct collector){.summary = summary};
+    for (size_t i = 0; i < syscall_count; i++)
+        collector->syscall_names[i] = store_add_string(summary->store, slice_of(syscalls[i].name));
 }
 
-static void drop_fallback_event(struct collector *collector)
+static const struct syscall_choice *choice_of(const struct summary *summary,
+                                              const struct syscall *kind)
 {
-    struct health *health = collector->health;
+    return &summary->selection->syscalls[syscall_index(kind)];
+}
+
+static bool is_chosen_syscall(const struct summary *summary, const struct syscall *syscall)
+{
+    return syscall && choice_of(summary, syscall)->is_chosen;
+}
+
+static bool passes(const struct summary *summary, const struct origin *origin,
+                   struct descriptor descriptor)
+{
+    return !filter_is_active(summary->filter) || filter_passes(summary->filter, origin, descriptor);
+}
+
+static uint32_t number_of(const struct summary *summary, const struct profile_row *row)
+{
+    return (uint32_t)(row - summary->profile.rows);
+}
+
+/* Adds something selected to the profile, and returns its row; or NULL if a filter rejects it. */
+static struct profile_row *add_selected(struct summary *summary, string_id activity,
+                                        const struct sum *sum, struct descriptor descriptor,
+                                        const struct profile_row *amounts)
+{
+    const struct origin *origin = &sum->origin;
+    if (!passes(summary, origin, descriptor)) {
+        summary->filtered_out++;
+        profile_row_add(profile_row_for(&summary->rejected, activity, origin, descriptor), amounts);
+        return NULL;
+    }
+
+    struct health *health = summary->health;
+    health->selected++;
+    health->missing_stacks += origin->stack == EMPTY_STACK;
+    health->truncated_stacks += stack_is_truncated(store_stack(summary->store, origin->stack));
+    summary->lacks_pids |= origin->pid == UNKNOWN_ID;
+    struct profile_key key = profile_key_of(&summary->profile, activity, origin, descriptor);
+    if (summary->profile.parts & KEEPS_DETAILS) {
+        key.source_file = sum->source.file;
+        key.trait = sum->is_retry ? TRAIT_RETRY : TRAIT_NONE;
+    }
+    struct profile_row *row = profile_row_at(&summary->profile, key);
+    profile_row_add(row, amounts);
+    if (summary->timeline)
+        timeline_add(summary->timeline, number_of(summary, row), origin->time, amounts);
+    if (summary->series)
+        series_add(summary->series, number_of(summary, row), origin, sum->cpu, amounts);
+    return row;
+}
+
+static void drop_fallback_event(struct summary *summary)
+{
+    struct health *health = summary->health;
     health->selected = health->missing_stacks = health->truncated_stacks = 0;
-    collector->selected_samples = collector->filtered_out = 0;
-    collector->lacks_pids = false;
-    collector->fallback_event = NULL;
-    profile_clear(&collector->profile);
-    profile_clear(&collector->rejected);
-    if (collector->timeline)
-        timeline_deinit(collector->timeline);
-    if (collector->series)
-        series_deinit(collector->series);
-    if (collector->symptoms)
-        symptoms_forget_rows(collector->symptoms);
+    summary->selected_samples = summary->filtered_out = 0;
+    summary->lacks_pids = false;
+    summary->fallback_event = NULL;
+    profile_clear(&summary->profile);
+    profile_clear(&summary->rejected);
+    if (summary->timeline)
+        timeline_deinit(summary->timeline);
+    if (summary->series)
+        series_deinit(summary->series);
+    if (summary->symptoms)
+        symptoms_forget_rows(summary->symptoms);
 }
 
-static bool is_chosen_syscall(const struct selection *selection, const struct syscall *syscall)
+/* Counts an event of the input. Returns whether it is selected as a sample, and not as a call. */
+static bool count_event(struct summary *summary, const struct event_type *type,
+                        const struct syscall *syscall, uint64_t period)
 {
-    return syscall && selection->syscalls[syscall_index(syscall)].is_chosen;
-}
-
-static void select_sample(struct collector *collector, const struct event *event)
-{
-    const struct event_count *census = count_event(collector, event->type);
-    collector->has_times |= event->origin.time != UNKNOWN_TIME;
-    if (is_chosen_syscall(collector->selection, event->syscall)) {
-        if (collector->fallback_event)
-            drop_fallback_event(collector);
-        collector->has_io = true;
-        if (event->period > 1)
-            collector->health->unsampled_events =
-                saturating_add(collector->health->unsampled_events, event->period - 1);
-        return;
+    RESERVE_ZEROED(summary->events, summary->event_type_count, (size_t)type->index + 1);
+    struct event_count *event = &summary->events[type->index];
+    if (event->count++ == 0) {
+        event->type = type;
+        event->is_chosen =
+            selection_has_event(summary->selection, store_string(summary->store, type->name));
     }
-    if (collector->selection->is_default && !collector->has_io && !collector->fallback_event)
-        collector->fallback_event = event->type;
-    if (census->is_chosen || event->type == collector->fallback_event)
-        sum_sample(collector, event);
+    struct health *health = summary->health;
+    health->events++;
+    if (is_chosen_syscall(summary, syscall)) {
+        if (summary->fallback_event)
+            drop_fallback_event(summary);
+        summary->has_io = true;
+        if (period > 1)
+            health->unsampled_events = saturating_add(health->unsampled_events, period - 1);
+        return false;
+    }
+    if (summary->selection->is_default && !summary->has_io && !summary->fallback_event)
+        summary->fallback_event = type;
+    return event->is_chosen || type == summary->fallback_event;
 }
 
-static void take_event(void *context, const struct event *event)
+/* The weight of a folded line is whatever the user says it is. */
+static void add_samples(struct summary *summary, struct sum sum, uint64_t count, uint64_t period)
+{
+    struct profile_row amounts = {.shown = summary->selection->event_weight};
+    amounts.weights[WEIGHT_PERIOD] = period;
+    if (sum.type->is_folded)
+        amounts.weights[amounts.shown] = period;
+    else
+        amounts.weights[WEIGHT_CALLS] = count;
+    summary->filter->comm_is_frame = sum.type->is_folded;
+    summary->selected_samples +=
+        add_selected(summary, sum.type->name, &sum, sum.descriptor, &amounts) != NULL;
+}
+
+static void take_sample(void *context, const struct sample *sample, struct descriptor descriptor)
+{
+    struct summary *summary = ((struct collector *)context)->summary;
+    summary->has_times |= sample->origin.time != UNKNOWN_TIME;
+    if (count_event(summary, sample->type, sample->syscall, sample->period))
+        add_samples(
+            summary,
+            (struct sum){NULL, sample->type, sample->origin, sample->cpu, .descriptor = descriptor},
+            1, sample->period);
+}
+
+/* Adds calls of a chosen syscall, and returns their row; or NULL if a filter rejects them. */
+static struct profile_row *add_calls(struct collector *collector, const struct sum *sum,
+                                     bool has_exits)
+{
+    struct summary *summary = collector->summary;
+    size_t index = syscall_index(sum->kind);
+    const struct syscall_choice *choice = choice_of(summary, sum->kind);
+    struct profile_row amounts = {.shown = choice->weight,
+                                  .syscall = (uint16_t)index,
+                                  .is_call = true,
+                                  .unanswered = has_exits ? 0 : sum->weights[WEIGHT_REQUESTED]};
+    memcpy(amounts.weights, sum->weights, sizeof amounts.weights);
+    struct input_coverage *input = &collector->input[index];
+    input->has_exits |= has_exits;
+
+    string_id name = collector->syscall_names[index];
+    bool is_by_source = goes_by_source(summary->selection, sum->kind);
+    struct profile_row *row =
+        add_selected(summary, name, sum, is_by_source ? sum->source : sum->descriptor, &amounts);
+    if (!row)
+        return NULL;
+    if (summary->symptoms && sum->kind->families == FAMILY_IO && !is_by_source &&
+        !summary->filter->file_glob_count && !summary->filter->fd_count)
+        profile_row_add(profile_row_for(&summary->copy_sources, name, &sum->origin, sum->source),
+                        &amounts);
+
+    uint64_t calls = sum->weights[WEIGHT_CALLS];
+    struct coverage *coverage = &summary->coverage[index];
+    coverage->calls += calls;
+    coverage->given |= sum->given;
+    coverage->weighed += sum->given & 1U << choice->weight ? calls : 0;
+    input->without_exit += has_exits ? 0 : calls;
+    input->estimable += !has_exits && sum->given & 1U << WEIGHT_REQUESTED ? calls : 0;
+    return row;
+}
+
+static void take_sum(void *context, const struct sum *sum)
 {
     struct collector *collector = context;
-    if (event->kind == EVENT_SAMPLE)
-        select_sample(collector, event);
-    if (!event->summed)
-        pairing_take(&collector->pairing, event);
-    else if (is_chosen_syscall(collector->selection, event->syscall))
-        sum_summed_calls(collector, event);
+    struct summary *summary = collector->summary;
+    uint64_t calls = sum->weights[WEIGHT_CALLS];
+    uint64_t period = sum->kind ? 1 : sum->weights[WEIGHT_PERIOD];
+    if (count_event(summary, sum->type, sum->kind, period))
+        add_samples(
+            summary,
+            (struct sum){NULL, sum->type, sum->origin, sum->cpu, .descriptor = NO_DESCRIPTOR},
+            calls, period);
+    if (!is_chosen_syscall(summary, sum->kind))
+        return;
+
+    collector->input[syscall_index(sum->kind)].has_entries = true;
+    /* A sum without errors is of calls whose exits were not recorded. */
+    struct profile_row *row = add_calls(collector, sum, sum->given & 1U << WEIGHT_ERRORS);
+    uint64_t bytes =
+        sum->weights[sum->given & 1U << WEIGHT_BYTES ? WEIGHT_BYTES : WEIGHT_REQUESTED];
+    if (row && calls && bytes)
+        histogram_add_many(&row->sizes, bytes / calls, calls, &summary->profile.histogram_memory);
 }
 
-void collector_init(struct collector *collector, struct store *store, struct health *health,
-                    const struct selection *selection, struct filter *filter, unsigned parts)
+static struct profile_row *add_operation(struct collector *collector,
+                                         const struct operation *operation)
 {
-    *collector = (struct collector){
-        .store = store,
-        .health = health,
-        .selection = selection,
-        .filter = filter,
-    };
-    profile_init(&collector->profile, parts);
-    profile_init(&collector->rejected, 0);
-    profile_init(&collector->copy_sources, 1U << PART_FILE);
-    descriptors_init(&collector->descriptors, store, &health->naming);
-    bool needs_files = filter->file_glob_count || profile_keeps(&collector->profile, PART_FILE);
-    pairing_init(&collector->pairing, store, (struct call_sink){sum_any_call, collector},
-                 needs_files ? &collector->descriptors : NULL);
-    for (size_t i = 0; i < syscall_count; i++)
-        collector->syscall_names[i] = store_add_string(store, slice_of(syscalls[i].name));
+    struct summary *summary = collector->summary;
+    struct input_coverage *input = &collector->input[syscall_index(operation->kind)];
+    input->has_entries |= operation->has_entry;
+    input->has_exits |= operation->has_exit;
+    if (choice_of(summary, operation->kind)->needs_entry && !operation->has_entry) {
+        input->without_entry++;
+        return NULL;
+    }
+
+    struct sum sum = sum_of_operation(operation);
+    struct profile_row *row = add_calls(collector, &sum, operation->has_exit);
+    if (!row)
+        return NULL;
+    input->without_entry += !operation->has_entry;
+    struct optional size = operation->has_exit ? operation->bytes : operation->requested;
+    if (size.is_known && operation->result.value >= 0)
+        histogram_add(&row->sizes, (uint64_t)size.value, &summary->profile.histogram_memory);
+    return row;
 }
 
-void collector_deinit(struct collector *collector)
+/* Opens are not selected. Only their failures get a row, for the finding about them. */
+static struct profile_row *add_open(struct collector *collector, const struct operation *open)
 {
-    profile_deinit(&collector->profile);
-    profile_deinit(&collector->rejected);
-    profile_deinit(&collector->copy_sources);
-    pairing_deinit(&collector->pairing);
-    descriptors_deinit(&collector->descriptors);
-    free(collector->census);
+    struct summary *summary = collector->summary;
+    if (open->result.value >= 0 || summary->fallback_event ||
+        !passes(summary, &open->origin, open->descriptor))
+        return NULL;
+    size_t index = syscall_index(open->kind);
+    struct profile_row *row = profile_row_for(&summary->profile, collector->syscall_names[index],
+                                              &open->origin, open->descriptor);
+    struct profile_row amounts = {
+        .weights = {[WEIGHT_FAILED_OPENS] = 1}, .syscall = (uint16_t)index, .is_call = true};
+    profile_row_add(row, &amounts);
+    if (summary->timeline)
+        timeline_add(summary->timeline, number_of(summary, row), open->origin.time, &amounts);
+    return row;
+}
+
+static void take_operation(void *context, const struct operation *operation)
+{
+    struct collector *collector = context;
+    struct summary *summary = collector->summary;
+    const struct profile_row *row = NULL;
+    if (is_chosen_syscall(summary, operation->kind))
+        row = add_operation(collector, operation);
+    else if (selection_has_open(summary->selection, operation->kind))
+        row = add_open(collector, operation);
+    if (summary->symptoms)
+        symptoms_take(summary->symptoms, operation, row ? number_of(summary, row) : NO_ROW);
+}
+
+static bool is_chosen_kind(const struct summary *summary, const struct syscall *kind)
+{
+    return is_chosen_syscall(summary, kind) ||
+           (kind && selection_has_open(summary->selection, kind));
+}
+
+static void take_row(void *context, const struct sample *sample, const struct operation *operation)
+{
+    struct collector *collector = context;
+    const struct summary *summary = collector->summary;
+    struct row row = {sample, operation, sample->state};
+    if (!row.state.has_ip && row.state.mode == CPU_MODE_UNKNOWN && !row.state.branches.size)
+        row.state = state_of_stack(summary->store, sample->origin.stack);
+
+    bool is_chosen = is_chosen_kind(summary, operation->kind);
+    bool is_by_source = is_chosen && goes_by_source(summary->selection, operation->kind);
+    if ((is_chosen || summary->selection->is_default ||
+         summary->events[sample->type->index].is_chosen) &&
+        passes(summary, &sample->origin,
+               is_by_source ? operation->source : operation->descriptor)) {
+        collector->row_count++;
+        collector->table.take(collector->table.context, &row);
+    }
+}
+
+static bool may_select_samples(const struct summary *summary, const struct event_type *type)
+{
+    bool may_fall_back =
+        !summary->has_io && (!summary->fallback_event || summary->fallback_event == type);
+    return (summary->selection->is_default && may_fall_back) ||
+           selection_has_event(summary->selection, store_string(summary->store, type->name));
 }
 
 static bool needs_stack(void *context, const struct event_type *type)
 {
     const struct collector *collector = context;
-    const struct selection *selection = collector->selection;
-    if (type->role.is_raw || is_chosen_syscall(selection, type->role.syscall) ||
-        (type->role.syscall && selection_has_open(selection, type->role.syscall)))
-        return true;
-    bool may_fall_back =
-        !collector->has_io && (!collector->fallback_event || collector->fallback_event == type);
-    return (selection->is_default && may_fall_back) ||
-           selection_has_event(selection, store_string(collector->store, type->name));
+    const struct summary *summary = collector->summary;
+    return (collector->table.take && summary->selection->is_default) || type->role.is_raw ||
+           is_chosen_kind(summary, type->role.syscall) || may_select_samples(summary, type);
+}
+
+static bool needs_descriptor(void *context, const struct sample *sample)
+{
+    const struct collector *collector = context;
+    const struct summary *summary = collector->summary;
+    if (collector->table.take)
+        return sample->payload.walk;
+    return !is_chosen_syscall(summary, sample->syscall) &&
+           (summary_needs_files(summary) || summary->filter->fd_count ||
+            profile_keeps(&summary->profile, PART_FD)) &&
+           may_select_samples(summary, sample->type);
 }
 
 static void declare(void *context, struct slice event_name)
 {
     struct collector *collector = context;
+    struct summary *summary = collector->summary;
     struct syscall_event role = syscall_event_of(event_name);
-    collector->has_declarations = true;
+    summary->has_declarations = true;
     for (size_t i = 0; i < syscall_count && role.phase == SYSCALL_ENTRY; i++)
-        collector->is_entry_declared[i] |= role.is_raw || role.syscall == &syscalls[i];
+        summary->is_entry_declared[i] |= role.is_raw || role.syscall == &syscalls[i];
+    if (collector->table.declare)
+        collector->table.declare(collector->table.context, event_name);
 }
 
 static void describe(void *context, struct slice name, struct slice value)
 {
     struct collector *collector = context;
-    if (slice_is(name, "command") && collector->health->events == 0)
-        collector->command = store_add_string(collector->store, value);
-    if (slice_is(name, "folder") && collector->health->events == 0)
-        collector->folder = store_add_string(collector->store, value);
+    struct summary *summary = collector->summary;
+    if (slice_is(name, "command") && summary->health->events == 0)
+        summary->command = store_add_string(summary->store, value);
+    if (slice_is(name, "folder") && summary->health->events == 0)
+        summary->folder = store_add_string(summary->store, value);
     /* `record` takes all exits, so a call that lacks one had not returned. */
     for (size_t i = 0; i < syscall_count && slice_is(name, "backend"); i++)
-        collector->open_coverage[i].has_exits = true;
+        collector->input[i].has_exits = true;
+
+    const struct row_sink *table = &collector->table;
+    if (table->describe)
+        table->describe(table->context, name, value);
+    /* After each fact, since a recording may hold several inputs, and each of them has some. */
+    if (table->describe && collector->host)
+        table->describe(table->context, SLICE("host"), slice_of(collector->host));
+}
+
+/* Where a syscall's exits were not recorded, the bytes that it asked for stand for those moved. */
+static void settle_profile(const struct collector *collector, struct profile *profile,
+                           struct timeline *timeline)
+{
+    for (size_t i = 0; i < profile->row_count; i++) {
+        struct profile_row *row = &profile->rows[i];
+        if (!row->unanswered)
+            continue;
+        bool counts = !collector->input[row->syscall].has_exits;
+        row->weights[WEIGHT_BYTES] =
+            saturating_add(row->weights[WEIGHT_BYTES], counts ? row->unanswered : 0);
+        row->unanswered = 0;
+        if (timeline)
+            timeline_settle(timeline, (uint32_t)i, counts);
+    }
+}
+
+static void settle_series(const struct collector *collector, struct series *series)
+{
+    for (; series->settled_count < series->count; series->settled_count++) {
+        struct series_point *point = &series->points[series->settled_count];
+        const struct profile_row *row = &collector->summary->profile.rows[point->row];
+        if (point->is_unanswered && collector->input[row->syscall].has_exits)
+            point->value = 0;
+    }
+}
+
+static void settle_coverage(struct summary *summary, size_t index,
+                            const struct input_coverage *input)
+{
+    struct coverage *coverage = &summary->coverage[index];
+    if (input->has_entries && input->has_exits) {
+        coverage->unpaired += input->without_entry + input->without_exit;
+        summary->health->unpaired_calls += input->without_entry + input->without_exit;
+        return;
+    }
+    coverage->entries_absent += input->without_entry;
+    coverage->exits_absent += input->without_exit;
+    if (input->estimable)
+        coverage->given |= 1U << WEIGHT_BYTES;
+    if (summary->selection->syscalls[index].weight == WEIGHT_BYTES)
+        coverage->estimated += input->estimable;
 }
 
 static void end_input(void *context)
 {
-    collector_end_input(context);
-}
-
-struct event_sink collector_sink(struct collector *collector)
-{
-    return (struct event_sink){take_event, collector, needs_stack, declare,
-                               describe,   end_input, false};
-}
-
-static void close_coverage(struct collector *collector, size_t index)
-{
-    const struct open_coverage *open = &collector->open_coverage[index];
-    struct coverage *coverage = &collector->coverage[index];
-    if (open->has_entries && open->has_exits) {
-        coverage->unpaired += open->without_entry + open->without_exit;
-        collector->health->unpaired_calls += open->without_entry + open->without_exit;
-        return;
-    }
-    coverage->entries_absent += open->without_entry;
-    coverage->exits_absent += open->without_exit;
-    if (open->estimable)
-        coverage->given |= 1U << WEIGHT_BYTES;
-    if (collector->selection->syscalls[index].weight == WEIGHT_BYTES)
-        coverage->estimated += open->estimable;
-}
-
-void collector_end_input(struct collector *collector)
-{
-    pairing_flush(&collector->pairing);
-    descriptors_restart(&collector->descriptors);
-    if (collector->symptoms)
-        symptoms_restart(collector->symptoms);
-
-    settle_unanswered(collector);
+    struct collector *collector = context;
+    struct summary *summary = collector->summary;
+    if (summary->symptoms)
+        symptoms_restart(summary->symptoms);
+    if (summary->series)
+        settle_series(collector, summary->series);
+    settle_profile(collector, &summary->profile, summary->timeline);
+    settle_profile(collector, &summary->rejected, NULL);
+    settle_profile(collector, &summary->copy_sources, NULL);
     for (size_t i = 0; i < syscall_count; i++)
-        close_coverage(collector, i);
-    memset(collector->open_coverage, 0, sizeof collector->open_coverage);
+        settle_coverage(summary, i, &collector->input[i]);
+    memset(collector->input, 0, sizeof collector->input);
+    if (collector->table.end_input)
+        collector->table.end_input(collector->table.context);
 }
 
-unsigned collector_given_weights(const struct collector *collector)
+struct sink collector_sink(struct collector *collector)
 {
-    unsigned given = 0;
-    for (size_t i = 0; i < syscall_count; i++)
-        given |= collector->coverage[i].given;
-    if (collector->fallback_event && collector->fallback_event->is_folded)
-        return 1U << collector->selection->event_weight;
-    return given | (collector->selected_samples ? 1U << WEIGHT_CALLS | 1U << WEIGHT_PERIOD : 0);
+    bool has_table = collector->table.take;
+    return (struct sink){
+        .context = collector,
+        .take_sample = take_sample,
+        .take_operation = take_operation,
+        .take_sum = take_sum,
+        .take_row = has_table ? take_row : NULL,
+        .declare = declare,
+        .describe = describe,
+        .end_input = end_input,
+        .needs_stack = needs_stack,
+        .needs_descriptor = needs_descriptor,
+        .wants_files = has_table || summary_needs_files(collector->summary),
+    };
 }

@@ -21,16 +21,16 @@ struct digested_frame {
 
 static uint64_t *count_of_stem(struct digester *digester, string_id comm)
 {
-    denoise_comm(&digester->name, store_string(digester->collector->store, comm), true);
+    denoise_comm(&digester->name, store_string(digester->summary->store, comm), true);
     return table_at(&digester->comm_stems, buffer_slice(&digester->name));
 }
 
-void digester_init(struct digester *digester, const struct collector *collector, struct store *into,
+void digester_init(struct digester *digester, const struct summary *summary, struct store *into,
                    struct naming naming, enum noise noise)
 {
-    const struct store *store = collector->store;
+    const struct store *store = summary->store;
     *digester = (struct digester){
-        .collector = collector,
+        .summary = summary,
         .into = into,
         .noise = noise,
         .frames = must_calloc(store->frames.count, sizeof *digester->frames),
@@ -42,8 +42,8 @@ void digester_init(struct digester *digester, const struct collector *collector,
         (struct naming){.keep_mangled = naming.keep_mangled, .hide_inlined = naming.hide_inlined});
     table_init(&digester->comm_stems, sizeof(uint64_t));
     bool *is_counted = must_calloc(store->strings.count, sizeof *is_counted);
-    for (size_t i = 0; i < collector->profile.row_count; i++) {
-        string_id comm = collector->profile.rows[i].key.comm;
+    for (size_t i = 0; i < summary->profile.row_count; i++) {
+        string_id comm = summary->profile.rows[i].key.comm;
         if (!is_counted[comm])
             ++*count_of_stem(digester, comm);
         is_counted[comm] = true;
@@ -76,7 +76,7 @@ string_id digest_comm(struct digester *digester, string_id comm)
 {
     if (comm != EMPTY_STRING && !digester->comms[comm]) {
         bool has_siblings = *count_of_stem(digester, comm) > 1;
-        denoise_comm(&digester->name, store_string(digester->collector->store, comm), has_siblings);
+        denoise_comm(&digester->name, store_string(digester->summary->store, comm), has_siblings);
         digester->comms[comm] = store_add_string(digester->into, valid_name(digester));
     }
     return digester->comms[comm];
@@ -84,10 +84,10 @@ string_id digest_comm(struct digester *digester, string_id comm)
 
 string_id digest_file(struct digester *digester, string_id file)
 {
-    const struct collector *collector = digester->collector;
+    const struct summary *summary = digester->summary;
     if (file != EMPTY_STRING && !digester->files[file]) {
-        denoise_file(&digester->name, store_string(collector->store, file),
-                     store_string(collector->store, collector->folder));
+        denoise_file(&digester->name, store_string(summary->store, file),
+                     store_string(summary->store, summary->folder));
         digester->files[file] = store_add_string(digester->into, valid_name(digester));
     }
     return digester->files[file];
@@ -105,7 +105,7 @@ static struct digested_part digest_part(struct digester *digester, const struct 
     denoise_frame(&digester->name, name, digester->noise);
     name = valid_name(digester);
     struct digested_part part = {
-        .layer = (uint8_t)layer_of_frame(digester->collector->store, frame, name)};
+        .layer = (uint8_t)layer_of_frame(digester->summary->store, frame, name)};
     uint32_t marks =
         digester->noise == NOISE_OF_RUNS ? frame->flags & (FRAME_KERNEL | FRAME_JIT) : 0;
     part.whole = part.outlined =
@@ -127,7 +127,7 @@ static struct digested_frame digest_frame(struct digester *digester, frame_id id
         struct buffer parts = {0};
         for (struct slice names = frame_name(&digester->namer, id); names.size; digested->count++) {
             struct digested_part part = digest_part(
-                digester, store_frame(digester->collector->store, id), slice_split(&names, ";"));
+                digester, store_frame(digester->summary->store, id), slice_split(&names, ";"));
             buffer_add(&parts, KEY_OF(part));
         }
         digested->parts =

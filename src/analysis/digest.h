@@ -2,21 +2,21 @@
 #ifndef ANALYSIS_DIGEST_H
 #define ANALYSIS_DIGEST_H
 
-#include "analysis/collector.h"
+#include "analysis/summary.h"
 #include "stack/denoise.h"
 
 /* What a profile must keep to be digested. */
 #define DIGEST_PARTS (1U << PART_COMM | 1U << PART_FILE | 1U << PART_STACK | KEEPS_DETAILS)
 
 struct digester {
-    const struct collector *collector;
+    const struct summary *summary;
     struct store *into;
     enum noise noise;
     bool goes_by_names; /* Set it to find layers as in folded stacks, which have no binaries. */
     struct frame_namer namer;
     struct table comm_stems; /* A name without numbers -> how many of the profile's have it */
 
-    /* By the ids of the collector's store. */
+    /* By the ids of the summary's store. */
     struct digested_frame *frames;
     string_id *comms;
     string_id *files;
@@ -25,7 +25,7 @@ struct digester {
     struct buffer name, valid, ids;
 };
 
-void digester_init(struct digester *digester, const struct collector *collector, struct store *into,
+void digester_init(struct digester *digester, const struct summary *summary, struct store *into,
                    struct naming naming, enum noise noise);
 void digester_deinit(struct digester *digester);
 

@@ -152,14 +152,14 @@ static int costliest_first(const void *left, const void *right)
                               : (a->site > b->site) - (a->site < b->site);
 }
 
-struct findings findings_create(const struct collector *collector, struct sites *sites)
+struct findings findings_create(const struct summary *summary, struct sites *sites)
 {
-    struct search search = {.profile = &collector->profile, .sites = sites};
+    struct search search = {.profile = &summary->profile, .sites = sites};
     table_init(&search.candidates, sizeof(struct finding));
     table_init(&search.files, sizeof(uint64_t));
     table_init(&search.site_calls, sizeof(uint64_t));
 
-    const struct table *sightings = &collector->symptoms->sums;
+    const struct table *sightings = &summary->symptoms->sums;
     for (uint32_t id = 0; id < sightings->count; id++) {
         const struct symptom_key *where = (const void *)table_key(sightings, id).data;
         const struct symptom_sums *sums = table_value(sightings, id);
@@ -177,7 +177,7 @@ struct findings findings_create(const struct collector *collector, struct sites 
     for (uint32_t id = 0; id < search.candidates.count; id++) {
         struct finding *finding = table_value(&search.candidates, id);
         if (is_worth_fixing(&search, finding)) {
-            explain(finding, collector->store);
+            explain(finding, summary->store);
             findings.all[findings.count++] = *finding;
         } else {
             free(finding->rows);

@@ -2,8 +2,8 @@
 #ifndef ANALYSIS_FINDINGS_H
 #define ANALYSIS_FINDINGS_H
 
-#include "analysis/collector.h"
 #include "analysis/site.h"
+#include "analysis/summary.h"
 
 struct finding;
 
@@ -35,8 +35,8 @@ struct findings {
     size_t count;
 };
 
-/* The collector must have had `symptoms`. */
-struct findings findings_create(const struct collector *collector, struct sites *sites);
+/* The summary must have had `symptoms`. */
+struct findings findings_create(const struct summary *summary, struct sites *sites);
 void findings_deinit(struct findings *findings);
 
 #endif

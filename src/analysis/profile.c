@@ -4,16 +4,6 @@
 
 #include "util/memory.h"
 
-const char *const weight_names[WEIGHT_COUNT] = {
-    [WEIGHT_BYTES] = "bytes",
-    [WEIGHT_REQUESTED] = "requested",
-    [WEIGHT_CALLS] = "calls",
-    [WEIGHT_TIME] = "time",
-    [WEIGHT_ERRORS] = "errors",
-    [WEIGHT_PERIOD] = "period",
-    [WEIGHT_FAILED_OPENS] = "failed_opens",
-};
-
 const char *const part_names[PART_COUNT] = {
     [PART_COMM] = "comm", [PART_PID] = "pid",   [PART_TID] = "tid",     [PART_SYSCALL] = "syscall",
     [PART_FD] = "fd",     [PART_FILE] = "file", [PART_STACK] = "stack",

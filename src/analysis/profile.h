@@ -3,20 +3,7 @@
 #define ANALYSIS_PROFILE_H
 
 #include "analysis/histogram.h"
-#include "process/call.h"
-
-enum weight {
-    WEIGHT_BYTES,     /* Really moved. */
-    WEIGHT_REQUESTED, /* Bytes asked for. */
-    WEIGHT_CALLS,     /* Calls, or samples. */
-    WEIGHT_TIME,      /* Nanoseconds from entry to exit. */
-    WEIGHT_ERRORS,
-    WEIGHT_PERIOD,       /* For events chosen by name. --weight does not offer it. */
-    WEIGHT_FAILED_OPENS, /* Likewise. The rows that have it are of opens, and have no other. */
-    WEIGHT_COUNT,
-};
-
-extern const char *const weight_names[WEIGHT_COUNT];
+#include "model/sum.h"
 
 /* What --by can list. */
 enum part {
@@ -69,15 +56,6 @@ struct profile_row {
     uint64_t unanswered;
 };
 
-/* Many calls or samples at once, from a source that has kept only their sums. */
-struct summed {
-    string_id file;
-    string_id source_file;
-    enum trait trait;
-    unsigned given; /* 1 << weight, for each that is known */
-    uint64_t weights[WEIGHT_COUNT];
-};
-
 struct profile {
     struct profile_row *rows;
     size_t row_count;
@@ -114,6 +92,17 @@ static inline struct profile_key profile_key_of(const struct profile *profile, s
         .file = profile_keeps(profile, PART_FILE) ? descriptor.file : 0,
         .stack = profile_keeps(profile, PART_STACK) ? origin->stack : 0,
     };
+}
+
+/* Adds all of `amounts` but its key and its sizes. */
+static inline void profile_row_add(struct profile_row *row, const struct profile_row *amounts)
+{
+    for (size_t weight = 0; weight < WEIGHT_COUNT; weight++)
+        row->weights[weight] = saturating_add(row->weights[weight], amounts->weights[weight]);
+    row->unanswered = saturating_add(row->unanswered, amounts->unanswered);
+    row->shown = amounts->shown;
+    row->syscall = amounts->syscall;
+    row->is_call = amounts->is_call;
 }
 
 /* These give the row to add to, zeroed if new. It is valid until the next call. */

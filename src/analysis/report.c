@@ -27,7 +27,7 @@ static void add_row(struct report *report, struct tally *tally, const struct pro
         tally->weights[i] = saturating_add(tally->weights[i], row->weights[i]);
     if (!row->is_call)
         return;
-    tally->given |= report->collector->coverage[row->syscall].given;
+    tally->given |= report->summary->coverage[row->syscall].given;
     tally->bytes_read =
         saturating_add(tally->bytes_read, sides & FAMILY_READS ? row->weights[WEIGHT_BYTES] : 0);
     tally->bytes_written = saturating_add(tally->bytes_written,
@@ -54,8 +54,7 @@ static void add_calls(struct report_builder *builder, const struct profile_row *
                 tally_of(builder, LIST_OF_SITES, site_of_stack(report->sites, row->key.stack),
                          families),
                 row, families);
-    bool is_by_source =
-        report->collector->selection->syscalls[row->syscall].families == FAMILY_READS;
+    bool is_by_source = goes_by_source(report->summary->selection, &syscalls[row->syscall]);
     add_to_file(builder, row,
                 families != FAMILY_IO ? families
                 : is_by_source        ? FAMILY_READS
@@ -71,8 +70,7 @@ static struct tally *add_to_functions(struct report_builder *builder, struct sli
     while (names.size) {
         string_id name = store_add_string(report->sites->store, slice_split(&names, ";"));
         tally = tally_of(builder, LIST_OF_FUNCTIONS, name, 0);
-        uint64_t weight =
-            report->collector->profile.rows[row_number].weights[report->sample_weight];
+        uint64_t weight = report->summary->profile.rows[row_number].weights[report->sample_weight];
         if (tally->last_row != row_number + 1)
             tally->with_callees = saturating_add(tally->with_callees, weight);
         tally->last_row = row_number + 1;
@@ -83,7 +81,7 @@ static struct tally *add_to_functions(struct report_builder *builder, struct sli
 static void add_samples(struct report_builder *builder, uint32_t row_number)
 {
     struct report *report = builder->report;
-    const struct profile_row *row = &report->collector->profile.rows[row_number];
+    const struct profile_row *row = &report->summary->profile.rows[row_number];
     struct store *store = report->sites->store;
     struct frame_namer *namer = &report->sites->namer;
     add_row(report, &report->samples, row, 0);
@@ -164,38 +162,38 @@ static void finish_list(struct report *report, enum list list, struct table *tab
     table_deinit(table);
 }
 
-void report_init(struct report *report, const struct collector *collector, struct sites *sites,
+void report_init(struct report *report, const struct summary *summary, struct sites *sites,
                  enum weight order)
 {
     *report = (struct report){
-        .collector = collector,
+        .summary = summary,
         .sites = sites,
         .order = order,
-        .sample_weight = collector->selection->event_weight,
-        .is_folded = collector->fallback_event && collector->fallback_event->is_folded,
-        .is_filtered = filter_is_active(collector->filter),
+        .sample_weight = summary->selection->event_weight,
+        .is_folded = summary_is_folded(summary),
+        .is_filtered = filter_is_active(summary->filter),
     };
     struct report_builder builder = {.report = report};
     for (size_t list = 0; list < LIST_COUNT; list++)
         table_init(&builder.lists[list], sizeof(struct tally));
 
-    for (uint32_t i = 0; i < collector->profile.row_count; i++) {
-        const struct profile_row *row = &collector->profile.rows[i];
+    for (uint32_t i = 0; i < summary->profile.row_count; i++) {
+        const struct profile_row *row = &summary->profile.rows[i];
         if (!row->is_call)
             add_samples(&builder, i);
         else if (syscalls[row->syscall].families)
             add_calls(&builder, row);
     }
-    for (size_t i = 0; i < collector->copy_sources.row_count; i++)
-        add_to_file(&builder, &collector->copy_sources.rows[i], FAMILY_READS);
-    for (size_t i = 0; i < collector->rejected.row_count; i++) {
-        const struct profile_row *row = &collector->rejected.rows[i];
+    for (size_t i = 0; i < summary->copy_sources.row_count; i++)
+        add_to_file(&builder, &summary->copy_sources.rows[i], FAMILY_READS);
+    for (size_t i = 0; i < summary->rejected.row_count; i++) {
+        const struct profile_row *row = &summary->rejected.rows[i];
         add_row(report, row->is_call ? &report->rejected_calls : &report->rejected_samples, row, 0);
     }
 
     for (enum list list = 0; list < LIST_COUNT; list++)
         finish_list(report, list, &builder.lists[list]);
-    report->findings = findings_create(collector, sites);
+    report->findings = findings_create(summary, sites);
 }
 
 void report_deinit(struct report *report)

@@ -35,7 +35,7 @@ struct tallies {
 };
 
 struct report {
-    const struct collector *collector;
+    const struct summary *summary;
     struct sites *sites;
     struct tallies lists[LIST_COUNT];
     struct findings findings;
@@ -56,7 +56,7 @@ struct report {
  * With `order` WEIGHT_COUNT, an entry ranks by its highest share of bytes, calls or time, so that a
  * few syncs can stand beside the bulk of the bytes. Borrows its arguments.
  */
-void report_init(struct report *report, const struct collector *collector, struct sites *sites,
+void report_init(struct report *report, const struct summary *summary, struct sites *sites,
                  enum weight order);
 void report_deinit(struct report *report);
 

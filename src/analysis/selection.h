@@ -23,15 +23,6 @@ struct syscall_choice {
     enum weight weight;
 };
 
-/* A copy belongs to its source when only reads are asked for, and else to its destination. */
-static inline struct descriptor chosen_file(const struct syscall_choice *choice,
-                                            const struct call *call)
-{
-    if (call->syscall->effect == EFFECT_OPEN)
-        return (struct descriptor){UNKNOWN_ID, call->path};
-    return call_file(call, choice->families == FAMILY_READS);
-}
-
 /* A zeroed one is empty. Add to it, then call selection_finish. */
 struct selection {
     struct syscall_choice syscalls[SYSCALL_LIMIT];
@@ -61,6 +52,13 @@ static inline bool selection_has_open(const struct selection *selection,
                                       const struct syscall *syscall)
 {
     return selection->has_opens && syscall->effect == EFFECT_OPEN;
+}
+
+/* A copy belongs to its source when only reads are asked for, and else to its destination. */
+static inline bool goes_by_source(const struct selection *selection, const struct syscall *kind)
+{
+    return kind->families == FAMILY_IO &&
+           selection->syscalls[syscall_index(kind)].families == FAMILY_READS;
 }
 
 bool selection_has_event(const struct selection *selection, struct slice name);

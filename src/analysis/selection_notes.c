@@ -15,11 +15,11 @@ static void add_tracepoint(struct buffer *list, const char *phase, const struct 
 }
 
 /* Appends why some calls of one syscall have no weight, and what to do about it. */
-static void explain_unweighed(const struct collector *collector, size_t index, struct buffer *out)
+static void explain_unweighed(const struct summary *summary, size_t index, struct buffer *out)
 {
     const struct syscall *syscall = &syscalls[index];
-    const struct coverage *coverage = &collector->coverage[index];
-    enum weight weight = collector->selection->syscalls[index].weight;
+    const struct coverage *coverage = &summary->coverage[index];
+    enum weight weight = summary->selection->syscalls[index].weight;
     struct buffer events = {0};
 
     if (weight != WEIGHT_REQUESTED && coverage->exits_absent)
@@ -38,7 +38,7 @@ static void explain_unweighed(const struct collector *collector, size_t index, s
                       syscall->name, syscall_tracepoint_name(syscall));
     else if (events.size)
         buffer_printf(out, "record -e %s too", buffer_string(&events));
-    else if (weight == WEIGHT_TIME && collector->health->baseline_inputs)
+    else if (weight == WEIGHT_TIME && summary->health->baseline_inputs)
         buffer_printf(out, "%s has no times; export the baseline with --keep times", syscall->name);
     else if (weight == WEIGHT_TIME)
         buffer_printf(out, "%s has no times; add +time to perf script's -F", syscall->name);
@@ -57,18 +57,18 @@ static uint64_t unweighed_calls(const struct coverage *coverage)
     return coverage->calls > explained ? coverage->calls - explained : 0;
 }
 
-static bool check_syscall_weights(const struct collector *collector, struct error *error)
+static bool check_syscall_weights(const struct summary *summary, struct error *error)
 {
     struct buffer causes = {0};
     enum weight weight = WEIGHT_CALLS;
     bool has_any = false;
     for (size_t i = 0; i < syscall_count; i++) {
-        const struct coverage *coverage = &collector->coverage[i];
+        const struct coverage *coverage = &summary->coverage[i];
         has_any |= coverage->weighed || coverage->estimated;
         if (unweighed_calls(coverage)) {
-            weight = collector->selection->syscalls[i].weight;
+            weight = summary->selection->syscalls[i].weight;
             buffer_printf(&causes, "%s", causes.size ? "; " : "");
-            explain_unweighed(collector, i, &causes);
+            explain_unweighed(summary, i, &causes);
         }
     }
     bool ok = has_any || causes.size == 0 ||
@@ -78,20 +78,20 @@ static bool check_syscall_weights(const struct collector *collector, struct erro
     return ok;
 }
 
-bool check_times(const struct collector *collector, struct error *error)
+bool check_times(const struct summary *summary, struct error *error)
 {
-    if (!collector->filter->has_time_range || collector->has_times || !collector->health->events)
+    if (!summary->filter->has_time_range || summary->has_times || !summary->health->events)
         return true;
     return fail(error, "--time: this input has no times%s",
-                collector->health->text_inputs ? "; add +time to perf script's -F" : "");
+                summary->health->text_inputs ? "; add +time to perf script's -F" : "");
 }
 
-bool check_mixture(const struct collector *collector, struct error *error)
+bool check_mixture(const struct summary *summary, struct error *error)
 {
     bool has_folded = false;
     bool has_events = false;
-    for (size_t i = 0; i < collector->event_type_count; i++) {
-        const struct event_type *type = collector->census[i].type;
+    for (size_t i = 0; i < summary->event_type_count; i++) {
+        const struct event_type *type = summary->events[i].type;
         has_folded |= type && type->is_folded;
         has_events |= type && !type->is_folded;
     }
@@ -99,41 +99,40 @@ bool check_mixture(const struct collector *collector, struct error *error)
            fail(error, "folded stacks cannot be added to events; fold the other inputs first");
 }
 
-bool check_weights(const struct collector *collector, struct error *error)
+bool check_weights(const struct summary *summary, struct error *error)
 {
-    enum weight weight = collector->selection->event_weight;
-    if (collector->selected_samples &&
-        !(collector->fallback_event && collector->fallback_event->is_folded) &&
-        weight != WEIGHT_CALLS && weight != WEIGHT_PERIOD)
+    enum weight weight = summary->selection->event_weight;
+    if (summary->selected_samples && !(summary_is_folded(summary)) && weight != WEIGHT_CALLS &&
+        weight != WEIGHT_PERIOD)
         return fail(error,
                     "only I/O syscalls have the weight '%s'; record events such as "
                     "syscalls:sys_enter_read and syscalls:sys_exit_read, or use --weight calls",
                     weight_names[weight]);
-    return check_syscall_weights(collector, error);
+    return check_syscall_weights(summary, error);
 }
 
-static const char *event_name(const struct collector *collector, const struct event_type *type)
+static const char *event_name(const struct summary *summary, const struct event_type *type)
 {
-    return type->name ? store_string(collector->store, type->name).data
+    return type->name ? store_string(summary->store, type->name).data
                       : "an unnamed event [add +event to perf script's -F]";
 }
 
-void note_empty_selection(struct notes *notes, const struct collector *collector)
+void note_empty_selection(struct notes *notes, const struct summary *summary)
 {
-    if (collector->filtered_out) {
+    if (summary->filtered_out) {
         notes_add(notes, NOTE_REMARK,
                   "nothing is selected: the filters rejected all %" PRIu64 " samples",
-                  collector->filtered_out);
+                  summary->filtered_out);
         return;
     }
 
     struct buffer list = {0};
     size_t listed = 0;
-    for (size_t i = 0; i < collector->event_type_count; i++) {
-        const struct event_count *census = &collector->census[i];
-        if (census->count && listed++ < MAX_LISTED_EVENTS)
+    for (size_t i = 0; i < summary->event_type_count; i++) {
+        const struct event_count *event = &summary->events[i];
+        if (event->count && listed++ < MAX_LISTED_EVENTS)
             buffer_printf(&list, "%s%s (%" PRIu64 ")", list.size ? ", " : "",
-                          event_name(collector, census->type), census->count);
+                          event_name(summary, event->type), event->count);
     }
     if (listed > MAX_LISTED_EVENTS)
         buffer_printf(&list, " and %zu more events", listed - MAX_LISTED_EVENTS);
@@ -142,11 +141,11 @@ void note_empty_selection(struct notes *notes, const struct collector *collector
     buffer_deinit(&list);
 }
 
-static void note_weights(struct notes *notes, const struct collector *collector)
+static void note_weights(struct notes *notes, const struct summary *summary)
 {
     struct buffer text = {0};
     for (size_t i = 0; i < syscall_count; i++)
-        if (collector->coverage[i].estimated)
+        if (summary->coverage[i].estimated)
             add_tracepoint(&text, "exit", &syscalls[i]);
     if (text.size)
         notes_add(notes, NOTE_REMARK,
@@ -155,11 +154,11 @@ static void note_weights(struct notes *notes, const struct collector *collector)
                   buffer_string(&text));
 
     for (size_t i = 0; i < syscall_count; i++) {
-        uint64_t calls = unweighed_calls(&collector->coverage[i]);
+        uint64_t calls = unweighed_calls(&summary->coverage[i]);
         if (calls == 0)
             continue;
         text.size = 0;
-        explain_unweighed(collector, i, &text);
+        explain_unweighed(summary, i, &text);
         notes_add(notes, NOTE_WARNING, "%" PRIu64 " calls of %s are left out: %s", calls,
                   syscalls[i].name, buffer_string(&text));
     }
@@ -197,7 +196,7 @@ static void note_file_names(struct notes *notes, const struct health *health)
 }
 
 /* Without these, a name can be stale and nothing in the events shows it. */
-static void note_unrecorded_changes(struct notes *notes, const struct collector *collector)
+static void note_unrecorded_changes(struct notes *notes, const struct summary *summary)
 {
     struct buffer names = {0};
     for (size_t i = 0; i < syscall_count; i++) {
@@ -205,11 +204,11 @@ static void note_unrecorded_changes(struct notes *notes, const struct collector 
         bool can_mislead = syscall->effect == EFFECT_CLOSE || syscall->effect == EFFECT_CHDIR ||
                            (syscall->effect == EFFECT_DUP && syscall->target_arg != NO_ARG);
         if (can_mislead && syscall->numbers[host_syscall_abi()] >= 0 &&
-            !collector->is_entry_declared[i])
+            !summary->is_entry_declared[i])
             buffer_printf(&names, "%s%s", names.size ? ", " : "", syscall->name);
     }
-    const struct naming_gaps *gaps = &collector->health->naming;
-    if (names.size && collector->has_declarations && !collector->health->baseline_inputs &&
+    const struct naming_gaps *gaps = &summary->health->naming;
+    if (names.size && summary->has_declarations && !summary->health->baseline_inputs &&
         gaps->opens > gaps->opens_without_exit + gaps->opens_without_name)
         notes_add(notes, NOTE_REMARK,
                   "file names hold only if the program did not call %s, which were not "
@@ -231,34 +230,33 @@ static bool has_source_lines(const struct store *store)
     return false;
 }
 
-void add_selection_notes(struct notes *notes, const struct collector *collector,
-                         const struct options *options)
+void add_selection_notes(struct notes *notes, const struct summary *summary, struct naming naming)
 {
-    if (collector->fallback_event && !collector->fallback_event->is_folded)
+    if (summary->fallback_event && !summary->fallback_event->is_folded)
         notes_add(notes, NOTE_REMARK, "the input has no I/O syscall; counting its first event, %s",
-                  event_name(collector, collector->fallback_event));
+                  event_name(summary, summary->fallback_event));
     /* A report shows files where it can, so it speaks of them only if there are calls. */
-    if (collector->pairing.descriptors && (collector->has_io || !collector->symptoms)) {
-        note_file_names(notes, collector->health);
-        note_unrecorded_changes(notes, collector);
+    if (summary_needs_files(summary) && (summary->has_io || !summary->symptoms)) {
+        note_file_names(notes, summary->health);
+        note_unrecorded_changes(notes, summary);
     }
-    if (collector->health->selected == 0) {
-        note_empty_selection(notes, collector);
+    if (summary->health->selected == 0) {
+        note_empty_selection(notes, summary);
         return;
     }
 
-    note_weights(notes, collector);
-    if (shows_time(collector->selection))
-        note_inflated_times(notes, collector->health);
-    if (collector->health->retries_left_out || collector->health->wake_ups_left_out)
+    note_weights(notes, summary);
+    if (shows_time(summary->selection))
+        note_inflated_times(notes, summary->health);
+    if (summary->health->retries_left_out || summary->health->wake_ups_left_out)
         notes_add(notes, NOTE_REMARK,
                   "the baseline leaves out retries and wake-ups; export it with --keep retries to "
                   "have them");
-    if (collector->lacks_pids && profile_keeps(&collector->profile, PART_PID))
+    if (summary->lacks_pids && profile_keeps(&summary->profile, PART_PID))
         notes_add(notes, NOTE_REMARK,
                   "the text has no process ids, so they read '?'; use perf script "
                   "-F+pid,+ip,+sym,+dso");
-    if (options->layout.naming.show_lines && !has_source_lines(collector->store))
+    if (naming.show_lines && !has_source_lines(summary->store))
         notes_add(notes, NOTE_REMARK,
                   "--lines: no source line is known; build with -g, and for text use "
                   "perf script -F+srcline,+ip,+sym,+dso");

@@ -71,7 +71,7 @@ void symptoms_forget_rows(struct symptoms *symptoms)
     table_clear(&symptoms->sums);
 }
 
-static void *of_process(struct table *table, const struct call *call, uint32_t what)
+static void *of_process(struct table *table, const struct operation *call, uint32_t what)
 {
     const uint32_t key[] = {
         (uint32_t)(call->origin.pid != UNKNOWN_ID ? call->origin.pid : call->origin.tid), what};
@@ -83,28 +83,29 @@ static struct file_past *file_past(struct symptoms *symptoms, string_id file)
     return table_at(&symptoms->files, KEY_OF(file));
 }
 
-static uint64_t cost_of(const struct call *call)
+static uint64_t cost_of(const struct operation *call)
 {
-    bool is_sync = call->syscall->families == FAMILY_SYNCS;
-    if (call->duration == UNKNOWN_TIME)
+    bool is_sync = call->kind->families == FAMILY_SYNCS;
+    if (!call->duration.is_known)
         return is_sync ? GUESSED_SYNC_COST : GUESSED_CALL_COST;
-    return is_sync || call->duration < LONGEST_WORK ? call->duration : LONGEST_WORK;
+    return is_sync || call->duration.value < LONGEST_WORK ? (uint64_t)call->duration.value
+                                                          : LONGEST_WORK;
 }
 
 /* UINT64_MAX if the entry does not say. */
-static uint64_t requested_by(const struct call *call)
+static uint64_t requested_by(const struct operation *call)
 {
-    return call_has_requested(call) ? call_requested(call) : UINT64_MAX;
+    return call->requested.is_known ? (uint64_t)call->requested.value : UINT64_MAX;
 }
 
 /* Without an exit, the bytes that were asked for. */
-static uint64_t moved_by(const struct call *call)
+static uint64_t moved_by(const struct operation *call)
 {
-    return call->has_result ? call_bytes(call) : call_requested(call);
+    return (uint64_t)(call->result.is_known ? call->bytes : call->requested).value;
 }
 
 struct sighting {
-    const struct call *call;
+    const struct operation *call;
     uint32_t row;
     uint64_t bytes;
     uint64_t more_cost;
@@ -122,23 +123,23 @@ static void note(struct symptoms *symptoms, enum symptom symptom, struct sightin
     sums->bytes = saturating_add(sums->bytes, seen.bytes);
     sums->requested = saturating_add(sums->requested, requested_by(seen.call));
     sums->cost = saturating_add(sums->cost, cost_of(seen.call) + seen.more_cost);
-    sums->is_cost_guessed |= seen.call->duration == UNKNOWN_TIME;
+    sums->is_cost_guessed |= !seen.call->duration.is_known;
 }
 
 static void take_open(struct symptoms *symptoms, struct sighting seen)
 {
-    const struct call *call = seen.call;
-    if (call_succeeded(call)) {
+    const struct operation *call = seen.call;
+    if (operation_succeeded(call)) {
         /* A log that is opened for each line is still written in tiny pieces. */
         struct descriptor_past *past =
-            of_process(&symptoms->descriptors, call, (uint32_t)call->result);
-        bool goes_on = past->file == call->path && past->tiny_family == FAMILY_WRITES;
-        *past = (struct descriptor_past){.file = call->path,
+            of_process(&symptoms->descriptors, call, (uint32_t)call->result.value);
+        bool goes_on = past->file == call->descriptor.file && past->tiny_family == FAMILY_WRITES;
+        *past = (struct descriptor_past){.file = call->descriptor.file,
                                          .tiny_family = goes_on ? FAMILY_WRITES : 0};
-        struct reader_past *reader = of_process(&symptoms->readers, call, call->path);
+        struct reader_past *reader = of_process(&symptoms->readers, call, call->descriptor.file);
         reader->is_unread = true;
         reader->open_cost = cost_of(call);
-    } else if (call->has_result) {
+    } else if (call->result.is_known) {
         uint64_t *failures = of_process(&symptoms->failures, call, call->origin.stack);
         note(symptoms, SYMPTOM_FAILING_OPENS, seen, ++*failures > FREE_FAILURES);
     }
@@ -147,7 +148,7 @@ static void take_open(struct symptoms *symptoms, struct sighting seen)
 static void take_sync(struct symptoms *symptoms, struct sighting seen)
 {
     /* The past of no file is that of all, for the syncs that take no descriptor. */
-    struct file_past *file = file_past(symptoms, seen.call->target_file);
+    struct file_past *file = file_past(symptoms, seen.call->descriptor.file);
     seen.bytes = file->unsynced_bytes;
     file->unsynced_bytes = 0;
     if (seen.bytes < SMALL_SYNC_SIZE)
@@ -196,7 +197,7 @@ static void watch_rereading(struct symptoms *symptoms, struct sighting seen, str
 static void watch_buffer(struct symptoms *symptoms, struct sighting seen,
                          struct descriptor_past *past)
 {
-    if (!call_succeeded(seen.call))
+    if (!operation_succeeded(seen.call))
         return;
     uint64_t requested = requested_by(seen.call);
     bool is_oversized = requested != UINT64_MAX && requested >= LARGE_BUFFER_SIZE && seen.bytes &&
@@ -209,10 +210,10 @@ static void watch_buffer(struct symptoms *symptoms, struct sighting seen,
 static void watch_spinning(struct symptoms *symptoms, struct sighting seen,
                            struct descriptor_past *past)
 {
-    const struct call *call = seen.call;
-    bool is_refused = call->has_result && call->result == -EAGAIN;
+    const struct operation *call = seen.call;
+    bool is_refused = call->result.value == -EAGAIN;
     /* A socket's time-out gives EAGAIN too, after a long wait. */
-    uint64_t end = call->origin.time + (call->duration == UNKNOWN_TIME ? 0 : call->duration);
+    uint64_t end = call->origin.time + (uint64_t)call->duration.value;
     if (is_refused)
         note(symptoms, SYMPTOM_SPINNING, seen,
              past->was_refused && end - past->refused_at < SPIN_GAP);
@@ -223,12 +224,12 @@ static void watch_spinning(struct symptoms *symptoms, struct sighting seen,
 static void watch_size(struct symptoms *symptoms, struct sighting seen,
                        struct descriptor_past *past)
 {
-    uint8_t family = seen.call->syscall->families;
+    uint8_t family = seen.call->kind->families;
     /* A short read from a pipe or socket is not the reader's doing. readv may not show its size. */
     struct slice file = store_string(symptoms->store, past->file);
     bool goes_by_result =
-        family != FAMILY_READS || (!call_has_requested(seen.call) &&
-                                   seen.call->syscall->size_arg < 0 && !slice_starts(file, "["));
+        family != FAMILY_READS || (!seen.call->requested.is_known &&
+                                   seen.call->kind->size_arg < 0 && !slice_starts(file, "["));
     uint64_t size = goes_by_result ? seen.bytes : requested_by(seen.call);
     bool is_tiny =
         family != FAMILY_IO && seen.bytes && size < TINY_SIZE && !cannot_be_buffered(file);
@@ -238,10 +239,9 @@ static void watch_size(struct symptoms *symptoms, struct sighting seen,
     past->tiny_family = is_tiny ? family : 0;
 }
 
-static struct descriptor_past *past_of(struct symptoms *symptoms, const struct call *call,
-                                       bool of_source)
+static struct descriptor_past *past_of(struct symptoms *symptoms, const struct operation *call)
 {
-    struct descriptor descriptor = call_file(call, of_source);
+    struct descriptor descriptor = call->descriptor;
     struct descriptor_past *past =
         of_process(&symptoms->descriptors, call, (uint32_t)descriptor.fd);
     if (past->file != descriptor.file)
@@ -249,9 +249,9 @@ static struct descriptor_past *past_of(struct symptoms *symptoms, const struct c
     return past;
 }
 
-void symptoms_take(struct symptoms *symptoms, const struct call *call, uint32_t row)
+void symptoms_take(struct symptoms *symptoms, const struct operation *call, uint32_t row)
 {
-    uint8_t families = call->syscall->families;
+    uint8_t families = call->kind->families;
     struct sighting seen = {call, row, moved_by(call), 0};
     if (!families) {
         take_open(symptoms, seen);
@@ -259,17 +259,17 @@ void symptoms_take(struct symptoms *symptoms, const struct call *call, uint32_t 
     }
     if (families == FAMILY_SYNCS) {
         take_sync(symptoms, seen);
-        past_of(symptoms, call, false)->tiny_family = 0;
+        past_of(symptoms, call)->tiny_family = 0;
         return;
     }
-    if (!call->has_args)
+    if (call->descriptor.fd == UNKNOWN_ID && !call->requested.is_known)
         return;
 
     if (families & FAMILY_WRITES && seen.bytes) {
-        note_write(symptoms, call->target_file, seen.bytes);
+        note_write(symptoms, call->descriptor.file, seen.bytes);
         note_write(symptoms, EMPTY_STRING, seen.bytes);
     }
-    struct descriptor_past *past = past_of(symptoms, call, families == FAMILY_READS);
+    struct descriptor_past *past = past_of(symptoms, call);
     watch_spinning(symptoms, seen, past);
     watch_size(symptoms, seen, past);
     if (families == FAMILY_READS) {

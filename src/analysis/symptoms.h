@@ -5,7 +5,7 @@
 #ifndef ANALYSIS_SYMPTOMS_H
 #define ANALYSIS_SYMPTOMS_H
 
-#include "process/call.h"
+#include "model/operation.h"
 
 #define NO_ROW UINT32_MAX
 
@@ -49,7 +49,7 @@ void symptoms_init(struct symptoms *symptoms, const struct store *store);
 void symptoms_deinit(struct symptoms *symptoms);
 
 /* Takes every I/O call and open. One that is not selected has NO_ROW, and only sets the scene. */
-void symptoms_take(struct symptoms *symptoms, const struct call *call, uint32_t row);
+void symptoms_take(struct symptoms *symptoms, const struct operation *call, uint32_t row);
 
 /* Forgets the past between inputs; and the sums, when the profile has been cleared. */
 void symptoms_restart(struct symptoms *symptoms);

@@ -32,7 +32,7 @@ static enum exit_status write_result(struct loaded *loaded, const struct options
     if (!destination_open(&out, options->output, &error))
         return print_failure(&error);
     struct output_job job = {
-        .profile = &loaded->collector.profile,
+        .profile = &loaded->summary.profile,
         .store = &loaded->store,
         .layout = &options->layout,
         .file = out.file,

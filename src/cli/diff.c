@@ -83,9 +83,8 @@ static void *read_side(void *context)
 {
     struct input *input = context;
     struct loaded *loaded = &input->loaded;
-    input->is_read = read_input(input->path, &input->options, &loaded->store, &loaded->health,
-                                collector_sink(&loaded->collector), &input->error) &&
-                     check_times(&loaded->collector, &input->error);
+    input->is_read = read_input(loaded, input->path, &input->options, &input->error) &&
+                     check_times(&loaded->summary, &input->error);
     if (input->is_read && input->options.filter.fd_count &&
         (loaded->health.baseline_inputs || loaded->health.folded_inputs))
         input->is_read = fail(&input->error, "--fd: %s has no descriptors", input->path);
@@ -137,7 +136,7 @@ static enum exit_status status_of(const struct comparison *comparison,
     if (comparison->verdict != OUTCOME_PASS)
         return comparison->verdict == OUTCOME_REGRESSION ? STATUS_REGRESSION : STATUS_INCOMPLETE;
     for (size_t side = 0; side < SIDE_COUNT; side++)
-        if (status_of_reading(options, comparison->job->sides[side].collector->health,
+        if (status_of_reading(options, comparison->job->sides[side].summary->health,
                               comparison->pairs.has_any[side]) != STATUS_DONE)
             return STATUS_INCOMPLETE;
     return STATUS_DONE;
@@ -156,7 +155,7 @@ static enum exit_status compare(struct input inputs[SIDE_COUNT], struct options 
                            .limits = options->limits};
     struct notes notes = {0};
     for (size_t side = 0; side < SIDE_COUNT; side++) {
-        job.sides[side] = (struct side){inputs[side].path, &inputs[side].loaded.collector,
+        job.sides[side] = (struct side){inputs[side].path, &inputs[side].loaded.summary,
                                         &inputs[side].loaded.sites};
         add_notes_of(&notes, &inputs[side]);
     }

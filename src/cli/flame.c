@@ -43,8 +43,8 @@ static struct slice title_of(const struct loaded *loaded, const struct options *
 {
     if (options->title)
         return slice_of(options->title);
-    if (loaded->collector.command != EMPTY_STRING && options->input_count == 1)
-        return store_string(&loaded->store, loaded->collector.command);
+    if (loaded->summary.command != EMPTY_STRING && options->input_count == 1)
+        return store_string(&loaded->store, loaded->summary.command);
     bool is_one_file = options->input_count == 1 && strcmp(options->inputs[0], "-") != 0;
     return is_one_file ? slice_basename(slice_of(options->inputs[0])) : SLICE("Flame graph");
 }
@@ -57,7 +57,7 @@ static enum exit_status write_result(struct loaded *loaded, const struct options
         return print_failure(&error);
     struct notes notes = judge_loaded(loaded, options);
     struct flame flame;
-    flame_init(&flame, &loaded->collector, &options->layout,
+    flame_init(&flame, &loaded->summary, &options->layout,
                options->has_weight ? options->weight : WEIGHT_COUNT);
     flame.title = title_of(loaded, options);
     flame.notes = &notes;

@@ -31,8 +31,8 @@ bool choose_default_input(struct options *options)
     return false;
 }
 
-bool read_input(const char *path, const struct options *options, struct store *store,
-                struct health *health, struct event_sink sink, struct error *error)
+bool read_input(struct loaded *loaded, const char *path, const struct options *options,
+                struct error *error)
 {
     struct progress_line line;
     const struct naming *naming = &options->layout.naming;
@@ -40,9 +40,9 @@ bool read_input(const char *path, const struct options *options, struct store *s
     struct reading reading = {
         .name = is_stdin ? "standard input" : path,
         .path = is_stdin ? NULL : path,
-        .store = store,
-        .health = health,
-        .sink = sink,
+        .store = &loaded->store,
+        .health = &loaded->health,
+        .sink = collector_sink(&loaded->collector),
         .progress = progress_line_start(&line, !options->quiet && !options->has_own_progress),
         .symbols = {.symfs = options->symfs,
                     .skips_inlined = naming->hide_inlined,
@@ -50,9 +50,8 @@ bool read_input(const char *path, const struct options *options, struct store *s
         .unwinds_plainly = options->unwinds_plainly,
         .threads = options->threads,
     };
-    bool ok = read_any_input(path, &reading, error);
+    bool ok = read_any_input(path, reading, error);
     progress_line_end(&line);
-    sink.end_input(sink.context);
     return ok;
 }
 
@@ -78,16 +77,17 @@ void loaded_init(struct loaded *loaded, struct options *options)
                                   : options->profile_parts;
     if (options->command == COMMAND_COLLAPSE)
         parts = layout_needed_parts(&options->layout);
-    collector_init(&loaded->collector, &loaded->store, &loaded->health, &options->selection,
-                   &options->filter, parts);
-    loaded->collector.symptoms = has_findings ? &loaded->symptoms : NULL;
-    loaded->collector.timeline = options->command == COMMAND_FLAME ? &loaded->timeline : NULL;
-    loaded->collector.series = options->needs_series ? &loaded->series : NULL;
+    summary_init(&loaded->summary, &loaded->store, &loaded->health, &options->selection,
+                 &options->filter, parts);
+    loaded->summary.symptoms = has_findings ? &loaded->symptoms : NULL;
+    loaded->summary.timeline = options->command == COMMAND_FLAME ? &loaded->timeline : NULL;
+    loaded->summary.series = options->needs_series ? &loaded->series : NULL;
+    collector_init(&loaded->collector, &loaded->summary);
 }
 
 void loaded_deinit(struct loaded *loaded)
 {
-    collector_deinit(&loaded->collector);
+    summary_deinit(&loaded->summary);
     sites_deinit(&loaded->sites);
     series_deinit(&loaded->series);
     timeline_deinit(&loaded->timeline);
@@ -109,13 +109,11 @@ enum exit_status load_and_write(struct options *options,
     loaded_init(loaded, options);
     bool ok = true;
     for (size_t i = 0; ok && i < options->input_count; i++)
-        ok = read_input(options->inputs[i], options, &loaded->store, &loaded->health,
-                        collector_sink(&loaded->collector), &error);
+        ok = read_input(loaded, options->inputs[i], options, &error);
     /* Unless a weight was asked for, a report or a graph makes do with those that there are. */
     bool needs_weight = !options->selection.shows_all_weights || options->has_weight;
-    ok = ok && check_mixture(&loaded->collector, &error) &&
-         check_times(&loaded->collector, &error) &&
-         (!needs_weight || check_weights(&loaded->collector, &error));
+    ok = ok && check_mixture(&loaded->summary, &error) && check_times(&loaded->summary, &error) &&
+         (!needs_weight || check_weights(&loaded->summary, &error));
     enum exit_status status = ok ? write(loaded, options) : print_failure(&error);
     loaded_deinit(loaded);
     free(loaded);
@@ -126,14 +124,14 @@ struct notes judge_loaded(const struct loaded *loaded, const struct options *opt
 {
     struct notes notes = {0};
     judge_health(&notes, &loaded->health);
-    add_selection_notes(&notes, &loaded->collector, options);
+    add_selection_notes(&notes, &loaded->summary, options->layout.naming);
     return notes;
 }
 
 void print_all_notes(const struct loaded *loaded, const struct options *options)
 {
     struct notes notes = {0};
-    add_selection_notes(&notes, &loaded->collector, options);
+    add_selection_notes(&notes, &loaded->summary, options->layout.naming);
     add_health_notes(&notes, &loaded->health);
     print_notes(&notes);
     notes_deinit(&notes);

@@ -12,6 +12,7 @@
 struct loaded {
     struct store store;
     struct health health;
+    struct summary summary;
     struct collector collector;
 
     /* Filled only for the commands that show them. */
@@ -24,9 +25,8 @@ struct loaded {
 /* With no input named, picks standard input or a file of this folder. False if there is none. */
 bool choose_default_input(struct options *options);
 
-/* Reads one input into a sink, and calls its end_input. */
-bool read_input(const char *path, const struct options *options, struct store *store,
-                struct health *health, struct event_sink sink, struct error *error);
+bool read_input(struct loaded *loaded, const char *path, const struct options *options,
+                struct error *error);
 
 /* The status of a command that has written its output, of `selected` calls and samples. */
 enum exit_status status_of_reading(const struct options *options, const struct health *health,

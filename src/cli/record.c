@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "analysis/tabulator.h"
 #include "cli/load.h"
 #include "cli/message.h"
 #include "cli/record_summary.h"
@@ -30,7 +29,6 @@ struct recorder {
     struct target target;
     const struct error *perf_refusal; /* If that is why ptrace is used. */
     struct loaded loaded;
-    struct tabulator tabulator;
     struct database_writer database;
 };
 
@@ -78,7 +76,7 @@ static enum exit_status fail_to_start(const struct recorder *recorder, const str
     return STATUS_RECORDER_FAILED;
 }
 
-static void describe_status(const struct event_sink *sink, enum exit_status status)
+static void describe_status(const struct sink *sink, enum exit_status status)
 {
     struct buffer digits = {0};
     buffer_add_decimal(&digits, (uint64_t)status);
@@ -96,7 +94,7 @@ static enum exit_status record_target(struct recorder *recorder)
         .settings = options->live,
         .store = &recorder->loaded.store,
         .health = &recorder->loaded.health,
-        .sink = tabulator_sink(&recorder->tabulator),
+        .sink = collector_sink(&recorder->loaded.collector),
         .hooks = {begin, checkpoint, replace_frame, recorder},
     };
     struct record_outcome outcome;
@@ -131,10 +129,8 @@ static enum exit_status record_into_database(struct recorder *recorder, struct o
     loaded_init(loaded, options);
     bool ok = database_writer_init(&recorder->database, options->output, &loaded->store,
                                    &loaded->health, &error);
-    tabulator_init(&recorder->tabulator, &loaded->collector,
-                   database_writer_sink(&recorder->database));
+    loaded->collector.table = database_writer_sink(&recorder->database);
     enum exit_status status = ok ? record_target(recorder) : fail_to_record(&error);
-    tabulator_deinit(&recorder->tabulator);
     database_writer_deinit(&recorder->database);
     loaded_deinit(loaded);
     return status;

@@ -30,7 +30,7 @@ static struct family_total total_of(const struct profile *profile, enum syscall_
 void print_record_summary(struct loaded *loaded, const struct options *options,
                           const struct record_outcome *outcome)
 {
-    const struct collector *totals = &loaded->collector;
+    const struct summary *totals = &loaded->summary;
     const struct health *health = totals->health;
     struct family_total reads = total_of(&totals->profile, FAMILY_READS);
     struct family_total writes = total_of(&totals->profile, FAMILY_WRITES);

@@ -33,7 +33,7 @@ static enum exit_status write_result(struct loaded *loaded, const struct options
         return print_failure(&error);
     struct notes notes = judge_loaded(loaded, options);
     struct report report;
-    report_init(&report, &loaded->collector, &loaded->sites,
+    report_init(&report, &loaded->summary, &loaded->sites,
                 options->has_weight ? options->weight : WEIGHT_COUNT);
 
     if (options->format_index == FORMAT_JSON)

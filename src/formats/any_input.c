@@ -10,6 +10,7 @@
 #include "input/perfdata/perfdata.h"
 #include "input/text/text.h"
 #include "input/zstd_stream.h"
+#include "process/pairing.h"
 
 struct input_format {
     const char *magic;
@@ -79,7 +80,7 @@ static bool is_recording_folder(const char *path)
     return found;
 }
 
-bool read_any_input(const char *path, const struct reading *reading, struct error *error)
+static bool read_path(const char *path, const struct reading *reading, struct error *error)
 {
     if (is_recording_folder(path))
         return fail(error, "%s: " DIRECTORY_RECORDING_ADVICE, path);
@@ -96,5 +97,16 @@ bool read_any_input(const char *path, const struct reading *reading, struct erro
         ok = fail(error, "%s: %s", reading->name, damage ? damage : "the input is empty");
     }
     stream_destroy(stream);
+    return ok;
+}
+
+bool read_any_input(const char *path, struct reading reading, struct error *error)
+{
+    struct pairing pairing;
+    pairing_init(&pairing, reading.store, reading.health, reading.sink);
+    reading.samples = pairing_sink(&pairing);
+    bool ok = read_path(path, &reading, error);
+    pairing_finish(&pairing);
+    reading.sink.end_input(reading.sink.context);
     return ok;
 }

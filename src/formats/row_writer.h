@@ -48,8 +48,7 @@ struct row_job {
 
 /* The first member of a format's own state. */
 struct row_writer {
-    /* Takes only events with `stored` set. After a failure it ignores them. */
-    struct event_sink sink;
+    struct row_sink sink; /* After a failure it ignores the rows. */
     /* Reports any failure so far. `verdict` is the line on the input's health. */
     bool (*finish)(struct row_writer *writer, struct slice verdict, struct error *error);
     /* Unless it has finished, leaves earlier files as they were. */

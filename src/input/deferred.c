@@ -10,8 +10,12 @@ enum {
 };
 
 struct waiting_event {
-    struct event event;
+    bool is_sample;
     bool has_cookie;
+    union {
+        struct sample sample;
+        struct side_band side_band;
+    };
 };
 
 struct waiting_thread {
@@ -22,7 +26,7 @@ struct waiting_thread {
     struct arena payloads;
 };
 
-void deferrals_init(struct deferrals *deferrals, struct store *store, struct event_sink sink)
+void deferrals_init(struct deferrals *deferrals, struct store *store, struct sample_sink sink)
 {
     *deferrals = (struct deferrals){.store = store, .sink = sink};
     table_init(&deferrals->threads, sizeof(struct waiting_thread));
@@ -54,43 +58,66 @@ static stack_id join_stacks(struct store *store, stack_id kernel_frames, stack_i
 static void release(struct deferrals *deferrals, struct waiting_thread *thread,
                     stack_id user_frames)
 {
+    const struct sample_sink *sink = &deferrals->sink;
     for (size_t i = 0; i < thread->count; i++) {
-        struct event *event = &thread->events[i].event;
-        if (thread->events[i].has_cookie && user_frames != EMPTY_STACK)
-            event->origin.stack = join_stacks(deferrals->store, event->origin.stack, user_frames);
-        deferrals->sink.take(deferrals->sink.context, event);
+        struct waiting_event *event = &thread->events[i];
+        stack_id *stack = &event->sample.origin.stack;
+        if (event->has_cookie && user_frames != EMPTY_STACK)
+            *stack = join_stacks(deferrals->store, *stack, user_frames);
+        if (event->is_sample)
+            sink->take_sample(sink->context, &event->sample);
+        else
+            sink->take_side_band(sink->context, &event->side_band);
     }
     deferrals->waiting -= thread->count;
     thread->count = 0;
     arena_reset(&thread->payloads);
 }
 
-void deferrals_take(struct deferrals *deferrals, const struct event *event, uint64_t cookie)
+/* The thread, with room for one more event; or NULL if its next event need not wait. */
+static struct waiting_thread *make_room(struct deferrals *deferrals, int32_t tid, uint64_t cookie)
 {
-    if (event->kind == EVENT_GAP || deferrals->waiting >= MAX_WAITING)
+    if (deferrals->waiting >= MAX_WAITING)
         deferrals_flush(deferrals);
-
-    struct waiting_thread *thread = NULL;
-    if (cookie || deferrals->waiting)
-        thread = table_at(&deferrals->threads, KEY_OF(event->origin.tid));
-    if (!thread || (!cookie && thread->count == 0)) {
-        deferrals->sink.take(deferrals->sink.context, event);
-        return;
-    }
-
+    if (!cookie && !deferrals->waiting)
+        return NULL;
+    struct waiting_thread *thread = table_at(&deferrals->threads, KEY_OF(tid));
+    if (!cookie && thread->count == 0)
+        return NULL;
     if (cookie && cookie != thread->cookie) {
         release(deferrals, thread, EMPTY_STACK);
         thread->cookie = cookie;
     }
     RESERVE(thread->events, thread->capacity, thread->count + 1);
-    struct waiting_event *waiting = &thread->events[thread->count++];
-    *waiting = (struct waiting_event){*event, cookie != 0};
-    waiting->event.dump.size = 0;
-    if (event->payload.walk)
-        waiting->event.payload.bytes = arena_copy(&thread->payloads, event->payload.bytes);
-    if (event->state.branches.size)
-        waiting->event.state.branches = arena_copy(&thread->payloads, event->state.branches);
     deferrals->waiting++;
+    return thread;
+}
+
+void deferrals_take(struct deferrals *deferrals, const struct sample *sample, uint64_t cookie)
+{
+    struct waiting_thread *thread = make_room(deferrals, sample->origin.tid, cookie);
+    if (!thread) {
+        deferrals->sink.take_sample(deferrals->sink.context, sample);
+        return;
+    }
+    struct waiting_event *event = &thread->events[thread->count++];
+    *event = (struct waiting_event){true, cookie != 0, .sample = *sample};
+    event->sample.dump.size = 0;
+    if (sample->payload.walk)
+        event->sample.payload.bytes = arena_copy(&thread->payloads, sample->payload.bytes);
+    if (sample->state.branches.size)
+        event->sample.state.branches = arena_copy(&thread->payloads, sample->state.branches);
+}
+
+void deferrals_take_side_band(struct deferrals *deferrals, const struct side_band *side_band)
+{
+    if (side_band->kind == SIDE_BAND_GAP)
+        deferrals_flush(deferrals);
+    struct waiting_thread *thread = make_room(deferrals, side_band->thread.tid, 0);
+    if (thread)
+        thread->events[thread->count++] = (struct waiting_event){.side_band = *side_band};
+    else
+        deferrals->sink.take_side_band(deferrals->sink.context, side_band);
 }
 
 void deferrals_complete(struct deferrals *deferrals, int32_t tid, uint64_t cookie,

@@ -67,16 +67,15 @@ bool looks_folded(struct stream *stream)
 static void deliver_line(const struct reading *reading, struct stack_parser *parser,
                          struct slice line, uint64_t weight)
 {
-    struct event event = {
-        .kind = EVENT_SAMPLE,
+    struct sample sample = {
         .cpu = UNKNOWN_ID,
         .type = store_add_event_type(reading->store, SLICE(FOLDED_EVENT)),
         .origin = {UNKNOWN_TIME, UNKNOWN_ID, UNKNOWN_ID,
                    store_add_string(reading->store, slice_split(&line, ";")), EMPTY_STACK},
         .period = weight,
     };
-    event.origin.stack = parse_folded_stack(parser, line);
-    reading->sink.take(reading->sink.context, &event);
+    sample.origin.stack = parse_folded_stack(parser, line);
+    reading->samples.take_sample(reading->samples.context, &sample);
 }
 
 void folded_read(struct stream *stream, const struct reading *reading)

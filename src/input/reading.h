@@ -3,8 +3,8 @@
 #define INPUT_READING_H
 
 #include "input/file_stream.h"
-#include "model/event.h"
 #include "model/health.h"
+#include "model/sink.h"
 #include "stack/binary/binary.h"
 
 struct reading {
@@ -12,7 +12,8 @@ struct reading {
     const char *path; /* NULL for standard input. */
     struct store *store;
     struct health *health;
-    struct event_sink sink;
+    struct sink sink;
+    struct sample_sink samples; /* The pairing in front of `sink`. read_any_input sets it. */
     struct progress progress;
     struct symbol_options symbols;
     bool unwinds_plainly; /* By unw_step alone. */

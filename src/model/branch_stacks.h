@@ -5,7 +5,7 @@
 #ifndef MODEL_BRANCH_STACKS_H
 #define MODEL_BRANCH_STACKS_H
 
-#include "model/event.h"
+#include "model/sample.h"
 
 struct branch_stacks {
     struct table remembered;

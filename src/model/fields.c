@@ -46,18 +46,56 @@ uint64_t field_item(const struct field *field, size_t index)
     return (item ^ sign) - sign;
 }
 
-/* The kernel also copies messages and output buffers. A failed copy leaves stale bytes. */
-static bool shows_text(const struct field *field)
+struct field_search {
+    const char *name;
+    struct field *result;
+    bool found;
+};
+
+static bool keep_if_named(void *context, const struct field *field)
 {
-    if (!field->has_text || !field->is_copy)
-        return field->has_text;
-    return (slice_find(field->name, "name") || slice_find(field->name, "path")) &&
-           !slice_has_controls(field->text);
+    struct field_search *search = context;
+    search->found = slice_is(field->name, search->name);
+    if (search->found)
+        *search->result = *field;
+    return !search->found;
 }
 
-void add_field_value(struct buffer *out, const struct field *field)
+bool payload_field(const struct payload *payload, const char *name, struct field *field)
 {
-    if (shows_text(field)) {
+    struct field_search search = {name, field, false};
+    if (payload->walk)
+        payload->walk(payload, keep_if_named, &search);
+    return search.found;
+}
+
+struct shown_walk {
+    field_visitor *visit;
+    void *context;
+};
+
+static bool visit_if_shown(void *context, const struct field *field)
+{
+    const struct shown_walk *walk = context;
+    struct field shown = *field;
+    /* The kernel also copies messages and output buffers. A failed copy leaves stale bytes. */
+    if (field->has_text && field->is_copy)
+        shown.has_text = (slice_find(field->name, "name") || slice_find(field->name, "path")) &&
+                         !slice_has_controls(field->text);
+    shown.has_number &= !shown.has_text;
+    return !(shown.has_text || shown.has_number || shown.item_size) ||
+           walk->visit(walk->context, &shown);
+}
+
+void walk_shown_fields(const struct payload *payload, field_visitor *visit, void *context)
+{
+    if (payload->walk)
+        payload->walk(payload, visit_if_shown, &(struct shown_walk){visit, context});
+}
+
+void add_field_as_json(struct buffer *out, const struct field *field)
+{
+    if (field->has_text) {
         add_string(out, field->text);
     } else if (!field->item_size) {
         add_number(out, field->number, field->is_signed);
@@ -74,85 +112,24 @@ void add_field_value(struct buffer *out, const struct field *field)
 static bool add_member(void *context, const struct field *field)
 {
     struct buffer *out = context;
-    if (field->has_number || field->item_size || shows_text(field)) {
-        add_string(out, field->name);
-        buffer_add_char(out, ':');
-        add_field_value(out, field);
-        buffer_add_char(out, ',');
-    }
+    add_string(out, field->name);
+    buffer_add_char(out, ':');
+    add_field_as_json(out, field);
+    buffer_add_char(out, ',');
     return true;
 }
 
-void add_fields(struct buffer *out, const struct payload *payload)
+void add_fields_as_json(struct buffer *out, const struct payload *payload)
 {
+    if (payload->is_json) {
+        add_valid_utf8(out, payload->bytes);
+        return;
+    }
     size_t start = out->size;
     buffer_add_char(out, '{');
-    if (payload->walk)
-        payload->walk(payload, add_member, out);
+    walk_shown_fields(payload, add_member, out);
     if (out->size == start + 1)
         out->size = start;
     else
         out->data[out->size - 1] = '}';
-}
-
-/* Takes a string as it stands, with its escapes. */
-static bool take_string(struct slice *text, struct slice *string)
-{
-    const char *end = slice_drop_prefix(text, "\"") ? slice_find_char(*text, '"') : NULL;
-    if (!end)
-        return false;
-    *string = slice_between(text->data, end);
-    *text = slice_after(*text, string->size + 1);
-    return true;
-}
-
-static struct slice without_escapes(struct slice string, struct buffer *scratch)
-{
-    enum {
-        CODE_DIGITS = 4
-    };
-    if (!slice_find_char(string, '\\'))
-        return string;
-    while (string.size) {
-        buffer_add(scratch, slice_split(&string, "\\u"));
-        struct slice digits = slice_first(string, CODE_DIGITS);
-        string = slice_after(string, digits.size);
-        uint64_t code;
-        if (take_hex(&digits, &code))
-            buffer_add_char(scratch, (char)(code & 0x7f));
-    }
-    return buffer_slice(scratch);
-}
-
-static bool take_value(struct slice *text, struct buffer *scratch, struct field *field)
-{
-    scratch->size = 0;
-    if (take_string(text, &field->text)) {
-        field->text = without_escapes(field->text, scratch);
-        return field->has_text = true;
-    }
-    if (!slice_drop_prefix(text, "[")) {
-        field->is_signed = slice_starts(*text, "-");
-        return field->has_number = take_integer(text, &field->number);
-    }
-    do {
-        field->is_signed |= slice_starts(*text, "-");
-        uint64_t item;
-        if (take_integer(text, &item))
-            buffer_add(scratch, KEY_OF(item));
-    } while (slice_drop_prefix(text, ","));
-    field->items = buffer_slice(scratch);
-    field->item_size = sizeof(uint64_t);
-    return slice_drop_prefix(text, "]");
-}
-
-void walk_stored_fields(struct slice fields, struct buffer *scratch, field_visitor *visit,
-                        void *context)
-{
-    for (const char *mark = "{"; slice_drop_prefix(&fields, mark); mark = ",") {
-        struct field field = {.text = SLICE("")};
-        if (!take_string(&fields, &field.name) || !slice_drop_prefix(&fields, ":") ||
-            !take_value(&fields, scratch, &field) || !visit(context, &field))
-            return;
-    }
 }

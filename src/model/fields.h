@@ -1,25 +1,49 @@
-/*
- * A tracepoint's values in a form that outlives their source: one flat JSON object of integers,
- * strings and arrays of integers. Jansson is not used for it, since that has no unsigned 64-bit
- * integers, and would take longer than all the rest of a row.
- */
+/* A tracepoint's values. They travel in their source's form, and become JSON only in a table. */
 #ifndef MODEL_FIELDS_H
 #define MODEL_FIELDS_H
 
-#include "model/event.h"
 #include "util/buffer.h"
 
+/* One value of a tracepoint. */
+struct field {
+    struct slice name;
+    struct slice text;
+    uint64_t number;
+    struct slice items; /* Of an array of numbers, at any alignment. */
+    uint8_t item_size;  /* 1, 2, 4 or 8; and 0 if it is no array. */
+    bool has_text;
+    bool has_number;
+    bool is_signed;
+    bool is_copy; /* The number is a pointer, and the text is what the kernel found there. */
+};
+
+/* Returns false to stop the walk. The field is valid only during the call. */
+typedef bool field_visitor(void *context, const struct field *field);
+
+/* A tracepoint's values, still in their source's form, since most are never asked for. */
+struct payload {
+    struct slice bytes;
+    const void *format; /* The source's own. */
+    /* Visits the fields in order, never the program's buffer. NULL if there are none. */
+    void (*walk)(const struct payload *payload, field_visitor *visit, void *context);
+    bool is_json; /* The bytes are what add_fields_as_json gave. */
+};
+
+/* Finds a field by name. Its name and text are valid as long as the payload is. */
+bool payload_field(const struct payload *payload, const char *name, struct field *field);
+
 /*
- * Appends nothing if there are no values. Of the program's memory, it keeps only names and paths.
+ * Visits the fields that tables show, each as one of a number, a text and an array. Of the
+ * program's memory, only names and paths are shown.
  */
-void add_fields(struct buffer *out, const struct payload *payload);
+void walk_shown_fields(const struct payload *payload, field_visitor *visit, void *context);
 
-/* Visits what add_fields wrote, as far as it can be read. Arrays have items of 8 bytes. */
-void walk_stored_fields(struct slice fields, struct buffer *scratch, field_visitor *visit,
-                        void *context);
-
-/* Appends a field's value as JSON. */
-void add_field_value(struct buffer *out, const struct field *field);
+/*
+ * Appends the shown fields as one JSON object, or nothing if there are none. Jansson cannot write
+ * it: it has no unsigned 64-bit integers, and recordings spell each escape as \u00XX.
+ */
+void add_fields_as_json(struct buffer *out, const struct payload *payload);
+void add_field_as_json(struct buffer *out, const struct field *field);
 
 static inline size_t field_item_count(const struct field *field)
 {

@@ -5,7 +5,7 @@
 #ifndef MODEL_LOCATION_H
 #define MODEL_LOCATION_H
 
-#include "model/event.h"
+#include "model/sample.h"
 
 enum {
     NO_LOCATION = TRUNCATED_FRAME

@@ -29,12 +29,6 @@ void descriptors_deinit(struct descriptors *descriptors)
     buffer_deinit(&descriptors->text);
 }
 
-void descriptors_restart(struct descriptors *descriptors)
-{
-    descriptors_deinit(descriptors);
-    descriptors_init(descriptors, descriptors->store, descriptors->gaps);
-}
-
 static string_id add_name(struct descriptors *descriptors, const char *name)
 {
     return store_add_string(descriptors->store, slice_of(name));
@@ -86,14 +80,14 @@ static string_id descriptors_name(struct descriptors *descriptors, const struct 
     return name_or_number(descriptors, origin, trusted_entry(descriptors, table, fd).name, fd);
 }
 
-struct descriptor descriptor_in_fields(struct descriptors *descriptors, const struct event *event)
+struct descriptor descriptor_in_fields(struct descriptors *descriptors, const struct sample *sample)
 {
-    struct descriptor descriptor = {UNKNOWN_ID, EMPTY_STRING};
+    struct descriptor descriptor = NO_DESCRIPTOR;
     struct field field;
-    if (payload_field(&event->payload, "fd", &field) && field.has_number)
+    if (payload_field(&sample->payload, "fd", &field) && field.has_number)
         descriptor.fd = (int32_t)field.number;
     if (descriptors)
-        descriptor.file = descriptors_name(descriptors, &event->origin, descriptor.fd);
+        descriptor.file = descriptors_name(descriptors, &sample->origin, descriptor.fd);
     return descriptor;
 }
 
@@ -246,11 +240,11 @@ static string_id folder_of(struct descriptors *descriptors, const struct fd_tabl
 }
 
 void descriptors_read_path(struct descriptors *descriptors, struct call *call,
-                           const struct payload *payload)
+                           const struct sample *entry)
 {
     const struct syscall *syscall = call->syscall;
     struct slice name =
-        syscall_takes_path(syscall) && call->has_args ? copied_path(payload) : SLICE("");
+        syscall_takes_path(syscall) && call->has_args ? copied_path(entry) : SLICE("");
     if (name.size == 0)
         return;
 
@@ -392,40 +386,41 @@ void descriptors_finish(struct descriptors *descriptors, const struct call *call
         execute(descriptors, &call->origin);
 }
 
-static void inherit(struct descriptors *descriptors, const struct event *event)
+static void inherit(struct descriptors *descriptors, struct fd_table *table,
+                    const struct side_band *side_band)
 {
-    struct fd_table *table = fd_table_of(&descriptors->sharing, &event->origin);
-    int32_t fd = (int32_t)event->args[0];
+    int32_t fd = side_band->descriptor.fd;
+    string_id name = side_band->descriptor.name;
+    enum inherited_state state = side_band->descriptor.state;
     /* A source that looks at descriptors also records all that changes them. */
     descriptors->sees_execs = descriptors->gaps->has_closes = true;
     descriptors->sharing.unknown_folder = add_name(descriptors, UNKNOWN_FOLDER);
     if (fd == AT_FDCWD) {
-        table->folder =
-            event->path != EMPTY_STRING ? event->path : descriptors->sharing.unknown_folder;
+        table->folder = name != EMPTY_STRING ? name : descriptors->sharing.unknown_folder;
         table->folder_stamp = ++descriptors->stamp;
-    } else if (event->args[1] == INHERITED_FREE) {
+    } else if (state == INHERITED_FREE) {
         fd_table_set(table, fd, (struct fd_entry){.state = FD_FREE});
-    } else if (event->path != EMPTY_STRING) {
-        fd_table_set(table, fd,
-                     (struct fd_entry){.name = event->path,
-                                       .state = FD_OPEN,
-                                       .on_exec = event->args[1] == INHERITED_UNTIL_EXEC
-                                                      ? EXEC_CLOSES
-                                                      : EXEC_KEEPS,
-                                       .stamp = ++descriptors->stamp});
+    } else if (name != EMPTY_STRING) {
+        fd_table_set(
+            table, fd,
+            (struct fd_entry){.name = name,
+                              .state = FD_OPEN,
+                              .on_exec = state == INHERITED_UNTIL_EXEC ? EXEC_CLOSES : EXEC_KEEPS,
+                              .stamp = ++descriptors->stamp});
     }
 }
 
-void descriptors_take_event(struct descriptors *descriptors, const struct event *event)
+void descriptors_take_side_band(struct descriptors *descriptors, const struct side_band *side_band)
 {
-    if (event->kind == EVENT_GAP)
+    struct origin origin = {.pid = side_band->thread.pid, .tid = side_band->thread.tid};
+    if (side_band->kind == SIDE_BAND_GAP)
         descriptors->all_doubted_at = descriptors->folders_doubted_at = ++descriptors->stamp;
-    else if (event->kind == EVENT_FORK)
-        fd_sharing_take_fork(&descriptors->sharing, event);
-    else if (event->kind == EVENT_EXEC)
-        execute(descriptors, &event->origin);
-    else if (event->kind == EVENT_THREAD_END)
-        fd_sharing_take_end(&descriptors->sharing, &event->origin);
-    else if (event->kind == EVENT_DESCRIPTOR)
-        inherit(descriptors, event);
+    else if (side_band->kind == SIDE_BAND_FORK)
+        fd_sharing_take_fork(&descriptors->sharing, side_band->parent, side_band->thread);
+    else if (side_band->kind == SIDE_BAND_EXEC)
+        execute(descriptors, &origin);
+    else if (side_band->kind == SIDE_BAND_EXIT)
+        fd_sharing_take_end(&descriptors->sharing, &origin);
+    else
+        inherit(descriptors, fd_table_of(&descriptors->sharing, &origin), side_band);
 }

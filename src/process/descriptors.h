@@ -35,21 +35,18 @@ void descriptors_init(struct descriptors *descriptors, struct store *store,
                       struct naming_gaps *gaps);
 void descriptors_deinit(struct descriptors *descriptors);
 
-/* Forgets all threads, between inputs. */
-void descriptors_restart(struct descriptors *descriptors);
-
 /* The descriptor in a sample's field "fd". `descriptors` may be NULL if no name is needed. */
-struct descriptor descriptor_in_fields(struct descriptors *descriptors, const struct event *event);
+struct descriptor descriptor_in_fields(struct descriptors *descriptors,
+                                       const struct sample *sample);
 
 /*
- * For each call, in this order. The first two only if it has an entry; the second may be left out.
+ * For each call, in this order. One without an entry is only finished. The path may be left out.
  */
 void descriptors_enter(struct descriptors *descriptors, struct call *call);
 void descriptors_read_path(struct descriptors *descriptors, struct call *call,
-                           const struct payload *payload);
+                           const struct sample *entry);
 void descriptors_finish(struct descriptors *descriptors, const struct call *call);
 
-/* Takes the events that are not samples. */
-void descriptors_take_event(struct descriptors *descriptors, const struct event *event);
+void descriptors_take_side_band(struct descriptors *descriptors, const struct side_band *side_band);
 
 #endif

@@ -123,14 +123,14 @@ static void give_birth(struct fd_sharing *sharing, const struct origin *parent, 
     thread_of(sharing, tid)->is_newborn = true;
 }
 
-void fd_sharing_take_fork(struct fd_sharing *sharing, const struct event *event)
+void fd_sharing_take_fork(struct fd_sharing *sharing, struct thread_ids parent,
+                          struct thread_ids child)
 {
-    struct sharing_clone *clone = clone_by(sharing, event->parent_tid);
+    struct sharing_clone *clone = clone_by(sharing, parent.tid);
     if (clone)
         clone->has_child = true;
-    struct origin parent = {.pid = event->parent_pid, .tid = event->parent_tid};
-    give_birth(sharing, &parent, event->origin.pid, event->origin.tid,
-               clone ? clone->inheritance : INHERITS_UNKNOWN);
+    give_birth(sharing, &(struct origin){.pid = parent.pid, .tid = parent.tid}, child.pid,
+               child.tid, clone ? clone->inheritance : INHERITS_UNKNOWN);
 }
 
 void fd_sharing_take_end(struct fd_sharing *sharing, const struct origin *origin)

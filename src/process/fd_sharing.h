@@ -24,7 +24,8 @@ struct fd_table *fd_table_of(struct fd_sharing *sharing, const struct origin *or
 /* Gives the thread a copy of its table for itself, and returns that. */
 struct fd_table *fd_sharing_unshare(struct fd_sharing *sharing, const struct origin *origin);
 
-void fd_sharing_take_fork(struct fd_sharing *sharing, const struct event *event);
+void fd_sharing_take_fork(struct fd_sharing *sharing, struct thread_ids parent,
+                          struct thread_ids child);
 void fd_sharing_take_end(struct fd_sharing *sharing, const struct origin *origin);
 
 /* For clone, fork and their kin: at the entry, and when the call is complete or given up. */

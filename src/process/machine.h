@@ -3,7 +3,7 @@
 #define PROCESS_MACHINE_H
 
 #include "input/perfdata/format.h"
-#include "model/event.h"
+#include "model/sample.h"
 #include "stack/unwind/address_space.h"
 
 /* A thread is still sampled for a moment after its exit, so the latest ones are kept. */

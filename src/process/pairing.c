@@ -2,7 +2,7 @@
 
 #include <sys/socket.h>
 
-#include "model/row.h"
+#include "util/number.h"
 
 enum {
     RECVMSG_FLAGS_ARG = 2,
@@ -19,18 +19,18 @@ struct paired_thread {
     struct call call; /* Waits for its exit if has_entry is set. Afterwards it is the last call. */
     uint8_t entry_reports;
     uint8_t exit_reports;
+
+    /* Only for a sink that takes rows: the call's first sample, and what that points to. */
+    struct sample first;
+    struct buffer payload, branches;
 };
 
-void pairing_init(struct pairing *pairing, const struct store *store, struct call_sink sink,
-                  struct descriptors *descriptors)
+void pairing_init(struct pairing *pairing, struct store *store, struct health *health,
+                  struct sink sink)
 {
-    *pairing = (struct pairing){store, sink, descriptors, .last_thread = TABLE_MISSING};
+    *pairing = (struct pairing){.store = store, .sink = sink, .last_thread = TABLE_MISSING};
+    descriptors_init(&pairing->descriptors, store, &health->naming);
     table_init(&pairing->threads, sizeof(struct paired_thread));
-}
-
-void pairing_deinit(struct pairing *pairing)
-{
-    table_deinit(&pairing->threads);
 }
 
 static struct paired_thread *thread_of(struct pairing *pairing, int32_t tid)
@@ -42,63 +42,118 @@ static struct paired_thread *thread_of(struct pairing *pairing, int32_t tid)
     return table_value(&pairing->threads, pairing->last_thread);
 }
 
+static struct optional amount_if(bool is_known, uint64_t amount)
+{
+    return known_if(is_known, (int64_t)saturating_add(0, amount));
+}
+
+static struct optional requested_by(const struct call *call)
+{
+    int position = call->syscall->size_arg;
+    return amount_if(call_has_arg(call, position), call_arg(call, position));
+}
+
+static struct operation operation_of(const struct call *call)
+{
+    const struct syscall *syscall = call->syscall;
+    struct descriptor source = {call_descriptor(call, syscall->source_arg), call->source_file};
+    struct descriptor target = {call_descriptor(call, syscall->target_arg), call->target_file};
+    struct optional result = known_if(call->has_result, call->result);
+    return (struct operation){
+        .kind = syscall,
+        .origin = call->origin,
+        .cpu = call->cpu,
+        .descriptor = syscall->effect == EFFECT_OPEN  ? (struct descriptor){UNKNOWN_ID, call->path}
+                      : syscall->target_arg == NO_ARG ? source
+                                                      : target,
+        .source = syscall->families == FAMILY_IO ? source : NO_DESCRIPTOR,
+        .requested = requested_by(call),
+        .bytes = syscall->returns_bytes ? bytes_in_result(result) : call->message_bytes,
+        .duration = call->duration,
+        .result = result,
+        .has_entry = call->has_entry,
+        .has_exit = call->has_exit,
+    };
+}
+
 static void deliver(struct pairing *pairing, struct paired_thread *thread)
 {
+    const struct sink *sink = &pairing->sink;
     struct call *call = &thread->call;
-    if (call->has_entry || call->has_exit) {
-        if (pairing->descriptors)
-            descriptors_finish(pairing->descriptors, call);
-        pairing->sink.take(pairing->sink.context, call);
+    bool is_pending = call->has_entry || call->has_exit;
+    if (is_pending && sink->wants_files)
+        descriptors_finish(&pairing->descriptors, call);
+    if (is_pending && syscall_is_operation(call->syscall)) {
+        struct operation operation = operation_of(call);
+        sink->take_operation(sink->context, &operation);
+        if (sink->take_row) {
+            thread->first.origin = call->origin;
+            sink->take_row(sink->context, &thread->first, &operation);
+        }
     }
     call->has_entry = call->has_exit = false;
     thread->entry_reports = thread->exit_reports = 0;
 }
 
-static void begin(struct call *call, const struct event *event)
+static struct slice copy_into(struct buffer *buffer, struct slice bytes)
 {
-    call->syscall = event->syscall;
-    call->origin = event->origin;
-    call->type = event->type;
-    call->period = event->period;
-    call->cpu = event->cpu;
-    call->duration = UNKNOWN_TIME;
-    call->has_args = call->has_result = call->has_hidden_arg = call->has_message_bytes = false;
-    call->source_file = call->target_file = call->path = EMPTY_STRING;
+    if (bytes.size)
+        buffer_set(buffer, bytes);
+    return slice_first(buffer_slice(buffer), bytes.size);
 }
 
-static bool repeats_entry(const struct paired_thread *thread, const struct event *event,
+/* Ends the thread's last call, and starts another with its first sample. */
+static void begin(struct pairing *pairing, struct paired_thread *thread,
+                  const struct sample *sample)
+{
+    deliver(pairing, thread);
+    struct call *call = &thread->call;
+    call->syscall = sample->syscall;
+    call->origin = sample->origin;
+    call->cpu = sample->cpu;
+    call->duration = call->message_bytes = (struct optional){0};
+    call->has_args = call->has_result = call->has_hidden_arg = false;
+    call->source_file = call->target_file = call->path = EMPTY_STRING;
+    if (pairing->sink.take_row && syscall_is_operation(sample->syscall)) {
+        thread->first = *sample;
+        thread->first.payload.bytes = copy_into(&thread->payload, sample->payload.bytes);
+        thread->first.state.branches = copy_into(&thread->branches, sample->state.branches);
+        thread->first.dump.size = thread->first.path_arg.size = 0;
+    }
+}
+
+static bool repeats_entry(const struct paired_thread *thread, const struct sample *sample,
                           uint8_t report)
 {
     const struct call *call = &thread->call;
     return call->has_entry && !(thread->entry_reports & report) &&
-           call->syscall == event->syscall &&
-           (!call->has_args || event->arg_count == 0 ||
-            (uint32_t)call->args[0] == (uint32_t)event->args[0]);
+           call->syscall == sample->syscall &&
+           (!call->has_args || sample->arg_count == 0 ||
+            (uint32_t)call->args[0] == (uint32_t)sample->args[0]);
 }
 
 static bool take_entry(struct pairing *pairing, struct paired_thread *thread,
-                       const struct event *event, uint8_t report)
+                       const struct sample *sample, uint8_t report)
 {
     struct call *call = &thread->call;
-    bool is_new = !repeats_entry(thread, event, report);
+    bool is_new = !repeats_entry(thread, sample, report);
     if (is_new) {
-        deliver(pairing, thread);
-        begin(call, event);
+        begin(pairing, thread, sample);
         call->has_entry = true;
-        call->has_args = event->arg_count >= syscall_needed_args(event->syscall);
-        memcpy(call->args, event->args, sizeof call->args);
-        call->hidden_arg = event->hidden;
-        call->has_hidden_arg = event->has_hidden;
-        if (pairing->descriptors)
-            descriptors_enter(pairing->descriptors, call);
-    } else if (event->origin.stack != EMPTY_STACK &&
+        call->has_args = sample->arg_count >= syscall_needed_args(sample->syscall);
+        memcpy(call->args, sample->args, sizeof call->args);
+        call->hidden_arg = sample->hidden;
+        call->has_hidden_arg = sample->has_hidden;
+        if (pairing->sink.wants_files)
+            descriptors_enter(&pairing->descriptors, call);
+    } else if (sample->origin.stack != EMPTY_STACK &&
                (report == REPORT_NAMED || call->origin.stack == EMPTY_STACK)) {
         /* The raw event's stack has the kernel's entry code on top. */
-        call->origin.stack = event->origin.stack;
+        call->origin.stack = sample->origin.stack;
     }
     thread->entry_reports |= report;
-    if (pairing->descriptors && report == REPORT_NAMED)
-        descriptors_read_path(pairing->descriptors, call, &event->payload);
+    if (pairing->sink.wants_files && report == REPORT_NAMED)
+        descriptors_read_path(&pairing->descriptors, call, sample);
     return is_new;
 }
 
@@ -131,88 +186,113 @@ static bool may_return_more(const struct call *call)
 
 static bool returns_too_much(const struct call *call, int64_t result)
 {
-    return call_has_requested(call) && call->syscall->returns_bytes && result > 0 &&
-           (uint64_t)result > call_requested(call);
+    struct optional requested = requested_by(call);
+    return requested.is_known && call->syscall->returns_bytes && result > requested.value;
 }
 
 /* perf does not always say where it lost an exit and the next entry. */
 static bool can_be_exit_of(const struct pairing *pairing, const struct call *call,
-                           const struct event *event)
+                           const struct sample *sample)
 {
-    return call->has_entry && call->syscall == event->syscall && event->origin.tid != UNKNOWN_ID &&
-           (event->arg_count == 0 || !returns_too_much(call, (int64_t)event->args[0]) ||
+    return call->has_entry && call->syscall == sample->syscall &&
+           sample->origin.tid != UNKNOWN_ID &&
+           (sample->arg_count == 0 || !returns_too_much(call, (int64_t)sample->args[0]) ||
             may_return_more(call)) &&
-           !callers_differ(pairing->store, call->origin.stack, event->origin.stack);
+           !callers_differ(pairing->store, call->origin.stack, sample->origin.stack);
 }
 
 static bool take_exit(struct pairing *pairing, struct paired_thread *thread,
-                      const struct event *event, uint8_t report)
+                      const struct sample *sample, uint8_t report)
 {
     struct call *call = &thread->call;
     if (thread->exit_reports && !(thread->exit_reports & report) &&
-        call->syscall == event->syscall) {
+        call->syscall == sample->syscall) {
         thread->exit_reports = 0;
         return false;
     }
 
-    bool is_alone = !can_be_exit_of(pairing, call, event);
-    if (is_alone) {
-        deliver(pairing, thread);
-        begin(call, event);
-    } else if (event->origin.time != UNKNOWN_TIME && event->origin.time >= call->origin.time) {
-        call->duration = event->origin.time - call->origin.time;
-    }
+    bool is_alone = !can_be_exit_of(pairing, call, sample);
+    if (is_alone)
+        begin(pairing, thread, sample);
+    else if (sample->origin.time != UNKNOWN_TIME && sample->origin.time >= call->origin.time)
+        call->duration = amount_if(true, sample->origin.time - call->origin.time);
     call->has_exit = true;
-    call->has_result = event->arg_count > 0;
-    call->result = (int64_t)event->args[0];
+    call->has_result = sample->arg_count > 0;
+    call->result = (int64_t)sample->args[0];
     if (returns_too_much(call, call->result))
-        call->result = (int64_t)call_requested(call);
-    call->message_bytes = event->hidden;
-    call->has_message_bytes = event->has_hidden;
-    if (event->path != EMPTY_STRING)
-        call->path = event->path;
+        call->result = requested_by(call).value;
+    call->message_bytes = amount_if(sample->has_hidden, sample->hidden);
+    if (sample->path != EMPTY_STRING)
+        call->path = sample->path;
     deliver(pairing, thread);
     thread->exit_reports = report;
     return is_alone;
 }
 
-static bool take_sample(struct pairing *pairing, const struct event *event)
+/* Returns whether the sample is the first of a call. */
+static bool pair(struct pairing *pairing, const struct sample *sample)
 {
-    struct syscall_event role = event->type->role;
-    if (role.phase == NOT_A_SYSCALL || (role.is_raw && event->arg_count == 0))
+    struct syscall_event role = sample->type->role;
+    if (role.phase == NOT_A_SYSCALL || (role.is_raw && sample->arg_count == 0))
         return false;
-    struct paired_thread *thread = thread_of(pairing, event->origin.tid);
+    struct paired_thread *thread = thread_of(pairing, sample->origin.tid);
     uint8_t report = role.is_raw ? REPORT_RAW : REPORT_NAMED;
-    if (!event->syscall) {
+    if (!sample->syscall) {
         deliver(pairing, thread);
         return false;
     }
-    return role.phase == SYSCALL_ENTRY ? take_entry(pairing, thread, event, report)
-                                       : take_exit(pairing, thread, event, report);
+    return role.phase == SYSCALL_ENTRY ? take_entry(pairing, thread, sample, report)
+                                       : take_exit(pairing, thread, sample, report);
 }
 
-bool pairing_take(struct pairing *pairing, const struct event *event)
+static void take_sample(void *context, const struct sample *sample)
 {
-    if (event->stored) {
-        if (event->stored->call)
-            pairing->sink.take(pairing->sink.context, event->stored->call);
-        return event->stored->call;
+    struct pairing *pairing = context;
+    const struct sink *sink = &pairing->sink;
+    /* A close takes the name away, so that is looked up first. */
+    struct descriptor descriptor = NO_DESCRIPTOR;
+    if (sink->needs_descriptor(sink->context, sample))
+        descriptor = descriptor_in_fields(sink->wants_files ? &pairing->descriptors : NULL, sample);
+    sink->take_sample(sink->context, sample, descriptor);
+
+    bool begins_operation = pair(pairing, sample) && syscall_is_operation(sample->syscall);
+    if (sink->take_row && !begins_operation) {
+        struct operation none = no_operation(descriptor);
+        sink->take_row(sink->context, sample, &none);
     }
-    if (event->kind == EVENT_SAMPLE)
-        return take_sample(pairing, event);
-    if (event->kind == EVENT_GAP)
-        pairing_flush(pairing);
-    else if (event->kind != EVENT_EXEC)
-        deliver(pairing, thread_of(pairing, event->origin.tid));
-    if (pairing->descriptors)
-        descriptors_take_event(pairing->descriptors, event);
-    return false;
 }
 
-void pairing_flush(struct pairing *pairing)
+static void give_up_waiting(struct pairing *pairing)
 {
-    for (uint32_t id = 0; id < pairing->threads.count; id++)
-        deliver(pairing, table_value(&pairing->threads, id));
+    for (uint32_t id = 0; id < pairing->threads.count; id++) {
+        struct paired_thread *thread = table_value(&pairing->threads, id);
+        deliver(pairing, thread);
+        buffer_deinit(&thread->payload);
+        buffer_deinit(&thread->branches);
+    }
     table_clear(&pairing->threads);
     pairing->last_thread = TABLE_MISSING;
+}
+
+static void take_side_band(void *context, const struct side_band *side_band)
+{
+    struct pairing *pairing = context;
+    if (side_band->kind == SIDE_BAND_GAP)
+        give_up_waiting(pairing);
+    else if (side_band->kind != SIDE_BAND_EXEC)
+        deliver(pairing, thread_of(pairing, side_band->thread.tid));
+    if (pairing->sink.wants_files)
+        descriptors_take_side_band(&pairing->descriptors, side_band);
+}
+
+struct sample_sink pairing_sink(struct pairing *pairing)
+{
+    return (struct sample_sink){take_sample, take_side_band, pairing};
+}
+
+void pairing_finish(struct pairing *pairing)
+{
+    give_up_waiting(pairing);
+    table_deinit(&pairing->threads);
+    descriptors_deinit(&pairing->descriptors);
 }

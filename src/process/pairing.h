@@ -1,40 +1,30 @@
 /*
- * Joins each syscall entry to its exit, thread by thread. Where there is reason to doubt that the
- * two belong together, each becomes a call of its own.
+ * Turns the samples of one input into operations: it joins each syscall's entry to its exit, thread
+ * by thread, and names its files. Where there is reason to doubt that the two belong together, each
+ * becomes an operation of its own.
  */
 #ifndef PROCESS_PAIRING_H
 #define PROCESS_PAIRING_H
 
-#include "process/call.h"
+#include "model/sink.h"
 #include "process/descriptors.h"
-
-struct call_sink {
-    /* The call is valid only during the call. */
-    void (*take)(void *context, const struct call *call);
-    void *context;
-};
 
 struct pairing {
     const struct store *store;
-    struct call_sink sink;
-    struct descriptors *descriptors;
+    struct sink sink;
+    struct descriptors descriptors; /* Followed only if the sink wants files. */
     struct table threads;
     int32_t last_tid;
     uint32_t last_thread;
 };
 
-/* `descriptors` is kept up to date, and names the calls' files. It may be NULL. */
-void pairing_init(struct pairing *pairing, const struct store *store, struct call_sink sink,
-                  struct descriptors *descriptors);
-void pairing_deinit(struct pairing *pairing);
+void pairing_init(struct pairing *pairing, struct store *store, struct health *health,
+                  struct sink sink);
 
-/*
- * Takes any event. The more of a thread's syscalls it sees, the better it can tell a lost exit.
- * Returns whether the event is the first of a call, which the sink gets now or later.
- */
-bool pairing_take(struct pairing *pairing, const struct event *event);
+/* Gives the sink each entry that still waits for its exit, as a gap does, and frees all. */
+void pairing_finish(struct pairing *pairing);
 
-/* Gives up on every waiting entry, at the end of an input. */
-void pairing_flush(struct pairing *pairing);
+/* The more of a thread's syscalls it is given, the better it can tell a lost exit. */
+struct sample_sink pairing_sink(struct pairing *pairing);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "process/pairing.h"
 #include "util/byte_cursor.h"
 #include "util/clock.h"
 
@@ -136,49 +137,53 @@ static void take_definition(struct receiver *receiver, struct byte_cursor *in)
     }
 }
 
-static void walk_name(const struct payload *payload, field_visitor *visit, void *context)
+static void take_sample(struct receiver *receiver, struct byte_cursor *in, string_id path)
 {
-    visit(context, &(struct field){.name = SLICE("filename"),
-                                   .text = payload->bytes,
-                                   .has_text = true,
-                                   .is_verbatim = true});
+    struct relayed_sample relayed;
+    bytes_copy(in, &relayed, sizeof relayed);
+    struct sample sample = {
+        .type = receiver->types[relayed.syscall][relayed.is_exit ? SYSCALL_EXIT : SYSCALL_ENTRY],
+        .origin = relayed.origin,
+        .cpu = relayed.cpu,
+        .period = 1,
+        .syscall = &syscalls[relayed.syscall],
+        .arg_count = relayed.arg_count,
+        .has_hidden = relayed.has_hidden,
+        .path = path,
+    };
+    sample.origin.comm = receiver->strings[relayed.origin.comm];
+    sample.origin.stack = receiver->stacks[relayed.origin.stack];
+    bytes_copy(in, sample.args, relayed.arg_count * sizeof *sample.args);
+    if (relayed.has_hidden)
+        sample.hidden = bytes_u64(in);
+    sample.path_arg = bytes_take(in, relayed.path_arg_size);
+    receiver->samples.take_sample(receiver->samples.context, &sample);
 }
 
 static void take_event(struct receiver *receiver, struct byte_cursor *in)
 {
-    struct relayed_event relayed;
-    bytes_copy(in, &relayed, sizeof relayed);
-    struct event event = {
-        .kind = relayed.kind,
-        .cpu = relayed.cpu,
-        .type = receiver->types[relayed.syscall][relayed.phase],
-        .origin = relayed.origin,
-        .period = 1,
-        .syscall = relayed.kind == EVENT_SAMPLE ? &syscalls[relayed.syscall] : NULL,
-        .arg_count = relayed.arg_count,
-        .has_hidden = relayed.has_hidden,
-        .path = receiver->strings[relayed.path],
-    };
-    event.origin.comm = receiver->strings[relayed.origin.comm];
-    event.origin.stack = receiver->stacks[relayed.origin.stack];
-    bytes_copy(in, event.args, relayed.arg_count * sizeof *event.args);
-    if (relayed.has_hidden)
-        event.hidden = bytes_u64(in);
-    if (relayed.name_size)
-        event.payload = (struct payload){bytes_take(in, relayed.name_size), NULL, walk_name};
-    if (event.kind == EVENT_FORK) {
-        event.parent_pid = (int32_t)event.args[0];
-        event.parent_tid = (int32_t)event.args[1];
+    struct relayed_head head;
+    bytes_copy(in, &head, sizeof head);
+    if (head.is_sample) {
+        take_sample(receiver, in, receiver->strings[head.path]);
+        return;
     }
-    if (event.kind == EVENT_GAP)
-        receiver->job->health->lost_events = event.args[0];
-    receiver->job->sink.take(receiver->job->sink.context, &event);
+    struct side_band side_band;
+    bytes_copy(in, &side_band, sizeof side_band);
+    if (side_band.kind == SIDE_BAND_DESCRIPTOR)
+        side_band.descriptor.name = receiver->strings[head.path];
+    if (side_band.kind == SIDE_BAND_GAP)
+        receiver->job->health->lost_events = side_band.lost_so_far;
+    receiver->samples.take_side_band(receiver->samples.context, &side_band);
 }
 
 void *receiver_run(void *context)
 {
     struct receiver *receiver = context;
     const struct recorder_hooks *hooks = &receiver->job->hooks;
+    struct pairing pairing;
+    pairing_init(&pairing, receiver->job->store, receiver->job->health, receiver->job->sink);
+    receiver->samples = pairing_sink(&pairing);
     bool has_begun = false;
     uint64_t due = UINT64_MAX; /* When to commit what has come since the last checkpoint. */
     while (!relay_has_ended(receiver->relay)) {
@@ -200,6 +205,7 @@ void *receiver_run(void *context)
             due = UINT64_MAX;
         }
     }
+    pairing_finish(&pairing);
     name_jit_frames(receiver);
     return NULL;
 }

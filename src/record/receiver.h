@@ -1,4 +1,4 @@
-/* The thread that unpacks relayed events, names their frames, and hands them to the sink. */
+/* The thread that unpacks relayed events, names their frames, and pairs them for the sink. */
 #ifndef RECORD_RECEIVER_H
 #define RECORD_RECEIVER_H
 
@@ -8,6 +8,7 @@
 struct receiver {
     struct relay *relay;
     const struct record_job *job;
+    struct sample_sink samples;
     struct binaries binaries;
     const struct event_type *types[SYSCALL_LIMIT][SYSCALL_EXIT + 1];
 

@@ -7,8 +7,8 @@
 #ifndef RECORD_RECORDER_H
 #define RECORD_RECORDER_H
 
-#include "model/event.h"
 #include "model/health.h"
+#include "model/sink.h"
 #include "record/target.h"
 
 enum {
@@ -50,7 +50,7 @@ struct record_job {
     struct record_settings settings;
     struct store *store;
     struct health *health; /* Of this recording alone. */
-    struct event_sink sink;
+    struct sink sink;
     struct recorder_hooks hooks;
 };
 

@@ -10,7 +10,7 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 
-#include "model/event.h"
+#include "model/sample.h"
 #include "stack/binary/binary.h"
 
 /* Strings and stacks are defined in the order of their ids. */
@@ -43,19 +43,20 @@ struct relayed_frame {
     int64_t binary; /* Its number, or one of the two above. */
 };
 
-/*
- * `arg_count` arguments follow, any hidden value, and then `name_size` bytes of a path argument.
- * A fork's arguments are its parent's pid and tid, and a gap's is the events lost so far.
- */
-struct relayed_event {
+/* Each event starts with this. A struct relayed_sample or a struct side_band follows. */
+struct relayed_head {
+    uint32_t is_sample;
+    string_id path; /* The `path` of a sample, or the name of a descriptor. */
+};
+
+/* `arg_count` arguments follow, any hidden value, and then the bytes of `path_arg`. */
+struct relayed_sample {
     struct origin origin;
-    string_id path;
     int32_t cpu;
-    uint16_t name_size;
-    uint8_t kind;
-    uint8_t phase;
+    uint16_t path_arg_size;
     uint8_t syscall;
     uint8_t arg_count;
+    bool is_exit;
     bool has_hidden;
 };
 

@@ -67,45 +67,57 @@ static void define_what_is_new(struct sender *sender)
         define_stack(sender, store_stack(store, sender->stack_count));
 }
 
-uint64_t sender_add(struct sender *sender, const struct event *event, struct slice name)
+static uint64_t begin_event(struct sender *sender, bool is_sample)
 {
+    uint64_t offset = sender->sent_bytes + sender->batch.events.size;
+    struct relayed_head head = {is_sample, EMPTY_STRING};
+    buffer_add(&sender->batch.events, KEY_OF(head));
+    return offset;
+}
+
+uint64_t sender_add_sample(struct sender *sender, const struct sample *sample,
+                           enum syscall_phase phase)
+{
+    uint64_t offset = begin_event(sender, true);
     struct buffer *events = &sender->batch.events;
-    uint64_t offset = sender->sent_bytes + events->size;
-    name = slice_first(name, UINT16_MAX);
-    struct relayed_event relayed = {
-        .origin = event->origin,
-        .cpu = event->cpu,
-        .name_size = (uint16_t)name.size,
-        .kind = (uint8_t)event->kind,
-        .phase = event->syscall ? (uint8_t)event->type->role.phase : 0,
-        .syscall = event->syscall ? (uint8_t)syscall_index(event->syscall) : 0,
-        .arg_count = (uint8_t)event->arg_count,
-        .has_hidden = event->has_hidden,
+    struct slice path = slice_first(sample->path_arg, UINT16_MAX);
+    struct relayed_sample relayed = {
+        .origin = sample->origin,
+        .cpu = sample->cpu,
+        .path_arg_size = (uint16_t)path.size,
+        .syscall = (uint8_t)syscall_index(sample->syscall),
+        .arg_count = (uint8_t)sample->arg_count,
+        .is_exit = phase == SYSCALL_EXIT,
+        .has_hidden = sample->has_hidden,
     };
     buffer_add(events, KEY_OF(relayed));
-    buffer_add(events,
-               (struct slice){(const char *)event->args, relayed.arg_count * sizeof *event->args});
-    if (event->has_hidden)
-        buffer_add(events, KEY_OF(event->hidden));
-    buffer_add(events, name);
+    buffer_add(events, slice_first(KEY_OF(sample->args), relayed.arg_count * sizeof *sample->args));
+    if (sample->has_hidden)
+        buffer_add(events, KEY_OF(sample->hidden));
+    if (path.size)
+        buffer_add(events, path);
+    return offset;
+}
+
+uint64_t sender_add_side_band(struct sender *sender, const struct side_band *side_band)
+{
+    uint64_t offset = begin_event(sender, false);
+    buffer_add(&sender->batch.events, KEY_OF(*side_band));
     return offset;
 }
 
 uint64_t sender_add_descriptor(struct sender *sender, struct thread_ids thread, int32_t fd,
                                enum inherited_state state)
 {
-    struct event event = {.kind = EVENT_DESCRIPTOR,
-                          .origin = {.pid = thread.pid, .tid = thread.tid},
-                          .args = {(uint64_t)fd, state},
-                          .arg_count = 2};
-    return sender_add(sender, &event, SLICE(""));
+    struct side_band side_band = {SIDE_BAND_DESCRIPTOR, thread, .descriptor = {fd, state}};
+    return sender_add_side_band(sender, &side_band);
 }
 
 void sender_set_path(struct sender *sender, uint64_t offset, struct slice path)
 {
     string_id id = store_add_string(sender->binaries->store, path);
     char *event = sender->batch.events.data + (offset - sender->sent_bytes);
-    memcpy(event + offsetof(struct relayed_event, path), &id, sizeof id);
+    memcpy(event + offsetof(struct relayed_head, path), &id, sizeof id);
 }
 
 static void send_first(struct sender *sender, size_t size)

@@ -24,10 +24,10 @@ struct sender {
 void sender_init(struct sender *sender, struct relay *relay, const struct binaries *binaries);
 void sender_deinit(struct sender *sender);
 
-/* `name` is the path that the kernel copied, or empty. Returns the event's offset. */
-uint64_t sender_add(struct sender *sender, const struct event *event, struct slice name);
-
-/* Adds an EVENT_DESCRIPTOR without a path. */
+/* These return the event's offset. Of a sample, `type` is not used, and `syscall` must be set. */
+uint64_t sender_add_sample(struct sender *sender, const struct sample *sample,
+                           enum syscall_phase phase);
+uint64_t sender_add_side_band(struct sender *sender, const struct side_band *side_band);
 uint64_t sender_add_descriptor(struct sender *sender, struct thread_ids thread, int32_t fd,
                                enum inherited_state state);
 

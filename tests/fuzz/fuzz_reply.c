@@ -1,12 +1,12 @@
 /* A Trino server's replies, the addresses in them, and the other JSON that is read by hand. */
+#include "formats/database/stored_fields.h"
 #include "harness.h"
-#include "model/fields.h"
 #include "output/trino/address.h"
 #include "output/trino/reply.h"
 
 static bool write_field(void *context, const struct field *field)
 {
-    add_field_value(context, field);
+    add_field_as_json(context, field);
     return true;
 }
 
@@ -20,7 +20,8 @@ void fuzz(struct slice input)
     server_of_url(buffer_string(&reply.next_uri), &scratch);
     reply_deinit(&reply);
 
-    walk_stored_fields(input, &scratch, write_field, &text);
+    struct payload payload = stored_payload(input);
+    walk_shown_fields(&payload, write_field, &text);
 
     struct trino_address address = {0};
     buffer_set(&text, input);

@@ -1,8 +1,8 @@
 /* Tracepoint fields of the kinds that the tests cannot make a kernel record. */
 #include "support.h"
 
+#include "formats/database/stored_fields.h"
 #include "input/perfdata/tracepoint.h"
-#include "model/fields.h"
 
 static void fields_come_from_the_format(void **state)
 {
@@ -38,7 +38,7 @@ static bool add_line(void *context, const struct field *field)
 {
     buffer_add(context, field->name);
     buffer_add_char(context, '=');
-    add_field_value(context, field);
+    add_field_as_json(context, field);
     buffer_add_char(context, ' ');
     return true;
 }
@@ -60,19 +60,18 @@ static void arrays_and_odd_texts_survive_being_stored(void **state)
         tracepoint_payload(tracepoint, SLICE("\10\0\177\0\0\1\376\377\5\0\22\0\10\0\"\n\377\\"
                                              "\377\377\377\377\377\377\377\377"));
     struct buffer stored = {0};
-    add_fields(&stored, &payload);
+    add_fields_as_json(&stored, &payload);
     assert_slice_equal(buffer_slice(&stored),
                        "{\"address\":[127,0,0,1],\"steps\":[-2,5],\"pages\":[18446744073709551615],"
                        "\"who\":\"\\u0022\\u000a\xef\xbf\xbd\\u005c\"}");
 
-    struct buffer scratch = {0};
     struct buffer again = {0};
-    walk_stored_fields(buffer_slice(&stored), &scratch, add_line, &again);
+    payload = stored_payload(buffer_slice(&stored));
+    walk_shown_fields(&payload, add_line, &again);
     assert_slice_equal(buffer_slice(&again),
                        "address=[127,0,0,1] steps=[-2,5] pages=[18446744073709551615] "
                        "who=\"\\u0022\\u000a\xef\xbf\xbd\\u005c\" ");
     buffer_deinit(&stored);
-    buffer_deinit(&scratch);
     buffer_deinit(&again);
     tracepoints_deinit(&tracepoints);
 }

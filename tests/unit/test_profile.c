@@ -3,15 +3,14 @@
 #include <sys/syscall.h>
 
 #include "analysis/collector.h"
+#include "process/pairing.h"
 
-static void take(struct collector *collector, const char *name, uint64_t value)
+static void take(struct pairing *pairing, struct store *store, const char *name, uint64_t value)
 {
-    struct event event = {.type = store_add_event_type(collector->store, slice_of(name)),
-                          .arg_count = 3};
-    event.syscall = event.type->role.syscall;
-    event.args[event.type->role.phase == SYSCALL_ENTRY ? 2 : 0] = value;
-    struct event_sink sink = collector_sink(collector);
-    sink.take(sink.context, &event);
+    struct sample sample = {.type = store_add_event_type(store, slice_of(name)), .arg_count = 3};
+    sample.syscall = sample.type->role.syscall;
+    sample.args[sample.type->role.phase == SYSCALL_ENTRY ? 2 : 0] = value;
+    pairing_sink(pairing).take_sample(pairing, &sample);
 }
 
 static void each_key_has_a_histogram_of_the_sizes_moved(void **state)
@@ -21,28 +20,32 @@ static void each_key_has_a_histogram_of_the_sizes_moved(void **state)
     struct health health = {0};
     struct selection selection = {0};
     struct filter filter = {0};
+    struct summary summary;
     struct collector collector;
+    struct pairing pairing;
     struct error error;
     store_init(&store);
     assert_true(selection_finish(&selection, NULL, &error));
-    collector_init(&collector, &store, &health, &selection, &filter, 1U << PART_STACK);
+    summary_init(&summary, &store, &health, &selection, &filter, 1U << PART_STACK);
+    collector_init(&collector, &summary);
+    pairing_init(&pairing, &store, &health, collector_sink(&collector));
 
     const int64_t results[] = {4, 7, 8, 0, -11, 4096};
     for (size_t i = 0; i < COUNT_OF(results); i++) {
-        take(&collector, "syscalls:sys_enter_read", 4096);
-        take(&collector, "syscalls:sys_exit_read", (uint64_t)results[i]);
+        take(&pairing, &store, "syscalls:sys_enter_read", 4096);
+        take(&pairing, &store, "syscalls:sys_exit_read", (uint64_t)results[i]);
     }
-    take(&collector, "syscalls:sys_enter_write", UINT64_MAX);
-    collector_end_input(&collector);
+    take(&pairing, &store, "syscalls:sys_enter_write", UINT64_MAX);
+    pairing_finish(&pairing);
 
-    assert_int_equal(collector.profile.row_count, 2);
+    assert_int_equal(summary.profile.row_count, 2);
     const uint64_t reads[SIZE_BUCKETS] = {[0] = 1, [3] = 2, [4] = 1, [13] = 1};
     for (unsigned bucket = 0; bucket < SIZE_BUCKETS; bucket++) {
-        assert_int_equal(histogram_count(&collector.profile.rows[0].sizes, bucket), reads[bucket]);
-        assert_int_equal(histogram_count(&collector.profile.rows[1].sizes, bucket),
+        assert_int_equal(histogram_count(&summary.profile.rows[0].sizes, bucket), reads[bucket]);
+        assert_int_equal(histogram_count(&summary.profile.rows[1].sizes, bucket),
                          bucket == SIZE_BUCKETS - 1);
     }
-    collector_deinit(&collector);
+    summary_deinit(&summary);
     store_deinit(&store);
 }
 

@@ -6,7 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "formats/any_input.h"
+#include "input/encoding.h"
+#include "input/text/text.h"
 
 enum {
     CAPTURE = 63,
@@ -20,18 +21,19 @@ struct transcript {
     struct buffer text;
 };
 
-static void transcribe(void *context, const struct event *event)
+static void transcribe_side_band(void *context, const struct side_band *side_band)
+{
+    buffer_printf(&((struct transcript *)context)->text, "kind %d\n", side_band->kind);
+}
+
+static void transcribe(void *context, const struct sample *sample)
 {
     struct transcript *transcript = context;
-    if (event->kind != EVENT_SAMPLE) {
-        buffer_printf(&transcript->text, "kind %d\n", event->kind);
-        return;
-    }
     const struct store *store = &transcript->store;
     buffer_printf(&transcript->text, "%s %" PRId32 " %" PRIu64,
-                  store_string(store, event->origin.comm).data, event->origin.tid,
-                  event->arg_count > 2 ? event->args[2] : 0);
-    struct stack stack = store_stack(store, event->origin.stack);
+                  store_string(store, sample->origin.comm).data, sample->origin.tid,
+                  sample->arg_count > 2 ? sample->args[2] : 0);
+    struct stack stack = store_stack(store, sample->origin.stack);
     for (size_t i = 0; i < stack.depth; i++)
         buffer_printf(&transcript->text, " %s",
                       store_string(store, store_frame(store, stack.frames[i])->symbol).data);
@@ -62,13 +64,15 @@ static struct buffer read_text(struct slice text, size_t chunk_size, unsigned th
         .name = "text",
         .store = &transcript.store,
         .health = &health,
-        .sink = {.take = transcribe, .context = &transcript},
+        .samples = {transcribe, transcribe_side_band, &transcript},
         .threads = threads,
         .chunk_size = chunk_size,
     };
     struct error error;
-    if (!read_any_input("-", &reading, &error))
+    struct stream *stream = plain_text_wrap(file_stream_create("-", reading.progress, &error));
+    if (!text_read(stream, &reading, &error))
         buffer_printf(&transcript.text, "%s\n", error.message);
+    stream_destroy(stream);
     for (size_t i = 0; i < health.unreadable; i++)
         buffer_printf(&transcript.text, "%s\n",
                       i < HEALTH_MAX_EXAMPLES ? health.examples[i].message : "");

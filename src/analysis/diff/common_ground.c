@@ -6,16 +6,16 @@ enum contents {
     HAS_FOLDED,
 };
 
-static enum contents contents_of(const struct collector *collector)
+static enum contents contents_of(const struct summary *summary)
 {
-    if (collector->fallback_event && collector->fallback_event->is_folded)
+    if (summary_is_folded(summary))
         return HAS_FOLDED;
-    if (collector->selection->event_count)
+    if (summary->selection->event_count)
         return HAS_SAMPLES;
     for (size_t i = 0; i < syscall_count; i++)
-        if (syscalls[i].families && collector->is_entry_declared[i])
+        if (syscalls[i].families && summary->is_entry_declared[i])
             return HAS_CALLS;
-    return collector->fallback_event ? HAS_SAMPLES : HAS_CALLS;
+    return summary->fallback_event ? HAS_SAMPLES : HAS_CALLS;
 }
 
 static void add_to_list(struct buffer *list, size_t syscall)
@@ -43,7 +43,7 @@ static void note_list(struct notes *notes, struct buffer *list, const char *befo
 static bool gives(const struct diff_job *job, enum side_name side, size_t syscall,
                   enum weight weight)
 {
-    const struct coverage *coverage = &job->sides[side].collector->coverage[syscall];
+    const struct coverage *coverage = &job->sides[side].summary->coverage[syscall];
     return !coverage->calls || coverage->given & 1U << weight;
 }
 
@@ -59,12 +59,12 @@ static void settle_presence(struct syscall_ground *ground, const struct diff_job
     bool is_absent = false;
     bool is_unsure = false;
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
-        const struct collector *collector = job->sides[side].collector;
-        bool has_it = collector->coverage[syscall].calls || collector->is_entry_declared[syscall];
-        is_seen |= collector->coverage[syscall].calls > 0;
-        is_absent |= !has_it && collector->has_declarations;
+        const struct summary *summary = job->sides[side].summary;
+        bool has_it = summary->coverage[syscall].calls || summary->is_entry_declared[syscall];
+        is_seen |= summary->coverage[syscall].calls > 0;
+        is_absent |= !has_it && summary->has_declarations;
         is_unsure |=
-            !has_it && !collector->has_declarations && job->selection->is_default && !is_one_sum;
+            !has_it && !summary->has_declarations && job->selection->is_default && !is_one_sum;
     }
     ground->is_compared = !is_absent && !is_unsure;
     ground->is_doubtful = !is_absent && is_unsure && is_seen;
@@ -79,10 +79,9 @@ struct size_lists {
 
 static bool only_one_gives(const struct diff_job *job, size_t syscall, enum weight weight)
 {
-    return !both_give(job, syscall, weight) &&
-           (job->sides[BASE].collector->coverage[syscall].given |
-            job->sides[NEW].collector->coverage[syscall].given) &
-               1U << weight;
+    return !both_give(job, syscall, weight) && (job->sides[BASE].summary->coverage[syscall].given |
+                                                job->sides[NEW].summary->coverage[syscall].given) &
+                                                   1U << weight;
 }
 
 static void settle_sizes(struct syscall_ground *each, const struct diff_job *job, size_t i,
@@ -122,8 +121,8 @@ static bool settle_syscalls(struct common_ground *ground, const struct diff_job 
             continue;
         settle_presence(each, job, i, ground->is_one_sum);
         has_any |= each->is_compared;
-        bool is_seen = job->sides[BASE].collector->coverage[i].calls ||
-                       job->sides[NEW].collector->coverage[i].calls;
+        bool is_seen = job->sides[BASE].summary->coverage[i].calls ||
+                       job->sides[NEW].summary->coverage[i].calls;
         if (is_seen && !each->is_compared && !each->is_doubtful)
             add_to_list(&unshared, i);
 
@@ -159,7 +158,7 @@ static bool check_weights(const struct common_ground *ground, const struct diff_
             const struct side *side = &job->sides[gives(job, BASE, i, weight) ? NEW : BASE];
             return fail(error, "%s cannot give the weight '%s' for %s; %s", side->name,
                         weight_names[weight], syscalls[i].name,
-                        weight == WEIGHT_TIME && side->collector->health->baseline_inputs
+                        weight == WEIGHT_TIME && side->summary->health->baseline_inputs
                             ? "export it with --keep times"
                             : "record both its entry and its exit");
         }
@@ -187,8 +186,8 @@ static bool weigh_as_selected(struct common_ground *ground, const struct diff_jo
 static bool settle_samples(struct common_ground *ground, const struct diff_job *job,
                            const enum contents contents[SIDE_COUNT], struct error *error)
 {
-    const struct collector *base = job->sides[BASE].collector;
-    const struct collector *new = job->sides[NEW].collector;
+    const struct summary *base = job->sides[BASE].summary;
+    const struct summary *new = job->sides[NEW].summary;
     unsigned weights = job->limits.weights;
     ground->only_weight = weights ? (enum weight)__builtin_ctz(weights) : WEIGHT_PERIOD;
     if (weights & (weights - 1))
@@ -210,8 +209,8 @@ static bool settle_samples(struct common_ground *ground, const struct diff_job *
 static bool check_filters(const struct diff_job *job, struct error *error)
 {
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
-        const struct health *health = job->sides[side].collector->health;
-        const struct health *other = job->sides[side == BASE ? NEW : BASE].collector->health;
+        const struct health *health = job->sides[side].summary->health;
+        const struct health *other = job->sides[side == BASE ? NEW : BASE].summary->health;
         /* A baseline lists its syscalls, so only a filter makes it a selection. */
         bool may_be_repeated = filter_is_active(job->filter) ||
                                (!job->selection->is_default && !health->baseline_inputs);
@@ -237,7 +236,7 @@ static bool check_left_out(const struct common_ground *ground, const struct diff
     for (size_t i = 0; i < syscall_count; i++)
         knows_retries &= !ground->syscalls[i].is_compared || ground->syscalls[i].knows_retries;
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
-        const struct health *health = job->sides[side].collector->health;
+        const struct health *health = job->sides[side].summary->health;
         if ((health->retries_left_out && !knows_retries) ||
             (health->wake_ups_left_out && (ground->is_one_sum || !ground->knows_wake_ups)))
             return fail(error,
@@ -251,8 +250,8 @@ static bool check_left_out(const struct common_ground *ground, const struct diff
 bool find_common_ground(struct common_ground *ground, const struct diff_job *job,
                         struct notes *notes, struct error *error)
 {
-    const struct collector *base = job->sides[BASE].collector;
-    const struct collector *new = job->sides[NEW].collector;
+    const struct summary *base = job->sides[BASE].summary;
+    const struct summary *new = job->sides[NEW].summary;
     const enum contents contents[] = {contents_of(base), contents_of(new)};
     *ground = (struct common_ground){
         .is_one_sum = contents[BASE] != HAS_CALLS || contents[NEW] != HAS_CALLS,

@@ -2,9 +2,9 @@
 #ifndef ANALYSIS_DIFF_COMMON_GROUND_H
 #define ANALYSIS_DIFF_COMMON_GROUND_H
 
-#include "analysis/collector.h"
 #include "analysis/diff/limits.h"
 #include "analysis/site.h"
+#include "analysis/summary.h"
 #include "model/notes.h"
 
 enum side_name {
@@ -16,7 +16,7 @@ enum side_name {
 /* An input, read with DIGEST_PARTS, the default selection, and no filter on names. */
 struct side {
     const char *name;
-    const struct collector *collector;
+    const struct summary *summary;
     struct sites *sites;
 };
 

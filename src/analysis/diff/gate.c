@@ -62,7 +62,7 @@ static void add_gate(struct gates *gates, const struct diff_job *job, const stru
     /* Each lost event is taken to be a call as large as the largest that was seen. */
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         uint64_t slack;
-        if (__builtin_mul_overflow(missing_events(job->sides[side].collector->health, job->filter),
+        if (__builtin_mul_overflow(missing_events(job->sides[side].summary->health, job->filter),
                                    pairs->largest[weight] ? pairs->largest[weight] : 1, &slack))
             slack = SUM_LIMIT;
         gate->slack[side] = saturating_add(0, slack);
@@ -77,8 +77,8 @@ static bool is_gated(const struct diff_job *job, const struct common_ground *gro
         uint32_t chosen = job->selection->syscalls[i].families;
         /* Copies that were never made do not stand for a family that is otherwise left out. */
         bool is_idle_copy = syscalls[i].families == FAMILY_IO && job->selection->is_default &&
-                            !job->sides[BASE].collector->coverage[i].calls &&
-                            !job->sides[NEW].collector->coverage[i].calls;
+                            !job->sides[BASE].summary->coverage[i].calls &&
+                            !job->sides[NEW].summary->coverage[i].calls;
         if (ground->syscalls[i].is_compared && !is_idle_copy &&
             syscalls[i].families & family & (chosen ? chosen : family))
             return true;

@@ -27,7 +27,7 @@ static void find_renamed_comm(struct pairer *pairer)
     struct table sides;
     table_init(&sides, sizeof(unsigned));
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
-        const struct profile *profile = &pairer->job->sides[side].collector->profile;
+        const struct profile *profile = &pairer->job->sides[side].summary->profile;
         for (size_t i = 0; i < profile->row_count; i++) {
             string_id comm = digest_comm(&pairer->digesters[side], profile->rows[i].key.comm);
             *(unsigned *)table_at(&sides, KEY_OF(comm)) |= 1U << side;
@@ -57,8 +57,8 @@ static bool is_wanted_file(struct pairer *pairer, string_id file)
     struct slice name = store_string(&pairer->pairs->store, file);
     if (!name.size || slice_starts(name, "/") || slice_starts(name, "["))
         return false;
-    const struct collector *base = pairer->job->sides[BASE].collector;
-    const struct collector *new = pairer->job->sides[NEW].collector;
+    const struct summary *base = pairer->job->sides[BASE].summary;
+    const struct summary *new = pairer->job->sides[NEW].summary;
     const char *folders[] = {store_string(base->store, base->folder).data,
                              store_string(new->store, new->folder).data, pairer->job->folder};
     for (size_t i = 0; i < COUNT_OF(folders); i++) {
@@ -74,7 +74,7 @@ static bool is_wanted_file(struct pairer *pairer, string_id file)
 static void gather_names(struct pairer *pairer, bool are_whole)
 {
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
-        const struct profile *profile = &pairer->job->sides[side].collector->profile;
+        const struct profile *profile = &pairer->job->sides[side].summary->profile;
         for (size_t i = 0; i < 2 * profile->row_count; i++) {
             const struct profile_row *row = &profile->rows[i / 2];
             if (!row->is_call || !syscalls[row->syscall].families)
@@ -197,11 +197,11 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
     filter_start(job->filter, &pairs->store, (struct naming){0});
     struct pairer pairer = {.pairs = pairs, .job = job, .ground = ground};
     for (enum side_name side = BASE; side < SIDE_COUNT; side++)
-        digester_init(&pairer.digesters[side], job->sides[side].collector, &pairs->store,
-                      job->naming, NOISE_OF_BUILDS);
+        digester_init(&pairer.digesters[side], job->sides[side].summary, &pairs->store, job->naming,
+                      NOISE_OF_BUILDS);
     for (size_t side = 0; side < SIDE_COUNT; side++)
-        pairer.digesters[side].goes_by_names = job->sides[BASE].collector->health->folded_inputs ||
-                                               job->sides[NEW].collector->health->folded_inputs;
+        pairer.digesters[side].goes_by_names = job->sides[BASE].summary->health->folded_inputs ||
+                                               job->sides[NEW].summary->health->folded_inputs;
     find_renamed_comm(&pairer);
     cut_names_init(&pairer.cut_names, &pairs->store);
     gather_names(&pairer, false);
@@ -209,8 +209,8 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
         gather_names(&pairer, true);
 
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
-        const struct profile *profile = &job->sides[side].collector->profile;
-        job->filter->comm_is_frame = job->sides[side].collector->health->folded_inputs;
+        const struct profile *profile = &job->sides[side].summary->profile;
+        job->filter->comm_is_frame = job->sides[side].summary->health->folded_inputs;
         for (const struct profile_row *row = profile->rows;
              row < profile->rows + profile->row_count; row++) {
             if (row->is_call && ground->syscalls[row->syscall].is_compared)

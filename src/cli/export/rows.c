@@ -5,71 +5,35 @@
 
 #include "analysis/health_notes.h"
 #include "analysis/selection_notes.h"
-#include "analysis/tabulator.h"
 #include "cli/export/load_status.h"
 #include "cli/load.h"
 #include "cli/message.h"
 #include "util/destination.h"
 
-/* Stands between the tabulator and the writer. */
 struct row_export {
     const struct options *options;
     struct loaded loaded;
-    struct tabulator tabulator;
     struct row_writer *writer;
-    uint64_t rows;
     struct notes notes;
     struct buffer answer;
 };
-
-static void take(void *context, const struct event *event)
-{
-    struct row_export *export = context;
-    export->rows++;
-    export->writer->sink.take(export->writer->sink.context, event);
-}
-
-static void declare(void *context, struct slice event_name)
-{
-    const struct event_sink *sink = &((struct row_export *)context)->writer->sink;
-    if (sink->declare)
-        sink->declare(sink->context, event_name);
-}
-
-static void describe(void *context, struct slice name, struct slice value)
-{
-    struct row_export *export = context;
-    const struct event_sink *sink = &export->writer->sink;
-    const char *host = export->options->export.host;
-    if (!sink->describe)
-        return;
-    sink->describe(sink->context, name, value);
-    /* After each fact, since a recording may hold several inputs, and each of them has some. */
-    if (host)
-        sink->describe(sink->context, SLICE("host"), slice_of(host));
-}
-
-static void end_input(void *context)
-{
-    const struct event_sink *sink = &((struct row_export *)context)->writer->sink;
-    if (sink->end_input)
-        sink->end_input(sink->context);
-}
 
 static bool read_inputs(struct row_export *export, struct error *error)
 {
     const struct options *options = export->options;
     struct loaded *loaded = &export->loaded;
+    loaded->collector.table = export->writer->sink;
+    loaded->collector.host = options->export.host;
+    struct sink sink = collector_sink(&loaded->collector);
     for (size_t i = 0; i < options->input_count; i++) {
         const char *path = options->inputs[i];
-        describe(export, SLICE("input"), slice_of(path));
-        if (!read_input(path, options, &loaded->store, &loaded->health,
-                        tabulator_sink(&export->tabulator), error))
+        sink.describe(sink.context, SLICE("input"), slice_of(path));
+        if (!read_input(loaded, path, options, error))
             return false;
         if (loaded->health.baseline_inputs)
             return fail(error, "%s: a baseline has sums, and no events to put in a table", path);
     }
-    return check_times(&loaded->collector, error);
+    return check_times(&loaded->summary, error);
 }
 
 static bool finish(struct row_export *export, struct error *error)
@@ -91,8 +55,8 @@ static bool finish(struct row_export *export, struct error *error)
 static bool print_result(struct row_export *export, struct error *error)
 {
     struct notes notes = {0};
-    if (export->rows == 0)
-        note_empty_selection(&notes, &export->loaded.collector);
+    if (export->loaded.collector.row_count == 0)
+        note_empty_selection(&notes, &export->loaded.summary);
     add_health_notes(&notes, &export->loaded.health);
     note_inflated_times(&notes, &export->loaded.health);
     if (!export->options->quiet) {
@@ -145,15 +109,13 @@ enum exit_status export_rows(struct options *options, row_writer_maker *create, 
         .answer = &export.answer,
     };
     export.writer = create(&job, &error);
-    tabulator_init(&export.tabulator, &export.loaded.collector,
-                   (struct event_sink){take, &export, NULL, declare, describe, end_input, true});
     bool ok = export.writer && read_inputs(&export, &error) && finish(&export, &error);
     load_status_end(&load_status, ok ? NULL : &error);
     ok = ok && print_result(&export, &error);
     enum exit_status status =
-        ok ? status_of_reading(options, &export.loaded.health, export.rows) : print_failure(&error);
+        ok ? status_of_reading(options, &export.loaded.health, export.loaded.collector.row_count)
+           : print_failure(&error);
 
-    tabulator_deinit(&export.tabulator);
     if (export.writer)
         export.writer->destroy(export.writer);
     notes_deinit(&export.notes);

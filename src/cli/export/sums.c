@@ -1,9 +1,9 @@
 #include "cli/export/sums.h"
 
+#include "analysis/baseline_sums.h"
 #include "analysis/health_notes.h"
 #include "cli/load.h"
 #include "cli/message.h"
-#include "formats/baseline/writer.h"
 #include "output/protobuf/nflxprofile.h"
 #include "output/protobuf/pprof.h"
 
@@ -39,14 +39,17 @@ static enum exit_status write_with(bool (*write)(struct sums_job *job), struct l
 
 static bool put_baseline(struct sums_job *job)
 {
-    write_baseline(&job->loaded->collector, job->options->layout.naming, job->options->kept,
-                   job->out.file);
+    struct baseline baseline;
+    baseline_init(&baseline, job->options->kept);
+    fill_baseline(&baseline, &job->loaded->summary, job->options->layout.naming);
+    baseline_write(&baseline, job->out.file);
+    baseline_deinit(&baseline);
     return true;
 }
 
 static bool put_pprof(struct sums_job *job)
 {
-    write_pprof(&job->loaded->collector, job->options->layout.naming, buffer_slice(&job->verdict),
+    write_pprof(&job->loaded->summary, job->options->layout.naming, buffer_slice(&job->verdict),
                 &job->out);
     return true;
 }
@@ -57,7 +60,7 @@ static bool put_nflxprofile(struct sums_job *job)
     if (health->baseline_inputs || health->folded_inputs)
         return fail(&job->error, "FlameScope needs events, and %s only sums",
                     health->folded_inputs ? "folded stacks have" : "a baseline has");
-    struct nflxprofile_job profile = {&job->loaded->collector, job->options->layout.naming,
+    struct nflxprofile_job profile = {&job->loaded->summary, job->options->layout.naming,
                                       job->options->export.sample_every,
                                       buffer_slice(&job->verdict), &job->notes};
     return write_nflxprofile(&profile, &job->out, &job->error);

@@ -28,8 +28,8 @@ static bool set_number(struct baseline_entry *entry, struct slice name, uint64_t
 {
     for (unsigned weight = 0; weight < COUNT_OF(baseline_weight_names); weight++) {
         if (slice_is(name, baseline_weight_names[weight])) {
-            entry->summed.weights[weight] = number;
-            entry->summed.given |= 1U << weight;
+            entry->sum.weights[weight] = number;
+            entry->sum.given |= 1U << weight;
             return true;
         }
     }
@@ -82,7 +82,7 @@ bool entry_from_json(json_t *object, struct baseline_entry *entry)
                  (!json_is_integer(value) || json_integer_value(value) < 0))
             return false;
         if (slice_is(name, "retry") && json_is_true(value))
-            entry->summed.trait = TRAIT_RETRY;
+            entry->sum.is_retry = true;
     }
     return json_is_object(object);
 }

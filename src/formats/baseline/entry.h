@@ -9,7 +9,7 @@
 struct baseline_entry {
     struct slice syscall, event, comm, file, source_file, stack;
     int32_t pid;
-    struct summed summed; /* But for its files. */
+    struct sum sum; /* Only its weights, and `is_retry`. */
 };
 
 /* For a line as `export` writes it, with no escape in it: several times as fast as Jansson. */

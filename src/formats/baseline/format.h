@@ -2,7 +2,7 @@
 #ifndef FORMATS_BASELINE_FORMAT_H
 #define FORMATS_BASELINE_FORMAT_H
 
-#include "analysis/profile.h"
+#include "model/sum.h"
 
 #define BASELINE_MARK "syscollapse_baseline" /* The member that has the version. */
 #define BASELINE_STACKS_LINE "\"stacks\": [\n"

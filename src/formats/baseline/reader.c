@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/baseline/entry.h"
-#include "formats/database/format.h"
+#include "formats/stored_health.h"
 #include "input/encoding.h"
 #include "input/folded_stack.h"
 
@@ -52,24 +52,21 @@ static bool deliver(struct baseline_reader *reader, struct baseline_entry *entry
 {
     struct store *store = reader->reading->store;
     const struct syscall *syscall = syscall_named(entry->syscall);
+    struct sum *sum = &entry->sum;
     bool is_call = entry->syscall.size;
-    if (is_call ? !syscall || !syscall->families || !(entry->summed.given & 1U << WEIGHT_CALLS)
-                : !(entry->summed.given & 1U << WEIGHT_PERIOD))
+    if (is_call ? !syscall || !syscall->families || !(sum->given & 1U << WEIGHT_CALLS)
+                : !(sum->given & 1U << WEIGHT_PERIOD))
         return false;
-    entry->summed.file = store_add_string(store, entry->file);
-    entry->summed.source_file = store_add_string(store, entry->source_file);
-    struct event event = {
-        .kind = EVENT_SAMPLE,
-        .cpu = UNKNOWN_ID,
-        .type =
-            is_call ? type_of_entry(reader, syscall) : store_add_event_type(store, entry->event),
-        .origin = {UNKNOWN_TIME, entry->pid, UNKNOWN_ID, store_add_string(store, entry->comm),
-                   parse_folded_stack(&reader->parser, entry->stack)},
-        .period = is_call ? 1 : entry->summed.weights[WEIGHT_PERIOD],
-        .syscall = syscall,
-        .summed = &entry->summed,
-    };
-    reader->reading->sink.take(reader->reading->sink.context, &event);
+    sum->kind = syscall;
+    sum->type =
+        is_call ? type_of_entry(reader, syscall) : store_add_event_type(store, entry->event);
+    sum->descriptor = (struct descriptor){UNKNOWN_ID, store_add_string(store, entry->file)};
+    sum->source = (struct descriptor){UNKNOWN_ID, store_add_string(store, entry->source_file)};
+    sum->cpu = UNKNOWN_ID;
+    sum->origin =
+        (struct origin){UNKNOWN_TIME, entry->pid, UNKNOWN_ID, store_add_string(store, entry->comm),
+                        parse_folded_stack(&reader->parser, entry->stack)};
+    reader->reading->sink.take_sum(reader->reading->sink.context, sum);
     return true;
 }
 

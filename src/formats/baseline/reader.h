@@ -1,4 +1,4 @@
-/* The source for baselines. Each of their stacks is one event with `summed` set. */
+/* Reads a baseline. Each of its stacks is one sum. */
 #ifndef FORMATS_BASELINE_READER_H
 #define FORMATS_BASELINE_READER_H
 

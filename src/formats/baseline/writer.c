@@ -4,53 +4,26 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "formats/database/format.h"
+#include "formats/stored_health.h"
 #include "util/json.h"
 #include "util/number.h"
 
-struct baseline {
-    const struct collector *collector;
-    unsigned kept;
-    struct health health;
-    struct store store;
-    struct profile profile; /* In `store`. */
-    struct frame_namer namer;
-    struct buffer stack;
-};
-
-static bool leaves_out(struct baseline *baseline, const struct profile_key *key)
+void baseline_init(struct baseline *baseline, unsigned kept)
 {
-    bool is_retry = key->trait == TRAIT_RETRY;
-    if (baseline->kept & BASELINE_RETRIES ||
-        !(is_retry || is_wake_up_file(store_string(baseline->collector->store, key->file))))
-        return false;
-    *(is_retry ? &baseline->health.retries_left_out : &baseline->health.wake_ups_left_out) = true;
-    return true;
+    *baseline = (struct baseline){.kept = kept};
+    store_init(&baseline->store);
+    frame_namer_init(&baseline->namer, &baseline->store,
+                     (struct naming){.mark_kernel = true, .mark_jit = true});
 }
 
-static void digest_rows(struct baseline *baseline, struct naming naming)
+void baseline_deinit(struct baseline *baseline)
 {
-    const struct collector *collector = baseline->collector;
-    struct digester digester;
-    digester_init(&digester, collector, &baseline->store, naming, NOISE_OF_RUNS);
-    for (const struct profile_row *row = collector->profile.rows;
-         row < collector->profile.rows + collector->profile.row_count; row++) {
-        struct profile_key key = row->key;
-        if (row->is_call && (!syscalls[row->syscall].families || leaves_out(baseline, &key)))
-            continue;
-        key.activity =
-            store_add_string(&baseline->store, store_string(collector->store, key.activity));
-        key.comm = digest_comm(&digester, key.comm);
-        key.file = row->is_call ? digest_file(&digester, key.file) : EMPTY_STRING;
-        key.source_file = digest_file(&digester, key.source_file);
-        key.stack = digest_stack(&digester, key.stack);
-        struct profile_row *merged = profile_row_at(&baseline->profile, key);
-        merged->is_call = row->is_call;
-        merged->syscall = row->syscall;
-        for (size_t i = 0; i < WEIGHT_COUNT; i++)
-            merged->weights[i] = saturating_add(merged->weights[i], row->weights[i]);
-    }
-    digester_deinit(&digester);
+    for (size_t i = 0; i < baseline->line_count; i++)
+        free(baseline->lines[i]);
+    free((void *)baseline->lines);
+    buffer_deinit(&baseline->stack);
+    frame_namer_deinit(&baseline->namer);
+    store_deinit(&baseline->store);
 }
 
 static void add_member(struct buffer *line, const char *name, struct slice text)
@@ -79,40 +52,33 @@ static struct slice folded_stack(struct baseline *baseline, stack_id id)
     return buffer_slice(text);
 }
 
-static unsigned weights_to_write(const struct baseline *baseline, const struct profile_row *row)
-{
-    if (!row->is_call)
-        return 1U << WEIGHT_PERIOD | (row->weights[WEIGHT_CALLS] ? 1U << WEIGHT_CALLS : 0);
-    unsigned given = baseline->collector->coverage[row->syscall].given;
-    /* Without exits, bytes are only those requested, and must not pass for more. */
-    if (!(given & 1U << WEIGHT_ERRORS))
-        given &= ~(1U << WEIGHT_BYTES);
-    return baseline->kept & BASELINE_TIMES ? given : given & ~(1U << WEIGHT_TIME);
-}
-
 /* The names come first, so that a line keeps its place when its numbers change. */
-static char *line_of(struct baseline *baseline, const struct profile_row *row)
+void baseline_add(struct baseline *baseline, const struct sum *sum)
 {
     const struct store *store = &baseline->store;
     struct buffer line = {0};
     buffer_add_char(&line, '{');
-    add_member(&line, "comm", store_string(store, row->key.comm));
-    add_member(&line, "stack", folded_stack(baseline, row->key.stack));
-    add_member(&line, row->is_call ? "syscall" : "event", store_string(store, row->key.activity));
-    add_member(&line, "file", store_string(store, row->key.file));
-    add_member(&line, "source_file", store_string(store, row->key.source_file));
-    if (row->key.trait == TRAIT_RETRY)
+    add_member(&line, "comm", store_string(store, sum->origin.comm));
+    add_member(&line, "stack", folded_stack(baseline, sum->origin.stack));
+    if (sum->kind)
+        add_member(&line, "syscall", slice_of(sum->kind->name));
+    else
+        add_member(&line, "event", store_string(store, sum->type->name));
+    add_member(&line, "file", store_string(store, sum->descriptor.file));
+    add_member(&line, "source_file", store_string(store, sum->source.file));
+    if (sum->is_retry)
         buffer_add(&line, SLICE(", \"retry\": true"));
-    if (baseline->kept & BASELINE_PIDS && row->key.pid >= 0)
-        buffer_printf(&line, "%s\"pid\": %" PRId32, line.size > 1 ? ", " : "", row->key.pid);
-    unsigned weights = weights_to_write(baseline, row);
+    if (baseline->kept & BASELINE_PIDS && sum->origin.pid >= 0)
+        buffer_printf(&line, "%s\"pid\": %" PRId32, line.size > 1 ? ", " : "", sum->origin.pid);
+    unsigned weights = sum->given & ~(baseline->kept & BASELINE_TIMES ? 0 : 1U << WEIGHT_TIME);
     for (unsigned weight = 0; weight < COUNT_OF(baseline_weight_names); weight++)
         if (weights & 1U << weight)
             buffer_printf(&line, "%s\"%s\": %" PRIu64, line.size > 1 ? ", " : "",
-                          baseline_weight_names[weight], row->weights[weight]);
+                          baseline_weight_names[weight], sum->weights[weight]);
     buffer_add_char(&line, '}');
     buffer_string(&line);
-    return line.data;
+    RESERVE(baseline->lines, baseline->line_capacity, baseline->line_count + 1);
+    baseline->lines[baseline->line_count++] = line.data;
 }
 
 static void write_member(const char *name, json_t *value, FILE *file)
@@ -127,7 +93,6 @@ static void write_member(const char *name, json_t *value, FILE *file)
 static json_t *json_of_health(const struct baseline *baseline)
 {
     struct health health = baseline->health;
-    health.narrowed_exports += filter_is_active(baseline->collector->filter);
     health.lost_events = saturating_add(health.lost_events, health.unsampled_events);
     if (!health.lost_events)
         health.events = health.counted_events = 0;
@@ -165,16 +130,11 @@ static json_t *json_of_problems(const struct health *health)
     return list;
 }
 
-/* Text does not say; but a selector is the user's word that those were recorded. */
-static json_t *json_of_recorded(const struct collector *collector)
+static json_t *json_of_recorded(const struct baseline *baseline)
 {
-    if (!collector->has_declarations && collector->selection->is_default)
-        return json_null();
-    json_t *list = json_array();
-    for (size_t i = 0; i < syscall_count; i++)
-        if (collector->selection->syscalls[i].is_chosen &&
-            (!collector->has_declarations || collector->is_entry_declared[i] ||
-             collector->coverage[i].calls))
+    json_t *list = baseline->knows_recorded ? json_array() : json_null();
+    for (size_t i = 0; baseline->knows_recorded && i < syscall_count; i++)
+        if (baseline->is_recorded[i])
             json_array_append_new(list, json_string(syscalls[i].name));
     return list;
 }
@@ -193,9 +153,9 @@ static void write_description(const struct baseline *baseline, FILE *file)
     if (baseline->kept & BASELINE_DATE && gmtime_r(&(time_t){time(NULL)}, &parts) &&
         strftime(date, sizeof date, "%FT%TZ", &parts))
         write_member("date", json_string(date), file);
-    write_member("recorded", json_of_recorded(baseline->collector), file);
+    write_member("recorded", json_of_recorded(baseline), file);
     write_member("health", json_of_health(baseline), file);
-    write_member("problems", json_of_problems(baseline->collector->health), file);
+    write_member("problems", json_of_problems(&baseline->health), file);
 }
 
 static int by_text(const void *left, const void *right)
@@ -203,33 +163,14 @@ static int by_text(const void *left, const void *right)
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-void write_baseline(const struct collector *collector, struct naming naming, unsigned kept,
-                    FILE *file)
+void baseline_write(struct baseline *baseline, FILE *file)
 {
-    struct baseline baseline = {.collector = collector, .kept = kept, .health = *collector->health};
-    store_init(&baseline.store);
-    profile_init(&baseline.profile, 0);
-    digest_rows(&baseline, naming);
-    frame_namer_init(&baseline.namer, &baseline.store,
-                     (struct naming){.mark_kernel = true, .mark_jit = true});
-
-    size_t count = baseline.profile.row_count;
-    char **lines = must_calloc(count + 1, sizeof *lines);
-    for (size_t i = 0; i < count; i++)
-        lines[i] = line_of(&baseline, &baseline.profile.rows[i]);
-    qsort((void *)lines, count, sizeof *lines, by_text);
-
-    write_description(&baseline, file);
+    size_t count = baseline->line_count;
+    if (count)
+        qsort((void *)baseline->lines, count, sizeof *baseline->lines, by_text);
+    write_description(baseline, file);
     fputs(BASELINE_STACKS_LINE, file);
-    for (size_t i = 0; i < count; i++) {
-        fprintf(file, "%s%s\n", lines[i], i + 1 < count ? "," : "");
-        free(lines[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        fprintf(file, "%s%s\n", baseline->lines[i], i + 1 < count ? "," : "");
     fputs("]}\n", file);
-
-    free((void *)lines);
-    buffer_deinit(&baseline.stack);
-    frame_namer_deinit(&baseline.namer);
-    profile_deinit(&baseline.profile);
-    store_deinit(&baseline.store);
 }

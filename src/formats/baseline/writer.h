@@ -1,14 +1,35 @@
-/* A profile as JSON for git: one stack on each line, sorted, and the same for identical runs. */
+/* Sums as JSON for git: one stack on each line, sorted, and the same for identical runs. */
 #ifndef FORMATS_BASELINE_WRITER_H
 #define FORMATS_BASELINE_WRITER_H
 
 #include <stdio.h>
 
-#include "analysis/digest.h"
 #include "formats/baseline/format.h"
+#include "model/health.h"
+#include "stack/frame_name.h"
 
-/* The profile must have kept DIGEST_PARTS. `kept` is a set of enum baseline_extra. */
-void write_baseline(const struct collector *collector, struct naming naming, unsigned kept,
-                    FILE *file);
+/* The members point at each other, so it must not be moved. */
+struct baseline {
+    unsigned kept; /* enum baseline_extra */
+
+    /* For the caller to fill. The names of the sums must be in this store. */
+    struct store store;
+    struct health health;
+    bool knows_recorded;
+    bool is_recorded[SYSCALL_LIMIT];
+
+    struct frame_namer namer;
+    struct buffer stack;
+    char **lines;
+    size_t line_count;
+    size_t line_capacity;
+};
+
+void baseline_init(struct baseline *baseline, unsigned kept);
+void baseline_deinit(struct baseline *baseline);
+
+/* No two sums may have the same names. Only a sum of samples needs its `type`. */
+void baseline_add(struct baseline *baseline, const struct sum *sum);
+void baseline_write(struct baseline *baseline, FILE *file);
 
 #endif

@@ -4,8 +4,7 @@
 
 #include "formats/database/format.h"
 #include "formats/database/lookup.h"
-#include "model/row.h"
-#include "util/utf8.h"
+#include "formats/database/stored_fields.h"
 
 static struct descriptor descriptor_at(struct lookup *lookup, struct sql_value fd,
                                        struct sql_value file)
@@ -14,95 +13,73 @@ static struct descriptor descriptor_at(struct lookup *lookup, struct sql_value f
                                lookup_id(lookup, &lookup->names, file)};
 }
 
-static void set_argument(struct call *call, int position, int64_t value)
+static struct optional number_at(const struct sql_value *values, enum sample_column column)
 {
-    if (position >= 0)
-        call->args[position] = (uint64_t)value;
+    return known_if(values[column].kind == SQL_INTEGER, integer_or(values[column], 0));
 }
 
-static struct call call_in(struct lookup *lookup, const struct syscall *syscall, struct row *row,
-                           const struct sql_value *values)
+static void read_operation(struct lookup *lookup, const struct sql_value *values,
+                           struct operation *operation)
 {
-    struct call call = {
-        .syscall = syscall,
-        .origin = row->origin,
-        .type = row->type,
-        .period = row->period,
-        .cpu = row->cpu,
-        .result = integer_or(values[COLUMN_RESULT], 0),
-        .duration = (uint64_t)integer_or(values[COLUMN_DURATION], (int64_t)UNKNOWN_TIME),
-        .hidden_arg = (uint64_t)integer_or(values[COLUMN_REQUESTED], 0),
-        .message_bytes = (uint64_t)integer_or(values[COLUMN_MESSAGE_BYTES], 0),
-        .has_hidden_arg =
-            syscall->size_arg == HIDDEN_ARG && values[COLUMN_REQUESTED].kind == SQL_INTEGER,
-        .has_message_bytes =
-            syscall_returns_messages(syscall) && integer_or(values[COLUMN_MESSAGE_BYTES], -1) >= 0,
-        .has_entry = integer_or(values[COLUMN_HAS_ENTRY], 0),
-        .has_args =
-            values[COLUMN_FD].kind == SQL_INTEGER || values[COLUMN_REQUESTED].kind == SQL_INTEGER,
-        .has_exit = integer_or(values[COLUMN_HAS_EXIT], 0),
-        .has_result = values[COLUMN_RESULT].kind == SQL_INTEGER,
-    };
-    if (syscall->effect == EFFECT_OPEN) {
-        call.path = row->descriptor.file;
-        row->descriptor.file = EMPTY_STRING;
-        return call;
-    }
-
-    struct descriptor source =
-        syscall->families == FAMILY_IO
-            ? descriptor_at(lookup, values[COLUMN_SOURCE_FD], values[COLUMN_SOURCE_FILE])
-            : row->descriptor;
-    set_argument(&call, syscall->source_arg, source.fd);
-    set_argument(&call, syscall->target_arg, row->descriptor.fd);
-    set_argument(&call, syscall->size_arg, integer_or(values[COLUMN_REQUESTED], 0));
-    call.source_file = syscall->source_arg == NO_ARG ? EMPTY_STRING : source.file;
-    call.target_file = syscall->target_arg == NO_ARG ? EMPTY_STRING : row->descriptor.file;
-    return call;
+    operation->source = descriptor_at(lookup, values[COLUMN_SOURCE_FD], values[COLUMN_SOURCE_FILE]);
+    operation->requested = number_at(values, COLUMN_REQUESTED);
+    operation->result = number_at(values, COLUMN_RESULT);
+    operation->duration = number_at(values, COLUMN_DURATION);
+    operation->bytes = operation->kind->returns_bytes ? bytes_in_result(operation->result)
+                                                      : number_at(values, COLUMN_MESSAGE_BYTES);
+    operation->has_entry = integer_or(values[COLUMN_HAS_ENTRY], 0);
+    operation->has_exit = integer_or(values[COLUMN_HAS_EXIT], 0);
 }
 
-static struct row_details details_in(struct lookup *lookup, const struct sql_value *values)
+static void read_details(struct lookup *lookup, const struct sql_value *values,
+                         struct sample *sample)
 {
     int64_t mode = integer_or(values[COLUMN_MODE], CPU_MODE_UNKNOWN);
-    struct cpu_state state = {
+    sample->state = (struct cpu_state){
         .ip = (uint64_t)integer_or(values[COLUMN_IP], 0),
         .has_ip = values[COLUMN_IP].kind == SQL_INTEGER,
         .mode = mode > 0 && mode <= CPU_MODE_GUEST_USER ? (enum cpu_mode)mode : CPU_MODE_UNKNOWN,
         .location = lookup_id(lookup, &lookup->frames, values[COLUMN_PLACE]),
         .branches = lookup_branches(lookup, values[COLUMN_BRANCH_STACK]),
     };
-    lookup->fields.size = 0;
-    add_valid_utf8(&lookup->fields, text_or_empty(values[COLUMN_FIELDS]));
-    return (struct row_details){state, buffer_slice(&lookup->fields)};
+    sample->payload = stored_payload(text_or_empty(values[COLUMN_FIELDS]));
 }
 
 static void deliver_row(struct lookup *lookup, const struct sql_value *values)
 {
+    const struct sink *sink = &lookup->reading->sink;
     const struct event_type *const *type =
         lookup_find(lookup, &lookup->events, values[COLUMN_EVENT]);
     const struct origin *thread = lookup_find(lookup, &lookup->threads, values[COLUMN_THREAD]);
-    const struct syscall *const *syscall =
+    const struct syscall *const *kind =
         lookup_find(lookup, &lookup->syscalls, values[COLUMN_SYSCALL]);
-    struct row row = {
+    struct sample sample = {
         .type = type ? *type : store_add_event_type(lookup->reading->store, SLICE("")),
         .origin = thread ? *thread : (struct origin){.pid = UNKNOWN_ID, .tid = UNKNOWN_ID},
         .cpu = (int32_t)integer_or(values[COLUMN_CPU], UNKNOWN_ID),
         .period = (uint64_t)integer_or(values[COLUMN_PERIOD], 1),
-        .descriptor = descriptor_at(lookup, values[COLUMN_FD], values[COLUMN_FILE]),
     };
-    row.origin.time = (uint64_t)integer_or(values[COLUMN_TIME], (int64_t)UNKNOWN_TIME);
-    row.origin.stack = lookup_id(lookup, &lookup->stacks, values[COLUMN_STACK]);
+    sample.origin.time = (uint64_t)integer_or(values[COLUMN_TIME], (int64_t)UNKNOWN_TIME);
+    sample.origin.stack = lookup_id(lookup, &lookup->stacks, values[COLUMN_STACK]);
+    if (sink->take_row)
+        read_details(lookup, values, &sample);
 
-    if (lookup->reading->sink.wants_details)
-        row.details = details_in(lookup, values);
+    struct operation operation =
+        no_operation(descriptor_at(lookup, values[COLUMN_FD], values[COLUMN_FILE]));
+    operation.kind = kind ? *kind : NULL;
+    operation.origin = sample.origin;
+    operation.cpu = sample.cpu;
+    if (operation.kind)
+        read_operation(lookup, values, &operation);
 
-    struct call call;
-    if (syscall && *syscall) {
-        call = call_in(lookup, *syscall, &row, values);
-        row.call = &call;
-    }
-    struct event event = event_of_row(&row);
-    lookup->reading->sink.take(lookup->reading->sink.context, &event);
+    sample.syscall = operation.kind ? operation.kind : sample.type->role.syscall;
+    /* An open's file is its path, and no descriptor's. */
+    bool is_open = operation.kind && operation.kind->effect == EFFECT_OPEN;
+    sink->take_sample(sink->context, &sample, is_open ? NO_DESCRIPTOR : operation.descriptor);
+    if (operation.kind)
+        sink->take_operation(sink->context, &operation);
+    if (sink->take_row)
+        sink->take_row(sink->context, &sample, &operation);
 }
 
 /* The inputs that the recording was made from, in order. */
@@ -119,7 +96,7 @@ struct input_walk {
 static bool begin_next_input(struct input_walk *walk)
 {
     struct sql *sql = walk->lookup->sql;
-    const struct event_sink *sink = &walk->lookup->reading->sink;
+    const struct sink *sink = &walk->lookup->reading->sink;
     struct sql_value input[2];
     walk->last_sample = INT64_MAX;
     if (!sql_next(sql, walk->inputs, input, COUNT_OF(input))) {
@@ -127,16 +104,14 @@ static bool begin_next_input(struct input_walk *walk)
         lookup_end_table(walk->lookup, "inputs");
         return false;
     }
-    if (walk->has_begun && sink->end_input)
+    if (walk->has_begun)
         sink->end_input(sink->context);
     walk->has_begun = true;
     walk->last_sample = integer_or(input[1], INT64_MAX);
 
     for (; walk->has_fact && integer_or(walk->fact[0], 0) <= integer_or(input[0], 0);
          walk->has_fact = sql_next(sql, walk->facts, walk->fact, COUNT_OF(walk->fact)))
-        if (sink->describe)
-            sink->describe(sink->context, text_or_empty(walk->fact[1]),
-                           text_or_empty(walk->fact[2]));
+        sink->describe(sink->context, text_or_empty(walk->fact[1]), text_or_empty(walk->fact[2]));
     lookup_end_table(walk->lookup, "facts");
     return true;
 }
@@ -153,7 +128,7 @@ static uint64_t deliver_rows(struct lookup *lookup)
 
     struct sqlite3_stmt *rows =
         sql_prepare(sql, "SELECT " SAMPLE_COLUMNS " FROM sample_rows ORDER BY id");
-    size_t wanted = lookup->reading->sink.wants_details ? SAMPLE_COLUMN_COUNT : COLUMN_IP;
+    size_t wanted = lookup->reading->sink.take_row ? SAMPLE_COLUMN_COUNT : COLUMN_IP;
     struct sql_value values[SAMPLE_COLUMN_COUNT];
     uint64_t count = 0;
     for (; sql_next(sql, rows, values, wanted); count++) {

@@ -1,4 +1,4 @@
-/* Turns the tables of an open recording into events and health. */
+/* Turns the tables of an open recording into samples, operations and health. */
 #ifndef FORMATS_DATABASE_CONTENTS_H
 #define FORMATS_DATABASE_CONTENTS_H
 

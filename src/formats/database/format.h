@@ -2,8 +2,7 @@
 #ifndef FORMATS_DATABASE_FORMAT_H
 #define FORMATS_DATABASE_FORMAT_H
 
-#include "model/health.h"
-#include "util/slice.h"
+#include "formats/stored_health.h"
 
 #define DEFAULT_RECORDING "syscollapse.db"
 
@@ -64,34 +63,7 @@ enum frame_column {
     FRAME_COLUMN_COUNT,
 };
 
-/* A member of struct health that is stored, since it cannot be worked out from the rows. */
-struct health_field {
-    const char *name;
-    size_t offset;
-    enum {
-        HEALTH_COUNT,   /* uint64_t */
-        HEALTH_FLAG,    /* bool */
-        HEALTH_PERCENT, /* double */
-    } kind;
-};
-
-extern const struct health_field health_fields[];
-extern const size_t health_field_count;
-
 /* A row of `health` that is 1 until the writer has finished. */
 #define HEALTH_UNFINISHED "unfinished"
-
-/* The kinds in `problems`. */
-#define PROBLEM_UNREADABLE "unreadable"
-#define PROBLEM_ABSENT_BINARY "absent_binary"
-#define PROBLEM_FOREIGN_ARCH "foreign_arch"
-
-/* These add what was stored, in a baseline too. `percent` is for HEALTH_PERCENT. */
-void add_to_health(struct health *health, const struct health_field *field, int64_t count,
-                   double percent);
-void add_stored_problem(struct health *health, struct slice kind, struct slice message);
-
-/* For any kind but HEALTH_PERCENT. */
-int64_t health_count(const struct health *health, const struct health_field *field);
 
 #endif

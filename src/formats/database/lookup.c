@@ -74,7 +74,7 @@ static void take_event(struct lookup *lookup, const struct sql_value *values)
     struct slice name = store_string(reading->store, lookup_id(lookup, &lookup->names, values[1]));
     *(const struct event_type **)add_entry(&lookup->events, values[0]) =
         store_add_event_type(reading->store, name);
-    if (integer_or(values[2], 0) && reading->sink.declare)
+    if (integer_or(values[2], 0))
         reading->sink.declare(reading->sink.context, name);
 }
 
@@ -185,7 +185,6 @@ void lookup_init(struct lookup *lookup, struct sql *sql, const struct reading *r
 void lookup_deinit(struct lookup *lookup)
 {
     buffer_deinit(&lookup->branches);
-    buffer_deinit(&lookup->fields);
     table_deinit(&lookup->names);
     table_deinit(&lookup->frames);
     table_deinit(&lookup->stacks);

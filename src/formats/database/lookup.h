@@ -15,7 +15,7 @@ struct lookup {
     struct table events;   /* -> const struct event_type * */
     struct table syscalls; /* -> const struct syscall *, or NULL for one that is not known here */
     struct sqlite3_stmt *branch_query;
-    struct buffer branches, fields; /* Of the current row. */
+    struct buffer branches; /* Of the current row. */
     uint64_t broken_references;
     struct error first_failure;
 };

@@ -1,4 +1,4 @@
-/* The source for recording databases. */
+/* Reads a recording database. */
 #ifndef FORMATS_DATABASE_READER_H
 #define FORMATS_DATABASE_READER_H
 

@@ -1,7 +1,7 @@
 #include "formats/database/schema.h"
 
 #include "formats/database/format.h"
-#include "model/event.h"
+#include "model/sample.h"
 #include "util/buffer.h"
 
 static const char tables[] =

@@ -189,17 +189,19 @@ static void set_column(struct queued_sample *sample, enum sample_column column,
 
 static void add_call(struct tables *tables, const struct row *row, struct queued_sample *sample)
 {
-    const struct call *call = row->call;
-    struct call_amounts amounts = amounts_of_row(row);
-    set_column_if(sample, COLUMN_SYSCALL, true, (int64_t)syscall_index(call->syscall));
-    set_column_if(sample, COLUMN_REQUESTED, amounts.requested >= 0, amounts.requested);
-    set_column_if(sample, COLUMN_RESULT, call->has_result, call->result);
-    set_column_if(sample, COLUMN_DURATION, amounts.duration >= 0, amounts.duration);
-    set_column_if(sample, COLUMN_MESSAGE_BYTES, call->has_message_bytes, amounts.bytes);
+    const struct operation *call = row->operation;
+    set_column_if(sample, COLUMN_SYSCALL, true, (int64_t)syscall_index(call->kind));
+    set_column_if(sample, COLUMN_REQUESTED, row->operation->requested.is_known,
+                  row->operation->requested.value);
+    set_column_if(sample, COLUMN_RESULT, call->result.is_known, call->result.value);
+    set_column_if(sample, COLUMN_DURATION, row->operation->duration.is_known,
+                  row->operation->duration.value);
+    set_column_if(sample, COLUMN_MESSAGE_BYTES, call->bytes.is_known && !call->kind->returns_bytes,
+                  row->operation->bytes.value);
     set_column_if(sample, COLUMN_HAS_ENTRY, true, call->has_entry);
     set_column_if(sample, COLUMN_HAS_EXIT, true, call->has_exit);
-    if (call->syscall->families == FAMILY_IO) {
-        struct descriptor source = call_file(call, true);
+    if (call->kind->families == FAMILY_IO) {
+        struct descriptor source = call->source;
         set_column(sample, COLUMN_SOURCE_FD, known_id(source.fd));
         set_column(sample, COLUMN_SOURCE_FILE, refer_to_name(tables, source.file));
     }
@@ -207,25 +209,27 @@ static void add_call(struct tables *tables, const struct row *row, struct queued
 
 void tables_add_row(struct tables *tables, const struct row *row)
 {
-    const struct origin *origin = &row->origin;
-    const struct cpu_state *state = &row->details.state;
-    struct queued_sample *sample = sample_queue_add(&tables->queue, row->details.fields);
+    const struct origin *origin = &row->sample->origin;
+    const struct cpu_state *state = &row->state;
+    tables->text.size = 0;
+    add_fields_as_json(&tables->text, &row->sample->payload);
+    struct queued_sample *sample = sample_queue_add(&tables->queue, buffer_slice(&tables->text));
     /* The id is left to SQLite, which then appends without a search. It counts from 1. */
     tables->sample_count++;
     set_column_if(sample, COLUMN_TIME, origin->time != UNKNOWN_TIME, (int64_t)origin->time);
-    set_column(sample, COLUMN_EVENT, refer_to_event(tables, row->type, false));
+    set_column(sample, COLUMN_EVENT, refer_to_event(tables, row->sample->type, false));
     set_column(sample, COLUMN_THREAD, refer_to_thread(tables, origin));
-    set_column(sample, COLUMN_CPU, known_id(row->cpu));
+    set_column(sample, COLUMN_CPU, known_id(row->sample->cpu));
     set_column(sample, COLUMN_STACK, refer_to_stack(tables, origin->stack));
-    set_column_if(sample, COLUMN_PERIOD, true, (int64_t)saturating_add(0, row->period));
-    set_column(sample, COLUMN_FD, known_id(row->descriptor.fd));
-    set_column(sample, COLUMN_FILE, refer_to_name(tables, row_file(row)));
+    set_column_if(sample, COLUMN_PERIOD, true, (int64_t)saturating_add(0, row->sample->period));
+    set_column(sample, COLUMN_FD, known_id(row->operation->descriptor.fd));
+    set_column(sample, COLUMN_FILE, refer_to_name(tables, row->operation->descriptor.file));
     set_column_if(sample, COLUMN_IP, state->has_ip, (int64_t)state->ip);
     set_column_if(sample, COLUMN_MODE, state->mode != CPU_MODE_UNKNOWN, state->mode);
     set_column(sample, COLUMN_PLACE, refer_to_location(tables, state->location));
     if (state->branches.size)
         set_column(sample, COLUMN_BRANCH_STACK, refer_to_branches(tables, state->branches));
-    if (row->call)
+    if (row->operation->kind)
         add_call(tables, row, sample);
 }
 

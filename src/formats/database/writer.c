@@ -68,9 +68,9 @@ void database_writer_deinit(struct database_writer *writer)
         close(writer->fd);
 }
 
-static void take(void *context, const struct event *event)
+static void take(void *context, const struct row *row)
 {
-    tables_add_row(context, event->stored);
+    tables_add_row(context, row);
 }
 
 static void declare(void *context, struct slice event_name)
@@ -88,9 +88,9 @@ static void end_input(void *context)
     tables_end_input(context);
 }
 
-struct event_sink database_writer_sink(struct database_writer *writer)
+struct row_sink database_writer_sink(struct database_writer *writer)
 {
-    return (struct event_sink){take, &writer->tables, NULL, declare, describe, end_input, false};
+    return (struct row_sink){take, &writer->tables, declare, describe, end_input};
 }
 
 void database_writer_commit(struct database_writer *writer)

@@ -27,8 +27,7 @@ bool database_writer_init(struct database_writer *writer, const char *path, stru
 /* Removes a draft that never took its name. */
 void database_writer_deinit(struct database_writer *writer);
 
-/* Takes only events with `stored` set. */
-struct event_sink database_writer_sink(struct database_writer *writer);
+struct row_sink database_writer_sink(struct database_writer *writer);
 
 /* Replaces an earlier file now. From here on, each commit survives the end of this process. */
 void database_writer_publish(struct database_writer *writer);

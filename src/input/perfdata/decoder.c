@@ -15,7 +15,7 @@ void decoder_init(struct decoder *decoder, const struct reading *reading)
     binaries_init(&decoder->binaries, reading->store, reading->health, reading->symbols);
     machine_init(&decoder->machine, &decoder->binaries);
     call_tree_init(&decoder->tree, &decoder->binaries, reading->unwinds_plainly);
-    deferrals_init(&decoder->deferrals, reading->store, reading->sink);
+    deferrals_init(&decoder->deferrals, reading->store, reading->samples);
 }
 
 void decoder_deinit(struct decoder *decoder)
@@ -40,12 +40,12 @@ static bool contradicts(const struct tracepoint *tracepoint, struct slice raw)
 }
 
 static void bind_event(struct decoder *decoder, struct recorded_event *recorded,
-                       const struct sample_record *sample)
+                       const struct sample_record *parsed)
 {
     if (recorded->attr.type == PERF_TYPE_TRACEPOINT)
         recorded->tracepoint = tracepoints_find(&decoder->tracepoints, recorded->attr.config);
     if (recorded->tracepoint && recorded->tracepoint->is_borrowed &&
-        contradicts(recorded->tracepoint, sample->raw))
+        contradicts(recorded->tracepoint, parsed->raw))
         recorded->tracepoint = NULL;
 
     struct buffer name = {0};
@@ -53,7 +53,7 @@ static void bind_event(struct decoder *decoder, struct recorded_event *recorded,
     recorded->type = store_add_event_type(decoder->reading->store, buffer_slice(&name));
     buffer_deinit(&name);
 
-    const struct event_sink *sink = &decoder->reading->sink;
+    const struct sink *sink = &decoder->reading->sink;
     recorded->needs_stack = !sink->needs_stack || sink->needs_stack(sink->context, recorded->type);
 }
 
@@ -65,10 +65,10 @@ static struct stack_context context_of(struct decoder *decoder, const struct add
 
 static struct sample_stack find_stack(struct decoder *decoder, const struct address_space *space,
                                       const struct perf_event_attr *attr,
-                                      struct sample_record *sample)
+                                      struct sample_record *parsed)
 {
     struct stack_context context = context_of(decoder, space);
-    struct sample_stack stack = stack_of_sample(&context, attr, sample);
+    struct sample_stack stack = stack_of_sample(&context, attr, parsed);
     struct health *health = decoder->reading->health;
     if (stack.has_foreign_dump && health->foreign_dumps++ == 0)
         snprintf(health->foreign_arch, sizeof health->foreign_arch, "%s",
@@ -78,67 +78,66 @@ static struct sample_stack find_stack(struct decoder *decoder, const struct addr
 
 /* `layout` is that of the record, which in a group is the leader's. */
 static void deliver_sample(struct decoder *decoder, struct recorded_event *recorded,
-                           const struct perf_event_attr *layout, struct sample_record *sample)
+                           const struct perf_event_attr *layout, struct sample_record *parsed)
 {
     if (!recorded->type)
-        bind_event(decoder, recorded, sample);
-    struct thread_view thread = machine_thread(&decoder->machine, sample->pid, sample->tid);
+        bind_event(decoder, recorded, parsed);
+    struct thread_view thread = machine_thread(&decoder->machine, parsed->pid, parsed->tid);
     struct sample_stack stack = {0};
     if (recorded->needs_stack)
-        stack = find_stack(decoder, thread.space, layout, sample);
+        stack = find_stack(decoder, thread.space, layout, parsed);
 
-    struct event event = {
-        .kind = EVENT_SAMPLE,
-        .cpu = sample->cpu,
+    struct sample sample = {
+        .cpu = parsed->cpu,
         .type = recorded->type,
-        .origin = {sample->time, sample->pid, sample->tid, thread.comm, stack.id},
-        .period = sample->period,
-        .dump = slice_first(sample->dump.stack, sample->dump.stack_start ? SIZE_MAX : 0),
-        .dump_start = sample->dump.stack_start,
+        .origin = {parsed->time, parsed->pid, parsed->tid, thread.comm, stack.id},
+        .period = parsed->period,
+        .dump = slice_first(parsed->dump.stack, parsed->dump.stack_start ? SIZE_MAX : 0),
+        .dump_start = parsed->dump.stack_start,
         .payload = tracepoint_payload(layout == &recorded->attr ? recorded->tracepoint : NULL,
-                                      sample->raw),
+                                      parsed->raw),
     };
-    if (recorded->needs_stack && decoder->reading->sink.wants_details) {
+    if (recorded->needs_stack && decoder->reading->sink.take_row) {
         struct stack_context context = context_of(decoder, thread.space);
-        event.state = state_of_sample(&context, layout, sample, &decoder->branches);
+        sample.state = state_of_sample(&context, layout, parsed, &decoder->branches);
     }
     if (recorded->type->role.phase != NOT_A_SYSCALL)
-        tracepoint_decode_args(&event, sample->is_32_bit ? ABI_UNKNOWN : decoder->abi);
-    deferrals_take(&decoder->deferrals, &event, stack.id == EMPTY_STACK ? 0 : stack.cookie);
+        tracepoint_decode_args(&sample, parsed->is_32_bit ? ABI_UNKNOWN : decoder->abi);
+    deferrals_take(&decoder->deferrals, &sample, stack.id == EMPTY_STACK ? 0 : stack.cookie);
 }
 
 /* A sample with counter values stands for each counter that has advanced, by as much as it has. */
 static void deliver_counters(struct decoder *decoder, const struct perf_event_attr *layout,
-                             struct sample_record *sample)
+                             struct sample_record *parsed)
 {
-    for (struct byte_cursor in = bytes_of(sample->counters); in.rest.size;) {
-        struct slice counter = bytes_take(&in, sample->counter_size);
+    for (struct byte_cursor in = bytes_of(parsed->counters); in.rest.size;) {
+        struct slice counter = bytes_take(&in, parsed->counter_size);
         struct byte_cursor count_at = bytes_of(counter);
-        struct byte_cursor id_at = bytes_at(counter, sample->counter_id_offset, sizeof(uint64_t));
+        struct byte_cursor id_at = bytes_at(counter, parsed->counter_id_offset, sizeof(uint64_t));
         uint64_t count = bytes_u64(&count_at);
         struct event_instance *instance = event_list_instance(&decoder->events, bytes_u64(&id_at));
         if (!instance || count == instance->last_count)
             continue;
-        sample->period = count > instance->last_count ? count - instance->last_count : count;
+        parsed->period = count > instance->last_count ? count - instance->last_count : count;
         instance->last_count = count;
-        deliver_sample(decoder, &decoder->events.events[instance->event], layout, sample);
+        deliver_sample(decoder, &decoder->events.events[instance->event], layout, parsed);
     }
 }
 
 static const char *take_sample(struct decoder *decoder, const struct record *record)
 {
     struct recorded_event *recorded = event_of_record(&decoder->events, record);
-    struct sample_record sample;
+    struct sample_record parsed;
     if (!recorded)
         return "a sample belongs to no recorded event";
-    if (!sample_parse(&recorded->attr, record, &sample))
+    if (!sample_parse(&recorded->attr, record, &parsed))
         return "a sample is too short for its fields";
-    if (sample.dump.stack.size)
-        decoder->last_dump_offset = (size_t)(sample.dump.stack.data - record->body.data);
-    if (sample.counters.size)
-        deliver_counters(decoder, &recorded->attr, &sample);
+    if (parsed.dump.stack.size)
+        decoder->last_dump_offset = (size_t)(parsed.dump.stack.data - record->body.data);
+    if (parsed.counters.size)
+        deliver_counters(decoder, &recorded->attr, &parsed);
     else
-        deliver_sample(decoder, recorded, &recorded->attr, &sample);
+        deliver_sample(decoder, recorded, &recorded->attr, &parsed);
     return NULL;
 }
 
@@ -146,18 +145,19 @@ static bool take_deferred_chain(struct decoder *decoder, const struct record *re
 {
     struct byte_cursor in = bytes_of(record->body);
     uint64_t cookie = bytes_u64(&in);
-    struct sample_record sample = {.mode = PERF_RECORD_MISC_USER};
-    sample.chain = bytes_take_array(&in, bytes_u64(&in), sizeof(uint64_t));
+    struct sample_record parsed = {.mode = PERF_RECORD_MISC_USER};
+    parsed.chain = bytes_take_array(&in, bytes_u64(&in), sizeof(uint64_t));
     struct thread_ids ids = thread_of_record(&decoder->events, record);
     struct thread_view thread = machine_thread(&decoder->machine, ids.pid, ids.tid);
-    stack_id stack = find_stack(decoder, thread.space, &(struct perf_event_attr){0}, &sample).id;
+    stack_id stack = find_stack(decoder, thread.space, &(struct perf_event_attr){0}, &parsed).id;
     deferrals_complete(&decoder->deferrals, ids.tid, cookie, stack);
     return !in.overrun;
 }
 
 void decoder_take_gap(struct decoder *decoder)
 {
-    deferrals_take(&decoder->deferrals, &(struct event){.kind = EVENT_GAP}, 0);
+    struct side_band gap = {SIDE_BAND_GAP, .lost_so_far = decoder->lost_from_buffers};
+    deferrals_take_side_band(&decoder->deferrals, &gap);
 }
 
 static bool take_loss(struct decoder *decoder, const struct record *record)
@@ -173,15 +173,13 @@ static bool take_loss(struct decoder *decoder, const struct record *record)
     return !in.overrun;
 }
 
-static bool deliver_task(struct decoder *decoder, enum event_kind kind, const struct record *record)
+static bool deliver_task(struct decoder *decoder, enum side_band_kind kind,
+                         const struct record *record)
 {
     struct task_ids ids = {0};
     task_ids_parse(record, &ids);
-    struct event event = {.kind = kind,
-                          .origin = {.pid = ids.pid, .tid = ids.tid},
-                          .parent_pid = ids.parent_pid,
-                          .parent_tid = ids.parent_tid};
-    deferrals_take(&decoder->deferrals, &event, 0);
+    struct side_band task = {kind, {ids.pid, ids.tid}, .parent = {ids.parent_pid, ids.parent_tid}};
+    deferrals_take_side_band(&decoder->deferrals, &task);
     return true;
 }
 
@@ -194,13 +192,13 @@ static bool take_side_band(struct decoder *decoder, const struct record *record)
     case PERF_RECORD_COMM:
         return machine_take_comm(&decoder->machine, record) &&
                (!(record->misc & PERF_RECORD_MISC_COMM_EXEC) ||
-                deliver_task(decoder, EVENT_EXEC, record));
+                deliver_task(decoder, SIDE_BAND_EXEC, record));
     case PERF_RECORD_FORK:
         return machine_take_fork(&decoder->machine, record) &&
-               deliver_task(decoder, EVENT_FORK, record);
+               deliver_task(decoder, SIDE_BAND_FORK, record);
     case PERF_RECORD_EXIT:
         return machine_take_exit(&decoder->machine, record) &&
-               deliver_task(decoder, EVENT_THREAD_END, record);
+               deliver_task(decoder, SIDE_BAND_EXIT, record);
     case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
         return take_loss(decoder, record);
@@ -243,15 +241,17 @@ void decoder_prefetch(const struct decoder *decoder, struct slice following)
 void decoder_finish(struct decoder *decoder)
 {
     deferrals_flush(&decoder->deferrals);
-    const struct event_sink *sink = &decoder->reading->sink;
+    const struct sink *sink = &decoder->reading->sink;
     for (size_t i = 0; sink->declare && i < decoder->events.count; i++) {
         const struct perf_event_attr *attr = &decoder->events.events[i].attr;
         const struct tracepoint *tracepoint = tracepoints_find(&decoder->tracepoints, attr->config);
         if (attr->type == PERF_TYPE_TRACEPOINT && tracepoint)
             sink->declare(sink->context, tracepoint->name);
     }
-    for (size_t i = 0; sink->wants_details && i < decoder->events.count; i++)
+    for (size_t i = 0; sink->take_row && i < decoder->events.count; i++)
         describe_attributes(sink, &decoder->events.events[i], &decoder->tracepoints);
+    /* This ends the entries that wait for an exit, while their payloads can still be read. */
+    decoder_take_gap(decoder);
 
     /* The two kinds of record count the same events, and either can be incomplete. */
     uint64_t lost = decoder->lost_from_buffers > decoder->lost_from_events

@@ -1,7 +1,6 @@
 #include "input/perfdata/facts.h"
 
 #include "input/perfdata/event_name.h"
-#include "model/fields.h"
 #include "util/shell.h"
 
 static const char *const fact_names[] = {
@@ -16,9 +15,9 @@ static const char *const fact_names[] = {
     [FEATURE_COMMAND_LINE] = "perf_command",
 };
 
-void describe_feature(const struct event_sink *sink, uint64_t feature, struct slice contents)
+void describe_feature(const struct sink *sink, uint64_t feature, struct slice contents)
 {
-    if (!sink->wants_details || feature >= COUNT_OF(fact_names) || !fact_names[feature])
+    if (!sink->take_row || feature >= COUNT_OF(fact_names) || !fact_names[feature])
         return;
     struct byte_cursor in = bytes_of(contents);
     struct buffer value = {0};
@@ -80,7 +79,7 @@ static void walk_attributes(const struct payload *payload, field_visitor *visit,
     }
 }
 
-void describe_attributes(const struct event_sink *sink, const struct recorded_event *event,
+void describe_attributes(const struct sink *sink, const struct recorded_event *event,
                          const struct tracepoints *tracepoints)
 {
     const struct tracepoint *tracepoint = event->tracepoint;
@@ -90,7 +89,7 @@ void describe_attributes(const struct event_sink *sink, const struct recorded_ev
     buffer_add(&name, SLICE("event:"));
     add_event_name(&name, event, tracepoint);
     struct buffer value = {0};
-    add_fields(&value, &(struct payload){SLICE(""), &event->attr, walk_attributes});
+    add_fields_as_json(&value, &(struct payload){.format = &event->attr, .walk = walk_attributes});
     sink->describe(sink->context, buffer_slice(&name), buffer_slice(&value));
     buffer_deinit(&name);
     buffer_deinit(&value);

@@ -1,6 +1,6 @@
 #include "input/perfdata/sample.h"
 
-#include "model/event.h"
+#include "model/sample.h"
 #include "util/number.h"
 
 static inline uint64_t word_if(struct byte_cursor *in, uint64_t is_present, uint64_t otherwise)

@@ -3,7 +3,7 @@
 #define INPUT_PERFDATA_SAMPLE_STACK_H
 
 #include "input/perfdata/sample.h"
-#include "model/event.h"
+#include "model/sample.h"
 #include "stack/unwind/call_tree.h"
 
 struct stack_context {

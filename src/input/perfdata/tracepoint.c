@@ -229,39 +229,40 @@ static void walk_fields(const struct payload *payload, field_visitor *visit, voi
 
 struct payload tracepoint_payload(const struct tracepoint *tracepoint, struct slice raw)
 {
-    return (struct payload){raw, tracepoint, tracepoint && raw.size ? walk_fields : NULL};
+    return (struct payload){raw, tracepoint, tracepoint && raw.size ? walk_fields : NULL, false};
 }
 
-static bool add_argument(struct event *event, const struct field_layout *layout, uint32_t offset,
+static bool add_argument(struct sample *sample, const struct field_layout *layout, uint32_t offset,
                          uint32_t size)
 {
-    bool ok = event->arg_count < SYSCALL_MAX_ARGS &&
-              read_number(event->payload.bytes, layout->offset + (uint64_t)offset, size,
-                          layout->is_signed, &event->args[event->arg_count]);
-    event->arg_count += ok;
+    bool ok = sample->arg_count < SYSCALL_MAX_ARGS &&
+              read_number(sample->payload.bytes, layout->offset + (uint64_t)offset, size,
+                          layout->is_signed, &sample->args[sample->arg_count]);
+    sample->arg_count += ok;
     return ok;
 }
 
-void tracepoint_decode_args(struct event *event, enum syscall_abi abi)
+void tracepoint_decode_args(struct sample *sample, enum syscall_abi abi)
 {
-    const struct tracepoint *tracepoint = event->payload.format;
-    struct syscall_event role = event->type->role;
-    event->syscall = role.syscall;
-    if (!event->payload.walk || tracepoint->field_count == 0 || (role.is_raw && abi == ABI_UNKNOWN))
+    const struct tracepoint *tracepoint = sample->payload.format;
+    struct syscall_event role = sample->type->role;
+    sample->syscall = role.syscall;
+    if (!sample->payload.walk || tracepoint->field_count == 0 ||
+        (role.is_raw && abi == ABI_UNKNOWN))
         return;
 
     /* The first field is the syscall's number. A raw entry has its arguments in one array. */
     const struct field_layout *fields = tracepoint->fields;
     uint64_t number;
     if (role.is_raw &&
-        read_number(event->payload.bytes, fields[0].offset, fields[0].size, true, &number))
-        event->syscall = syscall_numbered(abi, (int64_t)number);
+        read_number(sample->payload.bytes, fields[0].offset, fields[0].size, true, &number))
+        sample->syscall = syscall_numbered(abi, (int64_t)number);
     for (size_t i = 1; i < tracepoint->field_count; i++) {
         for (uint32_t at = 0; fields[i].kind == FIELD_ARRAY && at < fields[i].size;
              at += fields[i].item_size)
-            if (!add_argument(event, &fields[i], at, fields[i].item_size))
+            if (!add_argument(sample, &fields[i], at, fields[i].item_size))
                 return;
-        if (fields[i].kind != FIELD_NUMBER || !add_argument(event, &fields[i], 0, fields[i].size))
+        if (fields[i].kind != FIELD_NUMBER || !add_argument(sample, &fields[i], 0, fields[i].size))
             return;
     }
 }

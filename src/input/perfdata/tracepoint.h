@@ -2,7 +2,7 @@
 #ifndef INPUT_PERFDATA_TRACEPOINT_H
 #define INPUT_PERFDATA_TRACEPOINT_H
 
-#include "model/event.h"
+#include "model/sample.h"
 
 enum field_kind {
     FIELD_NUMBER,
@@ -57,6 +57,6 @@ const struct tracepoint *tracepoints_find(const struct tracepoints *tracepoints,
 struct payload tracepoint_payload(const struct tracepoint *tracepoint, struct slice raw);
 
 /* Fills a syscall event's `syscall`, `args` and `arg_count` from its type and payload. */
-void tracepoint_decode_args(struct event *event, enum syscall_abi abi);
+void tracepoint_decode_args(struct sample *sample, enum syscall_abi abi);
 
 #endif

@@ -3,13 +3,13 @@
 #define INPUT_TEXT_BATCH_H
 
 #include "input/text/cursor.h"
-#include "model/event.h"
+#include "model/sample.h"
 #include "util/memory.h"
 
 enum item_kind {
     ITEM_SAMPLE,
-    ITEM_DEFERRED_STACK, /* A sample item, with its cookie in args[0]. */
-    ITEM_TASK,           /* A fork, exec or exit: a sample item of which only the event is set. */
+    ITEM_DEFERRED_STACK, /* It has the members of a sample. */
+    ITEM_SIDE_BAND,
     ITEM_LOSS,
     ITEM_PROBLEM,
     ITEM_OPEN_END,
@@ -30,7 +30,8 @@ struct item {
     enum item_kind kind;
     union {
         struct {
-            struct event event; /* But for type, comm and stack. */
+            struct sample values; /* But for type, comm and stack. */
+            uint64_t cookie;      /* Of a deferred stack. */
             uint32_t type;
             uint32_t comm;
             uint32_t stack;
@@ -38,6 +39,7 @@ struct item {
             uint32_t comm_end;
             struct slice comm_start_lines;
         } sample;
+        struct side_band side_band;
         struct reported_loss loss;
         struct {
             enum problem cause;

@@ -7,7 +7,7 @@
 void delivery_init(struct delivery *delivery, const struct reading *reading)
 {
     *delivery = (struct delivery){.reading = reading, .last_problem_end = UINT64_MAX};
-    deferrals_init(&delivery->deferrals, reading->store, reading->sink);
+    deferrals_init(&delivery->deferrals, reading->store, reading->samples);
     table_init(&delivery->whole_comms, 0);
 }
 
@@ -34,7 +34,7 @@ const char *problem_text(enum problem cause)
 
 static void deliver_gap(struct delivery *delivery)
 {
-    deferrals_take(&delivery->deferrals, &(struct event){.kind = EVENT_GAP}, 0);
+    deferrals_take_side_band(&delivery->deferrals, &(struct side_band){.kind = SIDE_BAND_GAP});
 }
 
 static void deliver_problem(struct delivery *delivery, struct slice text, enum problem cause,
@@ -103,18 +103,19 @@ static void deliver_sample(struct delivery *delivery, struct text_cache *cache, 
                            struct item *item)
 {
     struct store *store = delivery->reading->store;
-    struct event *event = &item->sample.event;
+    struct sample *sample = &item->sample.values;
     const struct cached_stack *stack = resolve_stack(cache, item->sample.stack, store);
     if (item->kind == ITEM_DEFERRED_STACK) {
-        deferrals_complete(&delivery->deferrals, event->origin.tid, event->args[0], stack->id);
+        deferrals_complete(&delivery->deferrals, sample->origin.tid, item->sample.cookie,
+                           stack->id);
         return;
     }
 
-    event->type = resolve_type(cache, item->sample.type, store);
-    event->origin.comm = resolve_comm(delivery, &cache->comms, text, item);
-    event->origin.stack = stack->id;
+    sample->type = resolve_type(cache, item->sample.type, store);
+    sample->origin.comm = resolve_comm(delivery, &cache->comms, text, item);
+    sample->origin.stack = stack->id;
     delivery->samples++;
-    deferrals_take(&delivery->deferrals, event, stack->cookie);
+    deferrals_take(&delivery->deferrals, sample, stack->cookie);
 }
 
 static void deliver_batch(struct delivery *delivery, struct text_parser *parser, struct slice text)
@@ -126,8 +127,8 @@ static void deliver_batch(struct delivery *delivery, struct text_parser *parser,
         case ITEM_DEFERRED_STACK:
             deliver_sample(delivery, &parser->cache, text, item);
             break;
-        case ITEM_TASK:
-            deferrals_take(&delivery->deferrals, &item->sample.event, 0);
+        case ITEM_SIDE_BAND:
+            deferrals_take_side_band(&delivery->deferrals, &item->side_band);
             break;
         case ITEM_LOSS:
             deliver_loss(delivery, &item->loss);

@@ -8,7 +8,7 @@
 #ifndef INPUT_TEXT_HEADER_H
 #define INPUT_TEXT_HEADER_H
 
-#include "model/event.h"
+#include "model/sample.h"
 
 /* The kernel's limit. */
 enum {

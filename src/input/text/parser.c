@@ -64,17 +64,17 @@ static bool parse_confirmed_header(struct slice line, const struct text_cursor *
 }
 
 static bool read_header(struct text_parser *parser, const struct text_cursor *cursor,
-                        struct sample_lines *sample)
+                        struct sample_lines *lines)
 {
-    struct known_header *known = &sample->known;
+    struct known_header *known = &lines->known;
     struct header *header = &known->header;
-    if (!parse_confirmed_header(sample->line, cursor, header))
+    if (!parse_confirmed_header(lines->line, cursor, header))
         return false;
 
     /* Blanks that perf did not pad with belong to the name. */
     struct slice comm = header->comm;
-    struct slice padded = slice_between(sample->line.data, slice_end(comm));
-    size_t indent = sample->line.size - slice_trim_start(sample->line).size;
+    struct slice padded = slice_between(lines->line.data, slice_end(comm));
+    size_t indent = lines->line.size - slice_trim_start(lines->line).size;
     known->is_indented = indent > (comm.size ? 0 : MAX_COMM_SIZE);
     bool has_own_blanks = comm.size && indent && padded.size <= MAX_COMM_SIZE &&
                           !header->is_latency_format && cursor_sees(cursor, '\t');
@@ -87,20 +87,20 @@ static bool read_header(struct text_parser *parser, const struct text_cursor *cu
 
     bool depends_on_next_line = padded.size > header->comm.size && padded.size <= MAX_COMM_SIZE;
     if (!depends_on_next_line)
-        header_memo_add(&parser->memo, sample->line, known);
+        header_memo_add(&parser->memo, lines->line, known);
     return true;
 }
 
 /* Moves the cursor past a raw buffer, if there is one. Returns the rest of its last line. */
 static struct slice pass_raw_value(struct text_parser *parser, struct text_cursor *cursor,
-                                   const struct sample_lines *sample, struct slice *fields)
+                                   const struct sample_lines *lines, struct slice *fields)
 {
     const char *mark = slice_find(*fields, "_val=");
     const char *name = mark ? slice_find_last_char(slice_between(fields->data, mark), ' ') : NULL;
     if (!name || !slice_starts(slice_between(name, mark), " __"))
         return slice_after(*fields, fields->size);
 
-    struct slice value = slice_between(mark + strlen("_val="), slice_end(sample->line));
+    struct slice value = slice_between(mark + strlen("_val="), slice_end(lines->line));
     *fields = slice_between(fields->data, name);
     uint64_t count = UINT64_MAX;
     const char *count_field = slice_find(*fields, " count=");
@@ -111,9 +111,9 @@ static struct slice pass_raw_value(struct text_parser *parser, struct text_curso
 
     /* The line may be a joined copy, but its end is where the cursor came from. */
     const char *line_end = cursor->at - !cursor_after_open_line(cursor);
-    if (value.size <= (size_t)(line_end - sample->start))
+    if (value.size <= (size_t)(line_end - lines->start))
         cursor->at = line_end - value.size;
-    if (!skip_raw_buffer(cursor, count, &sample->known.header))
+    if (!skip_raw_buffer(cursor, count, &lines->known.header))
         batch_add(&parser->batch, ITEM_UNSURE_LEAF);
     return cursor_take_line(cursor);
 }
@@ -137,94 +137,95 @@ static bool ends_in_whole_argument(struct slice fields)
     return x && slice_end(fields) - x > ARGUMENT_DIGITS;
 }
 
-static bool has_needed_args(const struct event *event, struct syscall_event role)
+static bool has_needed_args(const struct sample *sample, struct syscall_event role)
 {
     /* No fields at all is -F-trace, and a bare 0 is the column of -F+addr. */
-    if (!(role.syscall || role.is_raw) || event->payload.bytes.size == 0 ||
-        slice_is(event->payload.bytes, "0"))
+    if (!(role.syscall || role.is_raw) || sample->payload.bytes.size == 0 ||
+        slice_is(sample->payload.bytes, "0"))
         return true;
     if (role.is_raw)
-        return event->arg_count > 0;
-    return event->arg_count >=
+        return sample->arg_count > 0;
+    return sample->arg_count >=
            (role.phase == SYSCALL_ENTRY ? syscall_needed_args(role.syscall) : 1);
 }
 
-static void add_sample(struct text_parser *parser, const struct sample_lines *sample,
-                       const struct event *event, uint32_t stack)
+static void add_sample(struct text_parser *parser, const struct sample_lines *lines,
+                       const struct sample *sample, uint32_t stack)
 {
-    bool is_deferred = sample->known.header.kind == HEADER_DEFERRED_STACK;
+    bool is_deferred = lines->known.header.kind == HEADER_DEFERRED_STACK;
     struct item *item = batch_add(&parser->batch, is_deferred ? ITEM_DEFERRED_STACK : ITEM_SAMPLE);
-    item->sample.event = *event;
-    item->sample.type = sample->known.type;
-    item->sample.comm = sample->known.comm;
+    item->sample.values = *sample;
+    if (is_deferred) {
+        struct slice rest = sample->payload.bytes;
+        slice_split(&rest, "cookie: ");
+        item->sample.cookie = 0;
+        take_hex(&rest, &item->sample.cookie);
+    }
+    item->sample.type = lines->known.type;
+    item->sample.comm = lines->known.comm;
     item->sample.stack = stack;
-    item->sample.comm_end = sample->comm_end;
-    item->sample.comm_start_lines = sample->comm_start_lines;
+    item->sample.comm_end = lines->comm_end;
+    item->sample.comm_start_lines = lines->comm_start_lines;
 }
 
 static void read_sample(struct text_parser *parser, struct text_cursor *cursor,
-                        const struct sample_lines *sample)
+                        const struct sample_lines *lines)
 {
-    const struct header *header = &sample->known.header;
+    const struct header *header = &lines->known.header;
     struct syscall_event role =
-        ((struct cached_type *)table_value(&parser->cache.types, sample->known.type))->role;
+        ((struct cached_type *)table_value(&parser->cache.types, lines->known.type))->role;
 
     struct slice fields = slice_trim(header->payload);
     struct slice tail = slice_first(fields, 0);
     bool is_unformatted = slice_starts(fields, UNFORMATTED_MARK);
     size_t whole_size = fields.size;
     if (is_unformatted)
-        tail = frame_tail_of(pass_raw_value(parser, cursor, sample, &fields));
+        tail = frame_tail_of(pass_raw_value(parser, cursor, lines, &fields));
     bool had_raw_value = fields.size < whole_size;
     if (!had_raw_value && !cursor_sees(cursor, '\t'))
         tail = take_tail(&fields, header->payload, role.phase);
 
-    struct event event = {
-        .kind = EVENT_SAMPLE,
+    struct sample sample = {
         .cpu = header->cpu,
         .origin = {.time = header->time, .pid = header->pid, .tid = header->tid},
         .period = header->period,
         .payload = text_payload(fields, role),
     };
     if (role.phase != NOT_A_SYSCALL)
-        decode_syscall_args(&event, role);
-    if (header->kind == HEADER_DEFERRED_STACK) {
-        slice_split(&fields, "cookie: ");
-        take_hex(&fields, &event.args[0]);
-    }
+        decode_syscall_args(&sample, role);
 
     /* A number at the very end of the input may have lost digits. */
     bool ends_in_number = cursor_after_open_line(cursor) && !tail.size && !had_raw_value;
     bool is_cut = ends_in_number && role.phase == SYSCALL_ENTRY && role.syscall &&
                   role.syscall->size_arg >= 0 &&
                   (is_unformatted || !ends_in_whole_argument(fields));
-    bool is_readable = !is_cut && has_needed_args(&event, role);
+    bool is_readable = !is_cut && has_needed_args(&sample, role);
     if (!is_readable)
         batch_add_problem(&parser->batch, ends_in_number ? PROBLEM_CUT : PROBLEM_BAD_PAYLOAD,
-                          slice_between(sample->start, cursor->at));
+                          slice_between(lines->start, cursor->at));
 
     bool expects_frames =
-        !sample->known.is_indented || (ends_in_number && role.phase == SYSCALL_EXIT);
+        !lines->known.is_indented || (ends_in_number && role.phase == SYSCALL_EXIT);
     uint32_t stack;
     if (read_stack_block(parser, cursor, tail, expects_frames && is_readable, &stack) &&
         is_readable)
-        add_sample(parser, sample, &event, stack);
+        add_sample(parser, lines, &sample, stack);
 }
 
 static void read_record_body(struct text_parser *parser, struct text_cursor *cursor,
-                             const struct sample_lines *sample)
+                             const struct sample_lines *lines)
 {
-    if (sample->known.header.kind == HEADER_SIDE_BAND)
-        read_side_band(&parser->batch, cursor, sample->known.header.payload);
+    if (lines->known.header.kind == HEADER_SIDE_BAND)
+        read_side_band(&parser->batch, cursor, lines->known.header.payload);
     else
-        read_sample(parser, cursor, sample);
+        read_sample(parser, cursor, lines);
 }
 
 /* Whether the thread's next sample has the short name alone, with no line before it. */
 static bool thread_goes_on_without(const struct text_cursor *cursor,
-                                   const struct sample_lines *sample)
+                                   const struct sample_lines *lines)
 {
-    const struct header *header = &sample->known.header;
+    const struct header *header = &lines->known.header;
     struct slice ahead = cursor_peek(cursor, SAME_THREAD_SEARCH);
     for (bool after_blank = false; ahead.size;) {
         struct slice line = slice_split(&ahead, "\n");
@@ -242,14 +243,14 @@ static bool thread_goes_on_without(const struct text_cursor *cursor,
  * same, so the thread's other samples decide: the next one here, and the earlier ones on delivery.
  */
 static bool read_split_comm(struct text_parser *parser, struct text_cursor *cursor,
-                            struct sample_lines *sample)
+                            struct sample_lines *lines)
 {
     struct text_cursor ahead = *cursor;
-    const char *name = slice_trim_start(sample->line).data;
-    if (name < sample->start || name >= cursor->at)
+    const char *name = slice_trim_start(lines->line).data;
+    if (name < lines->start || name >= cursor->at)
         return false;
 
-    struct sample_lines rest = *sample;
+    struct sample_lines rest = *lines;
     do {
         if (ahead.at - name > MAX_COMM_SIZE || cursor_at_end(&ahead))
             return false;
@@ -262,19 +263,19 @@ static bool read_split_comm(struct text_parser *parser, struct text_cursor *curs
     if (comm.size > MAX_COMM_SIZE || (end.size && thread_goes_on_without(&ahead, &rest)))
         return false;
 
-    rest.comm_start_lines = slice_between(sample->start, rest.line.data);
+    rest.comm_start_lines = slice_between(lines->start, rest.line.data);
     rest.comm_end = rest.known.comm;
     rest.known.comm = table_intern(&parser->cache.comms, comm);
-    rest.known.is_indented = rest.known.header.is_one_line = name > sample->start;
+    rest.known.is_indented = rest.known.header.is_one_line = name > lines->start;
     *cursor = ahead;
     read_record_body(parser, cursor, &rest);
     return true;
 }
 
 static void read_other_line(struct text_parser *parser, struct text_cursor *cursor,
-                            struct sample_lines *sample)
+                            struct sample_lines *lines)
 {
-    struct slice line = sample->line;
+    struct slice line = lines->line;
     if (slice_trim(line).size == 0 || is_sample_extra(line))
         return;
 
@@ -283,39 +284,39 @@ static void read_other_line(struct text_parser *parser, struct text_cursor *curs
         cause = PROBLEM_BINARY;
     else if (is_frame_line(line) && line.size > MAX_COMM_SIZE)
         cause = PROBLEM_STRAY_FRAME;
-    else if (is_harmless_line(line) || read_split_comm(parser, cursor, sample))
+    else if (is_harmless_line(line) || read_split_comm(parser, cursor, lines))
         return;
-    batch_add_problem(&parser->batch, cause, slice_between(sample->start, cursor->at));
+    batch_add_problem(&parser->batch, cause, slice_between(lines->start, cursor->at));
 }
 
 /* Returns how many lines the record has. */
 static size_t read_record(struct text_parser *parser, struct text_cursor *cursor)
 {
-    struct sample_lines sample;
-    sample.start = cursor->at;
-    sample.comm_start_lines = (struct slice){cursor->at, 0};
-    sample.comm_end = 0;
-    sample.line = cursor_take_line(cursor);
+    struct sample_lines lines;
+    lines.start = cursor->at;
+    lines.comm_start_lines = (struct slice){cursor->at, 0};
+    lines.comm_end = 0;
+    lines.line = cursor_take_line(cursor);
     const char *second_line = cursor->at;
 
     /* A warning would have pushed the rest of this line onto the next. */
-    bool is_known = sample.line.size <= MAX_LINE_SIZE &&
-                    header_memo_recall(&parser->memo, sample.line, &sample.known);
-    if (!cursor_sees(cursor, '\t') && (!is_known || holds_warning(sample.known.header.payload))) {
-        cursor->at = sample.start;
-        sample.line = take_line_without_warnings(cursor, &parser->batch.joined_lines);
+    bool is_known = lines.line.size <= MAX_LINE_SIZE &&
+                    header_memo_recall(&parser->memo, lines.line, &lines.known);
+    if (!cursor_sees(cursor, '\t') && (!is_known || holds_warning(lines.known.header.payload))) {
+        cursor->at = lines.start;
+        lines.line = take_line_without_warnings(cursor, &parser->batch.joined_lines);
         is_known = false;
     }
     /* Files that were saved one by one and then joined have a mark each. */
-    slice_drop_prefix(&sample.line, UTF8_BYTE_ORDER_MARK);
+    slice_drop_prefix(&lines.line, UTF8_BYTE_ORDER_MARK);
 
-    if (sample.line.size > MAX_LINE_SIZE)
+    if (lines.line.size > MAX_LINE_SIZE)
         batch_add_problem(&parser->batch, PROBLEM_LONG_LINE,
-                          slice_between(sample.start, cursor->at));
-    else if (is_known || read_header(parser, cursor, &sample))
-        read_record_body(parser, cursor, &sample);
+                          slice_between(lines.start, cursor->at));
+    else if (is_known || read_header(parser, cursor, &lines))
+        read_record_body(parser, cursor, &lines);
     else
-        read_other_line(parser, cursor, &sample);
+        read_other_line(parser, cursor, &lines);
 
     struct slice uncounted = slice_between(second_line, cursor->at - cursor->block_size);
     return (second_line[-1] == '\n') + cursor->block_lines +

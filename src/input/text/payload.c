@@ -195,16 +195,16 @@ struct payload text_payload(struct slice text, struct syscall_event role)
 }
 
 /* Nearly every entry is "name: 0xHEX, name: 0xHEX", and has no need of the general walk. */
-static bool decode_plain_entry(struct event *event)
+static bool decode_plain_entry(struct sample *sample)
 {
-    struct slice rest = event->payload.bytes;
+    struct slice rest = sample->payload.bytes;
     for (int count = 0; count < SYSCALL_MAX_ARGS;) {
         while (rest.size && rest.data[0] > ':')
             rest = slice_after(rest, 1);
-        if (!slice_drop_prefix(&rest, ": 0x") || !take_hex(&rest, &event->args[count++]))
+        if (!slice_drop_prefix(&rest, ": 0x") || !take_hex(&rest, &sample->args[count++]))
             return false;
         if (rest.size == 0) {
-            event->arg_count = count;
+            sample->arg_count = count;
             return true;
         }
         if (!slice_drop_prefix(&rest, ", "))
@@ -215,33 +215,33 @@ static bool decode_plain_entry(struct event *event)
 
 static bool add_argument(void *context, const struct field *field)
 {
-    struct event *event = context;
+    struct sample *sample = context;
     if (slice_starts(field->name, "__") || slice_is(field->name, "nr"))
         return true;
     if (!field->has_number)
         return false;
-    event->args[event->arg_count++] = field->number;
-    return event->arg_count < SYSCALL_MAX_ARGS;
+    sample->args[sample->arg_count++] = field->number;
+    return sample->arg_count < SYSCALL_MAX_ARGS;
 }
 
-void decode_syscall_args(struct event *event, struct syscall_event role)
+void decode_syscall_args(struct sample *sample, struct syscall_event role)
 {
-    event->arg_count = 0;
-    event->syscall = role.syscall;
+    sample->arg_count = 0;
+    sample->syscall = role.syscall;
     if (role.is_raw) {
         uint64_t number;
-        event->arg_count = parse_raw_syscall(event->payload.bytes, &number, event->args);
-        event->syscall =
-            event->arg_count ? syscall_numbered(host_syscall_abi(), (int64_t)number) : NULL;
+        sample->arg_count = parse_raw_syscall(sample->payload.bytes, &number, sample->args);
+        sample->syscall =
+            sample->arg_count ? syscall_numbered(host_syscall_abi(), (int64_t)number) : NULL;
         return;
     }
-    if (!event->payload.walk || (role.phase == SYSCALL_ENTRY && decode_plain_entry(event)))
+    if (!sample->payload.walk || (role.phase == SYSCALL_ENTRY && decode_plain_entry(sample)))
         return;
-    event->payload.walk(&event->payload, add_argument, event);
+    sample->payload.walk(&sample->payload, add_argument, sample);
 
     /* A 32-bit kernel's error. No syscall in the table can succeed with such a result. */
-    uint64_t *result = &event->args[0];
-    if (role.phase == SYSCALL_EXIT && role.syscall && event->arg_count && *result <= UINT32_MAX &&
+    uint64_t *result = &sample->args[0];
+    if (role.phase == SYSCALL_EXIT && role.syscall && sample->arg_count && *result <= UINT32_MAX &&
         *result > UINT32_MAX - MAX_ERRNO)
         *result |= ~(uint64_t)UINT32_MAX;
 }

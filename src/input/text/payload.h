@@ -11,7 +11,7 @@
 #ifndef INPUT_TEXT_PAYLOAD_H
 #define INPUT_TEXT_PAYLOAD_H
 
-#include "model/event.h"
+#include "model/sample.h"
 
 #define UNFORMATTED_MARK "[FAILED TO PARSE]"
 
@@ -22,6 +22,6 @@ struct payload text_payload(struct slice text, struct syscall_event role);
  * Fills a syscall event's `syscall`, `args` and `arg_count` from its payload, as far as they can be
  * read.
  */
-void decode_syscall_args(struct event *event, struct syscall_event role);
+void decode_syscall_args(struct sample *sample, struct syscall_event role);
 
 #endif

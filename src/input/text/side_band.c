@@ -12,19 +12,19 @@ static bool take_id(struct slice *text, const char *before, int32_t *id)
     return true;
 }
 
-static bool parse_final_ids(struct slice line, struct origin *origin)
+static bool parse_final_ids(struct slice line, struct thread_ids *thread)
 {
     const char *colon = slice_find_last_char(line, ':');
     struct slice ids =
         slice_trim_end(slice_between(colon ? colon : slice_end(line), slice_end(line)));
-    return take_id(&ids, ":", &origin->pid) && take_id(&ids, "/", &origin->tid) && ids.size == 0;
+    return take_id(&ids, ":", &thread->pid) && take_id(&ids, "/", &thread->tid) && ids.size == 0;
 }
 
 /* "PERF_RECORD_COMM: name:PID/TID" goes on for as many lines as the name has. */
-static bool read_comm(struct text_cursor *cursor, struct slice line, struct origin *origin)
+static bool read_comm(struct text_cursor *cursor, struct slice line, struct thread_ids *thread)
 {
     struct text_cursor ahead = *cursor;
-    while (!parse_final_ids(line, origin)) {
+    while (!parse_final_ids(line, thread)) {
         if (ahead.at - cursor->at > MAX_COMM_SIZE || cursor_at_end(&ahead))
             return false;
         line = cursor_take_line(&ahead);
@@ -36,25 +36,28 @@ static bool read_comm(struct text_cursor *cursor, struct slice line, struct orig
 }
 
 /* "(PID:TID):(PARENT_PID:PARENT_TID)" */
-static bool parse_task_ids(struct slice text, struct event *event)
+static bool parse_task_ids(struct slice text, struct side_band *task)
 {
-    return take_id(&text, "(", &event->origin.pid) && take_id(&text, ":", &event->origin.tid) &&
-           take_id(&text, "):(", &event->parent_pid) && take_id(&text, ":", &event->parent_tid);
+    return take_id(&text, "(", &task->thread.pid) && take_id(&text, ":", &task->thread.tid) &&
+           take_id(&text, "):(", &task->parent.pid) && take_id(&text, ":", &task->parent.tid);
 }
 
 void read_side_band(struct batch *batch, struct text_cursor *cursor, struct slice record)
 {
-    struct event event = {.kind = EVENT_SAMPLE};
+    struct side_band task = {0};
     uint64_t lost;
-    if (slice_drop_prefix(&record, "PERF_RECORD_LOST lost ") && take_decimal(&record, &lost))
+    if (slice_drop_prefix(&record, "PERF_RECORD_LOST lost ") && take_decimal(&record, &lost)) {
         cursor->loss.events = saturating_add(cursor->loss.events, lost);
-    else if (slice_drop_prefix(&record, "PERF_RECORD_FORK") && parse_task_ids(record, &event))
-        event.kind = EVENT_FORK;
-    else if (slice_drop_prefix(&record, "PERF_RECORD_EXIT") && parse_task_ids(record, &event))
-        event.kind = EVENT_THREAD_END;
+        return;
+    }
+    if (slice_drop_prefix(&record, "PERF_RECORD_FORK") && parse_task_ids(record, &task))
+        task.kind = SIDE_BAND_FORK;
+    else if (slice_drop_prefix(&record, "PERF_RECORD_EXIT") && parse_task_ids(record, &task))
+        task.kind = SIDE_BAND_EXIT;
     else if (slice_drop_prefix(&record, "PERF_RECORD_COMM") &&
-             read_comm(cursor, record, &event.origin) && slice_starts(record, " exec:"))
-        event.kind = EVENT_EXEC;
-    if (event.kind != EVENT_SAMPLE)
-        batch_add(batch, ITEM_TASK)->sample.event = event;
+             read_comm(cursor, record, &task.thread) && slice_starts(record, " exec:"))
+        task.kind = SIDE_BAND_EXEC;
+    else
+        return;
+    batch_add(batch, ITEM_SIDE_BAND)->side_band = task;
 }

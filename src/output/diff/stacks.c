@@ -62,7 +62,7 @@ void write_diff_folded(const struct diff_output *output)
 }
 
 /* A stack is as wide as on the side with more of it, so one that vanished is still there to see. */
-static void split_pair(struct collector *differences, const struct pair_key *key,
+static void split_pair(struct summary *differences, const struct pair_key *key,
                        const struct both *sums, unsigned weights)
 {
     for (uint32_t trait = TRAIT_UNCHANGED; trait <= TRAIT_SHRUNK; trait++) {
@@ -82,8 +82,7 @@ static void split_pair(struct collector *differences, const struct pair_key *key
         struct profile_row *row = profile_row_at(
             &differences->profile,
             (struct profile_key){.comm = key->comm, .stack = key->outline, .trait = trait});
-        for (size_t weight = 0; weight < WEIGHT_COUNT; weight++)
-            row->weights[weight] = saturating_add(row->weights[weight], part.weights[weight]);
+        profile_row_add(row, &part);
         timeline_add(differences->timeline, (uint32_t)(row - differences->profile.rows),
                      UNKNOWN_TIME, &part);
     }
@@ -99,17 +98,15 @@ static void draw(const struct diff_output *output, bool is_page)
 
     struct timeline timeline = {0};
     struct selection nothing = {0};
-    struct collector *differences = must_calloc(1, sizeof *differences);
-    differences->store = &comparison->pairs.store;
-    differences->selection = &nothing;
-    differences->timeline = &timeline;
-    profile_init(&differences->profile, 0);
+    struct summary differences;
+    summary_init(&differences, &comparison->pairs.store, NULL, &nothing, NULL, 0);
+    differences.timeline = &timeline;
     for (uint32_t id = 0; id < pairs->all.count; id++)
         if (!pair_key_at(pairs, id)->is_second_half)
-            split_pair(differences, pair_key_at(pairs, id), &pair_at(pairs, id)->sums, weights);
+            split_pair(&differences, pair_key_at(pairs, id), &pair_at(pairs, id)->sums, weights);
 
     struct flame flame;
-    flame_init(&flame, differences,
+    flame_init(&flame, &differences,
                &(struct layout){.parts = {PART_COMM, PART_STACK}, .part_count = 2},
                telling_weight(&comparison->gates));
     flame.title = output->title;
@@ -121,8 +118,7 @@ static void draw(const struct diff_output *output, bool is_page)
     else
         write_flame_svg(&flame, output->file);
     flame_deinit(&flame);
-    profile_deinit(&differences->profile);
-    free(differences);
+    summary_deinit(&differences);
     timeline_deinit(&timeline);
 }
 

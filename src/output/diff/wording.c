@@ -89,7 +89,7 @@ void add_change_amounts(struct buffer *out, const struct comparison *comparison,
 bool is_count_kept(const struct comparison *comparison, const uint64_t counts[SIDE_COUNT],
                    enum side_name side)
 {
-    const struct health *health = comparison->job->sides[side].collector->health;
+    const struct health *health = comparison->job->sides[side].summary->health;
     return !(counts == comparison->pairs.retries ? health->retries_left_out
                                                  : health->wake_ups_left_out);
 }

@@ -42,7 +42,7 @@ static void weigh(struct layout_job *job, struct box *box)
     const struct flame *flame = job->flame;
     uint64_t by_hue[HUE_COUNT] = {0};
     for (size_t i = box->first_row; i < box->end_row; i++) {
-        uint64_t weight = flame->collector->profile.rows[job->rows[i].row].weights[flame->weight];
+        uint64_t weight = flame->summary->profile.rows[job->rows[i].row].weights[flame->weight];
         enum hue hue = flame->rows[job->rows[i].row].hue;
         by_hue[hue] = saturating_add(by_hue[hue], weight);
         box->weight = saturating_add(box->weight, weight);
@@ -100,7 +100,7 @@ static void add_children(struct layout_job *job, struct box parent)
 
 struct boxes lay_out_boxes(const struct flame *flame, double least_share, uint32_t most_levels)
 {
-    const struct profile *profile = &flame->collector->profile;
+    const struct profile *profile = &flame->summary->profile;
     struct layout_job job = {.flame = flame,
                              .rows = must_calloc(profile->row_count + 1, sizeof *job.rows)};
     struct box root = {.name = NAME_OF_ROOT};

@@ -125,8 +125,8 @@ static void sort_names(struct flame *flame)
 
 static void name_rows(struct flame *flame, struct naming naming)
 {
-    const struct store *store = flame->collector->store;
-    const struct profile *profile = &flame->collector->profile;
+    const struct store *store = flame->summary->store;
+    const struct profile *profile = &flame->summary->profile;
     struct flame_builder builder = {
         .flame = flame,
         .frames = must_calloc(store->frames.count, sizeof *builder.frames),
@@ -162,7 +162,7 @@ static void name_rows(struct flame *flame, struct naming naming)
  */
 static void choose_weights(struct flame *flame, enum weight asked)
 {
-    const struct profile *profile = &flame->collector->profile;
+    const struct profile *profile = &flame->summary->profile;
     unsigned shown = 0;
     unsigned filled = 0;
     bool counts_periods = false;
@@ -175,8 +175,7 @@ static void choose_weights(struct flame *flame, enum weight asked)
             !row->is_call && row->weights[WEIGHT_PERIOD] != row->weights[WEIGHT_CALLS];
     }
 
-    flame->weights =
-        collector_given_weights(flame->collector) | (filled & 1U << WEIGHT_FAILED_OPENS);
+    flame->weights = summary_given_weights(flame->summary) | (filled & 1U << WEIGHT_FAILED_OPENS);
     if (!(shown & 1U << WEIGHT_REQUESTED) && asked != WEIGHT_REQUESTED)
         flame->weights &= ~(1U << WEIGHT_REQUESTED);
     if (!counts_periods && flame->weights & 1U << WEIGHT_CALLS)
@@ -188,14 +187,14 @@ static void choose_weights(struct flame *flame, enum weight asked)
     flame->weights |= 1U << flame->weight;
 }
 
-void flame_init(struct flame *flame, const struct collector *collector, const struct layout *layout,
+void flame_init(struct flame *flame, const struct summary *summary, const struct layout *layout,
                 enum weight weight)
 {
     *flame = (struct flame){
-        .collector = collector,
+        .summary = summary,
         .shows_comm = layout->parts[0] != PART_STACK,
         .is_reversed = layout->reverse_stacks,
-        .rows = must_calloc(collector->profile.row_count + 1, sizeof *flame->rows),
+        .rows = must_calloc(summary->profile.row_count + 1, sizeof *flame->rows),
     };
     table_init(&flame->stacks, 0);
     table_init(&flame->found_names, 0);
@@ -215,16 +214,16 @@ void flame_deinit(struct flame *flame)
 
 const char *flame_weight_label(const struct flame *flame, enum weight weight)
 {
-    const struct collector *collector = flame->collector;
-    bool is_folded = collector->fallback_event && collector->fallback_event->is_folded;
-    if (weight == WEIGHT_CALLS && collector->selected_samples && !is_folded)
+    const struct summary *summary = flame->summary;
+    bool is_folded = summary_is_folded(summary);
+    if (weight == WEIGHT_CALLS && summary->selected_samples && !is_folded)
         return "samples";
     if (weight == WEIGHT_PERIOD && (is_folded || flame->is_difference))
         return "weight";
-    if (weight == WEIGHT_PERIOD && collector->fallback_event &&
-        collector->fallback_event->name != EMPTY_STRING)
-        return store_string(collector->store, collector->fallback_event->name).data;
-    if (weight == WEIGHT_PERIOD && collector->selection->event_count == 1)
-        return collector->selection->events[0];
+    if (weight == WEIGHT_PERIOD && summary->fallback_event &&
+        summary->fallback_event->name != EMPTY_STRING)
+        return store_string(summary->store, summary->fallback_event->name).data;
+    if (weight == WEIGHT_PERIOD && summary->selection->event_count == 1)
+        return summary->selection->events[0];
     return weight == WEIGHT_FAILED_OPENS ? "failed opens" : weight_names[weight];
 }

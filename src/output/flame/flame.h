@@ -2,7 +2,7 @@
 #ifndef OUTPUT_FLAME_FLAME_H
 #define OUTPUT_FLAME_FLAME_H
 
-#include "analysis/collector.h"
+#include "analysis/summary.h"
 #include "model/notes.h"
 #include "output/output.h"
 
@@ -42,7 +42,7 @@ struct flame_row {
 };
 
 struct flame {
-    const struct collector *collector;
+    const struct summary *summary;
     struct slice title; /* The caller sets these two. */
     const struct notes *notes;
 
@@ -63,8 +63,8 @@ struct flame {
     uint32_t *name_indexes; /* By id in `found_names`. */
 };
 
-/* `weight` is WEIGHT_COUNT for the selection's own. Borrows the collector. */
-void flame_init(struct flame *flame, const struct collector *collector, const struct layout *layout,
+/* `weight` is WEIGHT_COUNT for the selection's own. Borrows the summary. */
+void flame_init(struct flame *flame, const struct summary *summary, const struct layout *layout,
                 enum weight weight);
 void flame_deinit(struct flame *flame);
 

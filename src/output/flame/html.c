@@ -36,7 +36,7 @@ static json_t *json_of_findings(const struct flame *flame, struct sites *sites)
 {
     if (!sites)
         return json_array();
-    struct findings findings = findings_create(flame->collector, sites);
+    struct findings findings = findings_create(flame->summary, sites);
     json_t *list = json_array();
     for (size_t i = 0; i < findings.count && i < MAX_FINDINGS; i++) {
         const struct finding *finding = &findings.all[i];
@@ -61,7 +61,7 @@ static void write_summary(const struct flame *flame, struct sites *sites, FILE *
         json_array_append_new(names, json_of_text(flame->names[i].text));
         buffer_add_char(&kinds, (char)('0' + flame->names[i].kind));
     }
-    const struct timeline *timeline = flame->collector->timeline;
+    const struct timeline *timeline = flame->summary->timeline;
     json_write_for_script(
         json_pack("{so so so ss sb sb sb sb sb sI sf so ss so}", "title",
                   json_of_text(flame->title), "health", json_of_notes(flame->notes), "weights",
@@ -113,9 +113,9 @@ static void write_stacks(const struct flame *flame, FILE *file)
 
 static void write_rows(const struct flame *flame, FILE *file)
 {
-    const struct timeline *timeline = flame->collector->timeline;
-    fprintf(file, "[%zu", flame->collector->profile.row_count);
-    for (uint32_t i = 0; i < flame->collector->profile.row_count; i++) {
+    const struct timeline *timeline = flame->summary->timeline;
+    fprintf(file, "[%zu", flame->summary->profile.row_count);
+    for (uint32_t i = 0; i < flame->summary->profile.row_count; i++) {
         size_t cells = 0;
         for (const struct timeline_cell *cell = timeline_first(timeline, i); cell;
              cell = timeline_next(timeline, cell))

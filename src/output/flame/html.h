@@ -5,7 +5,7 @@
 #include "analysis/site.h"
 #include "output/flame/flame.h"
 
-/* The collector must have had a `timeline`; and `symptoms` too, unless `sites` is NULL. */
+/* The summary must have had a `timeline`; and `symptoms` too, unless `sites` is NULL. */
 void write_flame_html(const struct flame *flame, struct sites *sites, FILE *file);
 
 #endif

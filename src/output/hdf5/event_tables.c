@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "model/fields.h"
 #include "output/frame_parts.h"
 #include "output/hdf5/pandas_store.h"
 #include "util/destination.h"
@@ -47,7 +46,7 @@ struct event_tables {
     struct table of_fields;   /* A table's number and a field's name -> its column, as a size_t */
     struct id_set stacks, frames;
     struct parts_cache cache;
-    struct buffer name, key, text, scratch;
+    struct buffer name, key, text;
 };
 
 /* Turns `name` into an identifier that is not taken in that scope. */
@@ -91,11 +90,16 @@ static void put_small(struct event_tables *tables, size_t column, int32_t value)
         spool_put_number(&tables->spool, column, VALUE_INT32, (uint64_t)value);
 }
 
-static void put_name(struct event_tables *tables, size_t column, string_id name)
+static void put_text(struct event_tables *tables, size_t column, struct slice text)
 {
     tables->text.size = 0;
-    add_valid_utf8(&tables->text, store_string(tables->job->store, name));
+    add_valid_utf8(&tables->text, text);
     spool_put_text(&tables->spool, column, buffer_slice(&tables->text));
+}
+
+static void put_name(struct event_tables *tables, size_t column, string_id name)
+{
+    put_text(tables, column, store_string(tables->job->store, name));
 }
 
 static void add_frame(struct event_tables *tables, frame_id id)
@@ -175,10 +179,10 @@ static bool put_field(void *context, const struct field *field)
     if (field->has_number) {
         spool_put_number(spool, column_of_field(tables, field->name, -1), kind, field->number);
     } else if (field->has_text) {
-        spool_put_text(spool, column_of_field(tables, field->name, -1), field->text);
+        put_text(tables, column_of_field(tables, field->name, -1), field->text);
     } else if (field_item_count(field) > MAX_SPREAD_ITEMS) {
         tables->text.size = 0;
-        add_field_value(&tables->text, field);
+        add_field_as_json(&tables->text, field);
         spool_put_text(spool, column_of_field(tables, field->name, -1),
                        buffer_slice(&tables->text));
     } else {
@@ -191,7 +195,7 @@ static bool put_field(void *context, const struct field *field)
 
 static void put_common(struct event_tables *tables, const struct row *row)
 {
-    const struct origin *origin = &row->origin;
+    const struct origin *origin = &row->sample->origin;
     bool has_time = origin->time != UNKNOWN_TIME;
     int64_t whole = (int64_t)(origin->time / NANOSECONDS_PER_SECOND);
     int32_t fraction = (int32_t)(origin->time % NANOSECONDS_PER_SECOND);
@@ -200,54 +204,56 @@ static void put_common(struct event_tables *tables, const struct row *row)
         uint64_t bits;
     } index = {has_time ? (double)whole + fraction / (double)NANOSECONDS_PER_SECOND : NAN};
     spool_put_number(&tables->spool, INDEX, VALUE_SECONDS, index.bits);
-    put_small(tables, COMMON_CPU, row->cpu == UNKNOWN_ID ? -1 : row->cpu);
+    put_small(tables, COMMON_CPU, row->sample->cpu == UNKNOWN_ID ? -1 : row->sample->cpu);
     put_integer_if(tables, COMMON_S, true, has_time ? whole : -1);
     put_small(tables, COMMON_NS, has_time ? fraction : -1);
     put_small(tables, COMMON_PID, origin->tid == UNKNOWN_ID ? -1 : origin->tid);
     put_small(tables, COMMON_TGID, origin->pid == UNKNOWN_ID ? -1 : origin->pid);
     put_name(tables, COMMON_COMM, origin->comm);
     put_integer_if(tables, STACK, true, origin->stack == EMPTY_STACK ? -1 : (int64_t)origin->stack);
-    put_integer_if(tables, PERIOD, true, (int64_t)saturating_add(0, row->period));
-    if (row->details.state.has_ip)
-        spool_put_number(&tables->spool, IP, VALUE_UINT64, row->details.state.ip);
+    put_integer_if(tables, PERIOD, true, (int64_t)saturating_add(0, row->sample->period));
+    if (row->state.has_ip)
+        spool_put_number(&tables->spool, IP, VALUE_UINT64, row->state.ip);
 }
 
 static void put_call(struct event_tables *tables, const struct row *row)
 {
-    const struct call *call = row->call;
-    struct call_amounts amounts = amounts_of_row(row);
-    put_small(tables, FD, call ? row->descriptor.fd : UNKNOWN_ID);
-    if (row_file(row) != EMPTY_STRING)
-        put_name(tables, FILE_NAME, row_file(row));
-    put_integer_if(tables, REQUESTED, amounts.requested >= 0, amounts.requested);
-    put_integer_if(tables, BYTES, amounts.bytes >= 0, amounts.bytes);
-    if (call && call->has_result)
-        put_small(tables, ERRNO, call->result < 0 ? (int32_t)(0 - (uint32_t)call->result) : 0);
-    put_integer_if(tables, DURATION, amounts.duration >= 0, amounts.duration);
+    const struct operation *call = row->operation;
+    put_small(tables, FD, call->kind ? row->operation->descriptor.fd : UNKNOWN_ID);
+    if (row->operation->descriptor.file != EMPTY_STRING)
+        put_name(tables, FILE_NAME, row->operation->descriptor.file);
+    put_integer_if(tables, REQUESTED, row->operation->requested.is_known,
+                   row->operation->requested.value);
+    put_integer_if(tables, BYTES, row->operation->bytes.is_known, row->operation->bytes.value);
+    if (call->result.is_known)
+        put_small(tables, ERRNO,
+                  call->result.value < 0 ? (int32_t)(0 - (uint32_t)call->result.value) : 0);
+    put_integer_if(tables, DURATION, row->operation->duration.is_known,
+                   row->operation->duration.value);
 }
 
-static void take(void *context, const struct event *event)
+static void take(void *context, const struct row *row)
 {
     struct event_tables *tables = context;
-    const struct row *row = event->stored;
-    RESERVE_ZEROED(tables->of_events, tables->event_capacity, (size_t)row->type->index + 1);
-    size_t *table = &tables->of_events[row->type->index];
+    RESERVE_ZEROED(tables->of_events, tables->event_capacity, (size_t)row->sample->type->index + 1);
+    size_t *table = &tables->of_events[row->sample->type->index];
     if (*table == NO_TABLE && !tables->spool.failure.message[0]) {
-        struct slice name = store_string(tables->job->store, row->type->name);
+        struct slice name = store_string(tables->job->store, row->sample->type->name);
         *table = add_table(tables, take_name(tables, SIZE_MAX, name.size ? name : SLICE("unnamed")),
                            event_columns, COUNT_OF(event_columns));
     }
     if (tables->spool.failure.message[0])
         return;
-    if (row->origin.stack != EMPTY_STACK && id_set_add(&tables->stacks, row->origin.stack))
-        add_stack(tables, row->origin.stack);
+    if (row->sample->origin.stack != EMPTY_STACK &&
+        id_set_add(&tables->stacks, row->sample->origin.stack))
+        add_stack(tables, row->sample->origin.stack);
 
     tables->current = *table - 1;
     tables->last_column = COUNT_OF(event_columns) - 1;
     spool_begin_row(&tables->spool, tables->current);
     put_common(tables, row);
     put_call(tables, row);
-    walk_stored_fields(row->details.fields, &tables->scratch, put_field, tables);
+    walk_shown_fields(&row->sample->payload, put_field, tables);
     spool_end_row(&tables->spool);
 }
 
@@ -278,7 +284,6 @@ static void destroy(struct row_writer *base)
     buffer_deinit(&tables->name);
     buffer_deinit(&tables->key);
     buffer_deinit(&tables->text);
-    buffer_deinit(&tables->scratch);
     free(tables);
 }
 

@@ -56,7 +56,7 @@ static uint64_t count_samples(struct writer *writer, const struct series *series
         uint64_t *sum = writer->leaves[point->row].node == IDLE_NODE ? &idle : &count;
         *sum = saturating_add(*sum, take_samples(writer, point));
     }
-    for (size_t i = 0; i < writer->job->collector->profile.row_count; i++)
+    for (size_t i = 0; i < writer->job->summary->profile.row_count; i++)
         writer->leaves[i].total = 0;
     writer->profile.has_idle_sample_count = true;
     writer->profile.idle_sample_count = idle < UINT32_MAX ? (uint32_t)idle : UINT32_MAX;
@@ -134,9 +134,9 @@ static void put_profile(struct writer *writer, struct destination *out)
     profile.n_params = COUNT_OF(listed);
     nflx_tree_finish(&writer->tree, &profile);
 
-    const struct collector *collector = writer->job->collector;
+    const struct summary *summary = writer->job->summary;
     struct buffer title = {0};
-    add_valid_utf8(&title, store_string(collector->store, collector->command));
+    add_valid_utf8(&title, store_string(summary->store, summary->command));
     profile.title = title.size ? (char *)buffer_string(&title) : NULL;
     profile.description = (char *)arena_copy(&writer->tree.memory, writer->job->verdict).data;
     struct buffer packed = {0};
@@ -167,7 +167,7 @@ static void write_samples(struct writer *writer, size_t count, struct destinatio
     profile->samples_tid = profile->samples_pid + count;
     profile->time_deltas = must_calloc(count, sizeof(double));
     profile->samples_value = must_calloc(count, sizeof(uint64_t));
-    add_samples(writer, writer->job->collector->series);
+    add_samples(writer, writer->job->summary->series);
     put_profile(writer, out);
     add_notes(writer);
     free(profile->samples);
@@ -178,17 +178,17 @@ static void write_samples(struct writer *writer, size_t count, struct destinatio
 bool write_nflxprofile(const struct nflxprofile_job *job, struct destination *out,
                        struct error *error)
 {
-    const struct profile *sums = &job->collector->profile;
+    const struct profile *sums = &job->summary->profile;
     struct writer writer = {.job = job,
                             .leaves = must_calloc(sums->row_count, sizeof(struct leaf)),
                             .profile = NFLX__PROFILE__INIT};
-    nflx_tree_init(&writer.tree, job->collector->store, job->naming);
+    nflx_tree_init(&writer.tree, job->summary->store, job->naming);
     for (size_t i = 0; i < sums->row_count; i++)
         writer.leaves[i].node =
             nflx_tree_add(&writer.tree, sums->rows[i].key.comm, sums->rows[i].key.stack);
 
-    series_sort(job->collector->series);
-    uint64_t count = count_samples(&writer, job->collector->series);
+    series_sort(job->summary->series);
+    uint64_t count = count_samples(&writer, job->summary->series);
     if (count <= MAX_SAMPLES)
         write_samples(&writer, (size_t)count, out);
     nflx_tree_deinit(&writer.tree);

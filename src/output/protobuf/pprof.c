@@ -200,19 +200,19 @@ static int64_t add_type(struct pprof *pprof, struct sample_type type, struct sli
 }
 
 /* A weight that the input did not give has no type, since 0 would be wrong. */
-static int64_t add_call_types(struct pprof *pprof, const struct collector *collector)
+static int64_t add_call_types(struct pprof *pprof, const struct summary *summary)
 {
     static const char *const units[WEIGHT_PERIOD] = {[WEIGHT_BYTES] = "bytes",
                                                      [WEIGHT_REQUESTED] = "bytes",
                                                      [WEIGHT_CALLS] = "count",
                                                      [WEIGHT_TIME] = "nanoseconds",
                                                      [WEIGHT_ERRORS] = "count"};
-    unsigned given = collector->selected_samples ? 0 : 1U << WEIGHT_CALLS;
+    unsigned given = summary->selected_samples ? 0 : 1U << WEIGHT_CALLS;
     enum weight shown = WEIGHT_CALLS;
     for (size_t i = 0; i < syscall_count; i++) {
-        enum weight weight = collector->selection->syscalls[i].weight;
-        given |= collector->coverage[i].given;
-        if (collector->coverage[i].given & 1U << weight && weight < shown)
+        enum weight weight = summary->selection->syscalls[i].weight;
+        given |= summary->coverage[i].given;
+        if (summary->coverage[i].given & 1U << weight && weight < shown)
             shown = weight;
     }
     int64_t preferred = 0;
@@ -226,20 +226,20 @@ static int64_t add_call_types(struct pprof *pprof, const struct collector *colle
     return preferred;
 }
 
-static int64_t add_event_types(struct pprof *pprof, const struct collector *collector)
+static int64_t add_event_types(struct pprof *pprof, const struct summary *summary)
 {
     int64_t preferred = 0;
-    for (size_t i = 0; i < collector->event_type_count && collector->selected_samples; i++) {
-        const struct event_count *census = &collector->census[i];
-        if (!census->type || !(census->is_chosen || census->type == collector->fallback_event))
+    for (size_t i = 0; i < summary->event_type_count && summary->selected_samples; i++) {
+        const struct event_count *event = &summary->events[i];
+        if (!event->type || !(event->is_chosen || event->type == summary->fallback_event))
             continue;
-        if (!preferred && !census->type->is_folded)
+        if (!preferred && !event->type->is_folded)
             add_type(pprof, (struct sample_type){WEIGHT_CALLS, false, EMPTY_STRING},
                      SLICE("samples"), "count");
-        struct slice name = store_string(pprof->store, census->type->name);
+        struct slice name = store_string(pprof->store, event->type->name);
         bool is_clock = slice_starts(name, "cpu-clock") || slice_starts(name, "task-clock");
         int64_t index =
-            add_type(pprof, (struct sample_type){WEIGHT_PERIOD, false, census->type->name},
+            add_type(pprof, (struct sample_type){WEIGHT_PERIOD, false, event->type->name},
                      name.size ? name : SLICE("period"), is_clock ? "nanoseconds" : "count");
         preferred = preferred ? preferred : index;
     }
@@ -263,26 +263,26 @@ static void add_main_mapping(struct pprof *pprof, const struct profile *profile)
     }
 }
 
-void write_pprof(const struct collector *collector, struct naming naming, struct slice verdict,
+void write_pprof(const struct summary *summary, struct naming naming, struct slice verdict,
                  struct destination *out)
 {
-    struct pprof pprof = {.store = collector->store};
-    parts_cache_init(&pprof.cache, collector->store, naming);
+    struct pprof pprof = {.store = summary->store};
+    parts_cache_init(&pprof.cache, summary->store, naming);
     struct table *tables[] = {&pprof.strings, &pprof.mappings, &pprof.functions, &pprof.locations};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_init(tables[i], 0);
 
     text_index(&pprof, SLICE(""));
     ADD_ITEM(&pprof, comments, text_index(&pprof, verdict));
-    int64_t of_calls = add_call_types(&pprof, collector);
-    int64_t of_events = add_event_types(&pprof, collector);
+    int64_t of_calls = add_call_types(&pprof, summary);
+    int64_t of_events = add_event_types(&pprof, summary);
     Pprof__Profile choice = PPROF__PROFILE__INIT;
     choice.default_sample_type = of_calls ? of_calls : of_events;
     add_packed(&pprof.packed, &choice.base);
-    add_main_mapping(&pprof, &collector->profile);
-    for (size_t i = 0; i < collector->profile.row_count; i++)
-        if (!collector->profile.rows[i].weights[WEIGHT_FAILED_OPENS])
-            add_sample(&pprof, &collector->profile.rows[i]);
+    add_main_mapping(&pprof, &summary->profile);
+    for (size_t i = 0; i < summary->profile.row_count; i++)
+        if (!summary->profile.rows[i].weights[WEIGHT_FAILED_OPENS])
+            add_sample(&pprof, &summary->profile.rows[i]);
 
     struct compressor compressor = {0};
     destination_write(out, compress_block(&compressor, CODEC_GZIP, buffer_slice(&pprof.packed)));

@@ -2,13 +2,13 @@
 #ifndef OUTPUT_PROTOBUF_PPROF_H
 #define OUTPUT_PROTOBUF_PPROF_H
 
-#include "analysis/collector.h"
+#include "analysis/summary.h"
 #include "util/destination.h"
 
 #define PPROF_PARTS (1U << PART_COMM | 1U << PART_FILE | 1U << PART_STACK)
 
-/* The collector must keep PPROF_PARTS. `verdict` is valid UTF-8. */
-void write_pprof(const struct collector *collector, struct naming naming, struct slice verdict,
+/* The summary must keep PPROF_PARTS. `verdict` is valid UTF-8. */
+void write_pprof(const struct summary *summary, struct naming naming, struct slice verdict,
                  struct destination *out);
 
 #endif

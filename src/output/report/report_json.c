@@ -137,10 +137,10 @@ void write_report_json(const struct report *report, const struct notes *notes, s
 {
     static const char *const list_names[LIST_COUNT] = {"syscalls",  "files",    "sites", "events",
                                                        "functions", "binaries", "lines"};
-    const struct collector *collector = report->collector;
+    const struct summary *summary = report->summary;
     json_t *root = json_pack("{si}", "version", REPORT_VERSION);
-    set(root, "health", json_of_health(notes, collector->health));
-    set(root, "command", json_of_text_or_null(store_string(collector->store, collector->command)));
+    set(root, "health", json_of_health(notes, summary->health));
+    set(root, "command", json_of_text_or_null(store_string(summary->store, summary->command)));
     set(root, "share", json_of_shares(report));
     set(root, "totals",
         with_sample_sums(with_call_sums(json_object(), &report->calls), report, &report->samples));

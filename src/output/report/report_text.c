@@ -48,7 +48,7 @@ static void add_share(struct buffer *line, const struct tally *kept, const struc
 
 static void add_scope(struct screen *screen, const struct report *report)
 {
-    struct slice command = store_string(report->collector->store, report->collector->command);
+    struct slice command = store_string(report->summary->store, report->summary->command);
     if (command.size) {
         screen_add(screen, STYLE_FAINT, "Command: ");
         screen_add_leaving(screen, STYLE_PLAIN, command, 0);
@@ -118,7 +118,7 @@ static void add_all(struct screen *screen, const struct report *report, const st
                                  ? top - top / 4
                                  : top);
     /* Findings need the order of the calls, which a baseline does not have. */
-    if ((report->lists[LIST_OF_SYSCALLS].count && !report->collector->health->baseline_inputs) ||
+    if ((report->lists[LIST_OF_SYSCALLS].count && !report->summary->health->baseline_inputs) ||
         report->findings.count)
         add_findings(screen, report, is_fitted ? top / 2 + 1 : top);
 }

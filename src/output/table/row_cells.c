@@ -97,32 +97,33 @@ static struct cell *put_state(struct cell *next, struct parts_cache *cache,
 
 static struct cell *put_call(struct cell *next, struct parts_cache *cache, const struct row *row)
 {
-    const struct call *call = row->call;
-    struct call_amounts amounts = amounts_of_row(row);
-    *next++ = name(call ? store_add_string(cache->store, slice_of(call->syscall->name)) : 0);
-    *next++ = known_id(row->descriptor.fd);
-    *next++ = name(row_file(row));
-    *next++ = (struct cell){amounts.requested >= 0, .integer = amounts.requested};
-    *next++ = (struct cell){amounts.bytes >= 0, .integer = amounts.bytes};
-    *next++ = (struct cell){call && call->has_result, .integer = call ? call->result : 0};
-    *next++ = (struct cell){amounts.duration >= 0, .integer = amounts.duration};
+    const struct operation *call = row->operation;
+    *next++ = name(call->kind ? store_add_string(cache->store, slice_of(call->kind->name)) : 0);
+    *next++ = known_id(row->operation->descriptor.fd);
+    *next++ = name(row->operation->descriptor.file);
+    *next++ = (struct cell){row->operation->requested.is_known,
+                            .integer = row->operation->requested.value};
+    *next++ = (struct cell){row->operation->bytes.is_known, .integer = row->operation->bytes.value};
+    *next++ = (struct cell){call->result.is_known, .integer = call->result.value};
+    *next++ =
+        (struct cell){row->operation->duration.is_known, .integer = row->operation->duration.value};
     return next;
 }
 
 void cells_of_sample(struct parts_cache *cache, const struct row *row,
                      struct sample_context context, struct cell cells[MAX_CELLS])
 {
-    const struct origin *origin = &row->origin;
+    const struct origin *origin = &row->sample->origin;
     struct cell *next = cells;
     *next++ = integer_if(origin->time != UNKNOWN_TIME, origin->time);
-    *next++ = name(row->type->name);
+    *next++ = name(row->sample->type->name);
     *next++ = name(origin->comm);
     *next++ = known_id(origin->pid);
     *next++ = known_id(origin->tid);
-    *next++ = known_id(row->cpu);
-    *next++ = integer(saturating_add(0, row->period));
-    next = put_state(next, cache, &row->details.state);
-    struct slice fields = row->details.fields;
+    *next++ = known_id(row->sample->cpu);
+    *next++ = integer(saturating_add(0, row->sample->period));
+    next = put_state(next, cache, &row->state);
+    struct slice fields = context.fields;
     *next++ = (struct cell){fields.size > 0, (int64_t)fields.size, fields.data};
     if (context.has_inline_stack) {
         struct stack_levels stack = levels_of_stack(cache, origin->stack);

@@ -23,6 +23,7 @@ struct table_layout layout_of_table(enum table_kind kind, const struct store *st
 
 /* What a sample's cells hold beyond its row. */
 struct sample_context {
+    struct slice fields; /* As JSON. */
     int64_t branch_stack;
     string_id host;
     bool has_inline_stack;

@@ -27,6 +27,7 @@ struct table_files {
     struct table_file files[FILE_COUNT];
     bool is_stream; /* So nothing can lie beside it. */
     struct sample_context context;
+    struct buffer fields;
     struct parts_cache cache;
     struct id_set stacks;
     struct branch_stacks branch_stacks;
@@ -83,15 +84,17 @@ static int64_t add_branches(struct table_files *writer, struct slice branches)
     return stack.id;
 }
 
-static void take(void *context, const struct event *event)
+static void take(void *context, const struct row *row)
 {
     struct table_files *writer = context;
-    const struct row *row = event->stored;
     if (writer->failure.message[0] || writer->files[SAMPLES].out.failure)
         return;
-    if (!writer->context.has_inline_stack && id_set_add(&writer->stacks, row->origin.stack))
-        add_stack(writer, row->origin.stack);
-    writer->context.branch_stack = add_branches(writer, row->details.state.branches);
+    if (!writer->context.has_inline_stack && id_set_add(&writer->stacks, row->sample->origin.stack))
+        add_stack(writer, row->sample->origin.stack);
+    writer->context.branch_stack = add_branches(writer, row->state.branches);
+    writer->fields.size = 0;
+    add_fields_as_json(&writer->fields, &row->sample->payload);
+    writer->context.fields = buffer_slice(&writer->fields);
     struct cell cells[MAX_CELLS];
     cells_of_sample(&writer->cache, row, writer->context, cells);
     writer->format->add_row(writer->files[SAMPLES].table, cells);
@@ -143,6 +146,7 @@ static void destroy(struct row_writer *base)
         buffer_deinit(&file->path);
     }
     parts_cache_deinit(&writer->cache);
+    buffer_deinit(&writer->fields);
     id_set_deinit(&writer->stacks);
     branch_stacks_deinit(&writer->branch_stacks);
     free(writer);

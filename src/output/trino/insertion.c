@@ -148,19 +148,20 @@ bool insertion_add(struct insertion *insertion, const struct row *row, string_id
 {
     struct json_lists *lists = &insertion->lists;
     const struct json_lists before = *lists;
-    const struct origin *origin = &row->origin;
-    int32_t syscall = row->call ? (int32_t)syscall_index(row->call->syscall) : -1;
+    const struct origin *origin = &row->sample->origin;
+    int32_t syscall = row->operation->kind ? (int32_t)syscall_index(row->operation->kind) : -1;
     uint32_t kind = number_of_kind(
-        insertion, (struct kind){row->type->name, origin->comm, row_file(row), host, origin->pid,
-                                 origin->tid, row->descriptor.fd, syscall, origin->stack});
-    struct call_amounts amounts = amounts_of_row(row);
+        insertion, (struct kind){row->sample->type->name, origin->comm,
+                                 row->operation->descriptor.file, host, origin->pid, origin->tid,
+                                 row->operation->descriptor.fd, syscall, origin->stack});
     open_array(&lists->rows);
     add_integer_if(&lists->rows, true, kind);
     add_integer_if(&lists->rows, origin->time != UNKNOWN_TIME, (int64_t)origin->time);
-    add_integer_if(&lists->rows, amounts.requested >= 0, amounts.requested);
-    add_integer_if(&lists->rows, amounts.bytes >= 0, amounts.bytes);
-    add_integer_if(&lists->rows, amounts.duration >= 0, amounts.duration);
-    add_integer_if(&lists->rows, true, (int64_t)saturating_add(0, row->period));
+    add_integer_if(&lists->rows, row->operation->requested.is_known,
+                   row->operation->requested.value);
+    add_integer_if(&lists->rows, row->operation->bytes.is_known, row->operation->bytes.value);
+    add_integer_if(&lists->rows, row->operation->duration.is_known, row->operation->duration.value);
+    add_integer_if(&lists->rows, true, (int64_t)saturating_add(0, row->sample->period));
     buffer_add_char(&lists->rows, ']');
 
     size_t size =

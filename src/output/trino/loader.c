@@ -80,11 +80,10 @@ static void send_rows(struct loader *loader)
     update_status(loader, outcome == STATEMENT_IN_DOUBT ? count : 0);
 }
 
-static void take(void *context, const struct event *event)
+static void take(void *context, const struct row *row)
 {
     struct loader *loader = context;
-    while (!loader->failure.message[0] &&
-           !insertion_add(&loader->insertion, event->stored, loader->host))
+    while (!loader->failure.message[0] && !insertion_add(&loader->insertion, row, loader->host))
         send_rows(loader);
 }
 

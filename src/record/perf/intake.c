@@ -15,89 +15,79 @@ static struct watched_thread *thread_of(struct intake *intake, int32_t tid)
 }
 
 /* A name in a local buffer is whole in the dump, and often one from argv. Else this is empty. */
-static struct slice path_in_dump(const struct event *event)
+static struct slice path_in_dump(const struct sample *sample)
 {
     /* It follows the folder's descriptor, if there is one. */
-    uint64_t offset = event->args[event->syscall->source_arg + 1] - event->dump_start;
-    if (offset >= event->dump.size)
+    uint64_t offset = sample->args[sample->syscall->source_arg + 1] - sample->dump_start;
+    if (offset >= sample->dump.size)
         return SLICE("");
     struct byte_cursor in =
-        bytes_of(slice_first(slice_after(event->dump, (size_t)offset), MAX_PATH_SIZE));
+        bytes_of(slice_first(slice_after(sample->dump, (size_t)offset), MAX_PATH_SIZE));
     struct slice name = bytes_string(&in);
     return in.overrun || slice_has_controls(name) ? SLICE("") : name;
 }
 
-static void take_call_with_path(struct intake *intake, const struct event *event)
+static void take_call_with_path(struct intake *intake, struct sample sample,
+                                enum syscall_phase phase)
 {
-    struct watched_thread *thread = thread_of(intake, event->origin.tid);
-    if (event->type->role.phase == SYSCALL_ENTRY) {
-        struct slice name = copied_path(&event->payload);
-        struct slice whole = is_doubtful_name(name) ? path_in_dump(event) : name;
+    struct watched_thread *thread = thread_of(intake, sample.origin.tid);
+    if (phase == SYSCALL_ENTRY) {
+        struct slice name = copied_path(&sample);
+        struct slice whole = is_doubtful_name(name) ? path_in_dump(&sample) : name;
         thread->lacks_name = whole.size == 0;
-        sender_add(&intake->sender, event, whole.size ? whole : name);
-        return;
+        sample.path_arg = whole.size ? whole : name;
     }
-
-    uint64_t offset = sender_add(&intake->sender, event, SLICE(""));
-    int32_t result = (int32_t)event->args[0];
-    if (thread->lacks_name && result >= 0)
+    uint64_t offset = sender_add_sample(&intake->sender, &sample, phase);
+    int32_t result = (int32_t)sample.args[0];
+    if (phase == SYSCALL_EXIT && thread->lacks_name && result >= 0)
         name_finder_ask(&intake->names, offset,
-                        (struct thread_ids){event->origin.pid, event->origin.tid},
-                        event->syscall->effect == EFFECT_CHDIR ? AT_FDCWD : result);
+                        (struct thread_ids){sample.origin.pid, sample.origin.tid},
+                        sample.syscall->effect == EFFECT_CHDIR ? AT_FDCWD : result);
 }
 
-static void take_sample(struct intake *intake, const struct event *event)
-{
-    intake->relayed_samples++;
-    if (event->syscall->effect == EFFECT_EXEC)
-        thread_of(intake, event->origin.tid)->is_in_exec = event->type->role.phase == SYSCALL_ENTRY;
-    if (syscall_takes_path(event->syscall))
-        take_call_with_path(intake, event);
-    else
-        sender_add(&intake->sender, event, SLICE(""));
-}
-
-static void take_other(struct intake *intake, struct event event)
-{
-    if (event.kind == EVENT_GAP) {
-        table_clear(&intake->threads);
-        event.args[event.arg_count++] = intake->decoder->lost_from_buffers;
-    } else {
-        /*
-         * A thread that is killed still leaves its syscall. Only the kernel's veto ends one inside.
-         */
-        struct watched_thread *thread = thread_of(intake, event.origin.tid);
-        intake->setuid_programs += event.kind == EVENT_THREAD_END && thread->is_in_exec;
-        *thread = (struct watched_thread){.is_in_exec = event.kind == EVENT_EXEC};
-        event.args[event.arg_count++] = (uint64_t)event.parent_pid;
-        event.args[event.arg_count++] = (uint64_t)event.parent_tid;
-    }
-    sender_add(&intake->sender, &event, SLICE(""));
-}
-
-static void take(void *context, const struct event *event)
+static void take_sample(void *context, const struct sample *sample)
 {
     struct intake *intake = context;
+    enum syscall_phase phase = sample->type->role.phase;
     /* The numbers of a 32-bit program mean other syscalls. */
-    if (event->kind == EVENT_SAMPLE && !event->syscall) {
-        thread_of(intake, event->origin.tid)->is_in_exec = false;
+    if (!sample->syscall) {
+        thread_of(intake, sample->origin.tid)->is_in_exec = false;
         return;
     }
-    name_finder_watch(&intake->names, event);
-    if (event->kind == EVENT_SAMPLE)
-        take_sample(intake, event);
+    if (phase == SYSCALL_ENTRY)
+        name_finder_watch_entry(&intake->names, sample);
+    intake->relayed_samples++;
+    if (sample->syscall->effect == EFFECT_EXEC)
+        thread_of(intake, sample->origin.tid)->is_in_exec = phase == SYSCALL_ENTRY;
+    if (syscall_takes_path(sample->syscall))
+        take_call_with_path(intake, *sample, phase);
     else
-        take_other(intake, *event);
+        sender_add_sample(&intake->sender, sample, phase);
 }
 
-struct event_sink intake_init(struct intake *intake, const struct decoder *decoder,
-                              struct relay *relay)
+static void take_side_band(void *context, const struct side_band *side_band)
+{
+    struct intake *intake = context;
+    name_finder_watch_side_band(&intake->names, side_band);
+    if (side_band->kind == SIDE_BAND_GAP) {
+        table_clear(&intake->threads);
+    } else {
+        /* A killed thread still leaves its syscall. Only the kernel's veto ends one inside. */
+        struct watched_thread *thread = thread_of(intake, side_band->thread.tid);
+        intake->setuid_programs += side_band->kind == SIDE_BAND_EXIT && thread->is_in_exec;
+        *thread = (struct watched_thread){.is_in_exec = side_band->kind == SIDE_BAND_EXEC};
+    }
+    sender_add_side_band(&intake->sender, side_band);
+}
+
+struct sample_sink intake_init(struct intake *intake, const struct decoder *decoder,
+                               struct relay *relay)
 {
     *intake = (struct intake){.decoder = decoder};
     sender_init(&intake->sender, relay, &decoder->binaries);
     name_finder_init(&intake->names, &intake->sender);
     table_init(&intake->threads, sizeof(struct watched_thread));
-    return (struct event_sink){.take = take, .context = intake};
+    return (struct sample_sink){take_sample, take_side_band, intake};
 }
 
 void intake_deinit(struct intake *intake)

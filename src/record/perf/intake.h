@@ -1,5 +1,5 @@
 /*
- * The event sink on the draining side: it notes what only now can be learnt, and relays the rest.
+ * The sink on the draining side: it notes what only now can be learnt, and relays the rest.
  */
 #ifndef RECORD_PERF_INTAKE_H
 #define RECORD_PERF_INTAKE_H
@@ -18,8 +18,8 @@ struct intake {
 };
 
 /* The decoder need not be initialised yet. */
-struct event_sink intake_init(struct intake *intake, const struct decoder *decoder,
-                              struct relay *relay);
+struct sample_sink intake_init(struct intake *intake, const struct decoder *decoder,
+                               struct relay *relay);
 void intake_deinit(struct intake *intake);
 
 #endif

@@ -100,11 +100,11 @@ void name_finder_list_descriptors(struct name_finder *finder, struct thread_ids 
             add_descriptor(&listing, fd, INHERITED_FREE);
 }
 
-static void watch_entry(struct name_finder *finder, const struct event *event)
+void name_finder_watch_entry(struct name_finder *finder, const struct sample *sample)
 {
-    const struct syscall *syscall = event->syscall;
-    const uint64_t *args = event->args;
-    int32_t pid = event->origin.pid;
+    const struct syscall *syscall = sample->syscall;
+    const uint64_t *args = sample->args;
+    int32_t pid = sample->origin.pid;
     if (syscall->effect == EFFECT_CLOSE)
         cancel(finder, pid, (uint32_t)args[0], (uint32_t)args[0]);
     else if (syscall->effect == EFFECT_CLOSE_RANGE)
@@ -121,13 +121,12 @@ static void watch_entry(struct name_finder *finder, const struct event *event)
                                            !(args[syscall->flags_arg] & CLONE_THREAD);
 }
 
-void name_finder_watch(struct name_finder *finder, const struct event *event)
+void name_finder_watch_side_band(struct name_finder *finder, const struct side_band *side_band)
 {
-    if (event->kind == EVENT_GAP || event->kind == EVENT_EXEC)
-        cancel(finder, event->kind == EVENT_GAP ? UNKNOWN_ID : event->origin.pid, INT32_MIN,
-               INT32_MAX);
-    else if (event->kind == EVENT_SAMPLE && event->type->role.phase == SYSCALL_ENTRY)
-        watch_entry(finder, event);
+    if (side_band->kind == SIDE_BAND_GAP)
+        cancel(finder, UNKNOWN_ID, INT32_MIN, INT32_MAX);
+    else if (side_band->kind == SIDE_BAND_EXEC)
+        cancel(finder, side_band->thread.pid, INT32_MIN, INT32_MAX);
 }
 
 uint64_t name_finder_end_round(struct name_finder *finder)

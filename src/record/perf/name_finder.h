@@ -37,8 +37,9 @@ void name_finder_ask(struct name_finder *finder, uint64_t offset, struct thread_
 void name_finder_list_descriptors(struct name_finder *finder, struct thread_ids thread,
                                   bool is_still);
 
-/* Must see every event. */
-void name_finder_watch(struct name_finder *finder, const struct event *event);
+/* These must see every syscall's entry, and all of the side band. */
+void name_finder_watch_entry(struct name_finder *finder, const struct sample *sample);
+void name_finder_watch_side_band(struct name_finder *finder, const struct side_band *side_band);
 
 /* Call after each round. Returns the offset of the first event that must still be kept back. */
 uint64_t name_finder_end_round(struct name_finder *finder);

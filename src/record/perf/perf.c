@@ -24,7 +24,7 @@ static void session_init(struct session *session, const struct record_job *job)
         .name = "the kernel's buffer",
         .store = &session->store,
         .health = &session->health,
-        .sink = intake_init(&session->intake, &session->decoder, &session->relay),
+        .samples = intake_init(&session->intake, &session->decoder, &session->relay),
         .symbols = SENDER_SYMBOLS,
     };
     decoder_init(&session->decoder, &session->reading);

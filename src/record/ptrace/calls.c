@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "process/call.h"
+#include "model/operation.h"
 #include "record/procfs.h"
 #include "record/ptrace/registers.h"
 #include "util/clock.h"
@@ -12,24 +12,24 @@ enum {
     MMAP_FLAGS_ARG = 3
 };
 
-static struct event event_of(struct tracer *tracer, struct tracee *tracee, enum syscall_phase phase)
+static struct sample sample_of(struct tracer *tracer, struct tracee *tracee,
+                               enum syscall_phase phase)
 {
     if (tracee->renamings != tracer->renamings && phase == SYSCALL_ENTRY) {
         procfs_name_thread(tracee->ids, &tracer->machine);
         tracee->renamings = tracer->renamings;
     }
     string_id comm = machine_thread(&tracer->machine, tracee->ids.pid, tracee->ids.tid).comm;
-    return (struct event){.kind = EVENT_SAMPLE,
-                          .cpu = UNKNOWN_ID,
-                          .type = tracer->types[phase],
-                          .origin = {.pid = tracee->ids.pid, .tid = tracee->ids.tid, .comm = comm},
-                          .syscall = tracee->call.syscall};
+    return (struct sample){.cpu = UNKNOWN_ID,
+                           .origin = {.pid = tracee->ids.pid, .tid = tracee->ids.tid, .comm = comm},
+                           .syscall = tracee->call.syscall};
 }
 
-static void send_sample(struct tracer *tracer, const struct event *event, struct slice path)
+static void send_sample(struct tracer *tracer, const struct sample *sample,
+                        enum syscall_phase phase)
 {
     tracer->health.counted_events++;
-    sender_add(&tracer->sender, event, path);
+    sender_add_sample(&tracer->sender, sample, phase);
 }
 
 static bool fetch_word(void *context, uint64_t address, uint64_t *value)
@@ -73,19 +73,20 @@ static bool report_entry(struct tracer *tracer, struct tracee *tracee)
     if (call->syscall->effect == EFFECT_CREATE_PAIR)
         return true;
 
-    struct event event = event_of(tracer, tracee, SYSCALL_ENTRY);
-    if (syscall_is_operation(call->syscall) && !unwind(tracer, tracee->ids, &event.origin.stack))
+    struct sample sample = sample_of(tracer, tracee, SYSCALL_ENTRY);
+    if (syscall_is_operation(call->syscall) && !unwind(tracer, tracee->ids, &sample.origin.stack))
         return false;
-    memcpy(event.args, call->args, sizeof event.args);
-    event.arg_count = SYSCALL_MAX_ARGS;
-    event.has_hidden = read_hidden_arg(&tracer->memory, call, &event.hidden);
+    memcpy(sample.args, call->args, sizeof sample.args);
+    sample.arg_count = SYSCALL_MAX_ARGS;
+    sample.has_hidden = read_hidden_arg(&tracer->memory, call, &sample.hidden);
     tracer->text.size = 0;
     if (syscall_takes_path(call->syscall))
         read_path_arg(&tracer->memory, call, &tracer->text);
-    struct slice path = buffer_slice(&tracer->text);
-    tracee->opens_name_file = call->syscall->effect == EFFECT_OPEN && slice_ends(path, "comm");
-    event.origin.time = monotonic_time();
-    send_sample(tracer, &event, path);
+    sample.path_arg = buffer_slice(&tracer->text);
+    tracee->opens_name_file =
+        call->syscall->effect == EFFECT_OPEN && slice_ends(sample.path_arg, "comm");
+    sample.origin.time = monotonic_time();
+    send_sample(tracer, &sample, SYSCALL_ENTRY);
 
     /* The model acts on these at their entries. */
     enum syscall_effect effect = call->syscall->effect;
@@ -142,14 +143,14 @@ static void watch_name_file(struct tracer *tracer, struct tracee *tracee, int64_
 static void report_exit(struct tracer *tracer, struct tracee *tracee, int64_t result, uint64_t time)
 {
     const struct invocation *call = &tracee->call;
-    struct event event = event_of(tracer, tracee, SYSCALL_EXIT);
-    event.origin.time = time;
-    event.args[event.arg_count++] = (uint64_t)result;
+    struct sample sample = sample_of(tracer, tracee, SYSCALL_EXIT);
+    sample.origin.time = time;
+    sample.args[sample.arg_count++] = (uint64_t)result;
     if (syscall_returns_messages(call->syscall))
-        event.has_hidden = read_message_bytes(&tracer->memory, call,
-                                              result > 0 ? (uint64_t)result : 0, &event.hidden);
+        sample.has_hidden = read_message_bytes(&tracer->memory, call,
+                                               result > 0 ? (uint64_t)result : 0, &sample.hidden);
     if (call->syscall->effect != EFFECT_CREATE_PAIR)
-        send_sample(tracer, &event, SLICE(""));
+        send_sample(tracer, &sample, SYSCALL_EXIT);
     if (result < 0)
         return;
     visit_returned_descriptors(&tracer->memory, call, (uint64_t)result, report_returned,

@@ -34,10 +34,6 @@ static void tracer_init(struct tracer *tracer, const struct record_job *job)
 {
     tracer->job = job;
     store_init(&tracer->store);
-    tracer->types[SYSCALL_ENTRY] =
-        store_add_event_type(&tracer->store, SLICE("raw_syscalls:sys_enter"));
-    tracer->types[SYSCALL_EXIT] =
-        store_add_event_type(&tracer->store, SLICE("raw_syscalls:sys_exit"));
     binaries_init(&tracer->binaries, &tracer->store, &tracer->health, SENDER_SYMBOLS);
     tracer->binaries.is_same_release = true;
     machine_init(&tracer->machine, &tracer->binaries);

@@ -21,14 +21,10 @@ static void add_tracee(struct tracer *tracer, struct thread_ids thread, uint32_t
         (struct tracee){.ids = thread, .renamings = renamings};
 }
 
-static void send_change(struct tracer *tracer, enum event_kind kind, struct thread_ids thread,
+static void send_change(struct tracer *tracer, enum side_band_kind kind, struct thread_ids thread,
                         struct thread_ids parent)
 {
-    struct event event = {.kind = kind,
-                          .origin = {.pid = thread.pid, .tid = thread.tid},
-                          .args = {(uint64_t)parent.pid, (uint64_t)parent.tid},
-                          .arg_count = 2};
-    sender_add(&tracer->sender, &event, SLICE(""));
+    sender_add_side_band(&tracer->sender, &(struct side_band){kind, thread, .parent = parent});
 }
 
 void adopt_thread(struct tracer *tracer, struct thread_ids thread)
@@ -66,7 +62,7 @@ static void end_thread(struct tracer *tracer, struct tracee *tracee)
 {
     settle_interruption(tracer, tracee);
     forget_call(tracer, tracee);
-    send_change(tracer, EVENT_THREAD_END, tracee->ids, tracee->ids);
+    send_change(tracer, SIDE_BAND_EXIT, tracee->ids, tracee->ids);
     machine_end_thread(&tracer->machine, tracee->ids);
     *tracee = (struct tracee){0};
 }
@@ -83,7 +79,7 @@ static void take_clone(struct tracer *tracer, struct tracee *tracee, int32_t tid
         return;
     add_tracee(tracer, child, renamings);
     machine_fork(&tracer->machine, (struct task_ids){child.pid, parent.pid, child.tid, parent.tid});
-    send_change(tracer, EVENT_FORK, child, parent);
+    send_change(tracer, SIDE_BAND_FORK, child, parent);
 }
 
 /* Whether its file would have given it privileges that it does not have. */
@@ -121,7 +117,7 @@ static void take_exec(struct tracer *tracer, const struct stop *stop)
     add_tracee(tracer, thread, tracer->renamings);
     procfs_name_thread(thread, &tracer->machine);
     machine_exec(&tracer->machine, thread.pid);
-    send_change(tracer, EVENT_EXEC, thread, thread);
+    send_change(tracer, SIDE_BAND_EXEC, thread, thread);
     procfs_map_code(thread, 0, UINT64_MAX, &tracer->machine);
     tracer->health.demoted_programs += is_demoted(tracer, thread.pid);
 }

@@ -36,7 +36,6 @@ struct tracer {
     /* The tracing thread has a store and health of its own. */
     struct store store;
     struct health health;
-    const struct event_type *types[SYSCALL_EXIT + 1];
     struct binaries binaries;
     struct held_files held;
     struct machine machine;

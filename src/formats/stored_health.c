@@ -1,4 +1,4 @@
-#include "formats/database/format.h"
+#include "formats/stored_health.h"
 
 #include <stdio.h>
 

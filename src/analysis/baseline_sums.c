@@ -1,0 +1,76 @@
+#include "analysis/baseline_sums.h"
+
+static bool leaves_out(struct baseline *baseline, const struct store *store, struct profile_key key)
+{
+    bool is_retry = key.trait == TRAIT_RETRY;
+    if (baseline->kept & BASELINE_RETRIES ||
+        !(is_retry || is_wake_up_file(store_string(store, key.file))))
+        return false;
+    *(is_retry ? &baseline->health.retries_left_out : &baseline->health.wake_ups_left_out) = true;
+    return true;
+}
+
+static void digest_rows(struct baseline *baseline, const struct summary *summary,
+                        struct naming naming, struct profile *merged)
+{
+    struct digester digester;
+    digester_init(&digester, summary, &baseline->store, naming, NOISE_OF_RUNS);
+    for (size_t i = 0; i < summary->profile.row_count; i++) {
+        const struct profile_row *row = &summary->profile.rows[i];
+        struct profile_key key = row->key;
+        if (row->is_call &&
+            (!syscalls[row->syscall].families || leaves_out(baseline, summary->store, key)))
+            continue;
+        key.activity =
+            store_add_string(&baseline->store, store_string(summary->store, key.activity));
+        key.comm = digest_comm(&digester, key.comm);
+        key.file = row->is_call ? digest_file(&digester, key.file) : EMPTY_STRING;
+        key.source_file = digest_file(&digester, key.source_file);
+        key.stack = digest_stack(&digester, key.stack);
+        profile_row_add(profile_row_at(merged, key), row);
+    }
+    digester_deinit(&digester);
+}
+
+static void add_row(struct baseline *baseline, const struct summary *summary,
+                    const struct profile_row *row)
+{
+    struct sum sum = {
+        .origin = {.pid = row->key.pid, .comm = row->key.comm, .stack = row->key.stack},
+        .descriptor.file = row->key.file,
+        .source.file = row->key.source_file,
+        .is_retry = row->key.trait == TRAIT_RETRY,
+    };
+    memcpy(sum.weights, row->weights, sizeof sum.weights);
+    if (row->is_call) {
+        sum.kind = &syscalls[row->syscall];
+        sum.given = summary->coverage[row->syscall].given;
+        /* Without exits, bytes are only those requested, and must not pass for more. */
+        if (!(sum.given & 1U << WEIGHT_ERRORS))
+            sum.given &= ~(1U << WEIGHT_BYTES);
+    } else {
+        sum.type = store_add_event_type(&baseline->store,
+                                        store_string(&baseline->store, row->key.activity));
+        sum.given = 1U << WEIGHT_PERIOD | (row->weights[WEIGHT_CALLS] ? 1U << WEIGHT_CALLS : 0);
+    }
+    baseline_add(baseline, &sum);
+}
+
+void fill_baseline(struct baseline *baseline, const struct summary *summary, struct naming naming)
+{
+    baseline->health = *summary->health;
+    baseline->health.narrowed_exports += filter_is_active(summary->filter);
+    /* Text does not say what was recorded; but a selector is the user's word that those were. */
+    baseline->knows_recorded = summary->has_declarations || !summary->selection->is_default;
+    for (size_t i = 0; i < syscall_count; i++)
+        baseline->is_recorded[i] = summary->selection->syscalls[i].is_chosen &&
+                                   (!summary->has_declarations || summary->is_entry_declared[i] ||
+                                    summary->coverage[i].calls);
+
+    struct profile merged;
+    profile_init(&merged, 0);
+    digest_rows(baseline, summary, naming, &merged);
+    for (size_t i = 0; i < merged.row_count; i++)
+        add_row(baseline, summary, &merged.rows[i]);
+    profile_deinit(&merged);
+}
