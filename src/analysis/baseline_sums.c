@@ -18,8 +18,8 @@ static void digest_rows(struct baseline *baseline, const struct summary *summary
     for (size_t i = 0; i < summary->profile.row_count; i++) {
         const struct profile_row *row = &summary->profile.rows[i];
         struct profile_key key = row->key;
-        if (row->is_call &&
-            (!syscalls[row->syscall].families || leaves_out(baseline, summary->store, key)))
+        if (row->is_call && (!syscall_is_selectable(&syscalls[row->syscall]) ||
+                             leaves_out(baseline, summary->store, key)))
             continue;
         key.activity =
             store_add_string(&baseline->store, store_string(summary->store, key.activity));

@@ -152,7 +152,7 @@ static struct profile_row *add_calls(struct collector *collector, const struct s
         add_selected(summary, name, sum, is_by_source ? sum->source : sum->descriptor, &amounts);
     if (!row)
         return NULL;
-    if (summary->symptoms && sum->kind->families == FAMILY_IO && !is_by_source &&
+    if (summary->symptoms && sum->kind->family == FAMILY_COPY && !is_by_source &&
         !summary->filter->file_glob_count && !summary->filter->fd_count)
         profile_row_add(profile_row_for(&summary->copy_sources, name, &sum->origin, sum->source),
                         &amounts);

@@ -121,7 +121,7 @@ static void add_sighting(struct search *search, struct symptom_key where,
 static uint64_t *calls_at_site(struct search *search, const struct profile_row *row)
 {
     return count_at(&search->site_calls, site_of_stack(search->sites, row->key.stack),
-                    syscalls[row->syscall].families);
+                    syscalls[row->syscall].family);
 }
 
 static bool is_worth_fixing(struct search *search, const struct finding *finding)

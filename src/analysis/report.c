@@ -6,59 +6,59 @@
 
 struct report_builder {
     struct report *report;
-    struct table lists[LIST_COUNT]; /* A subject and its families -> struct tally */
+    struct table lists[LIST_COUNT]; /* A subject and its family -> struct tally */
 };
 
 static struct tally *tally_of(struct report_builder *builder, enum list list, uint32_t subject,
-                              uint32_t families)
+                              enum family family)
 {
-    const uint32_t key[] = {subject, families};
+    const uint32_t key[] = {subject, family};
     struct tally *tally = table_at(&builder->lists[list], KEY_OF(key));
     tally->subject = subject;
-    tally->families = families;
+    tally->family = family;
     return tally;
 }
 
-/* `sides` says whether its bytes count as read, as written or as both. */
+/* `family` says whether its bytes count as read, as written or as both. */
 static void add_row(struct report *report, struct tally *tally, const struct profile_row *row,
-                    unsigned sides)
+                    enum family family)
 {
     for (size_t i = 0; i < WEIGHT_COUNT; i++)
         tally->weights[i] = saturating_add(tally->weights[i], row->weights[i]);
     if (!row->is_call)
         return;
     tally->given |= report->summary->coverage[row->syscall].given;
-    tally->bytes_read =
-        saturating_add(tally->bytes_read, sides & FAMILY_READS ? row->weights[WEIGHT_BYTES] : 0);
-    tally->bytes_written = saturating_add(tally->bytes_written,
-                                          sides & FAMILY_WRITES ? row->weights[WEIGHT_BYTES] : 0);
+    tally->bytes_read = saturating_add(
+        tally->bytes_read, family_counts_as(family, FAMILY_READ) ? row->weights[WEIGHT_BYTES] : 0);
+    tally->bytes_written =
+        saturating_add(tally->bytes_written,
+                       family_counts_as(family, FAMILY_WRITE) ? row->weights[WEIGHT_BYTES] : 0);
     histogram_merge(&tally->sizes, &row->sizes, &report->memory);
 }
 
 static void add_to_file(struct report_builder *builder, const struct profile_row *row,
-                        unsigned sides)
+                        enum family family)
 {
     if (row->key.file != EMPTY_STRING)
-        add_row(builder->report, tally_of(builder, LIST_OF_FILES, row->key.file, 0), row, sides);
+        add_row(builder->report, tally_of(builder, LIST_OF_FILES, row->key.file, 0), row, family);
 }
 
 static void add_calls(struct report_builder *builder, const struct profile_row *row)
 {
     struct report *report = builder->report;
-    uint32_t families = syscalls[row->syscall].families;
-    add_row(report, &report->calls, row, families);
-    add_row(report, tally_of(builder, LIST_OF_SYSCALLS, row->key.activity, families), row,
-            families);
+    enum family family = syscalls[row->syscall].family;
+    add_row(report, &report->calls, row, family);
+    add_row(report, tally_of(builder, LIST_OF_SYSCALLS, row->key.activity, family), row, family);
     if (row->key.stack != EMPTY_STACK)
-        add_row(report,
-                tally_of(builder, LIST_OF_SITES, site_of_stack(report->sites, row->key.stack),
-                         families),
-                row, families);
+        add_row(
+            report,
+            tally_of(builder, LIST_OF_SITES, site_of_stack(report->sites, row->key.stack), family),
+            row, family);
     bool is_by_source = goes_by_source(report->summary->selection, &syscalls[row->syscall]);
     add_to_file(builder, row,
-                families != FAMILY_IO ? families
-                : is_by_source        ? FAMILY_READS
-                                      : FAMILY_WRITES);
+                family != FAMILY_COPY ? family
+                : is_by_source        ? FAMILY_READ
+                                      : FAMILY_WRITE);
 }
 
 /* Returns the last. */
@@ -84,8 +84,8 @@ static void add_samples(struct report_builder *builder, uint32_t row_number)
     const struct profile_row *row = &report->summary->profile.rows[row_number];
     struct store *store = report->sites->store;
     struct frame_namer *namer = &report->sites->namer;
-    add_row(report, &report->samples, row, 0);
-    add_row(report, tally_of(builder, LIST_OF_EVENTS, row->key.activity, 0), row, 0);
+    add_row(report, &report->samples, row, FAMILY_NONE);
+    add_row(report, tally_of(builder, LIST_OF_EVENTS, row->key.activity, 0), row, FAMILY_NONE);
 
     /* The first part of a folded line may be a function like any other. */
     struct tally *leaf =
@@ -96,13 +96,13 @@ static void add_samples(struct report_builder *builder, uint32_t row_number)
     for (size_t i = stack.depth; i--;)
         leaf = add_to_functions(builder, frame_name(namer, stack.frames[i]), row_number);
     if (leaf)
-        add_row(report, leaf, row, 0);
+        add_row(report, leaf, row, FAMILY_NONE);
     if (stack.depth == 0 || report->is_folded)
         return;
 
     const struct frame *frame = store_frame(store, stack.frames[0]);
     if (frame->binary != EMPTY_STRING)
-        add_row(report, tally_of(builder, LIST_OF_BINARIES, frame->binary, 0), row, 0);
+        add_row(report, tally_of(builder, LIST_OF_BINARIES, frame->binary, 0), row, FAMILY_NONE);
     if (frame->source != EMPTY_STRING) {
         /* Files in different folders may share a name. */
         struct buffer line = {0};
@@ -110,7 +110,7 @@ static void add_samples(struct report_builder *builder, uint32_t row_number)
                       frame_name(namer, stack.frames[0]).data);
         add_row(report,
                 tally_of(builder, LIST_OF_LINES, store_add_string(store, buffer_slice(&line)), 0),
-                row, 0);
+                row, FAMILY_NONE);
         buffer_deinit(&line);
     }
 }
@@ -126,7 +126,7 @@ static double rank_of(const struct report *report, enum list list, const struct 
     static const enum weight telling[] = {WEIGHT_BYTES, WEIGHT_CALLS, WEIGHT_TIME};
     if (list >= LIST_OF_EVENTS)
         return share(tally, &report->samples, report->sample_weight);
-    if (report->order != WEIGHT_COUNT && report->calls.weights[report->order])
+    if (report->order != NO_WEIGHT && report->calls.weights[report->order])
         return share(tally, &report->calls, report->order);
     double highest = 0;
     for (size_t i = 0; i < COUNT_OF(telling); i++)
@@ -181,14 +181,15 @@ void report_init(struct report *report, const struct summary *summary, struct si
         const struct profile_row *row = &summary->profile.rows[i];
         if (!row->is_call)
             add_samples(&builder, i);
-        else if (syscalls[row->syscall].families)
+        else if (syscall_is_selectable(&syscalls[row->syscall]))
             add_calls(&builder, row);
     }
     for (size_t i = 0; i < summary->copy_sources.row_count; i++)
-        add_to_file(&builder, &summary->copy_sources.rows[i], FAMILY_READS);
+        add_to_file(&builder, &summary->copy_sources.rows[i], FAMILY_READ);
     for (size_t i = 0; i < summary->rejected.row_count; i++) {
         const struct profile_row *row = &summary->rejected.rows[i];
-        add_row(report, row->is_call ? &report->rejected_calls : &report->rejected_samples, row, 0);
+        add_row(report, row->is_call ? &report->rejected_calls : &report->rejected_samples, row,
+                FAMILY_NONE);
     }
 
     for (enum list list = 0; list < LIST_COUNT; list++)

@@ -5,9 +5,9 @@
 #include "analysis/findings.h"
 
 struct tally {
-    uint32_t subject;  /* A site's number in LIST_OF_SITES, and else a string id. */
-    uint32_t families; /* enum syscall_family; set for syscalls and sites. */
-    unsigned given;    /* 1 << weight, for each that is known */
+    uint32_t subject;   /* A site's number in LIST_OF_SITES, and else a string id. */
+    enum family family; /* Set for syscalls and sites. */
+    unsigned given;     /* 1 << weight, for each that is known */
     uint64_t weights[WEIGHT_COUNT];
     uint64_t bytes_read; /* A copy counts in both. */
     uint64_t bytes_written;
@@ -41,7 +41,7 @@ struct report {
     struct findings findings;
     struct tally calls;
     struct tally samples;
-    enum weight order;         /* Of calls; WEIGHT_COUNT for no single one. */
+    enum weight order;         /* Of calls; NO_WEIGHT for no single one. */
     enum weight sample_weight; /* Of samples. */
     bool is_folded;
 
@@ -53,7 +53,7 @@ struct report {
 };
 
 /*
- * With `order` WEIGHT_COUNT, an entry ranks by its highest share of bytes, calls or time, so that a
+ * With `order` NO_WEIGHT, an entry ranks by its highest share of bytes, calls or time, so that a
  * few syncs can stand beside the bulk of the bytes. Borrows its arguments.
  */
 void report_init(struct report *report, const struct summary *summary, struct sites *sites,

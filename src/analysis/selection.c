@@ -4,55 +4,53 @@
 
 #include "util/memory.h"
 
-const struct family_selector family_selectors[FAMILY_SELECTOR_COUNT] = {
-    {"reads", FAMILY_READS},
-    {"writes", FAMILY_WRITES},
-    {"io", FAMILY_IO},
-    {"syncs", FAMILY_SYNCS},
-};
-
 void selection_deinit(struct selection *selection)
 {
     free((void *)selection->events);
 }
 
-static void choose(struct selection *selection, const struct syscall *syscall, uint8_t families,
+static void choose(struct selection *selection, const struct syscall *syscall, enum family family,
                    bool by_entry)
 {
     enum weight weight = by_entry ? WEIGHT_REQUESTED : WEIGHT_BYTES;
     /* Syncs move nothing, and recvmmsg and sendmmsg return messages. */
-    if (!syscall->returns_bytes && !(families & FAMILY_IO))
+    if (!syscall->returns_bytes && !family_table[family].moves_bytes)
         weight = WEIGHT_CALLS;
 
     struct syscall_choice *choice = &selection->syscalls[syscall_index(syscall)];
     selection->has_conflict |= choice->is_chosen && choice->weight != weight;
     choice->needs_entry = by_entry && (!choice->is_chosen || choice->needs_entry);
     choice->is_chosen = true;
-    choice->families |= families;
+    choice->chosen_as |= family == FAMILY_NONE ? 0 : 1U << family;
     choice->weight = weight;
 }
 
-static void choose_family(struct selection *selection, uint8_t families)
+/* Returns false if no family has that selector. */
+static bool choose_families(struct selection *selection, const char *word)
 {
-    for (size_t i = 0; i < syscall_count; i++)
-        if (syscalls[i].families & families)
-            choose(selection, &syscalls[i], families, false);
+    bool is_found = false;
+    for (enum family family = 0; family < FAMILY_COUNT; family++) {
+        const struct family_info *info = &family_table[family];
+        if (!info->selector || !(strcmp(word, info->selector) == 0 ||
+                                 (info->moves_bytes && strcmp(word, ALL_IO_SELECTOR) == 0)))
+            continue;
+        is_found = true;
+        for (size_t i = 0; i < syscall_count; i++)
+            if (family_counts_as(syscalls[i].family, family))
+                choose(selection, &syscalls[i], family, false);
+    }
+    return is_found;
 }
 
 bool selection_add_selector(struct selection *selection, const char *word)
 {
-    for (size_t i = 0; i < COUNT_OF(family_selectors); i++) {
-        if (strcmp(word, family_selectors[i].name) == 0) {
-            choose_family(selection, family_selectors[i].families);
-            return true;
-        }
-    }
-
+    if (choose_families(selection, word))
+        return true;
     struct syscall_event role = syscall_event_of(slice_of(word));
     const struct syscall *syscall = role.syscall ? role.syscall : syscall_named(slice_of(word));
-    if (!syscall || !syscall->families || strchr(word, '/'))
+    if (!syscall_is_selectable(syscall) || strchr(word, '/'))
         return false;
-    choose(selection, syscall, 0, role.phase == SYSCALL_ENTRY);
+    choose(selection, syscall, FAMILY_NONE, role.phase == SYSCALL_ENTRY);
     return true;
 }
 
@@ -74,17 +72,12 @@ static void turn_events_into_selectors(struct selection *selection)
     selection->event_count = kept;
 }
 
-static enum weight unit_of(enum weight weight)
-{
-    return weight == WEIGHT_REQUESTED ? WEIGHT_BYTES : weight;
-}
-
 static bool mixes_units(const struct selection *selection)
 {
-    unsigned units = selection->event_count ? 1U << WEIGHT_PERIOD : 0;
+    unsigned units = selection->event_count ? 1U << UNIT_OF_EVENT : 0;
     for (size_t i = 0; i < syscall_count; i++)
         if (selection->syscalls[i].is_chosen)
-            units |= 1U << unit_of(selection->syscalls[i].weight);
+            units |= 1U << weight_table[selection->syscalls[i].weight].unit;
     return (units & (units - 1)) != 0;
 }
 
@@ -94,10 +87,10 @@ bool selection_finish(struct selection *selection, const enum weight *weight, st
     for (size_t i = 0; i < syscall_count; i++)
         selection->is_default &= !selection->syscalls[i].is_chosen;
     if (selection->is_default)
-        choose_family(selection, FAMILY_IO);
+        choose_families(selection, ALL_IO_SELECTOR);
     if (selection->is_default && selection->shows_all_weights) {
         selection->has_opens = true;
-        choose_family(selection, FAMILY_SYNCS);
+        choose_families(selection, family_table[FAMILY_SYNC].selector);
     }
 
     for (size_t i = 0; i < syscall_count && selection->shows_all_weights; i++)
@@ -116,7 +109,7 @@ bool selection_finish(struct selection *selection, const enum weight *weight, st
         turn_events_into_selectors(selection);
     for (size_t i = 0; i < syscall_count; i++)
         if (!selection->shows_all_weights || syscalls[i].returns_bytes ||
-            unit_of(*weight) != WEIGHT_BYTES)
+            weight_table[*weight].unit != UNIT_BYTES)
             selection->syscalls[i].weight = *weight;
     return true;
 }

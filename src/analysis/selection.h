@@ -5,21 +5,12 @@
 #include "analysis/profile.h"
 #include "util/error.h"
 
-enum {
-    FAMILY_SELECTOR_COUNT = 4
-};
-
-struct family_selector {
-    const char *name;
-    uint8_t families;
-};
-
-extern const struct family_selector family_selectors[FAMILY_SELECTOR_COUNT];
+#define ALL_IO_SELECTOR "io"
 
 struct syscall_choice {
     bool is_chosen;
-    bool needs_entry; /* Chosen as sys_enter_NAME, so a lone exit does not count. */
-    uint8_t families; /* Those that it was chosen through; 0 if only by name. */
+    bool needs_entry;   /* Chosen as sys_enter_NAME, so a lone exit does not count. */
+    unsigned chosen_as; /* 1 << family, for each whose selector chose it; 0 if only its name did */
     enum weight weight;
 };
 
@@ -51,14 +42,14 @@ bool selection_finish(struct selection *selection, const enum weight *weight, st
 static inline bool selection_has_open(const struct selection *selection,
                                       const struct syscall *syscall)
 {
-    return selection->has_opens && syscall->effect == EFFECT_OPEN;
+    return selection->has_opens && syscall->family == FAMILY_OPEN;
 }
 
 /* A copy belongs to its source when only reads are asked for, and else to its destination. */
 static inline bool goes_by_source(const struct selection *selection, const struct syscall *kind)
 {
-    return kind->families == FAMILY_IO &&
-           selection->syscalls[syscall_index(kind)].families == FAMILY_READS;
+    return kind->family == FAMILY_COPY &&
+           selection->syscalls[syscall_index(kind)].chosen_as == 1U << FAMILY_READ;
 }
 
 bool selection_has_event(const struct selection *selection, struct slice name);

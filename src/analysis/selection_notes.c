@@ -72,7 +72,7 @@ static bool check_syscall_weights(const struct summary *summary, struct error *e
         }
     }
     bool ok = has_any || causes.size == 0 ||
-              fail(error, "this input cannot give the weight '%s': %s", weight_names[weight],
+              fail(error, "this input cannot give the weight '%s': %s", weight_table[weight].name,
                    buffer_string(&causes));
     buffer_deinit(&causes);
     return ok;
@@ -107,7 +107,7 @@ bool check_weights(const struct summary *summary, struct error *error)
         return fail(error,
                     "only I/O syscalls have the weight '%s'; record events such as "
                     "syscalls:sys_enter_read and syscalls:sys_exit_read, or use --weight calls",
-                    weight_names[weight]);
+                    weight_table[weight].name);
     return check_syscall_weights(summary, error);
 }
 

@@ -21,7 +21,7 @@ enum {
 
 struct descriptor_past {
     string_id file;
-    uint8_t tiny_family; /* Of the last call, if that was tiny. */
+    enum family tiny_family; /* Of the last call, if that was tiny. */
     bool was_read_oversized;
     bool was_refused; /* With EAGAIN, which ended at `refused_at`. */
     uint64_t refused_at;
@@ -85,7 +85,7 @@ static struct file_past *file_past(struct symptoms *symptoms, string_id file)
 
 static uint64_t cost_of(const struct operation *call)
 {
-    bool is_sync = call->kind->families == FAMILY_SYNCS;
+    bool is_sync = call->kind->family == FAMILY_SYNC;
     if (!call->duration.is_known)
         return is_sync ? GUESSED_SYNC_COST : GUESSED_CALL_COST;
     return is_sync || call->duration.value < LONGEST_WORK ? (uint64_t)call->duration.value
@@ -133,9 +133,9 @@ static void take_open(struct symptoms *symptoms, struct sighting seen)
         /* A log that is opened for each line is still written in tiny pieces. */
         struct descriptor_past *past =
             of_process(&symptoms->descriptors, call, (uint32_t)call->result.value);
-        bool goes_on = past->file == call->descriptor.file && past->tiny_family == FAMILY_WRITES;
+        bool goes_on = past->file == call->descriptor.file && past->tiny_family == FAMILY_WRITE;
         *past = (struct descriptor_past){.file = call->descriptor.file,
-                                         .tiny_family = goes_on ? FAMILY_WRITES : 0};
+                                         .tiny_family = goes_on ? FAMILY_WRITE : FAMILY_NONE};
         struct reader_past *reader = of_process(&symptoms->readers, call, call->descriptor.file);
         reader->is_unread = true;
         reader->open_cost = cost_of(call);
@@ -224,19 +224,19 @@ static void watch_spinning(struct symptoms *symptoms, struct sighting seen,
 static void watch_size(struct symptoms *symptoms, struct sighting seen,
                        struct descriptor_past *past)
 {
-    uint8_t family = seen.call->kind->families;
+    enum family family = seen.call->kind->family;
     /* A short read from a pipe or socket is not the reader's doing. readv may not show its size. */
     struct slice file = store_string(symptoms->store, past->file);
     bool goes_by_result =
-        family != FAMILY_READS || (!seen.call->requested.is_known &&
-                                   seen.call->kind->size_arg < 0 && !slice_starts(file, "["));
+        family != FAMILY_READ || (!seen.call->requested.is_known && seen.call->kind->size_arg < 0 &&
+                                  !slice_starts(file, "["));
     uint64_t size = goes_by_result ? seen.bytes : requested_by(seen.call);
     bool is_tiny =
-        family != FAMILY_IO && seen.bytes && size < TINY_SIZE && !cannot_be_buffered(file);
+        family != FAMILY_COPY && seen.bytes && size < TINY_SIZE && !cannot_be_buffered(file);
     if (is_tiny)
-        note(symptoms, family == FAMILY_READS ? SYMPTOM_TINY_READS : SYMPTOM_TINY_WRITES, seen,
+        note(symptoms, family == FAMILY_READ ? SYMPTOM_TINY_READS : SYMPTOM_TINY_WRITES, seen,
              past->tiny_family == family);
-    past->tiny_family = is_tiny ? family : 0;
+    past->tiny_family = is_tiny ? family : FAMILY_NONE;
 }
 
 static struct descriptor_past *past_of(struct symptoms *symptoms, const struct operation *call)
@@ -251,28 +251,28 @@ static struct descriptor_past *past_of(struct symptoms *symptoms, const struct o
 
 void symptoms_take(struct symptoms *symptoms, const struct operation *call, uint32_t row)
 {
-    uint8_t families = call->kind->families;
+    enum family family = call->kind->family;
     struct sighting seen = {call, row, moved_by(call), 0};
-    if (!families) {
+    if (family == FAMILY_OPEN) {
         take_open(symptoms, seen);
         return;
     }
-    if (families == FAMILY_SYNCS) {
+    if (family == FAMILY_SYNC) {
         take_sync(symptoms, seen);
-        past_of(symptoms, call)->tiny_family = 0;
+        past_of(symptoms, call)->tiny_family = FAMILY_NONE;
         return;
     }
     if (call->descriptor.fd == UNKNOWN_ID && !call->requested.is_known)
         return;
 
-    if (families & FAMILY_WRITES && seen.bytes) {
+    if (family_counts_as(family, FAMILY_WRITE) && seen.bytes) {
         note_write(symptoms, call->descriptor.file, seen.bytes);
         note_write(symptoms, EMPTY_STRING, seen.bytes);
     }
     struct descriptor_past *past = past_of(symptoms, call);
     watch_spinning(symptoms, seen, past);
     watch_size(symptoms, seen, past);
-    if (families == FAMILY_READS) {
+    if (family == FAMILY_READ) {
         watch_buffer(symptoms, seen, past);
         watch_rereading(symptoms, seen, past->file);
     }

@@ -58,7 +58,7 @@ static enum exit_status write_result(struct loaded *loaded, const struct options
     struct notes notes = judge_loaded(loaded, options);
     struct flame flame;
     flame_init(&flame, &loaded->summary, &options->layout,
-               options->has_weight ? options->weight : WEIGHT_COUNT);
+               options->has_weight ? options->weight : NO_WEIGHT);
     flame.title = title_of(loaded, options);
     flame.notes = &notes;
 

@@ -24,8 +24,11 @@ static bool set_event(struct options *options, const char *value, struct error *
 
 static bool set_weight(struct options *options, const char *value, struct error *error)
 {
+    const char *names[WEIGHT_COUNT];
+    for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
+        names[weight] = weight_table[weight].is_of_calls ? weight_table[weight].name : NULL;
     size_t index;
-    if (!parse_choice(slice_of(value), weight_names, WEIGHT_PERIOD, &index, error))
+    if (!parse_choice(slice_of(value), names, WEIGHT_COUNT, &index, error))
         return false;
     options->has_weight = true;
     options->weight = (enum weight)index;

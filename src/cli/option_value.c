@@ -27,13 +27,15 @@ bool parse_choice(struct slice word, const char *const *names, size_t count, siz
                   struct error *error)
 {
     for (*index = 0; *index < count; ++*index)
-        if (slice_is(word, names[*index]))
+        if (names[*index] && slice_is(word, names[*index]))
             return true;
 
     struct buffer list = {0};
     struct suggestion suggestion = {.given = word};
     for (size_t i = 0; i < count; i++) {
-        buffer_printf(&list, "%s%s", i ? ", " : "", names[i]);
+        if (!names[i])
+            continue;
+        buffer_printf(&list, "%s%s", list.size ? ", " : "", names[i]);
         suggestion_consider(&suggestion, "", names[i]);
     }
     fail(error, "'%.*s' is not one of: %s%s", (int)word.size, word.data, buffer_string(&list),

@@ -9,6 +9,7 @@
 
 bool parse_number(const char *text, int64_t least, int64_t most, int64_t *number,
                   struct error *error);
+/* A NULL among the names is not on offer. */
 bool parse_choice(struct slice word, const char *const *names, size_t count, size_t *index,
                   struct error *error);
 

@@ -43,10 +43,12 @@ static struct suggestion suggest_word(const struct options *options, struct slic
     struct suggestion suggestion = {.given = word};
     for (size_t i = 0; i < COMMAND_COUNT && options->command == COMMAND_COLLAPSE; i++)
         suggestion_consider(&suggestion, "", command_names[i]);
-    for (size_t i = 0; i < FAMILY_SELECTOR_COUNT; i++)
-        suggestion_consider(&suggestion, "", family_selectors[i].name);
+    for (enum family family = 0; family < FAMILY_COUNT; family++)
+        if (family_table[family].selector)
+            suggestion_consider(&suggestion, "", family_table[family].selector);
+    suggestion_consider(&suggestion, "", ALL_IO_SELECTOR);
     for (size_t i = 0; i < syscall_count * COUNT_OF(prefixes); i++)
-        if (syscalls[i / COUNT_OF(prefixes)].families)
+        if (syscall_is_selectable(&syscalls[i / COUNT_OF(prefixes)]))
             suggestion_consider(&suggestion, prefixes[i % COUNT_OF(prefixes)],
                                 syscalls[i / COUNT_OF(prefixes)].name);
     return suggestion;

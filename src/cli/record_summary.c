@@ -14,12 +14,12 @@ struct family_total {
     uint64_t bytes;
 };
 
-static struct family_total total_of(const struct profile *profile, enum syscall_family family)
+static struct family_total total_of(const struct profile *profile, enum family family)
 {
     struct family_total total = {0};
     for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count;
          row++) {
-        if (syscalls[row->syscall].families & family) {
+        if (family_counts_as(syscalls[row->syscall].family, family)) {
             total.calls += row->weights[WEIGHT_CALLS];
             total.bytes = saturating_add(total.bytes, row->weights[WEIGHT_BYTES]);
         }
@@ -32,9 +32,9 @@ void print_record_summary(struct loaded *loaded, const struct options *options,
 {
     const struct summary *totals = &loaded->summary;
     const struct health *health = totals->health;
-    struct family_total reads = total_of(&totals->profile, FAMILY_READS);
-    struct family_total writes = total_of(&totals->profile, FAMILY_WRITES);
-    uint64_t syncs = total_of(&totals->profile, FAMILY_SYNCS).calls;
+    struct family_total reads = total_of(&totals->profile, FAMILY_READ);
+    struct family_total writes = total_of(&totals->profile, FAMILY_WRITE);
+    uint64_t syncs = total_of(&totals->profile, FAMILY_SYNC).calls;
     print_message("recorded", "%s (%s), %s (%s), %s", human_amount(reads.calls, "read").text,
                   human_bytes(reads.bytes).text, human_amount(writes.calls, "write").text,
                   human_bytes(writes.bytes).text, human_amount(syncs, "sync").text);
@@ -64,7 +64,7 @@ void print_record_summary(struct loaded *loaded, const struct options *options,
                               "refused; that takes root, CAP_SYS_NICE or `ulimit -r 3`");
 
     struct report report;
-    report_init(&report, totals, &loaded->sites, WEIGHT_COUNT);
+    report_init(&report, totals, &loaded->sites, NO_WEIGHT);
     write_short_report(&report, stderr);
     report_deinit(&report);
 }

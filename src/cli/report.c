@@ -34,7 +34,7 @@ static enum exit_status write_result(struct loaded *loaded, const struct options
     struct notes notes = judge_loaded(loaded, options);
     struct report report;
     report_init(&report, &loaded->summary, &loaded->sites,
-                options->has_weight ? options->weight : WEIGHT_COUNT);
+                options->has_weight ? options->weight : NO_WEIGHT);
 
     if (options->format_index == FORMAT_JSON)
         write_report_json(&report, &notes, options->top ? options->top : SIZE_MAX, out.file);

@@ -10,41 +10,41 @@
     {name, {x86_64, generic}, FAMILY_##family, source, target, size, NO_ARG, returns_bytes, \
      is_for_sockets, EFFECT_NONE, NULL, 0}
 #define CHANGES(name, x86_64, generic, effect, source, target, flags) \
-    {name, {x86_64, generic}, 0, source, target, NO_ARG, flags, false, false, EFFECT_##effect, \
-     NULL, O_CLOEXEC}
+    {name, {x86_64, generic}, EFFECT_##effect == EFFECT_OPEN ? FAMILY_OPEN : FAMILY_NONE, source, \
+     target, NO_ARG, flags, false, false, EFFECT_##effect, NULL, O_CLOEXEC}
 #define CREATES(name, x86_64, generic, effect, kind, flags, close_on_exec, is_for_sockets) \
-    {name, {x86_64, generic}, 0, NO_ARG, NO_ARG, NO_ARG, flags, false, is_for_sockets, \
+    {name, {x86_64, generic}, FAMILY_NONE, NO_ARG, NO_ARG, NO_ARG, flags, false, is_for_sockets, \
      EFFECT_##effect, kind, close_on_exec}
 
 const struct syscall syscalls[] = {
     /* name              x86-64 generic family  source  target  size        bytes  sockets */
-    IO("read",               0,   63, READS,  0,      NO_ARG, 2,          true,  false),
-    IO("pread64",           17,   67, READS,  0,      NO_ARG, 2,          true,  false),
-    IO("readv",             19,   65, READS,  0,      NO_ARG, HIDDEN_ARG, true,  false),
-    IO("preadv",           295,   69, READS,  0,      NO_ARG, HIDDEN_ARG, true,  false),
-    IO("preadv2",          327,  286, READS,  0,      NO_ARG, HIDDEN_ARG, true,  false),
-    IO("recvfrom",          45,  207, READS,  0,      NO_ARG, 2,          true,  true),
-    IO("recvmsg",           47,  212, READS,  0,      NO_ARG, HIDDEN_ARG, true,  true),
-    IO("recvmmsg",         299,  243, READS,  0,      NO_ARG, HIDDEN_ARG, false, true),
-    IO("write",              1,   64, WRITES, NO_ARG, 0,      2,          true,  false),
-    IO("pwrite64",          18,   68, WRITES, NO_ARG, 0,      2,          true,  false),
-    IO("writev",            20,   66, WRITES, NO_ARG, 0,      HIDDEN_ARG, true,  false),
-    IO("pwritev",          296,   70, WRITES, NO_ARG, 0,      HIDDEN_ARG, true,  false),
-    IO("pwritev2",         328,  287, WRITES, NO_ARG, 0,      HIDDEN_ARG, true,  false),
-    IO("sendto",            44,  206, WRITES, NO_ARG, 0,      2,          true,  true),
-    IO("sendmsg",           46,  211, WRITES, NO_ARG, 0,      HIDDEN_ARG, true,  true),
-    IO("sendmmsg",         307,  269, WRITES, NO_ARG, 0,      HIDDEN_ARG, false, true),
-    IO("sendfile",          40,   71, IO,     1,      0,      3,          true,  false),
-    IO("splice",           275,   76, IO,     0,      2,      4,          true,  false),
-    IO("tee",              276,   77, IO,     0,      1,      2,          true,  false),
-    IO("vmsplice",         278,   75, IO,     0,      0,      HIDDEN_ARG, true,  false),
-    IO("copy_file_range",  326,  285, IO,     0,      2,      4,          true,  false),
-    IO("fsync",             74,   82, SYNCS,  NO_ARG, 0,      NO_ARG,     false, false),
-    IO("fdatasync",         75,   83, SYNCS,  NO_ARG, 0,      NO_ARG,     false, false),
-    IO("sync_file_range",  277,   84, SYNCS,  NO_ARG, 0,      NO_ARG,     false, false),
-    IO("syncfs",           306,  267, SYNCS,  NO_ARG, 0,      NO_ARG,     false, false),
-    IO("sync",             162,   81, SYNCS,  NO_ARG, NO_ARG, NO_ARG,     false, false),
-    IO("msync",             26,  227, SYNCS,  NO_ARG, NO_ARG, NO_ARG,     false, false),
+    IO("read",               0,   63, READ,   0,      NO_ARG, 2,          true,  false),
+    IO("pread64",           17,   67, READ,   0,      NO_ARG, 2,          true,  false),
+    IO("readv",             19,   65, READ,   0,      NO_ARG, HIDDEN_ARG, true,  false),
+    IO("preadv",           295,   69, READ,   0,      NO_ARG, HIDDEN_ARG, true,  false),
+    IO("preadv2",          327,  286, READ,   0,      NO_ARG, HIDDEN_ARG, true,  false),
+    IO("recvfrom",          45,  207, READ,   0,      NO_ARG, 2,          true,  true),
+    IO("recvmsg",           47,  212, READ,   0,      NO_ARG, HIDDEN_ARG, true,  true),
+    IO("recvmmsg",         299,  243, READ,   0,      NO_ARG, HIDDEN_ARG, false, true),
+    IO("write",              1,   64, WRITE,  NO_ARG, 0,      2,          true,  false),
+    IO("pwrite64",          18,   68, WRITE,  NO_ARG, 0,      2,          true,  false),
+    IO("writev",            20,   66, WRITE,  NO_ARG, 0,      HIDDEN_ARG, true,  false),
+    IO("pwritev",          296,   70, WRITE,  NO_ARG, 0,      HIDDEN_ARG, true,  false),
+    IO("pwritev2",         328,  287, WRITE,  NO_ARG, 0,      HIDDEN_ARG, true,  false),
+    IO("sendto",            44,  206, WRITE,  NO_ARG, 0,      2,          true,  true),
+    IO("sendmsg",           46,  211, WRITE,  NO_ARG, 0,      HIDDEN_ARG, true,  true),
+    IO("sendmmsg",         307,  269, WRITE,  NO_ARG, 0,      HIDDEN_ARG, false, true),
+    IO("sendfile",          40,   71, COPY,   1,      0,      3,          true,  false),
+    IO("splice",           275,   76, COPY,   0,      2,      4,          true,  false),
+    IO("tee",              276,   77, COPY,   0,      1,      2,          true,  false),
+    IO("vmsplice",         278,   75, COPY,   0,      0,      HIDDEN_ARG, true,  false),
+    IO("copy_file_range",  326,  285, COPY,   0,      2,      4,          true,  false),
+    IO("fsync",             74,   82, SYNC,   NO_ARG, 0,      NO_ARG,     false, false),
+    IO("fdatasync",         75,   83, SYNC,   NO_ARG, 0,      NO_ARG,     false, false),
+    IO("sync_file_range",  277,   84, SYNC,   NO_ARG, 0,      NO_ARG,     false, false),
+    IO("syncfs",           306,  267, SYNC,   NO_ARG, 0,      NO_ARG,     false, false),
+    IO("sync",             162,   81, SYNC,   NO_ARG, NO_ARG, NO_ARG,     false, false),
+    IO("msync",             26,  227, SYNC,   NO_ARG, NO_ARG, NO_ARG,     false, false),
 
     /* name                   x86-64 generic effect   source  target  flags */
     CHANGES("open",               2,   -1, OPEN,        NO_ARG, NO_ARG, 1),
@@ -90,16 +90,6 @@ const struct syscall syscalls[] = {
 
 const size_t syscall_count = COUNT_OF(syscalls);
 _Static_assert(COUNT_OF(syscalls) <= SYSCALL_LIMIT, "raise SYSCALL_LIMIT");
-
-const char *family_name(unsigned families)
-{
-    static const char *const names[] = {[0] = "open",
-                                        [FAMILY_READS] = "read",
-                                        [FAMILY_WRITES] = "write",
-                                        [FAMILY_IO] = "copy",
-                                        [FAMILY_SYNCS] = "sync"};
-    return names[families];
-}
 
 const char *syscall_tracepoint_name(const struct syscall *syscall)
 {

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "model/family.h"
 #include "util/slice.h"
 
 enum {
@@ -12,16 +13,6 @@ enum {
     NO_ARG = -1,
     HIDDEN_ARG = -2, /* It has such a value, but where tracepoints do not show it. */
 };
-
-enum syscall_family {
-    FAMILY_READS = 1 << 0,
-    FAMILY_WRITES = 1 << 1,
-    FAMILY_IO = FAMILY_READS | FAMILY_WRITES,
-    FAMILY_SYNCS = 1 << 2,
-};
-
-/* "read", "write", "copy" or "sync"; and "open" for no family. */
-const char *family_name(unsigned families);
 
 /* The numberings of syscalls. */
 enum syscall_abi {
@@ -44,7 +35,7 @@ static inline enum syscall_abi host_syscall_abi(void)
 enum syscall_effect {
     EFFECT_NONE,
     EFFECT_OPEN,   /* Of a path, from the folder `source_arg`. */
-    EFFECT_CREATE, /* Of something that has a `kind` and no name. */
+    EFFECT_CREATE, /* Of something that has a `file_kind` and no name. */
     EFFECT_CREATE_PAIR,
     EFFECT_CLOSE,
     EFFECT_CLOSE_RANGE,
@@ -61,8 +52,9 @@ enum syscall_effect {
 /* Arguments go by position, since kernels rename them. */
 struct syscall {
     const char *name;
-    int16_t numbers[ABI_COUNT]; /* -1 where it does not exist. */
-    uint8_t families;  /* enum syscall_family. A copy both reads and writes. 0 if it is no I/O. */
+    int16_t numbers[ABI_COUNT]; /* -1 where it does not exist; so everywhere, for I/O that is no
+                                   syscall. */
+    enum family family;
     int8_t source_arg; /* The descriptor read from or acted on, or NO_ARG. */
     int8_t target_arg; /* The descriptor written to, synced or replaced, or NO_ARG. */
     int8_t size_arg;   /* The bytes asked for; or NO_ARG, or HIDDEN_ARG. */
@@ -70,7 +62,7 @@ struct syscall {
     bool returns_bytes;
     bool is_for_sockets;
     enum syscall_effect effect;
-    const char *kind; /* What stands for the name of what it creates, or NULL. */
+    const char *file_kind; /* What stands for the name of what it creates, or NULL. */
     uint32_t close_on_exec_flag;
 };
 
@@ -82,10 +74,15 @@ static inline size_t syscall_index(const struct syscall *syscall)
     return (size_t)(syscall - syscalls);
 }
 
-/* I/O and opens are of interest in themselves. The others only help to name files. */
 static inline bool syscall_is_operation(const struct syscall *syscall)
 {
-    return syscall && (syscall->families || syscall->effect == EFFECT_OPEN);
+    return syscall && syscall->family != FAMILY_NONE;
+}
+
+/* Whether any selector takes it. Opens are only stored, and watched for findings. */
+static inline bool syscall_is_selectable(const struct syscall *syscall)
+{
+    return syscall && family_table[syscall->family].counts_as;
 }
 
 /* recvmmsg and sendmmsg: they move bytes, and return how many messages. */

@@ -1,18 +1,40 @@
-/* The measures by which stacks are weighed. */
+/* The measures by which stacks are weighed. Outputs list them in this order. */
 #ifndef MODEL_WEIGHT_H
 #define MODEL_WEIGHT_H
+
+#include <stdbool.h>
 
 enum weight {
     WEIGHT_BYTES,     /* Really moved. */
     WEIGHT_REQUESTED, /* Bytes asked for. */
     WEIGHT_CALLS,     /* Calls, or samples. */
-    WEIGHT_TIME,      /* Nanoseconds from entry to exit. */
+    WEIGHT_TIME,      /* From entry to exit. */
     WEIGHT_ERRORS,
-    WEIGHT_PERIOD,       /* For events chosen by name. --weight does not offer it. */
-    WEIGHT_FAILED_OPENS, /* Likewise. The rows that have it are of opens, and have no other. */
+    WEIGHT_PERIOD,       /* Of events that are chosen by name. */
+    WEIGHT_FAILED_OPENS, /* A row that has this is of opens, and has no other. */
     WEIGHT_COUNT,
+    NO_WEIGHT = WEIGHT_COUNT,
 };
 
-extern const char *const weight_names[WEIGHT_COUNT];
+enum unit {
+    UNIT_BYTES,
+    UNIT_COUNT,
+    UNIT_NANOSECONDS,
+    UNIT_OF_EVENT, /* Whatever the event counts. */
+};
+
+struct weight_info {
+    const char *name;
+    const char *label;  /* For people. */
+    const char *member; /* In the JSON of baselines and reports; NULL if it is in neither. */
+    enum unit unit;
+    int rank;         /* Of several weights, the one with the lowest rank is shown first. */
+    bool is_of_calls; /* Selected calls have it, and --weight offers it. */
+};
+
+extern const struct weight_info weight_table[WEIGHT_COUNT];
+
+/* The one of the lowest rank in a set of 1 << weight; NO_WEIGHT if the set is empty. */
+enum weight preferred_weight(unsigned weights);
 
 #endif

@@ -2,14 +2,14 @@
 #ifndef OUTPUT_AMOUNT_H
 #define OUTPUT_AMOUNT_H
 
-#include "analysis/profile.h"
+#include "model/weight.h"
 #include "util/units.h"
 
 static inline struct human human_weight(enum weight weight, uint64_t amount)
 {
-    if (weight == WEIGHT_BYTES || weight == WEIGHT_REQUESTED)
+    if (weight_table[weight].unit == UNIT_BYTES)
         return human_bytes(amount);
-    return weight == WEIGHT_TIME ? human_time(amount) : human_count(amount);
+    return weight_table[weight].unit == UNIT_NANOSECONDS ? human_time(amount) : human_count(amount);
 }
 
 #endif

@@ -269,8 +269,8 @@ static struct fd_entry new_entry(struct descriptors *descriptors, const struct c
                                              : flags & syscall->close_on_exec_flag)
         entry.on_exec = EXEC_CLOSES;
 
-    if (syscall->kind)
-        entry.name = add_name(descriptors, syscall->kind);
+    if (syscall->file_kind)
+        entry.name = add_name(descriptors, syscall->file_kind);
     else if (syscall->effect == EFFECT_OPEN)
         entry.name = flags & OPEN_NAMELESS ? add_name(descriptors, "[tmpfile]") : call->path;
     else

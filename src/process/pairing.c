@@ -63,10 +63,10 @@ static struct operation operation_of(const struct call *call)
         .kind = syscall,
         .origin = call->origin,
         .cpu = call->cpu,
-        .descriptor = syscall->effect == EFFECT_OPEN  ? (struct descriptor){UNKNOWN_ID, call->path}
+        .descriptor = syscall->family == FAMILY_OPEN  ? (struct descriptor){UNKNOWN_ID, call->path}
                       : syscall->target_arg == NO_ARG ? source
                                                       : target,
-        .source = syscall->families == FAMILY_IO ? source : NO_DESCRIPTOR,
+        .source = syscall->family == FAMILY_COPY ? source : NO_DESCRIPTOR,
         .requested = requested_by(call),
         .bytes = syscall->returns_bytes ? bytes_in_result(result) : call->message_bytes,
         .duration = call->duration,

@@ -13,7 +13,7 @@ static enum contents contents_of(const struct summary *summary)
     if (summary->selection->event_count)
         return HAS_SAMPLES;
     for (size_t i = 0; i < syscall_count; i++)
-        if (syscalls[i].families && summary->is_entry_declared[i])
+        if (syscall_is_selectable(&syscalls[i]) && summary->is_entry_declared[i])
             return HAS_CALLS;
     return summary->fallback_event ? HAS_SAMPLES : HAS_CALLS;
 }
@@ -94,9 +94,9 @@ static void settle_sizes(struct syscall_ground *each, const struct diff_job *job
         job->selection->syscalls[i].needs_entry && !(weights & 1U << WEIGHT_BYTES);
     each->bytes = has_exits && !wants_requested ? WEIGHT_BYTES
                   : each->knows_requested       ? WEIGHT_REQUESTED
-                                                : WEIGHT_COUNT;
+                                                : NO_WEIGHT;
     if (syscall_returns_messages(&syscalls[i]) && !both_give(job, i, WEIGHT_BYTES))
-        each->bytes = WEIGHT_COUNT;
+        each->bytes = NO_WEIGHT;
     if (!each->is_compared)
         return;
 
@@ -145,7 +145,7 @@ static bool check_weights(const struct common_ground *ground, const struct diff_
     static const enum weight optional[] = {WEIGHT_REQUESTED, WEIGHT_TIME, WEIGHT_ERRORS};
     for (size_t i = 0; i < syscall_count; i++) {
         if (job->limits.weights & 1U << WEIGHT_BYTES && ground->syscalls[i].is_compared &&
-            syscalls[i].returns_bytes && ground->syscalls[i].bytes == WEIGHT_COUNT)
+            syscalls[i].returns_bytes && ground->syscalls[i].bytes == NO_WEIGHT)
             return fail(
                 error,
                 "the bytes of %s cannot be compared; record its entry and its exit on both sides",
@@ -157,7 +157,7 @@ static bool check_weights(const struct common_ground *ground, const struct diff_
                 continue;
             const struct side *side = &job->sides[gives(job, BASE, i, weight) ? NEW : BASE];
             return fail(error, "%s cannot give the weight '%s' for %s; %s", side->name,
-                        weight_names[weight], syscalls[i].name,
+                        weight_table[weight].name, syscalls[i].name,
                         weight == WEIGHT_TIME && side->summary->health->baseline_inputs
                             ? "export it with --keep times"
                             : "record both its entry and its exit");
@@ -173,10 +173,10 @@ static bool weigh_as_selected(struct common_ground *ground, const struct diff_jo
     unsigned weights = job->limits.weights;
     for (size_t i = 0; i < syscall_count && !job->limits.weights; i++)
         if (job->selection->syscalls[i].is_chosen &&
-            (syscalls[i].returns_bytes || syscalls[i].families == FAMILY_SYNCS))
+            (syscalls[i].returns_bytes || syscalls[i].family == FAMILY_SYNC))
             weights |= 1U << (job->selection->syscalls[i].weight == WEIGHT_CALLS ? WEIGHT_CALLS
                                                                                  : WEIGHT_BYTES);
-    ground->only_weight = (enum weight)__builtin_ctz(weights | 1U << WEIGHT_COUNT);
+    ground->only_weight = preferred_weight(weights);
     return (!job->selection->is_default && weights == 1U << ground->only_weight) ||
            fail(error, "folded stacks do not say what they count; to compare them with calls, give "
                        "the selector and the "
@@ -189,13 +189,13 @@ static bool settle_samples(struct common_ground *ground, const struct diff_job *
     const struct summary *base = job->sides[BASE].summary;
     const struct summary *new = job->sides[NEW].summary;
     unsigned weights = job->limits.weights;
-    ground->only_weight = weights ? (enum weight)__builtin_ctz(weights) : WEIGHT_PERIOD;
+    ground->only_weight = weights ? preferred_weight(weights) : WEIGHT_PERIOD;
     if (weights & (weights - 1))
         return fail(error, "these inputs have one weight, so give --weight once");
     if ((contents[BASE] == HAS_SAMPLES || contents[NEW] == HAS_SAMPLES) &&
         weights & ~(1U << WEIGHT_CALLS))
         return fail(error, "only I/O syscalls have the weight '%s'",
-                    weight_names[ground->only_weight]);
+                    weight_table[ground->only_weight].name);
     if (contents[BASE] != HAS_SAMPLES || contents[NEW] != HAS_SAMPLES || !base->fallback_event ||
         !new->fallback_event)
         return true;

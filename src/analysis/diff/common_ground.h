@@ -32,7 +32,7 @@ struct diff_job {
 struct syscall_ground {
     bool is_compared;
     bool is_doubtful;  /* One side has it, and the other does not say whether it was recorded. */
-    enum weight bytes; /* The weight that stands for bytes; WEIGHT_COUNT if none can. */
+    enum weight bytes; /* The weight that stands for bytes; NO_WEIGHT if none can. */
     bool knows_retries;
     bool knows_requested;
 };

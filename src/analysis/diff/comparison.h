@@ -14,7 +14,7 @@ enum change_kind {
 struct change {
     uint32_t site;   /* An id in the comparison's `sites.sums`. */
     uint32_t origin; /* The site that a move came from. */
-    uint32_t family;
+    enum family family;
     struct both sums;
     enum outcome outcome; /* The worst that a gate would give it alone. */
     double score;

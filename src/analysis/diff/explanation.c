@@ -34,7 +34,7 @@ enum outcome outcome_of_site(const struct comparison *comparison, uint32_t site)
  * The change from one side to the other, in units of what the gate allows; 0 if it is not worth a
  * line. Whatever explains a gate that was exceeded comes before all else.
  */
-static double score_of(const struct comparison *comparison, uint32_t family,
+static double score_of(const struct comparison *comparison, enum family family,
                        const struct both *sums, enum side_name from, enum side_name to)
 {
     const double precedence = 1e15;

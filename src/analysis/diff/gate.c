@@ -35,19 +35,20 @@ static uint64_t missing_events(const struct health *health, const struct filter 
     return is_uncounted ? SUM_LIMIT : saturating_add(health->lost_events, health->unsampled_events);
 }
 
-static uint64_t floor_of(const struct limits *limits, uint32_t family, enum weight weight)
+static uint64_t floor_of(const struct limits *limits, enum family family, enum weight weight)
 {
-    if (weight == WEIGHT_PERIOD)
+    enum unit unit = weight_table[weight].unit;
+    if (unit == UNIT_OF_EVENT)
         return limits->has_own_bytes ? limits->bytes : limits->has_own_calls ? limits->calls : 0;
-    if (weight == WEIGHT_BYTES || weight == WEIGHT_REQUESTED)
+    if (unit == UNIT_BYTES)
         return limits->bytes;
-    return weight == WEIGHT_TIME    ? limits->time
-           : family == FAMILY_SYNCS ? limits->syncs
+    return unit == UNIT_NANOSECONDS ? limits->time
+           : family == FAMILY_SYNC  ? limits->syncs
                                     : limits->calls;
 }
 
 static void add_gate(struct gates *gates, const struct diff_job *job, const struct pairs *pairs,
-                     uint32_t family, enum weight weight)
+                     enum family family, enum weight weight)
 {
     struct gate *gate = &gates->all[gates->count++];
     *gate = (struct gate){.family = family,
@@ -71,16 +72,16 @@ static void add_gate(struct gates *gates, const struct diff_job *job, const stru
 }
 
 static bool is_gated(const struct diff_job *job, const struct common_ground *ground,
-                     uint32_t family)
+                     enum family family)
 {
     for (size_t i = 0; i < syscall_count; i++) {
-        uint32_t chosen = job->selection->syscalls[i].families;
+        unsigned chosen = job->selection->syscalls[i].chosen_as;
         /* Copies that were never made do not stand for a family that is otherwise left out. */
-        bool is_idle_copy = syscalls[i].families == FAMILY_IO && job->selection->is_default &&
+        bool is_idle_copy = syscalls[i].family == FAMILY_COPY && job->selection->is_default &&
                             !job->sides[BASE].summary->coverage[i].calls &&
                             !job->sides[NEW].summary->coverage[i].calls;
         if (ground->syscalls[i].is_compared && !is_idle_copy &&
-            syscalls[i].families & family & (chosen ? chosen : family))
+            family_counts_as(syscalls[i].family, family) && (!chosen || chosen & 1U << family))
             return true;
     }
     return false;
@@ -89,21 +90,16 @@ static bool is_gated(const struct diff_job *job, const struct common_ground *gro
 void gates_init(struct gates *gates, const struct diff_job *job, const struct common_ground *ground,
                 const struct pairs *pairs)
 {
-    static const uint32_t families[] = {FAMILY_READS, FAMILY_WRITES, FAMILY_SYNCS};
-    const unsigned of_sizes = 1U << WEIGHT_BYTES | 1U << WEIGHT_REQUESTED;
     gates->count = 0;
     if (ground->is_one_sum) {
-        add_gate(gates, job, pairs, 0, ground->only_weight);
+        add_gate(gates, job, pairs, FAMILY_NONE, ground->only_weight);
         return;
     }
-    for (size_t i = 0; i < COUNT_OF(families); i++) {
-        unsigned weights =
-            job->limits.weights ? job->limits.weights : 1U << WEIGHT_BYTES | 1U << WEIGHT_CALLS;
-        if (families[i] == FAMILY_SYNCS)
-            weights &= ~of_sizes;
-        for (enum weight weight = 0; weight < WEIGHT_COUNT && is_gated(job, ground, families[i]);
-             weight++)
-            if (weights & 1U << weight)
-                add_gate(gates, job, pairs, families[i], weight);
-    }
+    unsigned weights =
+        job->limits.weights ? job->limits.weights : 1U << WEIGHT_BYTES | 1U << WEIGHT_CALLS;
+    for (enum family family = 0; family < FAMILY_COUNT; family++)
+        for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
+            if (weights & 1U << weight && is_gated(job, ground, family) &&
+                (family_table[family].moves_bytes || weight_table[weight].unit != UNIT_BYTES))
+                add_gate(gates, job, pairs, family, weight);
 }

@@ -15,7 +15,7 @@ enum outcome {
 extern const char *const outcome_names[OUTCOME_REGRESSION + 1];
 
 struct gate {
-    uint32_t family; /* As in struct pair_key. */
+    enum family family; /* As in struct pair_key. */
     enum weight weight;
     double threshold;
     uint64_t floor;
@@ -25,7 +25,7 @@ struct gate {
 };
 
 enum {
-    MAX_GATES = 3 * WEIGHT_COUNT
+    MAX_GATES = FAMILY_COUNT * WEIGHT_COUNT
 };
 
 struct gates {

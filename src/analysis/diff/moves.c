@@ -80,7 +80,7 @@ static struct stack callers_of(const struct mover *mover, uint32_t pair)
 }
 
 /* TABLE_MISSING if that frame is the site of no such calls. */
-static uint32_t site_at_frame(const struct mover *mover, frame_id frame, uint32_t family)
+static uint32_t site_at_frame(const struct mover *mover, frame_id frame, enum family family)
 {
     struct site site = {.function = store_frame(&mover->pairs->store, frame)->symbol};
     struct site_key key = {table_find(&mover->changes->sites.all, KEY_OF(site)), family};
@@ -151,7 +151,7 @@ static void find_inlining(struct mover *mover)
 /* A site that only one side has, with what is left of it. */
 struct orphan {
     uint32_t site;
-    uint32_t family;
+    enum family family;
     string_id file;
     uint64_t weights[WEIGHT_COUNT];
 };

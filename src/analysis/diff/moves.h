@@ -6,7 +6,7 @@
 
 struct site_key {
     uint32_t site;
-    uint32_t family;
+    enum family family;
 };
 
 struct site_sums {

@@ -77,7 +77,7 @@ static void gather_names(struct pairer *pairer, bool are_whole)
         const struct profile *profile = &pairer->job->sides[side].summary->profile;
         for (size_t i = 0; i < 2 * profile->row_count; i++) {
             const struct profile_row *row = &profile->rows[i / 2];
-            if (!row->is_call || !syscalls[row->syscall].families)
+            if (!row->is_call || !syscall_is_selectable(&syscalls[row->syscall]))
                 continue;
             string_id file =
                 digest_file(&pairer->digesters[side], i % 2 ? row->key.source_file : row->key.file);
@@ -109,7 +109,7 @@ static void weigh_row(const struct pairer *pairer, const struct profile_row *row
     memcpy(weights, row->weights, sizeof row->weights);
     const struct common_ground *ground = pairer->ground;
     if (row->is_call)
-        weights[WEIGHT_BYTES] = ground->syscalls[row->syscall].bytes == WEIGHT_COUNT
+        weights[WEIGHT_BYTES] = ground->syscalls[row->syscall].bytes == NO_WEIGHT
                                     ? 0
                                     : row->weights[ground->syscalls[row->syscall].bytes];
     else if (!row->weights[WEIGHT_CALLS])
@@ -137,7 +137,7 @@ static bool is_set_apart(struct pairer *pairer, enum side_name side, const struc
 
 /* Returns whether the filters let it through. */
 static bool add_row(struct pairer *pairer, enum side_name side, const struct profile_row *row,
-                    uint32_t family, string_id own_file, bool is_second_half)
+                    enum family family, string_id own_file, bool is_second_half)
 {
     struct pairs *pairs = pairer->pairs;
     struct digester *digester = &pairer->digesters[side];
@@ -175,18 +175,19 @@ static bool add_row(struct pairer *pairer, enum side_name side, const struct pro
 
 static void add_calls(struct pairer *pairer, enum side_name side, const struct profile_row *row)
 {
-    uint32_t families = syscalls[row->syscall].families;
-    uint32_t chosen = pairer->job->selection->syscalls[row->syscall].families;
+    enum family own = syscalls[row->syscall].family;
+    unsigned chosen = pairer->job->selection->syscalls[row->syscall].chosen_as;
     bool is_one_sum = pairer->ground->is_one_sum;
-    if (families != FAMILY_IO) {
-        add_row(pairer, side, row, is_one_sum ? 0 : families, row->key.file, false);
+    if (own != FAMILY_COPY) {
+        add_row(pairer, side, row, is_one_sum ? FAMILY_NONE : own, row->key.file, false);
         return;
     }
     bool is_written =
-        chosen != FAMILY_READS &&
-        add_row(pairer, side, row, is_one_sum ? 0 : FAMILY_WRITES, row->key.file, false);
-    if (chosen == FAMILY_READS || (chosen != FAMILY_WRITES && !is_one_sum))
-        add_row(pairer, side, row, is_one_sum ? 0 : FAMILY_READS, row->key.source_file, is_written);
+        chosen != 1U << FAMILY_READ &&
+        add_row(pairer, side, row, is_one_sum ? FAMILY_NONE : FAMILY_WRITE, row->key.file, false);
+    if (chosen == 1U << FAMILY_READ || (chosen != 1U << FAMILY_WRITE && !is_one_sum))
+        add_row(pairer, side, row, is_one_sum ? FAMILY_NONE : FAMILY_READ, row->key.source_file,
+                is_written);
 }
 
 void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct common_ground *ground)
@@ -216,7 +217,7 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
             if (row->is_call && ground->syscalls[row->syscall].is_compared)
                 add_calls(&pairer, side, row);
             else if (!row->is_call && ground->is_one_sum)
-                add_row(&pairer, side, row, 0, EMPTY_STRING, false);
+                add_row(&pairer, side, row, FAMILY_NONE, EMPTY_STRING, false);
         }
         digester_deinit(&pairer.digesters[side]);
     }

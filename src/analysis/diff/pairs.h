@@ -11,7 +11,7 @@ struct both {
 struct pair_key {
     string_id comm;
     stack_id outline;
-    uint32_t family; /* FAMILY_READS, FAMILY_WRITES or FAMILY_SYNCS; or 0 for the one sum. */
+    enum family family;      /* One that has gates; or FAMILY_NONE for the one sum. */
     uint32_t is_second_half; /* The reading half of copies whose writing half is here too. */
 };
 

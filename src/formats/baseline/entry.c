@@ -26,8 +26,8 @@ static struct slice *text_member(struct baseline_entry *entry, struct slice name
 /* False if no number has that name. */
 static bool set_number(struct baseline_entry *entry, struct slice name, uint64_t number)
 {
-    for (unsigned weight = 0; weight < COUNT_OF(baseline_weight_names); weight++) {
-        if (slice_is(name, baseline_weight_names[weight])) {
+    for (unsigned weight = 0; weight < WEIGHT_COUNT; weight++) {
+        if (weight_table[weight].member && slice_is(name, weight_table[weight].member)) {
             entry->sum.weights[weight] = number;
             entry->sum.given |= 1U << weight;
             return true;

@@ -22,7 +22,4 @@ enum baseline_extra {
 
 extern const char *const baseline_extra_names[BASELINE_EXTRA_COUNT];
 
-/* The member for each weight, in the order of enum weight. */
-extern const char *const baseline_weight_names[WEIGHT_PERIOD + 1];
-
 #endif

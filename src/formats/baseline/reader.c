@@ -54,7 +54,7 @@ static bool deliver(struct baseline_reader *reader, struct baseline_entry *entry
     const struct syscall *syscall = syscall_named(entry->syscall);
     struct sum *sum = &entry->sum;
     bool is_call = entry->syscall.size;
-    if (is_call ? !syscall || !syscall->families || !(sum->given & 1U << WEIGHT_CALLS)
+    if (is_call ? !syscall_is_selectable(syscall) || !(sum->given & 1U << WEIGHT_CALLS)
                 : !(sum->given & 1U << WEIGHT_PERIOD))
         return false;
     sum->kind = syscall;

@@ -71,10 +71,10 @@ void baseline_add(struct baseline *baseline, const struct sum *sum)
     if (baseline->kept & BASELINE_PIDS && sum->origin.pid >= 0)
         buffer_printf(&line, "%s\"pid\": %" PRId32, line.size > 1 ? ", " : "", sum->origin.pid);
     unsigned weights = sum->given & ~(baseline->kept & BASELINE_TIMES ? 0 : 1U << WEIGHT_TIME);
-    for (unsigned weight = 0; weight < COUNT_OF(baseline_weight_names); weight++)
-        if (weights & 1U << weight)
+    for (unsigned weight = 0; weight < WEIGHT_COUNT; weight++)
+        if (weights & 1U << weight && weight_table[weight].member)
             buffer_printf(&line, "%s\"%s\": %" PRIu64, line.size > 1 ? ", " : "",
-                          baseline_weight_names[weight], sum->weights[weight]);
+                          weight_table[weight].member, sum->weights[weight]);
     buffer_add_char(&line, '}');
     buffer_string(&line);
     RESERVE(baseline->lines, baseline->line_capacity, baseline->line_count + 1);

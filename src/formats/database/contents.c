@@ -74,7 +74,7 @@ static void deliver_row(struct lookup *lookup, const struct sql_value *values)
 
     sample.syscall = operation.kind ? operation.kind : sample.type->role.syscall;
     /* An open's file is its path, and no descriptor's. */
-    bool is_open = operation.kind && operation.kind->effect == EFFECT_OPEN;
+    bool is_open = operation.kind && operation.kind->family == FAMILY_OPEN;
     sink->take_sample(sink->context, &sample, is_open ? NO_DESCRIPTOR : operation.descriptor);
     if (operation.kind)
         sink->take_operation(sink->context, &operation);

@@ -119,7 +119,7 @@ static void list_syscalls(struct sql *sql)
     for (size_t i = 0; i < syscall_count; i++)
         if (syscall_is_operation(&syscalls[i]))
             SQL_EXECUTE(sql, insert, sql_integer((int64_t)i), sql_text(slice_of(syscalls[i].name)),
-                        sql_text(slice_of(family_name(syscalls[i].families))),
+                        sql_text(slice_of(family_table[syscalls[i].family].name)),
                         sql_integer(syscalls[i].returns_bytes));
 }
 

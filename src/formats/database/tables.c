@@ -200,7 +200,7 @@ static void add_call(struct tables *tables, const struct row *row, struct queued
                   row->operation->bytes.value);
     set_column_if(sample, COLUMN_HAS_ENTRY, true, call->has_entry);
     set_column_if(sample, COLUMN_HAS_EXIT, true, call->has_exit);
-    if (call->kind->families == FAMILY_IO) {
+    if (call->kind->family == FAMILY_COPY) {
         struct descriptor source = call->source;
         set_column(sample, COLUMN_SOURCE_FD, known_id(source.fd));
         set_column(sample, COLUMN_SOURCE_FILE, refer_to_name(tables, source.file));

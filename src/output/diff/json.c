@@ -6,9 +6,9 @@ enum {
     DIFF_VERSION = 1
 };
 
-static json_t *json_of_family(uint32_t family)
+static json_t *json_of_family(enum family family)
 {
-    return family ? json_string(family_name(family)) : json_null();
+    return family ? json_string(family_table[family].name) : json_null();
 }
 
 static json_t *json_of_sides(uint64_t base, uint64_t new)
@@ -22,7 +22,7 @@ static json_t *json_of_gates(const struct gates *gates)
     json_t *list = json_array();
     for (const struct gate *gate = gates->all; gate < gates->all + gates->count; gate++) {
         json_t *object = json_pack("{so ss ss sI}", "family", json_of_family(gate->family),
-                                   "weight", weight_names[gate->weight], "outcome",
+                                   "weight", weight_table[gate->weight].name, "outcome",
                                    outcome_names[gate->outcome], "floor", (json_int_t)gate->floor);
         json_object_update_new(object, json_of_sides(gate->sums[BASE], gate->sums[NEW]));
         json_array_append_new(list, object);
@@ -50,7 +50,7 @@ static json_t *json_of_changes(const struct comparison *comparison, enum change_
         for (const struct gate *gate = comparison->gates.all;
              gate < comparison->gates.all + comparison->gates.count; gate++)
             if (gate->family == change->family)
-                json_object_set_new(object, weight_names[gate->weight],
+                json_object_set_new(object, weight_table[gate->weight].name,
                                     json_of_sides(change->sums.of[BASE][gate->weight],
                                                   change->sums.of[NEW][gate->weight]));
         json_array_append_new(list, object);

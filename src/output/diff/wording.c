@@ -10,9 +10,9 @@ const char *const change_headings[] = {
 struct human gate_name(const struct gate *gate)
 {
     struct human name;
-    snprintf(name.text, sizeof name.text, "%s%s%s", gate->family ? family_name(gate->family) : "",
-             gate->family ? " " : "",
-             gate->weight == WEIGHT_PERIOD ? "weight" : weight_names[gate->weight]);
+    snprintf(name.text, sizeof name.text, "%s%s%s",
+             gate->family ? family_table[gate->family].name : "", gate->family ? " " : "",
+             weight_table[gate->weight].label);
     return name;
 }
 

@@ -81,13 +81,13 @@ static uint32_t find_stack(struct flame_builder *builder, stack_id id)
 
 static enum hue hue_of(const struct profile_row *row)
 {
-    static const enum hue by_family[] = {[FAMILY_READS] = HUE_OF_READS,
-                                         [FAMILY_WRITES] = HUE_OF_WRITES,
-                                         [FAMILY_IO] = HUE_OF_COPIES,
-                                         [FAMILY_SYNCS] = HUE_OF_SYNCS};
+    static const enum hue by_family[FAMILY_COUNT] = {[FAMILY_READ] = HUE_OF_READS,
+                                                     [FAMILY_WRITE] = HUE_OF_WRITES,
+                                                     [FAMILY_COPY] = HUE_OF_COPIES,
+                                                     [FAMILY_SYNC] = HUE_OF_SYNCS};
     if (row->key.trait >= TRAIT_UNCHANGED)
         return HUE_OF_UNCHANGED + (row->key.trait - TRAIT_UNCHANGED);
-    return row->is_call ? by_family[syscalls[row->syscall].families] : HUE_OF_OTHERS;
+    return row->is_call ? by_family[syscalls[row->syscall].family] : HUE_OF_OTHERS;
 }
 
 static uint32_t find_group(struct flame_builder *builder, string_id name, const char *if_empty)
@@ -180,10 +180,8 @@ static void choose_weights(struct flame *flame, enum weight asked)
         flame->weights &= ~(1U << WEIGHT_REQUESTED);
     if (!counts_periods && flame->weights & 1U << WEIGHT_CALLS)
         flame->weights &= ~(1U << WEIGHT_PERIOD);
-    unsigned best = flame->weights & (flame->weights & shown ? shown : filled);
-    flame->weight = asked != WEIGHT_COUNT ? asked
-                    : best                ? (enum weight)__builtin_ctz(best)
-                                          : WEIGHT_CALLS;
+    enum weight best = preferred_weight(flame->weights & (flame->weights & shown ? shown : filled));
+    flame->weight = asked != NO_WEIGHT ? asked : best != NO_WEIGHT ? best : WEIGHT_CALLS;
     flame->weights |= 1U << flame->weight;
 }
 
@@ -225,5 +223,5 @@ const char *flame_weight_label(const struct flame *flame, enum weight weight)
         return store_string(summary->store, summary->fallback_event->name).data;
     if (weight == WEIGHT_PERIOD && summary->selection->event_count == 1)
         return summary->selection->events[0];
-    return weight == WEIGHT_FAILED_OPENS ? "failed opens" : weight_names[weight];
+    return weight == WEIGHT_PERIOD ? weight_table[weight].name : weight_table[weight].label;
 }

@@ -63,7 +63,7 @@ struct flame {
     uint32_t *name_indexes; /* By id in `found_names`. */
 };
 
-/* `weight` is WEIGHT_COUNT for the selection's own. Borrows the summary. */
+/* `weight` is NO_WEIGHT for the selection's own. Borrows the summary. */
 void flame_init(struct flame *flame, const struct summary *summary, const struct layout *layout,
                 enum weight weight);
 void flame_deinit(struct flame *flame);

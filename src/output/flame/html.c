@@ -27,7 +27,7 @@ static json_t *json_of_weights(const struct flame *flame)
     for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
         if (flame->weights & 1U << weight)
             json_array_append_new(
-                list, json_pack("{ss so}", "name", weight_names[weight], "label",
+                list, json_pack("{ss so}", "name", weight_table[weight].name, "label",
                                 json_of_text(slice_of(flame_weight_label(flame, weight)))));
     return list;
 }
@@ -45,7 +45,8 @@ static json_t *json_of_findings(const struct flame *flame, struct sites *sites)
             json_array_append_new(rows, json_integer(finding->rows[row]));
         json_t *object = json_of_finding(finding, sites);
         json_object_set_new(object, "rows", rows);
-        json_object_set_new(object, "weight", json_string(weight_names[finding->rule->weight]));
+        json_object_set_new(object, "weight",
+                            json_string(weight_table[finding->rule->weight].name));
         json_array_append_new(list, object);
     }
     findings_deinit(&findings);
@@ -65,8 +66,8 @@ static void write_summary(const struct flame *flame, struct sites *sites, FILE *
     json_write_for_script(
         json_pack("{so so so ss sb sb sb sb sb sI sf so ss so}", "title",
                   json_of_text(flame->title), "health", json_of_notes(flame->notes), "weights",
-                  json_of_weights(flame), "weight", weight_names[flame->weight], "isDifference",
-                  flame->is_difference, "hasFiles", flame->has_files, "showsComm",
+                  json_of_weights(flame), "weight", weight_table[flame->weight].name,
+                  "isDifference", flame->is_difference, "hasFiles", flame->has_files, "showsComm",
                   flame->shows_comm, "isByFile", flame->is_by_file, "isReversed",
                   flame->is_reversed, "buckets", (json_int_t)timeline_bucket_count(timeline),
                   "bucketTime", (double)(UINT64_C(1) << timeline->shift), "names", names,

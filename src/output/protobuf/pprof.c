@@ -202,26 +202,23 @@ static int64_t add_type(struct pprof *pprof, struct sample_type type, struct sli
 /* A weight that the input did not give has no type, since 0 would be wrong. */
 static int64_t add_call_types(struct pprof *pprof, const struct summary *summary)
 {
-    static const char *const units[WEIGHT_PERIOD] = {[WEIGHT_BYTES] = "bytes",
-                                                     [WEIGHT_REQUESTED] = "bytes",
-                                                     [WEIGHT_CALLS] = "count",
-                                                     [WEIGHT_TIME] = "nanoseconds",
-                                                     [WEIGHT_ERRORS] = "count"};
+    static const char *const units[] = {
+        [UNIT_BYTES] = "bytes", [UNIT_COUNT] = "count", [UNIT_NANOSECONDS] = "nanoseconds"};
     unsigned given = summary->selected_samples ? 0 : 1U << WEIGHT_CALLS;
-    enum weight shown = WEIGHT_CALLS;
+    unsigned selected = 1U << WEIGHT_CALLS;
     for (size_t i = 0; i < syscall_count; i++) {
         enum weight weight = summary->selection->syscalls[i].weight;
         given |= summary->coverage[i].given;
-        if (summary->coverage[i].given & 1U << weight && weight < shown)
-            shown = weight;
+        selected |= summary->coverage[i].given & 1U << weight;
     }
     int64_t preferred = 0;
-    for (enum weight weight = 0; weight < WEIGHT_PERIOD; weight++) {
-        if (!(given & 1U << weight))
+    for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++) {
+        if (!(given & 1U << weight) || !weight_table[weight].is_of_calls)
             continue;
-        int64_t name = add_type(pprof, (struct sample_type){weight, true, EMPTY_STRING},
-                                slice_of(weight_names[weight]), units[weight]);
-        preferred = weight == shown ? name : preferred;
+        int64_t name =
+            add_type(pprof, (struct sample_type){weight, true, EMPTY_STRING},
+                     slice_of(weight_table[weight].name), units[weight_table[weight].unit]);
+        preferred = weight == preferred_weight(selected) ? name : preferred;
     }
     return preferred;
 }

@@ -63,18 +63,13 @@ json_t *json_of_finding(const struct finding *finding, const struct sites *sites
     return object;
 }
 
-static const char *const call_members[] = {[WEIGHT_BYTES] = "bytes",
-                                           [WEIGHT_REQUESTED] = "requested",
-                                           [WEIGHT_CALLS] = "calls",
-                                           [WEIGHT_TIME] = "time_ns",
-                                           [WEIGHT_ERRORS] = "errors"};
-
 static json_t *with_call_sums(json_t *object, const struct tally *tally)
 {
-    for (unsigned weight = 0; weight < COUNT_OF(call_members); weight++)
-        set(object, call_members[weight],
-            count_if(weight == WEIGHT_CALLS || tally->given & 1U << weight,
-                     tally->weights[weight]));
+    for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
+        if (weight_table[weight].is_of_calls)
+            set(object, weight_table[weight].member,
+                count_if(weight == WEIGHT_CALLS || tally->given & 1U << weight,
+                         tally->weights[weight]));
     return object;
 }
 
@@ -106,7 +101,7 @@ static json_t *json_of_tally(const struct report *report, enum list list, const 
         set(object, "bytes_read", count_if(has_bytes, tally->bytes_read));
         set(object, "bytes_written", count_if(has_bytes, tally->bytes_written));
     } else {
-        set(object, "family", json_string(family_name(tally->families)));
+        set(object, "family", json_string(family_table[tally->family].name));
         set(object, "typical_size",
             count_if(has_bytes, histogram_typical(&tally->sizes, tally->weights[WEIGHT_BYTES])));
     }
@@ -124,9 +119,10 @@ static json_t *json_of_shares(const struct report *report)
     if (!report->is_filtered)
         return json_null();
     json_t *object = json_object();
-    for (enum weight weight = 0; weight < COUNT_OF(call_members); weight++)
-        set(object, weight_names[weight],
-            share_of(&report->calls, &report->rejected_calls, weight));
+    for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
+        if (weight_table[weight].is_of_calls)
+            set(object, weight_table[weight].name,
+                share_of(&report->calls, &report->rejected_calls, weight));
     set(object, "samples",
         share_of(&report->samples, &report->rejected_samples, report->sample_weight));
     return object;

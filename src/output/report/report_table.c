@@ -107,7 +107,7 @@ static void add_cells(struct screen *screen, const struct report *report, enum l
         if (!tally)
             screen_add_cell(screen, STYLE_BOLD, columns[column].heading, columns[column].width);
         else if (column == COLUMN_FAMILY)
-            screen_add_cell(screen, STYLE_PLAIN, family_name(tally->families),
+            screen_add_cell(screen, STYLE_PLAIN, family_table[tally->family].name,
                             columns[column].width);
         else
             screen_add_cell(screen, STYLE_PLAIN, cell_of(report, column, tally).text,

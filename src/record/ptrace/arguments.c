@@ -130,7 +130,7 @@ void visit_returned_descriptors(struct memory *memory, const struct invocation *
     if (syscall->effect == EFFECT_CREATE_PAIR)
         visit_array(&walk, call->args[syscall->is_for_sockets ? SOCKET_PAIR_ARG : 0],
                     2 * sizeof(int32_t));
-    if (syscall->families != FAMILY_READS || !syscall->is_for_sockets ||
+    if (syscall->family != FAMILY_READ || !syscall->is_for_sockets ||
         syscall->size_arg != HIDDEN_ARG)
         return;
     struct mmsghdr message;

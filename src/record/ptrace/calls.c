@@ -119,13 +119,13 @@ static void report_returned(void *context, int32_t fd)
     const struct returning *returning = context;
     const struct invocation *call = &returning->tracee->call;
     const struct syscall *syscall = call->syscall;
-    if (!syscall->kind) {
+    if (!syscall->file_kind) {
         report_descriptor(returning->tracer, returning->tracee->ids, fd);
         return;
     }
     uint64_t flags = syscall->flags_arg >= 0 ? call->args[syscall->flags_arg] : 0;
     send_descriptor(returning->tracer, returning->tracee->ids, fd,
-                    flags & syscall->close_on_exec_flag, slice_of(syscall->kind));
+                    flags & syscall->close_on_exec_flag, slice_of(syscall->file_kind));
 }
 
 static void watch_name_file(struct tracer *tracer, struct tracee *tracee, int64_t result)
@@ -133,7 +133,7 @@ static void watch_name_file(struct tracer *tracer, struct tracee *tracee, int64_
     if (tracee->call.syscall->effect == EFFECT_OPEN) {
         tracee->has_name_file = tracee->opens_name_file;
         tracee->name_fd = (int32_t)result;
-    } else if (tracee->has_name_file && tracee->call.syscall->families == FAMILY_WRITES) {
+    } else if (tracee->has_name_file && tracee->call.syscall->family == FAMILY_WRITE) {
         /* A shell writes through a copy of the descriptor. */
         tracer->renamings++;
         tracee->has_name_file = (int32_t)tracee->call.args[0] == tracee->name_fd;

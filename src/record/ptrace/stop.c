@@ -124,7 +124,7 @@ static bool may_restart(const struct syscall_return *leaving, bool can_recur)
                    (leaving->args[each->timeout_arg] & each->timeout_bits) == each->for_ever;
     /* As on a socket with a time-out. */
     const struct syscall *syscall = syscall_numbered(host_syscall_abi(), leaving->number);
-    return syscall && (syscall->families & FAMILY_IO || syscall->is_for_sockets);
+    return syscall && (family_table[syscall->family].moves_bytes || syscall->is_for_sockets);
 }
 
 /* The signal may go to another thread, and then the exit is this one's only stop. */
