@@ -9,7 +9,13 @@ import numpy
 import pandas
 
 _EVENT_FACT = "event:"
-_TEXT_COLUMNS = ("event", "comm", "binary", "function", "symbol", "file", "syscall", "fields")
+
+# Version 1 declares its addresses and flags as plain integers.
+_VERSION_1_TYPES = {
+    **dict.fromkeys("ip address from_ip from_address to_ip to_address".split(), "ADDRESS"),
+    **dict.fromkeys("is_kernel is_guest is_hypervisor is_inlined is_jit".split(), "BOOLEAN"),
+    **dict.fromkeys("is_mispredicted is_predicted is_in_transaction is_abort".split(), "BOOLEAN"),
+}
 
 
 class Samples(pandas.DataFrame):  # type: ignore[misc]
@@ -45,18 +51,19 @@ def _integers(values: Sequence[Any], is_address: bool = False) -> Any:
     return pandas.arrays.IntegerArray(numbers.view("uint64") if is_address else numbers, is_missing)
 
 
-def _column(name: str, values: Sequence[Any]) -> Any:
-    if name.endswith(_TEXT_COLUMNS):
+def _column(declared_type: str, values: Sequence[Any]) -> Any:
+    if declared_type == "TEXT":
         return numpy.array(values, dtype=object)
-    numbers = _integers(values, is_address=name.endswith(("ip", "address")))
-    return numbers.astype("boolean") if name.startswith("is_") else numbers
+    numbers = _integers(values, is_address=declared_type == "ADDRESS")
+    return numbers.astype("boolean") if declared_type == "BOOLEAN" else numbers
 
 
-def _view(connection: sqlite3.Connection, query: str) -> dict[str, Any]:
-    cursor = connection.execute(query)
-    names = [description[0] for description in cursor.description]
-    columns = list(zip(*cursor)) or [()] * len(names)
-    return {name: _column(name, values) for name, values in zip(names, columns)}
+def _view(connection: sqlite3.Connection, view: str, *order: str) -> dict[str, Any]:
+    described = connection.execute(f"PRAGMA table_info({view})")
+    types = {name: _VERSION_1_TYPES.get(name, declared) for _, name, declared, *_ in described}
+    rows = connection.execute(f"SELECT * FROM {view} ORDER BY {', '.join(order)}")
+    columns = list(zip(*rows)) or [()] * len(types)
+    return {name: _column(types[name], values) for name, values in zip(types, columns)}
 
 
 def _spread(objects: Sequence[dict[str, Any]]) -> dict[str, Any]:
@@ -73,7 +80,7 @@ def _spread(objects: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _samples(connection: sqlite3.Connection) -> Samples:
-    columns = _view(connection, "SELECT * FROM samples ORDER BY time, id")
+    columns = _view(connection, "samples", "time", "id")
     del columns["id"]
     nanoseconds = columns.pop("time").to_numpy("int64", na_value=pandas.NaT.value)
     fields = json.loads(f"[{','.join(text or '{}' for text in columns.pop('fields'))}]")
@@ -84,8 +91,7 @@ def _samples(connection: sqlite3.Connection) -> Samples:
 
 
 def _side_table(connection: sqlite3.Connection, view: str, *keys: str) -> pandas.DataFrame:
-    query = f"SELECT * FROM {view} ORDER BY {', '.join(keys)}"
-    return pandas.DataFrame(_view(connection, query)).set_index(list(keys))
+    return pandas.DataFrame(_view(connection, view, *keys)).set_index(list(keys))
 
 
 def read_tables(connection: sqlite3.Connection) -> Samples:

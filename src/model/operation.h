@@ -27,6 +27,16 @@ static inline struct optional known_if(bool is_known, int64_t value)
     return (struct optional){is_known ? value : 0, is_known};
 }
 
+static inline struct optional known_id(int32_t id)
+{
+    return known_if(id != UNKNOWN_ID, id);
+}
+
+static inline struct optional known_name(string_id id)
+{
+    return known_if(id != EMPTY_STRING, id);
+}
+
 struct operation {
     const struct syscall *kind; /* A row of the syscall table that has a family. */
     struct origin origin;       /* Of its start; or of its end, if only that was seen. */

@@ -4,31 +4,21 @@
 
 #include "formats/database/format.h"
 #include "formats/database/lookup.h"
+#include "formats/database/schema.h"
 #include "formats/database/stored_fields.h"
-
-static struct descriptor descriptor_at(struct lookup *lookup, struct sql_value fd,
-                                       struct sql_value file)
-{
-    return (struct descriptor){(int32_t)integer_or(fd, UNKNOWN_ID),
-                               lookup_id(lookup, &lookup->names, file)};
-}
-
-static struct optional number_at(const struct sql_value *values, enum sample_column column)
-{
-    return known_if(values[column].kind == SQL_INTEGER, integer_or(values[column], 0));
-}
 
 static void read_operation(struct lookup *lookup, const struct sql_value *values,
                            struct operation *operation)
 {
-    operation->source = descriptor_at(lookup, values[COLUMN_SOURCE_FD], values[COLUMN_SOURCE_FILE]);
-    operation->requested = number_at(values, COLUMN_REQUESTED);
-    operation->result = number_at(values, COLUMN_RESULT);
-    operation->duration = number_at(values, COLUMN_DURATION);
-    operation->bytes = operation->kind->returns_bytes ? bytes_in_result(operation->result)
-                                                      : number_at(values, COLUMN_MESSAGE_BYTES);
-    operation->has_entry = integer_or(values[COLUMN_HAS_ENTRY], 0);
-    operation->has_exit = integer_or(values[COLUMN_HAS_EXIT], 0);
+    for (size_t i = 0; i < lookup->columns.count; i++) {
+        const struct operation_column *column = lookup->columns.all[i];
+        column_set(column, operation,
+                   column->type == CELL_NAME
+                       ? known_name(lookup_id(lookup, &lookup->names, values[i]))
+                       : known_if(values[i].kind == SQL_INTEGER, integer_or(values[i], 0)));
+    }
+    if (operation->kind && operation->kind->returns_bytes)
+        operation->bytes = bytes_in_result(operation->result);
 }
 
 static void read_details(struct lookup *lookup, const struct sql_value *values,
@@ -45,6 +35,7 @@ static void read_details(struct lookup *lookup, const struct sql_value *values,
     sample->payload = stored_payload(text_or_empty(values[COLUMN_FIELDS]));
 }
 
+/* The operation's values lie before `values`, which are the sample's. */
 static void deliver_row(struct lookup *lookup, const struct sql_value *values)
 {
     const struct sink *sink = &lookup->reading->sink;
@@ -64,13 +55,8 @@ static void deliver_row(struct lookup *lookup, const struct sql_value *values)
     if (sink->take_row)
         read_details(lookup, values, &sample);
 
-    struct operation operation =
-        no_operation(descriptor_at(lookup, values[COLUMN_FD], values[COLUMN_FILE]));
-    operation.kind = kind ? *kind : NULL;
-    operation.origin = sample.origin;
-    operation.cpu = sample.cpu;
-    if (operation.kind)
-        read_operation(lookup, values, &operation);
+    struct operation operation = {kind ? *kind : NULL, sample.origin, .cpu = sample.cpu};
+    read_operation(lookup, values - lookup->columns.count, &operation);
 
     sample.syscall = operation.kind ? operation.kind : sample.type->role.syscall;
     /* An open's file is its path, and no descriptor's. */
@@ -116,7 +102,7 @@ static bool begin_next_input(struct input_walk *walk)
     return true;
 }
 
-static uint64_t deliver_rows(struct lookup *lookup)
+static uint64_t deliver_rows(struct lookup *lookup, int version)
 {
     struct sql *sql = lookup->sql;
     struct input_walk walk = {.lookup = lookup};
@@ -126,12 +112,17 @@ static uint64_t deliver_rows(struct lookup *lookup)
     walk.inputs = sql_prepare(sql, "SELECT id, last_sample FROM inputs ORDER BY id");
     begin_next_input(&walk);
 
-    struct sqlite3_stmt *rows =
-        sql_prepare(sql, "SELECT " SAMPLE_COLUMNS " FROM sample_rows ORDER BY id");
+    struct buffer query = {0};
+    buffer_add(&query, SLICE("SELECT "));
+    add_sample_columns(&query, version);
+    buffer_add(&query, SLICE(" FROM sample_rows ORDER BY id"));
+    struct sqlite3_stmt *rows = sql_prepare(sql, buffer_string(&query));
+    buffer_deinit(&query);
     size_t wanted = lookup->reading->sink.take_row ? SAMPLE_COLUMN_COUNT : COLUMN_IP;
-    struct sql_value values[SAMPLE_COLUMN_COUNT];
+    struct sql_value row[MAX_OPERATION_COLUMNS + SAMPLE_COLUMN_COUNT];
+    const struct sql_value *values = row + lookup->columns.count;
     uint64_t count = 0;
-    for (; sql_next(sql, rows, values, wanted); count++) {
+    for (; sql_next(sql, rows, row, lookup->columns.count + wanted); count++) {
         while (integer_or(values[COLUMN_ID], 0) > walk.last_sample)
             begin_next_input(&walk);
         deliver_row(lookup, values);
@@ -183,12 +174,12 @@ static void read_health(struct lookup *lookup, uint64_t events_before)
     lookup_end_table(lookup, "health");
 }
 
-bool read_contents(struct sql *sql, const struct reading *reading, struct error *error)
+bool read_contents(struct sql *sql, int version, const struct reading *reading, struct error *error)
 {
     struct lookup lookup;
     lookup_init(&lookup, sql, reading);
     uint64_t events_before = reading->health->events;
-    uint64_t rows = deliver_rows(&lookup);
+    uint64_t rows = deliver_rows(&lookup, version);
     read_health(&lookup, events_before);
     if (lookup.broken_references)
         health_add_unreadable(reading->health,

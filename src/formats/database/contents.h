@@ -6,6 +6,7 @@
 #include "util/sql.h"
 
 /* What is damaged goes into health. Fails only if that leaves no sample. */
-bool read_contents(struct sql *sql, const struct reading *reading, struct error *error);
+bool read_contents(struct sql *sql, int version, const struct reading *reading,
+                   struct error *error);
 
 #endif

@@ -3,19 +3,19 @@
 #define FORMATS_DATABASE_FORMAT_H
 
 #include "formats/stored_health.h"
+#include "model/columns.h"
 
 #define DEFAULT_RECORDING "syscollapse.db"
 
-enum {
-    RECORDING_APPLICATION_ID = 0x53595343, /* "SYSC" */
-    RECORDING_VERSION = 1,
-};
+#define RECORDING_APPLICATION_ID 0x53595343 /* "SYSC" */
+#define RECORDING_VERSION newest_column_version()
 
-/* The columns of two tables, as SQL and in the same order as numbers. */
-#define SAMPLE_COLUMNS                                                                        \
-    "id, time, event, thread, cpu, stack, period, fd, file, syscall, requested, result, "     \
-    "duration, has_entry, has_exit, source_fd, source_file, message_bytes, ip, mode, place, " \
-    "branch_stack, fields"
+/*
+ * The columns of two tables, as SQL and in the same order as numbers. Statements on `sample_rows`
+ * have the operation's columns before these.
+ */
+#define SAMPLE_COLUMNS \
+    "id, time, event, thread, cpu, stack, period, syscall, ip, mode, place, branch_stack, fields"
 
 enum sample_column {
     COLUMN_ID,
@@ -25,18 +25,8 @@ enum sample_column {
     COLUMN_CPU,
     COLUMN_STACK,
     COLUMN_PERIOD,
-    COLUMN_FD,
-    COLUMN_FILE,
     COLUMN_SYSCALL,
-    COLUMN_REQUESTED,
-    COLUMN_RESULT,
-    COLUMN_DURATION,
-    COLUMN_HAS_ENTRY,
-    COLUMN_HAS_EXIT,
-    COLUMN_SOURCE_FD,
-    COLUMN_SOURCE_FILE,
-    COLUMN_MESSAGE_BYTES,
-    COLUMN_IP,
+    COLUMN_IP, /* From here on, only tables need them. */
     COLUMN_MODE,
     COLUMN_PLACE,
     COLUMN_BRANCH_STACK,

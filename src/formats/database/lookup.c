@@ -161,7 +161,7 @@ static void load_stacks(struct lookup *lookup)
 
 void lookup_init(struct lookup *lookup, struct sql *sql, const struct reading *reading)
 {
-    *lookup = (struct lookup){.sql = sql, .reading = reading};
+    *lookup = (struct lookup){.sql = sql, .reading = reading, .columns = columns_in(IN_DATABASE)};
     table_init(&lookup->names, sizeof(string_id));
     table_init(&lookup->frames, sizeof(frame_id));
     table_init(&lookup->stacks, sizeof(stack_id));

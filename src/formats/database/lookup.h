@@ -3,11 +3,13 @@
 #define FORMATS_DATABASE_LOOKUP_H
 
 #include "input/reading.h"
+#include "model/columns.h"
 #include "util/sql.h"
 
 struct lookup {
     struct sql *sql;
     const struct reading *reading;
+    struct column_list columns;
     struct table names;    /* -> string_id */
     struct table frames;   /* -> frame_id */
     struct table stacks;   /* -> stack_id */

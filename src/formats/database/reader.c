@@ -79,7 +79,7 @@ static bool read_opened(struct sql *sql, struct marks marks, const struct readin
     if (altered)
         return fail(error, "%s: table %s has a generated column, which a recording never has",
                     reading->name, altered);
-    return read_contents(sql, reading, error);
+    return read_contents(sql, (int)marks.version, reading, error);
 }
 
 /* SQLite looks for these beside the file that a link leads to. */

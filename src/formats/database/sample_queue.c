@@ -11,11 +11,14 @@ void sample_queue_deinit(struct sample_queue *queue)
     arena_deinit(&queue->inserting.fields);
 }
 
-/* `earlier` is what the statement had at this place in its last run, or NULL. */
-static void bind_sample(struct sql *sql, struct sqlite3_stmt *statement, size_t first,
-                        const struct queued_sample *sample, const struct queued_sample *earlier)
+/* `earlier` is what the statement had at this row in its last run, or NULL. */
+static void bind_sample(const struct sample_queue *queue, struct sqlite3_stmt *statement,
+                        size_t row, const struct queued_sample *sample,
+                        const struct queued_sample *earlier)
 {
-    for (size_t i = 0; i < COLUMN_FIELDS; i++) {
+    struct sql *sql = queue->sql;
+    size_t first = row * (queue->number_count + 1);
+    for (size_t i = 0; i < queue->number_count; i++) {
         bool is_known = sample->known >> i & 1;
         if (!earlier || is_known != (earlier->known >> i & 1) ||
             (is_known && sample->numbers[i] != earlier->numbers[i]))
@@ -24,7 +27,7 @@ static void bind_sample(struct sql *sql, struct sqlite3_stmt *statement, size_t 
                                          .integer = is_known ? sample->numbers[i] : 0});
     }
     sql_bind(
-        sql, statement, first + COLUMN_FIELDS,
+        sql, statement, first + queue->number_count,
         &(struct sql_value){sample->fields.size ? SQL_TEXT : SQL_NULL, .bytes = sample->fields});
 }
 
@@ -36,13 +39,13 @@ static void insert_batch(void *context)
     for (; batch->count - done >= SAMPLES_PER_INSERT; done += SAMPLES_PER_INSERT) {
         for (size_t i = 0; i < SAMPLES_PER_INSERT; i++) {
             const struct queued_sample *sample = &batch->samples[done + i];
-            bind_sample(queue->sql, queue->insert_many, i * SAMPLE_COLUMN_COUNT, sample,
+            bind_sample(queue, queue->insert_many, i, sample,
                         done ? sample - SAMPLES_PER_INSERT : NULL);
         }
         sql_execute(queue->sql, queue->insert_many, NULL, 0);
     }
     for (; done < batch->count; done++) {
-        bind_sample(queue->sql, queue->insert_one, 0, &batch->samples[done], NULL);
+        bind_sample(queue, queue->insert_one, 0, &batch->samples[done], NULL);
         sql_execute(queue->sql, queue->insert_one, NULL, 0);
     }
     batch->count = 0;

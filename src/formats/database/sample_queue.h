@@ -13,8 +13,8 @@ enum {
 };
 
 struct queued_sample {
-    uint32_t known; /* 1 << column, for each number that is not NULL */
-    int64_t numbers[COLUMN_FIELDS];
+    uint64_t known; /* 1 << position, for each number that is not NULL */
+    int64_t numbers[MAX_OPERATION_COLUMNS + COLUMN_FIELDS]; /* As add_sample_columns lists them. */
     struct slice fields;
 };
 
@@ -24,9 +24,11 @@ struct sample_batch {
     struct arena fields;
 };
 
-/* A zeroed one with `sql` is ready. Start `worker` to have the batches inserted meanwhile. */
+/* A zeroed one with `sql` and `number_count` is ready. Start `worker` to have the batches inserted
+ * meanwhile. */
 struct sample_queue {
     struct sql *sql;
+    size_t number_count; /* The columns before `fields`, which is the last. */
     struct sqlite3_stmt *insert_one, *insert_many;
     struct sample_batch filling, inserting;
     struct worker worker; /* Wait for it before any other use of `sql`. */
@@ -40,11 +42,10 @@ struct queued_sample *sample_queue_add(struct sample_queue *queue, struct slice 
 /* Returns when all rows are in. */
 void sample_queue_flush(struct sample_queue *queue);
 
-static inline void set_column_if(struct queued_sample *sample, enum sample_column column,
-                                 bool is_known, int64_t number)
+static inline void set_number(struct queued_sample *sample, size_t position, struct optional number)
 {
-    sample->known |= (uint32_t)is_known << column;
-    sample->numbers[column] = number;
+    sample->known |= (uint64_t)number.is_known << position;
+    sample->numbers[position] = number.value;
 }
 
 #endif

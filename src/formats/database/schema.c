@@ -1,9 +1,8 @@
 #include "formats/database/schema.h"
 
 #include "formats/database/format.h"
-#include "model/sample.h"
-#include "util/buffer.h"
 
+/* The text of version 1, which never changes. Later columns are added from model/columns.c. */
 static const char tables[] =
     "CREATE TABLE health (name TEXT PRIMARY KEY, value NUMERIC NOT NULL) WITHOUT ROWID;\n"
     "CREATE TABLE problems (kind TEXT NOT NULL, message TEXT NOT NULL);\n"
@@ -54,6 +53,7 @@ static const char tables[] =
 _Static_assert(CPU_MODE_KERNEL == 1 && CPU_MODE_HYPERVISOR == 3 && CPU_MODE_GUEST_KERNEL == 4 &&
                CPU_MODE_GUEST_USER == 5, "the view `samples` has these numbers");
 
+/* In both texts, %s stands for the later columns. */
 static const char sample_views[] =
     "CREATE VIEW samples AS SELECT\n"
     "  r.id, r.time, " NAME("e.name") " AS event,\n"
@@ -62,7 +62,7 @@ static const char sample_views[] =
     "  r.mode IN (1, 4) AS is_kernel, r.mode IN (4, 5) AS is_guest, r.mode = 3 AS is_hypervisor,\n"
     "  r.fields, r.stack, r.branch_stack, s.name AS syscall, r.fd, " NAME("r.file") " AS file,\n"
     "  r.requested, " BYTES ", r.result, r.duration,\n"
-    "  " INPUT "\n"
+    "  " INPUT "%s\n"
     "FROM sample_rows r JOIN event_rows e ON e.id = r.event\n"
     "JOIN thread_rows t ON t.id = r.thread LEFT JOIN frame_rows p ON p.id = r.place\n"
     "LEFT JOIN syscalls s ON s.id = r.syscall;\n"
@@ -84,7 +84,7 @@ static const char other_views[] =
     "  " BYTES ",\n"
     "  CASE WHEN r.result < 0 THEN -r.result END AS errno, r.result, r.duration, r.stack,\n"
     "  r.source_fd, " NAME("r.source_file") " AS source_file,\n"
-    "  " INPUT "\n"
+    "  " INPUT "%s\n"
     "FROM sample_rows r JOIN syscalls s ON s.id = r.syscall\n"
     "JOIN thread_rows t ON t.id = r.thread;\n"
 
@@ -125,13 +125,33 @@ static void list_syscalls(struct sql *sql)
 
 void create_schema(struct sql *sql)
 {
-    struct buffer marks = {0};
-    buffer_printf(&marks, "PRAGMA application_id = %d; PRAGMA user_version = %d",
-                  RECORDING_APPLICATION_ID, RECORDING_VERSION);
-    sql_run(sql, buffer_string(&marks));
-    buffer_deinit(&marks);
-    sql_run(sql, tables);
-    sql_run(sql, sample_views);
-    sql_run(sql, other_views);
+    struct buffer text = {0};
+    struct buffer shown = {0};
+    buffer_printf(&text, "PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s",
+                  RECORDING_APPLICATION_ID, RECORDING_VERSION, tables);
+    struct column_list stored = columns_in(IN_DATABASE);
+    for (size_t i = stored.first_version_count; i < stored.count; i++) {
+        const char *name = stored.all[i]->name;
+        enum cell_type type = stored.all[i]->type;
+        /* The Python module goes by these declared types. */
+        buffer_printf(&text, "ALTER TABLE sample_rows ADD COLUMN %s %s%s;\n", name,
+                      type == CELL_BOOL ? "BOOLEAN" : "INTEGER",
+                      type == CELL_NAME ? " REFERENCES names" : "");
+        buffer_printf(&shown, type == CELL_NAME ? ", " NAME("r.%s") " AS %s" : ", r.%s AS %s", name,
+                      name);
+    }
+    buffer_printf(&text, sample_views, buffer_string(&shown));
+    buffer_printf(&text, other_views, buffer_string(&shown));
+    sql_run(sql, buffer_string(&text));
+    buffer_deinit(&text);
+    buffer_deinit(&shown);
     list_syscalls(sql);
+}
+
+void add_sample_columns(struct buffer *out, int version)
+{
+    struct column_list stored = columns_in(IN_DATABASE);
+    for (size_t i = 0; i < stored.count; i++)
+        buffer_printf(out, "%s, ", stored.all[i]->since <= version ? stored.all[i]->name : "NULL");
+    buffer_add(out, SLICE(SAMPLE_COLUMNS));
 }

@@ -1,5 +1,6 @@
 #include "formats/database/tables.h"
 
+#include "formats/database/schema.h"
 #include "model/location.h"
 #include "util/number.h"
 #include "util/utf8.h"
@@ -7,21 +8,17 @@
 static const struct {
     const char *target;
     size_t columns;
-    size_t rows;
 } insertions[INSERTION_COUNT] = {
-    [INSERT_NAME] = {"names", 3, 1},
-    [INSERT_EVENT] = {"event_rows", 3, 1},
-    [INSERT_THREAD] = {"thread_rows", 4, 1},
-    [INSERT_FRAME] = {"frame_rows (" FRAME_COLUMNS ")", FRAME_COLUMN_COUNT, 1},
-    [INSERT_STACK] = {"stack_rows", 3, 1},
-    [INSERT_BRANCH] = {"branch_rows", 7, 1},
-    [INSERT_SAMPLE] = {"sample_rows (" SAMPLE_COLUMNS ")", SAMPLE_COLUMN_COUNT, 1},
-    [INSERT_SAMPLES] = {"sample_rows (" SAMPLE_COLUMNS ")", SAMPLE_COLUMN_COUNT,
-                        SAMPLES_PER_INSERT},
-    [INSERT_INPUT] = {"inputs", 2, 1},
-    [INSERT_FACT] = {"facts", 3, 1},
-    [INSERT_HEALTH] = {"health", 2, 1},
-    [INSERT_PROBLEM] = {"problems", 2, 1},
+    [INSERT_NAME] = {"names", 3},
+    [INSERT_EVENT] = {"event_rows", 3},
+    [INSERT_THREAD] = {"thread_rows", 4},
+    [INSERT_FRAME] = {"frame_rows (" FRAME_COLUMNS ")", FRAME_COLUMN_COUNT},
+    [INSERT_STACK] = {"stack_rows", 3},
+    [INSERT_BRANCH] = {"branch_rows", 7},
+    [INSERT_INPUT] = {"inputs", 2},
+    [INSERT_FACT] = {"facts", 3},
+    [INSERT_HEALTH] = {"health", 2},
+    [INSERT_PROBLEM] = {"problems", 2},
 };
 
 #define INSERT(tables, insertion, ...) \
@@ -35,7 +32,10 @@ static void insert(struct tables *tables, enum insertion insertion, const struct
 
 void tables_init(struct tables *tables, struct sql *sql, struct store *store)
 {
-    *tables = (struct tables){.sql = sql, .store = store, .input = 1, .queue = {.sql = sql}};
+    *tables =
+        (struct tables){.sql = sql, .store = store, .input = 1, .columns = columns_in(IN_DATABASE)};
+    tables->queue =
+        (struct sample_queue){sql, .number_count = tables->columns.count + COLUMN_FIELDS};
     frame_namer_init(&tables->namer, store, (struct naming){0});
     table_init(&tables->threads, 0);
     branch_stacks_init(&tables->branch_stacks);
@@ -54,22 +54,35 @@ void tables_deinit(struct tables *tables)
     table_deinit(&tables->threads);
 }
 
-void tables_prepare(struct tables *tables)
+static struct sqlite3_stmt *prepare_insertion(struct tables *tables, const char *target,
+                                              size_t columns, size_t rows)
 {
     struct buffer *text = &tables->text;
-    for (size_t i = 0; i < INSERTION_COUNT; i++) {
-        text->size = 0;
-        buffer_printf(text, "INSERT OR REPLACE INTO %s VALUES ", insertions[i].target);
-        for (size_t row = 0; row < insertions[i].rows; row++) {
-            buffer_add(text, row ? SLICE(",(?") : SLICE("(?"));
-            for (size_t column = 1; column < insertions[i].columns; column++)
-                buffer_add(text, SLICE(",?"));
-            buffer_add_char(text, ')');
-        }
-        tables->insertions[i] = sql_prepare(tables->sql, buffer_string(text));
+    text->size = 0;
+    buffer_printf(text, "INSERT OR REPLACE INTO %s VALUES ", target);
+    for (size_t row = 0; row < rows; row++) {
+        buffer_add(text, row ? SLICE(",(?") : SLICE("(?"));
+        for (size_t column = 1; column < columns; column++)
+            buffer_add(text, SLICE(",?"));
+        buffer_add_char(text, ')');
     }
-    tables->queue.insert_one = tables->insertions[INSERT_SAMPLE];
-    tables->queue.insert_many = tables->insertions[INSERT_SAMPLES];
+    return sql_prepare(tables->sql, buffer_string(text));
+}
+
+void tables_prepare(struct tables *tables)
+{
+    for (size_t i = 0; i < INSERTION_COUNT; i++)
+        tables->insertions[i] =
+            prepare_insertion(tables, insertions[i].target, insertions[i].columns, 1);
+    struct buffer target = {0};
+    buffer_add(&target, SLICE("sample_rows ("));
+    add_sample_columns(&target, RECORDING_VERSION);
+    buffer_add_char(&target, ')');
+    size_t columns = tables->queue.number_count + 1;
+    tables->queue.insert_one = prepare_insertion(tables, buffer_string(&target), columns, 1);
+    tables->queue.insert_many =
+        prepare_insertion(tables, buffer_string(&target), columns, SAMPLES_PER_INSERT);
+    buffer_deinit(&target);
 }
 
 /* Valid until the next call. */
@@ -96,7 +109,7 @@ static struct sql_value refer_to_text(struct tables *tables, struct slice text)
     return refer_to_name(tables, store_add_string(tables->store, text));
 }
 
-static struct sql_value known_id(int32_t id)
+static struct sql_value id_or_null(int32_t id)
 {
     return sql_integer_if(id != UNKNOWN_ID, id);
 }
@@ -167,8 +180,8 @@ static struct sql_value refer_to_thread(struct tables *tables, const struct orig
     uint32_t known = tables->threads.count;
     uint32_t id = table_intern(&tables->threads, KEY_OF(key));
     if (id == known)
-        INSERT(tables, INSERT_THREAD, sql_integer(id), known_id(origin->pid), known_id(origin->tid),
-               refer_to_name(tables, origin->comm));
+        INSERT(tables, INSERT_THREAD, sql_integer(id), id_or_null(origin->pid),
+               id_or_null(origin->tid), refer_to_name(tables, origin->comm));
     return sql_integer(id);
 }
 
@@ -181,56 +194,47 @@ static struct sql_value refer_to_event(struct tables *tables, const struct event
     return sql_integer(type->index);
 }
 
-static void set_column(struct queued_sample *sample, enum sample_column column,
-                       struct sql_value value)
+static void set_column(const struct tables *tables, struct queued_sample *sample,
+                       enum sample_column column, struct sql_value value)
 {
-    set_column_if(sample, column, value.kind == SQL_INTEGER, value.integer);
-}
-
-static void add_call(struct tables *tables, const struct row *row, struct queued_sample *sample)
-{
-    const struct operation *call = row->operation;
-    set_column_if(sample, COLUMN_SYSCALL, true, (int64_t)syscall_index(call->kind));
-    set_column_if(sample, COLUMN_REQUESTED, row->operation->requested.is_known,
-                  row->operation->requested.value);
-    set_column_if(sample, COLUMN_RESULT, call->result.is_known, call->result.value);
-    set_column_if(sample, COLUMN_DURATION, row->operation->duration.is_known,
-                  row->operation->duration.value);
-    set_column_if(sample, COLUMN_MESSAGE_BYTES, call->bytes.is_known && !call->kind->returns_bytes,
-                  row->operation->bytes.value);
-    set_column_if(sample, COLUMN_HAS_ENTRY, true, call->has_entry);
-    set_column_if(sample, COLUMN_HAS_EXIT, true, call->has_exit);
-    if (call->kind->family == FAMILY_COPY) {
-        struct descriptor source = call->source;
-        set_column(sample, COLUMN_SOURCE_FD, known_id(source.fd));
-        set_column(sample, COLUMN_SOURCE_FILE, refer_to_name(tables, source.file));
-    }
+    set_number(sample, tables->columns.count + column,
+               known_if(value.kind == SQL_INTEGER, value.integer));
 }
 
 void tables_add_row(struct tables *tables, const struct row *row)
 {
     const struct origin *origin = &row->sample->origin;
     const struct cpu_state *state = &row->state;
+    const struct syscall *kind = row->operation->kind;
     tables->text.size = 0;
     add_fields_as_json(&tables->text, &row->sample->payload);
     struct queued_sample *sample = sample_queue_add(&tables->queue, buffer_slice(&tables->text));
     /* The id is left to SQLite, which then appends without a search. It counts from 1. */
     tables->sample_count++;
-    set_column_if(sample, COLUMN_TIME, origin->time != UNKNOWN_TIME, (int64_t)origin->time);
-    set_column(sample, COLUMN_EVENT, refer_to_event(tables, row->sample->type, false));
-    set_column(sample, COLUMN_THREAD, refer_to_thread(tables, origin));
-    set_column(sample, COLUMN_CPU, known_id(row->sample->cpu));
-    set_column(sample, COLUMN_STACK, refer_to_stack(tables, origin->stack));
-    set_column_if(sample, COLUMN_PERIOD, true, (int64_t)saturating_add(0, row->sample->period));
-    set_column(sample, COLUMN_FD, known_id(row->operation->descriptor.fd));
-    set_column(sample, COLUMN_FILE, refer_to_name(tables, row->operation->descriptor.file));
-    set_column_if(sample, COLUMN_IP, state->has_ip, (int64_t)state->ip);
-    set_column_if(sample, COLUMN_MODE, state->mode != CPU_MODE_UNKNOWN, state->mode);
-    set_column(sample, COLUMN_PLACE, refer_to_location(tables, state->location));
+    set_column(tables, sample, COLUMN_TIME,
+               sql_integer_if(origin->time != UNKNOWN_TIME, (int64_t)origin->time));
+    set_column(tables, sample, COLUMN_EVENT, refer_to_event(tables, row->sample->type, false));
+    set_column(tables, sample, COLUMN_THREAD, refer_to_thread(tables, origin));
+    set_column(tables, sample, COLUMN_CPU, id_or_null(row->sample->cpu));
+    set_column(tables, sample, COLUMN_STACK, refer_to_stack(tables, origin->stack));
+    set_column(tables, sample, COLUMN_PERIOD,
+               sql_integer((int64_t)saturating_add(0, row->sample->period)));
+    if (kind)
+        set_column(tables, sample, COLUMN_SYSCALL, sql_integer((int64_t)syscall_index(kind)));
+    /* The order in which names are inserted shows in the bytes of the file. */
+    refer_to_name(tables, row->operation->descriptor.file);
+    set_column(tables, sample, COLUMN_IP, sql_integer_if(state->has_ip, (int64_t)state->ip));
+    set_column(tables, sample, COLUMN_MODE,
+               sql_integer_if(state->mode != CPU_MODE_UNKNOWN, state->mode));
+    set_column(tables, sample, COLUMN_PLACE, refer_to_location(tables, state->location));
     if (state->branches.size)
-        set_column(sample, COLUMN_BRANCH_STACK, refer_to_branches(tables, state->branches));
-    if (row->operation->kind)
-        add_call(tables, row, sample);
+        set_column(tables, sample, COLUMN_BRANCH_STACK, refer_to_branches(tables, state->branches));
+    for (size_t i = 0; i < tables->columns.count; i++) {
+        struct optional value = column_value(tables->columns.all[i], row->operation, tables->store);
+        if (tables->columns.all[i]->type == CELL_NAME)
+            refer_to_name(tables, (string_id)value.value);
+        set_number(sample, i, value);
+    }
 }
 
 void tables_declare(struct tables *tables, struct slice event_name)

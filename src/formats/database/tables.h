@@ -17,8 +17,6 @@ enum insertion {
     INSERT_FRAME,
     INSERT_STACK,
     INSERT_BRANCH,
-    INSERT_SAMPLE,
-    INSERT_SAMPLES,
     INSERT_INPUT,
     INSERT_FACT,
     INSERT_HEALTH,
@@ -40,6 +38,7 @@ struct tables {
     int64_t sample_count;
     int64_t input; /* The current one. They count from 1. */
 
+    struct column_list columns;
     struct sample_queue queue;
 };
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/columns.h"
 #include "output/frame_parts.h"
 #include "output/hdf5/pandas_store.h"
 #include "util/destination.h"
@@ -16,11 +17,10 @@ enum {
 
 /* clang-format off */
 enum { INDEX, COMMON_CPU, COMMON_S, COMMON_NS, COMMON_PID, COMMON_TGID, COMMON_COMM, STACK, PERIOD,
-       IP, FD, FILE_NAME, REQUESTED, BYTES, ERRNO, DURATION };
+       IP, FIRST_OF_OPERATION };
 static const char *const event_columns[] = {
     "index", "common_cpu", "common_s", "common_ns", "common_pid", "common_tgid", "common_comm",
-    "stack", "common_period", "common_ip", "call_fd", "call_file", "call_requested", "call_bytes",
-    "call_errno", "call_duration"};
+    "stack", "common_period", "common_ip"};
 
 static const char *const stack_columns[] = {"index", "depth", "frame"};
 static const char *const frame_columns[] = {
@@ -40,6 +40,7 @@ struct event_tables {
     size_t *of_events; /* By the index of the type. */
     size_t event_capacity;
     size_t of_stacks, of_frames;
+    struct column_list columns;
     size_t current;
     size_t last_column;
     struct table taken_names; /* Of tables; and after a table's number, of its columns. */
@@ -151,7 +152,7 @@ static size_t column_of_field(struct event_tables *tables, struct slice field, i
     /* The fields of an event nearly always come in the same order. */
     const struct spooled_table *table = &tables->spool.tables[tables->current];
     size_t guess = tables->last_column + 1;
-    if (item < 0 && guess >= COUNT_OF(event_columns) && guess < table->column_count &&
+    if (item < 0 && guess < table->column_count &&
         slice_equals(table->columns[guess].name, field) && !slice_ends(field, "_"))
         return tables->last_column = guess;
 
@@ -216,20 +217,36 @@ static void put_common(struct event_tables *tables, const struct row *row)
         spool_put_number(&tables->spool, IP, VALUE_UINT64, row->state.ip);
 }
 
-static void put_call(struct event_tables *tables, const struct row *row)
+static void put_operation(struct event_tables *tables, const struct row *row)
 {
-    const struct operation *call = row->operation;
-    put_small(tables, FD, call->kind ? row->operation->descriptor.fd : UNKNOWN_ID);
-    if (row->operation->descriptor.file != EMPTY_STRING)
-        put_name(tables, FILE_NAME, row->operation->descriptor.file);
-    put_integer_if(tables, REQUESTED, row->operation->requested.is_known,
-                   row->operation->requested.value);
-    put_integer_if(tables, BYTES, row->operation->bytes.is_known, row->operation->bytes.value);
-    if (call->result.is_known)
-        put_small(tables, ERRNO,
-                  call->result.value < 0 ? (int32_t)(0 - (uint32_t)call->result.value) : 0);
-    put_integer_if(tables, DURATION, row->operation->duration.is_known,
-                   row->operation->duration.value);
+    /* A sample that is no call has its descriptor among its fields. */
+    struct operation operation = *row->operation;
+    if (!operation.kind)
+        operation.descriptor.fd = UNKNOWN_ID;
+    for (size_t i = 0; i < tables->columns.count; i++) {
+        enum cell_type type = tables->columns.all[i]->type;
+        struct optional value =
+            column_value(tables->columns.all[i], &operation, tables->job->store);
+        if (value.is_known && type == CELL_NAME)
+            put_name(tables, FIRST_OF_OPERATION + i, (string_id)value.value);
+        else if (value.is_known)
+            spool_put_number(&tables->spool, FIRST_OF_OPERATION + i,
+                             type == CELL_INT64 ? VALUE_INT64 : VALUE_INT32, (uint64_t)value.value);
+    }
+}
+
+static size_t add_event_table(struct event_tables *tables, struct slice event)
+{
+    size_t table =
+        add_table(tables, take_name(tables, SIZE_MAX, event.size ? event : SLICE("unnamed")),
+                  event_columns, COUNT_OF(event_columns));
+    for (size_t i = 0; i < tables->columns.count; i++) {
+        tables->name.size = 0;
+        buffer_printf(&tables->name, "call_%s", tables->columns.all[i]->name);
+        spool_add_column(&tables->spool, table - 1,
+                         take_name(tables, table - 1, buffer_slice(&tables->name)));
+    }
+    return table;
 }
 
 static void take(void *context, const struct row *row)
@@ -237,11 +254,8 @@ static void take(void *context, const struct row *row)
     struct event_tables *tables = context;
     RESERVE_ZEROED(tables->of_events, tables->event_capacity, (size_t)row->sample->type->index + 1);
     size_t *table = &tables->of_events[row->sample->type->index];
-    if (*table == NO_TABLE && !tables->spool.failure.message[0]) {
-        struct slice name = store_string(tables->job->store, row->sample->type->name);
-        *table = add_table(tables, take_name(tables, SIZE_MAX, name.size ? name : SLICE("unnamed")),
-                           event_columns, COUNT_OF(event_columns));
-    }
+    if (*table == NO_TABLE && !tables->spool.failure.message[0])
+        *table = add_event_table(tables, store_string(tables->job->store, row->sample->type->name));
     if (tables->spool.failure.message[0])
         return;
     if (row->sample->origin.stack != EMPTY_STACK &&
@@ -249,10 +263,10 @@ static void take(void *context, const struct row *row)
         add_stack(tables, row->sample->origin.stack);
 
     tables->current = *table - 1;
-    tables->last_column = COUNT_OF(event_columns) - 1;
+    tables->last_column = FIRST_OF_OPERATION + tables->columns.count - 1;
     spool_begin_row(&tables->spool, tables->current);
     put_common(tables, row);
-    put_call(tables, row);
+    put_operation(tables, row);
     walk_shown_fields(&row->sample->payload, put_field, tables);
     spool_end_row(&tables->spool);
 }
@@ -291,7 +305,8 @@ struct row_writer *create_hdf5_writer(const struct row_job *job, struct error *e
 {
     struct event_tables *tables = must_malloc(sizeof *tables);
     *tables = (struct event_tables){.base = {{.take = take, .context = tables}, finish, destroy},
-                                    .job = job};
+                                    .job = job,
+                                    .columns = columns_in(IN_HDF5)};
     table_init(&tables->taken_names, 0);
     table_init(&tables->of_fields, sizeof(size_t));
     parts_cache_init(&tables->cache, job->store, job->naming);

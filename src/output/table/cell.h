@@ -2,19 +2,9 @@
 #ifndef OUTPUT_TABLE_CELL_H
 #define OUTPUT_TABLE_CELL_H
 
+#include "model/columns.h"
 #include "output/frame_parts.h"
 #include "util/destination.h"
-
-enum cell_type {
-    CELL_BOOL,
-    CELL_INT32,
-    CELL_INT64,
-    CELL_ADDRESS,   /* Unsigned. */
-    CELL_NAME,      /* A string of the store. */
-    CELL_TEXT,      /* Valid UTF-8 that rarely repeats. */
-    CELL_FUNCTIONS, /* A list of the functions of a stack. */
-    CELL_SOURCES,   /* A list of the source lines of a stack. */
-};
 
 struct column {
     const char *name;
@@ -39,8 +29,12 @@ static inline string_id cell_item(const struct cell *cell, enum cell_type type, 
     return type == CELL_FUNCTIONS ? level->function : level->source;
 }
 
+enum {
+    MAX_CELLS = 24 + MAX_OPERATION_COLUMNS
+};
+
 struct table_layout {
-    const struct column *columns;
+    struct column columns[MAX_CELLS];
     size_t column_count;
     const struct store *store;
 };

@@ -15,13 +15,19 @@
     {"tid", CELL_INT32}, {"cpu", CELL_INT32}, {"period", CELL_INT64}, {"ip", CELL_ADDRESS}, \
     LOCATION_COLUMNS(""), \
     {"is_kernel", CELL_BOOL}, {"is_guest", CELL_BOOL}, {"is_hypervisor", CELL_BOOL}, \
-    {"fields", CELL_TEXT}, __VA_ARGS__, {"branch_stack", CELL_INT64}, \
-    {"syscall", CELL_NAME}, {"fd", CELL_INT32}, {"file", CELL_NAME}, {"requested", CELL_INT64}, \
-    {"bytes", CELL_INT64}, {"result", CELL_INT64}, {"duration", CELL_INT64}, {"host", CELL_NAME}
+    {"fields", CELL_TEXT}, __VA_ARGS__, {"branch_stack", CELL_INT64}
 
 static const struct column sample_columns[] = {SAMPLE_COLUMNS({"stack", CELL_INT64})};
 static const struct column inline_sample_columns[] = {
     SAMPLE_COLUMNS({"stack", CELL_FUNCTIONS}, {"srclines", CELL_SOURCES})};
+
+static const struct column after_operation[] = {{"host", CELL_NAME}};
+
+static const struct column trino_columns[] = {
+    {"event", CELL_NAME}, {"timestamp", CELL_INT64}, {"comm", CELL_NAME}, {"stack", CELL_FUNCTIONS},
+    {"srclines", CELL_SOURCES}, {"pid", CELL_INT32}, {"tid", CELL_INT32}};
+static const struct column after_operation_in_trino[] = {
+    {"period", CELL_INT64}, {"host", CELL_NAME}, {"load_id", CELL_TEXT}};
 
 static const struct column frame_columns[] = {
     {"stack", CELL_INT64}, {"depth", CELL_INT32}, LOCATION_COLUMNS(""),
@@ -34,17 +40,39 @@ static const struct column branch_columns[] = {
     {"is_abort", CELL_BOOL}, {"cycles", CELL_INT32}};
 /* clang-format on */
 
-_Static_assert(COUNT_OF(inline_sample_columns) <= MAX_CELLS, "raise MAX_CELLS");
+#define LIST(columns) columns, COUNT_OF(columns)
+
+static const struct {
+    const struct column *first;
+    size_t first_count;
+    enum column_target target;  /* Of the operation's columns; 0 for none. */
+    const struct column *after; /* These follow the operation's columns of version 1. */
+    size_t after_count;
+} table_kinds[] = {
+    [TABLE_OF_SAMPLES] = {LIST(sample_columns), IN_FILES, LIST(after_operation)},
+    [TABLE_OF_INLINE_SAMPLES] = {LIST(inline_sample_columns), IN_FILES, LIST(after_operation)},
+    [TABLE_IN_TRINO] = {LIST(trino_columns), IN_TRINO, LIST(after_operation_in_trino)},
+    [TABLE_OF_FRAMES] = {LIST(frame_columns), 0, NULL, 0},
+    [TABLE_OF_BRANCHES] = {LIST(branch_columns), 0, NULL, 0},
+};
+
+_Static_assert(COUNT_OF(inline_sample_columns) + 1 + MAX_OPERATION_COLUMNS <= MAX_CELLS,
+               "raise MAX_CELLS");
 
 struct table_layout layout_of_table(enum table_kind kind, const struct store *store)
 {
-    const struct table_layout layouts[] = {
-        [TABLE_OF_SAMPLES] = {sample_columns, COUNT_OF(sample_columns), store},
-        [TABLE_OF_INLINE_SAMPLES] = {inline_sample_columns, COUNT_OF(inline_sample_columns), store},
-        [TABLE_OF_FRAMES] = {frame_columns, COUNT_OF(frame_columns), store},
-        [TABLE_OF_BRANCHES] = {branch_columns, COUNT_OF(branch_columns), store},
-    };
-    return layouts[kind];
+    struct table_layout layout = {.store = store};
+    struct column_list list = columns_in(table_kinds[kind].target);
+    for (size_t i = 0; i < table_kinds[kind].first_count; i++)
+        layout.columns[layout.column_count++] = table_kinds[kind].first[i];
+    for (size_t i = 0; i < list.count; i++) {
+        layout.columns[layout.column_count++] =
+            (struct column){list.all[i]->name, list.all[i]->type};
+        for (size_t at = 0; i + 1 == list.first_version_count && at < table_kinds[kind].after_count;
+             at++)
+            layout.columns[layout.column_count++] = table_kinds[kind].after[at];
+    }
+    return layout;
 }
 
 static struct cell integer_if(bool is_known, uint64_t integer)
@@ -57,7 +85,7 @@ static struct cell integer(uint64_t value)
     return integer_if(true, value);
 }
 
-static struct cell known_id(int32_t id)
+static struct cell id_cell(int32_t id)
 {
     return (struct cell){id != UNKNOWN_ID, .integer = id};
 }
@@ -95,46 +123,60 @@ static struct cell *put_state(struct cell *next, struct parts_cache *cache,
     return next;
 }
 
-static struct cell *put_call(struct cell *next, struct parts_cache *cache, const struct row *row)
+static void put_operation(struct cell *next, struct store *store, const struct row *row,
+                          const struct column_list *list, const struct cell *after,
+                          size_t after_count)
 {
-    const struct operation *call = row->operation;
-    *next++ = name(call->kind ? store_add_string(cache->store, slice_of(call->kind->name)) : 0);
-    *next++ = known_id(row->operation->descriptor.fd);
-    *next++ = name(row->operation->descriptor.file);
-    *next++ = (struct cell){row->operation->requested.is_known,
-                            .integer = row->operation->requested.value};
-    *next++ = (struct cell){row->operation->bytes.is_known, .integer = row->operation->bytes.value};
-    *next++ = (struct cell){call->result.is_known, .integer = call->result.value};
-    *next++ =
-        (struct cell){row->operation->duration.is_known, .integer = row->operation->duration.value};
-    return next;
+    for (size_t i = 0; i < list->count; i++) {
+        struct optional value = column_value(list->all[i], row->operation, store);
+        *next++ = integer_if(value.is_known, (uint64_t)value.value);
+        for (size_t at = 0; i + 1 == list->first_version_count && at < after_count; at++)
+            *next++ = after[at];
+    }
+}
+
+void cells_for_trino(struct store *store, const struct row *row,
+                     const struct sample_context *context, struct cell cells[MAX_CELLS])
+{
+    const struct origin *origin = &row->sample->origin;
+    struct cell *next = cells;
+    *next++ = name(row->sample->type->name);
+    *next++ = integer_if(origin->time != UNKNOWN_TIME, origin->time);
+    *next++ = name(origin->comm);
+    *next++ = integer(origin->stack);
+    *next++ = integer(origin->stack);
+    *next++ = id_cell(origin->pid);
+    *next++ = id_cell(origin->tid);
+    const struct cell after[] = {
+        integer(saturating_add(0, row->sample->period)), name(context->host), {0}};
+    put_operation(next, store, row, &context->columns, LIST(after));
 }
 
 void cells_of_sample(struct parts_cache *cache, const struct row *row,
-                     struct sample_context context, struct cell cells[MAX_CELLS])
+                     const struct sample_context *context, struct cell cells[MAX_CELLS])
 {
     const struct origin *origin = &row->sample->origin;
     struct cell *next = cells;
     *next++ = integer_if(origin->time != UNKNOWN_TIME, origin->time);
     *next++ = name(row->sample->type->name);
     *next++ = name(origin->comm);
-    *next++ = known_id(origin->pid);
-    *next++ = known_id(origin->tid);
-    *next++ = known_id(row->sample->cpu);
+    *next++ = id_cell(origin->pid);
+    *next++ = id_cell(origin->tid);
+    *next++ = id_cell(row->sample->cpu);
     *next++ = integer(saturating_add(0, row->sample->period));
     next = put_state(next, cache, &row->state);
-    struct slice fields = context.fields;
+    struct slice fields = context->fields;
     *next++ = (struct cell){fields.size > 0, (int64_t)fields.size, fields.data};
-    if (context.has_inline_stack) {
+    if (context->has_inline_stack) {
         struct stack_levels stack = levels_of_stack(cache, origin->stack);
         next[0] = next[1] = (struct cell){true, (int64_t)stack.count, stack.levels};
         next += 2;
     } else {
         *next++ = integer_if(origin->stack != EMPTY_STACK, origin->stack);
     }
-    *next++ = (struct cell){context.branch_stack > 0, .integer = context.branch_stack};
-    next = put_call(next, cache, row);
-    *next = name(context.host);
+    *next++ = (struct cell){context->branch_stack > 0, .integer = context->branch_stack};
+    const struct cell after[] = {name(context->host)};
+    put_operation(next, cache->store, row, &context->columns, LIST(after));
 }
 
 void cells_of_frame(struct parts_cache *cache, stack_id stack, size_t depth, frame_id frame,

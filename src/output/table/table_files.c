@@ -96,7 +96,7 @@ static void take(void *context, const struct row *row)
     add_fields_as_json(&writer->fields, &row->sample->payload);
     writer->context.fields = buffer_slice(&writer->fields);
     struct cell cells[MAX_CELLS];
-    cells_of_sample(&writer->cache, row, writer->context, cells);
+    cells_of_sample(&writer->cache, row, &writer->context, cells);
     writer->format->add_row(writer->files[SAMPLES].table, cells);
 }
 
@@ -160,6 +160,7 @@ static struct row_writer *create(const struct row_job *job, const struct table_f
         .base = {{take, writer, .describe = describe, .end_input = end_input}, finish, destroy},
         .job = job,
         .format = format,
+        .context.columns = columns_in(IN_FILES),
         .is_stream = destination_is_stream(job->target),
     };
     parts_cache_init(&writer->cache, job->store, job->naming);

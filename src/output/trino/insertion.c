@@ -2,42 +2,39 @@
 
 #include "output/trino/address.h"
 #include "util/json.h"
-#include "util/number.h"
 
 enum {
     MAX_LISTS_SIZE = 950000 /* Statements end at 1,000,000 characters, unless that was changed. */
 };
 
-const struct trino_column trino_columns[TRINO_COLUMN_COUNT] = {
-    {"event", "varchar", "k.event"},
-    {"timestamp", "bigint", "r.nanoseconds"},
-    {"comm", "varchar", "k.comm"},
-    {"stack", "array(varchar)", "k.stack"},
-    {"srclines", "array(varchar)", "k.srclines"},
-    {"pid", "integer", "k.pid"},
-    {"tid", "integer", "k.tid"},
-    {"syscall", "varchar", "k.syscall"},
-    {"fd", "integer", "k.fd"},
-    {"file", "varchar", "k.file"},
-    {"requested", "bigint", "r.requested"},
-    {"bytes", "bigint", "r.bytes"},
-    {"duration", "bigint", "r.duration"},
-    {"period", "bigint", "r.period"},
-    {"host", "varchar", "k.host"},
-    {"load_id", "varchar", NULL},
+const char *trino_type(enum cell_type type)
+{
+    static const char *const types[] = {
+        [CELL_BOOL] = "boolean",          [CELL_INT32] = "integer",
+        [CELL_INT64] = "bigint",          [CELL_NAME] = "varchar",
+        [CELL_TEXT] = "varchar",          [CELL_FUNCTIONS] = "array(varchar)",
+        [CELL_SOURCES] = "array(varchar)"};
+    return types[type];
+}
+
+/* The layer of the statement that has a column. */
+enum layer {
+    IN_ROWS,
+    IN_KINDS,
+    IN_NEITHER, /* The load id is a constant, and the source lines go with the stack. */
 };
 
-/* What rows tend to share. */
-struct kind {
-    string_id event, comm, file, host;
-    int32_t pid, tid, fd;
-    int32_t syscall; /* Its index, or -1. */
-    stack_id stack;
-};
+static enum layer layer_of(enum cell_type type)
+{
+    return type == CELL_INT64                          ? IN_ROWS
+           : type == CELL_TEXT || type == CELL_SOURCES ? IN_NEITHER
+                                                       : IN_KINDS;
+}
 
 void insertion_init(struct insertion *insertion, struct store *store, struct naming naming)
 {
-    *insertion = (struct insertion){0};
+    *insertion = (struct insertion){.layout = layout_of_table(TABLE_IN_TRINO, store),
+                                    .context.columns = columns_in(IN_TRINO)};
     parts_cache_init(&insertion->cache, store, naming);
     table_init(&insertion->levels, 0);
     table_init(&insertion->kinds, 0);
@@ -122,47 +119,41 @@ static void add_stack(struct insertion *insertion, stack_id id)
     buffer_add_char(&lists->kinds, ']');
 }
 
-static uint32_t number_of_kind(struct insertion *insertion, struct kind kind)
+static void add_cells(struct insertion *insertion, enum layer layer, uint32_t kind,
+                      const struct cell *cells)
 {
-    uint32_t known = insertion->kinds.count;
-    uint32_t number = table_intern(&insertion->kinds, KEY_OF(kind));
-    if (number < known)
-        return number;
-    struct buffer *list = &insertion->lists.kinds;
+    struct buffer *list = layer == IN_ROWS ? &insertion->lists.rows : &insertion->lists.kinds;
     open_array(list);
-    add_integer_if(list, true, number);
-    add_name(insertion, list, kind.event);
-    add_name(insertion, list, kind.comm);
-    add_name(insertion, list, kind.file);
-    add_name(insertion, list, kind.host);
-    add_text(insertion, list, kind.syscall < 0 ? SLICE("") : slice_of(syscalls[kind.syscall].name));
-    add_integer_if(list, kind.pid != UNKNOWN_ID, kind.pid);
-    add_integer_if(list, kind.tid != UNKNOWN_ID, kind.tid);
-    add_integer_if(list, kind.fd != UNKNOWN_ID, kind.fd);
-    add_stack(insertion, kind.stack);
+    add_integer_if(list, true, kind);
+    for (size_t i = 0; i < insertion->layout.column_count; i++) {
+        enum cell_type type = insertion->layout.columns[i].type;
+        if (layer_of(type) != layer)
+            continue;
+        if (type == CELL_FUNCTIONS)
+            add_stack(insertion, (stack_id)cells[i].integer);
+        else if (type == CELL_NAME)
+            add_name(insertion, list, (string_id)cells[i].integer);
+        else
+            add_integer_if(list, cells[i].is_known, cells[i].integer);
+    }
     buffer_add_char(list, ']');
-    return number;
 }
 
-bool insertion_add(struct insertion *insertion, const struct row *row, string_id host)
+bool insertion_add(struct insertion *insertion, const struct row *row)
 {
     struct json_lists *lists = &insertion->lists;
     const struct json_lists before = *lists;
-    const struct origin *origin = &row->sample->origin;
-    int32_t syscall = row->operation->kind ? (int32_t)syscall_index(row->operation->kind) : -1;
-    uint32_t kind = number_of_kind(
-        insertion, (struct kind){row->sample->type->name, origin->comm,
-                                 row->operation->descriptor.file, host, origin->pid, origin->tid,
-                                 row->operation->descriptor.fd, syscall, origin->stack});
-    open_array(&lists->rows);
-    add_integer_if(&lists->rows, true, kind);
-    add_integer_if(&lists->rows, origin->time != UNKNOWN_TIME, (int64_t)origin->time);
-    add_integer_if(&lists->rows, row->operation->requested.is_known,
-                   row->operation->requested.value);
-    add_integer_if(&lists->rows, row->operation->bytes.is_known, row->operation->bytes.value);
-    add_integer_if(&lists->rows, row->operation->duration.is_known, row->operation->duration.value);
-    add_integer_if(&lists->rows, true, (int64_t)saturating_add(0, row->sample->period));
-    buffer_add_char(&lists->rows, ']');
+    struct cell cells[MAX_CELLS];
+    cells_for_trino(insertion->cache.store, row, &insertion->context, cells);
+    int32_t key[MAX_CELLS] = {0};
+    for (size_t i = 0; i < insertion->layout.column_count; i++)
+        if (layer_of(insertion->layout.columns[i].type) == IN_KINDS)
+            key[i] = cells[i].is_known ? (int32_t)cells[i].integer : UNKNOWN_ID;
+    uint32_t known = insertion->kinds.count;
+    uint32_t kind = table_intern(&insertion->kinds, KEY_OF(key));
+    if (kind == known)
+        add_cells(insertion, IN_KINDS, kind, cells);
+    add_cells(insertion, IN_ROWS, kind, cells);
 
     size_t size =
         lists->functions.size + lists->sources.size + lists->kinds.size + lists->rows.size;
@@ -184,40 +175,57 @@ static void add_list(struct buffer *out, const struct buffer *list, const char *
     buffer_printf(out, "]') AS ARRAY(%s))", item_type);
 }
 
-static void add_sources_of_rows(const struct json_lists *lists, struct buffer *out)
+/* Appends a list as a relation. It has `kind`, and each column of its layer as cN. */
+static void add_layer(const struct insertion *insertion, enum layer layer, struct buffer *out)
 {
-    buffer_add(out, SLICE(" FROM (SELECT * FROM UNNEST("));
-    add_list(out, &lists->rows, "ROW(a bigint, b bigint, c bigint, d bigint, e bigint, f bigint)");
-    buffer_add(out, SLICE(") AS u(kind, nanoseconds, requested, bytes, duration, period)) r JOIN "
-                          "(SELECT kind, event, comm, file, host, syscall, pid, tid, fd, "
-                          "transform(levels, i -> "));
-    add_list(out, &lists->functions, "varchar");
-    buffer_add(out, SLICE("[i]) AS stack, transform(levels, i -> "));
-    add_list(out, &lists->sources, "varchar");
-    buffer_add(out, SLICE("[i]) AS srclines FROM UNNEST("));
-    add_list(out, &lists->kinds,
-             "ROW(a bigint, b varchar, c varchar, d varchar, e varchar, f varchar, g integer, "
-             "h integer, i integer, j ARRAY(integer))");
-    buffer_add(out, SLICE(") AS u(kind, event, comm, file, host, syscall, pid, tid, fd, levels)) k "
-                          "ON r.kind = k.kind"));
+    struct buffer types = {0};
+    struct buffer names = {0};
+    buffer_add(&types, SLICE("ROW(kind bigint"));
+    for (size_t i = 0; i < insertion->layout.column_count; i++) {
+        enum cell_type type = insertion->layout.columns[i].type;
+        if (layer_of(type) != layer)
+            continue;
+        buffer_printf(&types, ", c%zu %s", i,
+                      type == CELL_FUNCTIONS ? "ARRAY(integer)" : trino_type(type));
+        buffer_printf(&names, type == CELL_FUNCTIONS ? ", levels" : ", c%zu", i);
+    }
+    buffer_add_char(&types, ')');
+    buffer_add(out, SLICE(" FROM UNNEST("));
+    add_list(out, layer == IN_ROWS ? &insertion->lists.rows : &insertion->lists.kinds,
+             buffer_string(&types));
+    buffer_printf(out, ") AS u(kind%s)", buffer_string(&names));
+    buffer_deinit(&types);
+    buffer_deinit(&names);
 }
 
-void insertion_write(struct insertion *insertion, struct slice table, unsigned columns,
+void insertion_write(struct insertion *insertion, struct slice table, uint64_t columns,
                      struct slice load_id, struct buffer *out)
 {
+    const struct table_layout *layout = &insertion->layout;
     buffer_add(out, SLICE("INSERT INTO "));
     buffer_add(out, table);
-    for (size_t i = 0; i < TRINO_COLUMN_COUNT; i++)
-        if (columns & 1U << i)
-            buffer_printf(out, "%s\"%s\"", i ? ", " : " (", trino_columns[i].name);
-    for (size_t i = 0; i < TRINO_COLUMN_COUNT; i++) {
-        if (!(columns & 1U << i))
+    for (size_t i = 0; i < layout->column_count; i++)
+        if (columns >> i & 1)
+            buffer_printf(out, "%s\"%s\"", i ? ", " : " (", layout->columns[i].name);
+    for (size_t i = 0; i < layout->column_count; i++) {
+        enum cell_type type = layout->columns[i].type;
+        if (!(columns >> i & 1))
             continue;
         buffer_add(out, i ? SLICE(", ") : SLICE(") SELECT "));
-        if (trino_columns[i].value)
-            buffer_add(out, slice_of(trino_columns[i].value));
-        else
+        if (type == CELL_TEXT)
             add_quoted(out, load_id, '\'');
+        else if (type == CELL_FUNCTIONS || type == CELL_SOURCES)
+            buffer_add(out, slice_of(layout->columns[i].name));
+        else
+            buffer_printf(out, "c%zu", i);
     }
-    add_sources_of_rows(&insertion->lists, out);
+    buffer_add(out, SLICE(" FROM (SELECT *"));
+    add_layer(insertion, IN_ROWS, out);
+    buffer_add(out, SLICE(") r JOIN (SELECT *, transform(levels, i -> "));
+    add_list(out, &insertion->lists.functions, "varchar");
+    buffer_add(out, SLICE("[i]) AS stack, transform(levels, i -> "));
+    add_list(out, &insertion->lists.sources, "varchar");
+    buffer_add(out, SLICE("[i]) AS srclines"));
+    add_layer(insertion, IN_KINDS, out);
+    buffer_add(out, SLICE(") k ON r.kind = k.kind"));
 }

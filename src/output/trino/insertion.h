@@ -6,21 +6,7 @@
 #ifndef OUTPUT_TRINO_INSERTION_H
 #define OUTPUT_TRINO_INSERTION_H
 
-#include "model/row.h"
-#include "output/frame_parts.h"
-
-struct trino_column {
-    const char *name;
-    const char *type;
-    const char *value; /* In the INSERT; NULL for the load id. */
-};
-
-enum {
-    TRINO_COLUMN_COUNT = 16,
-    MICROPERF_COLUMN_COUNT = 5, /* The first ones. */
-};
-
-extern const struct trino_column trino_columns[TRINO_COLUMN_COUNT];
+#include "output/table/row_cells.h"
 
 /* Each is a JSON array without its brackets. */
 struct json_lists {
@@ -28,9 +14,11 @@ struct json_lists {
 };
 
 struct insertion {
+    struct table_layout layout;
+    struct sample_context context; /* The caller sets its `host`. */
     struct parts_cache cache;
     struct table levels; /* A function and a source. */
-    struct table kinds;
+    struct table kinds;  /* The cells that rows tend to share. */
     struct json_lists lists;
     struct buffer text;
     size_t row_count;
@@ -40,11 +28,13 @@ void insertion_init(struct insertion *insertion, struct store *store, struct nam
 void insertion_deinit(struct insertion *insertion);
 
 /* Adds nothing, and returns false, if there are rows and this one would make the text too long. */
-bool insertion_add(struct insertion *insertion, const struct row *row, string_id host);
+bool insertion_add(struct insertion *insertion, const struct row *row);
 
 /* Appends the statement. `columns` has 1 << index for each that the table has. */
-void insertion_write(struct insertion *insertion, struct slice table, unsigned columns,
+void insertion_write(struct insertion *insertion, struct slice table, uint64_t columns,
                      struct slice load_id, struct buffer *out);
+
+const char *trino_type(enum cell_type type);
 
 void insertion_clear(struct insertion *insertion);
 

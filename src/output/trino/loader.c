@@ -14,7 +14,10 @@
 #include "util/units.h"
 
 #define DEFAULT_TIMEOUT (300 * NANOSECONDS_PER_SECOND)
-#define LOAD_ID_COLUMN (1U << (TRINO_COLUMN_COUNT - 1))
+
+enum {
+    MICROPERF_COLUMN_COUNT = 5 /* The first ones, which a table must have. */
+};
 
 struct loader {
     struct row_writer base;
@@ -22,9 +25,9 @@ struct loader {
     struct trino_address address;
     struct http http;
     struct buffer table, shown_table, load_id;
-    unsigned columns; /* As for insertion_write. */
+    uint64_t columns; /* As for insertion_write. */
+    bool has_load_id;
     string_id own_host;
-    string_id host;
     struct insertion insertion;
     struct buffer text;
     uint64_t loaded;
@@ -52,7 +55,7 @@ static void update_status(struct loader *loader, uint64_t in_doubt)
     status->size = 0;
     buffer_printf(status, "%s went into %s", human_amount(loader->loaded, "row").text,
                   buffer_string(&loader->shown_table));
-    if (loader->columns & LOAD_ID_COLUMN)
+    if (loader->has_load_id)
         buffer_printf(status, " under the load id %s", buffer_string(&loader->load_id));
     if (in_doubt)
         buffer_printf(status, ", and perhaps %s more", human_count(in_doubt).text);
@@ -83,7 +86,7 @@ static void send_rows(struct loader *loader)
 static void take(void *context, const struct row *row)
 {
     struct loader *loader = context;
-    while (!loader->failure.message[0] && !insertion_add(&loader->insertion, row, loader->host))
+    while (!loader->failure.message[0] && !insertion_add(&loader->insertion, row))
         send_rows(loader);
 }
 
@@ -91,13 +94,13 @@ static void describe(void *context, struct slice name, struct slice value)
 {
     struct loader *loader = context;
     if (slice_is(name, "host"))
-        loader->host = store_add_string(loader->job->store, value);
+        loader->insertion.context.host = store_add_string(loader->job->store, value);
 }
 
 static void end_input(void *context)
 {
     struct loader *loader = context;
-    loader->host = loader->own_host;
+    loader->insertion.context.host = loader->own_host;
 }
 
 static bool finish(struct row_writer *base, struct slice verdict, struct error *error)
@@ -156,7 +159,7 @@ static void choose_names(struct loader *loader)
     struct utsname system;
     if (uname(&system) == 0)
         loader->own_host = store_add_string(loader->job->store, slice_of(system.nodename));
-    loader->host = loader->own_host;
+    loader->insertion.context.host = loader->own_host;
 }
 
 static const char *variable(const char *name)
@@ -182,10 +185,11 @@ static struct credentials find_credentials(const struct loader *loader)
 
 static bool create_table(struct loader *loader)
 {
+    const struct table_layout *layout = &loader->insertion.layout;
     buffer_printf(&loader->text, "CREATE TABLE IF NOT EXISTS %s", buffer_string(&loader->table));
-    for (size_t i = 0; i < TRINO_COLUMN_COUNT; i++)
-        buffer_printf(&loader->text, "%s\"%s\" %s", i ? ", " : " (", trino_columns[i].name,
-                      trino_columns[i].type);
+    for (size_t i = 0; i < layout->column_count; i++)
+        buffer_printf(&loader->text, "%s\"%s\" %s", i ? ", " : " (", layout->columns[i].name,
+                      trino_type(layout->columns[i].type));
     buffer_add_char(&loader->text, ')');
     struct reply reply = {0};
     bool ok = run_text(loader, true, &reply) == STATEMENT_DONE;
@@ -200,13 +204,15 @@ static bool create_table(struct loader *loader)
 
 static bool find_columns(struct loader *loader)
 {
+    const struct table_layout *layout = &loader->insertion.layout;
     buffer_printf(&loader->text, "SHOW COLUMNS FROM %s", buffer_string(&loader->table));
     struct reply reply = {0};
     bool ok = run_text(loader, true, &reply) == STATEMENT_DONE;
     for (struct byte_cursor in = bytes_of(buffer_slice(&reply.first_values)); in.rest.size;) {
         struct slice name = bytes_string(&in);
-        for (size_t i = 0; i < TRINO_COLUMN_COUNT; i++)
-            loader->columns |= slice_is(name, trino_columns[i].name) ? 1U << i : 0;
+        loader->has_load_id |= slice_is(name, "load_id");
+        for (size_t i = 0; i < layout->column_count; i++)
+            loader->columns |= (uint64_t)slice_is(name, layout->columns[i].name) << i;
     }
     reply_deinit(&reply);
     return ok;
@@ -214,12 +220,13 @@ static bool find_columns(struct loader *loader)
 
 static bool check_columns(struct loader *loader)
 {
+    const struct table_layout *layout = &loader->insertion.layout;
     const unsigned needed = (1U << MICROPERF_COLUMN_COUNT) - 1;
     bool ok = (loader->columns & needed) == needed;
     struct buffer missing = {0};
-    for (size_t i = 0; i < (ok ? TRINO_COLUMN_COUNT : MICROPERF_COLUMN_COUNT); i++)
-        if (!(loader->columns & 1U << i))
-            buffer_printf(&missing, "%s%s", missing.size ? ", " : "", trino_columns[i].name);
+    for (size_t i = 0; i < (ok ? layout->column_count : MICROPERF_COLUMN_COUNT); i++)
+        if (!(loader->columns >> i & 1))
+            buffer_printf(&missing, "%s%s", missing.size ? ", " : "", layout->columns[i].name);
     if (!ok)
         fail(&loader->failure, "%s: %s is some other table: it lacks %s", loader->http.server,
              buffer_string(&loader->shown_table), buffer_string(&missing));
