@@ -6,6 +6,7 @@
 #include "cli/option_value.h"
 #include "formats/baseline/format.h"
 #include "formats/database/format.h"
+#include "record/backend.h"
 #include "record/perf/rings.h"
 #include "stack/denoise.h"
 #include "util/number.h"
@@ -227,9 +228,12 @@ static bool set_pid(struct options *options, const char *value, struct error *er
 
 static bool set_backend(struct options *options, const char *value, struct error *error)
 {
+    const char *names[1 + BACKEND_LIMIT] = {"auto"};
+    for (size_t i = 0; i < BACKEND_LIMIT && backends[i]; i++)
+        names[1 + i] = backends[i]->name;
     size_t index = 0;
-    bool ok = parse_choice(slice_of(value), backend_names, BACKEND_COUNT, &index, error);
-    options->live.backend = (enum backend)index;
+    bool ok = parse_choice(slice_of(value), names, COUNT_OF(names), &index, error);
+    options->live.backend = ok && index ? backends[index - 1] : NULL;
     return ok;
 }
 

@@ -10,7 +10,7 @@
 #include "cli/message.h"
 #include "cli/record_summary.h"
 #include "formats/database/writer.h"
-#include "record/ptrace/tracer_process.h"
+#include "record/backend.h"
 
 const char record_usage[] =
     "Usage: syscollapse record [OPTION...] [--] COMMAND...\n"
@@ -25,9 +25,9 @@ const char record_usage[] =
     "127 if that is not found.\n";
 
 struct recorder {
-    const struct options *options;
+    struct options *options;
     struct target target;
-    const struct error *perf_refusal; /* If that is why ptrace is used. */
+    struct error refusal; /* Why `auto` passed over a better backend; or empty. */
     struct loaded loaded;
     struct database_writer database;
 };
@@ -68,8 +68,8 @@ static enum exit_status fail_to_record(const struct error *error)
 static enum exit_status fail_to_start(const struct recorder *recorder, const struct error *error)
 {
     int exec_error = recorder->target.exec_error;
-    if (recorder->perf_refusal && !exec_error)
-        print_failure(recorder->perf_refusal);
+    if (recorder->refusal.message[0] && !exec_error)
+        print_failure(&recorder->refusal);
     print_failure(error);
     if (exec_error)
         return exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
@@ -99,10 +99,10 @@ static enum exit_status record_target(struct recorder *recorder)
     };
     struct record_outcome outcome;
     struct error error;
-    if (recorder->perf_refusal && !options->quiet)
-        print_message("note", "tracepoints are not available, so recording with ptrace, which is "
-                              "slower; --backend perf says why");
-    if (!live_record(&job, &outcome, &error))
+    const struct backend *backend = options->live.backend;
+    if (recorder->refusal.message[0] && backend->fallback_note && !options->quiet)
+        print_message("note", "%s", backend->fallback_note);
+    if (!record_process(&job, &outcome, &error))
         return fail_to_start(recorder, &error);
 
     if (target->is_child && target->has_ended)
@@ -114,7 +114,7 @@ static enum exit_status record_target(struct recorder *recorder)
         return STATUS_RECORDER_FAILED;
 
     /* After --duration the command runs on, and the terminal is still its own. */
-    live_await(&job);
+    (backend->await && job.command ? backend->await : target_await)(target);
     if (!is_saved)
         return fail_to_record(&error);
     if (!options->quiet)
@@ -122,8 +122,10 @@ static enum exit_status record_target(struct recorder *recorder)
     return status_of_child(target);
 }
 
-static enum exit_status record_into_database(struct recorder *recorder, struct options *options)
+static int record_into_database(void *context)
 {
+    struct recorder *recorder = context;
+    struct options *options = recorder->options;
     struct loaded *loaded = &recorder->loaded;
     struct error error;
     loaded_init(loaded, options);
@@ -134,24 +136,6 @@ static enum exit_status record_into_database(struct recorder *recorder, struct o
     database_writer_deinit(&recorder->database);
     loaded_deinit(loaded);
     return status;
-}
-
-/* Returns in two processes. Only the status of the first matters. */
-static enum exit_status record_in_tracer_process(struct recorder *recorder, struct options *options)
-{
-    struct tracer_process tracer;
-    struct error error;
-    if (!tracer_process_fork(&tracer, &recorder->target, &error))
-        return fail_to_record(&error);
-    if (tracer.is_this) {
-        enum exit_status status = record_into_database(recorder, options);
-        tracer_process_finish(&tracer, &recorder->target, (int)status);
-        return status;
-    }
-    int status;
-    return tracer_process_await(&tracer, &recorder->target, &status, &error)
-               ? (enum exit_status)status
-               : fail_to_record(&error);
 }
 
 /* A closed stream must not become one of our files. For the command it stays closed. */
@@ -179,20 +163,21 @@ enum exit_status run_record(struct options *options)
     occupy_standard_streams();
 
     struct recorder recorder = {.options = options};
-    struct error perf_refusal;
-    if (!live_choose_backend(&options->live, &perf_refusal))
-        recorder.perf_refusal = &perf_refusal;
-    bool has_target =
-        options->attached_pid
-            ? target_attach(&recorder.target, options->attached_pid, &error)
-            : live_fork(&recorder.target, options->recorded_command, options->live.backend, &error);
-    enum exit_status status;
-    if (!has_target || !destination_check(options->output, NULL, 0, &error))
+    struct target *target = &recorder.target;
+    if (!options->live.backend)
+        options->live.backend = choose_backend(&recorder.refusal);
+    const struct backend *backend = options->live.backend;
+    bool ok = (options->attached_pid
+                   ? target_attach(target, options->attached_pid, &error)
+                   : target_fork(target, options->recorded_command, backend->confine, &error)) &&
+              destination_check(options->output, NULL, 0, &error);
+    int status = STATUS_RECORDER_FAILED;
+    if (ok && backend->host && options->recorded_command)
+        ok = backend->host(target, record_into_database, &recorder, &status, &error);
+    else if (ok)
+        status = record_into_database(&recorder);
+    if (!ok)
         status = fail_to_record(&error);
-    else if (options->live.backend == BACKEND_PTRACE && options->recorded_command)
-        status = record_in_tracer_process(&recorder, options);
-    else
-        status = record_into_database(&recorder, options);
-    target_deinit(&recorder.target);
-    return status;
+    target_deinit(target);
+    return (enum exit_status)status;
 }

@@ -59,9 +59,8 @@ void print_record_summary(struct loaded *loaded, const struct options *options,
     note_inflated_times(&notes, health);
     print_notes(&notes);
     notes_deinit(&notes);
-    if (health->lost_events && !outcome->could_throttle && !options->live.never_throttles)
-        print_message("note", "the program could not be held back, since real-time priority was "
-                              "refused; that takes root, CAP_SYS_NICE or `ulimit -r 3`");
+    if (outcome->advice)
+        print_message("note", "%s", outcome->advice);
 
     struct report report;
     report_init(&report, totals, &loaded->sites, NO_WEIGHT);

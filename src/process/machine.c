@@ -1,7 +1,6 @@
 #include "process/machine.h"
 
 #include <inttypes.h>
-#include <sys/mman.h>
 
 struct thread {
     string_id comm;
@@ -19,12 +18,15 @@ struct process {
 static struct binary *named_binary(struct machine *machine, enum binary_kind kind,
                                    struct slice name)
 {
-    return binaries_get(machine->binaries, kind, name, &(struct file_identity){0});
+    return binaries_get(&machine->binaries, kind, name, &(struct file_identity){0});
 }
 
-void machine_init(struct machine *machine, struct binaries *binaries)
+void machine_init(struct machine *machine, struct store *store, struct health *health,
+                  struct symbol_options symbols, bool unwinds_plainly)
 {
-    *machine = (struct machine){.binaries = binaries};
+    *machine = (struct machine){0};
+    binaries_init(&machine->binaries, store, health, symbols);
+    call_tree_init(&machine->tree, &machine->binaries, unwinds_plainly);
     table_init(&machine->threads, sizeof(struct thread));
     table_init(&machine->processes, sizeof(struct process));
     struct binary *kernel = named_binary(machine, BINARY_KERNEL, SLICE(KERNEL_BINARY_NAME));
@@ -44,6 +46,8 @@ void machine_deinit(struct machine *machine)
     table_deinit(&machine->processes);
     table_deinit(&machine->threads);
     address_space_deinit(&machine->kernel);
+    call_tree_deinit(&machine->tree);
+    binaries_deinit(&machine->binaries);
 }
 
 static struct process *process_of(struct machine *machine, int32_t pid)
@@ -74,7 +78,7 @@ static string_id placeholder_comm(struct machine *machine, int32_t tid)
         buffer_add(&name, SLICE("swapper"));
     else if (tid != UNKNOWN_ID)
         buffer_printf(&name, ":%" PRId32, tid);
-    string_id comm = store_add_string(machine->binaries->store, buffer_slice(&name));
+    string_id comm = store_add_string(machine->binaries.store, buffer_slice(&name));
     buffer_deinit(&name);
     return comm;
 }
@@ -107,7 +111,7 @@ size_t machine_live_processes(const struct machine *machine)
 void machine_name_thread(struct machine *machine, int32_t pid, int32_t tid, struct slice comm)
 {
     start_thread(machine, table_at(&machine->threads, KEY_OF(tid)), pid,
-                 store_add_string(machine->binaries->store, comm));
+                 store_add_string(machine->binaries.store, comm));
 }
 
 void machine_exec(struct machine *machine, int32_t pid)
@@ -117,62 +121,21 @@ void machine_exec(struct machine *machine, int32_t pid)
     process_of(machine, pid)->live_threads = 1;
 }
 
-bool machine_take_comm(struct machine *machine, const struct record *record)
+void machine_fork(struct machine *machine, struct thread_ids child, struct thread_ids parent,
+                  bool is_made_up)
 {
-    struct byte_cursor in = bytes_of(record->body);
-    int32_t pid = (int32_t)bytes_u32(&in);
-    int32_t tid = (int32_t)bytes_u32(&in);
-    struct slice name = bytes_string(&in);
-    if (in.overrun)
-        return false;
+    const struct thread *known = table_get(&machine->threads, KEY_OF(parent.tid));
+    string_id comm = known && known->is_known && !is_made_up ? known->comm
+                                                             : placeholder_comm(machine, child.tid);
+    start_thread(machine, table_at(&machine->threads, KEY_OF(child.tid)), child.pid, comm);
 
-    machine_name_thread(machine, pid, tid, name);
-    if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
-        machine_exec(machine, pid);
-    return true;
-}
-
-bool task_ids_parse(const struct record *record, struct task_ids *ids)
-{
-    struct byte_cursor in = bytes_of(record->body);
-    if (record->type == PERF_RECORD_COMM) {
-        ids->parent_pid = ids->pid = (int32_t)bytes_u32(&in);
-        ids->parent_tid = ids->tid = (int32_t)bytes_u32(&in);
-    } else {
-        bytes_copy(&in, ids, sizeof *ids);
-    }
-    return !in.overrun;
-}
-
-static void fork_thread(struct machine *machine, struct task_ids ids, bool is_made_up)
-{
-    const struct thread *parent = table_get(&machine->threads, KEY_OF(ids.parent_tid));
-    string_id comm = parent && parent->is_known && !is_made_up ? parent->comm
-                                                               : placeholder_comm(machine, ids.tid);
-    start_thread(machine, table_at(&machine->threads, KEY_OF(ids.tid)), ids.pid, comm);
-
-    if (ids.pid != ids.parent_pid && ids.pid == ids.tid) {
-        struct process *child = process_of(machine, ids.pid);
-        const struct process *origin = table_get(&machine->processes, KEY_OF(ids.parent_pid));
-        address_space_deinit(&child->space);
+    if (child.pid != parent.pid && child.pid == child.tid) {
+        struct process *process = process_of(machine, child.pid);
+        const struct process *origin = table_get(&machine->processes, KEY_OF(parent.pid));
+        address_space_deinit(&process->space);
         if (origin && !is_made_up)
-            address_space_copy(&child->space, &origin->space);
+            address_space_copy(&process->space, &origin->space);
     }
-}
-
-void machine_fork(struct machine *machine, struct task_ids ids)
-{
-    fork_thread(machine, ids, false);
-}
-
-bool machine_take_fork(struct machine *machine, const struct record *record)
-{
-    struct task_ids ids;
-    if (!task_ids_parse(record, &ids))
-        return false;
-    /* perf makes such a record up for a process that was running already. */
-    fork_thread(machine, ids, record->misc & MISC_FORK_BEFORE_EXEC);
-    return true;
 }
 
 void machine_end_thread(struct machine *machine, struct thread_ids ids)
@@ -185,15 +148,6 @@ void machine_end_thread(struct machine *machine, struct thread_ids ids)
     if (machine->exit_count++ >= RECENT_EXITS && process_of(machine, *slot)->live_threads == 0)
         address_space_deinit(&process_of(machine, *slot)->space);
     *slot = ids.pid;
-}
-
-bool machine_take_exit(struct machine *machine, const struct record *record)
-{
-    struct task_ids ids;
-    if (!task_ids_parse(record, &ids))
-        return false;
-    machine_end_thread(machine, (struct thread_ids){ids.pid, ids.tid});
-    return true;
 }
 
 static bool is_anonymous(struct slice name)
@@ -216,21 +170,21 @@ void machine_map_code(struct machine *machine, struct thread_ids thread, struct 
         mapping.offset = mapping.start;
         buffer_deinit(&path);
     } else if (slice_is(name, "[vdso]")) {
-        mapping.binary = binaries_get(machine->binaries, BINARY_VDSO, name, identity);
+        mapping.binary = binaries_get(&machine->binaries, BINARY_VDSO, name, identity);
         mapping.offset = 0;
     } else {
         enum binary_kind kind = slice_starts(name, "/") ? BINARY_FILE : BINARY_NAMELESS;
-        mapping.binary = binaries_get(machine->binaries, kind, name, identity);
+        mapping.binary = binaries_get(&machine->binaries, kind, name, identity);
     }
     if (machine->watcher.examine)
         mapping.binary = machine->watcher.examine(machine->watcher.context, thread.tid, &mapping);
     address_space_map(&process_of(machine, thread.pid)->space, mapping, &machine->versions);
 }
 
-static void map_kernel_code(struct machine *machine, struct mapping mapping, struct slice name,
-                            const struct file_identity *identity)
+void machine_map_kernel(struct machine *machine, struct mapping mapping, struct slice name,
+                        const struct file_identity *identity)
 {
-    struct binaries *binaries = machine->binaries;
+    struct binaries *binaries = &machine->binaries;
     /* The kernel's own name ends in that of a symbol, whose address stands in for the offset. */
     if (slice_drop_prefix(&name, KERNEL_BINARY_NAME)) {
         binaries->kernel_anchor = store_add_string(binaries->store, name);
@@ -244,50 +198,7 @@ static void map_kernel_code(struct machine *machine, struct mapping mapping, str
     address_space_map(&machine->kernel, mapping, &machine->versions);
 }
 
-static struct file_identity take_identity(struct byte_cursor *in, uint16_t misc)
+void machine_map_data(struct machine *machine, int32_t pid, struct mapping mapping)
 {
-    struct file_identity identity = {0};
-    if (misc & MISC_MMAP_BUILD_ID) {
-        size_t size = (uint8_t)bytes_u32(in);
-        identity.build_id = build_id_of(slice_first(bytes_take(in, MAX_BUILD_ID_SIZE), size));
-    } else {
-        identity.major = bytes_u32(in);
-        identity.minor = bytes_u32(in);
-        identity.inode = bytes_u64(in);
-        identity.generation = bytes_u64(in);
-    }
-    return identity;
-}
-
-bool machine_take_mmap(struct machine *machine, const struct record *record)
-{
-    struct byte_cursor in = bytes_of(record->body);
-    int32_t pid = (int32_t)bytes_u32(&in);
-    int32_t tid = (int32_t)bytes_u32(&in);
-    struct mapping mapping = {.start = bytes_u64(&in)};
-    if (__builtin_add_overflow(mapping.start, bytes_u64(&in), &mapping.end))
-        mapping.end = UINT64_MAX;
-    mapping.offset = bytes_u64(&in);
-
-    struct file_identity identity = {0};
-    bool is_code = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
-    if (record->type == PERF_RECORD_MMAP2) {
-        identity = take_identity(&in, record->misc);
-        is_code = bytes_u32(&in) & PROT_EXEC;
-        bytes_u32(&in);
-    }
-    struct slice name = bytes_string(&in);
-    if (in.overrun)
-        return false;
-
-    int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-    if (mode == PERF_RECORD_MISC_KERNEL) {
-        map_kernel_code(machine, mapping, name, &identity);
-    } else if (mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN) {
-        if (is_code)
-            machine_map_code(machine, (struct thread_ids){pid, tid}, mapping, name, &identity);
-        else
-            address_space_map(&process_of(machine, pid)->space, mapping, &machine->versions);
-    }
-    return true;
+    address_space_map(&process_of(machine, pid)->space, mapping, &machine->versions);
 }

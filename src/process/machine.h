@@ -1,10 +1,9 @@
-/* The recorded machine as the records describe it: its threads, and where each has its code. */
+/* The recorded machine: its threads, where each has its code, and the means to unwind there. */
 #ifndef PROCESS_MACHINE_H
 #define PROCESS_MACHINE_H
 
-#include "input/perfdata/format.h"
 #include "model/sample.h"
-#include "stack/unwind/address_space.h"
+#include "stack/unwind/call_tree.h"
 
 /* A thread is still sampled for a moment after its exit, so the latest ones are kept. */
 enum {
@@ -17,8 +16,10 @@ struct mapping_watcher {
     void *context;
 };
 
+/* The members point at each other, so it must not be moved. */
 struct machine {
-    struct binaries *binaries;
+    struct binaries binaries;
+    struct call_tree tree;
     struct mapping_watcher watcher;
     struct table threads;   /* tid -> its name */
     struct table processes; /* pid -> its address space */
@@ -35,30 +36,24 @@ struct thread_view {
     const struct address_space *space;
 };
 
-/* How a fork or exit record starts. A comm record names no parent, so it stands as its own. */
-struct task_ids {
-    int32_t pid, parent_pid;
-    int32_t tid, parent_tid;
-};
-
-bool task_ids_parse(const struct record *record, struct task_ids *ids);
-
-void machine_init(struct machine *machine, struct binaries *binaries);
+/* `unwinds_plainly` is as for call_tree_init. */
+void machine_init(struct machine *machine, struct store *store, struct health *health,
+                  struct symbol_options symbols, bool unwinds_plainly);
 void machine_deinit(struct machine *machine);
 
-/* Each takes the record that it is named after, and returns false if that is too short. */
-bool machine_take_mmap(struct machine *machine, const struct record *record);
-bool machine_take_comm(struct machine *machine, const struct record *record);
-bool machine_take_fork(struct machine *machine, const struct record *record);
-bool machine_take_exit(struct machine *machine, const struct record *record);
-
-/* The same without records. The mapping's binary is filled in here. */
-void machine_fork(struct machine *machine, struct task_ids ids);
+/* With `is_made_up`, the child was running already, and inherits nothing. */
+void machine_fork(struct machine *machine, struct thread_ids child, struct thread_ids parent,
+                  bool is_made_up);
 void machine_exec(struct machine *machine, int32_t pid);
 void machine_end_thread(struct machine *machine, struct thread_ids ids);
 void machine_name_thread(struct machine *machine, int32_t pid, int32_t tid, struct slice comm);
+
+/* These fill in the mapping's binary. Data only takes the place of any code that was there. */
 void machine_map_code(struct machine *machine, struct thread_ids thread, struct mapping mapping,
                       struct slice name, const struct file_identity *identity);
+void machine_map_kernel(struct machine *machine, struct mapping mapping, struct slice name,
+                        const struct file_identity *identity);
+void machine_map_data(struct machine *machine, int32_t pid, struct mapping mapping);
 
 size_t machine_live_processes(const struct machine *machine);
 

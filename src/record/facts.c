@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 #include <time.h>
 
+#include "record/backend.h"
 #include "record/procfs.h"
 #include "util/shell.h"
 
@@ -48,6 +49,6 @@ void describe_recording(const struct record_job *job)
         describe(job, "kernel", system.release);
         describe(job, "arch", system.machine);
     }
-    describe(job, "backend", backend_names[job->settings.backend]);
+    describe(job, "backend", job->settings.backend->name);
     describe(job, "recorder", "syscollapse " SYSCOLLAPSE_VERSION);
 }

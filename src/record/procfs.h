@@ -5,6 +5,7 @@
 #define RECORD_PROCFS_H
 
 #include "process/machine.h"
+#include "util/byte_cursor.h"
 
 /* False if /proc is that of another pid namespace, where ids mean other processes. */
 bool procfs_is_ours(void);

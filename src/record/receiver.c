@@ -14,7 +14,7 @@ void receiver_init(struct receiver *receiver, struct relay *relay, const struct 
     binaries_init(&receiver->binaries, job->store, job->health,
                   (struct symbol_options){.needs_lines = true, .is_live = true});
     receiver->binaries.is_same_release = true;
-    table_init(&receiver->pcs, sizeof(struct stack));
+    table_init(&receiver->named, sizeof(struct stack));
     table_init(&receiver->jit_frames, sizeof(struct binary *));
 
     /* Whichever tracepoint reported a call, it goes by the name of its own. */
@@ -38,9 +38,9 @@ void receiver_deinit(struct receiver *receiver)
     free(receiver->strings);
     free(receiver->stacks);
     free(receiver->own_numbers);
-    table_deinit(&receiver->pcs);
+    table_deinit(&receiver->named);
     table_deinit(&receiver->jit_frames);
-    arena_deinit(&receiver->pc_frames);
+    arena_deinit(&receiver->named_frames);
     free(receiver->frames);
 }
 
@@ -56,20 +56,24 @@ static void define_binary(struct receiver *receiver, struct byte_cursor in)
     receiver->own_numbers[relayed.number] = binary->number;
 }
 
-static size_t name_pc(struct receiver *receiver, struct relayed_frame pc,
-                      frame_id frames[MAX_INLINE_DEPTH])
+static size_t name_frame(struct receiver *receiver, struct raw_frame raw,
+                         frame_id frames[MAX_INLINE_DEPTH])
 {
+    if (raw.kind == RAW_TRUNCATION) {
+        frames[0] = TRUNCATED_FRAME;
+        return 1;
+    }
     struct binary *binary =
-        pc.binary >= 0 ? binary_numbered(&receiver->binaries, receiver->own_numbers[pc.binary])
-                       : NULL;
+        raw.kind == RAW_IN_BINARY
+            ? binary_numbered(&receiver->binaries, receiver->own_numbers[raw.owner])
+            : NULL;
     if (binary && binary->kind != BINARY_JIT)
-        return binaries_frames_at(&receiver->binaries, binary, pc.position, 0, frames);
+        return binaries_frames_at(&receiver->binaries, binary, raw.position, 0, frames);
 
-    struct frame frame = {.address = pc.position,
-                          .binary = binary ? binary->name : EMPTY_STRING,
-                          .flags = binary ? FRAME_JIT : 0};
-    frames[0] =
-        pc.binary == TRUNCATION ? TRUNCATED_FRAME : store_add_frame(receiver->job->store, frame);
+    frames[0] = store_add_frame(receiver->job->store,
+                                (struct frame){.address = raw.position,
+                                               .binary = binary ? binary->name : EMPTY_STRING,
+                                               .flags = binary ? FRAME_JIT : 0});
     if (binary)
         *(struct binary **)table_at(&receiver->jit_frames, KEY_OF(frames[0])) = binary;
     return 1;
@@ -89,14 +93,14 @@ static void name_jit_frames(struct receiver *receiver)
     }
 }
 
-static struct stack frames_of_pc(struct receiver *receiver, struct relayed_frame pc)
+static struct stack frames_of(struct receiver *receiver, struct raw_frame raw)
 {
-    struct stack *known = table_at(&receiver->pcs, KEY_OF(pc));
+    struct stack *known = table_at(&receiver->named, KEY_OF(raw));
     if (!known->depth) {
         frame_id frames[MAX_INLINE_DEPTH];
-        known->depth = name_pc(receiver, pc, frames);
+        known->depth = name_frame(receiver, raw, frames);
         size_t size = known->depth * sizeof *frames;
-        known->frames = memcpy(arena_alloc(&receiver->pc_frames, size), frames, size);
+        known->frames = memcpy(arena_alloc(&receiver->named_frames, size), frames, size);
     }
     return *known;
 }
@@ -105,9 +109,9 @@ static void define_stack(struct receiver *receiver, struct byte_cursor in)
 {
     size_t depth = 0;
     while (in.rest.size) {
-        struct relayed_frame pc;
-        bytes_copy(&in, &pc, sizeof pc);
-        struct stack inlined = frames_of_pc(receiver, pc);
+        struct raw_frame raw;
+        bytes_copy(&in, &raw, sizeof raw);
+        struct stack inlined = frames_of(receiver, raw);
         RESERVE(receiver->frames, receiver->frame_capacity, depth + inlined.depth);
         memcpy(receiver->frames + depth, inlined.frames, inlined.depth * sizeof *inlined.frames);
         depth += inlined.depth;

@@ -18,9 +18,9 @@ struct receiver {
     uint32_t *own_numbers; /* Of the binaries. */
     size_t string_count, string_capacity, stack_count, stack_capacity, binary_capacity;
 
-    struct table pcs;        /* struct relayed_frame -> struct stack */
+    struct table named;      /* struct raw_frame -> struct stack */
     struct table jit_frames; /* frame_id -> struct binary * */
-    struct arena pc_frames;
+    struct arena named_frames;
     frame_id *frames;
     size_t frame_capacity;
 };

@@ -2,28 +2,19 @@
 
 #include <sys/resource.h>
 
+#include "record/backend.h"
 #include "record/facts.h"
-#include "record/perf/perf.h"
-#include "record/perf/probes.h"
-#include "record/ptrace/pass_through.h"
-#include "record/ptrace/ptrace.h"
-#include "record/ptrace/watch_list.h"
+#include "record/receiver.h"
+#include "util/thread.h"
 
-const char *const backend_names[BACKEND_COUNT] = {"auto", "perf", "ptrace"};
+const struct backend *const backends[BACKEND_LIMIT] = {&perf_backend, &ptrace_backend};
 
-bool live_choose_backend(struct record_settings *settings, struct error *cause)
+const struct backend *choose_backend(struct error *cause)
 {
-    if (settings->backend != BACKEND_AUTO)
-        return true;
-    settings->backend = probes_are_allowed(cause) ? BACKEND_PERF : BACKEND_PTRACE;
-    return settings->backend == BACKEND_PERF;
-}
-
-bool live_fork(struct target *target, char *const *command, enum backend backend,
-               struct error *error)
-{
-    return target_fork(target, command, backend == BACKEND_PTRACE ? install_watch_filter : NULL,
-                       error);
+    size_t i = 0;
+    for (struct error refusal; backends[i]->is_allowed && !backends[i]->is_allowed(&refusal); i++)
+        *cause = refusal;
+    return backends[i];
 }
 
 /* Binaries are held open, and perf takes several descriptors for each thread and processor. */
@@ -34,21 +25,79 @@ static void raise_descriptor_limit(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-bool live_record(const struct record_job *job, struct record_outcome *outcome, struct error *error)
+static void capture_init(struct capture *capture, struct relay *relay)
 {
+    struct machine *machine = &capture->machine;
+    store_init(&capture->store);
+    raw_stacks_init(&capture->raw);
+    machine_init(machine, &capture->store, &capture->health,
+                 (struct symbol_options){.skips_inlined = true, .is_live = true}, false);
+    machine->binaries.is_same_release = true;
+    machine->tree.raw = &capture->raw;
+    machine->watcher = held_files_init(&capture->held, &machine->binaries);
+    sender_init(&capture->sender, relay, &machine->tree);
+}
+
+static void capture_deinit(struct capture *capture)
+{
+    sender_deinit(&capture->sender);
+    held_files_deinit(&capture->held);
+    machine_deinit(&capture->machine);
+    raw_stacks_deinit(&capture->raw);
+    store_deinit(&capture->store);
+}
+
+/* Only once the receiver has ended, since the job's health is its own until then. */
+static void hand_over_health(const struct capture *capture)
+{
+    const struct target *target = capture->job->target;
+    struct health *health = capture->job->health;
+    health->counted_events = capture->health.counted_events;
+    health->lost_events = capture->health.lost_events;
+    health->compat_programs = capture->held.compat_count;
+    health->setuid_programs = capture->health.setuid_programs;
+    health->demoted_programs = capture->health.demoted_programs;
+    health->refused_tracers = capture->health.refused_tracers;
+    health->unreadable = capture->health.unreadable;
+    memcpy(health->examples, capture->health.examples, sizeof health->examples);
+    if (capture->outcome->is_abandoned)
+        health_add_unreadable(health, "the recording is incomplete: the recorder was killed, and "
+                                      "the later calls are missing");
+    else if (!target->has_ended)
+        health->stopped_early = target->is_child;
+    else if (target->is_child && !health->lost_events)
+        health->outliving_processes = machine_live_processes(&capture->machine);
+}
+
+bool record_process(const struct record_job *job, struct record_outcome *outcome,
+                    struct error *error)
+{
+    const struct backend *backend = job->settings.backend;
     *outcome = (struct record_outcome){0};
     job->health->live_recordings = 1;
     /* A child has its own limit already. */
     raise_descriptor_limit();
     describe_recording(job);
-    return job->settings.backend == BACKEND_PTRACE ? record_with_ptrace(job, outcome, error)
-                                                   : record_with_perf(job, outcome, error);
-}
+    if (backend->prepare)
+        backend->prepare(job);
 
-void live_await(const struct record_job *job)
-{
-    if (job->settings.backend == BACKEND_PTRACE && job->command)
-        pass_through_target(job->target);
-    else
-        target_await(job->target);
+    struct relay relay;
+    struct receiver receiver;
+    struct capture capture = {.job = job, .outcome = outcome};
+    relay_init(&relay);
+    capture_init(&capture, &relay);
+    receiver_init(&receiver, &relay, job);
+    bool ok = thread_start(&capture.receiving, receiver_run, &receiver, error);
+    if (ok) {
+        ok = backend->capture(&capture, error);
+        if (ok)
+            sender_flush(&capture.sender);
+        relay_close(&relay);
+        pthread_join(capture.receiving, NULL);
+        hand_over_health(&capture);
+    }
+    receiver_deinit(&receiver);
+    capture_deinit(&capture);
+    relay_deinit(&relay);
+    return ok;
 }

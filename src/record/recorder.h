@@ -1,5 +1,5 @@
 /*
- * The live source: records a process, through the kernel's tracepoints or through ptrace.
+ * Records a process, through one of the backends of backend.h.
  *
  * One thread takes the events and unwinds their stacks. All that can be slow, which is reading
  * symbols and whatever the sink does, happens on a second.
@@ -14,20 +14,12 @@
 enum {
     DEFAULT_STACK_SIZE = 32 << 10,
     MAX_STACK_SIZE = 65528, /* A record's size has 16 bits. */
+    BACKEND_LIMIT = 8,
 };
-
-enum backend {
-    BACKEND_AUTO,
-    BACKEND_PERF,
-    BACKEND_PTRACE,
-    BACKEND_COUNT,
-};
-
-extern const char *const backend_names[BACKEND_COUNT];
 
 struct record_settings {
-    enum backend backend;
-    uint64_t duration; /* Nanoseconds; 0 for no limit. */
+    const struct backend *backend; /* NULL for `auto`. */
+    uint64_t duration;             /* Nanoseconds; 0 for no limit. */
 
     /* Only for perf. */
     uint32_t stack_size; /* A multiple of 8. */
@@ -55,24 +47,21 @@ struct record_job {
 };
 
 struct record_outcome {
-    bool could_throttle;
-    bool is_abandoned; /* Under ptrace: the process that the user started has been killed. */
+    const char *advice; /* On how the next recording could be better; or NULL. */
+    bool is_abandoned;  /* The process that the user started was killed, and this is its tracer. */
 };
 
-/* Settles BACKEND_AUTO. If it returns false, that is ptrace, and `cause` says why not perf. */
-bool live_choose_backend(struct record_settings *settings, struct error *cause);
+/* In the order in which `auto` tries them. The last is always allowed, and NULLs follow it. */
+extern const struct backend *const backends[BACKEND_LIMIT];
 
-/* As target_fork, for a settled backend. Under ptrace, see ptrace/tracer_process.h next. */
-bool live_fork(struct target *target, char *const *command, enum backend backend,
-               struct error *error);
+/* The first that is allowed. `cause` is set only if it passed one over, and says why. */
+const struct backend *choose_backend(struct error *cause);
 
 /*
  * Records until the target ends or is interrupted, or the time is up. Does not call the sink's
  * end_input. Fails only before the hooks's `begin`.
  */
-bool live_record(const struct record_job *job, struct record_outcome *outcome, struct error *error);
-
-/* After live_record: returns when a command has ended. */
-void live_await(const struct record_job *job);
+bool record_process(const struct record_job *job, struct record_outcome *outcome,
+                    struct error *error);
 
 #endif

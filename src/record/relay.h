@@ -12,12 +12,13 @@
 
 #include "model/sample.h"
 #include "stack/binary/binary.h"
+#include "stack/raw_frame.h"
 
 /* Strings and stacks are defined in the order of their ids. */
 enum definition_kind {
     DEFINES_STRING, /* Its bytes follow. */
     DEFINES_BINARY, /* A struct relayed_binary follows. */
-    DEFINES_STACK,  /* A struct relayed_frame follows for each frame. */
+    DEFINES_STACK,  /* A struct raw_frame follows for each frame. */
 };
 
 struct definition {
@@ -31,16 +32,6 @@ struct relayed_binary {
     enum binary_kind kind;
     struct held_file held;
     struct file_identity identity;
-};
-
-enum {
-    NO_BINARY = -1,
-    TRUNCATION = -2,
-};
-
-struct relayed_frame {
-    uint64_t position;
-    int64_t binary; /* Its number, or one of the two above. */
 };
 
 /* Each event starts with this. A struct relayed_sample or a struct side_band follows. */

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-void sender_init(struct sender *sender, struct relay *relay, const struct binaries *binaries)
+void sender_init(struct sender *sender, struct relay *relay, const struct call_tree *tree)
 {
-    *sender = (struct sender){.relay = relay, .binaries = binaries};
+    *sender = (struct sender){.relay = relay, .binaries = tree->binaries, .raw = tree->raw};
 }
 
 void sender_deinit(struct sender *sender)
@@ -33,26 +33,19 @@ static void define_binary(struct sender *sender, uint32_t number)
     buffer_add(&sender->batch.definitions, KEY_OF(relayed));
 }
 
-static struct relayed_frame relayed_frame_of(const struct store *store, frame_id id)
+static void define_stack(struct sender *sender, struct slice numbers)
 {
-    const struct frame *frame = store_frame(store, id);
-    int64_t binary = frame->binary != EMPTY_STRING ? (int64_t)frame->offset : NO_BINARY;
-    return (struct relayed_frame){frame->address, id == TRUNCATED_FRAME ? TRUNCATION : binary};
-}
-
-static void define_stack(struct sender *sender, struct stack stack)
-{
-    const struct store *store = sender->binaries->store;
-    for (size_t i = 0; i < stack.depth; i++) {
-        struct relayed_frame frame = relayed_frame_of(store, stack.frames[i]);
-        if (frame.binary >= 0)
-            define_binary(sender, (uint32_t)frame.binary);
+    const struct table *frames = &sender->raw->frames;
+    const frame_id *ids = (const void *)numbers.data;
+    size_t depth = numbers.size / sizeof *ids;
+    for (size_t i = 0; i < depth; i++) {
+        const struct raw_frame *frame = (const void *)table_key(frames, ids[i]).data;
+        if (frame->kind == RAW_IN_BINARY)
+            define_binary(sender, frame->owner);
     }
-    begin_definition(sender, DEFINES_STACK, stack.depth * sizeof(struct relayed_frame));
-    for (size_t i = 0; i < stack.depth; i++) {
-        struct relayed_frame frame = relayed_frame_of(store, stack.frames[i]);
-        buffer_add(&sender->batch.definitions, KEY_OF(frame));
-    }
+    begin_definition(sender, DEFINES_STACK, depth * sizeof(struct raw_frame));
+    for (size_t i = 0; i < depth; i++)
+        buffer_add(&sender->batch.definitions, table_key(frames, ids[i]));
 }
 
 static void define_what_is_new(struct sender *sender)
@@ -63,8 +56,8 @@ static void define_what_is_new(struct sender *sender)
         begin_definition(sender, DEFINES_STRING, text.size);
         buffer_add(&sender->batch.definitions, text);
     }
-    for (; sender->stack_count < store->stacks.count; sender->stack_count++)
-        define_stack(sender, store_stack(store, sender->stack_count));
+    for (; sender->stack_count < sender->raw->stacks.count; sender->stack_count++)
+        define_stack(sender, table_key(&sender->raw->stacks, sender->stack_count));
 }
 
 static uint64_t begin_event(struct sender *sender, bool is_sample)
@@ -138,9 +131,8 @@ void sender_offer(struct sender *sender, uint64_t before)
         send_first(sender, size);
 }
 
-void sender_finish(struct sender *sender)
+void sender_flush(struct sender *sender)
 {
     if (sender->batch.events.size)
         send_first(sender, sender->batch.events.size);
-    relay_close(sender->relay);
 }

@@ -1,15 +1,14 @@
-/* Packs events for the relay. Their stacks must come from binaries with SENDER_SYMBOLS. */
+/* Packs events for the relay. Their stacks are the raw ones of a call tree. */
 #ifndef RECORD_SENDER_H
 #define RECORD_SENDER_H
 
 #include "record/relay.h"
-
-#define SENDER_SYMBOLS \
-    ((struct symbol_options){.skips_inlined = true, .leaves_unnamed = true, .is_live = true})
+#include "stack/unwind/call_tree.h"
 
 struct sender {
     struct relay *relay;
     const struct binaries *binaries;
+    const struct raw_stacks *raw;
     struct relay_batch batch;
     struct buffer kept;
     uint64_t sent_bytes; /* Of events. An offset counts on from there into the batch. */
@@ -21,7 +20,7 @@ struct sender {
     size_t binary_capacity;
 };
 
-void sender_init(struct sender *sender, struct relay *relay, const struct binaries *binaries);
+void sender_init(struct sender *sender, struct relay *relay, const struct call_tree *tree);
 void sender_deinit(struct sender *sender);
 
 /* These return the event's offset. Of a sample, `type` is not used, and `syscall` must be set. */
@@ -38,7 +37,6 @@ void sender_set_path(struct sender *sender, uint64_t offset, struct slice path);
  */
 void sender_offer(struct sender *sender, uint64_t before);
 
-/* Sends all, and closes the relay. */
-void sender_finish(struct sender *sender);
+void sender_flush(struct sender *sender);
 
 #endif

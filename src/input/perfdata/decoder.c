@@ -4,17 +4,15 @@
 
 #include "input/perfdata/event_name.h"
 #include "input/perfdata/facts.h"
+#include "input/perfdata/mmap_record.h"
 #include "input/perfdata/sample_stack.h"
 #include "util/number.h"
 
-void decoder_init(struct decoder *decoder, const struct reading *reading)
+void decoder_init(struct decoder *decoder, const struct reading *reading, struct machine *machine)
 {
-    *decoder = (struct decoder){.reading = reading, .abi = host_syscall_abi()};
+    *decoder = (struct decoder){.reading = reading, .machine = machine, .abi = host_syscall_abi()};
     event_list_init(&decoder->events);
     tracepoints_init(&decoder->tracepoints);
-    binaries_init(&decoder->binaries, reading->store, reading->health, reading->symbols);
-    machine_init(&decoder->machine, &decoder->binaries);
-    call_tree_init(&decoder->tree, &decoder->binaries, reading->unwinds_plainly);
     deferrals_init(&decoder->deferrals, reading->store, reading->samples);
 }
 
@@ -22,9 +20,6 @@ void decoder_deinit(struct decoder *decoder)
 {
     buffer_deinit(&decoder->branches);
     deferrals_deinit(&decoder->deferrals);
-    call_tree_deinit(&decoder->tree);
-    machine_deinit(&decoder->machine);
-    binaries_deinit(&decoder->binaries);
     tracepoints_deinit(&decoder->tracepoints);
     event_list_deinit(&decoder->events);
 }
@@ -59,7 +54,7 @@ static void bind_event(struct decoder *decoder, struct recorded_event *recorded,
 
 static struct stack_context context_of(struct decoder *decoder, const struct address_space *space)
 {
-    return (struct stack_context){&decoder->tree, &decoder->machine.kernel, space,
+    return (struct stack_context){&decoder->machine->tree, &decoder->machine->kernel, space,
                                   decoder->foreign_arch[0]};
 }
 
@@ -82,7 +77,7 @@ static void deliver_sample(struct decoder *decoder, struct recorded_event *recor
 {
     if (!recorded->type)
         bind_event(decoder, recorded, parsed);
-    struct thread_view thread = machine_thread(&decoder->machine, parsed->pid, parsed->tid);
+    struct thread_view thread = machine_thread(decoder->machine, parsed->pid, parsed->tid);
     struct sample_stack stack = {0};
     if (recorded->needs_stack)
         stack = find_stack(decoder, thread.space, layout, parsed);
@@ -148,7 +143,7 @@ static bool take_deferred_chain(struct decoder *decoder, const struct record *re
     struct sample_record parsed = {.mode = PERF_RECORD_MISC_USER};
     parsed.chain = bytes_take_array(&in, bytes_u64(&in), sizeof(uint64_t));
     struct thread_ids ids = thread_of_record(&decoder->events, record);
-    struct thread_view thread = machine_thread(&decoder->machine, ids.pid, ids.tid);
+    struct thread_view thread = machine_thread(decoder->machine, ids.pid, ids.tid);
     stack_id stack = find_stack(decoder, thread.space, &(struct perf_event_attr){0}, &parsed).id;
     deferrals_complete(&decoder->deferrals, ids.tid, cookie, stack);
     return !in.overrun;
@@ -173,12 +168,39 @@ static bool take_loss(struct decoder *decoder, const struct record *record)
     return !in.overrun;
 }
 
-static bool deliver_task(struct decoder *decoder, enum side_band_kind kind,
-                         const struct record *record)
+static bool take_comm(struct decoder *decoder, const struct record *record)
 {
-    struct task_ids ids = {0};
-    task_ids_parse(record, &ids);
-    struct side_band task = {kind, {ids.pid, ids.tid}, .parent = {ids.parent_pid, ids.parent_tid}};
+    struct byte_cursor in = bytes_of(record->body);
+    struct side_band exec = {SIDE_BAND_EXEC, .thread.pid = (int32_t)bytes_u32(&in)};
+    exec.thread.tid = (int32_t)bytes_u32(&in);
+    struct slice name = bytes_string(&in);
+    if (in.overrun)
+        return false;
+    machine_name_thread(decoder->machine, exec.thread.pid, exec.thread.tid, name);
+    if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
+        machine_exec(decoder->machine, exec.thread.pid);
+        deferrals_take_side_band(&decoder->deferrals, &exec);
+    }
+    return true;
+}
+
+static bool take_fork_or_exit(struct decoder *decoder, const struct record *record)
+{
+    struct byte_cursor in = bytes_of(record->body);
+    struct {
+        int32_t pid, parent_pid, tid, parent_tid;
+    } ids;
+    bytes_copy(&in, &ids, sizeof ids);
+    if (in.overrun)
+        return false;
+    struct side_band task = {record->type == PERF_RECORD_FORK ? SIDE_BAND_FORK : SIDE_BAND_EXIT,
+                             {ids.pid, ids.tid},
+                             .parent = {ids.parent_pid, ids.parent_tid}};
+    if (task.kind == SIDE_BAND_FORK)
+        machine_fork(decoder->machine, task.thread, task.parent,
+                     record->misc & MISC_FORK_BEFORE_EXEC);
+    else
+        machine_end_thread(decoder->machine, task.thread);
     deferrals_take_side_band(&decoder->deferrals, &task);
     return true;
 }
@@ -188,17 +210,12 @@ static bool take_side_band(struct decoder *decoder, const struct record *record)
     switch (record->type) {
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
-        return machine_take_mmap(&decoder->machine, record);
+        return take_mmap_record(decoder->machine, record);
     case PERF_RECORD_COMM:
-        return machine_take_comm(&decoder->machine, record) &&
-               (!(record->misc & PERF_RECORD_MISC_COMM_EXEC) ||
-                deliver_task(decoder, SIDE_BAND_EXEC, record));
+        return take_comm(decoder, record);
     case PERF_RECORD_FORK:
-        return machine_take_fork(&decoder->machine, record) &&
-               deliver_task(decoder, SIDE_BAND_FORK, record);
     case PERF_RECORD_EXIT:
-        return machine_take_exit(&decoder->machine, record) &&
-               deliver_task(decoder, SIDE_BAND_EXIT, record);
+        return take_fork_or_exit(decoder, record);
     case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
         return take_loss(decoder, record);
@@ -229,7 +246,8 @@ void decoder_prefetch(const struct decoder *decoder, struct slice following)
     if (!record_parse(following, &next))
         return;
     if (next.body.size > decoder->last_dump_offset + HEAD_SIZE)
-        call_tree_prefetch(&decoder->tree, slice_after(next.body, decoder->last_dump_offset));
+        call_tree_prefetch(&decoder->machine->tree,
+                           slice_after(next.body, decoder->last_dump_offset));
 
     /* The end of the next record, which has the dump's size, and the start of the one after. */
     struct slice border =

@@ -6,22 +6,18 @@
 #include "input/perfdata/event_list.h"
 #include "input/reading.h"
 #include "process/machine.h"
-#include "stack/unwind/call_tree.h"
 
-/* The members point at each other, so it must not be moved. */
 struct decoder {
     const struct reading *reading;
+    struct machine *machine;
 
     /* What the recording says of itself. Fill these before the records that need them. */
     struct event_list events;
     struct tracepoints tracepoints;
-    struct binaries binaries;
     char foreign_arch[32]; /* Empty if it is the host's, or not known. */
 
     enum syscall_abi abi;
 
-    struct machine machine;
-    struct call_tree tree;
     struct deferrals deferrals;
     struct buffer branches;
     size_t last_dump_offset; /* In its record. */
@@ -29,7 +25,7 @@ struct decoder {
     uint64_t lost_from_events;
 };
 
-void decoder_init(struct decoder *decoder, const struct reading *reading);
+void decoder_init(struct decoder *decoder, const struct reading *reading, struct machine *machine);
 void decoder_deinit(struct decoder *decoder);
 
 /* Returns why the record could not be read, or NULL. */

@@ -28,7 +28,7 @@ static bool read_build_id(struct decoder *decoder, const struct record *record)
     if (mode == PERF_RECORD_MISC_KERNEL && slice_starts(slice_basename(name), "vmlinux"))
         name = SLICE(KERNEL_BINARY_NAME);
     if (mode != PERF_RECORD_MISC_GUEST_KERNEL && mode != PERF_RECORD_MISC_GUEST_USER)
-        binaries_set_build_id(&decoder->binaries, name, build_id_of(id));
+        binaries_set_build_id(&decoder->machine->binaries, name, build_id_of(id));
     return true;
 }
 
@@ -82,7 +82,7 @@ bool read_feature(struct decoder *decoder, uint64_t feature, struct slice conten
     case FEATURE_BUILD_IDS:
         return read_build_ids(decoder, contents);
     case FEATURE_OS_RELEASE:
-        decoder->binaries.is_same_release =
+        decoder->machine->binaries.is_same_release =
             uname(&running) == 0 && slice_is(take_text(&in), running.release);
         break;
     case FEATURE_ARCH:

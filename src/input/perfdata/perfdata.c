@@ -179,7 +179,10 @@ bool perfdata_read(struct stream **stream, const struct reading *reading, struct
 {
     struct perfdata perfdata = {.reading = reading};
     blocks_init(&perfdata.blocks);
-    decoder_init(&perfdata.decoder, reading);
+    struct machine machine;
+    machine_init(&machine, reading->store, reading->health, reading->symbols,
+                 reading->unwinds_plainly);
+    decoder_init(&perfdata.decoder, reading, &machine);
     framing_init(&perfdata.framing, &perfdata.decoder, &perfdata.blocks);
 
     bool ok = read_either_form(&perfdata, *stream, error);
@@ -190,6 +193,7 @@ bool perfdata_read(struct stream **stream, const struct reading *reading, struct
 
     framing_deinit(&perfdata.framing);
     decoder_deinit(&perfdata.decoder);
+    machine_deinit(&machine);
     blocks_deinit(&perfdata.blocks);
     return ok;
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "process/path.h"
+#include "util/byte_cursor.h"
 
 struct watched_thread {
     bool is_in_exec;
@@ -37,7 +38,7 @@ static void take_call_with_path(struct intake *intake, struct sample sample,
         thread->lacks_name = whole.size == 0;
         sample.path_arg = whole.size ? whole : name;
     }
-    uint64_t offset = sender_add_sample(&intake->sender, &sample, phase);
+    uint64_t offset = sender_add_sample(&intake->capture->sender, &sample, phase);
     int32_t result = (int32_t)sample.args[0];
     if (phase == SYSCALL_EXIT && thread->lacks_name && result >= 0)
         name_finder_ask(&intake->names, offset,
@@ -56,13 +57,13 @@ static void take_sample(void *context, const struct sample *sample)
     }
     if (phase == SYSCALL_ENTRY)
         name_finder_watch_entry(&intake->names, sample);
-    intake->relayed_samples++;
+    intake->capture->health.counted_events++;
     if (sample->syscall->effect == EFFECT_EXEC)
         thread_of(intake, sample->origin.tid)->is_in_exec = phase == SYSCALL_ENTRY;
     if (syscall_takes_path(sample->syscall))
         take_call_with_path(intake, *sample, phase);
     else
-        sender_add_sample(&intake->sender, sample, phase);
+        sender_add_sample(&intake->capture->sender, sample, phase);
 }
 
 static void take_side_band(void *context, const struct side_band *side_band)
@@ -74,18 +75,17 @@ static void take_side_band(void *context, const struct side_band *side_band)
     } else {
         /* A killed thread still leaves its syscall. Only the kernel's veto ends one inside. */
         struct watched_thread *thread = thread_of(intake, side_band->thread.tid);
-        intake->setuid_programs += side_band->kind == SIDE_BAND_EXIT && thread->is_in_exec;
+        intake->capture->health.setuid_programs +=
+            side_band->kind == SIDE_BAND_EXIT && thread->is_in_exec;
         *thread = (struct watched_thread){.is_in_exec = side_band->kind == SIDE_BAND_EXEC};
     }
-    sender_add_side_band(&intake->sender, side_band);
+    sender_add_side_band(&intake->capture->sender, side_band);
 }
 
-struct sample_sink intake_init(struct intake *intake, const struct decoder *decoder,
-                               struct relay *relay)
+struct sample_sink intake_init(struct intake *intake, struct capture *capture)
 {
-    *intake = (struct intake){.decoder = decoder};
-    sender_init(&intake->sender, relay, &decoder->binaries);
-    name_finder_init(&intake->names, &intake->sender);
+    intake->capture = capture;
+    name_finder_init(&intake->names, &intake->capture->sender);
     table_init(&intake->threads, sizeof(struct watched_thread));
     return (struct sample_sink){take_sample, take_side_band, intake};
 }
@@ -94,5 +94,4 @@ void intake_deinit(struct intake *intake)
 {
     table_deinit(&intake->threads);
     name_finder_deinit(&intake->names);
-    sender_deinit(&intake->sender);
 }

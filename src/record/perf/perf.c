@@ -1,5 +1,4 @@
-#include "record/perf/perf.h"
-
+/* Records through the kernel's tracepoints. The calling thread drains the rings and unwinds. */
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -8,42 +7,11 @@
 #include "record/perf/refusal.h"
 #include "record/perf/session.h"
 #include "util/clock.h"
-#include "util/thread.h"
 
 enum {
     IDLE_MILLISECONDS = 5, /* Between rounds. A descriptor must live for two to be seen in /proc. */
     LAST_ROUNDS = 20,
 };
-
-static void session_init(struct session *session, const struct record_job *job)
-{
-    session->job = job;
-    store_init(&session->store);
-    relay_init(&session->relay);
-    session->reading = (struct reading){
-        .name = "the kernel's buffer",
-        .store = &session->store,
-        .health = &session->health,
-        .samples = intake_init(&session->intake, &session->decoder, &session->relay),
-        .symbols = SENDER_SYMBOLS,
-    };
-    decoder_init(&session->decoder, &session->reading);
-    session->decoder.binaries.is_same_release = true;
-    session->decoder.machine.watcher = held_files_init(&session->held, &session->decoder.binaries);
-    receiver_init(&session->receiver, &session->relay, job);
-}
-
-static void session_deinit(struct session *session)
-{
-    receiver_deinit(&session->receiver);
-    probes_deinit(&session->probes);
-    rings_close(&session->rings);
-    held_files_deinit(&session->held);
-    decoder_deinit(&session->decoder);
-    intake_deinit(&session->intake);
-    relay_deinit(&session->relay);
-    store_deinit(&session->store);
-}
 
 static bool launch(struct session *session, struct error *error)
 {
@@ -100,7 +68,7 @@ static uint64_t stop_and_count(struct session *session)
     uint64_t counted = 0;
     if (!probes_count(&session->probes, &counted))
         health_add_unreadable(
-            &session->health,
+            &session->capture->health,
             "the kernel did not give its count of events, so some may be missing");
     /* A sample is counted first and written second, so one may still be on its way. */
     for (int round = 0; round < LAST_ROUNDS && session->drain.arrived < counted; round++) {
@@ -110,68 +78,59 @@ static uint64_t stop_and_count(struct session *session)
     return counted > session->drain.arrived ? counted - session->drain.arrived : 0;
 }
 
-/* Only once the receiver has ended. */
-static void hand_over_health(struct session *session, uint64_t missing)
+static void settle_health(struct session *session, uint64_t missing)
 {
-    struct health *health = session->job->health;
-    /*
-     * The kernel's notes of loss also count mappings and forks, but the last may never be written.
+    struct capture *capture = session->capture;
+    struct health *health = &capture->health;
+    /* The kernel's notes of loss also count mappings and forks, but the last may never be written.
      */
     uint64_t noted = session->decoder.lost_from_buffers;
     health->lost_events = missing > noted ? missing : noted;
-    health->counted_events = session->intake.relayed_samples + health->lost_events;
-    health->compat_programs = session->held.compat_count;
+    health->counted_events += health->lost_events;
     /* A command that was recorded at all has at least returned from its exec. */
-    bool is_unseen = session->job->command && !session->drain.arrived && !health->compat_programs;
-    health->setuid_programs = is_unseen ? 1 : session->intake.setuid_programs;
-    if (session->job->target->is_child && session->job->target->has_ended && !health->lost_events)
-        health->outliving_processes = machine_live_processes(&session->decoder.machine);
-    health->stopped_early = session->job->command && !session->job->target->has_ended;
-    health->unreadable = session->health.unreadable;
-    memcpy(health->examples, session->health.examples, sizeof health->examples);
+    if (session->job->command && !session->drain.arrived && !capture->held.compat_count)
+        health->setuid_programs = 1;
+    if (health->lost_events && !session->throttle.is_real_time &&
+        !session->job->settings.never_throttles)
+        capture->outcome->advice =
+            "the program could not be held back, since real-time priority was "
+            "refused; that takes root, CAP_SYS_NICE or `ulimit -r 3`";
 }
 
-static bool run_threads(struct session *session, struct record_outcome *outcome,
-                        struct error *error)
+static bool drain_rings(struct session *session, struct error *error)
 {
     const struct record_job *job = session->job;
-    pthread_t receiving;
-    if (!thread_start(&receiving, receiver_run, &session->receiver, error))
-        return false;
-
-    bool ok = throttle_start(&session->throttle, &session->rings, receiving,
+    drain_init(&session->drain, &session->rings, &session->decoder, job->settings.stack_size);
+    bool ok = throttle_start(&session->throttle, &session->rings, session->capture->receiving,
                              !job->settings.never_throttles, error) &&
               (job->command ? launch(session, error) : session_attach(session, error));
-    uint64_t missing = 0;
     if (ok) {
         drain_to_the_end(session);
-        missing = stop_and_count(session);
+        settle_health(session, stop_and_count(session));
     }
-    outcome->could_throttle = session->throttle.is_real_time;
     throttle_stop(&session->throttle);
-    if (ok)
-        sender_finish(&session->intake.sender);
-    else
-        relay_close(&session->relay);
-
-    pthread_join(receiving, NULL);
-    hand_over_health(session, missing);
+    drain_deinit(&session->drain);
     return ok;
 }
 
-bool record_with_perf(const struct record_job *job, struct record_outcome *outcome,
-                      struct error *error)
+static bool capture_tracepoints(struct capture *capture, struct error *error)
 {
-    struct session *session = must_calloc(1, sizeof *session);
-    session_init(session, job);
-    bool ok = probes_init(&session->probes, &session->decoder, job->settings.stack_size, error) &&
-              rings_open(&session->rings, job->settings.buffer_size, error);
-    if (ok) {
-        drain_init(&session->drain, &session->rings, &session->decoder, job->settings.stack_size);
-        ok = run_threads(session, outcome, error);
-        drain_deinit(&session->drain);
-    }
-    session_deinit(session);
-    free(session);
+    const struct record_settings *settings = &capture->job->settings;
+    struct session session = {.job = capture->job, .capture = capture};
+    const struct reading reading = {.name = "the kernel's buffer",
+                                    .store = &capture->store,
+                                    .health = &capture->health,
+                                    .samples = intake_init(&session.intake, capture)};
+    decoder_init(&session.decoder, &reading, &capture->machine);
+    bool ok = probes_init(&session.probes, &session.decoder, settings->stack_size, error) &&
+              rings_open(&session.rings, settings->buffer_size, error) &&
+              drain_rings(&session, error);
+    probes_deinit(&session.probes);
+    rings_close(&session.rings);
+    decoder_deinit(&session.decoder);
+    intake_deinit(&session.intake);
     return ok;
 }
+
+const struct backend perf_backend = {
+    .name = "perf", .is_allowed = probes_are_allowed, .capture = capture_tracepoints};

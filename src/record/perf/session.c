@@ -14,7 +14,7 @@ enum {
 void session_round(struct session *session)
 {
     drain_round(&session->drain);
-    sender_offer(&session->intake.sender, name_finder_end_round(&session->intake.names));
+    sender_offer(&session->capture->sender, name_finder_end_round(&session->intake.names));
 }
 
 void session_switch(struct session *session, enum ring_use use, bool is_on)
@@ -55,7 +55,7 @@ static void name_thread(void *context, int32_t tid)
 {
     struct attachment *attachment = context;
     struct thread_ids thread = {attachment->session->job->target->pid, tid};
-    procfs_name_thread(thread, &attachment->session->decoder.machine);
+    procfs_name_thread(thread, &attachment->session->capture->machine);
 }
 
 static bool explain_failure(const struct attachment *attachment, int32_t pid, struct error *error)
@@ -87,7 +87,7 @@ bool session_attach(struct session *session, struct error *error)
 
         session_switch(session, RING_OF_TASKS, true);
         procfs_list(pid, "task", name_thread, &attachment);
-        procfs_map_code(thread, 0, UINT64_MAX, &session->decoder.machine);
+        procfs_map_code(thread, 0, UINT64_MAX, &session->capture->machine);
         session_switch(session, RING_OF_CALLS, true);
         name_finder_list_descriptors(&session->intake.names, thread, false);
         name_finder_end_round(&session->intake.names);

@@ -1,32 +1,22 @@
-/* The parts of a live recording, put together. */
+/* What the parts of the perf backend share. */
 #ifndef RECORD_PERF_SESSION_H
 #define RECORD_PERF_SESSION_H
 
-#include "record/held_files.h"
 #include "record/perf/drain.h"
 #include "record/perf/intake.h"
 #include "record/perf/probes.h"
 #include "record/perf/throttle.h"
-#include "record/receiver.h"
 
 /* The members point at each other, so it must not be moved. */
 struct session {
     const struct record_job *job;
-
-    /* The draining thread has a store and health of its own. */
-    struct store store;
-    struct health health;
-    struct reading reading;
+    struct capture *capture;
     struct decoder decoder;
-    struct held_files held;
     struct intake intake;
     struct probes probes;
     struct rings rings;
     struct drain drain;
     struct throttle throttle;
-
-    struct relay relay;
-    struct receiver receiver;
 };
 
 /* Drains once, and relays what is ready. */

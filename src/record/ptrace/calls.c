@@ -16,10 +16,11 @@ static struct sample sample_of(struct tracer *tracer, struct tracee *tracee,
                                enum syscall_phase phase)
 {
     if (tracee->renamings != tracer->renamings && phase == SYSCALL_ENTRY) {
-        procfs_name_thread(tracee->ids, &tracer->machine);
+        procfs_name_thread(tracee->ids, &tracer->capture->machine);
         tracee->renamings = tracer->renamings;
     }
-    string_id comm = machine_thread(&tracer->machine, tracee->ids.pid, tracee->ids.tid).comm;
+    string_id comm =
+        machine_thread(&tracer->capture->machine, tracee->ids.pid, tracee->ids.tid).comm;
     return (struct sample){.cpu = UNKNOWN_ID,
                            .origin = {.pid = tracee->ids.pid, .tid = tracee->ids.tid, .comm = comm},
                            .syscall = tracee->call.syscall};
@@ -28,8 +29,8 @@ static struct sample sample_of(struct tracer *tracer, struct tracee *tracee,
 static void send_sample(struct tracer *tracer, const struct sample *sample,
                         enum syscall_phase phase)
 {
-    tracer->health.counted_events++;
-    sender_add_sample(&tracer->sender, sample, phase);
+    tracer->capture->health.counted_events++;
+    sender_add_sample(&tracer->capture->sender, sample, phase);
 }
 
 static bool fetch_word(void *context, uint64_t address, uint64_t *value)
@@ -45,10 +46,10 @@ static bool unwind(struct tracer *tracer, struct thread_ids thread, stack_id *st
     if (!registers_for_unwinding(thread.tid, registers, &dump))
         return false;
     const struct address_space *space =
-        machine_thread(&tracer->machine, thread.pid, thread.tid).space;
-    path_id path = call_tree_start(&tracer->tree);
-    bool is_whole = call_tree_unwind(&tracer->tree, &path, space, &dump);
-    *stack = call_tree_stack(&tracer->tree, path, !is_whole);
+        machine_thread(&tracer->capture->machine, thread.pid, thread.tid).space;
+    path_id path = call_tree_start(&tracer->capture->machine.tree);
+    bool is_whole = call_tree_unwind(&tracer->capture->machine.tree, &path, space, &dump);
+    *stack = call_tree_stack(&tracer->capture->machine.tree, path, !is_whole);
     return true;
 }
 
@@ -98,8 +99,8 @@ static void send_descriptor(struct tracer *tracer, struct thread_ids thread, int
                             bool closes_on_exec, struct slice name)
 {
     enum inherited_state state = closes_on_exec ? INHERITED_UNTIL_EXEC : INHERITED_FOR_GOOD;
-    sender_set_path(&tracer->sender, sender_add_descriptor(&tracer->sender, thread, fd, state),
-                    name);
+    sender_set_path(&tracer->capture->sender,
+                    sender_add_descriptor(&tracer->capture->sender, thread, fd, state), name);
 }
 
 void report_descriptor(struct tracer *tracer, struct thread_ids thread, int32_t fd)
@@ -173,11 +174,12 @@ static void map_code(struct tracer *tracer, const struct tracee *tracee, uint64_
     uint64_t start = is_new ? result : args[0];
     uint64_t end = start + (args[1] + MEMORY_PAGE_SIZE - 1) / MEMORY_PAGE_SIZE * MEMORY_PAGE_SIZE;
     if (is_new && args[MMAP_FLAGS_ARG] & MAP_ANONYMOUS)
-        machine_map_code(&tracer->machine, thread, (struct mapping){start, end, 0, NULL},
+        machine_map_code(&tracer->capture->machine, thread, (struct mapping){start, end, 0, NULL},
                          SLICE("//anon"), &(struct file_identity){0});
-    else if (is_new || !is_jit_code(machine_thread(&tracer->machine, thread.pid, thread.tid).space,
-                                    start, end))
-        procfs_map_code(thread, start, end, &tracer->machine);
+    else if (is_new ||
+             !is_jit_code(machine_thread(&tracer->capture->machine, thread.pid, thread.tid).space,
+                          start, end))
+        procfs_map_code(thread, start, end, &tracer->capture->machine);
 }
 
 static void end_call(struct tracer *tracer, struct tracee *tracee, int64_t result, uint64_t time)
@@ -187,7 +189,7 @@ static void end_call(struct tracer *tracer, struct tracee *tracee, int64_t resul
     else if (tracee->reason == WATCH_NAME)
         tracee->renamings = tracer->renamings - 1;
     else if (tracee->reason == WATCH_TRACING)
-        tracer->health.refused_tracers += result == -EPERM;
+        tracer->capture->health.refused_tracers += result == -EPERM;
     else if (tracee->reason != WATCH_NOT && result >= 0)
         map_code(tracer, tracee, (uint64_t)result);
     forget_call(tracer, tracee);

@@ -1,5 +1,7 @@
-#include "record/ptrace/ptrace.h"
-
+/*
+ * Records through ptrace, which takes no privileges. The program waits at each watched syscall
+ * while its stack and arguments are read, so nothing is lost.
+ */
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -7,8 +9,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "record/ptrace/pass_through.h"
 #include "record/ptrace/start.h"
 #include "record/ptrace/tracees.h"
+#include "record/ptrace/tracer_process.h"
 #include "util/clock.h"
 #include "util/thread.h"
 
@@ -18,7 +22,6 @@
 
 struct tracing {
     struct tracer tracer;
-    struct record_outcome *outcome;
     struct error *error;
     bool has_started;
     bool may_spin;
@@ -29,35 +32,6 @@ struct tracing {
     size_t stop_count;
     size_t stop_capacity;
 };
-
-static void tracer_init(struct tracer *tracer, const struct record_job *job)
-{
-    tracer->job = job;
-    store_init(&tracer->store);
-    binaries_init(&tracer->binaries, &tracer->store, &tracer->health, SENDER_SYMBOLS);
-    tracer->binaries.is_same_release = true;
-    machine_init(&tracer->machine, &tracer->binaries);
-    tracer->machine.watcher = held_files_init(&tracer->held, &tracer->binaries);
-    call_tree_init(&tracer->tree, &tracer->binaries, false);
-    table_init(&tracer->tracees, sizeof(struct tracee));
-    relay_init(&tracer->relay);
-    sender_init(&tracer->sender, &tracer->relay, &tracer->binaries);
-    receiver_init(&tracer->receiver, &tracer->relay, job);
-}
-
-static void tracer_deinit(struct tracer *tracer)
-{
-    receiver_deinit(&tracer->receiver);
-    sender_deinit(&tracer->sender);
-    relay_deinit(&tracer->relay);
-    table_deinit(&tracer->tracees);
-    call_tree_deinit(&tracer->tree);
-    held_files_deinit(&tracer->held);
-    machine_deinit(&tracer->machine);
-    binaries_deinit(&tracer->binaries);
-    buffer_deinit(&tracer->text);
-    store_deinit(&tracer->store);
-}
 
 /*
  * Waking an idle processor costs more than all else at a stop, so this one keeps looking a while.
@@ -110,12 +84,13 @@ static bool take_stops(struct tracing *tracing, bool may_wait)
 static bool goes_on_at_tick(struct tracing *tracing, uint64_t elapsed)
 {
     const struct record_job *job = tracing->tracer.job;
-    sender_offer(&tracing->tracer.sender, UINT64_MAX);
+    struct capture *capture = tracing->tracer.capture;
+    sender_offer(&capture->sender, UINT64_MAX);
     if (job->command)
-        tracing->outcome->is_abandoned = getppid() != job->target->parent_pid;
+        capture->outcome->is_abandoned = getppid() != job->target->parent_pid;
     else
         target_update(job->target);
-    return !tracing->outcome->is_abandoned && !job->target->is_interrupted &&
+    return !capture->outcome->is_abandoned && !job->target->is_interrupted &&
            !(job->settings.duration && elapsed >= job->settings.duration);
 }
 
@@ -168,7 +143,7 @@ static void *trace(void *context)
     if (tracing->has_started) {
         timer_settime(timer, 0, &(struct itimerspec){{0, TICK}, {0, TICK}}, NULL);
         mask_signal(SIG_UNBLOCK, TICK_SIGNAL);
-        sender_offer(&tracer->sender, UINT64_MAX);
+        sender_offer(&tracer->capture->sender, UINT64_MAX);
         follow_to_the_end(tracing);
         mask_signal(SIG_BLOCK, TICK_SIGNAL);
     }
@@ -176,66 +151,41 @@ static void *trace(void *context)
     return NULL;
 }
 
-/* When their tracer ends, the kernel lets the threads go without waking them. */
-static void trace_on_own_thread(struct tracing *tracing)
-{
-    pthread_t thread;
-    if (thread_start(&thread, trace, tracing, tracing->error))
-        pthread_join(thread, NULL);
-}
-
-/* Only once the receiver has ended. */
-static void hand_over_health(const struct tracing *tracing)
-{
-    const struct tracer *tracer = &tracing->tracer;
-    const struct target *target = tracer->job->target;
-    struct health *health = tracer->job->health;
-    health->counted_events = tracer->health.counted_events;
-    health->demoted_programs = tracer->health.demoted_programs;
-    health->refused_tracers = tracer->health.refused_tracers;
-    health->compat_programs = tracer->held.compat_count;
-    if (tracing->outcome->is_abandoned)
-        health_add_unreadable(health, "the recording is incomplete: the recorder was killed, and "
-                                      "the later calls are missing");
-    else if (target->is_child && target->has_ended)
-        health->outliving_processes = machine_live_processes(&tracer->machine);
-    else
-        health->stopped_early = target->is_child;
-}
-
-bool record_with_ptrace(const struct record_job *job, struct record_outcome *outcome,
-                        struct error *error)
+static void prepare(const struct record_job *job)
 {
     job->health->ptrace_recordings = 1;
-    struct tracing *tracing = must_calloc(1, sizeof *tracing);
-    tracing->outcome = outcome;
-    tracing->error = error;
-    cpu_set_t usable;
-    tracing->may_spin = sched_getaffinity(0, sizeof usable, &usable) != 0 || CPU_COUNT(&usable) > 1;
-    struct tracer *tracer = &tracing->tracer;
-    tracer_init(tracer, job);
-
     mask_signal(SIG_BLOCK, TICK_SIGNAL);
     /* The traced threads would stand still for as long as this process does. */
     mask_signal(SIG_BLOCK, SIGTSTP);
     mask_signal(SIG_BLOCK, SIGTTOU);
-    pthread_t receiving;
-    if (thread_start(&receiving, receiver_run, &tracer->receiver, error)) {
-        if (job->command)
-            trace(tracing);
-        else
-            trace_on_own_thread(tracing);
-        if (tracing->has_started)
-            sender_finish(&tracer->sender);
-        else
-            relay_close(&tracer->relay);
-        pthread_join(receiving, NULL);
-        hand_over_health(tracing);
-    }
-
-    bool has_started = tracing->has_started;
-    tracer_deinit(tracer);
-    free(tracing->stops);
-    free(tracing);
-    return has_started;
 }
+
+static bool capture_stops(struct capture *capture, struct error *error)
+{
+    struct tracing tracing = {.tracer = {capture->job, .capture = capture}, .error = error};
+    cpu_set_t usable;
+    tracing.may_spin = sched_getaffinity(0, sizeof usable, &usable) != 0 || CPU_COUNT(&usable) > 1;
+    table_init(&tracing.tracer.tracees, sizeof(struct tracee));
+    /* An attachment gets a thread, at whose end the kernel lets the tracees go without waking them.
+     */
+    pthread_t thread;
+    if (capture->job->command)
+        trace(&tracing);
+    else if (thread_start(&thread, trace, &tracing, error))
+        pthread_join(thread, NULL);
+    table_deinit(&tracing.tracer.tracees);
+    buffer_deinit(&tracing.tracer.text);
+    free(tracing.stops);
+    return tracing.has_started;
+}
+
+const struct backend ptrace_backend = {
+    .name = "ptrace",
+    .fallback_note = "tracepoints are not available, so recording with ptrace, which is slower; "
+                     "--backend perf says why",
+    .prepare = prepare,
+    .capture = capture_stops,
+    .confine = install_watch_filter,
+    .host = record_in_tracer_process,
+    .await = pass_through_target,
+};

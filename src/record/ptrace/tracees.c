@@ -24,7 +24,8 @@ static void add_tracee(struct tracer *tracer, struct thread_ids thread, uint32_t
 static void send_change(struct tracer *tracer, enum side_band_kind kind, struct thread_ids thread,
                         struct thread_ids parent)
 {
-    sender_add_side_band(&tracer->sender, &(struct side_band){kind, thread, .parent = parent});
+    sender_add_side_band(&tracer->capture->sender,
+                         &(struct side_band){kind, thread, .parent = parent});
 }
 
 void adopt_thread(struct tracer *tracer, struct thread_ids thread)
@@ -32,7 +33,7 @@ void adopt_thread(struct tracer *tracer, struct thread_ids thread)
     if (find_tracee(tracer, thread.tid))
         return;
     add_tracee(tracer, thread, tracer->renamings);
-    procfs_name_thread(thread, &tracer->machine);
+    procfs_name_thread(thread, &tracer->capture->machine);
 }
 
 struct fd_scan {
@@ -54,7 +55,7 @@ void scan_descriptors(struct tracer *tracer, struct thread_ids thread)
 
 void scan_process(struct tracer *tracer, struct thread_ids thread)
 {
-    procfs_map_code(thread, 0, UINT64_MAX, &tracer->machine);
+    procfs_map_code(thread, 0, UINT64_MAX, &tracer->capture->machine);
     scan_descriptors(tracer, thread);
 }
 
@@ -63,7 +64,7 @@ static void end_thread(struct tracer *tracer, struct tracee *tracee)
     settle_interruption(tracer, tracee);
     forget_call(tracer, tracee);
     send_change(tracer, SIDE_BAND_EXIT, tracee->ids, tracee->ids);
-    machine_end_thread(&tracer->machine, tracee->ids);
+    machine_end_thread(&tracer->capture->machine, tracee->ids);
     *tracee = (struct tracee){0};
 }
 
@@ -78,7 +79,7 @@ static void take_clone(struct tracer *tracer, struct tracee *tracee, int32_t tid
         procfs_status(tid, "TracerPid", 0, 10) <= 0)
         return;
     add_tracee(tracer, child, renamings);
-    machine_fork(&tracer->machine, (struct task_ids){child.pid, parent.pid, child.tid, parent.tid});
+    machine_fork(&tracer->capture->machine, child, parent, false);
     send_change(tracer, SIDE_BAND_FORK, child, parent);
 }
 
@@ -115,11 +116,11 @@ static void take_exec(struct tracer *tracer, const struct stop *stop)
     }
 
     add_tracee(tracer, thread, tracer->renamings);
-    procfs_name_thread(thread, &tracer->machine);
-    machine_exec(&tracer->machine, thread.pid);
+    procfs_name_thread(thread, &tracer->capture->machine);
+    machine_exec(&tracer->capture->machine, thread.pid);
     send_change(tracer, SIDE_BAND_EXEC, thread, thread);
-    procfs_map_code(thread, 0, UINT64_MAX, &tracer->machine);
-    tracer->health.demoted_programs += is_demoted(tracer, thread.pid);
+    procfs_map_code(thread, 0, UINT64_MAX, &tracer->capture->machine);
+    tracer->capture->health.demoted_programs += is_demoted(tracer, thread.pid);
 }
 
 /* Its parent was killed before it could report it, or is a 32-bit program. */
@@ -130,7 +131,7 @@ static void adopt_orphan(struct tracer *tracer, int32_t tid)
         return;
     adopt_thread(tracer, thread);
     if (thread.pid == tid) {
-        machine_exec(&tracer->machine, tid);
+        machine_exec(&tracer->capture->machine, tid);
         scan_process(tracer, thread);
     }
 }

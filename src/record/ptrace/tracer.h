@@ -2,13 +2,10 @@
 #ifndef RECORD_PTRACE_TRACER_H
 #define RECORD_PTRACE_TRACER_H
 
-#include "record/held_files.h"
+#include "record/backend.h"
 #include "record/ptrace/arguments.h"
 #include "record/ptrace/stop.h"
 #include "record/ptrace/watch_list.h"
-#include "record/receiver.h"
-#include "record/sender.h"
-#include "stack/unwind/call_tree.h"
 
 /* A zeroed one is not known, or has ended. */
 struct tracee {
@@ -29,27 +26,15 @@ struct tracee {
     int32_t name_fd;
 };
 
-/* The members point at each other, so it must not be moved. */
 struct tracer {
     const struct record_job *job;
-
-    /* The tracing thread has a store and health of its own. */
-    struct store store;
-    struct health health;
-    struct binaries binaries;
-    struct held_files held;
-    struct machine machine;
-    struct call_tree tree;
+    struct capture *capture;
     struct memory memory;
     struct buffer text;
 
     struct table tracees; /* tid -> struct tracee */
     uint32_t renamings;
     size_t clones_in_flight;
-
-    struct sender sender;
-    struct relay relay;
-    struct receiver receiver;
 };
 
 #endif

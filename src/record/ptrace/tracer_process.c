@@ -9,25 +9,6 @@
 #include "record/procfs.h"
 #include "record/ptrace/pass_through.h"
 
-bool tracer_process_fork(struct tracer_process *tracer, struct target *target, struct error *error)
-{
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return fail(error, "pipe: %s", strerror(errno));
-    tracer->pid = fork();
-    bool ok = tracer->pid >= 0 || fail(error, "fork: %s", strerror(errno));
-    tracer->is_this = tracer->pid == 0;
-    tracer->fd = ends[tracer->is_this];
-    close(ends[!tracer->is_this]);
-    if (tracer->is_this)
-        setsid();
-    else
-        target_close_gate(target);
-    if (!ok)
-        close(tracer->fd);
-    return ok;
-}
-
 static void note_descriptor(void *context, int32_t fd)
 {
     struct buffer *numbers = context;
@@ -48,38 +29,59 @@ static void let_go_of_everything(int kept_fd)
     (void)!chdir("/");
 }
 
-void tracer_process_finish(struct tracer_process *tracer, struct target *target, int status)
+/* Tracees that remain need their tracer, so the parent then gets the status through the pipe. */
+static void finish_tracer(int fd, struct target *target, int status)
 {
     target_close_gate(target);
     /* Only its parent can wait for it. */
     target->is_child = false;
     if (!has_tracees_left())
         return;
-    let_go_of_everything(tracer->fd);
+    let_go_of_everything(fd);
     target->signal_fd = -1;
-    (void)!write(tracer->fd, &status, sizeof status);
-    close(tracer->fd);
+    (void)!write(fd, &status, sizeof status);
+    close(fd);
     pass_through_all();
 }
 
-bool tracer_process_await(struct tracer_process *tracer, struct target *target, int *status,
-                          struct error *error)
+static bool await_tracer(pid_t pid, int fd, struct target *target, int *status, struct error *error)
 {
-    struct pollfd waited[] = {{tracer->fd, POLLIN, 0}, {target->signal_fd, POLLIN, 0}};
+    struct pollfd waited[] = {{fd, POLLIN, 0}, {target->signal_fd, POLLIN, 0}};
     while (!waited[0].revents) {
         poll(waited, COUNT_OF(waited), -1);
         target_update(target);
     }
-    bool stays = read(tracer->fd, status, sizeof *status) == sizeof *status;
-    close(tracer->fd);
+    bool stays = read(fd, status, sizeof *status) == sizeof *status;
+    close(fd);
     if (stays)
         return true;
 
     int ending = 0;
-    waitpid(tracer->pid, &ending, 0);
+    waitpid(pid, &ending, 0);
     *status = WEXITSTATUS(ending);
     return WIFEXITED(ending) ||
            fail(error,
                 "the tracer ended (%s), and the command, which cannot run without it, was killed",
                 strsignal(WTERMSIG(ending)));
+}
+
+bool record_in_tracer_process(struct target *target, int (*record)(void *context), void *context,
+                              int *status, struct error *error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return fail(error, "pipe: %s", strerror(errno));
+    pid_t pid = fork();
+    bool ok = pid >= 0 || fail(error, "fork: %s", strerror(errno));
+    close(ends[pid != 0]);
+    if (pid == 0) {
+        setsid();
+        *status = record(context);
+        finish_tracer(ends[1], target, *status);
+        return true;
+    }
+    target_close_gate(target);
+    if (!ok)
+        close(ends[0]);
+    return ok && await_tracer(pid, ends[0], target, status, error);
 }

@@ -8,20 +8,11 @@
 
 #include "record/target.h"
 
-struct tracer_process {
-    bool is_this;
-    int32_t pid;
-    int fd; /* Of a pipe from the tracer to its parent. */
-};
-
-/* Returns in both. Call it after target_fork, and before any other thread starts. */
-bool tracer_process_fork(struct tracer_process *tracer, struct target *target, struct error *error);
-
-/* In the tracer: hands an exit status over. It returns once nothing is traced any more. */
-void tracer_process_finish(struct tracer_process *tracer, struct target *target, int status);
-
-/* In the parent: waits for that status. Fails if the tracer was killed. */
-bool tracer_process_await(struct tracer_process *tracer, struct target *target, int *status,
-                          struct error *error);
+/*
+ * As `host` in struct backend. Call it before any other thread starts. The tracer returns once
+ * nothing is traced any more. The parent fails if the tracer was killed.
+ */
+bool record_in_tracer_process(struct target *target, int (*record)(void *context), void *context,
+                              int *status, struct error *error);
 
 #endif

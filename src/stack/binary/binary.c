@@ -238,12 +238,6 @@ size_t binaries_frames_at(struct binaries *binaries, struct binary *binary, uint
                       ? FRAME_KERNEL
                       : frame_flags_of_binary(store_string(store, binary->name));
 
-    if (binaries->options.leaves_unnamed) {
-        frame.offset = binary->number;
-        frames[0] = store_add_frame(store, frame);
-        return 1;
-    }
-
     /* What has been read of it is still mapped, and now shows the new contents. */
     if (binary->file && was_written_over(binary->held)) {
         unload(binary);

@@ -14,8 +14,6 @@ struct symbol_options {
     const char *symfs; /* Or NULL. */
     bool skips_inlined;
     bool needs_lines;
-    /* Frames get only their position, and as their `offset` the number of their binary. */
-    bool leaves_unnamed;
     bool is_live; /* A file without a build id is used only if it is held. */
 };
 

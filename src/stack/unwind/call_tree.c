@@ -293,12 +293,16 @@ static const struct pc *pc_with_frames(struct call_tree *tree, uint32_t id)
     const struct pc_key *key = (const void *)table_key(&tree->pcs, id).data;
     frame_id frames[MAX_INLINE_DEPTH];
     size_t count = 1;
-    if (key->binary)
+    struct raw_frame raw = {key->binary ? RAW_IN_BINARY : RAW_ADDRESS,
+                            key->binary ? key->binary->number : 0,
+                            key->position + key->shown_after};
+    if (tree->raw)
+        frames[0] = table_intern(&tree->raw->frames, KEY_OF(raw));
+    else if (key->binary)
         count = binaries_frames_at(tree->binaries, key->binary, key->position, key->shown_after,
                                    frames);
     else
-        frames[0] = store_add_frame(tree->binaries->store,
-                                    (struct frame){.address = key->position + key->shown_after});
+        frames[0] = store_add_frame(tree->binaries->store, (struct frame){.address = raw.position});
     pc->frames = memcpy(arena_alloc(&tree->pc_frames, count * sizeof *frames), frames,
                         count * sizeof *frames);
     pc->frame_count = (uint32_t)count;
@@ -326,6 +330,9 @@ static stack_id build_stack(struct call_tree *tree, path_id id, bool is_truncate
         depth = MAX_STACK_DEPTH;
         tree->frames[depth - 1] = TRUNCATED_FRAME;
     }
+    if (tree->raw)
+        return table_intern(&tree->raw->stacks,
+                            (struct slice){(const char *)tree->frames, depth * sizeof(frame_id)});
     return store_add_stack(tree->binaries->store, (struct stack){tree->frames, depth});
 }
 

@@ -11,6 +11,7 @@
 #ifndef STACK_UNWIND_CALL_TREE_H
 #define STACK_UNWIND_CALL_TREE_H
 
+#include "stack/raw_frame.h"
 #include "stack/unwind/cfi.h"
 
 typedef uint32_t path_id;
@@ -21,6 +22,8 @@ enum {
 
 struct call_tree {
     struct binaries *binaries;
+    struct raw_stacks
+        *raw; /* Set it to get stacks of raw frames from there, and not the store's. */
     struct cfi *cfi;
     bool uses_rules;
     struct table pcs;

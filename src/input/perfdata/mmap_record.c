@@ -1,0 +1,51 @@
+#include "input/perfdata/mmap_record.h"
+
+#include <sys/mman.h>
+
+static struct file_identity take_identity(struct byte_cursor *in, uint16_t misc)
+{
+    struct file_identity identity = {0};
+    if (misc & MISC_MMAP_BUILD_ID) {
+        size_t size = (uint8_t)bytes_u32(in);
+        identity.build_id = build_id_of(slice_first(bytes_take(in, MAX_BUILD_ID_SIZE), size));
+    } else {
+        identity.major = bytes_u32(in);
+        identity.minor = bytes_u32(in);
+        identity.inode = bytes_u64(in);
+        identity.generation = bytes_u64(in);
+    }
+    return identity;
+}
+
+bool take_mmap_record(struct machine *machine, const struct record *record)
+{
+    struct byte_cursor in = bytes_of(record->body);
+    int32_t pid = (int32_t)bytes_u32(&in);
+    int32_t tid = (int32_t)bytes_u32(&in);
+    struct mapping mapping = {.start = bytes_u64(&in)};
+    if (__builtin_add_overflow(mapping.start, bytes_u64(&in), &mapping.end))
+        mapping.end = UINT64_MAX;
+    mapping.offset = bytes_u64(&in);
+
+    struct file_identity identity = {0};
+    bool is_code = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
+    if (record->type == PERF_RECORD_MMAP2) {
+        identity = take_identity(&in, record->misc);
+        is_code = bytes_u32(&in) & PROT_EXEC;
+        bytes_u32(&in);
+    }
+    struct slice name = bytes_string(&in);
+    if (in.overrun)
+        return false;
+
+    int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    if (mode == PERF_RECORD_MISC_KERNEL) {
+        machine_map_kernel(machine, mapping, name, &identity);
+    } else if (mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN) {
+        if (is_code)
+            machine_map_code(machine, (struct thread_ids){pid, tid}, mapping, name, &identity);
+        else
+            machine_map_data(machine, pid, mapping);
+    }
+    return true;
+}

@@ -1,0 +1,49 @@
+/* A way to record. Each is a folder here, and a row of the table in recorder.c. */
+#ifndef RECORD_BACKEND_H
+#define RECORD_BACKEND_H
+
+#include <pthread.h>
+
+#include "record/held_files.h"
+#include "record/recorder.h"
+#include "record/sender.h"
+
+/* What every backend is given. It belongs to the capturing thread, and must not be moved. */
+struct capture {
+    const struct record_job *job;
+    struct record_outcome *outcome;
+    struct store store;
+    struct health health; /* For the counts that only the backend knows. */
+    struct raw_stacks raw;
+    struct machine machine; /* Its call tree gives stacks in `raw`. */
+    struct held_files held;
+    struct sender sender;
+    pthread_t receiving; /* The thread at the other end of the sender. */
+};
+
+/* Only `name` and `capture` must be set. */
+struct backend {
+    const char *name;
+    /* Fails, with the remedy, if `auto` should go on to the next backend. */
+    bool (*is_allowed)(struct error *cause);
+    const char *fallback_note; /* For when `auto` has come down to this one. */
+
+    /* Runs on the capturing thread, before any other has started. */
+    void (*prepare)(const struct record_job *job);
+    /*
+     * Releases the target or attaches to it, and sends its events until it ends or is interrupted,
+     * or the time is up. It may fail only before it has offered any to the relay.
+     */
+    bool (*capture)(struct capture *capture, struct error *error);
+
+    /* These three are for a command, and not for an attachment. */
+    int (*confine)(void); /* See target_fork. */
+    /* Has `record` called in another process, and gives its status. Both processes return. */
+    bool (*host)(struct target *target, int (*record)(void *context), void *context, int *status,
+                 struct error *error);
+    void (*await)(struct target *target); /* In place of target_await. */
+};
+
+extern const struct backend perf_backend, ptrace_backend;
+
+#endif
