@@ -173,6 +173,27 @@ def test_other_databases_are_refused_by_name(db, change, cause):
     assert f"{db}: " in message and cause in message
 
 
+@pytest.mark.parametrize("name", ["io_uring:write", "close", "", "\x1b[2J"])
+def test_calls_of_an_unknown_syscall_are_counted_as_missing(db, tmp_path, name):
+    shutil.copy(VERSION_1, db)
+    query(db, "update syscalls set name = ? where name = 'write'", name)
+    ((count,),) = query(db, "select count(*) from calls where syscall = ?", name)
+    warning = f"as I/O, and leaves out its {count} calls"
+    run("export", "-q", db, "-o", tmp_path / "again.db")
+    run("export", "-q", db, "-o", tmp_path / "base.json")
+    for copy in db, tmp_path / "again.db", tmp_path / "base.json":
+        assert warning in run("--strict", copy, status=3).err
+        report = run("report", copy).out
+        assert report.startswith("Incomplete: ") and "\x1b" not in report
+        assert run("diff", VERSION_1, copy, status=3).out.startswith("Inconclusive")
+
+
+def test_an_unknown_syscall_without_calls_changes_nothing(db):
+    shutil.copy(VERSION_1, db)
+    query(db, "insert into syscalls values (500, 'io_uring:write', 'write', 1)")
+    assert run("--strict", db) == run(VERSION_1)
+
+
 def test_a_view_in_place_of_a_table_is_never_run(db):
     shutil.copy(VERSION_1, db)
     query(db, "drop table facts")

@@ -6,6 +6,7 @@
 #include "formats/database/lookup.h"
 #include "formats/database/schema.h"
 #include "formats/database/stored_fields.h"
+#include "util/units.h"
 
 static void read_operation(struct lookup *lookup, const struct sql_value *values,
                            struct operation *operation)
@@ -42,8 +43,7 @@ static void deliver_row(struct lookup *lookup, const struct sql_value *values)
     const struct event_type *const *type =
         lookup_find(lookup, &lookup->events, values[COLUMN_EVENT]);
     const struct origin *thread = lookup_find(lookup, &lookup->threads, values[COLUMN_THREAD]);
-    const struct syscall *const *kind =
-        lookup_find(lookup, &lookup->syscalls, values[COLUMN_SYSCALL]);
+    struct stored_syscall *kind = lookup_find(lookup, &lookup->syscalls, values[COLUMN_SYSCALL]);
     struct sample sample = {
         .type = type ? *type : store_add_event_type(lookup->reading->store, SLICE("")),
         .origin = thread ? *thread : (struct origin){.pid = UNKNOWN_ID, .tid = UNKNOWN_ID},
@@ -55,7 +55,9 @@ static void deliver_row(struct lookup *lookup, const struct sql_value *values)
     if (sink->take_row)
         read_details(lookup, values, &sample);
 
-    struct operation operation = {kind ? *kind : NULL, sample.origin, .cpu = sample.cpu};
+    if (kind)
+        kind->calls++;
+    struct operation operation = {kind ? kind->known : NULL, sample.origin, .cpu = sample.cpu};
     read_operation(lookup, values - lookup->columns.count, &operation);
 
     sample.syscall = operation.kind ? operation.kind : sample.type->role.syscall;
@@ -174,6 +176,21 @@ static void read_health(struct lookup *lookup, uint64_t events_before)
     lookup_end_table(lookup, "health");
 }
 
+static void report_unknown_syscalls(const struct lookup *lookup)
+{
+    const struct reading *reading = lookup->reading;
+    for (uint32_t id = 0; id < lookup->syscalls.count; id++) {
+        const struct stored_syscall *stored = table_value(&lookup->syscalls, id);
+        if (!stored->known && stored->calls)
+            health_add_unreadable(
+                reading->health,
+                "%s: syscollapse " SYSCOLLAPSE_VERSION
+                " does not know '%.200s' as I/O, and leaves out its %s; use a newer syscollapse",
+                reading->name, store_string(reading->store, stored->name).data,
+                human_amount(stored->calls, "call").text);
+    }
+}
+
 bool read_contents(struct sql *sql, int version, const struct reading *reading, struct error *error)
 {
     struct lookup lookup;
@@ -181,6 +198,7 @@ bool read_contents(struct sql *sql, int version, const struct reading *reading, 
     uint64_t events_before = reading->health->events;
     uint64_t rows = deliver_rows(&lookup, version);
     read_health(&lookup, events_before);
+    report_unknown_syscalls(&lookup);
     if (lookup.broken_references)
         health_add_unreadable(reading->health,
                               "%s: %" PRIu64

@@ -5,11 +5,11 @@
 
 #include "formats/database/format.h"
 
-const void *lookup_find(struct lookup *lookup, const struct table *table, struct sql_value id)
+void *lookup_find(struct lookup *lookup, const struct table *table, struct sql_value id)
 {
     if (id.kind == SQL_NULL)
         return NULL;
-    const void *found = id.kind == SQL_INTEGER ? table_get(table, KEY_OF(id.integer)) : NULL;
+    void *found = id.kind == SQL_INTEGER ? table_get(table, KEY_OF(id.integer)) : NULL;
     lookup->broken_references += !found;
     return found;
 }
@@ -63,9 +63,11 @@ static void take_name(struct lookup *lookup, const struct sql_value *values)
 
 static void take_syscall(struct lookup *lookup, const struct sql_value *values)
 {
-    const struct syscall *syscall = syscall_named(text_or_empty(values[1]));
-    *(const struct syscall **)add_entry(&lookup->syscalls, values[0]) =
-        syscall_is_operation(syscall) ? syscall : NULL;
+    struct slice name = text_or_empty(values[1]);
+    const struct syscall *syscall = syscall_named(name);
+    struct stored_syscall *stored = add_entry(&lookup->syscalls, values[0]);
+    stored->known = syscall_is_operation(syscall) ? syscall : NULL;
+    stored->name = stored->known ? EMPTY_STRING : store_add_string(lookup->reading->store, name);
 }
 
 static void take_event(struct lookup *lookup, const struct sql_value *values)
@@ -167,7 +169,7 @@ void lookup_init(struct lookup *lookup, struct sql *sql, const struct reading *r
     table_init(&lookup->stacks, sizeof(stack_id));
     table_init(&lookup->threads, sizeof(struct origin));
     table_init(&lookup->events, sizeof(struct event_type *));
-    table_init(&lookup->syscalls, sizeof(struct syscall *));
+    table_init(&lookup->syscalls, sizeof(struct stored_syscall));
 
     load(lookup, "names", "id, ifnull(bytes, text)", 2, take_name);
     load(lookup, "syscalls", "id, name", 2, take_syscall);

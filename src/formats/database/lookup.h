@@ -6,6 +6,12 @@
 #include "model/columns.h"
 #include "util/sql.h"
 
+struct stored_syscall {
+    const struct syscall *known; /* NULL if this release has no such operation. */
+    string_id name;              /* Only then. */
+    uint64_t calls;
+};
+
 struct lookup {
     struct sql *sql;
     const struct reading *reading;
@@ -15,7 +21,7 @@ struct lookup {
     struct table stacks;   /* -> stack_id */
     struct table threads;  /* -> struct origin */
     struct table events;   /* -> const struct event_type * */
-    struct table syscalls; /* -> const struct syscall *, or NULL for one that is not known here */
+    struct table syscalls; /* -> struct stored_syscall */
     struct sqlite3_stmt *branch_query;
     struct buffer branches; /* Of the current row. */
     uint64_t broken_references;
@@ -27,7 +33,7 @@ void lookup_init(struct lookup *lookup, struct sql *sql, const struct reading *r
 void lookup_deinit(struct lookup *lookup);
 
 /* The value for an id. NULL for a NULL id; and for one that the table lacks, which is counted. */
-const void *lookup_find(struct lookup *lookup, const struct table *table, struct sql_value id);
+void *lookup_find(struct lookup *lookup, const struct table *table, struct sql_value id);
 
 /* As lookup_find, for the id of a name, frame or stack. It gives 0 in place of NULL. */
 uint32_t lookup_id(struct lookup *lookup, const struct table *table, struct sql_value id);
