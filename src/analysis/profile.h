@@ -97,8 +97,7 @@ static inline struct profile_key profile_key_of(const struct profile *profile, s
 /* Adds all of `amounts` but its key and its sizes. */
 static inline void profile_row_add(struct profile_row *row, const struct profile_row *amounts)
 {
-    for (size_t weight = 0; weight < WEIGHT_COUNT; weight++)
-        row->weights[weight] = saturating_add(row->weights[weight], amounts->weights[weight]);
+    add_weights(row->weights, amounts->weights);
     row->unanswered = saturating_add(row->unanswered, amounts->unanswered);
     row->shown = amounts->shown;
     row->syscall = amounts->syscall;

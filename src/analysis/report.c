@@ -23,8 +23,7 @@ static struct tally *tally_of(struct report_builder *builder, enum list list, ui
 static void add_row(struct report *report, struct tally *tally, const struct profile_row *row,
                     enum family family)
 {
-    for (size_t i = 0; i < WEIGHT_COUNT; i++)
-        tally->weights[i] = saturating_add(tally->weights[i], row->weights[i]);
+    add_weights(tally->weights, row->weights);
     if (!row->is_call)
         return;
     tally->given |= report->summary->coverage[row->syscall].given;

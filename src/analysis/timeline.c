@@ -51,8 +51,7 @@ static void add_to_bucket(struct timeline *timeline, uint32_t row, uint64_t buck
         number = timeline->first_cells[row] = (uint32_t)timeline->cell_count;
     }
     struct timeline_cell *cell = &timeline->cells[number - 1];
-    for (size_t i = 0; i < WEIGHT_COUNT; i++)
-        cell->weights[i] = saturating_add(cell->weights[i], weights[i]);
+    add_weights(cell->weights, weights);
     cell->unanswered = saturating_add(cell->unanswered, unanswered);
 }
 

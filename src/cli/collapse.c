@@ -1,4 +1,5 @@
-#include "cli/collapse.h"
+/* `syscollapse [collapse]`: folded stacks. */
+#include "cli/commands.h"
 
 #include "cli/load.h"
 #include "cli/message.h"

@@ -1,4 +1,5 @@
-#include "cli/diff.h"
+/* `syscollapse diff`: the regression gate. */
+#include "cli/commands.h"
 
 #include <limits.h>
 #include <pthread.h>

@@ -1,4 +1,5 @@
-#include "cli/flame.h"
+/* `syscollapse flame`: a flame graph, as a page or a picture. */
+#include "cli/commands.h"
 
 #include "cli/format_choice.h"
 #include "cli/load.h"

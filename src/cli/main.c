@@ -1,18 +1,13 @@
 #include <signal.h>
 
-#include "cli/collapse.h"
-#include "cli/diff.h"
-#include "cli/export/export.h"
-#include "cli/flame.h"
+#include "cli/commands.h"
 #include "cli/message.h"
-#include "cli/record.h"
-#include "cli/report.h"
 #include "util/destination.h"
 
 struct command_row {
     enum command command;
     const char *usage;
-    enum exit_status (*run)(struct options *options);
+    command_runner *run;
 };
 
 /* The first is the default. */

@@ -1,4 +1,5 @@
-#include "cli/record.h"
+/* `syscollapse record`: records a command or a process into a database. */
+#include "cli/commands.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -131,7 +132,7 @@ static int record_into_database(void *context)
     loaded_init(loaded, options);
     bool ok = database_writer_init(&recorder->database, options->output, &loaded->store,
                                    &loaded->health, &error);
-    loaded->collector.table = database_writer_sink(&recorder->database);
+    loaded->collector.table = tables_sink(&recorder->database.tables);
     enum exit_status status = ok ? record_target(recorder) : fail_to_record(&error);
     database_writer_deinit(&recorder->database);
     loaded_deinit(loaded);

@@ -1,4 +1,5 @@
-#include "cli/report.h"
+/* `syscollapse report`: a one-screen summary with findings. */
+#include "cli/commands.h"
 
 #include "cli/format_choice.h"
 #include "cli/load.h"

@@ -5,6 +5,10 @@
 #include "util/memory.h"
 #include "util/number.h"
 
+#define PROBLEM_UNREADABLE "unreadable"
+#define PROBLEM_ABSENT_BINARY "absent_binary"
+#define PROBLEM_FOREIGN_ARCH "foreign_arch"
+
 #define AT(member) offsetof(struct health, member)
 
 /* The names are part of the format, so they do not follow those of the members. */
@@ -68,6 +72,20 @@ static void add_example(struct error *examples, struct slice message)
     if (free < HEALTH_MAX_EXAMPLES)
         fail(&examples[free], "%.*s", (int)slice_first(message, sizeof examples->message).size,
              message.data);
+}
+
+void visit_problems(const struct health *health,
+                    void (*visit)(void *context, const char *kind, const char *message),
+                    void *context)
+{
+    for (size_t i = 0; i < HEALTH_MAX_EXAMPLES; i++) {
+        if (health->examples[i].message[0])
+            visit(context, PROBLEM_UNREADABLE, health->examples[i].message);
+        if (health->absent_examples[i].message[0])
+            visit(context, PROBLEM_ABSENT_BINARY, health->absent_examples[i].message);
+    }
+    if (health->foreign_arch[0])
+        visit(context, PROBLEM_FOREIGN_ARCH, health->foreign_arch);
 }
 
 void add_stored_problem(struct health *health, struct slice kind, struct slice message)

@@ -19,10 +19,10 @@ struct health_field {
 extern const struct health_field health_fields[];
 extern const size_t health_field_count;
 
-/* The kinds of problems. */
-#define PROBLEM_UNREADABLE "unreadable"
-#define PROBLEM_ABSENT_BINARY "absent_binary"
-#define PROBLEM_FOREIGN_ARCH "foreign_arch"
+/* Visits each example of a problem, to be stored. */
+void visit_problems(const struct health *health,
+                    void (*visit)(void *context, const char *kind, const char *message),
+                    void *context);
 
 /* These add what was stored. `percent` is for HEALTH_PERCENT. */
 void add_to_health(struct health *health, const struct health_field *field, int64_t count,

@@ -4,7 +4,6 @@
 
 #include "model/operation.h"
 #include "model/weight.h"
-#include "util/number.h"
 
 struct sum {
     const struct syscall *kind;    /* NULL if it is of samples. */

@@ -1,7 +1,5 @@
 #include "model/weight.h"
 
-#include <stddef.h>
-
 const struct weight_info weight_table[WEIGHT_COUNT] = {
     [WEIGHT_BYTES] = {"bytes", "bytes", "bytes", UNIT_BYTES, 1, true},
     [WEIGHT_REQUESTED] = {"requested", "requested", "requested", UNIT_BYTES, 2, true},

@@ -2,7 +2,7 @@
 #ifndef MODEL_WEIGHT_H
 #define MODEL_WEIGHT_H
 
-#include <stdbool.h>
+#include "util/number.h"
 
 enum weight {
     WEIGHT_BYTES,     /* Really moved. */
@@ -33,6 +33,12 @@ struct weight_info {
 };
 
 extern const struct weight_info weight_table[WEIGHT_COUNT];
+
+static inline void add_weights(uint64_t sums[WEIGHT_COUNT], const uint64_t more[WEIGHT_COUNT])
+{
+    for (size_t weight = 0; weight < WEIGHT_COUNT; weight++)
+        sums[weight] = saturating_add(sums[weight], more[weight]);
+}
 
 /* The one of the lowest rank in a set of 1 << weight; NO_WEIGHT if the set is empty. */
 enum weight preferred_weight(unsigned weights);

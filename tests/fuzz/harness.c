@@ -4,11 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "cli/collapse.h"
-#include "cli/diff.h"
-#include "cli/export/export.h"
-#include "cli/flame.h"
-#include "cli/report.h"
+#include "cli/commands.h"
 #include "util/file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -36,7 +32,7 @@ enum {
 
 static const struct {
     enum command command;
-    enum exit_status (*run)(struct options *options);
+    command_runner *run;
     char *words[MAX_OWN_WORDS];
 } uses[] = {
     {COMMAND_COLLAPSE, run_collapse, {"--by=comm,pid,fd,file,stack", "--lines", "--all"}},

@@ -17,8 +17,7 @@ struct pairer {
 void add_both(struct both *sums, const struct both *more)
 {
     for (size_t side = 0; side < SIDE_COUNT; side++)
-        for (size_t weight = 0; weight < WEIGHT_COUNT; weight++)
-            sums->of[side][weight] = saturating_add(sums->of[side][weight], more->of[side][weight]);
+        add_weights(sums->of[side], more->of[side]);
 }
 
 /* If each side has one thread name that the other lacks, the program was built under two names. */

@@ -1,4 +1,5 @@
-#include "cli/export/export.h"
+/* `syscollapse export`: writes the events of inputs in another format. */
+#include "cli/commands.h"
 
 #include "cli/export/helper.h"
 #include "cli/export/rows.h"

@@ -8,6 +8,8 @@
 #include "util/json.h"
 #include "util/number.h"
 
+const char *const baseline_extra_names[] = {"times", "retries", "pids", "date"};
+
 void baseline_init(struct baseline *baseline, unsigned kept)
 {
     *baseline = (struct baseline){.kept = kept};
@@ -112,22 +114,10 @@ static json_t *json_of_health(const struct baseline *baseline)
     return object;
 }
 
-static void add_problem(json_t *list, const char *kind, const char *message)
+static void add_problem(void *list, const char *kind, const char *message)
 {
-    if (message[0])
-        json_array_append_new(
-            list, json_pack("{ss so}", "kind", kind, "message", json_of_text(slice_of(message))));
-}
-
-static json_t *json_of_problems(const struct health *health)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < HEALTH_MAX_EXAMPLES; i++) {
-        add_problem(list, PROBLEM_UNREADABLE, health->examples[i].message);
-        add_problem(list, PROBLEM_ABSENT_BINARY, health->absent_examples[i].message);
-    }
-    add_problem(list, PROBLEM_FOREIGN_ARCH, health->foreign_arch);
-    return list;
+    json_array_append_new(
+        list, json_pack("{ss so}", "kind", kind, "message", json_of_text(slice_of(message))));
 }
 
 static json_t *json_of_recorded(const struct baseline *baseline)
@@ -155,7 +145,9 @@ static void write_description(const struct baseline *baseline, FILE *file)
         write_member("date", json_string(date), file);
     write_member("recorded", json_of_recorded(baseline), file);
     write_member("health", json_of_health(baseline), file);
-    write_member("problems", json_of_problems(&baseline->health), file);
+    json_t *problems = json_array();
+    visit_problems(&baseline->health, add_problem, problems);
+    write_member("problems", problems, file);
 }
 
 static int by_text(const void *left, const void *right)

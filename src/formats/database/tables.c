@@ -201,8 +201,9 @@ static void set_column(const struct tables *tables, struct queued_sample *sample
                known_if(value.kind == SQL_INTEGER, value.integer));
 }
 
-void tables_add_row(struct tables *tables, const struct row *row)
+static void add_row(void *context, const struct row *row)
 {
+    struct tables *tables = context;
     const struct origin *origin = &row->sample->origin;
     const struct cpu_state *state = &row->state;
     const struct syscall *kind = row->operation->kind;
@@ -237,13 +238,15 @@ void tables_add_row(struct tables *tables, const struct row *row)
     }
 }
 
-void tables_declare(struct tables *tables, struct slice event_name)
+static void declare(void *context, struct slice event_name)
 {
+    struct tables *tables = context;
     refer_to_event(tables, store_add_event_type(tables->store, event_name), true);
 }
 
-void tables_describe(struct tables *tables, struct slice name, struct slice value)
+static void describe(void *context, struct slice name, struct slice value)
 {
+    struct tables *tables = context;
     INSERT(tables, INSERT_INPUT, sql_integer(tables->input), {0});
     struct buffer valid_name = {0};
     add_valid_utf8(&valid_name, name);
@@ -252,10 +255,16 @@ void tables_describe(struct tables *tables, struct slice name, struct slice valu
     buffer_deinit(&valid_name);
 }
 
-void tables_end_input(struct tables *tables)
+static void end_input(void *context)
 {
+    struct tables *tables = context;
     INSERT(tables, INSERT_INPUT, sql_integer(tables->input), sql_integer(tables->sample_count));
     tables->input++;
+}
+
+struct row_sink tables_sink(struct tables *tables)
+{
+    return (struct row_sink){add_row, tables, declare, describe, end_input};
 }
 
 static struct sql_value value_of_field(const struct health *health,
@@ -266,11 +275,9 @@ static struct sql_value value_of_field(const struct health *health,
     return sql_integer(health_count(health, field));
 }
 
-static void add_problem(struct tables *tables, const char *kind, const char *message)
+static void add_problem(void *tables, const char *kind, const char *message)
 {
-    if (message[0])
-        INSERT(tables, INSERT_PROBLEM, sql_text(slice_of(kind)),
-               valid_text(tables, slice_of(message)));
+    INSERT(tables, INSERT_PROBLEM, sql_text(slice_of(kind)), valid_text(tables, slice_of(message)));
 }
 
 void tables_flush(struct tables *tables, const struct health *health, bool is_finished)
@@ -282,9 +289,5 @@ void tables_flush(struct tables *tables, const struct health *health, bool is_fi
                value_of_field(health, &health_fields[i]));
 
     sql_run(tables->sql, "DELETE FROM problems");
-    for (size_t i = 0; i < HEALTH_MAX_EXAMPLES; i++) {
-        add_problem(tables, PROBLEM_UNREADABLE, health->examples[i].message);
-        add_problem(tables, PROBLEM_ABSENT_BINARY, health->absent_examples[i].message);
-    }
-    add_problem(tables, PROBLEM_FOREIGN_ARCH, health->foreign_arch);
+    visit_problems(health, add_problem, tables);
 }

@@ -48,10 +48,7 @@ void tables_deinit(struct tables *tables);
 /* Call whenever the connection has been opened, before the functions below. */
 void tables_prepare(struct tables *tables);
 
-void tables_add_row(struct tables *tables, const struct row *row);
-void tables_declare(struct tables *tables, struct slice event_name);
-void tables_describe(struct tables *tables, struct slice name, struct slice value);
-void tables_end_input(struct tables *tables);
+struct row_sink tables_sink(struct tables *tables);
 
 /* Makes the stacks that have the frame `id` show `shown` in its place. */
 void tables_replace_frame(struct tables *tables, frame_id id, frame_id shown);

@@ -68,31 +68,6 @@ void database_writer_deinit(struct database_writer *writer)
         close(writer->fd);
 }
 
-static void take(void *context, const struct row *row)
-{
-    tables_add_row(context, row);
-}
-
-static void declare(void *context, struct slice event_name)
-{
-    tables_declare(context, event_name);
-}
-
-static void describe(void *context, struct slice name, struct slice value)
-{
-    tables_describe(context, name, value);
-}
-
-static void end_input(void *context)
-{
-    tables_end_input(context);
-}
-
-struct row_sink database_writer_sink(struct database_writer *writer)
-{
-    return (struct row_sink){take, &writer->tables, declare, describe, end_input};
-}
-
 void database_writer_commit(struct database_writer *writer)
 {
     tables_flush(&writer->tables, writer->health, false);
@@ -178,6 +153,6 @@ struct row_writer *create_database_writer(const struct row_job *job, struct erro
     if (job->may_use_threads)
         worker_start(&database->writer.tables.queue.worker);
     database->base =
-        (struct row_writer){database_writer_sink(&database->writer), finish_export, destroy_export};
+        (struct row_writer){tables_sink(&database->writer.tables), finish_export, destroy_export};
     return row_writer_if(ok, &database->base);
 }

@@ -16,7 +16,7 @@ struct database_writer {
     struct destination draft; /* Its `file` is NULL once it is gone. */
     int fd;                   /* The file, under whatever name it now has; or -1. */
     struct sql sql;
-    struct tables tables;
+    struct tables tables; /* Rows go in through tables_sink. */
     struct error failure;
 };
 
@@ -27,8 +27,6 @@ bool database_writer_init(struct database_writer *writer, const char *path, stru
 /* Removes a draft that never took its name. */
 void database_writer_deinit(struct database_writer *writer);
 
-struct row_sink database_writer_sink(struct database_writer *writer);
-
 /* Replaces an earlier file now. From here on, each commit survives the end of this process. */
 void database_writer_publish(struct database_writer *writer);
 void database_writer_commit(struct database_writer *writer);
@@ -38,7 +36,7 @@ void database_writer_commit(struct database_writer *writer);
  */
 bool database_writer_finish(struct database_writer *writer, struct error *error);
 
-/* All of the above, for export. */
+/* For export: it takes its name when it is finished. */
 struct row_writer *create_database_writer(const struct row_job *job, struct error *error);
 
 #endif

@@ -1,3 +1,0 @@
-#include "formats/baseline/format.h"
-
-const char *const baseline_extra_names[] = {"times", "retries", "pids", "date"};
