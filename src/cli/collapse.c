@@ -2,8 +2,6 @@
 #include "cli/commands.h"
 
 #include "cli/load.h"
-#include "cli/message.h"
-#include "util/destination.h"
 
 const char collapse_usage[] =
     "Usage: syscollapse [collapse] [SELECTOR...] [INPUT...] [OPTION...]\n"
@@ -26,29 +24,18 @@ const char collapse_usage[] =
     "The default is standard input.\n"
     "The other commands are record, report, flame, diff and export; each has its own --help.\n";
 
-static enum exit_status write_result(struct loaded *loaded, const struct options *options)
+static bool write_result(struct result *result)
 {
-    struct error error;
-    struct destination out;
-    if (!destination_open(&out, options->output, &error))
-        return print_failure(&error);
     struct output_job job = {
-        .profile = &loaded->summary.profile,
-        .store = &loaded->store,
-        .layout = &options->layout,
-        .file = out.file,
+        .profile = &result->loaded->summary.profile,
+        .store = &result->loaded->store,
+        .layout = &result->options->layout,
+        .file = result->out.file,
     };
-    options->format->write(&job);
-    if (!destination_close(&out, &error))
-        return print_failure(&error);
-
-    const struct health *health = &loaded->health;
-    if (!options->quiet) {
-        print_all_notes(loaded, options);
-        if (job.saturated)
-            print_message("warning", "a sum is saturated: it stopped at 2^63-1");
-    }
-    return status_of_reading(options, health, health->selected);
+    result->options->format->write(&job);
+    if (job.saturated)
+        notes_add(&result->notes, NOTE_WARNING, "a sum is saturated: it stopped at 2^63-1");
+    return true;
 }
 
 enum exit_status run_collapse(struct options *options)

@@ -6,7 +6,6 @@
 #include "cli/message.h"
 #include "output/flame/html.h"
 #include "output/flame/svg.h"
-#include "util/destination.h"
 
 const char flame_usage[] =
     "Usage: syscollapse flame [SELECTOR...] [INPUT...] -o FILE [OPTION...]\n"
@@ -50,12 +49,10 @@ static struct slice title_of(const struct loaded *loaded, const struct options *
     return is_one_file ? slice_basename(slice_of(options->inputs[0])) : SLICE("Flame graph");
 }
 
-static enum exit_status write_result(struct loaded *loaded, const struct options *options)
+static bool write_result(struct result *result)
 {
-    struct error error;
-    struct destination out;
-    if (!destination_open(&out, options->output, &error))
-        return print_failure(&error);
+    struct loaded *loaded = result->loaded;
+    const struct options *options = result->options;
     struct notes notes = judge_loaded(loaded, options);
     struct flame flame;
     flame_init(&flame, &loaded->summary, &options->layout,
@@ -64,17 +61,12 @@ static enum exit_status write_result(struct loaded *loaded, const struct options
     flame.notes = &notes;
 
     if (options->format_index == FORMAT_SVG)
-        write_flame_svg(&flame, out.file);
+        write_flame_svg(&flame, result->out.file);
     else
-        write_flame_html(&flame, &loaded->sites, out.file);
+        write_flame_html(&flame, &loaded->sites, result->out.file);
     flame_deinit(&flame);
     notes_deinit(&notes);
-
-    if (!destination_close(&out, &error))
-        return print_failure(&error);
-    if (!options->quiet)
-        print_all_notes(loaded, options);
-    return status_of_reading(options, &loaded->health, loaded->health.selected);
+    return true;
 }
 
 enum exit_status run_flame(struct options *options)

@@ -9,7 +9,6 @@
 #include "cli/progress.h"
 #include "formats/any_input.h"
 #include "formats/database/format.h"
-#include "util/destination.h"
 
 bool choose_default_input(struct options *options)
 {
@@ -95,9 +94,30 @@ void loaded_deinit(struct loaded *loaded)
     store_deinit(&loaded->store);
 }
 
-enum exit_status load_and_write(struct options *options,
-                                enum exit_status (*write)(struct loaded *loaded,
-                                                          const struct options *options))
+static enum exit_status write_result(struct loaded *loaded, const struct options *options,
+                                     bool (*write)(struct result *result))
+{
+    struct result result = {loaded, .options = options};
+    if (!destination_open(&result.out, options->output, &result.error))
+        return print_failure(&result.error);
+    bool ok = write(&result);
+    if (!ok)
+        destination_abandon(&result.out);
+    ok = ok && destination_close(&result.out, &result.error);
+    struct notes notes = {0};
+    if (ok && !options->quiet && !result.shows_notes) {
+        add_selection_notes(&notes, &loaded->summary, options->layout.naming);
+        add_health_notes(&notes, &loaded->health);
+        print_notes(&notes);
+        print_notes(&result.notes);
+    }
+    notes_deinit(&notes);
+    notes_deinit(&result.notes);
+    return ok ? status_of_reading(options, &loaded->health, loaded->health.selected)
+              : print_failure(&result.error);
+}
+
+enum exit_status load_and_write(struct options *options, bool (*write)(struct result *result))
 {
     if (!choose_default_input(options))
         return STATUS_NEEDS_USAGE;
@@ -114,7 +134,7 @@ enum exit_status load_and_write(struct options *options,
     bool needs_weight = !options->selection.shows_all_weights || options->has_weight;
     ok = ok && check_mixture(&loaded->summary, &error) && check_times(&loaded->summary, &error) &&
          (!needs_weight || check_weights(&loaded->summary, &error));
-    enum exit_status status = ok ? write(loaded, options) : print_failure(&error);
+    enum exit_status status = ok ? write_result(loaded, options, write) : print_failure(&error);
     loaded_deinit(loaded);
     free(loaded);
     return status;
@@ -126,13 +146,4 @@ struct notes judge_loaded(const struct loaded *loaded, const struct options *opt
     judge_health(&notes, &loaded->health);
     add_selection_notes(&notes, &loaded->summary, options->layout.naming);
     return notes;
-}
-
-void print_all_notes(const struct loaded *loaded, const struct options *options)
-{
-    struct notes notes = {0};
-    add_selection_notes(&notes, &loaded->summary, options->layout.naming);
-    add_health_notes(&notes, &loaded->health);
-    print_notes(&notes);
-    notes_deinit(&notes);
 }

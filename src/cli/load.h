@@ -7,6 +7,7 @@
 #include "cli/options.h"
 #include "cli/status.h"
 #include "model/notes.h"
+#include "util/destination.h"
 
 /* The members point at each other, so it must not be moved. */
 struct loaded {
@@ -36,16 +37,18 @@ enum exit_status status_of_reading(const struct options *options, const struct h
 void loaded_init(struct loaded *loaded, struct options *options);
 void loaded_deinit(struct loaded *loaded);
 
-/*
- * Checks the output, reads all inputs into one profile, and has `write` finish the command. Prints
- * its own failures.
- */
-enum exit_status load_and_write(struct options *options,
-                                enum exit_status (*write)(struct loaded *loaded,
-                                                          const struct options *options));
+/* What a command that writes one file is given. */
+struct result {
+    struct loaded *loaded;
+    const struct options *options;
+    struct destination out;
+    struct notes notes; /* The writer's own. They are printed after those on the input. */
+    bool shows_notes;   /* Set it if the user has just seen those on the input in the output. */
+    struct error error;
+};
 
-/* On the selection and on health. */
-void print_all_notes(const struct loaded *loaded, const struct options *options);
+/* Reads all inputs into one summary, has `write` fill the output, and prints notes or a failure. */
+enum exit_status load_and_write(struct options *options, bool (*write)(struct result *result));
 
 /* The verdict on its health, and all notes. The caller deinitialises them. */
 struct notes judge_loaded(const struct loaded *loaded, const struct options *options);

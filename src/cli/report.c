@@ -6,7 +6,6 @@
 #include "cli/message.h"
 #include "output/report/report_json.h"
 #include "output/report/report_text.h"
-#include "util/destination.h"
 
 const char report_usage[] =
     "Usage: syscollapse report [SELECTOR...] [INPUT...] [OPTION...]\n"
@@ -26,30 +25,24 @@ enum {
 static const struct format_choice formats[] = {
     [FORMAT_JSON] = {"json", {".json"}}, [FORMAT_TEXT] = {"text", {""}}};
 
-static enum exit_status write_result(struct loaded *loaded, const struct options *options)
+static bool write_result(struct result *result)
 {
-    struct error error;
-    struct destination out;
-    if (!destination_open(&out, options->output, &error))
-        return print_failure(&error);
+    struct loaded *loaded = result->loaded;
+    const struct options *options = result->options;
     struct notes notes = judge_loaded(loaded, options);
     struct report report;
     report_init(&report, &loaded->summary, &loaded->sites,
                 options->has_weight ? options->weight : NO_WEIGHT);
 
     if (options->format_index == FORMAT_JSON)
-        write_report_json(&report, &notes, options->top ? options->top : SIZE_MAX, out.file);
+        write_report_json(&report, &notes, options->top ? options->top : SIZE_MAX,
+                          result->out.file);
     else
-        write_report_text(&report, &notes, options->top, out.file);
+        write_report_text(&report, &notes, options->top, result->out.file);
     report_deinit(&report);
     notes_deinit(&notes);
-
-    bool shows_notes = options->format_index == FORMAT_TEXT && out.file == stdout;
-    if (!destination_close(&out, &error))
-        return print_failure(&error);
-    if (!options->quiet && !shows_notes)
-        print_all_notes(loaded, options);
-    return status_of_reading(options, &loaded->health, loaded->health.selected);
+    result->shows_notes = options->format_index == FORMAT_TEXT && result->out.file == stdout;
+    return true;
 }
 
 enum exit_status run_report(struct options *options)

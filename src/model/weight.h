@@ -3,6 +3,7 @@
 #define MODEL_WEIGHT_H
 
 #include "util/number.h"
+#include "util/units.h"
 
 enum weight {
     WEIGHT_BYTES,     /* Really moved. */
@@ -38,6 +39,13 @@ static inline void add_weights(uint64_t sums[WEIGHT_COUNT], const uint64_t more[
 {
     for (size_t weight = 0; weight < WEIGHT_COUNT; weight++)
         sums[weight] = saturating_add(sums[weight], more[weight]);
+}
+
+static inline struct human human_weight(enum weight weight, uint64_t amount)
+{
+    if (weight_table[weight].unit == UNIT_BYTES)
+        return human_bytes(amount);
+    return weight_table[weight].unit == UNIT_NANOSECONDS ? human_time(amount) : human_count(amount);
 }
 
 /* The one of the lowest rank in a set of 1 << weight; NO_WEIGHT if the set is empty. */

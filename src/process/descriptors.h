@@ -39,9 +39,7 @@ void descriptors_deinit(struct descriptors *descriptors);
 struct descriptor descriptor_in_fields(struct descriptors *descriptors,
                                        const struct sample *sample);
 
-/*
- * For each call, in this order. One without an entry is only finished. The path may be left out.
- */
+/* For each call, in this order. One without an entry is only finished. The path may be left out. */
 void descriptors_enter(struct descriptors *descriptors, struct call *call);
 void descriptors_read_path(struct descriptors *descriptors, struct call *call,
                            const struct sample *entry);

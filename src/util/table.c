@@ -140,3 +140,18 @@ size_t table_footprint(const struct table *table)
     size_t per_key = sizeof *table->keys + table->value_size + 2 * sizeof *table->slots;
     return table->key_bytes.total + table->count * per_key;
 }
+
+static int by_key(const void *left, const void *right, void *table)
+{
+    return slice_compare(table_key(table, *(const uint32_t *)left),
+                         table_key(table, *(const uint32_t *)right));
+}
+
+uint32_t *table_sorted_ids(const struct table *table)
+{
+    uint32_t *ids = must_calloc(table->count + 1, sizeof *ids);
+    for (uint32_t id = 0; id < table->count; id++)
+        ids[id] = id;
+    qsort_r(ids, table->count, sizeof *ids, by_key, (void *)table);
+    return ids;
+}

@@ -89,6 +89,9 @@ static inline void *table_get(const struct table *table, struct slice key)
     return id == TABLE_MISSING ? NULL : table_value(table, id);
 }
 
+/* All ids, in the order of their keys' bytes. The caller frees them. */
+uint32_t *table_sorted_ids(const struct table *table);
+
 /* Roughly the bytes in use, for caches that bound themselves. */
 size_t table_footprint(const struct table *table);
 

@@ -1,4 +1,3 @@
-#include "output/amount.h"
 #include "output/diff/diff.h"
 #include "output/diff/wording.h"
 #include "util/utf8.h"

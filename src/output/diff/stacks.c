@@ -16,12 +16,6 @@ static enum weight telling_weight(const struct gates *gates)
     return gates->all[0].weight;
 }
 
-static int by_line(const void *left, const void *right, void *lines)
-{
-    return slice_compare(table_key(lines, *(const uint32_t *)left),
-                         table_key(lines, *(const uint32_t *)right));
-}
-
 void write_diff_folded(const struct diff_output *output)
 {
     const struct pairs *pairs = &output->comparison->pairs;
@@ -47,10 +41,7 @@ void write_diff_folded(const struct diff_output *output)
             columns[side] = saturating_add(columns[side], sums->of[side][weight]);
     }
 
-    uint32_t *order = must_calloc(lines.count + 1, sizeof *order);
-    for (uint32_t id = 0; id < lines.count; id++)
-        order[id] = id;
-    qsort_r(order, lines.count, sizeof *order, by_line, &lines);
+    uint32_t *order = table_sorted_ids(&lines);
     for (uint32_t i = 0; i < lines.count; i++) {
         const uint64_t *columns = table_value(&lines, order[i]);
         fprintf(output->file, "%s %" PRIu64 " %" PRIu64 "\n", table_key(&lines, order[i]).data,

@@ -1,4 +1,3 @@
-#include "output/amount.h"
 #include "output/diff/diff.h"
 #include "output/diff/wording.h"
 #include "output/report/report_text.h"

@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#include "output/amount.h"
-
 const char *const change_headings[] = {
     [CHANGE_GREW] = "Grew", [CHANGE_SHRANK] = "Shrank", [CHANGE_MOVED] = "Moved"};
 

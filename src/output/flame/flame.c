@@ -98,20 +98,10 @@ static uint32_t find_group(struct flame_builder *builder, string_id name, const 
                      NAME_OF_GROUP);
 }
 
-static int by_key(const void *left, const void *right, void *table)
-{
-    return slice_compare(table_key(table, *(const uint32_t *)left),
-                         table_key(table, *(const uint32_t *)right));
-}
-
 static void sort_names(struct flame *flame)
 {
     flame->name_count = flame->found_names.count;
-    uint32_t *order = must_calloc(flame->name_count + 1, sizeof *order);
-    for (uint32_t id = 0; id < flame->name_count; id++)
-        order[id] = id;
-    qsort_r(order, flame->name_count, sizeof *order, by_key, &flame->found_names);
-
+    uint32_t *order = table_sorted_ids(&flame->found_names);
     flame->names = must_calloc(flame->name_count + 1, sizeof *flame->names);
     flame->name_indexes = must_calloc(flame->name_count + 1, sizeof *flame->name_indexes);
     for (uint32_t index = 0; index < flame->name_count; index++) {

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "output/amount.h"
 #include "output/flame/boxes.h"
 #include "util/hash.h"
 #include "util/utf8.h"

@@ -1,7 +1,5 @@
 #include "output/report/report_table.h"
 
-#include "output/amount.h"
-
 /* On one screen, smaller shares than this are left out once a list has a few entries. */
 #define TRIFLE 0.002
 enum {

@@ -1,6 +1,5 @@
 #include "output/report/report_text.h"
 
-#include "output/amount.h"
 #include "output/report/report_table.h"
 #include "util/number.h"
 

@@ -1,6 +1,4 @@
-/*
- * The sink on the draining side: it notes what only now can be learnt, and relays the rest.
- */
+/* The sink on the draining side: it notes what only now can be learnt, and relays the rest. */
 #ifndef RECORD_PERF_INTAKE_H
 #define RECORD_PERF_INTAKE_H
 
