@@ -8,11 +8,13 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 Command = list[str | Path]
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "5"))
+# The path of the build under test -> that of another build, which takes each turn beside it.
+REFERENCES: dict[str, str] = {}
 
 
 @dataclass
@@ -44,10 +46,22 @@ def run_once(entrant: Entrant) -> Measurement:
         return Measurement(time.perf_counter() - start, int(report.read()) * 1024 / 1e6)
 
 
+def with_reference(entrant: Entrant) -> list[Entrant]:
+    """The entrant, and then its twin on the reference if it runs the build under test."""
+    words = list(map(str, entrant.command))
+    twin: Command = list(words)
+    for binary, reference in REFERENCES.items():
+        twin = [word.replace(binary, reference) for word in words]
+    label = f"{entrant.label} (reference)"
+    return [entrant] if twin == words else [entrant, replace(entrant, label=label, command=twin)]
+
+
 def race(title: str, entrants: list[Entrant]) -> dict[str, Measurement]:
     """Takes turns, so that noise hits all alike. Gives the median time and the highest peak."""
     print(f"\n{title}", flush=True)
     runs: dict[str, list[Measurement]] = {}
+    labels = [entrant.label for entrant in entrants]
+    entrants = [each for entrant in entrants for each in with_reference(entrant)]
     for entrant in entrants:
         if shutil.which(entrant.command[0]):
             runs[entrant.label] = []
@@ -64,7 +78,13 @@ def race(title: str, entrants: list[Entrant]) -> dict[str, Measurement]:
     for label, measurements in runs.items():
         seconds = statistics.median(each.seconds for each in measurements)
         results[label] = Measurement(seconds, max(each.megabytes for each in measurements))
-        print(f"  {label:<34} {seconds:8.3f} s {results[label].megabytes:8.1f} MB")
+    for label in [label for label in labels if label in results]:
+        result, twin = results[label], results.pop(f"{label} (reference)", None)
+        line = f"  {label:<34} {result.seconds:8.3f} s {result.megabytes:8.1f} MB"
+        if twin:
+            line += f"  reference: {result.seconds / twin.seconds:.2f}x its time"
+            line += f", {result.megabytes / twin.megabytes:.2f}x its memory"
+        print(line, flush=True)
     return results
 
 

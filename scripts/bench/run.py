@@ -1,5 +1,6 @@
 """The benchmarks of docs/performance.md. usage: run.py BINARY FOLDER [BENCHMARK...]"""
 
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +11,7 @@ import page
 import recording
 import scale
 from inputs import Inputs
-from measure import Command, Entrant, Measurement, print_ratio, race
+from measure import REFERENCES, Command, Entrant, Measurement, print_ratio, race
 
 INFERNO = "inferno-collapse-perf"
 
@@ -143,8 +144,11 @@ BENCHMARKS: dict[str, Callable[[Path, Inputs], None]] = {
 def main(arguments: list[str]) -> None:
     if len(arguments) < 2 or not set(arguments[2:]) <= set(BENCHMARKS):
         sys.exit(f"{__doc__}\nBenchmarks: {' '.join(BENCHMARKS)}")
+    binary = Path(arguments[0]).resolve()
+    if reference := os.environ.get("BENCH_REFERENCE"):
+        REFERENCES[str(binary)] = str(Path(reference).resolve())
     for name in arguments[2:] or BENCHMARKS:
-        BENCHMARKS[name](Path(arguments[0]).resolve(), Inputs(Path(arguments[1])))
+        BENCHMARKS[name](binary, Inputs(Path(arguments[1])))
 
 
 if __name__ == "__main__":
