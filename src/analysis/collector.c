@@ -81,8 +81,8 @@ static void drop_fallback_event(struct summary *summary)
 }
 
 /* Counts an event of the input. Returns whether it is selected as a sample, and not as a call. */
-static bool count_event(struct summary *summary, const struct event_type *type,
-                        const struct syscall *syscall, uint64_t period)
+static inline bool count_event(struct summary *summary, const struct event_type *type,
+                               const struct syscall *syscall, uint64_t period)
 {
     RESERVE_ZEROED(summary->events, summary->event_type_count, (size_t)type->index + 1);
     struct event_count *event = &summary->events[type->index];

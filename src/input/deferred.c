@@ -75,12 +75,13 @@ static void release(struct deferrals *deferrals, struct waiting_thread *thread,
 }
 
 /* The thread, with room for one more event; or NULL if its next event need not wait. */
-static struct waiting_thread *make_room(struct deferrals *deferrals, int32_t tid, uint64_t cookie)
+static inline struct waiting_thread *make_room(struct deferrals *deferrals, int32_t tid,
+                                               uint64_t cookie)
 {
-    if (deferrals->waiting >= MAX_WAITING)
-        deferrals_flush(deferrals);
     if (!cookie && !deferrals->waiting)
         return NULL;
+    if (deferrals->waiting >= MAX_WAITING)
+        deferrals_flush(deferrals);
     struct waiting_thread *thread = table_at(&deferrals->threads, KEY_OF(tid));
     if (!cookie && thread->count == 0)
         return NULL;

@@ -47,7 +47,7 @@ static struct optional amount_if(bool is_known, uint64_t amount)
     return known_if(is_known, (int64_t)saturating_add(0, amount));
 }
 
-static struct optional requested_by(const struct call *call)
+static inline struct optional requested_by(const struct call *call)
 {
     int position = call->syscall->size_arg;
     return amount_if(call_has_arg(call, position), call_arg(call, position));

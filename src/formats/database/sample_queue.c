@@ -22,12 +22,12 @@ static void bind_sample(const struct sample_queue *queue, struct sqlite3_stmt *s
         bool is_known = sample->known >> i & 1;
         if (!earlier || is_known != (earlier->known >> i & 1) ||
             (is_known && sample->numbers[i] != earlier->numbers[i]))
-            sql_bind(sql, statement, first + i,
+            sql_bind(sql, statement, first + queue->positions[i],
                      &(struct sql_value){is_known ? SQL_INTEGER : SQL_NULL,
                                          .integer = is_known ? sample->numbers[i] : 0});
     }
     sql_bind(
-        sql, statement, first + queue->number_count,
+        sql, statement, first + queue->positions[queue->number_count],
         &(struct sql_value){sample->fields.size ? SQL_TEXT : SQL_NULL, .bytes = sample->fields});
 }
 

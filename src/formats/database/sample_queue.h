@@ -29,6 +29,7 @@ struct sample_batch {
 struct sample_queue {
     struct sql *sql;
     size_t number_count; /* The columns before `fields`, which is the last. */
+    uint8_t positions[MAX_OPERATION_COLUMNS + SAMPLE_COLUMN_COUNT]; /* Of each, in the table. */
     struct sqlite3_stmt *insert_one, *insert_many;
     struct sample_batch filling, inserting;
     struct worker worker; /* Wait for it before any other use of `sql`. */

@@ -69,20 +69,31 @@ static struct sqlite3_stmt *prepare_insertion(struct tables *tables, const char 
     return sql_prepare(tables->sql, buffer_string(text));
 }
 
+/* An INSERT that names its columns in another order than the table's takes a fifth longer. */
+static void find_positions(struct sample_queue *queue)
+{
+    struct buffer names = {0};
+    add_sample_columns(&names, RECORDING_VERSION);
+    struct sqlite3_stmt *columns = sql_prepare(queue->sql, "PRAGMA table_info(sample_rows)");
+    for (struct sql_value column[2]; sql_next(queue->sql, columns, column, COUNT_OF(column));) {
+        struct slice rest = buffer_slice(&names);
+        for (size_t i = 0; rest.size; i++)
+            if (slice_equals(slice_split(&rest, ", "), column[1].bytes))
+                queue->positions[i] = (uint8_t)column[0].integer;
+    }
+    buffer_deinit(&names);
+}
+
 void tables_prepare(struct tables *tables)
 {
     for (size_t i = 0; i < INSERTION_COUNT; i++)
         tables->insertions[i] =
             prepare_insertion(tables, insertions[i].target, insertions[i].columns, 1);
-    struct buffer target = {0};
-    buffer_add(&target, SLICE("sample_rows ("));
-    add_sample_columns(&target, RECORDING_VERSION);
-    buffer_add_char(&target, ')');
-    size_t columns = tables->queue.number_count + 1;
-    tables->queue.insert_one = prepare_insertion(tables, buffer_string(&target), columns, 1);
-    tables->queue.insert_many =
-        prepare_insertion(tables, buffer_string(&target), columns, SAMPLES_PER_INSERT);
-    buffer_deinit(&target);
+    struct sample_queue *queue = &tables->queue;
+    find_positions(queue);
+    queue->insert_one = prepare_insertion(tables, "sample_rows", queue->number_count + 1, 1);
+    queue->insert_many =
+        prepare_insertion(tables, "sample_rows", queue->number_count + 1, SAMPLES_PER_INSERT);
 }
 
 /* Valid until the next call. */
@@ -232,7 +243,7 @@ static void add_row(void *context, const struct row *row)
         set_column(tables, sample, COLUMN_BRANCH_STACK, refer_to_branches(tables, state->branches));
     for (size_t i = 0; i < tables->columns.count; i++) {
         struct optional value = column_value(tables->columns.all[i], row->operation, tables->store);
-        if (tables->columns.all[i]->type == CELL_NAME)
+        if (value.is_known && tables->columns.all[i]->type == CELL_NAME)
             refer_to_name(tables, (string_id)value.value);
         set_number(sample, i, value);
     }

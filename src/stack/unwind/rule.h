@@ -104,7 +104,7 @@ static inline enum step enter_caller(struct frame_state *state, const struct sta
     return STEP_TAKEN;
 }
 
-static inline uint64_t place_of_value(struct rule_value value, const struct frame_state *state)
+static inline uint64_t address_of_value(struct rule_value value, const struct frame_state *state)
 {
     return state->bases[value.base] + (uint64_t)(int64_t)value.offset;
 }
@@ -112,7 +112,7 @@ static inline uint64_t place_of_value(struct rule_value value, const struct fram
 static inline bool evaluate(struct rule_value value, const struct frame_state *state,
                             const struct stack_dump *dump, uint64_t *result)
 {
-    *result = place_of_value(value, state);
+    *result = address_of_value(value, state);
     return !value.is_stored || dump_word(dump, *result, result);
 }
 
@@ -133,7 +133,7 @@ static inline enum step apply_rule(const struct unwind_rule *rule, const struct 
     state->bases[BASE_CALLER_SP] = caller.sp;
     if (!evaluate(rule->ip, state, dump, &caller.ip))
         return STEP_STUCK;
-    caller.ip_slot = rule->ip.is_stored ? place_of_value(rule->ip, state) : 0;
+    caller.ip_slot = rule->ip.is_stored ? address_of_value(rule->ip, state) : 0;
     /* It matters only if a caller uses it. */
     if (!evaluate(rule->fp, state, dump, &caller.fp))
         caller.fp = 0;
