@@ -1,18 +1,20 @@
 """Fixtures that build workloads and record them with the real perf."""
 
+import functools
 import os
 import pathlib
 import pty
 import re
-import shutil
 import subprocess
 
 import pytest
 
 from browser import chromium
-from harness import BINARY, ROOT
+from harness import MAY_RECORD, ROOT
 from ledger import RECIPES
 from trino import trino
+
+pytest_plugins = ["skips"]
 
 
 class Recorder:
@@ -42,47 +44,35 @@ class Recorder:
         return subprocess.run(command, stdout=subprocess.PIPE, stderr=stderr, check=True).stdout
 
 
+@functools.cache
+def refusal(backend):
+    """Why this machine lets nothing record in that way; or nothing."""
+    done = subprocess.run([MAY_RECORD, backend], stdout=subprocess.PIPE, text=True)
+    assert done.returncode == bool(done.stdout)
+    return done.stdout.strip()
+
+
 @pytest.fixture(scope="session")
 def perf(tmp_path_factory):
-    if not shutil.which("perf"):
-        pytest.skip("perf is not installed")
-    recorder = Recorder(tmp_path_factory.mktemp("recordings"))
-    try:
-        recorder.record(["syscalls:sys_enter_read"], ["true"])
-    except subprocess.CalledProcessError as refusal:
-        cause = " ".join(refusal.stderr.decode().split())[:200]
-        pytest.skip(f"perf may not record tracepoints here: {cause}")
-    return recorder
+    if refusal("perf"):
+        pytest.skip(refusal("perf"))
+    return Recorder(tmp_path_factory.mktemp("recordings"))
 
 
 @pytest.fixture(scope="session")
-def refusals(tmp_path_factory):
-    """For each backend, why it may not record here; or nothing."""
-    if shutil.which("perf"):
-        # As root, this mounts tracefs.
-        subprocess.run(["perf", "stat", "-e", "raw_syscalls:sys_exit", "true"], capture_output=True)
-
-    def refusal(backend):
-        command = [BINARY, "record", "--backend", backend, "true"]
-        folder = tmp_path_factory.mktemp("trial")
-        message = subprocess.run(command, cwd=folder, capture_output=True, text=True).stderr
-        is_refused = re.search("no permission|not mounted|cannot read the tracepoints", message)
-        return message.strip() if is_refused else ""
-
-    return {backend: refusal(backend) for backend in ("perf", "ptrace")}
+def may_record():
+    if refusal("perf") and refusal("ptrace"):
+        pytest.skip(f"{refusal('ptrace')}; {refusal('perf')}")
 
 
 @pytest.fixture(scope="session")
-def may_record(refusals):
-    if all(refusals.values()):
-        pytest.skip("; ".join(refusals.values()))
+def has_tracepoints():
+    return not refusal("perf")
 
 
 @pytest.fixture(scope="session")
-def tracepoints(refusals):
+def tracepoints(perf):
     """For tests of what only the perf backend does. `record` then chooses that."""
-    if refusals["perf"]:
-        pytest.skip(refusals["perf"])
 
 
 @pytest.fixture

@@ -11,8 +11,14 @@ import time
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 TESTDATA = ROOT / "testdata"
 BINARY = os.environ.get("SYSCOLLAPSE", str(ROOT / "build" / "syscollapse"))
+MAY_RECORD = ROOT / "scripts" / "may-record"
 
 Result = collections.namedtuple("Result", "out err")
+
+
+def is_built_with(runtime):
+    """`runtime` is "asan" or "tsan"."""
+    return f"__{runtime}_init".encode() in pathlib.Path(BINARY).read_bytes()
 
 
 def decode(data):

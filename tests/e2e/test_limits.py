@@ -10,12 +10,12 @@ import subprocess
 
 import pytest
 
-from harness import BINARY, TESTDATA, entry, query, run
+from harness import BINARY, TESTDATA, entry, is_built_with, query, run
 
 RECORDING = TESTDATA / "recordings" / "version-1.db"
 UNWIND = TESTDATA / "unwind"
 BOMB = "expands over 4,096 times"
-IS_SANITIZED = b"san_init" in open(BINARY, "rb").read()
+IS_SANITIZED = is_built_with("asan") or is_built_with("tsan")
 
 
 def cap():

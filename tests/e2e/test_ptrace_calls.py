@@ -93,11 +93,14 @@ def gated_bytes(*arguments, status=0):
     return result["gates"][0]["before"], result["gates"][0]["after"], json.dumps(result)
 
 
-def test_a_cut_name_matches_its_whole_one(here, tracepoints):
+def test_a_cut_name_matches_its_whole_one(here, perf):
+    data, _ = perf.record(["syscalls:sys_enter_openat"], writing({f"{LONG}.log": 1}), options=())
+    seen = perf.script(data).decode(errors="replace")
+    if LONG[:20] not in seen or f"{LONG}.log" in seen:
+        pytest.skip("this kernel gives no cut name")
     sizes = {f"a{LONG}.log": 1, f"b{LONG}.log": 2, f"b{LONG}.dat": 4, f"c{LONG}.dat": 8}
     record_with_both(here, *writing(sizes))
-    if not any(name.endswith("...") for name in fold("--by", "file", "perf.db")):
-        pytest.skip("this kernel gave no cut name")
+    assert any(name.endswith("...") for name in fold("--by", "file", "perf.db"))
     assert gated_bytes("--file", "a*.log", "perf.db", "ptrace.db")[:2] == (1, 1)
     base, new, text = gated_bytes("--file", "*.log", "ptrace.db", "perf.db")
     assert base == new and base in (3, 7) and (base == 3 or "all that begin alike" in text)

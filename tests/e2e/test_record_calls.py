@@ -48,8 +48,8 @@ def test_every_syscall_matches_the_ledger(calls):
         assert actual_sums(folded, calls) == expected_sums(calls, weigh, lambda call: call.syscall)
 
 
-def test_every_file_matches_the_ledger(calls, here):
-    if facts()["backend"] == "perf" and not names_are_copied():
+def test_every_file_matches_the_ledger(calls, here, has_tracepoints):
+    if has_tracepoints and not names_are_copied():
         pytest.skip("tracepoints carry names from Linux 6.19")
     assert_files_match(DB, calls, here)
 

@@ -13,7 +13,7 @@ import termios
 
 import pytest
 
-from harness import BINARY, fold, query, run, wait_until
+from harness import BINARY, MAY_RECORD, fold, is_built_with, query, run, wait_until
 from recorder import DB, PYTHON, attached, facts, finish, health, nobodys_folder, recording
 
 INCOMPLETE = "the recording is incomplete"
@@ -212,9 +212,10 @@ def test_the_remedy_for_a_missing_tracefs_works(here, tracepoints, as_root):
 
 def test_without_permission_the_remedy_is_given(as_root):
     with nobodys_folder() as (folder, as_nobody):
-        done = as_nobody(shutil.copy(BINARY, folder), "record", "--backend", "perf", "touch", "ran")
-        if done.returncode == 0:
+        if as_nobody(shutil.copy(MAY_RECORD, folder), "perf").returncode == 0:
             pytest.skip("anyone may record on this machine")
+    with nobodys_folder() as (folder, as_nobody):
+        done = as_nobody(shutil.copy(BINARY, folder), "record", "--backend", "perf", "touch", "ran")
         assert done.returncode == 125 and "sudo syscollapse record" in done.stderr
         assert os.listdir(folder) == ["syscollapse"]
 
@@ -222,6 +223,8 @@ def test_without_permission_the_remedy_is_given(as_root):
 def test_with_capabilities_a_user_records_and_keeps_the_environment(tracepoints, as_root):
     if not shutil.which("setcap"):
         pytest.skip("setcap is not installed")
+    if is_built_with("asan"):
+        pytest.skip("LeakSanitizer cannot work in a program with capabilities")
     # Copies of the formats stand in for a readable tracefs, whose mode is the whole machine's.
     with tempfile.TemporaryDirectory() as folder:
         status, printed = in_namespace(
@@ -236,8 +239,6 @@ def test_with_capabilities_a_user_records_and_keeps_the_environment(tracepoints,
             cat out >&2; ./tool writes -q --by file {DB} >&2
         """
         )
-    if "LeakSanitizer" in printed:
-        pytest.skip("LeakSanitizer cannot work in a program with capabilities")
     assert (status, printed) == (0, f"/opt/lib\n{folder}/out 9\n")
 
 

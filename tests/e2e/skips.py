@@ -1,0 +1,49 @@
+"""A plugin: with --expected-skips PASS, a test fails if it is skipped and .ci/skips.ini, under
+that pass, does not have its name for that reason."""
+
+import configparser
+
+import pytest
+
+from harness import ROOT
+
+LIST = ROOT / ".ci" / "skips.ini"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--expected-skips", metavar="PASS", help=f"fail on skips not in {LIST}")
+
+
+def pytest_configure(config):
+    if name := config.getoption("expected_skips"):
+        passes = configparser.ConfigParser(delimiters="=")
+        passes.optionxform = str
+        passes.read_string(LIST.read_text())
+        if name not in passes:
+            raise pytest.UsageError(f"{LIST} has no [{name}]")
+        config.pluginmanager.register(ExpectedSkips(passes[name]))
+
+
+class ExpectedSkips:
+    def __init__(self, section):
+        self.section = section
+
+    def judge(self, report, test):
+        if not report.skipped:
+            return
+        reason = getattr(report, "wasxfail", None)
+        if reason is None:
+            reason = report.longrepr[2].removeprefix("Skipped: ")
+        listed = self.section.items()
+        if not any(reason.startswith(start) and test in tests.split() for start, tests in listed):
+            vars(report).pop("wasxfail", None)
+            report.outcome = "failed"
+            report.longrepr = f"Skipped, and not under [{self.section.name}] in {LIST}: {reason}"
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item):
+        self.judge((yield).get_result(), item.originalname)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector):
+        self.judge((yield).get_result(), collector.name)
