@@ -110,6 +110,15 @@ def browser():
 
 
 @pytest.fixture
+def silent_pipe():
+    """Whoever reads it waits until the test has ended."""
+    reader, writer = os.pipe()
+    yield reader
+    os.close(reader)
+    os.close(writer)
+
+
+@pytest.fixture
 def terminal():
     ours, theirs = pty.openpty()
     yield ours, theirs

@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 import tempfile
 
-from harness import BINARY, fold, query, sum_by_function
+from harness import BINARY, fold, query, sum_by_function, wait_until
 
 DB = "syscollapse.db"
 PYTHON = "/usr/bin/python3"
@@ -74,6 +74,22 @@ def health(database=DB):
 def is_saved():
     with contextlib.suppress(sqlite3.OperationalError):
         return os.path.exists(DB) and health()["unfinished"] == 0
+
+
+def await_name(path, database=DB):
+    """Until a running recorder has stored this name, and so has dealt with all that came before."""
+    # The recorder's lock keeps SQLite out.
+    database = pathlib.Path(database)
+    wait_until(lambda: database.exists() and os.fsencode(path) in database.read_bytes())
+
+
+def pause(name):
+    """Shell code that opens a file for `await_name`, and waits for `resume`."""
+    return f"read _ 3>{name}"
+
+
+def resume(process):
+    print(file=process.stdin, flush=True)
 
 
 def facts(database=DB):

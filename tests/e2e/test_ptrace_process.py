@@ -119,9 +119,9 @@ def test_children_that_outlive_the_command_work_on(here):
     assert health()["unfinished"] == 0
 
 
-def test_a_call_that_never_returned_moves_no_bytes(here):
+def test_a_call_that_never_returned_moves_no_bytes(here, silent_pipe):
     script = """
-import socket
+import select, socket
 left, right = socket.socketpair()
 child = os.fork()
 if child == 0:
@@ -129,10 +129,10 @@ if child == 0:
 while not open(f"/proc/{child}/stat").read().count(") S "): pass
 os.set_inheritable(left.fileno(), True)
 if os.fork() == 0:
-    os.closerange(0, 3); time.sleep(1)
+    os.closerange(1, 3); select.select([0], [], [])
 os._exit(0)
 """
-    run("record", *PTRACE, *python(script))
+    run("record", *PTRACE, *python(script), stdin=silent_pipe)
     assert fold("recvfrom", "--weight", "requested", "--by", "syscall", DB) == {"recvfrom": 5000}
     assert "recvfrom" not in fold("reads", "--by", "syscall", DB)
 

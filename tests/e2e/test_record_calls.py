@@ -130,8 +130,10 @@ def test_frames_have_lines_and_nothing_of_the_program_is_kept(here, build):
     assert lines == [("asker.c", 1)]
 
 
-def test_children_that_outlive_the_command_are_pointed_out(here):
-    assert "left 1 of its processes running" in run("record", "sh", "-c", "sleep 1 >&- 2>&- &").err
+def test_children_that_outlive_the_command_are_pointed_out(here, silent_pipe):
+    script = "exec 3<&0; cat <&3 >/dev/null 2>&1 &"
+    summary = run("record", "sh", "-c", script, stdin=silent_pipe).err
+    assert "left 1 of its processes running" in summary
     assert "running" not in run("record", "sh", "-c", "true & wait").err
     execs = "import os, threading; threading.Thread(target=os.execlp, args=['true'] * 2).start()"
     assert "running" not in run("record", PYTHON, "-c", execs).err

@@ -10,7 +10,18 @@ import subprocess
 import pytest
 
 from harness import fold, ledger_of, query, run, sum_by_function
-from recorder import DB, attached, finish, python, written, written_by_threads
+from recorder import (
+    DB,
+    attached,
+    await_name,
+    finish,
+    pause,
+    python,
+    recording,
+    resume,
+    written,
+    written_by_threads,
+)
 
 LONG = "n" * 70
 
@@ -47,9 +58,11 @@ os.mkdir("sub"); os.chdir("sub")
 before = os.open("before", os.O_WRONLY | os.O_CREAT)
 print("waiting", file=sys.stderr); __import__("select").select([0], [], [])
 os.write(before, b"a")
-os.write(os.open("after", os.O_WRONLY | os.O_CREAT), b"bc"); time.sleep(0.3)
+os.write(os.open("after", os.O_WRONLY | os.O_CREAT), b"bc"); sys.stdin.read()
 """
     with attached(python(script)) as (process, recorder):
+        resume(process)
+        await_name(here / "sub" / "after")
         finish(process)
         finish(recorder)
     assert written() == {f"{here}/sub/before": 1, f"{here}/sub/after": 2}
@@ -57,16 +70,14 @@ os.write(os.open("after", os.O_WRONLY | os.O_CREAT), b"bc"); time.sleep(0.3)
 
 @pytest.mark.parametrize("name", [LONG, "файл"])
 def test_names_that_the_kernel_spoils_are_completed(here, name):
-    run(
-        "record",
-        *python(
-            f"""
-os.mkdir("d{name}"); os.chdir("d{name}"); time.sleep(0.3)
+    script = f"""
+os.mkdir("d{name}"); os.chdir("d{name}")
 os.write(os.open("short", os.O_WRONLY | os.O_CREAT), b"a")
-os.write(os.open("{name}", os.O_WRONLY | os.O_CREAT), b"bc"); time.sleep(0.3)
+os.write(os.open("{name}", os.O_WRONLY | os.O_CREAT), b"bc"); sys.stdin.read()
 """
-        ),
-    )
+    with recording(*python(script)) as recorder:
+        await_name(here / f"d{name}" / name)
+        finish(recorder)
     assert written() == {f"{here}/d{name}/short": 1, f"{here}/d{name}/{name}": 2}
 
 
@@ -117,10 +128,15 @@ def test_a_rebuilt_binary_keeps_the_names_of_each_build(here, build, replace, fl
         shutil.copy(build(source, "-O2", *flags), name)
         os.truncate(name, os.path.getsize(name) + padding)
     script = f"""
-        cp first app; ./app 1 5 out; sleep 0.5; {replace} second app; ./app; sleep 0.5
-        cp /bin/true app; rm app; cp first app; ./app 1 2 out
+        cp first app; ./app 1 5 out </dev/null; {pause("one")}
+        {replace} second app; ./app; {pause("two")}
+        cp /bin/true app; rm app; cp first app; ./app 1 2 out </dev/null
     """
-    expected, actual = reads_of(run("record", "sh", "-c", script).out)
+    with recording("sh", "-c", script) as recorder:
+        for name in "one", "two":
+            await_name(here / name)
+            resume(recorder)
+        expected, actual = reads_of(finish(recorder)[0])
     assert actual == expected
     assert written_by_threads() == 7
 

@@ -14,7 +14,19 @@ import termios
 import pytest
 
 from harness import BINARY, MAY_RECORD, fold, is_built_with, query, run, wait_until
-from recorder import DB, PYTHON, attached, facts, finish, health, nobodys_folder, recording
+from recorder import (
+    DB,
+    PYTHON,
+    attached,
+    await_name,
+    facts,
+    finish,
+    health,
+    nobodys_folder,
+    pause,
+    recording,
+    started,
+)
 
 INCOMPLETE = "the recording is incomplete"
 WRITES_FOREVER = "while :; do echo abc; done >/dev/null"
@@ -138,12 +150,14 @@ def test_a_full_disk_spares_the_command_and_what_was_committed(here, as_root):
     burst = "dd if=/dev/zero of=/dev/null bs=1 status=none count"
     script = f"""
         mount -t tmpfs -o size=400K none small
-        {BINARY} record -o small/x.db sh -c '{burst}=100; sleep 1; {burst}=20000; echo done'
+        {BINARY} record -o small/x.db sh -c '{burst}=100; {pause("one")}; {burst}=20000; echo done'
         echo $?; cp small/* .
     """
-    done = subprocess.run(["unshare", "-m", "sh", "-c", script], capture_output=True, text=True)
-    assert done.stdout == "done\n125\n"
-    assert "cannot write small/x.db: No space left on device; it keeps" in done.stderr
+    with started("unshare", "-m", "sh", "-c", script) as shell:
+        await_name(here / "one", f"/proc/{shell.pid}/cwd/small/x.db")
+        printed, said = finish(shell)
+    assert printed == "done\n125\n"
+    assert "cannot write small/x.db: No space left on device; it keeps" in said
     assert INCOMPLETE in run("--strict", "x.db", status=3).err
     assert fold("write", "--by", "file", "x.db")["/dev/null"] >= 100
 
