@@ -10,7 +10,7 @@
 VERSION := 0.1.0
 
 PREFIX ?= /usr/local
-CFLAGS ?= -O2 -g -fno-plt
+CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g -fno-plt
 # Debian's Python packages belong to this interpreter, whatever comes first on PATH.
 PYTHON ?= /usr/bin/python3
 
@@ -63,8 +63,10 @@ PACKAGE_CHECKS := $(addprefix packages-,build exports test lint bench package)
 all: $(PROGRAMS)
 	@$(if $(word 2,$(HELPERS)),:,echo 'Built without HDF5 or Trino export; to add them: scripts/packages install exports' >&2)
 
-$(PACKAGE_CHECKS): packages-%:
+$(PACKAGE_CHECKS): packages-%: $(BUILD)/packages/%
+$(BUILD)/packages/%: scripts/packages
 	@CC='$(CC) $(CPPFLAGS)' PYTHON='$(PYTHON)' scripts/packages check $*
+	@mkdir -p $(@D) && touch $@
 
 $(PROGRAMS): $(BUILD)/%: $(BUILD)/src/cli/programs/%.o $(SHARED_OBJECTS)
 	$(LINK) -o $@ $^ $(LIBRARIES) $(LDLIBS)
@@ -109,9 +111,11 @@ test: unit-test e2e-test
 unit-test: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit; done
 
+# One more than there are processors, since tests also wait.
+TEST_JOBS ?= $(shell expr $$(nproc) + 1)
 e2e-test: $(PROGRAMS) | packages-test
 	LSAN_OPTIONS=suppressions=$(abspath tests/known-leaks.txt):print_suppressions=0 \
-		SYSCOLLAPSE=$(abspath $<) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+		SYSCOLLAPSE=$(abspath $<) $(PYTHON) -m pytest -n $(TEST_JOBS) --dist loadgroup $(PYTEST_FLAGS)
 
 C_FILES := $(sort $(shell find src tests -name '*.[ch]'))
 SHELL_SCRIPTS := .ci/run $(filter-out %.py scripts/bench,$(wildcard scripts/*))
@@ -125,10 +129,13 @@ lint: $(TIDY_TARGETS) | packages-lint
 	$(PYTHON) -m flake8 python scripts tests
 	$(PYTHON) -m mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy scripts/bench scripts/*.py python
 
+# How many steps the analyzer may take in each function. This is clang's own default.
+ANALYZER_NODES ?= 225000
 .PHONY: $(TIDY_TARGETS)
 $(TIDY_TARGETS): tidy/%: $(PROTOCOLS:=.h) | packages-lint
 	@echo clang-tidy $*
-	@clang-tidy --quiet $* -- $(LANGUAGE) $(call flags_for,$*)
+	@clang-tidy --quiet $* -- $(LANGUAGE) $(call flags_for,$*) \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 format:
 	clang-format -i $(C_FILES)

@@ -136,7 +136,7 @@ def wait_for(server: Trino, process: "subprocess.Popen[bytes]") -> None:
 
 
 @contextlib.contextmanager
-def trino(checkers: Path) -> Iterator[Trino]:
+def trino(checkers: Path, java_options: str = "") -> Iterator[Trino]:
     """`checkers` is the environment that scripts/checkers makes."""
     home = checkers / "opt" / "trino-server"
     environment = {
@@ -144,6 +144,7 @@ def trino(checkers: Path) -> Iterator[Trino]:
         "PATH": f"{checkers / 'bin'}:{os.environ['PATH']}",
         "AWS_EC2_METADATA_DISABLED": "true",
         "NO_GCE_CHECK": "true",
+        "JAVA_TOOL_OPTIONS": java_options,
     }
     with tempfile.TemporaryDirectory() as name, open(f"{name}/log", "wb") as log:
         server = Trino(Path(name), free_port(), free_port())

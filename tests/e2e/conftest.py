@@ -1,10 +1,12 @@
 """Fixtures that build workloads and record them with the real perf."""
 
 import functools
+import hashlib
 import os
 import pathlib
 import pty
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -12,9 +14,23 @@ import pytest
 from browser import chromium
 from harness import MAY_RECORD, ROOT
 from ledger import RECIPES
+from skips import pytest_configure  # noqa: F401
 from trino import trino
 
-pytest_plugins = ["skips"]
+# A test that uses one of these fixtures gets that mark. setup.cfg explains them.
+MARKS = {"may_record": "timed", "engine": "trino", "browser": "browser", "checkers": "integration"}
+# The tests of each share a worker, and start first. The rest are dealt out by file.
+GROUPS = "timed", "trino", "browser"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for fixture in MARKS.keys() & item.fixturenames:
+            item.add_marker(MARKS[fixture])
+        group = next(filter(item.get_closest_marker, GROUPS), item.path.stem)
+        item.add_marker(pytest.mark.xdist_group(group))
+    items.sort(key=lambda item: [not item.get_closest_marker(group) for group in GROUPS])
 
 
 class Recorder:
@@ -83,21 +99,29 @@ def here(may_record, tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def as_root():
+def as_root(may_record):
     if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
         pytest.skip("this needs root, to make a mount namespace and to change user")
 
 
 @pytest.fixture(scope="session")
 def build(tmp_path_factory):
-    """Compiles a file of tests/workloads, and returns the program's path."""
+    """Compiles a file of tests/workloads, and returns the path of a copy that is the caller's."""
+    cache = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        cache = cache.parent
 
     def compile_workload(source, *flags):
         program = tmp_path_factory.mktemp("workload") / source.split(".")[0]
-        compiler = "c++" if source.endswith(".cpp") else os.environ.get("CC", "cc")
-        source = ROOT / "tests" / "workloads" / source
-        command = [*compiler.split(), "-D_GNU_SOURCE", "-pthread", "-o", program, source]
-        subprocess.run(command + list(flags or ["-O2", "-g"]), check=True)
+        cached = cache / hashlib.sha256(repr([source, flags]).encode()).hexdigest()
+        if not cached.exists():
+            compiler = "c++" if source.endswith(".cpp") else os.environ.get("CC", "cc")
+            source = ROOT / "tests" / "workloads" / source
+            command = [*compiler.split(), "-D_GNU_SOURCE", "-pthread", "-o", program, source]
+            subprocess.run(command + list(flags or ["-O2", "-g"]), cwd=program.parent, check=True)
+            # Another worker finds it whole or not at all.
+            program.replace(cached)
+        shutil.copy(cached, program)
         return program
 
     return compile_workload
@@ -135,7 +159,8 @@ def checkers():
 
 @pytest.fixture(scope="session")
 def engine(checkers):
-    with trino(checkers) as server:
+    # It lives too briefly to gain from Java's optimising compiler.
+    with trino(checkers, "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1G") as server:
         yield server
 
 

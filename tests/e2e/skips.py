@@ -1,7 +1,8 @@
-"""A plugin: with --expected-skips PASS, a test fails if it is skipped and .ci/skips.ini, under
+"""A plugin: with EXPECTED_SKIPS=PASS, a test fails if it is skipped and .ci/skips.ini, under
 that pass, does not have its name for that reason."""
 
 import configparser
+import os
 
 import pytest
 
@@ -10,12 +11,8 @@ from harness import ROOT
 LIST = ROOT / ".ci" / "skips.ini"
 
 
-def pytest_addoption(parser):
-    parser.addoption("--expected-skips", metavar="PASS", help=f"fail on skips not in {LIST}")
-
-
 def pytest_configure(config):
-    if name := config.getoption("expected_skips"):
+    if name := os.environ.get("EXPECTED_SKIPS"):
         passes = configparser.ConfigParser(delimiters="=")
         passes.optionxform = str
         passes.read_string(LIST.read_text())

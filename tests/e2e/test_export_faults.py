@@ -15,6 +15,8 @@ from harness import BINARY, entry, run, wait_until
 from recorder import started
 from trino import HOST, free_port, write_secrets
 
+pytestmark = pytest.mark.timed
+
 COLUMNS = [[name] for name in "event timestamp comm stack srclines load_id".split()]
 TWO_STATEMENTS = entry() * 30_000
 HANG_UP, STALL = "hang up", "stall"

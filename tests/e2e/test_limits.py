@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from harness import BINARY, TESTDATA, entry, is_built_with, query, run
+from harness import TESTDATA, entry, is_built_with, query, run
 
 RECORDING = TESTDATA / "recordings" / "version-1.db"
 UNWIND = TESTDATA / "unwind"

@@ -10,26 +10,25 @@ from harness import ROOT
 
 LISTED = "test_public_branch_stacks_equal_perf_script"
 REASON = "another project's file, not in this one"
-CHECKED = ["--expected-skips", "root"]
 
 
 @pytest.mark.parametrize(
-    "source, options, passes",
+    "source, section, passes",
     [
-        (f"def {LISTED}(): pytest.skip({REASON!r})", CHECKED, True),
-        (f"def {LISTED}(): pytest.skip('bored')", CHECKED, False),
-        (f"@pytest.mark.skip({REASON!r})\ndef test_other(): pass", CHECKED, False),
-        ("def test_other(): pytest.xfail('bored')", CHECKED, False),
-        ("pytest.skip('bored', allow_module_level=True)", CHECKED, False),
-        ("def test_other(): pytest.skip('bored')", [], True),
+        (f"def {LISTED}(): pytest.skip({REASON!r})", "root", True),
+        (f"def {LISTED}(): pytest.skip('bored')", "root", False),
+        (f"@pytest.mark.skip({REASON!r})\ndef test_other(): pass", "root", False),
+        ("def test_other(): pytest.xfail('bored')", "root", False),
+        ("pytest.skip('bored', allow_module_level=True)", "root", False),
+        ("def test_other(): pytest.skip('bored')", "", True),
     ],
     ids=["listed", "other reason", "other test", "xfail", "whole file", "outside CI"],
 )
-def test_only_a_listed_skip_passes(tmp_path, source, options, passes):
+def test_only_a_listed_skip_passes(tmp_path, source, section, passes):
     (tmp_path / "test_it.py").write_text(f"import pytest\n{source}\n")
-    command = [sys.executable, "-m", "pytest", "-p", "skips", *options]
+    command = [sys.executable, "-m", "pytest", "-p", "skips"]
     env = {"PYTHONPATH": str(ROOT / "tests" / "e2e"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    env = {**os.environ, **env, "PYTEST_ADDOPTS": ""}
+    env = {**os.environ, **env, "PYTEST_ADDOPTS": "", "EXPECTED_SKIPS": section}
     done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
     assert (done.returncode == 0) == passes, done.stdout + done.stderr
     assert ("1 skipped" if passes else "not under [root]") in done.stdout
