@@ -166,10 +166,7 @@ static void note_write(struct symptoms *symptoms, string_id name, uint64_t bytes
 static bool cannot_be_buffered(struct slice file)
 {
     static const char *const kinds[] = {"[eventfd]", "[timerfd]", "[signalfd]", "[inotify]"};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (slice_is(file, kinds[i]))
-            return true;
-    return frame_flags_of_binary(file) == FRAME_JIT;
+    return SLICE_ANY(slice_is, file, kinds) || frame_flags_of_binary(file) == FRAME_JIT;
 }
 
 /* A cut name may stand for many files, and these folders have new contents at every read. */

@@ -4,8 +4,7 @@
 #include "cli/format_choice.h"
 #include "cli/load.h"
 #include "cli/message.h"
-#include "output/flame/html.h"
-#include "output/flame/svg.h"
+#include "output/flame/drawing.h"
 
 const char flame_usage[] =
     "Usage: syscollapse flame [SELECTOR...] [INPUT...] -o FILE [OPTION...]\n"

@@ -51,15 +51,8 @@ const struct event_type *store_add_event_type(struct store *store, struct slice 
 }
 
 /* perf brackets both kernel modules and the user mappings that have no file. */
-static bool is_special_user_mapping(struct slice binary)
-{
-    static const char *const prefixes[] = {"[unknown]", "[vdso",  "[vsyscall]", "[vvar",
-                                           "[heap]",    "[stack", "[anon",      "[uprobes]"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (slice_starts(binary, prefixes[i]))
-            return true;
-    return false;
-}
+static const char *const user_mappings[] = {"[unknown]", "[vdso",  "[vsyscall]", "[vvar",
+                                            "[heap]",    "[stack", "[anon",      "[uprobes]"};
 
 uint32_t frame_flags_of_binary(struct slice binary)
 {
@@ -68,7 +61,7 @@ uint32_t frame_flags_of_binary(struct slice binary)
         (slice_starts(name, "jitted-") && slice_ends(name, ".so")) || slice_starts(binary, "[JIT"))
         return FRAME_JIT;
     if (slice_starts(binary, "["))
-        return is_special_user_mapping(binary) ? 0 : FRAME_KERNEL;
+        return SLICE_ANY(slice_starts, binary, user_mappings) ? 0 : FRAME_KERNEL;
     if (slice_starts(name, "vmlinux") || slice_ends(name, ".ko") || slice_find(name, ".ko."))
         return FRAME_KERNEL;
     return 0;

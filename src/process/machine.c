@@ -150,20 +150,12 @@ void machine_end_thread(struct machine *machine, struct thread_ids ids)
     *slot = ids.pid;
 }
 
-static bool is_anonymous(struct slice name)
-{
-    static const char *const prefixes[] = {"//anon",  "/dev/zero", "/anon_hugepage", "/SYSV",
-                                           "/memfd:", "[heap]",    "[stack",         "[anon"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (slice_starts(name, prefixes[i]))
-            return true;
-    return false;
-}
-
 void machine_map_code(struct machine *machine, struct thread_ids thread, struct mapping mapping,
                       struct slice name, const struct file_identity *identity)
 {
-    if (is_anonymous(name)) {
+    static const char *const anonymous[] = {"//anon",  "/dev/zero", "/anon_hugepage", "/SYSV",
+                                            "/memfd:", "[heap]",    "[stack",         "[anon"};
+    if (SLICE_ANY(slice_starts, name, anonymous)) {
         struct buffer path = {0};
         buffer_printf(&path, "/tmp/perf-%" PRId32 ".map", thread.pid);
         mapping.binary = named_binary(machine, BINARY_JIT, buffer_slice(&path));

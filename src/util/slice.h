@@ -62,6 +62,16 @@ static inline bool slice_ends(struct slice text, const char *suffix)
     return text.size >= size && memcmp(slice_end(text) - size, suffix, size) == 0;
 }
 
+/* Whether `test`, such as slice_is or slice_starts, holds for any of an array of words. */
+#define SLICE_ANY(test, text, words) slice_any(test, text, words, sizeof(words) / sizeof *(words))
+static inline bool slice_any(bool (*test)(struct slice, const char *), struct slice text,
+                             const char *const *words, size_t count)
+{
+    while (count && !test(text, words[count - 1]))
+        count--;
+    return count > 0;
+}
+
 /* Removes `prefix` if it is there, and says whether it was. */
 static inline bool slice_drop_prefix(struct slice *text, const char *prefix)
 {

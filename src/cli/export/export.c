@@ -2,8 +2,7 @@
 #include "cli/commands.h"
 
 #include "cli/export/helper.h"
-#include "cli/export/rows.h"
-#include "cli/export/sums.h"
+#include "cli/export/targets.h"
 #include "cli/format_choice.h"
 #include "cli/message.h"
 #include "formats/database/writer.h"

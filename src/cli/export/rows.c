@@ -1,4 +1,4 @@
-#include "cli/export/rows.h"
+#include "cli/export/targets.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "cli/export/sums.h"
+#include "cli/export/targets.h"
 
 #include "analysis/baseline_sums.h"
 #include "analysis/health_notes.h"

@@ -30,10 +30,7 @@ static bool is_syscall_wrapper(struct slice line)
     slice_drop_prefix(&symbol, "__");
     slice_drop_prefix(&symbol, "libc_");
     slice_drop_suffix(&symbol, "_nocancel");
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (slice_is(symbol, names[i]))
-            return true;
-    return false;
+    return SLICE_ANY(slice_is, symbol, names);
 }
 
 static bool is_empty(struct slice line)

@@ -3,8 +3,7 @@
 #include <stdlib.h>
 
 #include "output/diff/diff.h"
-#include "output/flame/html.h"
-#include "output/flame/svg.h"
+#include "output/flame/drawing.h"
 #include "stack/symbol_name.h"
 #include "util/number.h"
 

@@ -1,4 +1,4 @@
-#include "output/flame/html.h"
+#include "output/flame/drawing.h"
 
 #include "output/report/report_json.h"
 

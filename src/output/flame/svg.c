@@ -1,4 +1,4 @@
-#include "output/flame/svg.h"
+#include "output/flame/drawing.h"
 
 #include <stdlib.h>
 

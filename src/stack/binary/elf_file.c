@@ -218,10 +218,8 @@ static bool is_needed(const char *name, bool needs_lines)
     static const char *const unused[] = {".debug_loc",     ".debug_loclists", ".debug_macro",
                                          ".debug_macinfo", ".debug_pubnames", ".debug_pubtypes",
                                          ".debug_frame",   ".debug_types"};
-    for (size_t i = 0; i < COUNT_OF(unused); i++)
-        if (strcmp(name, unused[i]) == 0)
-            return false;
-    return needs_lines || strcmp(name, ".debug_line") != 0;
+    return !SLICE_ANY(slice_is, slice_of(name), unused) &&
+           (needs_lines || strcmp(name, ".debug_line") != 0);
 }
 
 /* What this leaves compressed, libdw tries in its own way. */
