@@ -1,5 +1,4 @@
-/* All that was gathered from the inputs. A collector fills it, and everything after only reads it.
- */
+/* All that was gathered from the inputs. A collector fills it, and all else only reads it. */
 #ifndef ANALYSIS_SUMMARY_H
 #define ANALYSIS_SUMMARY_H
 

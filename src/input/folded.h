@@ -1,5 +1,5 @@
 /*
- * The source for folded stacks. A line is one sample, whose first part stands for the thread name.
+ * Reads folded stacks. A line is one sample, whose first part stands for the thread name.
  */
 #ifndef INPUT_FOLDED_H
 #define INPUT_FOLDED_H

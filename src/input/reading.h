@@ -1,4 +1,4 @@
-/* What a source is given, and where it puts what it finds. */
+/* What a reader is given, and where it puts what it finds. */
 #ifndef INPUT_READING_H
 #define INPUT_READING_H
 
@@ -17,7 +17,7 @@ struct reading {
     struct progress progress;
     struct symbol_options symbols;
     bool unwinds_plainly; /* By unw_step alone. */
-    unsigned threads;     /* At least 1. The events do not depend on it. */
+    unsigned threads;     /* At least 1. What is read does not depend on it. */
     size_t chunk_size;    /* Bytes taken from the input at a time; 0 for the default. */
 };
 

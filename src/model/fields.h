@@ -1,4 +1,4 @@
-/* A tracepoint's values. They travel in their source's form, and become JSON only in a table. */
+/* A tracepoint's values. They travel in their reader's form, and become JSON only in a table. */
 #ifndef MODEL_FIELDS_H
 #define MODEL_FIELDS_H
 
@@ -20,10 +20,10 @@ struct field {
 /* Returns false to stop the walk. The field is valid only during the call. */
 typedef bool field_visitor(void *context, const struct field *field);
 
-/* A tracepoint's values, still in their source's form, since most are never asked for. */
+/* A tracepoint's values, still in their reader's form, since most are never asked for. */
 struct payload {
     struct slice bytes;
-    const void *format; /* The source's own. */
+    const void *format; /* The reader's own. */
     /* Visits the fields in order, never the program's buffer. NULL if there are none. */
     void (*walk)(const struct payload *payload, field_visitor *visit, void *context);
     bool is_json; /* The bytes are what add_fields_as_json gave. */

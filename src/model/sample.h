@@ -65,7 +65,7 @@ struct sample {
     int arg_count; /* 0 if the input has no payload, or its syscall numbers are not known. */
 
     /*
-     * From a source that can read the program's memory. At an entry it is the syscall's HIDDEN_ARG,
+     * From a recorder that reads the program's memory. At an entry it is the syscall's HIDDEN_ARG,
      * and at an exit the bytes of the messages that the result counts.
      */
     uint64_t hidden;

@@ -31,7 +31,7 @@ enum frame_flag {
     FRAME_OF_APPLICATION = 1 << 7,
 };
 
-/* A code location as its source gave it. stack/frame_name.h turns it into a name to show. */
+/* A code location as the input gave it. stack/frame_name.h turns it into a name to show. */
 struct frame {
     uint64_t address;
     uint64_t offset;  /* From the start of the symbol. */

@@ -1,4 +1,4 @@
-/* Turns the kernel's records, in order of time, into events. */
+/* Turns the kernel's records, in order of time, into samples and side band. */
 #ifndef INPUT_PERFDATA_DECODER_H
 #define INPUT_PERFDATA_DECODER_H
 

@@ -46,7 +46,7 @@ struct ordering {
 
 void ordering_init(struct ordering *ordering, struct decoder *decoder, struct blocks *blocks);
 
-/* Decodes all that waits, for a source which knows that nothing earlier is still to come. */
+/* Decodes all that waits, for a caller that knows that nothing earlier is still to come. */
 void ordering_flush(struct ordering *ordering);
 
 /* Says that a buffer may have dropped what came after this time. */

@@ -1,4 +1,4 @@
-/* The source for perf.data, in its file and its pipe form. */
+/* Reads perf.data, in its file and its pipe form. */
 #ifndef INPUT_PERFDATA_PERFDATA_H
 #define INPUT_PERFDATA_PERFDATA_H
 

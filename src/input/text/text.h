@@ -1,4 +1,4 @@
-/* The source for `perf script` text. docs/input.md lists the forms that it reads. */
+/* Reads the text of `perf script`. docs/input.md lists its forms. */
 #ifndef INPUT_TEXT_TEXT_H
 #define INPUT_TEXT_TEXT_H
 

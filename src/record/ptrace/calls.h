@@ -1,4 +1,4 @@
-/* Turns the stops at syscalls into events. */
+/* Turns the stops at syscalls into samples. */
 #ifndef RECORD_PTRACE_CALLS_H
 #define RECORD_PTRACE_CALLS_H
 

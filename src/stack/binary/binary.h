@@ -58,7 +58,7 @@ struct binaries {
 
     unsigned uses_since_check;
 
-    /* Set by the source, as far as it knows them. */
+    /* Set by the reader, as far as it knows them. */
     bool is_same_release;
     string_id kernel_anchor; /* See parse_kallsyms. */
     uint64_t kernel_anchor_address;
