@@ -7,7 +7,6 @@
 #include "formats/baseline/format.h"
 #include "formats/database/format.h"
 #include "record/backend.h"
-#include "record/perf/rings.h"
 #include "stack/denoise.h"
 #include "util/number.h"
 

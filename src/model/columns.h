@@ -28,7 +28,7 @@ enum column_target {
 
 struct operation_column {
     const char *name;
-    int since; /* The version of the database that brought it. In older files it is unknown. */
+    int since; /* The database version that brought it. In older files it is unknown, or false. */
     unsigned targets;
     enum cell_type type; /* This and `offset` are of its member in struct operation. */
     size_t offset;

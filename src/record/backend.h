@@ -44,6 +44,4 @@ struct backend {
     void (*await)(struct target *target); /* In place of target_await. */
 };
 
-extern const struct backend perf_backend, ptrace_backend;
-
 #endif

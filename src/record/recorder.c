@@ -7,6 +7,7 @@
 #include "record/receiver.h"
 #include "util/thread.h"
 
+extern const struct backend perf_backend, ptrace_backend;
 const struct backend *const backends[BACKEND_LIMIT] = {&perf_backend, &ptrace_backend};
 
 const struct backend *choose_backend(struct error *cause)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "record/perf/refusal.h"
+#include "record/recorder.h"
 #include "util/file.h"
 #include "util/number.h"
 

@@ -5,11 +5,6 @@
 #include "record/perf/ring.h"
 #include "util/error.h"
 
-enum {
-    MIN_RING_SIZE = 256 << 10, /* This fits what the kernel lets anyone lock. */
-    MAX_RING_SIZE = 1 << 30,
-};
-
 /* Each processor has two, since a new mapping must wake the reader at once and a call must not. */
 enum ring_use {
     RING_OF_CALLS,
