@@ -32,21 +32,31 @@ QUESTIONS = [
 QUESTIONS_FOR_RECORDINGS = ["export --format csv -o - --ignore in_thread"]
 
 
-def run(*command: str | Path) -> None:
-    subprocess.run(command, cwd=WORK / "empty", env={}, check=True, stdout=subprocess.PIPE)
+def run(*command: str | Path) -> bytes:
+    return subprocess.check_output(command, cwd=WORK / "empty", env={})
+
+
+def record_every_call(binary: Path, backend: str) -> Path:
+    """Leaves the workload's ledger beside the recording."""
+    shutil.rmtree(WORK / "empty", ignore_errors=True)
+    (WORK / "empty").mkdir()
+    recording = WORK / f"{backend}.db"
+    ledger = run(binary, "record", "-q", "--backend", backend, "-o", recording, "../every_call")
+    recording.with_suffix(".ledger").write_bytes(ledger)
+    return recording
 
 
 def record(binary: Path) -> dict[str, Path]:
-    """Each family of calls, with the sizes that only ptrace sees; and perf's samples and fields."""
-    (WORK / "empty").mkdir(parents=True)
+    """By how the name ends: each family through each backend; and perf's samples and fields."""
+    WORK.mkdir()
     source = ROOT / "tests" / "workloads" / "every_call.c"
     compiler = ["cc", "-O2", "-g", "-D_GNU_SOURCE", "-pthread", f"-ffile-prefix-map={ROOT}/="]
     subprocess.run([*compiler, "-o", WORK / "every_call", source], check=True)
-    run(binary, "record", "-q", "--backend", "ptrace", "-o", "../ptrace.db", "../every_call")
+    made = {"": record_every_call(binary, "perf"), "-ptrace": record_every_call(binary, "ptrace")}
     perf = [shutil.which("perf") or "perf", "record", "-q", "-N", "-o", "perf.data"]
     run(*perf, "--call-graph", "dwarf", "-e", EVENTS, "/bin/cat", "t0", "t1")
     run(binary, "export", "-q", "perf.data", "-o", "../exported.db")
-    return {name: WORK / f"{name}.db" for name in ("ptrace", "exported")}
+    return {**made, "-exported": WORK / "exported.db"}
 
 
 def keep(file: Path, folder: str, name: str) -> None:
@@ -55,15 +65,19 @@ def keep(file: Path, folder: str, name: str) -> None:
         shutil.copyfile(file, kept)
 
 
-def keep_recording(binary: Path, name: str, recording: Path) -> None:
+def keep_recording(binary: Path, ending: str, recording: Path) -> None:
     with contextlib.closing(sqlite3.connect(recording, isolation_level=None)) as connection:
         connection.execute("UPDATE facts SET value = 'fixture' WHERE name = 'host'")
         (version,) = connection.execute("PRAGMA user_version").fetchone()
-    keep(recording, "recordings", f"version-{version}-{name}.db")
+    keep(recording, "recordings", f"version-{version}{ending}.db")
     baseline = recording.with_suffix(".json")
-    run(binary, "export", "-q", recording, "-o", baseline)
+    extras = []
+    if not ending:
+        keep(recording.with_suffix(".ledger"), "recordings", f"version-{version}.ledger")
+        extras = ["--keep", "times,retries,pids"]
+    run(binary, "export", "-q", *extras, recording, "-o", baseline)
     version = json.loads(baseline.read_text())["syscollapse_baseline"]
-    keep(baseline, "baselines", f"version-{version}-{name}.json")
+    keep(baseline, "baselines", f"version-{version}{ending}.json")
 
 
 def answers_about(binary: Path, file: Path) -> str:
@@ -78,8 +92,8 @@ def answers_about(binary: Path, file: Path) -> str:
 
 def main(binary: Path) -> None:
     try:
-        for name, recording in record(binary).items():
-            keep_recording(binary, name, recording)
+        for ending, recording in record(binary).items():
+            keep_recording(binary, ending, recording)
     finally:
         shutil.rmtree(WORK)
     for file in [*TESTDATA.glob("recordings/*.db"), *TESTDATA.glob("baselines/*.json")]:
