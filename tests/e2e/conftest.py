@@ -28,6 +28,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         for fixture in MARKS.keys() & item.fixturenames:
             item.add_marker(MARKS[fixture])
+        if item.get_closest_marker("trino"):
+            item.add_marker("integration")
         group = next(filter(item.get_closest_marker, GROUPS), item.path.stem)
         item.add_marker(pytest.mark.xdist_group(group))
     items.sort(key=lambda item: [not item.get_closest_marker(group) for group in GROUPS])

@@ -168,7 +168,9 @@ def as_in_sql(name, value):
     return value
 
 
-@pytest.mark.parametrize("extension", ["csv", "parquet"])
+@pytest.mark.parametrize(
+    "extension", ["csv", pytest.param("parquet", marks=pytest.mark.integration)]
+)
 def test_flat_files_equal_the_databases_views(extension, every_call, build, out, request):
     with open("branches.data", "wb") as file:
         file.write(branch_recording(build("containers.cpp", "-O0", "-g")))

@@ -88,7 +88,7 @@ def through_trino(source, weight, export, get):
 TARGETS = {name: value for name, value in globals().items() if name.startswith("through_")}
 # These ask for their fixtures too late for conftest.py to see.
 MARKS = {f"through_{name}": [pytest.mark.integration] for name in ("duckdb", "pyarrow", "pprof")}
-MARKS["through_trino"] = [pytest.mark.integration, pytest.mark.trino]
+MARKS["through_trino"] = pytest.mark.trino
 
 
 @pytest.mark.parametrize("target", [pytest.param(t, marks=MARKS.get(t, ())) for t in TARGETS])

@@ -82,7 +82,9 @@ def test_https_with_a_password_or_a_token(engine):
     assert engine.query("select count(*) from guarded") == [(2,)]
 
 
-@pytest.fixture(params=["SQLite", "Trino", "Hive"])
+@pytest.fixture(
+    params=["SQLite", *(pytest.param(kind, marks=pytest.mark.trino) for kind in ("Trino", "Hive"))]
+)
 def load(request, tmp_path):
     """Takes inputs by their load ids, and gives a function that runs a query of the manual."""
     kind = request.param

@@ -11,7 +11,7 @@ import syscollapse
 from consumers import duckdb, read_csv
 from harness import ROOT, TESTDATA, entry, leave, query, run
 
-pytestmark = [pytest.mark.integration, pytest.mark.trino]
+pytestmark = pytest.mark.trino
 
 # The file, the text before which to add, and the addition.
 ADDITIONS = [
