@@ -33,7 +33,7 @@ QUESTIONS_FOR_RECORDINGS = ["export --format csv -o - --ignore in_thread"]
 
 
 def run(*command: str | Path) -> bytes:
-    return subprocess.check_output(command, cwd=WORK / "empty", env={})
+    return subprocess.check_output(["env", "-i", *command], cwd=WORK / "empty")
 
 
 def record_every_call(binary: Path, backend: str) -> Path:

@@ -8,13 +8,13 @@
 /* clang-format off */
 #define IO(name, x86_64, generic, family, source, target, size, returns_bytes, is_for_sockets) \
     {name, {x86_64, generic}, FAMILY_##family, source, target, size, NO_ARG, returns_bytes, \
-     is_for_sockets, EFFECT_NONE, NULL, 0}
+     is_for_sockets, EFFECT_NONE, 0, NULL}
 #define CHANGES(name, x86_64, generic, effect, source, target, flags) \
     {name, {x86_64, generic}, EFFECT_##effect == EFFECT_OPEN ? FAMILY_OPEN : FAMILY_NONE, source, \
-     target, NO_ARG, flags, false, false, EFFECT_##effect, NULL, O_CLOEXEC}
+     target, NO_ARG, flags, false, false, EFFECT_##effect, O_CLOEXEC, NULL}
 #define CREATES(name, x86_64, generic, effect, kind, flags, close_on_exec, is_for_sockets) \
     {name, {x86_64, generic}, FAMILY_NONE, NO_ARG, NO_ARG, NO_ARG, flags, false, is_for_sockets, \
-     EFFECT_##effect, kind, close_on_exec}
+     EFFECT_##effect, close_on_exec, kind}
 
 const struct syscall syscalls[] = {
     /* name              x86-64 generic family  source  target  size        bytes  sockets */

@@ -52,8 +52,7 @@ enum syscall_effect {
 /* Arguments go by position, since kernels rename them. */
 struct syscall {
     const char *name;
-    int16_t numbers[ABI_COUNT]; /* -1 where it does not exist; so everywhere, for I/O that is no
-                                   syscall. */
+    int16_t numbers[ABI_COUNT]; /* -1 where it is no syscall. */
     enum family family;
     int8_t source_arg; /* The descriptor read from or acted on, or NO_ARG. */
     int8_t target_arg; /* The descriptor written to, synced or replaced, or NO_ARG. */
@@ -62,8 +61,8 @@ struct syscall {
     bool returns_bytes;
     bool is_for_sockets;
     enum syscall_effect effect;
-    const char *file_kind; /* What stands for the name of what it creates, or NULL. */
     uint32_t close_on_exec_flag;
+    const char *file_kind; /* What stands for the name of what it creates, or NULL. */
 };
 
 extern const struct syscall syscalls[];

@@ -49,7 +49,7 @@ static struct optional amount_if(bool is_known, uint64_t amount)
 
 static inline struct optional requested_by(const struct call *call)
 {
-    int position = call->syscall->size_arg;
+    int8_t position = call->syscall->size_arg;
     return amount_if(call_has_arg(call, position), call_arg(call, position));
 }
 

@@ -24,7 +24,7 @@ struct capture {
 /* Only `name` and `capture` must be set. */
 struct backend {
     const char *name;
-    /* Fails, with the remedy, if `auto` should go on to the next backend. */
+    /* Fails, with the remedy, if `auto` should go on to the next. The last backend has none. */
     bool (*is_allowed)(struct error *cause);
     const char *fallback_note; /* For when `auto` has come down to this one. */
 

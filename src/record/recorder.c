@@ -13,7 +13,7 @@ const struct backend *const backends[BACKEND_LIMIT] = {&perf_backend, &ptrace_ba
 const struct backend *choose_backend(struct error *cause)
 {
     size_t i = 0;
-    for (struct error refusal; backends[i]->is_allowed && !backends[i]->is_allowed(&refusal); i++)
+    for (struct error refusal; backends[i + 1] && !backends[i]->is_allowed(&refusal); i++)
         *cause = refusal;
     return backends[i];
 }

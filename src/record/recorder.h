@@ -13,7 +13,7 @@
 
 enum {
     DEFAULT_STACK_SIZE = 32 << 10,
-    MAX_STACK_SIZE = 65528, /* A record's size has 16 bits. */
+    MAX_STACK_SIZE = 65528,    /* A record's size has 16 bits. */
     MIN_RING_SIZE = 256 << 10, /* This fits what the kernel lets anyone lock. */
     MAX_RING_SIZE = 1 << 30,
     BACKEND_LIMIT = 8,

@@ -20,6 +20,7 @@ static struct {
     struct store store;
     struct health health;
     struct binaries binaries;
+    struct raw_stacks raw;
     struct address_space space;
     struct call_tree trees[2]; /* With rules, and plain. */
 } machine;
@@ -28,7 +29,7 @@ static void set_up(void)
 {
     store_init(&machine.store);
     binaries_init(&machine.binaries, &machine.store, &machine.health,
-                  (struct symbol_options){.skips_inlined = true, .leaves_unnamed = true});
+                  (struct symbol_options){.skips_inlined = true});
     Dl_info libc;
     REQUIRE(dladdr(gnu_get_libc_version(), &libc));
     struct binary *binary = binaries_get(&machine.binaries, BINARY_FILE, slice_of(libc.dli_fname),
@@ -36,8 +37,11 @@ static void set_up(void)
     address_space_map(&machine.space,
                       (struct mapping){CODE_START, CODE_START + CODE_SIZE, 0, binary},
                       &(uint32_t){0});
-    for (size_t i = 0; i < COUNT_OF(machine.trees); i++)
+    raw_stacks_init(&machine.raw);
+    for (size_t i = 0; i < COUNT_OF(machine.trees); i++) {
         call_tree_init(&machine.trees[i], &machine.binaries, i);
+        machine.trees[i].raw = &machine.raw;
+    }
 }
 
 static uint64_t value_of(uint32_t word)
@@ -80,7 +84,8 @@ void fuzz(struct slice input)
             dump = (struct stack_dump){KEY_OF(registers), mask, SLICE(""), 0, fetch, &stack};
         path_id path = call_tree_start(tree);
         bool is_whole = call_tree_unwind(tree, &path, &machine.space, &dump);
-        struct stack found = store_stack(&machine.store, call_tree_stack(tree, path, !is_whole));
-        REQUIRE(found.depth && found.depth <= MAX_UNWOUND_FRAMES + STACK_WORDS);
+        stack_id found = call_tree_stack(tree, path, !is_whole);
+        size_t depth = table_key(&machine.raw.stacks, found).size / sizeof(frame_id);
+        REQUIRE(depth && depth <= MAX_UNWOUND_FRAMES + STACK_WORDS);
     }
 }

@@ -29,9 +29,8 @@ struct pairs {
     uint64_t retries[SIDE_COUNT];
     uint64_t wake_ups[SIDE_COUNT];
     bool has_any[SIDE_COUNT];
-    bool has_cut_names; /* Among those that a filter on files rejected. */
-    bool
-        has_ambiguous_names; /* The filter took in names that it does not match. See cut_names.h. */
+    bool has_cut_names;       /* Among those that a filter on files rejected. */
+    bool has_ambiguous_names; /* The filter took in names that it does not match: cut_names.h. */
     uint64_t largest[WEIGHT_COUNT]; /* Of one call or sample, as far as sums show it. */
 };
 

@@ -6,8 +6,7 @@
 #include "record/perf/name_finder.h"
 
 struct intake {
-    struct capture
-        *capture; /* Its health gets the samples that were relayed as `counted_events`. */
+    struct capture *capture; /* Its `counted_events` gets the number of samples relayed. */
     struct name_finder names;
     struct table threads;
 };

@@ -17,8 +17,7 @@ struct name_finder {
     size_t count;
     size_t capacity;
     bool has_procfs;
-    bool shares_across_processes; /* Some clone asked for CLONE_FILES or CLONE_FS without a thread.
-                                   */
+    bool shares_across_processes; /* A process was cloned with CLONE_FILES or CLONE_FS. */
 };
 
 void name_finder_init(struct name_finder *finder, struct sender *sender);

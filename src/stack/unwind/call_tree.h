@@ -22,8 +22,7 @@ enum {
 
 struct call_tree {
     struct binaries *binaries;
-    struct raw_stacks
-        *raw; /* Set it to get stacks of raw frames from there, and not the store's. */
+    struct raw_stacks *raw; /* If this is set, stacks are its own, and not the store's. */
     struct cfi *cfi;
     bool uses_rules;
     struct table pcs;
