@@ -102,7 +102,8 @@ uint64_t sender_add_side_band(struct sender *sender, const struct side_band *sid
 uint64_t sender_add_descriptor(struct sender *sender, struct thread_ids thread, int32_t fd,
                                enum inherited_state state)
 {
-    struct side_band side_band = {SIDE_BAND_DESCRIPTOR, thread, .descriptor = {fd, state}};
+    struct side_band side_band = {SIDE_BAND_DESCRIPTOR, thread,
+                                  .descriptor = {.fd = fd, .state = state}};
     return sender_add_side_band(sender, &side_band);
 }
 

@@ -218,8 +218,8 @@ static void a_warning_can_land_at_any_byte(void **state)
                                 "\t            11f0 main+0x51 (/opt/kiln/kiln)\n\n");
     static const char *const warnings[] = {
         "Warning:\n2 out of order events recorded.\n",
-        "Warning:\nProcessed 9 events and lost 2 chunks!\n\nCheck IO/CPU overload!\n\n"
-        "Warning:\nProcessed 9 samples and lost 12.50%!\n\n",
+        ("Warning:\nProcessed 9 events and lost 2 chunks!\n\nCheck IO/CPU overload!\n\n"
+         "Warning:\nProcessed 9 samples and lost 12.50%!\n\n"),
         "  [syscalls:sys_enter_write] function __print_dynamic_array not defined\n",
         "addr2line: DWARF error: section .debug_info is larger than its filesize!\n",
     };
