@@ -27,7 +27,7 @@ static void digest_rows(struct baseline *baseline, const struct summary *summary
         key.file = row->is_call ? digest_file(&digester, key.file) : EMPTY_STRING;
         key.source_file = digest_file(&digester, key.source_file);
         key.stack = digest_stack(&digester, key.stack);
-        profile_row_add(profile_row_at(merged, key), row);
+        profile_row_add(profile_row_at(merged, &key), row);
     }
     digester_deinit(&digester);
 }

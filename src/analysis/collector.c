@@ -54,7 +54,7 @@ static struct profile_row *add_selected(struct summary *summary, string_id activ
         key.source_file = sum->source.file;
         key.trait = sum->is_retry ? TRAIT_RETRY : TRAIT_NONE;
     }
-    struct profile_row *row = profile_row_at(&summary->profile, key);
+    struct profile_row *row = profile_row_at(&summary->profile, &key);
     profile_row_add(row, amounts);
     if (summary->timeline)
         timeline_add(summary->timeline, number_of(summary, row), origin->time, amounts);
@@ -138,10 +138,11 @@ static struct profile_row *add_calls(struct collector *collector, const struct s
     struct summary *summary = collector->summary;
     size_t index = syscall_index(sum->kind);
     const struct syscall_choice *choice = choice_of(summary, sum->kind);
-    struct profile_row amounts = {.shown = choice->weight,
-                                  .syscall = (uint16_t)index,
-                                  .is_call = true,
-                                  .unanswered = has_exits ? 0 : sum->weights[WEIGHT_REQUESTED]};
+    struct profile_row amounts; /* Its key and sizes are not read, and are slow to clear. */
+    amounts.shown = choice->weight;
+    amounts.syscall = (uint16_t)index;
+    amounts.is_call = true;
+    amounts.unanswered = has_exits ? 0 : sum->weights[WEIGHT_REQUESTED];
     memcpy(amounts.weights, sum->weights, sizeof amounts.weights);
     struct input_coverage *input = &collector->input[index];
     input->has_exits |= has_exits;

@@ -34,18 +34,19 @@ void profile_clear(struct profile *profile)
 struct profile_row *profile_row_for(struct profile *profile, string_id activity,
                                     const struct origin *origin, struct descriptor descriptor)
 {
-    return profile_row_at(profile, profile_key_of(profile, activity, origin, descriptor));
+    struct profile_key key = profile_key_of(profile, activity, origin, descriptor);
+    return profile_row_at(profile, &key);
 }
 
-struct profile_row *profile_row_at(struct profile *profile, struct profile_key key)
+struct profile_row *profile_row_at(struct profile *profile, const struct profile_key *key)
 {
-    RESERVE_ZEROED(profile->first_rows, profile->first_row_capacity, (size_t)key.stack + 1);
-    uint32_t *number = &profile->first_rows[key.stack];
-    if (*number && memcmp(&profile->rows[*number - 1].key, &key, sizeof key) != 0)
-        number = table_at(&profile->other_rows, KEY_OF(key));
+    RESERVE_ZEROED(profile->first_rows, profile->first_row_capacity, (size_t)key->stack + 1);
+    uint32_t *number = &profile->first_rows[key->stack];
+    if (*number && memcmp(&profile->rows[*number - 1].key, key, sizeof *key) != 0)
+        number = table_at(&profile->other_rows, KEY_OF(*key));
     if (*number == 0) {
         RESERVE(profile->rows, profile->row_capacity, profile->row_count + 1);
-        profile->rows[profile->row_count++] = (struct profile_row){.key = key};
+        profile->rows[profile->row_count++] = (struct profile_row){.key = *key};
         *number = (uint32_t)profile->row_count;
     }
     return &profile->rows[*number - 1];

@@ -105,7 +105,7 @@ static inline void profile_row_add(struct profile_row *row, const struct profile
 }
 
 /* These give the row to add to, zeroed if new. It is valid until the next call. */
-struct profile_row *profile_row_at(struct profile *profile, struct profile_key key);
+struct profile_row *profile_row_at(struct profile *profile, const struct profile_key *key);
 struct profile_row *profile_row_for(struct profile *profile, string_id activity,
                                     const struct origin *origin, struct descriptor descriptor);
 

@@ -69,9 +69,8 @@ static void split_pair(struct summary *differences, const struct pair_key *key,
         }
         if (!has_any)
             continue;
-        struct profile_row *row = profile_row_at(
-            &differences->profile,
-            (struct profile_key){.comm = key->comm, .stack = key->outline, .trait = trait});
+        struct profile_key part_key = {.comm = key->comm, .stack = key->outline, .trait = trait};
+        struct profile_row *row = profile_row_at(&differences->profile, &part_key);
         profile_row_add(row, &part);
         timeline_add(differences->timeline, (uint32_t)(row - differences->profile.rows),
                      UNKNOWN_TIME, &part);
