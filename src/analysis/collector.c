@@ -132,8 +132,8 @@ static void take_sample(void *context, const struct sample *sample, struct descr
 }
 
 /* Adds calls of a chosen syscall, and returns their row; or NULL if a filter rejects them. */
-static struct profile_row *add_calls(struct collector *collector, const struct sum *sum,
-                                     bool has_exits)
+static inline struct profile_row *add_calls(struct collector *collector, const struct sum *sum,
+                                            bool has_exits)
 {
     struct summary *summary = collector->summary;
     size_t index = syscall_index(sum->kind);

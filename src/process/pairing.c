@@ -80,10 +80,9 @@ static void deliver(struct pairing *pairing, struct paired_thread *thread)
 {
     const struct sink *sink = &pairing->sink;
     struct call *call = &thread->call;
-    bool is_pending = call->has_entry || call->has_exit;
-    if (is_pending && sink->wants_files)
+    if (sink->wants_files)
         descriptors_finish(&pairing->descriptors, call);
-    if (is_pending && syscall_is_operation(call->syscall)) {
+    if (syscall_is_operation(call->syscall)) {
         struct operation operation = operation_of(call);
         sink->take_operation(sink->context, &operation);
         if (sink->take_row) {
@@ -92,7 +91,15 @@ static void deliver(struct pairing *pairing, struct paired_thread *thread)
         }
     }
     call->has_entry = call->has_exit = false;
-    thread->entry_reports = thread->exit_reports = 0;
+    thread->entry_reports = 0;
+}
+
+/* No exit will come for the thread's last call. */
+static void end_call(struct pairing *pairing, struct paired_thread *thread)
+{
+    if (thread->call.has_entry)
+        deliver(pairing, thread);
+    thread->exit_reports = 0;
 }
 
 static struct slice copy_into(struct buffer *buffer, struct slice bytes)
@@ -106,7 +113,7 @@ static struct slice copy_into(struct buffer *buffer, struct slice bytes)
 static void begin(struct pairing *pairing, struct paired_thread *thread,
                   const struct sample *sample)
 {
-    deliver(pairing, thread);
+    end_call(pairing, thread);
     struct call *call = &thread->call;
     call->syscall = sample->syscall;
     call->origin = sample->origin;
@@ -238,7 +245,7 @@ static bool pair(struct pairing *pairing, const struct sample *sample)
     struct paired_thread *thread = thread_of(pairing, sample->origin.tid);
     uint8_t report = role.is_raw ? REPORT_RAW : REPORT_NAMED;
     if (!sample->syscall) {
-        deliver(pairing, thread);
+        end_call(pairing, thread);
         return false;
     }
     return role.phase == SYSCALL_ENTRY ? take_entry(pairing, thread, sample, report)
@@ -266,7 +273,7 @@ static void give_up_waiting(struct pairing *pairing)
 {
     for (uint32_t id = 0; id < pairing->threads.count; id++) {
         struct paired_thread *thread = table_value(&pairing->threads, id);
-        deliver(pairing, thread);
+        end_call(pairing, thread);
         buffer_deinit(&thread->payload);
         buffer_deinit(&thread->branches);
     }
@@ -280,7 +287,7 @@ static void take_side_band(void *context, const struct side_band *side_band)
     if (side_band->kind == SIDE_BAND_GAP)
         give_up_waiting(pairing);
     else if (side_band->kind != SIDE_BAND_EXEC)
-        deliver(pairing, thread_of(pairing, side_band->thread.tid));
+        end_call(pairing, thread_of(pairing, side_band->thread.tid));
     if (pairing->sink.wants_files)
         descriptors_take_side_band(&pairing->descriptors, side_band);
 }

@@ -104,16 +104,14 @@ struct recorded_event *event_of_record(struct event_list *list, const struct rec
     return &list->events[list->recent_ids[slot].event_plus_one - 1];
 }
 
-uint64_t time_of_record(struct event_list *list, const struct record *record)
+uint64_t time_of_record(const struct recorded_event *event, const struct record *record)
 {
-    const struct recorded_event *event = event_of_record(list, record);
     uint64_t time = event && event->time.is_present ? word_at(record, event->time) : 0;
     return time == UINT64_MAX ? 0 : time;
 }
 
-uint32_t cpu_of_record(struct event_list *list, const struct record *record)
+uint32_t cpu_of_record(const struct recorded_event *event, const struct record *record)
 {
-    const struct recorded_event *event = event_of_record(list, record);
     return event && event->cpu.is_present ? (uint32_t)word_at(record, event->cpu) : 0;
 }
 

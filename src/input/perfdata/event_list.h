@@ -61,14 +61,14 @@ void event_list_add_id(struct event_list *list, size_t event, uint64_t id);
 /* NULL if no event has the id. */
 struct event_instance *event_list_instance(const struct event_list *list, uint64_t id);
 
-/* The event that a record of the kernel's belongs to, or NULL. */
+/* The event that a record of the kernel's belongs to; or NULL, which the next two accept. */
 struct recorded_event *event_of_record(struct event_list *list, const struct record *record);
 
 /* The time of a record of the kernel's. 0 if it has none, or if not all records can have one. */
-uint64_t time_of_record(struct event_list *list, const struct record *record);
+uint64_t time_of_record(const struct recorded_event *event, const struct record *record);
 
 /* The processor whose buffer the record came through; 0 if records do not say. */
-uint32_t cpu_of_record(struct event_list *list, const struct record *record);
+uint32_t cpu_of_record(const struct recorded_event *event, const struct record *record);
 
 /* The thread of a record that is not a sample, from its trailer. UNKNOWN_ID if there is none. */
 struct thread_ids thread_of_record(struct event_list *list, const struct record *record);

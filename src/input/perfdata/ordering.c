@@ -83,7 +83,8 @@ static void decode_until(struct ordering *ordering, uint64_t limit)
         run->start += record.size;
         if (record.size && run->start < run->end) {
             record = first_record(run);
-            run->time = time_of_record(&ordering->decoder->events, &record);
+            run->time =
+                time_of_record(event_of_record(&ordering->decoder->events, &record), &record);
         } else {
             blocks_release(ordering->blocks, run->block);
             *run = ordering->heap[--ordering->count];
@@ -122,9 +123,9 @@ void ordering_add_loss_start(struct ordering *ordering, uint64_t time)
 void ordering_add(struct ordering *ordering, struct block *block, size_t start,
                   const struct record *record)
 {
-    uint64_t time = time_of_record(&ordering->decoder->events, record);
-    uint64_t *last_on_cpu =
-        &ordering->last_times[cpu_of_record(&ordering->decoder->events, record) % TRACKED_CPUS];
+    const struct recorded_event *event = event_of_record(&ordering->decoder->events, record);
+    uint64_t time = time_of_record(event, record);
+    uint64_t *last_on_cpu = &ordering->last_times[cpu_of_record(event, record) % TRACKED_CPUS];
     if (record->type == PERF_RECORD_LOST && *last_on_cpu)
         ordering_add_loss_start(ordering, *last_on_cpu);
     *last_on_cpu = time;

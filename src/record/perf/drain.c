@@ -64,7 +64,7 @@ static void gather(struct drain *drain, size_t index, uint64_t time_limit)
     for (uint64_t head = watch_head(drain, ring); ring->position < head;) {
         struct ring_record peeked = ring_peek(ring);
         const struct record *record = &peeked.record;
-        uint64_t time = time_of_record(&drain->decoder->events, record);
+        uint64_t time = time_of_record(event_of_record(&drain->decoder->events, record), record);
         if (time > time_limit)
             return;
         ring->position += record->size;
