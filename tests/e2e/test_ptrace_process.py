@@ -4,6 +4,7 @@ import errno
 import os
 import pathlib
 import re
+import select
 import shutil
 import signal
 import subprocess
@@ -77,7 +78,7 @@ def test_the_job_stops_and_continues_as_a_whole(here):
     script = """
 import signal
 def on_stop(*_):
-    os.write(1, b"tidied\\n"); os.kill(os.getpid(), signal.SIGSTOP)
+    os.write(1, b"tidied\\n"); os.kill(os.getpid(), signal.SIGSTOP); os.write(1, b"woke\\n")
 signal.signal(signal.SIGTSTP, on_stop)
 print(os.getpid(), flush=True); sys.stdin.read(); print("on")
 """
@@ -87,10 +88,15 @@ print(os.getpid(), flush=True); sys.stdin.read(); print("on")
         os.killpg(recorder.pid, signal.SIGTSTP)
         assert recorder.stdout.readline() == "tidied\n"
         assert os.WIFSTOPPED(os.waitpid(recorder.pid, os.WUNTRACED)[1])
-        recorder.stdin.close()
-        # The command may not have stopped yet.
-        wait_until(lambda: os.killpg(recorder.pid, signal.SIGCONT) or recorder.poll() is not None)
-        assert (recorder.returncode, recorder.stdout.read()) == (0, "on\n")
+
+        def continues():
+            os.killpg(recorder.pid, signal.SIGCONT)
+            return select.select([recorder.stdout], [], [], 0)[0]
+
+        # The command may not have stopped yet. The signals must end before the recorder does:
+        # LeakSanitizer then waits for a SIGSTOP, which a SIGCONT would discard.
+        wait_until(continues)
+        assert finish(recorder)[0] == "woke\non\n"
 
 
 WAITS_THEN_WORKS = "echo $$ >pid; while [ ! -e go ]; do sleep 0.01; done; seq 3 | cat >late"
