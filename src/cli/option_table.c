@@ -217,11 +217,17 @@ static bool set_timeout(struct options *options, const char *value, struct error
     return parse_duration(value, &options->export.timeout, error);
 }
 
-static bool set_pid(struct options *options, const char *value, struct error *error)
+static bool set_pids(struct options *options, const char *value, struct error *error)
 {
-    int64_t pid = 0;
-    bool ok = parse_number(value, 1, INT32_MAX, &pid, error);
-    options->attached_pid = (int32_t)pid;
+    char *list = must_strdup(value);
+    bool ok = true;
+    for (char *rest = list; ok && rest;) {
+        int64_t pid = 0;
+        ok = parse_number(strsep(&rest, ", \n"), 1, INT32_MAX, &pid, error);
+        RESERVE(options->attached_pids, options->attached_capacity, options->attached_count + 1);
+        options->attached_pids[options->attached_count++] = (int32_t)pid;
+    }
+    free(list);
     return ok;
 }
 
@@ -325,7 +331,9 @@ const struct option_row option_rows[] = {
     {EXPORT, "output", 'o', TEXT("FILE", output), "write to FILE, whole or not at all; or to a URL"},
     {VIEWERS, "output", 'o', TEXT("FILE", output), "write to FILE, whole or not at all"},
     {RECORD, "output", 'o', TEXT("FILE", output), "record into FILE (" DEFAULT_RECORDING ")"},
-    {RECORD, "pid", 'p', VALUE("PID", set_pid), "attach to a running process, until Ctrl-C"},
+    {RECORD, "pid", 'p', VALUE("PID,...", set_pids), "attach to running processes, until Ctrl-C"},
+    {RECORD, "children", 0, SWITCH(live.takes_children), "with -p, also to their descendants that already run"},
+    {RECORD, "wait", 0, SWITCH(live.waits), "go on until every descendant has ended"},
     {RECORD, "duration", 0, VALUE("TIME", set_duration), "stop recording after this long, as in 10, 500ms or 2m"},
     {RECORD, "backend", 0, VALUE("NAME", set_backend), "perf, ptrace (needs no privileges), or auto: perf if allowed"},
     {RECORD, "stack-size", 0, VALUE("SIZE", set_stack_size), "perf: stack to unwind at each call, up to 64K (32K)"},

@@ -212,4 +212,5 @@ void options_deinit(struct options *options)
     selection_deinit(&options->selection);
     filter_deinit(&options->filter);
     free((void *)options->inputs);
+    free(options->attached_pids);
 }

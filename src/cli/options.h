@@ -62,7 +62,9 @@ struct options {
     struct limits limits;
 
     char **recorded_command; /* Ends in NULL. NULL if there is none. */
-    int32_t attached_pid;    /* Or 0. */
+    int32_t *attached_pids;
+    size_t attached_count;
+    size_t attached_capacity;
     struct record_settings live;
 };
 

@@ -15,11 +15,11 @@
 
 const char record_usage[] =
     "Usage: syscollapse record [OPTION...] [--] COMMAND...\n"
-    "       syscollapse record [OPTION...] -p PID\n"
+    "       syscollapse record [OPTION...] -p PID[,PID...] [--children]\n"
     "Records every I/O call of a program, its threads and its children, with stacks and files.\n"
     "\n"
     "  syscollapse record -- ./app --its-option\n"
-    "  syscollapse record -p 1234 --duration 10\n"
+    "  syscollapse record -p 1234 --children --duration 10\n"
     "  syscollapse writes --by file,stack syscollapse.db > writes.folded\n"
     "\n"
     "It exits as the command does; or with 125 if it fails, 126 if the command cannot be run, and\n"
@@ -37,8 +37,19 @@ static void begin(void *context)
 {
     struct recorder *recorder = context;
     database_writer_publish(&recorder->database);
-    if (!recorder->target.is_child && !recorder->options->quiet)
-        print_message("note", "recording process %" PRId32 "; Ctrl-C stops", recorder->target.pid);
+    const struct attachment *attached = &recorder->target.attached;
+    if (attached->count == 0 || recorder->options->quiet)
+        return;
+    struct buffer others = {0};
+    for (size_t i = 1; i < attached->named_count; i++)
+        buffer_printf(&others, "also %" PRId32 "; ", attached->all[i].pid);
+    size_t descendants =
+        attached->count - attached->named_count - attachment_count_refused(attached);
+    if (descendants)
+        buffer_printf(&others, "also %s; ", human_amount(descendants, "descendant").text);
+    print_message("note", "recording process %" PRId32 "; %sCtrl-C stops", recorder->target.pid,
+                  buffer_string(&others));
+    buffer_deinit(&others);
 }
 
 static void checkpoint(void *context)
@@ -53,9 +64,8 @@ static void replace_frame(void *context, frame_id id, frame_id named)
     sites_replace_frame(&recorder->loaded.sites, id, named);
 }
 
-static enum exit_status status_of_child(const struct target *target)
+static enum exit_status status_of_process(int status)
 {
-    int status = target->wait_status;
     return (enum exit_status)(WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status)
                                                   : WEXITSTATUS(status));
 }
@@ -77,10 +87,14 @@ static enum exit_status fail_to_start(const struct recorder *recorder, const str
     return STATUS_RECORDER_FAILED;
 }
 
-static void describe_status(const struct sink *sink, enum exit_status status)
+static void describe_status(const struct sink *sink, const struct target *target)
 {
+    const struct attached_process *ended = attachment_worst_end(&target->attached);
+    if (!ended && !(target->is_child && target->has_ended))
+        return;
     struct buffer digits = {0};
-    buffer_add_decimal(&digits, (uint64_t)status);
+    buffer_add_decimal(
+        &digits, (uint64_t)status_of_process(ended ? ended->wait_status : target->wait_status));
     sink->describe(sink->context, SLICE("exit_status"), buffer_slice(&digits));
     buffer_deinit(&digits);
 }
@@ -106,8 +120,7 @@ static enum exit_status record_target(struct recorder *recorder)
     if (!record_process(&job, &outcome, &error))
         return fail_to_start(recorder, &error);
 
-    if (target->is_child && target->has_ended)
-        describe_status(&job.sink, status_of_child(target));
+    describe_status(&job.sink, target);
     job.sink.end_input(job.sink.context);
     bool is_saved = database_writer_finish(&recorder->database, &error);
 
@@ -120,7 +133,7 @@ static enum exit_status record_target(struct recorder *recorder)
         return fail_to_record(&error);
     if (!options->quiet)
         print_record_summary(&recorder->loaded, options, &outcome);
-    return status_of_child(target);
+    return status_of_process(target->wait_status);
 }
 
 static int record_into_database(void *context)
@@ -153,9 +166,9 @@ static void occupy_standard_streams(void)
 enum exit_status run_record(struct options *options)
 {
     struct error error;
-    if (!options->recorded_command && !options->attached_pid)
+    if (!options->recorded_command && !options->attached_count)
         return STATUS_NEEDS_USAGE;
-    if (options->recorded_command && options->attached_pid) {
+    if (options->recorded_command && options->attached_count) {
         fail(&error, "give a command or -p, not both; --duration limits an attachment");
         return fail_to_record(&error);
     }
@@ -168,8 +181,8 @@ enum exit_status run_record(struct options *options)
     if (!options->live.backend)
         options->live.backend = choose_backend(&recorder.refusal);
     const struct backend *backend = options->live.backend;
-    bool ok = (options->attached_pid
-                   ? target_attach(target, options->attached_pid, &error)
+    bool ok = (options->attached_count
+                   ? target_attach(target, options->attached_pids, options->attached_count, &error)
                    : target_fork(target, options->recorded_command, backend->confine, &error)) &&
               destination_check(options->output, NULL, 0, &error);
     int status = STATUS_RECORDER_FAILED;

@@ -31,6 +31,9 @@ const struct health_field health_fields[] = {
     {"refused_tracers", AT(refused_tracers), HEALTH_COUNT},
     {"outliving_processes", AT(outliving_processes), HEALTH_COUNT},
     {"stopped_early", AT(stopped_early), HEALTH_COUNT},
+    {"attachments", AT(attachments), HEALTH_COUNT},
+    {"attachment_limit_ns", AT(attachment_limit), HEALTH_COUNT},
+    {"unfollowed_processes", AT(unfollowed_processes), HEALTH_COUNT},
     {"narrowed_exports", AT(narrowed_exports), HEALTH_COUNT},
     {"text_inputs", AT(text_inputs), HEALTH_COUNT},
     {"folded_inputs", AT(folded_inputs), HEALTH_COUNT},
@@ -42,6 +45,7 @@ const struct health_field health_fields[] = {
     {"has_closes", AT(naming.has_closes), HEALTH_FLAG},
     {"misses_closes", AT(naming.misses_closes), HEALTH_FLAG},
     {"needs_pids", AT(naming.needs_pids), HEALTH_FLAG},
+    {"has_unnamed_streams", AT(naming.has_unnamed_streams), HEALTH_FLAG},
 };
 
 const size_t health_field_count = COUNT_OF(health_fields);

@@ -20,6 +20,7 @@ struct naming_gaps {
     bool has_closes;
     bool misses_closes; /* A number came back that no recorded call had released. */
     bool needs_pids;
+    bool has_unnamed_streams; /* A file without a name became a standard stream. */
 };
 
 struct health {
@@ -49,6 +50,10 @@ struct health {
     uint64_t refused_tracers;   /* Calls of ptrace that failed, since only one tracer is allowed. */
     uint64_t outliving_processes; /* Still running when the command ended. */
     uint64_t stopped_early;       /* Commands that --duration cut short. */
+    uint64_t attachments;
+    uint64_t attachment_limit;     /* Nanoseconds: the --duration that ended them. */
+    uint64_t unfollowed_processes; /* Descendants that were running already, and not recorded. */
+    bool exit_statuses[UINT8_MAX + 1]; /* Those that the commands gave, as a shell numbers them. */
 
     uint64_t text_inputs;   /* perf's text shows losses only with --show-lost-events. */
     uint64_t folded_inputs; /* Folded stacks never show losses. */

@@ -135,7 +135,7 @@ static void close_range_of(struct descriptors *descriptors, const struct call *c
 {
     uint64_t flags = call->args[call->syscall->flags_arg];
     struct fd_table *table = flags & RANGE_UNSHARE
-                                 ? fd_sharing_unshare(&descriptors->sharing, &call->origin)
+                                 ? fd_sharing_unshare(&descriptors->sharing, &call->origin, CLONE_FILES)
                                  : fd_table_of(&descriptors->sharing, &call->origin);
     note_change(descriptors, table);
     if (may_share_unseen(descriptors, &call->origin))
@@ -232,11 +232,22 @@ void descriptors_enter(struct descriptors *descriptors, struct call *call)
         descriptors->all_doubted_at = ++descriptors->stamp;
 }
 
-static string_id folder_of(struct descriptors *descriptors, const struct fd_table *table)
+static string_id folder_of(struct descriptors *descriptors, const struct origin *origin)
 {
-    bool is_doubted =
-        table->folder_stamp < descriptors->folders_doubted_at || table->has_split_folders;
-    return is_doubted ? add_name(descriptors, UNKNOWN_FOLDER) : table->folder;
+    const struct working_folder *folder = working_folder_of(&descriptors->sharing, origin);
+    return folder->stamp < descriptors->folders_doubted_at ? add_name(descriptors, UNKNOWN_FOLDER)
+                                                           : folder->name;
+}
+
+/* Otherwise a walk through a tree, which goes back by "..", would lengthen every name. */
+static string_id shortened(struct descriptors *descriptors, const struct origin *origin,
+                           string_id folder)
+{
+    struct slice name = store_string(descriptors->store, folder);
+    if (!slice_find(name, ".."))
+        return folder;
+    resolve_parents(name, descriptors->is_live ? origin->pid : 0, &descriptors->text);
+    return store_add_string(descriptors->store, buffer_slice(&descriptors->text));
 }
 
 void descriptors_read_path(struct descriptors *descriptors, struct call *call,
@@ -252,8 +263,8 @@ void descriptors_read_path(struct descriptors *descriptors, struct call *call,
     string_id folder = EMPTY_STRING;
     if (!slice_starts(name, "/"))
         folder = fd == UNKNOWN_ID || fd == AT_FDCWD
-                     ? folder_of(descriptors, fd_table_of(&descriptors->sharing, &call->origin))
-                     : descriptors_name(descriptors, &call->origin, fd);
+                     ? folder_of(descriptors, &call->origin)
+                     : shortened(descriptors, &call->origin, descriptors_name(descriptors, &call->origin, fd));
     join_path(store_string(descriptors->store, folder), name, &descriptors->text);
     call->path = store_add_string(descriptors->store, buffer_slice(&descriptors->text));
 }
@@ -314,6 +325,11 @@ static void finish_creation(struct descriptors *descriptors, struct fd_table *ta
         return;
     }
 
+    entry.is_file = syscall->effect == EFFECT_OPEN ||
+                    fd_table_get(table, call_descriptor(call, syscall->source_arg)).is_file;
+    descriptors->gaps->has_unnamed_streams |=
+        entry.is_file && entry.name == EMPTY_STRING && standard_stream_name(fd);
+
     bool takes_lowest = syscall->effect == EFFECT_OPEN || syscall->effect == EFFECT_CREATE;
     struct fd_entry old = trusted_entry(descriptors, table, fd);
     if (takes_lowest && old.name != EMPTY_STRING && !descriptors->gaps->has_closes)
@@ -327,37 +343,40 @@ static void finish_creation(struct descriptors *descriptors, struct fd_table *ta
         fd_table_mark_open_below(table, fd);
 }
 
-static void finish_chdir(struct descriptors *descriptors, struct fd_table *table,
-                         const struct call *call)
+/* `name` is empty if it is not known. */
+static void set_folder(struct descriptors *descriptors, const struct origin *origin, string_id name)
+{
+    descriptors->sharing.unknown_folder = add_name(descriptors, UNKNOWN_FOLDER);
+    struct working_folder *folder = working_folder_of(&descriptors->sharing, origin);
+    folder->name = name != EMPTY_STRING ? name : descriptors->sharing.unknown_folder;
+    folder->stamp = ++descriptors->stamp;
+}
+
+static void finish_chdir(struct descriptors *descriptors, const struct call *call)
 {
     if (call->has_result && call->result < 0)
         return;
-    string_id folder = call->path != EMPTY_STRING ? call->path : call->source_file;
-    table->folder =
-        call->has_result && folder != EMPTY_STRING ? folder : add_name(descriptors, UNKNOWN_FOLDER);
-    table->folder_stamp = ++descriptors->stamp;
-    descriptors->sharing.unknown_folder = add_name(descriptors, UNKNOWN_FOLDER);
+    string_id name = call->path != EMPTY_STRING ? call->path : call->source_file;
+    set_folder(descriptors, &call->origin,
+               call->has_result ? shortened(descriptors, &call->origin, name) : EMPTY_STRING);
     if (may_share_unseen(descriptors, &call->origin))
         descriptors->folders_doubted_at = descriptors->stamp;
 }
 
 static void execute(struct descriptors *descriptors, const struct origin *origin)
 {
-    struct fd_table *table = fd_sharing_unshare(&descriptors->sharing, origin);
+    struct fd_table *table = fd_sharing_unshare(&descriptors->sharing, origin, CLONE_FILES);
     table->creations_in_flight = 0;
     fd_table_exec(table, true);
     descriptors->sees_execs = true;
 }
 
-static void finish_unshare(struct descriptors *descriptors, struct fd_table *table,
-                           const struct call *call)
+static void finish_unshare(struct descriptors *descriptors, const struct call *call)
 {
     uint64_t flags =
         call->has_args && call_succeeded(call) ? call->args[call->syscall->flags_arg] : 0;
-    if (flags & CLONE_FILES)
-        table = fd_sharing_unshare(&descriptors->sharing, &call->origin);
-    if (flags & (CLONE_FS | CLONE_NEWNS) && table->users > 1)
-        table->has_split_folders = true;
+    fd_sharing_unshare(&descriptors->sharing, &call->origin,
+                       flags & (CLONE_NEWNS | CLONE_NEWUSER) ? flags | CLONE_FS : flags);
 }
 
 void descriptors_finish(struct descriptors *descriptors, const struct call *call)
@@ -379,25 +398,24 @@ void descriptors_finish(struct descriptors *descriptors, const struct call *call
     if (creates_descriptor(call))
         finish_creation(descriptors, table, call);
     else if (effect == EFFECT_CHDIR)
-        finish_chdir(descriptors, table, call);
+        finish_chdir(descriptors, call);
     else if (effect == EFFECT_UNSHARE)
-        finish_unshare(descriptors, table, call);
+        finish_unshare(descriptors, call);
     else if (effect == EFFECT_EXEC && (call_succeeded(call) || !call->has_exit))
         execute(descriptors, &call->origin);
 }
 
-static void inherit(struct descriptors *descriptors, struct fd_table *table,
+static void inherit(struct descriptors *descriptors, const struct origin *origin,
                     const struct side_band *side_band)
 {
+    struct fd_table *table = fd_table_of(&descriptors->sharing, origin);
     int32_t fd = side_band->descriptor.fd;
     string_id name = side_band->descriptor.name;
     enum inherited_state state = side_band->descriptor.state;
     /* A source that looks at descriptors also records all that changes them. */
-    descriptors->sees_execs = descriptors->gaps->has_closes = true;
-    descriptors->sharing.unknown_folder = add_name(descriptors, UNKNOWN_FOLDER);
+    descriptors->sees_execs = descriptors->gaps->has_closes = descriptors->is_live = true;
     if (fd == AT_FDCWD) {
-        table->folder = name != EMPTY_STRING ? name : descriptors->sharing.unknown_folder;
-        table->folder_stamp = ++descriptors->stamp;
+        set_folder(descriptors, origin, name);
     } else if (state == INHERITED_FREE) {
         fd_table_set(table, fd, (struct fd_entry){.state = FD_FREE});
     } else if (name != EMPTY_STRING) {
@@ -422,5 +440,5 @@ void descriptors_take_side_band(struct descriptors *descriptors, const struct si
     else if (side_band->kind == SIDE_BAND_EXIT)
         fd_sharing_take_end(&descriptors->sharing, &origin);
     else
-        inherit(descriptors, fd_table_of(&descriptors->sharing, &origin), side_band);
+        inherit(descriptors, &origin, side_band);
 }

@@ -23,6 +23,7 @@ struct descriptors {
     struct buffer text;
 
     bool sees_execs;
+    bool is_live; /* The program's files are on this machine. */
 
     /* A stamp counts up with each change. Names from before these stamps no longer hold. */
     uint64_t stamp;

@@ -1,9 +1,13 @@
-/* Which threads use which table of descriptors: from process ids, fork records and clone calls. */
+/*
+ * Which threads use which table of descriptors, and which working folder: from process ids, fork
+ * records and clone calls.
+ */
 #ifndef PROCESS_FD_SHARING_H
 #define PROCESS_FD_SHARING_H
 
 #include "process/call.h"
 #include "process/fd_table.h"
+#include "process/working_folder.h"
 
 struct fd_sharing {
     struct table threads;
@@ -18,11 +22,13 @@ struct fd_sharing {
 void fd_sharing_init(struct fd_sharing *sharing);
 void fd_sharing_deinit(struct fd_sharing *sharing);
 
-/* Valid until the thread next forks, ends or unshares. */
+/* Both are valid until the thread next forks, ends or unshares. */
 struct fd_table *fd_table_of(struct fd_sharing *sharing, const struct origin *origin);
+struct working_folder *working_folder_of(struct fd_sharing *sharing, const struct origin *origin);
 
-/* Gives the thread a copy of its table for itself, and returns that. */
-struct fd_table *fd_sharing_unshare(struct fd_sharing *sharing, const struct origin *origin);
+/* Gives the thread its own copy of what `flags` name: CLONE_FILES, CLONE_FS. Returns its table. */
+struct fd_table *fd_sharing_unshare(struct fd_sharing *sharing, const struct origin *origin,
+                                    uint64_t flags);
 
 void fd_sharing_take_fork(struct fd_sharing *sharing, struct thread_ids parent,
                           struct thread_ids child);

@@ -16,9 +16,6 @@ struct fd_table *fd_table_create(const struct fd_table *original)
     if (table->size)
         memcpy(table->entries, original->entries, table->size * sizeof *table->entries);
     table->comm = original->comm;
-    table->folder = original->folder;
-    table->folder_stamp = original->folder_stamp;
-    table->has_split_folders = original->has_split_folders;
     if (original->creations_in_flight)
         fd_table_doubt_free(table);
     return table;

@@ -1,6 +1,4 @@
-/*
- * What is known of one table of descriptors, and of the working folder of the threads that use it.
- */
+/* What is known of one table of descriptors. */
 #ifndef PROCESS_FD_TABLE_H
 #define PROCESS_FD_TABLE_H
 
@@ -36,6 +34,7 @@ struct fd_entry {
     uint8_t state;   /* enum fd_state */
     uint8_t on_exec; /* enum on_exec */
     uint8_t deduced; /* enum deduced */
+    bool is_file;    /* It came from an open, whether or not that gave a name. */
     uint64_t stamp;  /* When it was named. */
 };
 
@@ -43,10 +42,7 @@ struct fd_table {
     size_t users;
     struct fd_entry *entries;
     size_t size;
-    string_id folder; /* Empty for the one that the recording started in. */
-    uint64_t folder_stamp;
     string_id comm;         /* Of its first thread, when last seen; empty until then. */
-    bool has_split_folders; /* Its threads no longer share one. */
 
     /* Which numbers are free is certain only while one thread at a time changes the table. */
     size_t creations_in_flight;

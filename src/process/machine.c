@@ -108,6 +108,20 @@ size_t machine_live_processes(const struct machine *machine)
     return count;
 }
 
+bool machine_knows_process(const struct machine *machine, int32_t pid)
+{
+    return table_get(&machine->processes, KEY_OF(pid)) != NULL;
+}
+
+void machine_end_processes(struct machine *machine, bool (*is_running)(int32_t pid))
+{
+    for (uint32_t id = 0; id < machine->processes.count; id++) {
+        int32_t pid = *(const int32_t *)(const void *)table_key(&machine->processes, id).data;
+        if (process_number(machine, id)->live_threads && !is_running(pid))
+            process_number(machine, id)->live_threads = 0;
+    }
+}
+
 void machine_name_thread(struct machine *machine, int32_t pid, int32_t tid, struct slice comm)
 {
     start_thread(machine, table_at(&machine->threads, KEY_OF(tid)), pid,

@@ -57,6 +57,12 @@ void machine_map_data(struct machine *machine, int32_t pid, struct mapping mappi
 
 size_t machine_live_processes(const struct machine *machine);
 
+/* Whether any event has named it. */
+bool machine_knows_process(const struct machine *machine, int32_t pid);
+
+/* For exits that no event has shown: ends each live process for which `is_running` says no. */
+void machine_end_processes(struct machine *machine, bool (*is_running)(int32_t pid));
+
 struct thread_view machine_thread(struct machine *machine, int32_t pid, int32_t tid);
 
 #endif

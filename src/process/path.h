@@ -1,4 +1,4 @@
-/* Paths as a traced program gives them. Nothing here looks at a file system. */
+/* Paths as a traced program gives them. */
 #ifndef PROCESS_PATH_H
 #define PROCESS_PATH_H
 
@@ -14,6 +14,13 @@ enum {
  * A longer result than MAX_PATH_SIZE is cut and ends in "...", as the kernel's cut names do.
  */
 void join_path(struct slice folder, struct slice name, struct buffer *out);
+
+/*
+ * Sets `out` to a result of join_path in which each ".." has taken the part before it away, if that
+ * is known. With the `pid` of a process of this machine, and not 0, that part is first followed if
+ * it is a symbolic link.
+ */
+void resolve_parents(struct slice path, int32_t pid, struct buffer *out);
 
 /* "[stdin]", "[stdout]" or "[stderr]"; NULL for any other descriptor. */
 const char *standard_stream_name(int32_t fd);

@@ -21,6 +21,9 @@ struct capture {
     pthread_t receiving; /* The thread at the other end of the sender. */
 };
 
+/* Whether to stop. Call it when all that has happened so far has been captured. */
+bool capture_is_over(struct capture *capture, uint64_t elapsed);
+
 /* Only `name` and `capture` must be set. */
 struct backend {
     const char *name;
@@ -31,8 +34,8 @@ struct backend {
     /* Runs on the capturing thread, before any other has started. */
     void (*prepare)(const struct record_job *job);
     /*
-     * Releases the target or attaches to it, and sends its events until it ends or is interrupted,
-     * or the time is up. It may fail only before it has offered any to the relay.
+     * Releases the target or attaches to it, and sends its events until capture_is_over.
+     * It may fail only before it has offered any to the relay.
      */
     bool (*capture)(struct capture *capture, struct error *error);
 

@@ -33,6 +33,11 @@ void describe_recording(const struct record_job *job)
     text.size = 0;
     buffer_printf(&text, "%d", job->target->pid);
     describe(job, job->command ? "pid" : "attached_pid", buffer_string(&text));
+    const struct attachment *attached = &job->target->attached;
+    for (size_t i = 1; i < attached->named_count; i++)
+        buffer_printf(&text, ",%d", attached->all[i].pid);
+    if (attached->named_count > 1)
+        describe(job, "attached_pids", buffer_string(&text));
     if (procfs_is_ours()) {
         procfs_name_descriptor(procfs_live_thread(job->target->pid), AT_FDCWD, &text);
         describe(job, "folder", buffer_string(&text));

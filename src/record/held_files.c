@@ -88,16 +88,27 @@ static void hold(struct held_files *held, int32_t tid, const struct mapping *cod
     if (fd < 0)
         return;
     held->compat_count += is_32_bit(fd);
+    close_unless_shared(original);
+    *original = (struct original){binary, {fd, file_stamp(fd)}};
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd + SPARE_DESCRIPTORS > limit.rlim_cur) {
         close(fd);
-        return;
+        original->file.fd = -1;
     }
-
-    close_unless_shared(original);
-    *original = (struct original){binary, {fd, file_stamp(fd)}};
-    int copy = copy_if_small(held, fd, name);
+    int copy = original->file.fd < 0 ? -1 : copy_if_small(held, fd, name);
     binary->held = copy < 0 ? original->file : (struct held_file){copy, file_stamp(copy)};
+}
+
+static bool has_changed(const struct held_files *held, int32_t tid, const struct mapping *code,
+                        struct held_file file)
+{
+    if (file.fd >= 0)
+        return was_written_over(file);
+    file.fd = open_mapped(store_string(held->binaries->store, code->binary->name).data, tid, code);
+    bool is_other = was_written_over(file);
+    if (file.fd >= 0)
+        close(file.fd);
+    return is_other;
 }
 
 static struct binary *examine(void *context, int32_t tid, const struct mapping *code)
@@ -107,7 +118,7 @@ static struct binary *examine(void *context, int32_t tid, const struct mapping *
     if (binary->kind != BINARY_FILE)
         return binary;
     struct original *original = table_at(&held->originals, KEY_OF(binary->number));
-    if (original->latest && !was_written_over(original->file))
+    if (original->latest && !has_changed(held, tid, code, original->file))
         return original->latest;
 
     if (original->latest) {

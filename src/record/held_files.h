@@ -1,7 +1,8 @@
 /*
  * Opens each binary when it is mapped, and keeps it open. So it can still be read after it has been
  * deleted or rebuilt, and after its container has gone. A file that is written over and mapped
- * again becomes a binary of its own.
+ * again becomes a binary of its own. Once descriptors run short, files are only stamped, and are
+ * opened again by name.
  */
 #ifndef RECORD_HELD_FILES_H
 #define RECORD_HELD_FILES_H

@@ -69,11 +69,9 @@ bool procfs_closes_on_exec(int32_t tid, int32_t fd)
     return labelled_number(tid, file, "flags", 0, 8) & O_CLOEXEC;
 }
 
-void procfs_list(int32_t tid, const char *folder, void (*visit)(void *context, int32_t number),
-                 void *context)
+static void list_numbers(const char *path, void (*visit)(void *context, int32_t number),
+                         void *context)
 {
-    char path[PROC_PATH_SIZE];
-    snprintf(path, sizeof path, "/proc/%" PRId32 "/%s", tid, folder);
     DIR *listing = opendir(path);
     if (!listing)
         return;
@@ -81,6 +79,39 @@ void procfs_list(int32_t tid, const char *folder, void (*visit)(void *context, i
         if (is_all_digits(slice_of(entry->d_name)))
             visit(context, (int32_t)strtol(entry->d_name, NULL, 10));
     closedir(listing);
+}
+
+void procfs_list(int32_t tid, const char *folder, void (*visit)(void *context, int32_t number),
+                 void *context)
+{
+    char path[PROC_PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%" PRId32 "/%s", tid, folder);
+    list_numbers(path, visit, context);
+}
+
+void procfs_list_processes(void (*visit)(void *context, int32_t pid), void *context)
+{
+    list_numbers("/proc", visit, context);
+}
+
+bool procfs_status_of_zombie(int32_t pid, int *wait_status)
+{
+    enum {
+        EXIT_CODE_COLUMN = 52,
+        STATE_COLUMN = 3,
+    };
+    struct buffer text = {0};
+    procfs_read(pid, "stat", &text);
+    const char *name_end = slice_find_last_char(buffer_slice(&text), ')');
+    struct slice rest = name_end ? slice_between(name_end, text.data + text.size) : SLICE("");
+    bool is_zombie = slice_drop_prefix(&rest, ") ") && slice_starts(rest, "Z");
+    for (int column = STATE_COLUMN; column < EXIT_CODE_COLUMN; column++)
+        slice_split(&rest, " ");
+    uint64_t code = 0;
+    bool ok = is_zombie && take_decimal(&rest, &code);
+    *wait_status = (int)code;
+    buffer_deinit(&text);
+    return ok;
 }
 
 static void keep_if_alive(void *context, int32_t tid)

@@ -17,8 +17,18 @@ int32_t process_of_thread(int32_t tid);
 void procfs_list(int32_t tid, const char *folder, void (*visit)(void *context, int32_t number),
                  void *context);
 
+void procfs_list_processes(void (*visit)(void *context, int32_t pid), void *context);
+
+/* False unless the process has ended, and its parent has not yet waited for it. */
+bool procfs_status_of_zombie(int32_t pid, int *wait_status);
+
 /* The first thread may have ended, and shows nothing then. Its tid is UNKNOWN_ID if all have. */
 struct thread_ids procfs_live_thread(int32_t pid);
+
+static inline bool procfs_is_running(int32_t pid)
+{
+    return procfs_live_thread(pid).tid != UNKNOWN_ID;
+}
 
 /* Replaces the contents of `out` with /proc/TID/FILE. */
 void procfs_read(int32_t tid, const char *file, struct buffer *out);

@@ -48,6 +48,16 @@ static void capture_deinit(struct capture *capture)
     store_deinit(&capture->store);
 }
 
+bool capture_is_over(struct capture *capture, uint64_t elapsed)
+{
+    const struct target *target = capture->job->target;
+    const struct record_settings *settings = &capture->job->settings;
+    if (target->has_ended && !(settings->waits && machine_live_processes(&capture->machine)))
+        return true;
+    capture->outcome->is_timed_out = settings->duration && elapsed >= settings->duration;
+    return capture->outcome->is_timed_out || target->is_interrupted;
+}
+
 /* Only once the receiver has ended, since the job's health is its own until then. */
 static void hand_over_health(const struct capture *capture)
 {
@@ -59,15 +69,19 @@ static void hand_over_health(const struct capture *capture)
     health->setuid_programs = capture->health.setuid_programs;
     health->demoted_programs = capture->health.demoted_programs;
     health->refused_tracers = capture->health.refused_tracers;
+    health->unfollowed_processes = capture->health.unfollowed_processes;
+    health->attachments = !target->is_child;
     health->unreadable = capture->health.unreadable;
     memcpy(health->examples, capture->health.examples, sizeof health->examples);
     if (capture->outcome->is_abandoned)
         health_add_unreadable(health, "the recording is incomplete: the recorder was killed, and "
                                       "the later calls are missing");
-    else if (!target->has_ended)
-        health->stopped_early = target->is_child;
-    else if (target->is_child && !health->lost_events)
+    else if (target->has_ended)
         health->outliving_processes = machine_live_processes(&capture->machine);
+    else if (target->is_child)
+        health->stopped_early = 1;
+    else if (capture->outcome->is_timed_out)
+        health->attachment_limit = capture->job->settings.duration;
 }
 
 bool record_process(const struct record_job *job, struct record_outcome *outcome,

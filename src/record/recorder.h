@@ -22,6 +22,8 @@ enum {
 struct record_settings {
     const struct backend *backend; /* NULL for `auto`. */
     uint64_t duration;             /* Nanoseconds; 0 for no limit. */
+    bool takes_children;           /* Attaches to the descendants that already run, too. */
+    bool waits;                    /* Goes on until every recorded process has ended. */
 
     /* Only for perf. */
     uint32_t stack_size; /* A multiple of 8. */
@@ -50,6 +52,7 @@ struct record_job {
 
 struct record_outcome {
     const char *advice; /* On how the next recording could be better; or NULL. */
+    bool is_timed_out;
     bool is_abandoned;  /* The process that the user started was killed, and this is its tracer. */
 };
 
@@ -60,8 +63,8 @@ extern const struct backend *const backends[BACKEND_LIMIT];
 const struct backend *choose_backend(struct error *cause);
 
 /*
- * Records until the target ends or is interrupted, or the time is up. Does not call the sink's
- * end_input. Fails only before the hooks's `begin`.
+ * Records until the target ends (with `waits`, until its descendants have too) or is interrupted,
+ * or the time is up. Does not call the sink's end_input. Fails only before the hooks's `begin`.
  */
 bool record_process(const struct record_job *job, struct record_outcome *outcome,
                     struct error *error);

@@ -2,18 +2,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "record/procfs.h"
+#include "util/memory.h"
 
 static const int taken_signals[] = {SIGINT,  SIGTERM, SIGHUP,   SIGQUIT, SIGUSR1,
                                     SIGUSR2, SIGALRM, SIGWINCH, SIGCHLD};
@@ -101,7 +100,7 @@ static _Noreturn void become_command(int gate, char *const *command, int (*confi
 bool target_fork(struct target *target, char *const *command, int (*confine)(void),
                  struct error *error)
 {
-    *target = (struct target){.parent_pid = getpid(), .exit_fd = -1, .gate_fd = -1};
+    *target = (struct target){.parent_pid = getpid(), .gate_fd = -1};
     struct signal_state before;
     if (!take_signals(target, &before, error))
         return false;
@@ -129,19 +128,16 @@ bool target_fork(struct target *target, char *const *command, int (*confine)(voi
     return target->is_child;
 }
 
-bool target_attach(struct target *target, int32_t pid, struct error *error)
+bool target_attach(struct target *target, const int32_t *pids, size_t count, struct error *error)
 {
-    *target = (struct target){.pid = process_of_thread(pid), .exit_fd = -1, .gate_fd = -1};
+    *target = (struct target){.gate_fd = -1};
     struct signal_state before;
     if (!take_signals(target, &before, error))
         return false;
-    if (!procfs_is_ours())
-        return fail(error, "cannot attach: /proc is missing, or is that of another pid namespace");
-    if (target->pid == UNKNOWN_ID)
-        return fail(error, "cannot attach to %" PRId32 ": there is no such process", pid);
-    if (target->pid == getpid())
-        return fail(error, "cannot attach to %" PRId32 ": that is the recorder itself", pid);
-    target->exit_fd = (int)syscall(SYS_pidfd_open, target->pid, 0);
+    for (size_t i = 0; i < count; i++)
+        if (!attachment_add_named(&target->attached, pids[i], error))
+            return false;
+    target->pid = target->attached.all[0].pid;
     return true;
 }
 
@@ -183,7 +179,7 @@ static bool missed_the_child(const struct target *target, const struct signalfd_
     return signal->ssi_pid != (uint32_t)target->pid;
 }
 
-static bool ends_attachment(int number)
+static bool ends_recording(int number)
 {
     struct sigaction action;
     bool is_under_nohup =
@@ -196,20 +192,16 @@ void target_update(struct target *target)
     for (struct signalfd_siginfo signal;
          read(target->signal_fd, &signal, sizeof signal) == sizeof signal;) {
         int number = (int)signal.ssi_signo;
-        if (!target->is_child)
-            target->is_interrupted |= ends_attachment(number);
-        else if (number != SIGCHLD && !target->has_ended && missed_the_child(target, &signal))
+        if (!target->is_child || target->has_ended)
+            target->is_interrupted |= ends_recording(number);
+        else if (number != SIGCHLD && missed_the_child(target, &signal))
             kill(target->pid, number);
     }
 
-    if (target->has_ended)
-        return;
-    if (target->is_child)
-        target->has_ended = waitpid(target->pid, &target->wait_status, WNOHANG) != 0;
-    else if (target->exit_fd >= 0)
-        target->has_ended = poll(&(struct pollfd){target->exit_fd, POLLIN, 0}, 1, 0) > 0;
-    else
-        target->has_ended = kill(target->pid, 0) != 0 && errno == ESRCH;
+    if (!target->has_ended)
+        target->has_ended = target->is_child
+                                ? waitpid(target->pid, &target->wait_status, WNOHANG) != 0
+                                : attachment_update(&target->attached);
 }
 
 void target_await(struct target *target)
@@ -222,8 +214,7 @@ void target_deinit(struct target *target)
 {
     target_close_gate(target);
     target_await(target);
-    if (target->exit_fd >= 0)
-        close(target->exit_fd);
+    attachment_deinit(&target->attached);
     if (target->signal_fd >= 0)
         close(target->signal_fd);
 }

@@ -1,21 +1,21 @@
-/* The process that is recorded: a command that starts as if from the shell, or one that runs. */
+/* What is recorded: a command that starts as if from the shell, or processes that run. */
 #ifndef RECORD_TARGET_H
 #define RECORD_TARGET_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "util/error.h"
+#include "record/attachment.h"
 
 struct target {
-    int32_t pid;
+    int32_t pid;        /* Of an attachment, the first. */
     int32_t parent_pid; /* Of a child. */
     bool is_child;
-    int signal_fd; /* Call target_update when this or `exit_fd` is readable. */
-    int exit_fd;   /* Or -1. */
+    struct attachment attached;
+    int signal_fd; /* Call target_update when this is readable; for an attachment, regularly. */
     int gate_fd;   /* To a child that waits to exec; or -1. */
-    bool has_ended;
-    bool is_interrupted; /* Attached, and told to stop. */
+    bool has_ended;      /* Of an attachment, all have. */
+    bool is_interrupted; /* Told to stop, with no running child to pass that on to. */
     int wait_status;     /* Of a child that has ended. */
     int exec_error;      /* The errno, if the command could not be run. */
 };
@@ -28,7 +28,7 @@ struct target {
  */
 bool target_fork(struct target *target, char *const *command, int (*confine)(void),
                  struct error *error);
-bool target_attach(struct target *target, int32_t pid, struct error *error);
+bool target_attach(struct target *target, const int32_t *pids, size_t count, struct error *error);
 
 /* A child that was never released ends without running anything. */
 void target_deinit(struct target *target);
@@ -42,7 +42,7 @@ bool target_has_started(struct target *target, char *const *command, struct erro
 /* For a process that leaves the release to another. */
 void target_close_gate(struct target *target);
 
-/* Deals with the signals that have come, and sees whether the process has ended. */
+/* Deals with the signals that have come, and sees whether the target has ended. */
 void target_update(struct target *target);
 
 /* Returns when a child has ended. */

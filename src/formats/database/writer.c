@@ -1,11 +1,14 @@
 #include "formats/database/writer.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "formats/database/schema.h"
+#include "util/file.h"
 
 static bool is_in_place(const struct database_writer *writer)
 {
@@ -50,6 +53,10 @@ bool database_writer_init(struct database_writer *writer, const char *path, stru
     if (!destination_open_draft(&writer->draft, path, "a database", error))
         return false;
 
+    char *folder = writer->draft.final_path[0] == '/' ? NULL : getcwd(NULL, 0);
+    buffer_printf(&writer->home, "%s%s%s", folder ? folder : "", folder ? "/" : "",
+                  writer->draft.final_path);
+    free(folder);
     writer->fd = fcntl(fileno(writer->draft.file), F_DUPFD_CLOEXEC, 0);
     connect(writer, writer->draft.draft_path, "PRAGMA journal_mode = OFF");
     create_schema(&writer->sql);
@@ -66,6 +73,7 @@ void database_writer_deinit(struct database_writer *writer)
         destination_abandon(&writer->draft);
     if (writer->fd >= 0)
         close(writer->fd);
+    buffer_deinit(&writer->home);
 }
 
 void database_writer_commit(struct database_writer *writer)
@@ -90,37 +98,83 @@ static void close_under_final_name(struct database_writer *writer, bool is_finis
     writer->draft.file = NULL;
 }
 
+static bool copy_contents(int from, int to)
+{
+    ssize_t size;
+    for (off_t at = 0; (size = sendfile(to, from, &at, INT32_MAX)) > 0;)
+        continue;
+    return size == 0;
+}
+
+/* SQLite opens files only by name, so a file that has lost its name goes on as a copy. */
+static void go_on_in_scratch_file(struct database_writer *writer)
+{
+    struct buffer path = {0};
+    int fd = create_scratch_file(&path);
+    if (fd >= 0 && copy_contents(writer->fd, fd)) {
+        sql_close(&writer->sql);
+        writer->failure.message[0] = '\0';
+        connect(writer, path.data, "PRAGMA journal_mode = OFF");
+        tables_prepare(&writer->tables);
+        dup3(fd, writer->fd, O_CLOEXEC);
+    } else {
+        fail(&writer->failure, "cannot write %s: it was removed, and %s cannot take it: %s",
+             writer->path, path.data, strerror(errno));
+        writer->sql.failure = SQL_FAILED;
+    }
+    if (fd >= 0) {
+        unlink(path.data);
+        close(fd);
+    }
+    buffer_deinit(&path);
+}
+
 void database_writer_publish(struct database_writer *writer)
 {
     close_under_final_name(writer, false);
-    if (writer->sql.failure)
+    /* The draft stays only if its rows could not be written. */
+    if (writer->draft.file)
         return;
-    connect(writer, writer->path, "PRAGMA journal_mode = DELETE");
-    if (!is_in_place(writer)) {
-        fail(&writer->failure, "cannot write %s: another process removed or replaced it",
-             writer->path);
-        writer->sql.failure = SQL_FAILED;
+    if (is_in_place(writer)) {
+        connect(writer, writer->path, "PRAGMA journal_mode = DELETE");
+        /* This opens the journal for good. SQLite would refuse to once the file was removed. */
+        tables_prepare(&writer->tables);
+        if (is_in_place(writer))
+            database_writer_commit(writer);
     }
-    /* This opens the journal for good. SQLite would refuse to once the file had been removed. */
-    tables_prepare(&writer->tables);
-    database_writer_commit(writer);
+    if (!is_in_place(writer))
+        go_on_in_scratch_file(writer);
 }
 
-/* For a recording that was removed while it was written, as by `git clean`. */
-static bool put_back(const struct database_writer *writer, struct error *error)
+static bool save_as(const struct database_writer *writer, char *path, struct error *error)
 {
-    struct destination out;
-    struct error cause;
-    if (destination_open(&out, writer->path, &cause)) {
-        char piece[1 << 16];
-        ssize_t size;
-        for (off_t at = 0; (size = pread(writer->fd, piece, sizeof piece, at)) > 0; at += size)
-            fwrite(piece, 1, (size_t)size, out.file);
-        if (destination_close(&out, &cause))
-            return true;
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, 0777);
+        *slash = '/';
     }
-    return fail(error, "the recording was removed while it was being made, and now: %s",
-                cause.message);
+    struct destination out;
+    if (!destination_open_draft(&out, path, "a database", error))
+        return false;
+    out.failure = copy_contents(writer->fd, fileno(out.file)) ? 0 : errno;
+    return destination_close(&out, error);
+}
+
+/* For a recording that was removed while it was written, as by `git clean` or `make clean`. */
+static bool put_back(struct database_writer *writer, struct error *error)
+{
+    struct error cause;
+    if (save_as(writer, writer->home.data, &cause))
+        return true;
+    struct buffer path = {0};
+    int fd = create_scratch_file(&path);
+    bool is_saved = fd >= 0 && copy_contents(writer->fd, fd);
+    fail(error, "the recording was removed while it was being made, and now: %s; %s %s",
+         cause.message, is_saved ? "it is saved as" : "nor could it be saved as", path.data);
+    if (fd >= 0)
+        close(fd);
+    buffer_deinit(&path);
+    return false;
 }
 
 bool database_writer_finish(struct database_writer *writer, struct error *error)

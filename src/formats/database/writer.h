@@ -12,6 +12,7 @@
 /* The members point at each other, so it must not be moved. */
 struct database_writer {
     const char *path;
+    struct buffer home; /* The same, but absolute: a command may remove the working folder. */
     const struct health *health;
     struct destination draft; /* Its `file` is NULL once it is gone. */
     int fd;                   /* The file, under whatever name it now has; or -1. */
@@ -32,7 +33,8 @@ void database_writer_publish(struct database_writer *writer);
 void database_writer_commit(struct database_writer *writer);
 
 /*
- * Marks it as finished, and puts it back if it was removed. Reports any failure since it was made.
+ * Marks it as finished, and puts it back if it was removed, with its folders. Reports any failure
+ * since it was made. If it cannot have its name, the failure says where it was saved instead.
  */
 bool database_writer_finish(struct database_writer *writer, struct error *error);
 

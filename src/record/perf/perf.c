@@ -6,6 +6,7 @@
 
 #include "record/perf/refusal.h"
 #include "record/perf/session.h"
+#include "record/procfs.h"
 #include "util/clock.h"
 
 enum {
@@ -47,17 +48,17 @@ static void drain_to_the_end(struct session *session)
             (struct pollfd){ring_of(&session->rings, i - FIRST_RING, RING_OF_TASKS)->fd, POLLIN, 0};
 
     uint64_t start = monotonic_time();
-    uint64_t duration = session->job->settings.duration;
-    for (bool is_over = false; !is_over;) {
+    do {
         poll(waited, count, IDLE_MILLISECONDS);
         if (waited[WAKE].revents)
             eventfd_read(waited[WAKE].fd, &(eventfd_t){0});
         if (waited[SIGNAL].revents || !target->is_child)
             target_update(target);
-        is_over = target->has_ended || target->is_interrupted ||
-                  (duration && monotonic_time() - start >= duration);
+        /* An exit's record can be lost. This goes first, so that the round has all last forks. */
+        if (target->has_ended && session->intake.names.has_procfs)
+            machine_end_processes(&session->capture->machine, procfs_is_running);
         session_round(session);
-    }
+    } while (!capture_is_over(session->capture, monotonic_time() - start));
     free(waited);
 }
 

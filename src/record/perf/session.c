@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "record/perf/refusal.h"
 #include "record/procfs.h"
@@ -33,65 +34,117 @@ void session_switch(struct session *session, enum ring_use use, bool is_on)
     session->drain.skips_samples = !is_on;
 }
 
-struct attachment {
+struct watching {
     struct session *session;
     struct table seen; /* Of tids. */
+    int32_t pid;       /* The process whose threads are being visited. */
     int cause;
 };
 
 static void watch_thread(void *context, int32_t tid)
 {
-    struct attachment *attachment = context;
-    struct session *session = attachment->session;
-    uint32_t known = attachment->seen.count;
-    if (attachment->cause || table_intern(&attachment->seen, KEY_OF(tid)) < known)
+    struct watching *watching = context;
+    struct session *session = watching->session;
+    uint32_t known = watching->seen.count;
+    if (watching->cause || table_intern(&watching->seen, KEY_OF(tid)) < known)
         return;
     int cause = probes_watch(&session->probes, &session->rings, tid, false);
     if (cause != ESRCH)
-        attachment->cause = cause;
+        watching->cause = cause;
+}
+
+static bool watch_process(struct watching *watching, struct attached_process *process,
+                          bool must_run, bool is_named, struct error *error)
+{
+    watching->cause = 0;
+    procfs_list(process->pid, "task", watch_thread, watching);
+    if (!is_named && (watching->cause == EACCES || watching->cause == EPERM)) {
+        process->is_refused = true;
+        return true;
+    }
+    if (!watching->cause && (!must_run || procfs_is_running(process->pid)))
+        return true;
+
+    struct error cause;
+    if (watching->cause)
+        explain_perf_refusal(watching->cause, &cause);
+    else
+        fail(&cause, "it has ended, or is a kernel thread");
+    return fail(error, "cannot attach to %" PRId32 ": %s", process->pid, cause.message);
+}
+
+/* Once a listing has nothing new, whatever is born later inherits the events and is reported. */
+static bool watch_all(struct watching *watching, struct error *error)
+{
+    const struct record_job *job = watching->session->job;
+    struct attachment *attached = &job->target->attached;
+    uint32_t known = UINT32_MAX;
+    for (int listing = 0; listing < MAX_LISTINGS && known != watching->seen.count; listing++) {
+        known = watching->seen.count;
+        if (job->settings.takes_children)
+            attachment_add_descendants(attached);
+        for (size_t i = 0; i < attached->count; i++) {
+            bool is_named = i < attached->named_count;
+            if (!watch_process(watching, &attached->all[i], is_named && !listing, is_named, error))
+                return false;
+        }
+        session_switch(watching->session, RING_OF_TASKS, true);
+    }
+    return true;
 }
 
 static void name_thread(void *context, int32_t tid)
 {
-    struct attachment *attachment = context;
-    struct thread_ids thread = {attachment->session->job->target->pid, tid};
-    procfs_name_thread(thread, &attachment->session->capture->machine);
+    struct watching *watching = context;
+    procfs_name_thread((struct thread_ids){watching->pid, tid},
+                       &watching->session->capture->machine);
 }
 
-static bool explain_failure(const struct attachment *attachment, int32_t pid, struct error *error)
+/* What changes while /proc is being read is in the rings, and is applied on top. */
+static void start_calls(struct watching *watching)
 {
-    struct error cause;
-    if (attachment->cause)
-        explain_perf_refusal(attachment->cause, &cause);
-    else
-        fail(&cause, "it has ended, or is a kernel thread");
-    return fail(error, "cannot attach to %" PRId32 ": %s", pid, cause.message);
+    struct session *session = watching->session;
+    const struct attachment *attached = &session->job->target->attached;
+    for (size_t i = 0; i < attached->count; i++) {
+        struct thread_ids thread = attached_thread(&attached->all[i]);
+        if (thread.tid == UNKNOWN_ID)
+            continue;
+        watching->pid = thread.pid;
+        procfs_list(thread.pid, "task", name_thread, watching);
+        procfs_map_code(thread, 0, UINT64_MAX, &session->capture->machine);
+    }
+    session_switch(session, RING_OF_CALLS, true);
+    for (size_t i = 0; i < attached->count; i++) {
+        struct thread_ids thread = attached_thread(&attached->all[i]);
+        if (thread.tid != UNKNOWN_ID)
+            name_finder_list_descriptors(&session->intake.names, thread, false);
+    }
+    name_finder_end_round(&session->intake.names);
+}
+
+/* A child that inherited the events has been reported, even if it has ended since. */
+static void count_unfollowed(struct session *session)
+{
+    const struct attachment *attached = &session->job->target->attached;
+    size_t count;
+    int32_t *pids = attachment_list_descendants(attached, &count);
+    drain_round(&session->drain);
+    uint64_t *unfollowed = &session->capture->health.unfollowed_processes;
+    for (size_t i = 0; i < count; i++)
+        *unfollowed += !machine_knows_process(&session->capture->machine, pids[i]);
+    *unfollowed += attachment_count_refused(attached);
+    free(pids);
 }
 
 bool session_attach(struct session *session, struct error *error)
 {
-    int32_t pid = session->job->target->pid;
-    struct attachment attachment = {.session = session};
-    table_init(&attachment.seen, 0);
-    uint32_t known = UINT32_MAX;
-    for (int i = 0; i < MAX_LISTINGS && known != attachment.seen.count; i++) {
-        known = attachment.seen.count;
-        procfs_list(pid, "task", watch_thread, &attachment);
-    }
-
-    struct thread_ids thread = procfs_live_thread(pid);
-    bool ok =
-        (!attachment.cause && thread.tid != UNKNOWN_ID) || explain_failure(&attachment, pid, error);
+    struct watching watching = {.session = session};
+    table_init(&watching.seen, 0);
+    bool ok = watch_all(&watching, error);
     if (ok) {
-        /* What changes while /proc is being read is in the rings, and is applied on top. */
-
-        session_switch(session, RING_OF_TASKS, true);
-        procfs_list(pid, "task", name_thread, &attachment);
-        procfs_map_code(thread, 0, UINT64_MAX, &session->capture->machine);
-        session_switch(session, RING_OF_CALLS, true);
-        name_finder_list_descriptors(&session->intake.names, thread, false);
-        name_finder_end_round(&session->intake.names);
+        start_calls(&watching);
+        count_unfollowed(session);
     }
-    table_deinit(&attachment.seen);
+    table_deinit(&watching.seen);
     return ok;
 }

@@ -25,7 +25,7 @@ void session_round(struct session *session);
 /* Switches the events of one use, draining meanwhile. */
 void session_switch(struct session *session, enum ring_use use, bool is_on);
 
-/* Begins to record every thread of the job's target, which is running. */
+/* Begins to record every thread of the processes that the job's target is attached to. */
 bool session_attach(struct session *session, struct error *error);
 
 #endif

@@ -73,38 +73,42 @@ static bool take_stops(struct tracing *tracing, bool may_wait)
         struct stop stop = tracing->stops[i];
         if (examine_stop(&stop) && !take_stop(&tracing->tracer, &stop, may_wait))
             tracing->stops[tracing->stop_count++] = stop;
-        if (stop.kind == STOP_ENDED && stop.tid == target->pid) {
-            target->has_ended = true;
+        if (stop.kind != STOP_ENDED)
+            continue;
+        attachment_note_end(&target->attached, stop.tid, stop.wait_status);
+        if (!target->has_ended && stop.tid == target->pid)
             target->wait_status = stop.wait_status;
-        }
+        target->has_ended |=
+            target->is_child ? stop.tid == target->pid : attachment_update(&target->attached);
     }
     return tracing->stop_count < count;
 }
 
-static bool goes_on_at_tick(struct tracing *tracing, uint64_t elapsed)
+static void tick(struct capture *capture)
 {
-    const struct record_job *job = tracing->tracer.job;
-    struct capture *capture = tracing->tracer.capture;
+    struct target *target = capture->job->target;
     sender_offer(&capture->sender, UINT64_MAX);
-    if (job->command)
-        capture->outcome->is_abandoned = getppid() != job->target->parent_pid;
-    else
-        target_update(job->target);
-    return !capture->outcome->is_abandoned && !job->target->is_interrupted &&
-           !(job->settings.duration && elapsed >= job->settings.duration);
+    if (target->is_child)
+        capture->outcome->is_abandoned = getppid() != target->parent_pid;
+    /* While a command runs, its parent sees to the signals. */
+    if (!target->is_child || target->has_ended)
+        target_update(target);
 }
 
 static void follow_to_the_end(struct tracing *tracing)
 {
+    struct capture *capture = tracing->tracer.capture;
     uint64_t start = monotonic_time();
+    uint64_t now = start;
     uint64_t next_tick = start;
-    for (bool goes_on = true; goes_on && !tracing->tracer.job->target->has_ended;) {
-        goes_on = collect_stops(tracing);
+    for (bool has_tracees = true; has_tracees && !capture->outcome->is_abandoned &&
+                                  !capture_is_over(capture, now - start);) {
+        has_tracees = collect_stops(tracing);
         while (take_stops(tracing, true))
             continue;
-        uint64_t now = monotonic_time();
+        now = monotonic_time();
         if (now >= next_tick) {
-            goes_on &= goes_on_at_tick(tracing, now - start);
+            tick(capture);
             next_tick = now + TICK / 2;
         }
     }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "record/procfs.h"
@@ -90,6 +91,7 @@ bool launch_traced(struct tracer *tracer, struct error *error)
 
 struct seizure {
     struct tracer *tracer;
+    int32_t pid;
     size_t seized;
     int32_t refusing_tid;
     int cause;
@@ -105,7 +107,7 @@ static void attach_thread(void *context, int32_t tid)
     int cause = seize_thread(tid, false);
     if (!cause) {
         seizure->seized++;
-        adopt_thread(seizure->tracer, (struct thread_ids){seizure->tracer->job->target->pid, tid});
+        adopt_thread(seizure->tracer, (struct thread_ids){seizure->pid, tid});
     } else if (procfs_status(tid, "VmSize", 0, 10) >= 0 &&
                procfs_status(tid, "TracerPid", 0, 10) != gettid()) {
         seizure->cause = cause;
@@ -113,25 +115,58 @@ static void attach_thread(void *context, int32_t tid)
     }
 }
 
-bool attach_traced(struct tracer *tracer, struct error *error)
+static bool seize_process(struct tracer *tracer, struct attached_process *process, bool is_named,
+                          struct error *error)
 {
-    int32_t pid = tracer->job->target->pid;
-    struct seizure seizure = {.tracer = tracer};
+    struct seizure seizure = {tracer, .pid = process->pid};
     /* This ends, since a seized thread stands still. */
     for (size_t before = SIZE_MAX; before != seizure.seized;) {
         before = seizure.seized;
-        procfs_list(pid, "task", attach_thread, &seizure);
+        procfs_list(process->pid, "task", attach_thread, &seizure);
     }
 
-    struct thread_ids thread = procfs_live_thread(pid);
+    struct thread_ids thread = procfs_live_thread(process->pid);
+    process->is_refused = seizure.cause;
     struct error cause;
     if (seizure.cause) {
         explain_refusal(seizure.refusing_tid, seizure.cause, false, &cause);
     } else if (thread.tid == UNKNOWN_ID) {
         fail(&cause, "it has ended, or is a kernel thread");
     } else if (check_kernel(thread.tid, &cause)) {
-        scan_process(tracer, thread);
+        /* One that was born traced is left to its parent's report. */
+        if (seizure.seized)
+            scan_process(tracer, thread);
         return true;
     }
-    return fail(error, "cannot attach to %" PRId32 ": %s", pid, cause.message);
+    return !is_named || fail(error, "cannot attach to %" PRId32 ": %s", process->pid, cause.message);
+}
+
+static uint64_t count_unfollowed(const struct attachment *attached)
+{
+    size_t count;
+    int32_t *pids = attachment_list_descendants(attached, &count);
+    uint64_t unfollowed = attachment_count_refused(attached);
+    for (size_t i = 0; i < count; i++)
+        unfollowed += procfs_status(pids[i], "TracerPid", 0, 10) != gettid();
+    free(pids);
+    return unfollowed;
+}
+
+bool attach_traced(struct tracer *tracer, struct error *error)
+{
+    /* A descendant that refuses may start others without end. */
+    enum {
+        MAX_LISTINGS = 16
+    };
+    struct attachment *attached = &tracer->job->target->attached;
+    size_t done = 0;
+    int listings = 0;
+    do {
+        for (; done < attached->count; done++)
+            if (!seize_process(tracer, &attached->all[done], done < attached->named_count, error))
+                return false;
+    } while (tracer->job->settings.takes_children && listings++ < MAX_LISTINGS &&
+             attachment_add_descendants(attached));
+    tracer->capture->health.unfollowed_processes = count_unfollowed(attached);
+    return true;
 }

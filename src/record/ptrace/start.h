@@ -7,7 +7,7 @@
 /* Runs a child up to its exec. It may have been killed before, and has ended then. */
 bool launch_traced(struct tracer *tracer, struct error *error);
 
-/* Seizes every thread of a running process. They go free when the calling thread ends. */
+/* Seizes every thread of the running processes. They go free when the calling thread ends. */
 bool attach_traced(struct tracer *tracer, struct error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,6 +36,7 @@ static void finish_tracer(int fd, struct target *target, int status)
     target_close_gate(target);
     /* Only its parent can wait for it. */
     target->is_child = false;
+    target->has_ended = true;
     if (!has_tracees_left())
         return;
     let_go_of_everything(fd);
@@ -50,6 +52,9 @@ static bool await_tracer(pid_t pid, int fd, struct target *target, int *status, 
     while (!waited[0].revents) {
         poll(waited, COUNT_OF(waited), -1);
         target_update(target);
+        /* The tracer has no terminal, and with --wait it goes on after the command. */
+        if (target->is_interrupted)
+            kill(pid, SIGINT);
     }
     bool stays = read(fd, status, sizeof *status) == sizeof *status;
     close(fd);

@@ -147,8 +147,11 @@ void binaries_load(struct binaries *binaries, struct binary *binary)
     binary->file =
         binary->kind == BINARY_VDSO ? locate_vdso(&wanted) : locate_binary(&wanted, &has_changed);
     if (!binary->file) {
+        bool was_let_go = binary->held.fd < 0 && binary->held.stamp;
         report_absence(binaries, binary,
-                       has_changed ? "has changed since the recording" : "is missing");
+                       was_let_go    ? "is gone, and could not be kept open; raise `ulimit -Hn`"
+                       : has_changed ? "has changed since the recording"
+                                     : "is missing");
         return;
     }
     binary->fdes = fde_table_of(binary->file);

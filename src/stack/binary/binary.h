@@ -14,7 +14,7 @@ struct symbol_options {
     const char *symfs; /* Or NULL. */
     bool skips_inlined;
     bool needs_lines;
-    bool is_live; /* A file without a build id is used only if it is held. */
+    bool is_live; /* A file without a build id is used only if it was opened when mapped. */
 };
 
 /* The first two are addressed by file offset, the others by their address in memory. */

@@ -103,6 +103,19 @@ static struct elf_file *try_cache(const struct file_identity *identity, const ch
     return try_path(&path, identity, NULL);
 }
 
+/* For a file that was seen, but could not be kept open. */
+static struct elf_file *open_again(const struct wanted_file *wanted, bool *has_changed)
+{
+    int fd = open_regular_file(wanted->path);
+    if (fd < 0)
+        return NULL;
+    *has_changed =
+        !is_certainly_file(fd, &wanted->identity) || file_stamp(fd) != wanted->held.stamp;
+    struct elf_file *file = *has_changed ? NULL : elf_file_open(fd);
+    close(fd);
+    return file;
+}
+
 struct elf_file *locate_binary(const struct wanted_file *wanted, bool *has_changed)
 {
     /* Files under --symfs are copies, and held ones may be, so their inodes say nothing. */
@@ -113,7 +126,7 @@ struct elf_file *locate_binary(const struct wanted_file *wanted, bool *has_chang
     if (wanted->held.fd >= 0)
         return *has_changed ? NULL : try_descriptor(wanted->held.fd, &identity, has_changed);
     if (wanted->is_live && !identity.build_id.size)
-        return NULL;
+        return wanted->held.stamp ? open_again(wanted, has_changed) : NULL;
 
     /* The kernel marks a file that was deleted; a copy of it has its old name. */
     struct slice name = slice_of(wanted->path);

@@ -16,8 +16,8 @@ struct file_identity {
 
 /* A file that was opened while it was mapped. */
 struct held_file {
-    int fd; /* -1 if there is none. Borrowed. */
-    uint64_t stamp;
+    int fd;         /* Borrowed. -1 if there is none, or if no descriptor could be spared for it. */
+    uint64_t stamp; /* Its file_stamp then; 0 if it was never opened. */
 };
 
 bool was_written_over(struct held_file held);
