@@ -1,10 +1,13 @@
 #include "analysis/baseline_sums.h"
 
+#include "analysis/set_apart.h"
+#include "analysis/summary_doubts.h"
+
 static bool leaves_out(struct baseline *baseline, const struct store *store, struct profile_key key)
 {
     bool is_retry = key.trait == TRAIT_RETRY;
     if (baseline->kept & BASELINE_RETRIES ||
-        !(is_retry || is_wake_up_file(store_string(store, key.file))))
+        !(is_retry || apart_by_file(store_string(store, key.file)) == APART_WAKE_UPS))
         return false;
     *(is_retry ? &baseline->health.retries_left_out : &baseline->health.wake_ups_left_out) = true;
     return true;
@@ -58,8 +61,8 @@ static void add_row(struct baseline *baseline, const struct summary *summary,
 
 void fill_baseline(struct baseline *baseline, const struct summary *summary, struct naming naming)
 {
-    baseline->health = *summary->health;
-    baseline->health.narrowed_exports += filter_is_active(summary->filter);
+    baseline->health = health_for_export(summary, filter_is_active(summary->filter));
+    add_scopes_text(&baseline->selection, &summary->scope, &summary->filter->scope);
     /* Text does not say what was recorded; but a selector is the user's word that those were. */
     baseline->knows_recorded = summary->has_declarations || !summary->selection->is_default;
     for (size_t i = 0; i < syscall_count; i++)

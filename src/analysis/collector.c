@@ -21,10 +21,30 @@ static bool is_chosen_syscall(const struct summary *summary, const struct syscal
     return syscall && choice_of(summary, syscall)->is_chosen;
 }
 
-static bool passes(const struct summary *summary, const struct origin *origin,
-                   struct descriptor descriptor)
+static bool passes(const struct summary *summary, const struct syscall *kind,
+                   const struct origin *origin, struct descriptor descriptor)
 {
-    return !filter_is_active(summary->filter) || filter_passes(summary->filter, origin, descriptor);
+    return !filter_is_active(summary->filter) ||
+           filter_match(summary->filter, kind, origin, descriptor).passes;
+}
+
+/* As `passes`, and keeps count of what the filter cannot judge. */
+static bool sum_passes(struct summary *summary, const struct sum *sum, struct descriptor descriptor,
+                       const struct profile_row *amounts)
+{
+    struct filter *filter = summary->filter;
+    struct match match = filter_match(filter, sum->kind, &sum->origin, descriptor);
+    /* `diff` filters each end of a copy by itself, so a baseline must have it for either. */
+    if (summary->profile.parts & KEEPS_DETAILS && filter->glob_uses && sum->kind &&
+        sum->kind->family == FAMILY_COPY)
+        match = match_either(filter_match(filter, sum->kind, &sum->origin, sum->descriptor),
+                             filter_match(filter, sum->kind, &sum->origin, sum->source));
+
+    uint64_t weights[WEIGHT_COUNT];
+    memcpy(weights, amounts->weights, sizeof weights);
+    weights[WEIGHT_BYTES] = saturating_add(weights[WEIGHT_BYTES], amounts->unanswered);
+    unsure_add(&summary->unsure, match, sum->kind ? sum->kind->family : FAMILY_NONE, weights);
+    return match.passes;
 }
 
 static uint32_t number_of(const struct summary *summary, const struct profile_row *row)
@@ -38,7 +58,7 @@ static struct profile_row *add_selected(struct summary *summary, string_id activ
                                         const struct profile_row *amounts)
 {
     const struct origin *origin = &sum->origin;
-    if (!passes(summary, origin, descriptor)) {
+    if (filter_is_active(summary->filter) && !sum_passes(summary, sum, descriptor, amounts)) {
         summary->filtered_out++;
         profile_row_add(profile_row_for(&summary->rejected, activity, origin, descriptor), amounts);
         return NULL;
@@ -72,6 +92,8 @@ static void drop_fallback_event(struct summary *summary)
     summary->fallback_event = NULL;
     profile_clear(&summary->profile);
     profile_clear(&summary->rejected);
+    unsure_deinit(&summary->unsure);
+    unsure_init(&summary->unsure);
     if (summary->timeline)
         timeline_deinit(summary->timeline);
     if (summary->series)
@@ -120,6 +142,20 @@ static void add_samples(struct summary *summary, struct sum sum, uint64_t count,
         add_selected(summary, sum.type->name, &sum, sum.descriptor, &amounts) != NULL;
 }
 
+/* Fractions of folded lines add up within a row, which may stand for many stacks. */
+static uint64_t period_with_carry(const struct collector *collector, const struct sample *sample)
+{
+    struct summary *summary = collector->summary;
+    summary->filter->comm_is_frame = true;
+    if (!passes(summary, NULL, &sample->origin, NO_DESCRIPTOR))
+        return sample->period;
+    const struct profile by_stack = {.parts = 1U << PART_COMM | 1U << PART_STACK};
+    struct profile_key key = profile_key_of(collector->table.take ? &by_stack : &summary->profile,
+                                            sample->type->name, &sample->origin, NO_DESCRIPTOR);
+    return round_with_carry(sample->period, sample->residue,
+                            table_at(&summary->residues, KEY_OF(key)));
+}
+
 static void take_sample(void *context, const struct sample *sample, struct descriptor descriptor)
 {
     struct summary *summary = ((struct collector *)context)->summary;
@@ -128,7 +164,7 @@ static void take_sample(void *context, const struct sample *sample, struct descr
         add_samples(
             summary,
             (struct sum){NULL, sample->type, sample->origin, sample->cpu, .descriptor = descriptor},
-            1, sample->period);
+            1, sample->residue ? period_with_carry(context, sample) : sample->period);
 }
 
 /* Adds calls of a chosen syscall, and returns their row; or NULL if a filter rejects them. */
@@ -154,7 +190,7 @@ static inline struct profile_row *add_calls(struct collector *collector, const s
     if (!row)
         return NULL;
     if (summary->symptoms && sum->kind->family == FAMILY_COPY && !is_by_source &&
-        !summary->filter->file_glob_count && !summary->filter->fd_count)
+        !summary->filter->glob_uses && !summary->filter->fd_count)
         profile_row_add(profile_row_for(&summary->copy_sources, name, &sum->origin, sum->source),
                         &amounts);
 
@@ -178,7 +214,7 @@ static void take_sum(void *context, const struct sum *sum)
         add_samples(
             summary,
             (struct sum){NULL, sum->type, sum->origin, sum->cpu, .descriptor = NO_DESCRIPTOR},
-            calls, period);
+            calls, sum->kind ? calls : period);
     if (!is_chosen_syscall(summary, sum->kind))
         return;
 
@@ -219,7 +255,7 @@ static struct profile_row *add_open(struct collector *collector, const struct op
 {
     struct summary *summary = collector->summary;
     if (open->result.value >= 0 || summary->fallback_event ||
-        !passes(summary, &open->origin, open->descriptor))
+        !passes(summary, open->kind, &open->origin, open->descriptor))
         return NULL;
     size_t index = syscall_index(open->kind);
     struct profile_row *row = profile_row_for(&summary->profile, collector->syscall_names[index],
@@ -263,7 +299,7 @@ static void take_row(void *context, const struct sample *sample, const struct op
     bool is_by_source = is_chosen && goes_by_source(summary->selection, operation->kind);
     if ((is_chosen || summary->selection->is_default ||
          summary->events[sample->type->index].is_chosen) &&
-        passes(summary, &sample->origin,
+        passes(summary, operation->kind, &sample->origin,
                is_by_source ? operation->source : operation->descriptor)) {
         collector->row_count++;
         collector->table.take(collector->table.context, &row);
@@ -306,6 +342,8 @@ static void declare(void *context, struct slice event_name)
     summary->has_declarations = true;
     for (size_t i = 0; i < syscall_count && role.phase == SYSCALL_ENTRY; i++)
         summary->is_entry_declared[i] |= role.is_raw || role.syscall == &syscalls[i];
+    if (selection_has_event(summary->selection, event_name))
+        id_set_add(&summary->declared_events, store_add_string(summary->store, event_name));
     if (collector->table.declare)
         collector->table.declare(collector->table.context, event_name);
 }
@@ -318,6 +356,12 @@ static void describe(void *context, struct slice name, struct slice value)
         summary->command = store_add_string(summary->store, value);
     if (slice_is(name, "folder") && summary->health->events == 0)
         summary->folder = store_add_string(summary->store, value);
+    if (slice_is(name, FACT_SELECTION))
+        scope_add_text(&summary->scope, value);
+    struct slice digits = value;
+    uint64_t status;
+    if (slice_is(name, FACT_EXIT_STATUS) && take_decimal(&digits, &status) && status <= UINT8_MAX)
+        summary->health->exit_statuses[status] = true;
     /* `record` takes all exits, so a call that lacks one had not returned. */
     for (size_t i = 0; i < syscall_count && slice_is(name, "backend"); i++)
         collector->input[i].has_exits = true;
@@ -374,6 +418,37 @@ static void settle_coverage(struct summary *summary, size_t index,
         coverage->estimated += input->estimable;
 }
 
+/* Rounding is a doubt only where it moves a hundredth of the total. */
+static void settle_residues(struct summary *summary)
+{
+    double down = 0;
+    double up = 0;
+    for (uint32_t id = 0; id < summary->residues.count; id++) {
+        double residue = *(int32_t *)table_value(&summary->residues, id) / (double)RESIDUE_UNIT;
+        *(residue > 0 ? &down : &up) += residue > 0 ? residue : -residue;
+    }
+    double total = 0;
+    for (size_t i = 0; i < summary->profile.row_count; i++)
+        total += (double)summary->profile.rows[i].weights[WEIGHT_PERIOD];
+    bool matters = 100 * (down + up) > total;
+    summary->health->rounded_down = matters ? (uint64_t)(down + 0.5) : 0;
+    summary->health->rounded_up = matters ? (uint64_t)(up + 0.5) : 0;
+}
+
+static void settle_scope(const struct collector *collector)
+{
+    struct summary *summary = collector->summary;
+    if (summary->health->narrowed_exports && scope_is_whole(&summary->scope))
+        scope_require(&summary->scope, UNKNOWN_CLAUSE, NULL);
+    struct buffer text = {0};
+    if (collector->scope && collector->table.describe)
+        add_scopes_text(&text, &summary->scope, collector->scope);
+    if (text.size)
+        collector->table.describe(collector->table.context, SLICE(FACT_SELECTION),
+                                  buffer_slice(&text));
+    buffer_deinit(&text);
+}
+
 static void end_input(void *context)
 {
     struct collector *collector = context;
@@ -387,6 +462,9 @@ static void end_input(void *context)
     settle_profile(collector, &summary->copy_sources, NULL);
     for (size_t i = 0; i < syscall_count; i++)
         settle_coverage(summary, i, &collector->input[i]);
+    if (summary->residues.count)
+        settle_residues(summary);
+    settle_scope(collector);
     memset(collector->input, 0, sizeof collector->input);
     if (collector->table.end_input)
         collector->table.end_input(collector->table.context);

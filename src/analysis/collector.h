@@ -20,7 +20,8 @@ struct collector {
 
     /* Set these before collector_sink to have the selected rows; by default, that is all rows. */
     struct row_sink table;
-    const char *host; /* For the table, in place of the recorded one; or NULL. */
+    const char *host;          /* For the table, in place of the recorded one; or NULL. */
+    const struct scope *scope; /* For the table, besides that of the inputs; or NULL. */
     uint64_t row_count;
 
     string_id syscall_names[SYSCALL_LIMIT];

@@ -42,10 +42,4 @@ stack_id digest_stack(struct digester *digester, stack_id stack);
  */
 stack_id digest_outline(struct digester *digester, stack_id stack);
 
-/* Whether calls on this file only wake a thread up, so that their number depends on timing. */
-static inline bool is_wake_up_file(struct slice file)
-{
-    return slice_is(file, "[eventfd]") || slice_is(file, "[timerfd]");
-}
-
 #endif

@@ -1,14 +1,24 @@
 #include "analysis/filter.h"
 
-#include <fnmatch.h>
 #include <regex.h>
 #include <stdlib.h>
 
+#include "analysis/file_glob.h"
+#include "stack/frame_layer.h"
 #include "stack/symbol_name.h"
 
-/* Set in a cached byte of matches once it has been worked out. */
+/* In a cached byte, beside a bit for each enum pattern_use; or for a file, its blind spots. */
 enum {
-    MATCHES_KNOWN = 1 << 6
+    FILE_PASSES = 1 << 3,
+    STACK_IS_PARTIAL = 1 << 4,
+    STACK_IS_NAMELESS = 1 << 5,
+    MATCHES_KNOWN = 1 << 6, /* The byte has been worked out. */
+};
+
+struct glob {
+    struct glob *next;
+    enum glob_use use;
+    char *text;
 };
 
 struct pattern {
@@ -41,10 +51,12 @@ void filter_add_fd(struct filter *filter, int32_t fd)
     filter->fds[filter->fd_count++] = fd;
 }
 
-void filter_add_file(struct filter *filter, const char *glob)
+void filter_add_glob(struct filter *filter, enum glob_use use, const char *glob)
 {
-    RESERVE(filter->file_globs, filter->file_glob_capacity, filter->file_glob_count + 1);
-    filter->file_globs[filter->file_glob_count++] = must_strdup(glob);
+    struct glob *added = must_malloc(sizeof *added);
+    *added = (struct glob){filter->globs, use, must_strdup(glob)};
+    filter->globs = added;
+    filter->glob_uses |= 1U << use;
 }
 
 void filter_deinit(struct filter *filter)
@@ -56,9 +68,13 @@ void filter_deinit(struct filter *filter)
         free(pattern);
     }
     free(filter->fds);
-    for (size_t i = 0; i < filter->file_glob_count; i++)
-        free(filter->file_globs[i]);
-    free((void *)filter->file_globs);
+    while (filter->globs) {
+        struct glob *glob = filter->globs;
+        filter->globs = glob->next;
+        free(glob->text);
+        free(glob);
+    }
+    scope_deinit(&filter->scope);
     buffer_deinit(&filter->file_matches);
     frame_namer_deinit(&filter->namer);
     buffer_deinit(&filter->comm_matches);
@@ -75,6 +91,7 @@ void filter_start(struct filter *filter, const struct store *store, struct namin
     frame_namer_init(&filter->namer, store, plain);
     filter->comm_matches.size = filter->file_matches.size = filter->frame_matches.size =
         filter->stack_matches.size = 0;
+    filter->matched_uses = 0;
 }
 
 /* 1 << use, for each use that has a pattern which matches `filter->subject`. */
@@ -124,6 +141,19 @@ static uint8_t match_frame(struct filter *filter, frame_id id)
     return *matches;
 }
 
+/* Whether the outermost frame of the application has no name, as in a stripped program. */
+static bool is_nameless(struct filter *filter, struct stack stack)
+{
+    const struct store *store = filter->namer.store;
+    for (size_t i = stack.depth; i--;) {
+        const struct frame *frame = store_frame(store, stack.frames[i]);
+        if (layer_of_frame(store, frame, frame_name(&filter->namer, stack.frames[i])) ==
+            LAYER_APPLICATION)
+            return frame->symbol == EMPTY_STRING;
+    }
+    return false;
+}
+
 static uint8_t match_stack(struct filter *filter, stack_id id)
 {
     uint8_t *matches = cached(&filter->stack_matches, id);
@@ -132,63 +162,126 @@ static uint8_t match_stack(struct filter *filter, stack_id id)
         struct stack stack = shown_frames(&filter->namer, id);
         for (size_t i = 0; i < stack.depth; i++)
             *matches |= match_frame(filter, stack.frames[i]);
+        /* That is slow to find out, and moot once every pattern has matched some stack. */
+        unsigned unmatched = filter->pattern_uses & ~filter->matched_uses & ~(1U << PATTERN_COMM);
+        if (stack.depth == 0 || stack_is_truncated(stack))
+            *matches |= STACK_IS_PARTIAL;
+        else if (unmatched && is_nameless(filter, stack))
+            *matches |= STACK_IS_NAMELESS;
     }
     return *matches;
 }
 
-static bool passes_fd(const struct filter *filter, int32_t fd)
+static struct match match_frames(struct filter *filter, const struct origin *origin)
+{
+    unsigned found = match_stack(filter, origin->stack);
+    if (filter->comm_is_frame) {
+        found |= match_comm(filter, origin->comm);
+        found &= origin->stack == EMPTY_STACK ? ~(unsigned)STACK_IS_PARTIAL : ~0U;
+    }
+    filter->matched_uses |= found & (1U << PATTERN_FOCUS | 1U << PATTERN_IGNORE);
+
+    struct match match = {true, 0};
+    for (enum pattern_use use = PATTERN_FOCUS; use <= PATTERN_IGNORE; use++) {
+        bool is_focus = use == PATTERN_FOCUS;
+        struct match has_frame = {found & 1U << use, 0};
+        if (!has_frame.passes && found & STACK_IS_PARTIAL)
+            has_frame.blind = BLIND_TO_CALLERS;
+        else if (!has_frame.passes && found & STACK_IS_NAMELESS)
+            has_frame.blind = is_focus ? BLIND_TO_FOCUS : BLIND_TO_IGNORE;
+        if (filter->pattern_uses & 1U << use)
+            match = match_both(match, is_focus ? has_frame : match_not(has_frame));
+    }
+    return match;
+}
+
+static bool has_descriptor(const struct syscall *kind)
+{
+    return kind && (kind->source_arg != NO_ARG || kind->target_arg != NO_ARG);
+}
+
+static struct match match_field(bool passes, bool is_missing)
+{
+    return (struct match){passes, is_missing ? BLIND_TO_FIELD : 0};
+}
+
+static struct match match_fd(const struct filter *filter, const struct syscall *kind, int32_t fd)
 {
     for (size_t i = 0; i < filter->fd_count; i++)
         if (filter->fds[i] == fd)
-            return true;
-    return filter->fd_count == 0;
+            return (struct match){true, 0};
+    return match_field(filter->fd_count == 0,
+                       filter->fd_count && fd == UNKNOWN_ID && has_descriptor(kind));
 }
 
-static bool file_matches_glob(struct slice name, const char *glob)
+static struct match match_globs(struct filter *filter, enum glob_use use, struct slice name)
 {
-    /* "[stdout]" means itself, not one of its letters. */
-    struct slice pattern = slice_of(glob);
-    if (slice_equals(name, pattern) ||
-        (slice_starts(pattern, "[") && slice_find_char(pattern, ']') == slice_end(pattern) - 1))
-        return slice_equals(name, pattern);
-    return fnmatch(glob, name.data, 0) == 0 || fnmatch(glob, slice_basename(name).data, 0) == 0;
+    bool is_relative = name.size && !slice_starts(name, "/") && !slice_starts(name, "[");
+    struct match match = {false, 0};
+    for (const struct glob *glob = filter->globs; glob; glob = glob->next) {
+        if (glob->use != use)
+            continue;
+        match = match_either(match, match_file_glob(glob->text, name));
+        for (size_t i = 0; is_relative && i < MAX_FILTER_FOLDERS && filter->folders[i]; i++) {
+            struct buffer *path = &filter->subject;
+            path->size = 0;
+            buffer_printf(path, "%s/%s", filter->folders[i][0] ? filter->folders[i] : ".",
+                          name.data);
+            match = match_either(match, match_file_glob(glob->text, slice_of(buffer_string(path))));
+        }
+    }
+    return match;
 }
 
-bool filter_passes_file(struct filter *filter, string_id file)
+struct match filter_match_file(struct filter *filter, const struct syscall *kind, string_id file)
 {
-    if (filter->file_glob_count == 0)
-        return true;
+    bool must_match = filter->glob_uses & 1U << GLOB_FILE;
+    if (!filter->glob_uses || (file == EMPTY_STRING && !has_descriptor(kind)))
+        return (struct match){!must_match, 0};
     uint8_t *matches = cached(&filter->file_matches, file);
     if (!*matches) {
-        *matches = MATCHES_KNOWN;
-        for (size_t i = 0; i < filter->file_glob_count && file != EMPTY_STRING; i++)
-            if (file_matches_glob(store_string(filter->namer.store, file), filter->file_globs[i]))
-                *matches |= 1;
+        struct slice name = store_string(filter->namer.store, file);
+        struct match match = match_not(match_globs(filter, GLOB_IGNORE_FILE, name));
+        if (must_match)
+            match = match_both(match, match_globs(filter, GLOB_FILE, name));
+        *matches = (uint8_t)(MATCHES_KNOWN | (match.passes ? FILE_PASSES : 0) | match.blind);
     }
-    return *matches & 1;
+    return (struct match){*matches & FILE_PASSES, *matches & (BLIND_TO_FILE | BLIND_TO_STREAM)};
 }
 
-bool filter_passes_origin(struct filter *filter, const struct origin *origin)
+static bool is_certainly_out(struct match match)
 {
-    if (filter->has_time_range &&
-        (origin->time == UNKNOWN_TIME || origin->time < filter->earliest ||
-         origin->time > filter->latest))
-        return false;
+    return !match.passes && !match.blind;
+}
 
+/* perf calls a thread ":812" if it did not see its name. */
+static bool is_unknown_comm(struct slice comm)
+{
+    return comm.size == 0 ||
+           (slice_drop_prefix(&comm, ":") && (is_all_digits(comm) || slice_is(comm, "N")));
+}
+
+struct match filter_match_origin(struct filter *filter, const struct origin *origin)
+{
+    struct match match = {true, 0};
+    if (filter->has_time_range)
+        match = match_field(origin->time != UNKNOWN_TIME && origin->time >= filter->earliest &&
+                                origin->time <= filter->latest,
+                            origin->time == UNKNOWN_TIME);
     const unsigned comm = 1U << PATTERN_COMM;
-    const unsigned focus = 1U << PATTERN_FOCUS;
-    const unsigned ignore = 1U << PATTERN_IGNORE;
-    unsigned uses = filter->pattern_uses;
-    if (uses & comm && !(match_comm(filter, origin->comm) & comm))
-        return false;
-    unsigned matches = uses & (focus | ignore) ? match_stack(filter, origin->stack) : 0;
-    if (filter->comm_is_frame && uses & (focus | ignore))
-        matches |= match_comm(filter, origin->comm);
-    return (matches & focus) == (uses & focus) && !(matches & ignore);
+    if (filter->pattern_uses & comm && !(match_comm(filter, origin->comm) & comm))
+        match = match_both(
+            match,
+            match_field(false, is_unknown_comm(store_string(filter->namer.store, origin->comm))));
+    return filter->pattern_uses & ~comm && !is_certainly_out(match)
+               ? match_both(match, match_frames(filter, origin))
+               : match;
 }
 
-bool filter_passes(struct filter *filter, const struct origin *origin, struct descriptor descriptor)
+struct match filter_match(struct filter *filter, const struct syscall *kind,
+                          const struct origin *origin, struct descriptor descriptor)
 {
-    return passes_fd(filter, descriptor.fd) && filter_passes_file(filter, descriptor.file) &&
-           filter_passes_origin(filter, origin);
+    struct match match = match_both(match_fd(filter, kind, descriptor.fd),
+                                    filter_match_file(filter, kind, descriptor.file));
+    return is_certainly_out(match) ? match : match_both(match, filter_match_origin(filter, origin));
 }

@@ -2,7 +2,9 @@
 #ifndef ANALYSIS_FILTER_H
 #define ANALYSIS_FILTER_H
 
+#include "analysis/match.h"
 #include "analysis/profile.h"
+#include "analysis/scope.h"
 #include "stack/frame_name.h"
 #include "util/error.h"
 
@@ -12,21 +14,34 @@ enum pattern_use {
     PATTERN_IGNORE,
 };
 
-/* Different filters must all pass. A repeated one passes if any of its values does. */
+enum glob_use {
+    GLOB_FILE,
+    GLOB_IGNORE_FILE,
+};
+
+enum {
+    MAX_FILTER_FOLDERS = 3
+};
+
+/* Different filters must all pass. A repeated one matches if any of its values does. */
 struct filter {
     struct pattern *patterns;
     unsigned pattern_uses; /* 1 << use, for each that has a pattern */
+    struct glob *globs;
+    unsigned glob_uses; /* Likewise. */
     int32_t *fds;
     size_t fd_count;
     size_t fd_capacity;
-    char **file_globs;
-    size_t file_glob_count;
-    size_t file_glob_capacity;
     bool has_time_range;
     uint64_t earliest; /* Both ends are included. */
     uint64_t latest;
+    struct scope scope; /* The same, in the user's words. For the caller to fill. */
 
-    bool comm_is_frame; /* As in folded stacks. Set it before filter_passes. */
+    /* Set these before matching. */
+    bool comm_is_frame;                      /* As in folded stacks. */
+    const char *folders[MAX_FILTER_FOLDERS]; /* A relative name is also tried in each but NULL. */
+
+    unsigned matched_uses; /* 1 << use, for each whose patterns have matched a stack */
 
     struct frame_namer namer;
     /* One byte for each id, since each is matched once. */
@@ -38,26 +53,26 @@ struct filter {
 bool filter_add_pattern(struct filter *filter, enum pattern_use use, const char *regex,
                         struct error *error);
 void filter_add_fd(struct filter *filter, int32_t fd);
-void filter_add_file(struct filter *filter, const char *glob);
+void filter_add_glob(struct filter *filter, enum glob_use use, const char *glob);
 void filter_deinit(struct filter *filter);
 
 /*
- * Call before filter_passes, and for each other store. Frames are matched without lines, addresses
- * or marks.
+ * Call before matching, and for each other store. Frames are matched without lines, addresses or
+ * marks.
  */
 void filter_start(struct filter *filter, const struct store *store, struct naming naming);
 
 static inline bool filter_is_active(const struct filter *filter)
 {
-    return filter->pattern_uses || filter->fd_count || filter->file_glob_count ||
-           filter->has_time_range;
+    return filter->pattern_uses || filter->fd_count || filter->glob_uses || filter->has_time_range;
 }
 
-bool filter_passes(struct filter *filter, const struct origin *origin,
-                   struct descriptor descriptor);
+/* `kind` is NULL for a sample. */
+struct match filter_match(struct filter *filter, const struct syscall *kind,
+                          const struct origin *origin, struct descriptor descriptor);
 
-/* Parts of filter_passes: the globs alone, and all that is not about the descriptor. */
-bool filter_passes_file(struct filter *filter, string_id file);
-bool filter_passes_origin(struct filter *filter, const struct origin *origin);
+/* Parts of filter_match: the globs alone, and all that is not about the descriptor. */
+struct match filter_match_file(struct filter *filter, const struct syscall *kind, string_id file);
+struct match filter_match_origin(struct filter *filter, const struct origin *origin);
 
 #endif

@@ -1,65 +1,35 @@
 #include "analysis/health_notes.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "util/units.h"
 #include "util/utf8.h"
 
-#define LOSS_REMEDY "so the totals are too low; record with a larger buffer (perf record -m 256M)"
-
-struct share {
-    char text[96];
-};
-
-/* "3 of 200 NOUNS (1.5%)". Rounding never makes a part look like none or all. */
-static struct share share_of(uint64_t part, uint64_t whole, const char *nouns)
+static void note_more_damage(struct notes *notes, const struct health *health)
 {
-    double percent = 100.0 * (double)part / (double)whole;
-    if (percent > 99.9 && part < whole)
-        percent = 99.9;
-    struct share share;
-    snprintf(share.text, sizeof share.text, "%" PRIu64 " of %" PRIu64 " %s (%s%.1f%%)", part, whole,
-             nouns, percent < 0.1 ? "under " : "", percent < 0.1 ? 0.1 : percent);
-    return share;
+    for (uint64_t i = 1; i < health->unreadable && i < HEALTH_MAX_EXAMPLES; i++)
+        if (health->examples[i].message[0])
+            notes_add(notes, NOTE_WARNING, "%s", health->examples[i].message);
+    if (health->unreadable > HEALTH_MAX_EXAMPLES)
+        notes_add(notes, NOTE_WARNING,
+                  "%" PRIu64 " more places could not be read; all else is counted",
+                  health->unreadable - HEALTH_MAX_EXAMPLES);
 }
 
-static void note_loss(struct notes *notes, const struct health *health)
+static void note_doubts(struct notes *notes, const struct doubts *doubts,
+                        const struct health *health)
 {
-    if (health->unsampled_events)
-        notes_add(notes, NOTE_WARNING,
-                  "perf only sampled the syscalls, and passed over %" PRIu64
-                  " of their events, so the totals "
-                  "are too low; record without -F, and outside any :S group",
-                  health->unsampled_events);
-    if (health->lost_events && health->live_recordings)
-        notes_add(
-            notes, NOTE_WARNING,
-            "the recorder lost %s, so the totals are too low; record with a larger --buffer-size "
-            "or a smaller --stack-size",
-            share_of(health->lost_events, health->lost_events + health->events, "events").text);
-    else if (health->lost_events)
-        notes_add(
-            notes, NOTE_WARNING, "perf lost %s, " LOSS_REMEDY,
-            share_of(health->lost_events, health->lost_events + health->events, "events").text);
-    else if (health->lost_percent > 0)
-        notes_add(notes, NOTE_WARNING, "perf lost %.2f%% of the events, " LOSS_REMEDY,
-                  health->lost_percent);
-    else if (health->lost_chunks)
-        notes_add(notes, NOTE_WARNING, "perf lost %" PRIu64 " chunks of events, " LOSS_REMEDY,
-                  health->lost_chunks);
-}
-
-static void note_unfollowed(struct notes *notes, const struct health *health)
-{
-    if (health->compat_programs)
-        notes_add(notes, NOTE_WARNING,
-                  "32-bit programs ran, whose calls cannot be recorded, so the totals are too low");
-    if (health->setuid_programs)
-        notes_add(notes, NOTE_WARNING,
-                  "%s changed user or capabilities at exec, where the kernel "
-                  "ended the recording, so the totals are too low; attach with record -p, as root",
-                  human_amount(health->setuid_programs, "program").text);
+    struct buffer text = {0};
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (!doubts->of[cause].is_present)
+            continue;
+        text.size = 0;
+        add_doubt_text(&text, doubts, cause);
+        notes_add(notes, NOTE_WARNING, "%s", buffer_string(&text));
+        if (cause == CAUSE_DAMAGE || cause == CAUSE_DAMAGED_SUMS)
+            note_more_damage(notes, health);
+    }
+    buffer_deinit(&text);
 }
 
 static void note_disturbed(struct notes *notes, const struct health *health)
@@ -83,33 +53,14 @@ void note_inflated_times(struct notes *notes, const struct health *health)
             "times are inflated: ptrace stopped the program at each call, which they include");
 }
 
-static void note_bounds(struct notes *notes, const struct health *health)
+static void note_left_out(struct notes *notes, const struct health *health)
 {
-    if (health->outliving_processes)
-        notes_add(notes, NOTE_REMARK,
-                  "the recording ended with the command, and left %" PRIu64
-                  " of its processes running",
-                  health->outliving_processes);
-    if (health->stopped_early)
-        notes_add(notes, NOTE_REMARK,
-                  "--duration ended the recording before the command had ended");
     if (health->narrowed_exports)
         notes_add(notes, NOTE_REMARK,
                   "this file has only what the selectors and filters of an export chose");
-}
-
-static void note_damage(struct notes *notes, const struct health *health)
-{
-    for (uint64_t i = 0; i < health->unreadable && i < HEALTH_MAX_EXAMPLES; i++)
-        notes_add(notes, NOTE_WARNING, "%s", health->examples[i].message);
-    if (health->unreadable > HEALTH_MAX_EXAMPLES)
-        notes_add(notes, NOTE_WARNING,
-                  "%" PRIu64 " more places could not be read; all else is counted",
-                  health->unreadable - HEALTH_MAX_EXAMPLES);
-    if (health->open_ends)
-        notes_add(notes, NOTE_WARNING,
-                  "the text ends without the blank line after its last sample; if "
-                  "it was cut, that sample is incomplete and later ones are missing");
+    if (health->skipped_titles)
+        notes_add(notes, NOTE_REMARK, "skipped %s of other text above the folded stacks",
+                  human_amount(health->skipped_titles, "line").text);
     if (health->unsure_leaves)
         notes_add(notes, NOTE_WARNING,
                   "in %" PRIu64 " samples, what the program wrote cannot be told from the first "
@@ -140,28 +91,27 @@ static void note_stacks(struct notes *notes, const struct health *health)
         notes_add(notes, NOTE_WARNING,
                   "%s are cut short and start with [truncated]: the code has neither unwind tables "
                   "nor frame pointers, or the process does not let its memory be read",
-                  share_of(health->truncated_stacks, health->selected, "stacks").text);
+                  human_part(health->truncated_stacks, health->selected, "stacks").text);
     else if (health->truncated_stacks)
         notes_add(notes, NOTE_WARNING,
                   "%s are cut short and start with [truncated]; if they are deep, record with a "
                   "larger stack dump (%s)",
-                  share_of(health->truncated_stacks, health->selected, "stacks").text,
+                  human_part(health->truncated_stacks, health->selected, "stacks").text,
                   health->live_recordings ? "--stack-size 64K" : "--call-graph dwarf,32768");
     /* In a live recording those are the lone exits, which have been counted as unpaired. */
     if (health->missing_stacks && !health->live_recordings && !health->folded_inputs)
         notes_add(notes, NOTE_WARNING,
                   "%s have no call stack; record with --call-graph dwarf, and if perf script "
                   "is given -F (such as -F+pid), add +ip,+sym,+dso",
-                  share_of(health->missing_stacks, health->selected, "samples").text);
+                  human_part(health->missing_stacks, health->selected, "samples").text);
 }
 
-void add_health_notes(struct notes *notes, const struct health *health)
+void add_notes_on_input(struct notes *notes, const struct doubts *doubts,
+                        const struct health *health)
 {
-    note_loss(notes, health);
-    note_unfollowed(notes, health);
+    note_doubts(notes, doubts, health);
     note_disturbed(notes, health);
-    note_damage(notes, health);
-    note_bounds(notes, health);
+    note_left_out(notes, health);
     if (health->unpaired_calls)
         notes_add(notes, NOTE_WARNING,
                   "%" PRIu64 " calls are unpaired, with only an entry or only an exit: events "
@@ -171,14 +121,22 @@ void add_health_notes(struct notes *notes, const struct health *health)
     note_stacks(notes, health);
 }
 
-void judge_health(struct notes *notes, const struct health *health)
+void add_health_notes(struct notes *notes, const struct summary *summary)
 {
-    add_health_notes(notes, health);
+    struct doubts doubts;
+    find_doubts(&doubts, summary);
+    add_notes_on_input(notes, &doubts, summary->health);
+}
+
+void judge_health(struct notes *notes, const struct summary *summary)
+{
+    const struct health *health = summary->health;
+    add_health_notes(notes, summary);
     struct buffer *line = &notes->headline;
     notes->verdict = VERDICT_COMPLETE;
-    if (!health_is_whole(health)) {
+    if (summary_is_in_doubt(summary)) {
         notes->verdict = VERDICT_INCOMPLETE;
-        buffer_printf(line, "Incomplete: %s", notes->count ? notes->all[0].text : "");
+        buffer_printf(line, "Incomplete: %s", notes->all[0].text);
         notes_drop_first(notes);
     } else if (health->folded_inputs) {
         notes->verdict = VERDICT_UNKNOWN;
@@ -198,12 +156,12 @@ void judge_health(struct notes *notes, const struct health *health)
     }
 }
 
-void add_health_line(struct buffer *out, const struct health *health)
+void add_health_line(struct buffer *out, const struct summary *summary)
 {
     struct notes notes = {0};
-    judge_health(&notes, health);
+    judge_health(&notes, summary);
     add_harmless(out, buffer_slice(&notes.headline));
-    if (health->ptrace_recordings)
+    if (summary->health->ptrace_recordings)
         buffer_add(out, SLICE("; times are inflated by ptrace"));
     notes_deinit(&notes);
 }

@@ -9,6 +9,8 @@ void summary_init(struct summary *summary, struct store *store, struct health *h
     profile_init(&summary->profile, parts);
     profile_init(&summary->rejected, 0);
     profile_init(&summary->copy_sources, 1U << PART_FILE);
+    unsure_init(&summary->unsure);
+    table_init(&summary->residues, sizeof(int32_t));
 }
 
 void summary_deinit(struct summary *summary)
@@ -16,6 +18,10 @@ void summary_deinit(struct summary *summary)
     profile_deinit(&summary->profile);
     profile_deinit(&summary->rejected);
     profile_deinit(&summary->copy_sources);
+    unsure_deinit(&summary->unsure);
+    scope_deinit(&summary->scope);
+    table_deinit(&summary->residues);
+    id_set_deinit(&summary->declared_events);
     free(summary->events);
 }
 

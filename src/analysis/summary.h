@@ -7,7 +7,8 @@
 #include "analysis/series.h"
 #include "analysis/symptoms.h"
 #include "analysis/timeline.h"
-#include "model/health.h"
+#include "analysis/unsure.h"
+#include "util/id_set.h"
 
 /* How well the selected calls of one syscall could be weighed, over all inputs. */
 struct coverage {
@@ -36,6 +37,9 @@ struct summary {
     struct profile rejected; /* By activity: what is selected, and fails a filter. */
     /* With `symptoms`, by file: what was read by the copies that go by their destinations. */
     struct profile copy_sources;
+    struct unsure unsure;
+    struct scope scope;    /* What the inputs were exported with. */
+    struct table residues; /* struct profile_key -> int32_t: what rounding its weight has left */
 
     /* Set these after summary_init to have them filled. */
     struct symptoms *symptoms;
@@ -53,6 +57,7 @@ struct summary {
     /* Text does not say which events were recorded; perf.data does. */
     bool has_declarations;
     bool is_entry_declared[SYSCALL_LIMIT];
+    struct id_set declared_events; /* The names of those that are chosen. */
 
     uint64_t filtered_out;
     uint64_t selected_samples; /* Of events chosen by name, or of the fallback. */
@@ -76,7 +81,7 @@ static inline bool summary_is_folded(const struct summary *summary)
 
 static inline bool summary_needs_files(const struct summary *summary)
 {
-    return summary->filter->file_glob_count || profile_keeps(&summary->profile, PART_FILE);
+    return summary->filter->glob_uses || profile_keeps(&summary->profile, PART_FILE);
 }
 
 #endif

@@ -30,11 +30,9 @@ static bool write_result(struct result *result)
         .profile = &result->loaded->summary.profile,
         .store = &result->loaded->store,
         .layout = &result->options->layout,
-        .file = result->out.file,
+        .out = &result->out,
     };
     result->options->format->write(&job);
-    if (job.saturated)
-        notes_add(&result->notes, NOTE_WARNING, "a sum is saturated: it stopped at 2^63-1");
     return true;
 }
 

@@ -27,8 +27,8 @@ const char diff_usage[] =
     "\n"
     "It gates on the bytes and calls of reads and of writes, and on the calls of syncs; --weight,\n"
     "which may be repeated, picks others. It exits with 0 for a pass, 1 for a regression, 3 if "
-    "lost\n"
-    "events leave it open, and 2 if the inputs cannot be compared.\n";
+    "what\n"
+    "was not seen leaves it open, and 2 if the inputs cannot be compared.\n";
 
 enum {
     DEFAULT_TOP = 5
@@ -92,10 +92,11 @@ static void *read_side(void *context)
     return NULL;
 }
 
-static void add_notes_of(struct notes *notes, const struct input *input)
+static void add_notes_of(struct notes *notes, const struct input *input,
+                         const struct doubts *doubts)
 {
     struct notes own = {0};
-    add_health_notes(&own, &input->loaded.health);
+    add_notes_on_input(&own, doubts, &input->loaded.health);
     if (input->options.limits.weights & 1U << WEIGHT_TIME)
         note_inflated_times(&own, &input->loaded.health);
     for (size_t i = 0; i < own.count; i++)
@@ -115,8 +116,7 @@ static bool write_result(struct comparison *comparison, const struct notes *note
     struct buffer title = {0};
     buffer_printf(&title, "%s to %s", options->inputs[BASE], options->inputs[NEW]);
     writers[options->format_index](&(struct diff_output){
-        comparison, notes, options->title ? slice_of(options->title) : buffer_slice(&title),
-        out.file});
+        comparison, notes, options->title ? slice_of(options->title) : buffer_slice(&title), &out});
     buffer_deinit(&title);
 
     bool shows_verdict =
@@ -137,8 +137,8 @@ static enum exit_status status_of(const struct comparison *comparison,
     if (comparison->verdict != OUTCOME_PASS)
         return comparison->verdict == OUTCOME_REGRESSION ? STATUS_REGRESSION : STATUS_INCOMPLETE;
     for (size_t side = 0; side < SIDE_COUNT; side++)
-        if (status_of_reading(options, comparison->job->sides[side].summary->health,
-                              comparison->pairs.has_any[side]) != STATUS_DONE)
+        if (options->strict &&
+            (has_doubts(&comparison->gates.doubts[side]) || !comparison->pairs.has_any[side]))
             return STATUS_INCOMPLETE;
     return STATUS_DONE;
 }
@@ -148,25 +148,31 @@ static enum exit_status compare(struct input inputs[SIDE_COUNT], struct options 
     /* Each input has seen to these two. */
     options->filter.fd_count = 0;
     options->filter.has_time_range = false;
+    scope_add_selection(&options->filter.scope, &options->selection);
     char folder[PATH_MAX];
     struct diff_job job = {.folder = getcwd(folder, sizeof folder) ? folder : "",
                            .selection = &options->selection,
                            .filter = &options->filter,
                            .naming = options->layout.naming,
                            .limits = options->limits};
-    struct notes notes = {0};
-    for (size_t side = 0; side < SIDE_COUNT; side++) {
+    for (size_t side = 0; side < SIDE_COUNT; side++)
         job.sides[side] = (struct side){inputs[side].path, &inputs[side].loaded.summary,
                                         &inputs[side].loaded.sites};
-        add_notes_of(&notes, &inputs[side]);
-    }
 
     struct error error;
     struct comparison comparison;
-    bool ok = comparison_init(&comparison, &job, options->top ? options->top : DEFAULT_TOP, &notes,
-                              &error);
-    if (ok)
+    struct notes on_both = {0};
+    struct notes notes = {0};
+    bool ok = comparison_init(&comparison, &job, options->top ? options->top : DEFAULT_TOP,
+                              &on_both, &error);
+    if (ok) {
+        for (size_t side = 0; side < SIDE_COUNT; side++)
+            add_notes_of(&notes, &inputs[side], &comparison.gates.doubts[side]);
+        for (size_t i = 0; i < on_both.count; i++)
+            notes_add(&notes, on_both.all[i].kind, "%s", on_both.all[i].text);
         add_verdict(&notes, &comparison);
+    }
+    notes_deinit(&on_both);
     enum exit_status status = ok && write_result(&comparison, &notes, options, &error)
                                   ? status_of(&comparison, options)
                                   : print_failure(&error);

@@ -54,11 +54,27 @@ bool read_input(struct loaded *loaded, const char *path, const struct options *o
     return ok;
 }
 
-enum exit_status status_of_reading(const struct options *options, const struct health *health,
+enum exit_status status_of_reading(const struct options *options, const struct summary *summary,
                                    uint64_t selected)
 {
-    bool is_incomplete = !health_is_whole(health) || selected == 0;
-    return options->strict && is_incomplete ? STATUS_INCOMPLETE : STATUS_DONE;
+    return options->strict && (selected == 0 || summary_is_in_doubt(summary)) ? STATUS_INCOMPLETE
+                                                                              : STATUS_DONE;
+}
+
+bool check_finished(const struct options *options, const struct summary *summary,
+                    struct error *error)
+{
+    if (!options->strict || options->command != COMMAND_EXPORT)
+        return true;
+    struct doubts doubts;
+    find_doubts(&doubts, summary);
+    if (!doubts.of[CAUSE_SIGNAL].is_present)
+        return true;
+    struct buffer cause = {0};
+    add_doubt_text(&cause, &doubts, CAUSE_SIGNAL);
+    fail(error, "--strict refuses this run: %s", buffer_string(&cause));
+    buffer_deinit(&cause);
+    return false;
 }
 
 void loaded_init(struct loaded *loaded, struct options *options)
@@ -98,6 +114,10 @@ static enum exit_status write_result(struct loaded *loaded, const struct options
                                      bool (*write)(struct result *result))
 {
     struct result result = {loaded, .options = options};
+    if (!check_finished(options, &loaded->summary, &result.error)) {
+        print_failure(&result.error);
+        return STATUS_INCOMPLETE;
+    }
     if (!destination_open(&result.out, options->output, &result.error))
         return print_failure(&result.error);
     bool ok = write(&result);
@@ -107,13 +127,13 @@ static enum exit_status write_result(struct loaded *loaded, const struct options
     struct notes notes = {0};
     if (ok && !options->quiet && !result.shows_notes) {
         add_selection_notes(&notes, &loaded->summary, options->layout.naming);
-        add_health_notes(&notes, &loaded->health);
+        add_health_notes(&notes, &loaded->summary);
         print_notes(&notes);
         print_notes(&result.notes);
     }
     notes_deinit(&notes);
     notes_deinit(&result.notes);
-    return ok ? status_of_reading(options, &loaded->health, loaded->health.selected)
+    return ok ? status_of_reading(options, &loaded->summary, loaded->health.selected)
               : print_failure(&result.error);
 }
 
@@ -143,7 +163,7 @@ enum exit_status load_and_write(struct options *options, bool (*write)(struct re
 struct notes judge_loaded(const struct loaded *loaded, const struct options *options)
 {
     struct notes notes = {0};
-    judge_health(&notes, &loaded->health);
+    judge_health(&notes, &loaded->summary);
     add_selection_notes(&notes, &loaded->summary, options->layout.naming);
     return notes;
 }

@@ -30,8 +30,12 @@ bool read_input(struct loaded *loaded, const char *path, const struct options *o
                 struct error *error);
 
 /* The status of a command that has written its output, of `selected` calls and samples. */
-enum exit_status status_of_reading(const struct options *options, const struct health *health,
+enum exit_status status_of_reading(const struct options *options, const struct summary *summary,
                                    uint64_t selected);
+
+/* For `export --strict`, which keeps nothing of a run that crashed and exits as incomplete. */
+bool check_finished(const struct options *options, const struct summary *summary,
+                    struct error *error);
 
 /* Borrows `options`. */
 void loaded_init(struct loaded *loaded, struct options *options);

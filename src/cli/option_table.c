@@ -70,6 +70,7 @@ static bool set_format(struct options *options, const char *value, struct error 
 
 static bool set_comm(struct options *options, const char *value, struct error *error)
 {
+    scope_allow(&options->filter.scope, "--comm", value);
     /* diff sees names without their noise, so it also takes the pattern without. */
     if (options->command == COMMAND_DIFF) {
         struct buffer pattern = {0};
@@ -82,11 +83,13 @@ static bool set_comm(struct options *options, const char *value, struct error *e
 
 static bool set_focus(struct options *options, const char *value, struct error *error)
 {
+    scope_allow(&options->filter.scope, "--focus", value);
     return filter_add_pattern(&options->filter, PATTERN_FOCUS, value, error);
 }
 
 static bool set_ignore(struct options *options, const char *value, struct error *error)
 {
+    scope_require(&options->filter.scope, "--ignore", value);
     return filter_add_pattern(&options->filter, PATTERN_IGNORE, value, error);
 }
 
@@ -95,28 +98,43 @@ static bool set_fd(struct options *options, const char *value, struct error *err
     int64_t fd = 0;
     if (!parse_number(value, -1, INT32_MAX, &fd, error))
         return false;
+    scope_allow(&options->filter.scope, "--fd", value);
     filter_add_fd(&options->filter, (int32_t)fd);
     return true;
 }
 
-static bool set_file(struct options *options, const char *value, struct error *error)
+static bool add_glob(struct options *options, enum glob_use use, const char *value,
+                     struct error *error)
 {
-    filter_add_file(&options->filter, value);
+    filter_add_glob(&options->filter, use, value);
     if (options->command == COMMAND_DIFF) {
         struct buffer pattern = {0};
         if (strchr(value, '/'))
             denoise_file(&pattern, slice_of(value), SLICE(""));
         else
             denoise_temporary_name(&pattern, slice_of(value));
-        filter_add_file(&options->filter, buffer_string(&pattern));
+        filter_add_glob(&options->filter, use, buffer_string(&pattern));
         buffer_deinit(&pattern);
     }
     return value[0] || fail(error, "the pattern is empty");
 }
 
+static bool set_file(struct options *options, const char *value, struct error *error)
+{
+    scope_allow(&options->filter.scope, FILE_CLAUSE, value);
+    return add_glob(options, GLOB_FILE, value, error);
+}
+
+static bool set_ignored_file(struct options *options, const char *value, struct error *error)
+{
+    scope_require(&options->filter.scope, "--ignore-file", value);
+    return add_glob(options, GLOB_IGNORE_FILE, value, error);
+}
+
 static bool set_time(struct options *options, const char *value, struct error *error)
 {
     struct filter *filter = &options->filter;
+    scope_replace(&filter->scope, "--time", value);
     filter->has_time_range = true;
     filter->earliest = 0;
     filter->latest = UINT64_MAX;
@@ -292,6 +310,7 @@ const struct option_row option_rows[] = {
     {READERS, "comm", 0, VALUE("REGEX", set_comm), "keep threads whose name matches"},
     {READERS, "fd", 0, VALUE("N", set_fd), "keep calls on this descriptor"},
     {READERS, "file", 0, VALUE("GLOB", set_file), "keep calls on files whose path or base name matches"},
+    {READERS, "ignore-file", 0, VALUE("GLOB", set_ignored_file), "drop calls on such files"},
     {READERS, "time", 0, VALUE("START,END", set_time), "keep this interval, in the recording's seconds"},
     {READERS, "focus", 0, VALUE("REGEX", set_focus), "keep stacks with a frame that matches"},
     {READERS, "ignore", 0, VALUE("REGEX", set_ignore), "drop stacks with a frame that matches"},
@@ -341,7 +360,7 @@ const struct option_row option_rows[] = {
     {RECORD, "no-throttle", 0, SWITCH(live.never_throttles), "perf: lose events rather than hold the program back"},
     {READERS, "jobs", 'j', VALUE("N", set_threads), "threads to use (one per processor, up to 4)"},
     {ALL, "quiet", 'q', SWITCH(quiet), "print errors only"},
-    {READERS, "strict", 0, SWITCH(strict), "exit with 3 on lost events, damage or an empty selection"},
+    {READERS, "strict", 0, SWITCH(strict), "exit with 3 if a sum is in doubt, or nothing is selected"},
     {ALL, "help", 'h', SWITCH(wants_help), "print this help"},
     {ALL, "version", 0, SWITCH(wants_version), "print the version"},
 };

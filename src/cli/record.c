@@ -95,7 +95,7 @@ static void describe_status(const struct sink *sink, const struct target *target
     struct buffer digits = {0};
     buffer_add_decimal(
         &digits, (uint64_t)status_of_process(ended ? ended->wait_status : target->wait_status));
-    sink->describe(sink->context, SLICE("exit_status"), buffer_slice(&digits));
+    sink->describe(sink->context, SLICE(FACT_EXIT_STATUS), buffer_slice(&digits));
     buffer_deinit(&digits);
 }
 

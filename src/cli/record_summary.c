@@ -49,13 +49,13 @@ void print_record_summary(struct loaded *loaded, const struct options *options,
         buffer_printf(&proof, "%s of the %s events that the kernel counted arrived",
                       health->lost_events ? human_count(health->events).text : "all",
                       human_count(health->counted_events).text);
-    print_message(health_is_whole(health) ? "complete" : "incomplete", "%s; saved as %s (%s)",
+    print_message(summary_is_in_doubt(totals) ? "incomplete" : "complete", "%s; saved as %s (%s)",
                   buffer_string(&proof), options->output,
                   human_bytes((uint64_t)status.st_size).text);
     buffer_deinit(&proof);
 
     struct notes notes = {0};
-    add_health_notes(&notes, health);
+    add_health_notes(&notes, totals);
     note_inflated_times(&notes, health);
     print_notes(&notes);
     notes_deinit(&notes);

@@ -18,21 +18,46 @@ static bool is_blank_or_comment(struct slice line)
     return line.size == 0 || slice_starts(line, "# ") || slice_is(line, "#");
 }
 
-/* Takes " 12" or " 12.5" off the end. A fraction is rounded. */
-static bool take_weight(struct slice *line, uint64_t *weight)
+struct folded_weight {
+    uint64_t whole;
+    int32_t billionths;
+};
+
+/* Takes " 12" or " 12.5" off the end, and leaves the stack, which may be empty. */
+static bool take_weight(struct slice *line, struct folded_weight *weight)
 {
     size_t start = line->size;
     while (start && !is_blank(line->data[start - 1]))
         start--;
-    struct slice number = slice_after(*line, start);
-    struct slice whole = slice_split(&number, ".");
-    *line = slice_trim_end(slice_first(*line, start));
-    if (!is_all_digits(whole) || (number.size && !is_all_digits(number)))
+    struct slice decimals = slice_after(*line, start);
+    struct slice whole = slice_split(&decimals, ".");
+    if (!start || !is_all_digits(whole) || (decimals.size && !is_all_digits(decimals)))
         return false;
-    if (!take_decimal(&whole, weight) || *weight > SUM_LIMIT)
-        *weight = SUM_LIMIT;
-    *weight = saturating_add(*weight, number.size && number.data[0] >= '5');
-    return line->size && !slice_ends(*line, ";");
+    *line = slice_trim(slice_first(*line, start));
+    if (!take_decimal(&whole, &weight->whole) || weight->whole > SUM_LIMIT)
+        weight->whole = SUM_LIMIT;
+    weight->billionths = 0;
+    for (int32_t unit = RESIDUE_UNIT / 10; unit && decimals.size; unit /= 10) {
+        weight->billionths += (decimals.data[0] - '0') * unit;
+        decimals = slice_after(decimals, 1);
+    }
+    return true;
+}
+
+/* For a line without a weight: a stack that lost its own has a ';' with no blank after it. */
+static bool may_be_title(struct slice line)
+{
+    const char *joint = slice_find_char(line, ';');
+    return !joint || (joint + 1 < slice_end(line) && is_blank(joint[1]));
+}
+
+/* The lines of --format classic have the leaf first, and end in "ADDRESS;". */
+static bool is_classic_stack(struct slice stack)
+{
+    uint64_t address;
+    const char *blank = slice_find_last_char(stack, ' ');
+    struct slice end = blank ? slice_between(blank + 1, slice_end(stack)) : SLICE("");
+    return slice_is(stack, ";") || (take_hex(&end, &address) && slice_is(end, ";"));
 }
 
 static struct slice without_mark(struct slice text)
@@ -49,54 +74,82 @@ bool looks_folded(struct stream *stream)
     size_t count = 0;
     for (struct slice rest = without_mark(stream_peek_lines(stream, SNIFF_SIZE)); rest.size;) {
         struct slice line = slice_trim_end(slice_split(&rest, "\n"));
-        uint64_t weight;
+        struct slice stack = line;
+        struct folded_weight weight;
         if (is_blank_or_comment(line))
             continue;
-        if (is_blank(line.data[0]) || is_certain_header(line) || slice_find_char(line, '\0'))
+        bool has_weight = take_weight(&stack, &weight) && !is_classic_stack(stack);
+        bool is_title = !has_weight && count == 0 && may_be_title(line);
+        bool is_indented = is_blank(line.data[0]) && stack.size && !is_title;
+        if (is_indented || is_certain_header(line) || slice_find_char(line, '\0'))
             return has_stack && count >= SNIFFED_LINES;
-        has_words |= slice_find_char(line, '\t') != NULL;
-        if (!take_weight(&line, &weight))
+        if (!has_weight && !is_title)
             return has_stack;
-        has_stack |= slice_find_char(line, ';') != NULL;
-        has_words |= slice_find_char(line, ' ') != NULL;
-        count++;
+        has_words |= is_title || slice_find_char(line, '\t') || slice_find_char(stack, ' ');
+        has_stack |= has_weight && slice_find_char(stack, ';');
+        count += has_weight;
     }
     return has_stack || (count && !has_words);
 }
 
-static void deliver_line(const struct reading *reading, struct stack_parser *parser,
-                         struct slice line, uint64_t weight)
+struct folded_reader {
+    const struct reading *reading;
+    struct stack_parser parser;
+    struct table residues; /* A thread's name and a stack -> int32_t */
+    struct buffer filled;
+};
+
+static void deliver_line(struct folded_reader *reader, struct slice line,
+                         struct folded_weight weight)
 {
+    const struct reading *reading = reader->reading;
+    if (slice_ends(line, ";")) {
+        buffer_set(&reader->filled, line);
+        buffer_add(&reader->filled, SLICE("[unknown]"));
+        line = buffer_slice(&reader->filled);
+    }
     struct sample sample = {
         .cpu = UNKNOWN_ID,
         .type = store_add_event_type(reading->store, SLICE(FOLDED_EVENT)),
         .origin = {UNKNOWN_TIME, UNKNOWN_ID, UNKNOWN_ID,
                    store_add_string(reading->store, slice_split(&line, ";")), EMPTY_STACK},
-        .period = weight,
+        .period = weight.whole,
     };
-    sample.origin.stack = parse_folded_stack(parser, line);
+    sample.origin.stack = parse_folded_stack(&reader->parser, line);
+    if (weight.billionths) {
+        const uint32_t key[] = {sample.origin.comm, sample.origin.stack};
+        sample.period = round_with_carry(weight.whole, weight.billionths,
+                                         table_at(&reader->residues, KEY_OF(key)));
+        sample.residue = weight.billionths - (sample.period > weight.whole ? RESIDUE_UNIT : 0);
+    }
     reading->samples.take_sample(reading->samples.context, &sample);
 }
 
 void folded_read(struct stream *stream, const struct reading *reading)
 {
-    struct stack_parser parser;
-    stack_parser_init(&parser, reading->store, false);
+    struct folded_reader reader = {.reading = reading};
+    stack_parser_init(&reader.parser, reading->store, false);
+    table_init(&reader.residues, sizeof(int32_t));
     reading->health->folded_inputs++;
 
     uint64_t number = 0;
+    bool has_begun = false;
     for (struct slice lines; (lines = stream_peek_lines(stream, READ_STEP)).size;
          stream_skip(stream, lines.size)) {
         for (struct slice rest = lines; rest.size;) {
-            struct slice line = without_mark(slice_trim(slice_split(&rest, "\n")));
+            struct slice line = without_mark(slice_trim_end(slice_split(&rest, "\n")));
             /* The weight of a line that was cut may have lost digits. */
             bool is_cut = !rest.size && !slice_ends(lines, "\n") && stream_damage(stream);
-            uint64_t weight;
+            struct folded_weight weight;
             number++;
-            if (is_blank_or_comment(line) || is_cut)
+            if (is_blank_or_comment(slice_trim(line)) || is_cut)
                 continue;
-            if (take_weight(&line, &weight))
-                deliver_line(reading, &parser, line, weight);
+            bool has_weight = take_weight(&line, &weight);
+            has_begun |= has_weight;
+            if (has_weight)
+                deliver_line(&reader, line, weight);
+            else if (!has_begun && may_be_title(line))
+                reading->health->skipped_titles++;
             else
                 health_add_unreadable(reading->health,
                                       "%s:%" PRIu64
@@ -107,5 +160,7 @@ void folded_read(struct stream *stream, const struct reading *reading)
     if (stream_damage(stream))
         health_add_unreadable(reading->health, "%s:%" PRIu64 ": %s", reading->name, number,
                               stream_damage(stream));
-    stack_parser_deinit(&parser);
+    buffer_deinit(&reader.filled);
+    table_deinit(&reader.residues);
+    stack_parser_deinit(&reader.parser);
 }

@@ -9,7 +9,7 @@
 /* Judges by the first lines of text with LF line ends. */
 bool looks_folded(struct stream *stream);
 
-/* Lines that cannot be read go into health. */
+/* Lines that cannot be read go into health. Fractions are carried from line to line of a stack. */
 void folded_read(struct stream *stream, const struct reading *reading);
 
 #endif

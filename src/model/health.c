@@ -28,7 +28,7 @@ bool health_has_loss(const struct health *health)
            health->lost_percent > 0 || health->compat_programs || health->setuid_programs;
 }
 
-bool health_is_whole(const struct health *health)
+bool health_has_opens(const struct health *health)
 {
-    return !health_has_loss(health) && !health->unreadable && !health->open_ends;
+    return health->naming.opens > health->naming.opens_without_exit || health->live_recordings;
 }

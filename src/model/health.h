@@ -23,6 +23,14 @@ struct naming_gaps {
     bool has_unnamed_streams; /* A file without a name became a standard stream. */
 };
 
+/* What the filter of an export could not judge. An amount is in bytes, or an event's period. */
+struct unjudged {
+    uint64_t dropped_calls;
+    uint64_t dropped_amount;
+    uint64_t kept_calls;
+    uint64_t kept_amount;
+};
+
 struct health {
     /* Of all the input, whatever is selected. */
     uint64_t events;
@@ -61,6 +69,10 @@ struct health {
     bool retries_left_out;     /* A baseline dropped calls that gave EAGAIN or EINTR. */
     bool wake_ups_left_out;    /* A baseline dropped calls on eventfds or timerfds. */
     uint64_t narrowed_exports; /* Databases that hold a selection of their inputs. */
+    struct unjudged unjudged;
+    uint64_t skipped_titles; /* Lines of other text above folded stacks. */
+    uint64_t rounded_down;   /* The fractions that folded stacks lost, if rounding matters. */
+    uint64_t rounded_up;
     struct naming_gaps naming;
 
     /* Of the selected calls and samples. */
@@ -79,7 +91,7 @@ void health_add_absent_binary(struct health *health, const char *name, const cha
 
 bool health_has_loss(const struct health *health);
 
-/* Nothing was lost, cut or unreadable. */
-bool health_is_whole(const struct health *health);
+/* Whether the input has the calls by which files get their names. */
+bool health_has_opens(const struct health *health);
 
 #endif

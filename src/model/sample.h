@@ -55,6 +55,7 @@ struct sample {
     const struct event_type *type;
     struct origin origin;
     int32_t cpu;
+    int32_t residue;        /* Of a folded line's period: see util/number.h. */
     uint64_t period;        /* 1 if the input gives none. */
     struct cpu_state state; /* Only from perf.data, and for a sink that takes rows. */
     struct payload payload;

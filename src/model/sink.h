@@ -7,6 +7,10 @@
 
 #include "model/sum.h"
 
+/* Facts that `diff` judges by. The second is a struct scope as text. */
+#define FACT_EXIT_STATUS "exit_status"
+#define FACT_SELECTION "selection"
+
 struct sink {
     void *context;
 

@@ -35,7 +35,7 @@ static void build_line(const struct output_job *job, struct frame_namer *namer,
         buffer_add_char(line, ';');
 }
 
-void write_classic(struct output_job *job)
+void write_classic(const struct output_job *job)
 {
     write_summed_lines(job, build_line);
 }

@@ -102,7 +102,7 @@ static void build_line(const struct output_job *job, struct frame_namer *namer,
     hide_trailing_number(line);
 }
 
-void write_folded(struct output_job *job)
+void write_folded(const struct output_job *job)
 {
     write_summed_lines(job, build_line);
 }

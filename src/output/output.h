@@ -2,10 +2,9 @@
 #ifndef OUTPUT_OUTPUT_H
 #define OUTPUT_OUTPUT_H
 
-#include <stdio.h>
-
 #include "analysis/profile.h"
 #include "stack/frame_name.h"
+#include "util/destination.h"
 
 /* How the user wants a profile shown. */
 struct layout {
@@ -21,14 +20,13 @@ struct output_job {
     const struct profile *profile;
     const struct store *store;
     const struct layout *layout;
-    FILE *file;     /* Write errors stay in it, for the caller to find. */
-    bool saturated; /* Set if a sum that was written stopped at SUM_LIMIT. */
+    struct destination *out; /* Write errors stay in it, for the caller to find. */
 };
 
 struct output_format {
     const char *name;
     bool follows_parts; /* If not, --by does not apply. */
-    void (*write)(struct output_job *job);
+    void (*write)(const struct output_job *job);
 };
 
 enum {
@@ -41,7 +39,7 @@ extern const struct output_format output_formats[OUTPUT_FORMAT_COUNT];
 /* The parts that a profile must keep to be shown this way, as in struct profile. */
 unsigned layout_needed_parts(const struct layout *layout);
 
-void write_folded(struct output_job *job);
-void write_classic(struct output_job *job);
+void write_folded(const struct output_job *job);
+void write_classic(const struct output_job *job);
 
 #endif

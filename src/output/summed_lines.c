@@ -71,27 +71,26 @@ static size_t settle_run(struct weighted_line *lines, size_t count)
     return kept;
 }
 
-static void write_sorted(struct output_job *job, struct weighted_line *lines, size_t count)
+static void write_sorted(const struct output_job *job, struct weighted_line *lines, size_t count)
 {
     struct buffer out = {0};
-    for (size_t start = 0, end; start < count && !ferror(job->file); start = end) {
+    for (size_t start = 0, end; start < count && !ferror(job->out->file); start = end) {
         for (end = start + 1; end < count && starts_with_text_of(&lines[end], &lines[start]);)
             end++;
         size_t kept = settle_run(lines + start, end - start);
         for (size_t i = start; i < start + kept; i++) {
-            job->saturated |= lines[i].weight == SUM_LIMIT;
             add_line(&out, &lines[i]);
             buffer_add_char(&out, '\n');
         }
         if (out.size >= WRITE_STEP || end == count) {
-            fwrite(out.data, 1, out.size, job->file);
+            destination_write_lines(job->out, buffer_slice(&out));
             out.size = 0;
         }
     }
     buffer_deinit(&out);
 }
 
-void write_summed_lines(struct output_job *job, line_builder *build)
+void write_summed_lines(const struct output_job *job, line_builder *build)
 {
     struct arena texts = {0};
     struct weighted_line *lines = must_calloc(job->profile->row_count, sizeof *lines);

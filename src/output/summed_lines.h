@@ -9,6 +9,6 @@ typedef void line_builder(const struct output_job *job, struct frame_namer *name
                           const struct profile_key *key, struct buffer *line);
 
 /* Leaves out the rows whose shown weight is 0. */
-void write_summed_lines(struct output_job *job, line_builder *build);
+void write_summed_lines(const struct output_job *job, line_builder *build);
 
 #endif

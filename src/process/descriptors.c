@@ -134,9 +134,10 @@ static void set_on_exec(struct fd_table *table, int32_t fd, bool closes)
 static void close_range_of(struct descriptors *descriptors, const struct call *call)
 {
     uint64_t flags = call->args[call->syscall->flags_arg];
-    struct fd_table *table = flags & RANGE_UNSHARE
-                                 ? fd_sharing_unshare(&descriptors->sharing, &call->origin, CLONE_FILES)
-                                 : fd_table_of(&descriptors->sharing, &call->origin);
+    struct fd_table *table =
+        flags & RANGE_UNSHARE
+            ? fd_sharing_unshare(&descriptors->sharing, &call->origin, CLONE_FILES)
+            : fd_table_of(&descriptors->sharing, &call->origin);
     note_change(descriptors, table);
     if (may_share_unseen(descriptors, &call->origin))
         descriptors->all_doubted_at = descriptors->stamp;
@@ -264,7 +265,8 @@ void descriptors_read_path(struct descriptors *descriptors, struct call *call,
     if (!slice_starts(name, "/"))
         folder = fd == UNKNOWN_ID || fd == AT_FDCWD
                      ? folder_of(descriptors, &call->origin)
-                     : shortened(descriptors, &call->origin, descriptors_name(descriptors, &call->origin, fd));
+                     : shortened(descriptors, &call->origin,
+                                 descriptors_name(descriptors, &call->origin, fd));
     join_path(store_string(descriptors->store, folder), name, &descriptors->text);
     call->path = store_add_string(descriptors->store, buffer_slice(&descriptors->text));
 }

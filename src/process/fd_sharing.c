@@ -176,8 +176,7 @@ void fd_sharing_enter_clone(struct fd_sharing *sharing, const struct call *call)
         known_if(call->syscall->effect == EFFECT_FORK || call_has_arg(call, position),
                  (int64_t)(call_arg(call, position) & SHARES_BOTH));
     RESERVE(sharing->clones, sharing->clone_capacity, sharing->clone_count + 1);
-    sharing->clones[sharing->clone_count++] =
-        (struct sharing_clone){call->origin, flags, false};
+    sharing->clones[sharing->clone_count++] = (struct sharing_clone){call->origin, flags, false};
 }
 
 /* The child may return first. Then its parent is known only if one alone is waiting for a child. */

@@ -42,7 +42,7 @@ struct fd_table {
     size_t users;
     struct fd_entry *entries;
     size_t size;
-    string_id comm;         /* Of its first thread, when last seen; empty until then. */
+    string_id comm; /* Of its first thread, when last seen; empty until then. */
 
     /* Which numbers are free is certain only while one thread at a time changes the table. */
     size_t creations_in_flight;

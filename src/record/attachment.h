@@ -7,7 +7,7 @@
 
 struct attached_process {
     int32_t pid;
-    int exit_fd; /* A pidfd, or -1. */
+    int exit_fd;     /* A pidfd, or -1. */
     bool is_refused; /* A descendant that may not be recorded. */
     bool has_ended;
     bool has_status;

@@ -53,7 +53,7 @@ struct record_job {
 struct record_outcome {
     const char *advice; /* On how the next recording could be better; or NULL. */
     bool is_timed_out;
-    bool is_abandoned;  /* The process that the user started was killed, and this is its tracer. */
+    bool is_abandoned; /* The process that the user started was killed, and this is its tracer. */
 };
 
 /* In the order in which `auto` tries them. The last is always allowed, and NULLs follow it. */

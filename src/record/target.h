@@ -12,9 +12,9 @@ struct target {
     int32_t parent_pid; /* Of a child. */
     bool is_child;
     struct attachment attached;
-    int signal_fd; /* Call target_update when this is readable; for an attachment, regularly. */
-    int gate_fd;   /* To a child that waits to exec; or -1. */
-    bool has_ended;      /* Of an attachment, all have. */
+    int signal_fd;  /* Call target_update when this is readable; for an attachment, regularly. */
+    int gate_fd;    /* To a child that waits to exec; or -1. */
+    bool has_ended; /* Of an attachment, all have. */
     bool is_interrupted; /* Told to stop, with no running child to pass that on to. */
     int wait_status;     /* Of a child that has ended. */
     int exec_error;      /* The errno, if the command could not be run. */

@@ -9,6 +9,7 @@
 
 #include "util/buffer.h"
 #include "util/signal_cleanup.h"
+#include "util/utf8.h"
 
 static bool is_standard_stream(const char *path)
 {
@@ -148,6 +149,21 @@ void destination_write(struct destination *destination, struct slice bytes)
 {
     if (!destination->failure && fwrite(bytes.data, 1, bytes.size, destination->file) < bytes.size)
         flush(destination);
+}
+
+void destination_write_lines(struct destination *destination, struct slice lines)
+{
+    if (!isatty(fileno(destination->file))) {
+        destination_write(destination, lines);
+        return;
+    }
+    struct buffer shown = {0};
+    while (lines.size) {
+        add_harmless(&shown, slice_split(&lines, "\n"));
+        buffer_add_char(&shown, '\n');
+    }
+    destination_write(destination, buffer_slice(&shown));
+    buffer_deinit(&shown);
 }
 
 bool destination_flush(struct destination *destination, struct error *error)

@@ -34,6 +34,9 @@ bool destination_open_draft(struct destination *destination, const char *path, c
 /* For writers that do other work in between, which would lose the errno of a failure. */
 void destination_write(struct destination *destination, struct slice bytes);
 
+/* For whole lines with names in them. A terminal gets their control bytes escaped. */
+void destination_write_lines(struct destination *destination, struct slice lines);
+
 /* Writes what is buffered, and reports any failed write so far. It stays open. */
 bool destination_flush(struct destination *destination, struct error *error);
 

@@ -1,5 +1,6 @@
 #include "util/json.h"
 
+#include "util/number.h"
 #include "util/utf8.h"
 
 json_t *json_of_text(struct slice text)
@@ -16,6 +17,26 @@ json_t *json_of_text(struct slice text)
 json_t *json_of_text_or_null(struct slice text)
 {
     return text.size ? json_of_text(text) : json_null();
+}
+
+json_t *json_read(struct slice text, json_error_t *error)
+{
+    const size_t flags = JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES;
+    json_t *value = json_loadb(text.data, text.size, flags, error);
+    return value || json_error_code(error) != json_error_numeric_overflow
+               ? value
+               : json_loadb(text.data, text.size, flags | JSON_DECODE_INT_AS_REAL, error);
+}
+
+bool json_count(const json_t *value, uint64_t *count)
+{
+    double real = json_number_value(value);
+    if (!json_is_number(value) || real < 0)
+        return false;
+    *count = json_is_integer(value)      ? (uint64_t)json_integer_value(value)
+             : real >= (double)SUM_LIMIT ? SUM_LIMIT
+                                         : (uint64_t)real;
+    return *count == SUM_LIMIT || (double)*count == real;
 }
 
 void json_write(json_t *value, FILE *file)

@@ -21,6 +21,15 @@ static inline struct slice json_text(const json_t *value)
                : SLICE("");
 }
 
+/*
+ * Reads a document in which no member is repeated. Tools that hold numbers as doubles may have
+ * rounded one past the largest integer, and then all are read as reals.
+ */
+json_t *json_read(struct slice text, json_error_t *error);
+
+/* False unless it is a whole number and not negative, in any form. It stops at SUM_LIMIT. */
+bool json_count(const json_t *value, uint64_t *count);
+
 /* Appends `text` as a JSON string, with U+FFFD for what is not UTF-8. */
 void add_json_string(struct buffer *out, struct slice text);
 

@@ -21,6 +21,25 @@ static inline uint64_t saturating_add(uint64_t sum, uint64_t amount)
     return amount > SUM_LIMIT - sum ? SUM_LIMIT : sum + amount;
 }
 
+static inline uint64_t saturating_subtract(uint64_t sum, uint64_t amount)
+{
+    return sum > amount ? sum - amount : 0;
+}
+
+/* A residue is what a rounded number lacks of its true value, in billionths. */
+enum {
+    RESIDUE_UNIT = 1000000000
+};
+
+/* Corrects `rounded` by 1 where its residue and the earlier ones, in `*carry`, pass a half. */
+static inline uint64_t round_with_carry(uint64_t rounded, int32_t residue, int32_t *carry)
+{
+    *carry += residue;
+    int step = (*carry >= RESIDUE_UNIT / 2) - (*carry < -RESIDUE_UNIT / 2);
+    *carry -= step * RESIDUE_UNIT;
+    return step < 0 ? rounded - 1 : saturating_add(rounded, (uint64_t)step);
+}
+
 /* Without a processor flag, the compiler's built-in for this is a library call. */
 static inline size_t count_bits(uint64_t bits)
 {

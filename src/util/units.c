@@ -61,3 +61,13 @@ struct human human_share(uint64_t part, uint64_t whole)
                                               : percent);
     return human;
 }
+
+struct human human_part(uint64_t part, uint64_t whole, const char *nouns)
+{
+    struct human share = human_share(part, whole);
+    bool is_tiny = share.text[0] == '<';
+    struct human human;
+    snprintf(human.text, sizeof human.text, "%" PRIu64 " of %" PRIu64 " %s (%s%.8s)", part, whole,
+             nouns, is_tiny ? "under " : "", share.text + is_tiny);
+    return human;
+}

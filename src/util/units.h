@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 struct human {
-    char text[64];
+    char text[96];
 };
 
 /* "1,234,567" */
@@ -22,5 +22,8 @@ struct human human_time(uint64_t nanoseconds);
 
 /* "12.5%". Rounding never makes a part look like none or all. */
 struct human human_share(uint64_t part, uint64_t whole);
+
+/* "3 of 200 NOUNS (1.5%)", with the share rounded likewise. */
+struct human human_part(uint64_t part, uint64_t whole, const char *nouns);
 
 #endif

@@ -26,9 +26,12 @@ static void a_verdict_holds_whatever_was_lost(void **state)
         uint64_t seen[SIDE_COUNT];
         uint64_t real[SIDE_COUNT];
         for (size_t side = 0; side < SIDE_COUNT; side++) {
-            lossy.slack[side] = random_below(&seed, 100);
+            lossy.margins[side] =
+                (struct margin){random_below(&seed, 100), random_below(&seed, 50)};
             seen[side] = random_below(&seed, 500);
-            real[side] = seen[side] + random_below(&seed, lossy.slack[side] + 1);
+            real[side] = saturating_subtract(
+                seen[side] + random_below(&seed, lossy.margins[side].missing + 1),
+                random_below(&seed, lossy.margins[side].extra + 1));
         }
         enum outcome outcome = gate_judge(&lossy, seen[BASE], seen[NEW]);
         if (outcome != OUTCOME_INCONCLUSIVE)
@@ -118,10 +121,14 @@ static void each_family_has_its_own_gates_and_floors(void **state)
 static void what_is_missing_leaves_a_gate_open(void **state)
 {
     (void)state;
-    assert_outcomes(RUN("read", 9, 9, 0), RUN("read", 9, 9, .lost_events = 10), "=====");
-    assert_outcomes(RUN("read", 9, 9, 0), RUN("read", 9, 9, .lost_events = 101), "=?=??");
+    assert_outcomes(RUN("read", 9, 9, 0), RUN("read", 9, 9, .events = 999, .lost_events = 10),
+                    "=====");
+    assert_outcomes(RUN("read", 9, 9, 0), RUN("read", 9, 9, .lost_events = 10), "?????");
+    assert_outcomes(RUN("read", 9, 9, 0), RUN("read", 9, 9, .events = 999, .lost_events = 101),
+                    "=?=??");
     assert_outcomes(RUN("read", 9, 9, 0), RUN("read", 9, 9, .unreadable = 1), "?????");
-    assert_outcomes(RUN("read", 9, 9, .unreadable = 1), RUN("read", 500, 500, 0), "=?===");
+    assert_outcomes(RUN("read", 9, 9, .open_ends = 1), RUN("read", 500, 500, 0), "=?===");
+    assert_outcomes(RUN("read", 9, 9, .unreadable = 1), RUN("read", 9, 9, 0), "?????");
 }
 
 int main(void)

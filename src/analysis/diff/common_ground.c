@@ -1,5 +1,7 @@
 #include "analysis/diff/common_ground.h"
 
+#include "analysis/diff/like_inputs.h"
+
 enum contents {
     HAS_CALLS,
     HAS_SAMPLES,
@@ -206,28 +208,6 @@ static bool settle_samples(struct common_ground *ground, const struct diff_job *
                 job->sides[NEW].name, second.data);
 }
 
-static bool check_filters(const struct diff_job *job, struct error *error)
-{
-    for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
-        const struct health *health = job->sides[side].summary->health;
-        const struct health *other = job->sides[side == BASE ? NEW : BASE].summary->health;
-        /* A baseline lists its syscalls, so only a filter makes it a selection. */
-        bool may_be_repeated = filter_is_active(job->filter) ||
-                               (!job->selection->is_default && !health->baseline_inputs);
-        if (health->narrowed_exports && !other->narrowed_exports && !may_be_repeated)
-            return fail(error,
-                        "%s holds only a selection; give diff the selectors and filters that it "
-                        "was exported with",
-                        job->sides[side].name);
-        bool lacks_names =
-            health->folded_inputs ||
-            (!health->naming.opens && !health->live_recordings && other->naming.opens);
-        if (job->filter->file_glob_count && lacks_names)
-            return fail(error, "--file: %s has no file names", job->sides[side].name);
-    }
-    return true;
-}
-
 /* What a baseline has left out must be left out of the other side too. */
 static bool check_left_out(const struct common_ground *ground, const struct diff_job *job,
                            struct error *error)
@@ -238,13 +218,21 @@ static bool check_left_out(const struct common_ground *ground, const struct diff
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
         const struct health *health = job->sides[side].summary->health;
         if ((health->retries_left_out && !knows_retries) ||
-            (health->wake_ups_left_out && (ground->is_one_sum || !ground->knows_wake_ups)))
+            (health->wake_ups_left_out && (ground->is_one_sum || !ground->knows_files)))
             return fail(error,
                         "%s leaves out retries or wake-ups, which %s cannot tell from other calls; "
                         "export it with --keep retries",
-                        job->sides[side].name, job->sides[side == BASE ? NEW : BASE].name);
+                        job->sides[side].name, job->sides[other_side(side)].name);
     }
     return true;
+}
+
+static bool counts_entries(const struct selection *selection)
+{
+    for (size_t i = 0; i < selection->event_count; i++)
+        if (syscall_is_selectable(syscall_event_of(slice_of(selection->events[i])).syscall))
+            return true;
+    return false;
 }
 
 bool find_common_ground(struct common_ground *ground, const struct diff_job *job,
@@ -255,12 +243,16 @@ bool find_common_ground(struct common_ground *ground, const struct diff_job *job
     const enum contents contents[] = {contents_of(base), contents_of(new)};
     *ground = (struct common_ground){
         .is_one_sum = contents[BASE] != HAS_CALLS || contents[NEW] != HAS_CALLS,
-        .knows_wake_ups = base->health->naming.has_closes && new->health->naming.has_closes,
+        .knows_files = base->health->naming.has_closes && new->health->naming.has_closes,
+        .asks_for_files = job->filter->glob_uses & 1U << GLOB_FILE ||
+                          scope_has_option(&base->scope, FILE_CLAUSE) ||
+                          scope_has_option(&new->scope, FILE_CLAUSE),
     };
-    if (!check_filters(job, error))
+    if (!check_like_inputs(job, notes, error))
         return false;
     if (contents[BASE] != HAS_CALLS && contents[NEW] != HAS_CALLS)
-        return settle_samples(ground, job, contents, error);
+        return settle_samples(ground, job, contents, error) &&
+               (!counts_entries(job->selection) || check_left_out(ground, job, error));
     if (contents[BASE] == HAS_SAMPLES || contents[NEW] == HAS_SAMPLES)
         return fail(error, "%s has no I/O calls, but samples of another event",
                     job->sides[contents[BASE] == HAS_SAMPLES ? BASE : NEW].name);

@@ -13,6 +13,11 @@ enum side_name {
     SIDE_COUNT,
 };
 
+static inline enum side_name other_side(enum side_name side)
+{
+    return side == BASE ? NEW : BASE;
+}
+
 /* An input, read with DIGEST_PARTS, the default selection, and no filter on names. */
 struct side {
     const char *name;
@@ -41,7 +46,8 @@ struct common_ground {
     /* With samples or folded stacks there is one sum, and no families. */
     bool is_one_sum;
     enum weight only_weight;
-    bool knows_wake_ups;
+    bool knows_files;    /* Both follow descriptors, so calls can be set apart by their file. */
+    bool asks_for_files; /* --file was given, here or to an export. */
     struct syscall_ground syscalls[SYSCALL_LIMIT];
 };
 

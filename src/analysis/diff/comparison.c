@@ -19,6 +19,10 @@ static void judge(struct comparison *comparison)
     comparison->failing_sites = 0;
     for (size_t i = 0; i < comparison->gates.count; i++)
         comparison->verdict = worse(comparison->verdict, comparison->gates.all[i].outcome);
+    /* What was not seen may all have come from one new site. */
+    for (size_t i = 0; job->limits.is_per_site && i < comparison->gates.count; i++)
+        comparison->verdict =
+            worse(comparison->verdict, gate_judge(&comparison->gates.all[i], 0, 0));
     for (uint32_t id = 0; job->limits.is_per_site && id < comparison->sites.sums.count; id++) {
         enum outcome outcome = outcome_of_site(comparison, id);
         comparison->verdict = worse(comparison->verdict, outcome);
@@ -83,10 +87,6 @@ bool comparison_init(struct comparison *comparison, const struct diff_job *job, 
         return false;
     if (comparison->gates.count == 0)
         return fail(error, "syncs move no bytes; use --weight calls or time");
-    if (comparison->pairs.has_cut_names)
-        notes_add(notes, NOTE_WARNING,
-                  "--file cannot match the end of a name that the kernel cut, and there are some; "
-                  "--focus has no such limit");
     if (comparison->pairs.has_ambiguous_names)
         notes_add(notes, NOTE_WARNING,
                   "the kernel cut some names before they differ, so --file takes in all that begin "

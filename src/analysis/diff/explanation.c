@@ -23,7 +23,8 @@ enum outcome outcome_of_site(const struct comparison *comparison, uint32_t site)
         enum outcome outcome =
             gate_judge(gate, sums->of[BASE][gate->weight], sums->of[NEW][gate->weight]);
         /* An exit whose entry was lost has no stack, and belongs to some other site. */
-        if (outcome == OUTCOME_REGRESSION && gate->slack[NEW] && !named->function && !named->binary)
+        if (outcome == OUTCOME_REGRESSION && gate->margins[NEW].missing && !named->function &&
+            !named->binary)
             outcome = OUTCOME_INCONCLUSIVE;
         worst = outcome > worst ? outcome : worst;
     }

@@ -1,6 +1,12 @@
 #include "analysis/diff/gate.h"
 
+#include "analysis/diff/side_doubts.h"
 #include "util/number.h"
+
+/* No program moves so many bytes, and a tenth of them would hide any growth. */
+#define BOUNDLESS_BYTES (UINT64_C(1) << 53)
+
+_Static_assert(CAUSE_COUNT <= 32, "widen `causes` in struct gate");
 
 const char *const outcome_names[] = {[OUTCOME_IMPROVED] = "improved",
                                      [OUTCOME_PASS] = "pass",
@@ -15,24 +21,14 @@ bool gate_is_exceeded(const struct gate *gate, uint64_t from, uint64_t to)
 
 enum outcome gate_judge(const struct gate *gate, uint64_t base, uint64_t new)
 {
-    uint64_t most_of_new = saturating_add(new, gate->slack[NEW]);
-    if (gate_is_exceeded(gate, saturating_add(base, gate->slack[BASE]), new))
+    uint64_t least_base = saturating_subtract(base, gate->margins[BASE].extra);
+    uint64_t most_new = saturating_add(new, gate->margins[NEW].missing);
+    if (gate_is_exceeded(gate, saturating_add(base, gate->margins[BASE].missing),
+                         saturating_subtract(new, gate->margins[NEW].extra)))
         return OUTCOME_REGRESSION;
-    if (gate_is_exceeded(gate, base, most_of_new))
+    if (gate->is_barred || gate_is_exceeded(gate, least_base, most_new))
         return OUTCOME_INCONCLUSIVE;
-    return gate_is_exceeded(gate, most_of_new, base) ? OUTCOME_IMPROVED : OUTCOME_PASS;
-}
-
-/* SUM_LIMIT if there is no telling how many. */
-static uint64_t missing_events(const struct health *health, const struct filter *filter)
-{
-    /* After any loss, open files have no names. */
-    if (filter->file_glob_count && health_has_loss(health))
-        return SUM_LIMIT;
-    bool is_uncounted = health->unreadable || health->open_ends || health->compat_programs ||
-                        health->setuid_programs || health->stopped_early ||
-                        (!health->lost_events && (health->lost_chunks || health->lost_percent > 0));
-    return is_uncounted ? SUM_LIMIT : saturating_add(health->lost_events, health->unsampled_events);
+    return gate_is_exceeded(gate, most_new, least_base) ? OUTCOME_IMPROVED : OUTCOME_PASS;
 }
 
 static uint64_t floor_of(const struct limits *limits, enum family family, enum weight weight)
@@ -45,6 +41,23 @@ static uint64_t floor_of(const struct limits *limits, enum family family, enum w
     return unit == UNIT_NANOSECONDS ? limits->time
            : family == FAMILY_SYNC  ? limits->syncs
                                     : limits->calls;
+}
+
+static void apply_doubts(struct gate *gate, enum side_name side, const struct doubts *doubts,
+                         const struct diff_job *job, uint64_t largest)
+{
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        struct margin margin = margin_of(doubts, cause, gate->family, gate->weight, largest);
+        if (!margin.missing && !margin.extra)
+            continue;
+        /* A lost open or close leaves any number of calls under the wrong name. */
+        if (cause_table[cause].bound == BOUND_EVENTS && job->filter->glob_uses)
+            margin.missing = SUM_LIMIT;
+        add_margin(&gate->margins[side], margin);
+        gate->causes[side] |= 1U << cause;
+        gate->is_barred |=
+            cause_table[cause].bars_pass || doubts->of[cause].lost_percent > gate->threshold;
+    }
 }
 
 static void add_gate(struct gates *gates, const struct diff_job *job, const struct pairs *pairs,
@@ -60,13 +73,13 @@ static void add_gate(struct gates *gates, const struct diff_job *job, const stru
             gate->sums[side] =
                 saturating_add(gate->sums[side], pair_at(pairs, id)->sums.of[side][weight]);
 
-    /* Each lost event is taken to be a call as large as the largest that was seen. */
-    for (size_t side = 0; side < SIDE_COUNT; side++) {
-        uint64_t slack;
-        if (__builtin_mul_overflow(missing_events(job->sides[side].summary->health, job->filter),
-                                   pairs->largest[weight] ? pairs->largest[weight] : 1, &slack))
-            slack = SUM_LIMIT;
-        gate->slack[side] = saturating_add(0, slack);
+    uint64_t limit = weight_table[weight].unit == UNIT_BYTES ? BOUNDLESS_BYTES : SUM_LIMIT;
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
+        if (gate->sums[side] >= limit)
+            raise_saturation(&gates->doubts[side], family, weight);
+        /* Each lost event is taken to be a call as large as the largest that was seen. */
+        apply_doubts(gate, side, &gates->doubts[side], job,
+                     pairs->largest[weight] ? pairs->largest[weight] : 1);
     }
     gate->outcome = gate_judge(gate, gate->sums[BASE], gate->sums[NEW]);
 }
@@ -91,6 +104,8 @@ void gates_init(struct gates *gates, const struct diff_job *job, const struct co
                 const struct pairs *pairs)
 {
     gates->count = 0;
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++)
+        find_side_doubts(&gates->doubts[side], job, pairs, side);
     if (ground->is_one_sum) {
         add_gate(gates, job, pairs, FAMILY_NONE, ground->only_weight);
         return;

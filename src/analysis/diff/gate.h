@@ -8,7 +8,7 @@
 enum outcome {
     OUTCOME_IMPROVED,
     OUTCOME_PASS,
-    OUTCOME_INCONCLUSIVE, /* What is missing from the inputs could turn it either way. */
+    OUTCOME_INCONCLUSIVE, /* The doubts about the inputs could turn it either way. */
     OUTCOME_REGRESSION,
 };
 
@@ -19,8 +19,10 @@ struct gate {
     enum weight weight;
     double threshold;
     uint64_t floor;
-    uint64_t slack[SIDE_COUNT]; /* The most that could be missing from each side. */
     uint64_t sums[SIDE_COUNT];
+    struct margin margins[SIDE_COUNT];
+    bool is_barred;              /* It cannot pass, whatever its sums. */
+    uint32_t causes[SIDE_COUNT]; /* 1 << cause, for each that widens a margin or bars it */
     enum outcome outcome;
 };
 
@@ -31,6 +33,7 @@ enum {
 struct gates {
     struct gate all[MAX_GATES];
     size_t count;
+    struct doubts doubts[SIDE_COUNT];
 };
 
 void gates_init(struct gates *gates, const struct diff_job *job, const struct common_ground *ground,

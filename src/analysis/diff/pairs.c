@@ -2,6 +2,7 @@
 
 #include "analysis/diff/cut_names.h"
 #include "analysis/digest.h"
+#include "analysis/file_glob.h"
 #include "util/number.h"
 
 struct pairer {
@@ -11,7 +12,6 @@ struct pairer {
     struct digester digesters[SIDE_COUNT];
     string_id renamed_comms[SIDE_COUNT];
     struct cut_names cut_names;
-    struct buffer path;
 };
 
 void add_both(struct both *sums, const struct both *more)
@@ -47,29 +47,6 @@ static void find_renamed_comm(struct pairer *pairer)
     table_deinit(&sides);
 }
 
-/* Names inside the working folder are relative by now, but a pattern may be absolute. */
-static bool is_wanted_file(struct pairer *pairer, string_id file)
-{
-    struct filter *filter = pairer->job->filter;
-    if (filter_passes_file(filter, file))
-        return true;
-    struct slice name = store_string(&pairer->pairs->store, file);
-    if (!name.size || slice_starts(name, "/") || slice_starts(name, "["))
-        return false;
-    const struct summary *base = pairer->job->sides[BASE].summary;
-    const struct summary *new = pairer->job->sides[NEW].summary;
-    const char *folders[] = {store_string(base->store, base->folder).data,
-                             store_string(new->store, new->folder).data, pairer->job->folder};
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        pairer->path.size = 0;
-        buffer_printf(&pairer->path, "%s/%s", folders[i][0] ? folders[i] : ".", name.data);
-        if (filter_passes_file(
-                filter, store_add_string(&pairer->pairs->store, buffer_slice(&pairer->path))))
-            return true;
-    }
-    return false;
-}
-
 static void gather_names(struct pairer *pairer, bool are_whole)
 {
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
@@ -81,25 +58,30 @@ static void gather_names(struct pairer *pairer, bool are_whole)
             string_id file =
                 digest_file(&pairer->digesters[side], i % 2 ? row->key.source_file : row->key.file);
             if (are_whole)
-                cut_names_add_whole(&pairer->cut_names, file, is_wanted_file(pairer, file));
+                cut_names_add_whole(
+                    &pairer->cut_names, file,
+                    filter_match_file(pairer->job->filter, &syscalls[row->syscall], file).passes);
             else
                 cut_names_add_cut(&pairer->cut_names, file);
         }
     }
 }
 
-/* Names that cannot be told apart on one side pass together on both, or the sums would differ. */
-static bool passes(struct pairer *pairer, const struct origin *origin, string_id file)
+/*
+ * A cut name is taken for the whole one that fits it, and names that cannot be told apart on one
+ * side pass together on both, or the sums would differ. Both are guesses, and so stay in doubt.
+ */
+static struct match match_file(struct pairer *pairer, const struct syscall *kind, string_id file)
 {
-    struct pairs *pairs = pairer->pairs;
     struct filter *filter = pairer->job->filter;
-    if (filter_is_active(filter) && !filter_passes_origin(filter, origin))
-        return false;
-    if (is_wanted_file(pairer, file) ||
-        shares_prefix_with_wanted(&pairer->cut_names, file, &pairs->has_ambiguous_names))
-        return true;
-    pairs->has_cut_names |= slice_ends(store_string(&pairs->store, file), "...");
-    return false;
+    if (!filter->glob_uses)
+        return (struct match){true, 0};
+    struct match seen = filter_match_file(filter, kind, file);
+    string_id whole = completed_name(&pairer->cut_names, file);
+    bool passes =
+        filter_match_file(filter, kind, whole).passes ||
+        shares_prefix_with_wanted(&pairer->cut_names, whole, &pairer->pairs->has_ambiguous_names);
+    return passes == seen.passes ? seen : (struct match){passes, BLIND_TO_FILE};
 }
 
 static void weigh_row(const struct pairer *pairer, const struct profile_row *row,
@@ -117,21 +99,17 @@ static void weigh_row(const struct pairer *pairer, const struct profile_row *row
         weights[WEIGHT_REQUESTED] = 0;
 }
 
-static bool is_set_apart(struct pairer *pairer, enum side_name side, const struct profile_row *row,
-                         string_id file, bool counts)
+static enum apart apart_of(const struct pairer *pairer, const struct profile_row *row,
+                           struct slice file)
 {
-    struct pairs *pairs = pairer->pairs;
+    const struct common_ground *ground = pairer->ground;
     /* Folded stacks have them, with no way to tell. */
-    if (!row->is_call || pairer->ground->is_one_sum)
-        return false;
-    uint64_t *apart = NULL;
-    if (row->key.trait == TRAIT_RETRY && pairer->ground->syscalls[row->syscall].knows_retries)
-        apart = &pairs->retries[side];
-    else if (pairer->ground->knows_wake_ups && is_wake_up_file(store_string(&pairs->store, file)))
-        apart = &pairs->wake_ups[side];
-    if (apart && counts)
-        *apart = saturating_add(*apart, row->weights[WEIGHT_CALLS]);
-    return apart;
+    if (!row->is_call || ground->is_one_sum)
+        return NOT_APART;
+    if (row->key.trait == TRAIT_RETRY && ground->syscalls[row->syscall].knows_retries)
+        return APART_RETRIES;
+    enum apart apart = ground->knows_files ? apart_by_file(file) : NOT_APART;
+    return apart == APART_PSEUDO_FILES && ground->asks_for_files ? NOT_APART : apart;
 }
 
 /* Returns whether the filters let it through. */
@@ -139,21 +117,39 @@ static bool add_row(struct pairer *pairer, enum side_name side, const struct pro
                     enum family family, string_id own_file, bool is_second_half)
 {
     struct pairs *pairs = pairer->pairs;
+    struct filter *filter = pairer->job->filter;
     struct digester *digester = &pairer->digesters[side];
-    string_id file = completed_name(&pairer->cut_names, digest_file(digester, own_file));
+    string_id seen_file = digest_file(digester, own_file);
+    string_id file = completed_name(&pairer->cut_names, seen_file);
     struct origin origin = {.comm = digest_comm(digester, row->key.comm)};
-    if (pairer->job->filter->pattern_uses)
+    if (filter->pattern_uses)
         origin.stack = digest_stack(digester, row->key.stack);
     if (side == BASE && origin.comm == pairer->renamed_comms[BASE] &&
-        !(pairer->job->filter->pattern_uses & 1U << PATTERN_COMM))
+        !(filter->pattern_uses & 1U << PATTERN_COMM))
         origin.comm = pairer->renamed_comms[NEW];
-    if (!passes(pairer, &origin, file))
-        return false;
-    if (is_set_apart(pairer, side, row, file, !is_second_half))
-        return true;
+    struct match match =
+        match_both(filter_match_origin(filter, &origin),
+                   match_file(pairer, row->is_call ? &syscalls[row->syscall] : NULL, seen_file));
 
     struct both sums = {0};
     weigh_row(pairer, row, sums.of[side]);
+    struct slice name = store_string(&pairs->store, file);
+    enum apart apart = apart_of(pairer, row, name);
+    if (apart == NOT_APART)
+        unsure_add(&pairs->unsure[side], match, family, sums.of[side]);
+    if (!match.passes)
+        return false;
+    if (apart != NOT_APART) {
+        if (apart != APART_RETRIES)
+            add_both(&pairs->apart_by_file[family], &sums);
+        if (apart != APART_RETRIES || !is_second_half)
+            pairs->apart[apart][side] =
+                saturating_add(pairs->apart[apart][side], row->weights[WEIGHT_CALLS]);
+        return true;
+    }
+    if (is_unnamed_file(name))
+        add_both(&pairs->unnamed[family], &sums);
+
     struct pair_key key = {origin.comm, digest_outline(digester, row->key.stack), family,
                            is_second_half};
     struct pair *pair = table_at(&pairs->all, KEY_OF(key));
@@ -189,12 +185,24 @@ static void add_calls(struct pairer *pairer, enum side_name side, const struct p
                 is_written);
 }
 
+/* Names inside the working folder are relative by now, but a pattern may be absolute. */
+static void start_filter(const struct diff_job *job, const struct store *store)
+{
+    struct filter *filter = job->filter;
+    filter_start(filter, store, (struct naming){0});
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
+        const struct summary *summary = job->sides[side].summary;
+        filter->folders[side] = store_string(summary->store, summary->folder).data;
+    }
+    filter->folders[SIDE_COUNT] = job->folder;
+}
+
 void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct common_ground *ground)
 {
     *pairs = (struct pairs){0};
     store_init(&pairs->store);
     table_init(&pairs->all, sizeof(struct pair));
-    filter_start(job->filter, &pairs->store, (struct naming){0});
+    start_filter(job, &pairs->store);
     struct pairer pairer = {.pairs = pairs, .job = job, .ground = ground};
     for (enum side_name side = BASE; side < SIDE_COUNT; side++)
         digester_init(&pairer.digesters[side], job->sides[side].summary, &pairs->store, job->naming,
@@ -210,6 +218,8 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
 
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
         const struct profile *profile = &job->sides[side].summary->profile;
+        unsure_init(&pairs->unsure[side]);
+        start_filter(job, &pairs->store);
         job->filter->comm_is_frame = job->sides[side].summary->health->folded_inputs;
         for (const struct profile_row *row = profile->rows;
              row < profile->rows + profile->row_count; row++) {
@@ -218,14 +228,16 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
             else if (!row->is_call && ground->is_one_sum)
                 add_row(&pairer, side, row, FAMILY_NONE, EMPTY_STRING, false);
         }
+        pairs->matched_uses[side] = job->filter->matched_uses;
         digester_deinit(&pairer.digesters[side]);
     }
     cut_names_deinit(&pairer.cut_names);
-    buffer_deinit(&pairer.path);
 }
 
 void pairs_deinit(struct pairs *pairs)
 {
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        unsure_deinit(&pairs->unsure[side]);
     table_deinit(&pairs->all);
     store_deinit(&pairs->store);
 }

@@ -3,6 +3,7 @@
 #define ANALYSIS_DIFF_PAIRS_H
 
 #include "analysis/diff/common_ground.h"
+#include "analysis/set_apart.h"
 
 struct both {
     uint64_t of[SIDE_COUNT][WEIGHT_COUNT];
@@ -25,11 +26,14 @@ struct pair {
 
 struct pairs {
     struct store store;
-    struct table all; /* struct pair_key -> struct pair */
-    uint64_t retries[SIDE_COUNT];
-    uint64_t wake_ups[SIDE_COUNT];
+    struct table all;                        /* struct pair_key -> struct pair */
+    uint64_t apart[APART_COUNT][SIDE_COUNT]; /* Calls. */
+    /* By family: what was set apart for its file, and what was not and has no file's name. */
+    struct both apart_by_file[FAMILY_COUNT];
+    struct both unnamed[FAMILY_COUNT];
+    struct unsure unsure[SIDE_COUNT];
+    unsigned matched_uses[SIDE_COUNT]; /* As in struct filter. */
     bool has_any[SIDE_COUNT];
-    bool has_cut_names;       /* Among those that a filter on files rejected. */
     bool has_ambiguous_names; /* The filter took in names that it does not match: cut_names.h. */
     uint64_t largest[WEIGHT_COUNT]; /* Of one call or sample, as far as sums show it. */
 };

@@ -24,6 +24,7 @@ static bool read_inputs(struct row_export *export, struct error *error)
     struct loaded *loaded = &export->loaded;
     loaded->collector.table = export->writer->sink;
     loaded->collector.host = options->export.host;
+    loaded->collector.scope = &options->filter.scope;
     struct sink sink = collector_sink(&loaded->collector);
     for (size_t i = 0; i < options->input_count; i++) {
         const char *path = options->inputs[i];
@@ -38,16 +39,14 @@ static bool read_inputs(struct row_export *export, struct error *error)
 
 static bool finish(struct row_export *export, struct error *error)
 {
-    const struct options *options = export->options;
-    struct health *health = &export->loaded.health;
+    const struct summary *summary = &export->loaded.summary;
     struct buffer verdict = {0};
-    add_health_line(&verdict, health);
-    /* That is news only to those who read it later. */
-    uint64_t before = health->narrowed_exports;
-    health->narrowed_exports +=
-        !options->selection.is_default || filter_is_active(&options->filter);
+    add_health_line(&verdict, summary);
+    /* What the export left out is news only to those who read it later. */
+    struct health before = *summary->health;
+    *summary->health = health_for_export(summary, !scope_is_whole(&export->options->filter.scope));
     bool ok = export->writer->finish(export->writer, buffer_slice(&verdict), error);
-    health->narrowed_exports = before;
+    *summary->health = before;
     buffer_deinit(&verdict);
     return ok;
 }
@@ -57,7 +56,7 @@ static bool print_result(struct row_export *export, struct error *error)
     struct notes notes = {0};
     if (export->loaded.collector.row_count == 0)
         note_empty_selection(&notes, &export->loaded.summary);
-    add_health_notes(&notes, &export->loaded.health);
+    add_health_notes(&notes, &export->loaded.summary);
     note_inflated_times(&notes, &export->loaded.health);
     if (!export->options->quiet) {
         print_notes(&notes);
@@ -93,6 +92,8 @@ enum exit_status export_rows(struct options *options, row_writer_maker *create, 
 
     struct row_export export = {.options = options};
     struct load_status load_status;
+    if (!options->selection.is_default)
+        scope_add_selection(&options->filter.scope, &options->selection);
     loaded_init(&export.loaded, options);
     options->has_own_progress = is_remote;
     struct row_job job = {
@@ -109,11 +110,13 @@ enum exit_status export_rows(struct options *options, row_writer_maker *create, 
         .answer = &export.answer,
     };
     export.writer = create(&job, &error);
-    bool ok = export.writer && read_inputs(&export, &error) && finish(&export, &error);
+    bool ok = export.writer && read_inputs(&export, &error);
+    bool is_refused = ok && !check_finished(options, &export.loaded.summary, &error);
+    ok = ok && !is_refused && finish(&export, &error);
     load_status_end(&load_status, ok ? NULL : &error);
     ok = ok && print_result(&export, &error);
     enum exit_status status =
-        ok ? status_of_reading(options, &export.loaded.health, export.loaded.collector.row_count)
+        ok ? status_of_reading(options, &export.loaded.summary, export.loaded.collector.row_count)
            : print_failure(&error);
 
     if (export.writer)
@@ -121,5 +124,5 @@ enum exit_status export_rows(struct options *options, row_writer_maker *create, 
     notes_deinit(&export.notes);
     buffer_deinit(&export.answer);
     loaded_deinit(&export.loaded);
-    return status;
+    return is_refused ? STATUS_INCOMPLETE : status;
 }

@@ -19,7 +19,7 @@ static bool put_baseline(struct result *result)
 static bool put_pprof(struct result *result)
 {
     struct buffer verdict = {0};
-    add_health_line(&verdict, &result->loaded->health);
+    add_health_line(&verdict, &result->loaded->summary);
     write_pprof(&result->loaded->summary, result->options->layout.naming, buffer_slice(&verdict),
                 &result->out);
     buffer_deinit(&verdict);
@@ -33,7 +33,7 @@ static bool put_nflxprofile(struct result *result)
         return fail(&result->error, "FlameScope needs events, and %s only sums",
                     health->folded_inputs ? "folded stacks have" : "a baseline has");
     struct buffer verdict = {0};
-    add_health_line(&verdict, health);
+    add_health_line(&verdict, &result->loaded->summary);
     struct nflxprofile_job job = {&result->loaded->summary, result->options->layout.naming,
                                   result->options->export.sample_every, buffer_slice(&verdict),
                                   &result->notes};

@@ -76,10 +76,11 @@ bool entry_from_json(json_t *object, struct baseline_entry *entry)
         struct slice *text = text_member(entry, name);
         if (text && !json_is_string(value))
             return false;
+        uint64_t number = 0;
+        bool is_count = json_count(value, &number);
         if (text)
             *text = json_text(value);
-        else if (set_number(entry, name, (uint64_t)json_integer_value(value)) &&
-                 (!json_is_integer(value) || json_integer_value(value) < 0))
+        else if (set_number(entry, name, number) && !is_count)
             return false;
         if (slice_is(name, "retry") && json_is_true(value))
             entry->sum.is_retry = true;

@@ -8,7 +8,7 @@
 #define BASELINE_STACKS_LINE "\"stacks\": [\n"
 
 enum {
-    BASELINE_VERSION = 1,
+    BASELINE_VERSION = 2,
     BASELINE_EXTRA_COUNT = 4,
 };
 

@@ -1,9 +1,10 @@
 #include "formats/baseline/reader.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
+#include "formats/baseline/description.h"
 #include "formats/baseline/entry.h"
-#include "formats/stored_health.h"
 #include "input/encoding.h"
 #include "input/folded_stack.h"
 
@@ -18,7 +19,22 @@ struct baseline_reader {
     const struct reading *reading;
     struct stack_parser parser;
     struct buffer name;
+    uint64_t events; /* Of the health, with the stored count. */
     const struct event_type *types[SYSCALL_LIMIT];
+
+    /* A place is the number of a line or, where the text is read whole, of a stack. */
+    struct table places; /* struct sum_names -> uint64_t */
+    uint32_t *homes;     /* For `places`, by stack id. */
+    size_t home_capacity;
+    uint64_t repeated_place; /* Of the stack that the last one repeats; or 0. */
+};
+
+struct sum_names {
+    uint32_t type;
+    string_id comm, file, source_file;
+    stack_id stack;
+    int32_t pid;
+    uint16_t is_call, is_retry;
 };
 
 static struct slice without_space(struct slice text)
@@ -48,7 +64,32 @@ static const struct event_type *type_of_entry(struct baseline_reader *reader,
     return *type;
 }
 
-static bool deliver(struct baseline_reader *reader, struct baseline_entry *entry)
+/* `export` never repeats a stack, and a merge that kept both sides does. */
+static bool is_first(struct baseline_reader *reader, const struct sum *sum, uint64_t place)
+{
+    const struct origin *origin = &sum->origin;
+    struct sum_names names = {sum->type->index,  origin->comm,  sum->descriptor.file,
+                              sum->source.file,  origin->stack, origin->pid,
+                              sum->kind != NULL, sum->is_retry};
+    RESERVE_ZEROED(reader->homes, reader->home_capacity, (size_t)origin->stack + 1);
+    uint32_t id =
+        table_intern_at_home(&reader->places, KEY_OF(names), &reader->homes[origin->stack]);
+    uint64_t *known = table_value(&reader->places, id);
+    reader->repeated_place = *known;
+    *known = place;
+    return !reader->repeated_place;
+}
+
+static bool fail_on_repeat(const struct baseline_reader *reader, uint64_t line, uint64_t first,
+                           struct error *error)
+{
+    return fail(error,
+                "%s:%" PRIu64 ": this stack is also on line %" PRIu64
+                "; did a merge keep both sides? Export the baseline again",
+                reader->reading->name, line, first);
+}
+
+static bool deliver(struct baseline_reader *reader, struct baseline_entry *entry, uint64_t place)
 {
     struct store *store = reader->reading->store;
     const struct syscall *syscall = syscall_named(entry->syscall);
@@ -66,26 +107,15 @@ static bool deliver(struct baseline_reader *reader, struct baseline_entry *entry
     sum->origin =
         (struct origin){UNKNOWN_TIME, entry->pid, UNKNOWN_ID, store_add_string(store, entry->comm),
                         parse_folded_stack(&reader->parser, entry->stack)};
+    if (!is_first(reader, sum, place))
+        return false;
     reader->reading->sink.take_sum(reader->reading->sink.context, sum);
     return true;
 }
 
-static void take_description(struct baseline_reader *reader, json_t *root)
+static void declare_recorded(struct baseline_reader *reader, json_t *root)
 {
     const struct reading *reading = reader->reading;
-    json_t *health = json_object_get(root, "health");
-    for (size_t i = 0; i < health_field_count; i++) {
-        json_t *value = json_object_get(health, health_fields[i].name);
-        add_to_health(reading->health, &health_fields[i], json_integer_value(value),
-                      json_number_value(value));
-    }
-    json_t *problems = json_object_get(root, "problems");
-    for (size_t i = 0; i < json_array_size(problems); i++) {
-        json_t *problem = json_array_get(problems, i);
-        add_stored_problem(reading->health, json_text(json_object_get(problem, "kind")),
-                           json_text(json_object_get(problem, "message")));
-    }
-
     json_t *recorded = json_object_get(root, "recorded");
     for (size_t i = 0; i < json_array_size(recorded); i++) {
         const struct syscall *syscall = syscall_named(json_text(json_array_get(recorded, i)));
@@ -96,35 +126,67 @@ static void take_description(struct baseline_reader *reader, json_t *root)
     }
     if (json_is_array(recorded))
         reading->sink.declare(reading->sink.context, SLICE(""));
-
-    reading->health->baseline_inputs++;
 }
 
-static bool take_document(struct baseline_reader *reader, json_t *root, struct error *error)
+static uint64_t count_line_ends(struct slice text)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < text.size; i++)
+        count += text.data[i] == '\n';
+    return count;
+}
+
+/* Jansson keeps no places, but says where a value ends. `number` counts from 1. */
+static uint64_t line_of_stack(struct slice text, uint64_t number)
+{
+    struct slice rest = text;
+    do
+        slice_split(&rest, "\"stacks\"");
+    while (rest.size && !slice_starts(without_space(rest), ":"));
+    slice_split(&rest, "[");
+    for (json_error_t end; --number; slice_split(&rest, ",")) {
+        json_decref(json_loadb(rest.data, rest.size,
+                               JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL,
+                               &end));
+        rest = slice_after(rest, (size_t)end.position);
+    }
+    return 1 + count_line_ends(slice_first(text, text.size - without_space(rest).size));
+}
+
+static bool take_document(struct baseline_reader *reader, struct slice text, json_t *root,
+                          struct error *error)
 {
     const char *name = reader->reading->name;
-    json_int_t version = json_integer_value(json_object_get(root, BASELINE_MARK));
+    uint64_t version = 0;
+    json_count(json_object_get(root, BASELINE_MARK), &version);
     json_t *stacks = json_object_get(root, "stacks");
     if (version > BASELINE_VERSION)
-        return fail(
-            error,
-            "%s: this baseline has format version %lld, and syscollapse " SYSCOLLAPSE_VERSION
-            " reads up to version %d; use a newer syscollapse",
-            name, (long long)version, BASELINE_VERSION);
+        return fail(error,
+                    "%s: this baseline has format version %" PRIu64
+                    ", and syscollapse " SYSCOLLAPSE_VERSION
+                    " reads up to version %d; use a newer syscollapse",
+                    name, version, BASELINE_VERSION);
     if (version < 1 || !json_is_array(stacks))
         return fail(
             error,
             "%s: this JSON is not a syscollapse baseline; make one with export -o baseline.json",
             name);
 
-    take_description(reader, root);
+    if (!read_description(root, reader->reading, error))
+        return false;
+    reader->events = reader->reading->health->events;
+    declare_recorded(reader, root);
     for (size_t i = 0; i < json_array_size(stacks); i++) {
         struct baseline_entry entry;
-        if (!entry_from_json(json_array_get(stacks, i), &entry) || !deliver(reader, &entry))
-            return fail(
-                error,
-                "%s: stack %zu lacks a known syscall or a count, or has a member of the wrong type",
-                name, i + 1);
+        if (entry_from_json(json_array_get(stacks, i), &entry) && deliver(reader, &entry, i + 1))
+            continue;
+        uint64_t line = line_of_stack(text, i + 1);
+        if (reader->repeated_place)
+            return fail_on_repeat(reader, line, line_of_stack(text, reader->repeated_place), error);
+        return fail(error,
+                    "%s:%" PRIu64 ": stack %zu lacks a known syscall or a count, or has a member "
+                    "of the wrong type",
+                    name, line, i + 1);
     }
     return true;
 }
@@ -133,21 +195,22 @@ static bool take_text(struct baseline_reader *reader, struct slice text, struct 
 {
     slice_drop_prefix(&text, UTF8_BYTE_ORDER_MARK);
     json_error_t cause;
-    json_t *root = json_loadb(text.data, text.size, JSON_ALLOW_NUL, &cause);
-    bool ok = root ? take_document(reader, root, error)
+    json_t *root = json_read(text, &cause);
+    bool ok = root ? take_document(reader, text, root, error)
                    : fail(error, "%s:%d: %s", reader->reading->name, cause.line, cause.text);
     json_decref(root);
     return ok;
 }
 
-static bool take_line(struct baseline_reader *reader, struct slice line)
+static bool take_line(struct baseline_reader *reader, struct slice line, uint64_t number)
 {
     struct baseline_entry entry;
     slice_drop_suffix(&line, ",");
     if (entry_from_plain_line(line, &entry))
-        return deliver(reader, &entry);
-    json_t *object = json_loadb(line.data, line.size, JSON_ALLOW_NUL, NULL);
-    bool ok = object && entry_from_json(object, &entry) && deliver(reader, &entry);
+        return deliver(reader, &entry, number);
+    json_error_t cause;
+    json_t *object = json_read(line, &cause);
+    bool ok = object && entry_from_json(object, &entry) && deliver(reader, &entry, number);
     json_decref(object);
     return ok;
 }
@@ -163,11 +226,14 @@ static bool take_lines(struct baseline_reader *reader, uint64_t number, struct e
             number++;
             if (!has_ended && slice_is(line, "]}"))
                 has_ended = true;
-            else if (line.size && (has_ended || !take_line(reader, line)))
-                return fail(error,
-                            "%s:%" PRIu64
-                            ": this line is not a stack of a baseline; is a merge unfinished?",
-                            name, number);
+            else if (line.size && (has_ended || !take_line(reader, line, number)))
+                return reader->repeated_place
+                           ? fail_on_repeat(reader, number, reader->repeated_place, error)
+                           : fail(
+                                 error,
+                                 "%s:%" PRIu64
+                                 ": this line is not a stack of a baseline; is a merge unfinished?",
+                                 name, number);
         }
     }
     return has_ended || fail(error, "%s:%" PRIu64 ": the baseline is cut here", name, number);
@@ -182,12 +248,10 @@ static bool read_either_layout(struct baseline_reader *reader, struct error *err
     const char *stacks = slice_find(start, "\n" BASELINE_STACKS_LINE "{\"");
     struct buffer text = {0};
     bool ok;
-    if (stacks) {
+    if (stacks && slice_find(slice_between(start.data, stacks), BASELINE_MARK)) {
         buffer_add(&text, slice_between(start.data, stacks + strlen("\n" BASELINE_STACKS_LINE)));
         stream_skip(reader->stream, text.size);
-        uint64_t lines = 0;
-        for (size_t i = 0; i < text.size; i++)
-            lines += text.data[i] == '\n';
+        uint64_t lines = count_line_ends(buffer_slice(&text));
         buffer_add(&text, SLICE("]}"));
         ok = take_text(reader, buffer_slice(&text), error) && take_lines(reader, lines, error);
     } else {
@@ -207,7 +271,14 @@ bool baseline_read(struct stream *stream, const struct reading *reading, struct 
 {
     struct baseline_reader reader = {.stream = stream, .reading = reading};
     stack_parser_init(&reader.parser, reading->store, true);
+    table_init(&reader.places, sizeof(uint64_t));
+    uint64_t events_before = reading->health->events;
     bool ok = read_either_layout(&reader, error);
+    /* The sink has counted each line as an event, which would make a loss look smaller. */
+    if (reader.events > events_before)
+        reading->health->events = reader.events;
+    table_deinit(&reader.places);
+    free(reader.homes);
     if (stream_damage(stream))
         ok = fail(error, "%s: %s", reading->name, stream_damage(stream));
     stack_parser_deinit(&reader.parser);

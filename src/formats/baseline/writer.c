@@ -24,6 +24,7 @@ void baseline_deinit(struct baseline *baseline)
         free(baseline->lines[i]);
     free((void *)baseline->lines);
     buffer_deinit(&baseline->stack);
+    buffer_deinit(&baseline->selection);
     frame_namer_deinit(&baseline->namer);
     store_deinit(&baseline->store);
 }
@@ -144,6 +145,14 @@ static void write_description(const struct baseline *baseline, FILE *file)
         strftime(date, sizeof date, "%FT%TZ", &parts))
         write_member("date", json_string(date), file);
     write_member("recorded", json_of_recorded(baseline), file);
+    if (baseline->selection.size)
+        fprintf(file, "\"selection\": %.*s,\n", (int)baseline->selection.size,
+                baseline->selection.data);
+    json_t *statuses = json_array();
+    for (int status = 0; status <= UINT8_MAX; status++)
+        if (baseline->health.exit_statuses[status])
+            json_array_append_new(statuses, json_integer(status));
+    write_member("exit_statuses", statuses, file);
     write_member("health", json_of_health(baseline), file);
     json_t *problems = json_array();
     visit_problems(&baseline->health, add_problem, problems);

@@ -15,6 +15,7 @@ struct baseline {
     /* For the caller to fill. The names of the sums must be in this store. */
     struct store store;
     struct health health;
+    struct buffer selection; /* JSON; empty if it has everything. */
     bool knows_recorded;
     bool is_recorded[SYSCALL_LIMIT];
 

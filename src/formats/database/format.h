@@ -8,7 +8,8 @@
 #define DEFAULT_RECORDING "syscollapse.db"
 
 #define RECORDING_APPLICATION_ID 0x53595343 /* "SYSC" */
-#define RECORDING_VERSION newest_column_version()
+/* A reader of version 1 would overlook doubts that version 2 has in `health` and `facts`. */
+#define RECORDING_VERSION (newest_column_version() > 2 ? newest_column_version() : 2)
 
 /*
  * The columns of two tables, as SQL and in the same order as numbers. Statements on `sample_rows`

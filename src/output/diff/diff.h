@@ -2,15 +2,14 @@
 #ifndef OUTPUT_DIFF_DIFF_H
 #define OUTPUT_DIFF_DIFF_H
 
-#include <stdio.h>
-
 #include "analysis/diff/comparison.h"
+#include "util/destination.h"
 
 struct diff_output {
     struct comparison *comparison;
     const struct notes *notes; /* With the verdict as their headline. */
     struct slice title;
-    FILE *file;
+    struct destination *out;
 };
 
 void write_diff_text(const struct diff_output *output);

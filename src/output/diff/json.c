@@ -17,6 +17,15 @@ static json_t *json_of_sides(uint64_t base, uint64_t new)
                      "difference", (json_int_t) new - (json_int_t)base);
 }
 
+/* The least and the most that the true sum can be; the second is null if nothing bounds it. */
+static json_t *json_of_range(const struct gate *gate, enum side_name side)
+{
+    uint64_t most = saturating_add(gate->sums[side], gate->margins[side].missing);
+    return json_pack("[I o]",
+                     (json_int_t)saturating_subtract(gate->sums[side], gate->margins[side].extra),
+                     most == SUM_LIMIT ? json_null() : json_integer((json_int_t)most));
+}
+
 static json_t *json_of_gates(const struct gates *gates)
 {
     json_t *list = json_array();
@@ -25,6 +34,8 @@ static json_t *json_of_gates(const struct gates *gates)
                                    "weight", weight_table[gate->weight].name, "outcome",
                                    outcome_names[gate->outcome], "floor", (json_int_t)gate->floor);
         json_object_update_new(object, json_of_sides(gate->sums[BASE], gate->sums[NEW]));
+        json_object_set_new(object, "before_range", json_of_range(gate, BASE));
+        json_object_set_new(object, "after_range", json_of_range(gate, NEW));
         json_array_append_new(list, object);
     }
     return list;
@@ -58,13 +69,13 @@ static json_t *json_of_changes(const struct comparison *comparison, enum change_
     return list;
 }
 
-static json_t *json_of_apart(const struct comparison *comparison, const uint64_t counts[SIDE_COUNT])
+static json_t *json_of_apart(const struct comparison *comparison, enum apart apart)
 {
     json_t *sides[SIDE_COUNT];
     for (size_t side = 0; side < SIDE_COUNT; side++)
-        sides[side] = !is_count_kept(comparison, counts, (enum side_name)side)
+        sides[side] = is_left_out(comparison->job->sides[side].summary->health, apart)
                           ? json_null()
-                          : json_integer((json_int_t)counts[side]);
+                          : json_integer((json_int_t)comparison->pairs.apart[apart][side]);
     return json_pack("{so so}", "before", sides[BASE], "after", sides[NEW]);
 }
 
@@ -73,14 +84,18 @@ void write_diff_json(const struct diff_output *output)
     const struct comparison *comparison = output->comparison;
     json_t *root = json_pack("{si}", "version", DIFF_VERSION);
     json_object_update_new(root, json_of_notes(output->notes));
-    json_object_update_new(
-        root, json_pack("{ss sf so so so so so so}", "verdict", outcome_names[comparison->verdict],
-                        "threshold", comparison->job->limits.threshold, "gates",
-                        json_of_gates(&comparison->gates), "grew",
-                        json_of_changes(comparison, CHANGE_GREW), "shrank",
-                        json_of_changes(comparison, CHANGE_SHRANK), "moved",
-                        json_of_changes(comparison, CHANGE_MOVED), "retries",
-                        json_of_apart(comparison, comparison->pairs.retries), "wake_ups",
-                        json_of_apart(comparison, comparison->pairs.wake_ups)));
-    json_write(root, output->file);
+    json_object_update_new(root, json_pack("{ss sf so so so so}", "verdict",
+                                           outcome_names[comparison->verdict], "threshold",
+                                           comparison->job->limits.threshold, "gates",
+                                           json_of_gates(&comparison->gates), "grew",
+                                           json_of_changes(comparison, CHANGE_GREW), "shrank",
+                                           json_of_changes(comparison, CHANGE_SHRANK), "moved",
+                                           json_of_changes(comparison, CHANGE_MOVED)));
+    for (enum apart apart = 0; apart < APART_COUNT; apart++)
+        json_object_set_new(root, apart_table[apart].member, json_of_apart(comparison, apart));
+    const struct doubts *doubts = comparison->gates.doubts;
+    json_object_set_new(root, "doubts",
+                        json_pack("{so so}", "before", json_of_doubts(&doubts[BASE]), "after",
+                                  json_of_doubts(&doubts[NEW])));
+    json_write(root, output->out->file);
 }

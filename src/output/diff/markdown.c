@@ -71,7 +71,7 @@ static void write_change(const struct comparison *comparison, const struct chang
 void write_diff_markdown(const struct diff_output *output)
 {
     const struct comparison *comparison = output->comparison;
-    FILE *file = output->file;
+    FILE *file = output->out->file;
     fprintf(file, "### %.*s\n", (int)output->notes->headline.size, output->notes->headline.data);
     write_gates(&comparison->gates, file);
     for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {

@@ -41,10 +41,15 @@ void write_diff_folded(const struct diff_output *output)
     }
 
     uint32_t *order = table_sorted_ids(&lines);
+    line.size = 0;
     for (uint32_t i = 0; i < lines.count; i++) {
         const uint64_t *columns = table_value(&lines, order[i]);
-        fprintf(output->file, "%s %" PRIu64 " %" PRIu64 "\n", table_key(&lines, order[i]).data,
-                columns[BASE], columns[NEW]);
+        buffer_printf(&line, "%s %" PRIu64 " %" PRIu64 "\n", table_key(&lines, order[i]).data,
+                      columns[BASE], columns[NEW]);
+        if (line.size >= BUFSIZ || i + 1 == lines.count) {
+            destination_write_lines(output->out, buffer_slice(&line));
+            line.size = 0;
+        }
     }
     free(order);
     buffer_deinit(&line);
@@ -103,9 +108,9 @@ static void draw(const struct diff_output *output, bool is_page)
     flame.weights = weights;
     flame.is_difference = true;
     if (is_page)
-        write_flame_html(&flame, NULL, output->file);
+        write_flame_html(&flame, NULL, output->out->file);
     else
-        write_flame_svg(&flame, output->file);
+        write_flame_svg(&flame, output->out->file);
     flame_deinit(&flame);
     summary_deinit(&differences);
     timeline_deinit(&timeline);

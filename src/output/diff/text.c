@@ -83,7 +83,7 @@ static void add_change(struct screen *screen, const struct comparison *compariso
 void write_diff_text(const struct diff_output *output)
 {
     const struct comparison *comparison = output->comparison;
-    struct screen screen = {.has_colour = wants_colour(output->file), .shows_all = true};
+    struct screen screen = {.has_colour = wants_colour(output->out->file), .shows_all = true};
     screen_add_notes(&screen, output->notes, SIZE_MAX);
     add_gates(&screen, &comparison->gates);
 
@@ -107,5 +107,5 @@ void write_diff_text(const struct diff_output *output)
         screen_add_wrapped(&screen, STYLE_FAINT, buffer_slice(&text), INDENT);
     }
     buffer_deinit(&text);
-    screen_show(&screen, output->file);
+    screen_show(&screen, output->out->file);
 }

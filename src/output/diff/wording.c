@@ -41,6 +41,24 @@ static void list_gates(struct buffer *out, const struct comparison *comparison,
             buffer_printf(out, "%s%s", listed++ ? ", " : "", gate_name(gate).text);
 }
 
+/* Those that touch a gate which is left open, in its total or for some site. */
+static void list_causes(struct buffer *out, const struct comparison *comparison)
+{
+    static const char *const side_words[] = {[BASE] = "before", [NEW] = "after"};
+    const struct gates *gates = &comparison->gates;
+    size_t listed = 0;
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
+        uint32_t causes = 0;
+        for (const struct gate *gate = gates->all; gate < gates->all + gates->count; gate++)
+            if (gate->outcome == OUTCOME_INCONCLUSIVE || comparison->job->limits.is_per_site)
+                causes |= gate->causes[side];
+        for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+            if (causes & 1U << cause)
+                buffer_printf(out, "%s%s (%s)", listed++ ? ", " : ": ", cause_table[cause].title,
+                              side_words[side]);
+    }
+}
+
 void add_verdict(struct notes *notes, const struct comparison *comparison)
 {
     struct buffer *line = &notes->headline;
@@ -57,6 +75,7 @@ void add_verdict(struct notes *notes, const struct comparison *comparison)
         notes->verdict = VERDICT_UNKNOWN;
         buffer_printf(line,
                       "Inconclusive: what is missing from the inputs could change the verdict");
+        list_causes(line, comparison);
     } else {
         notes->verdict = VERDICT_COMPLETE;
         buffer_printf(line, "Pass: no %s grew by more than %g%% and its floor",
@@ -84,34 +103,21 @@ void add_change_amounts(struct buffer *out, const struct comparison *comparison,
     }
 }
 
-bool is_count_kept(const struct comparison *comparison, const uint64_t counts[SIDE_COUNT],
-                   enum side_name side)
+static struct human count_apart(const struct comparison *comparison, enum apart apart,
+                                enum side_name side)
 {
-    const struct health *health = comparison->job->sides[side].summary->health;
-    return !(counts == comparison->pairs.retries ? health->retries_left_out
-                                                 : health->wake_ups_left_out);
-}
-
-static struct human count_on(const struct comparison *comparison, const uint64_t counts[SIDE_COUNT],
-                             enum side_name side)
-{
-    return is_count_kept(comparison, counts, side) ? human_count(counts[side])
-                                                   : (struct human){"(not kept)"};
+    return is_left_out(comparison->job->sides[side].summary->health, apart)
+               ? (struct human){"(not kept)"}
+               : human_count(comparison->pairs.apart[apart][side]);
 }
 
 void add_set_apart(struct buffer *out, const struct comparison *comparison)
 {
-    const struct pairs *pairs = &comparison->pairs;
-    const struct {
-        const char *name;
-        const uint64_t *counts;
-    } kinds[] = {{"EAGAIN and interrupted calls", pairs->retries},
-                 {"eventfd and timerfd wake-ups", pairs->wake_ups}};
     size_t listed = 0;
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (kinds[i].counts[BASE] || kinds[i].counts[NEW])
+    for (enum apart apart = 0; apart < APART_COUNT; apart++)
+        if (comparison->pairs.apart[apart][BASE] || comparison->pairs.apart[apart][NEW])
             buffer_printf(out, "%s%s %s to %s",
                           listed++ ? "; " : "Not gated, since they depend on timing: ",
-                          kinds[i].name, count_on(comparison, kinds[i].counts, BASE).text,
-                          count_on(comparison, kinds[i].counts, NEW).text);
+                          apart_table[apart].words, count_apart(comparison, apart, BASE).text,
+                          count_apart(comparison, apart, NEW).text);
 }

@@ -20,11 +20,7 @@ struct human difference_of(enum weight weight, uint64_t base, uint64_t new);
 void add_change_amounts(struct buffer *out, const struct comparison *comparison,
                         const struct change *change, enum change_kind kind);
 
-/* `counts` is the pairs' `retries` or `wake_ups`, which a baseline may have left out. */
-bool is_count_kept(const struct comparison *comparison, const uint64_t counts[SIDE_COUNT],
-                   enum side_name side);
-
-/* Appends a sentence on retries and wake-ups, if there were any. */
+/* Appends a sentence on the calls that were set apart, if there were any. */
 void add_set_apart(struct buffer *out, const struct comparison *comparison);
 
 #endif

@@ -1,5 +1,6 @@
 #include "output/report/report_json.h"
 
+#include "analysis/summary_doubts.h"
 #include "util/number.h"
 
 enum {
@@ -27,13 +28,17 @@ json_t *json_of_notes(const struct notes *notes)
                      json_of_text(buffer_slice(&notes->headline)), "notes", list);
 }
 
-static json_t *json_of_health(const struct notes *notes, const struct health *health)
+static json_t *json_of_health(const struct notes *notes, const struct summary *summary)
 {
+    const struct health *health = summary->health;
     json_t *object = json_of_notes(notes);
     set(object, "events", count_if(true, health->events));
     set(object, "lost_events", count_if(notes->verdict != VERDICT_UNKNOWN, health->lost_events));
     set(object, "unpaired_calls", count_if(true, health->unpaired_calls));
     set(object, "truncated_stacks", count_if(true, health->truncated_stacks));
+    struct doubts doubts;
+    find_doubts(&doubts, summary);
+    set(object, "doubts", json_of_doubts(&doubts));
     return object;
 }
 
@@ -135,7 +140,7 @@ void write_report_json(const struct report *report, const struct notes *notes, s
                                                        "functions", "binaries", "lines"};
     const struct summary *summary = report->summary;
     json_t *root = json_pack("{si}", "version", REPORT_VERSION);
-    set(root, "health", json_of_health(notes, summary->health));
+    set(root, "health", json_of_health(notes, summary));
     set(root, "command", json_of_text_or_null(store_string(summary->store, summary->command)));
     set(root, "share", json_of_shares(report));
     set(root, "totals",

@@ -127,7 +127,7 @@ static void finish(void *table, struct slice verdict)
 {
     (void)verdict;
     struct csv *csv = table;
-    destination_write(csv->out, buffer_slice(&csv->lines));
+    destination_write_lines(csv->out, buffer_slice(&csv->lines));
     csv->lines.size = 0;
 }
 

@@ -138,7 +138,8 @@ static bool seize_process(struct tracer *tracer, struct attached_process *proces
             scan_process(tracer, thread);
         return true;
     }
-    return !is_named || fail(error, "cannot attach to %" PRId32 ": %s", process->pid, cause.message);
+    return !is_named ||
+           fail(error, "cannot attach to %" PRId32 ": %s", process->pid, cause.message);
 }
 
 static uint64_t count_unfollowed(const struct attachment *attached)
