@@ -39,7 +39,7 @@ The data is incomplete:
 .B diff
 cannot tell, or
 .B \-\-strict
-met a loss or an empty selection.
+met a sum in doubt or an empty selection.
 .PP
 .B record
 has the statuses that its section gives.

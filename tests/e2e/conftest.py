@@ -12,7 +12,7 @@ import subprocess
 import pytest
 
 from browser import chromium
-from harness import MAY_RECORD, ROOT
+from harness import MAY_RECORD, ROOT, run
 from ledger import RECIPES
 from skips import pytest_configure  # noqa: F401
 from trino import trino
@@ -127,6 +127,16 @@ def build(tmp_path_factory):
         return program
 
     return compile_workload
+
+
+@pytest.fixture
+def diff(tmp_path):
+    def compare(base, new, *options, status=0):
+        for name, text in ("base", base), ("new", new):
+            (tmp_path / name).write_text(text, errors="surrogateescape")
+        return run("diff", *options, "base", "new", cwd=tmp_path, status=status)
+
+    return compare
 
 
 @pytest.fixture(scope="session")

@@ -26,11 +26,12 @@ def decode(data):
 
 
 def run(*args, stdin=b"", status=0, **popen):
+    """With None for `status`, it may end with any of those of `diff`."""
     if isinstance(stdin, str):
         stdin = stdin.encode(errors="surrogateescape")
     popen["stdin" if isinstance(stdin, int) else "input"] = stdin
     done = subprocess.run([BINARY, *map(str, args)], capture_output=True, timeout=120, **popen)
-    assert done.returncode == status, decode(done.stderr)
+    assert done.returncode in ((0, 1, 2, 3) if status is None else (status,)), decode(done.stderr)
     return Result(decode(done.stdout), decode(done.stderr))
 
 

@@ -3,18 +3,16 @@
 import gzip
 import json
 import re
+import subprocess
 
 import pytest
 
 from harness import TESTDATA, entry, fold, leave, run, sample
 from ledger import assert_files_match, read_ledger
+from made_up import calls, exported, opened
 
 RECORDING = TESTDATA / "recordings" / "version-1.db"
 VERSION_1 = TESTDATA / "baselines" / "version-1.json"
-
-
-def exported(*arguments, **options):
-    return run("export", "--format", "baseline", "-o", "-", *arguments, **options).out
 
 
 def test_version_1_opens_whole():
@@ -52,14 +50,11 @@ def test_report_flame_and_diff_read_it(tmp_path):
     exact = ["--threshold", "0", "--min-bytes", "0", "--min-calls", "0", "--per-site"]
     for sides in (RECORDING, "-"), ("-", RECORDING):
         for files in [], ["--file", "sub/*"], ["--file", "/tmp/*/data"]:
-            printed = run("diff", *exact, *files, *sides, stdin=exported(RECORDING)).out
-            assert not re.search("Grew|Shrank|Moved|nothing is selected", printed)
+            # Some of its descriptors have no name, and limits of 0 leave no room for doubt.
+            status = 3 if files else 0
+            printed = run("diff", *exact, *files, *sides, stdin=exported(RECORDING), status=status)
+            assert not re.search("Grew|Shrank|Moved|nothing is selected", printed.out)
     assert "no events" in run("export", VERSION_1, "-o", tmp_path / "a.db", status=2).err
-
-
-def opened(name, fd):
-    payload = f'dfd: 0xffffff9c, filename: 0x1000 "{name}", flags: 0x00000000, mode: 0x00000000'
-    return sample("syscalls:sys_enter_openat", payload) + leave("openat", fd)
 
 
 @pytest.mark.parametrize(
@@ -123,6 +118,8 @@ def test_samples_and_folded_stacks_and_odd_names():
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: gzip.compress(text.encode()),
         lambda text: text.replace('"calls":', '"later_member": [1], "calls":'),
+        lambda text: json.dumps(json.loads(text, parse_int=float)),
+        lambda text: re.sub(r'(?s){("sys.*?),\n(.*)]}', r"{\2], \1}", text),
     ],
 )
 def test_it_reads_as_tools_reformat_it(form):
@@ -132,15 +129,56 @@ def test_it_reads_as_tools_reformat_it(form):
 @pytest.mark.parametrize(
     "damage, cause",
     [
-        (lambda text: text.replace(": 1,", ": 2,", 1), "has format version 2, and syscollapse"),
+        (lambda text: text.replace(": 1,", ": 3,", 1), "has format version 3, and syscollapse"),
         (lambda text: text[: text.rindex("\n{")] + "\n", r":\d+: the baseline is cut here"),
         (lambda text: text.replace("},\n", "},\n=======\n", 5), r":\d+: "),
         (lambda text: text.replace('"calls": 1', '"calls": -1'), r":\d+: this line is not a stack"),
+        (lambda text: text.replace('"opens": 1', '"lost_events": "9"'), "'lost_events' is of the"),
+        (lambda text: re.sub('("health.*\n)', r"\1\1", text), r":\d+: duplicate object key"),
         (lambda text: '{"a": 1}', "is not a syscollapse baseline"),
     ],
 )
 def test_a_damaged_baseline_is_refused_with_its_place(damage, cause):
     assert re.search(cause, run(stdin=damage(VERSION_1.read_text()), status=2).err)
+
+
+def merged_keeping_both(folder, form):
+    for count in 999, 1000, 1001:
+        text = calls(count) + calls(count, stack="main;scan") + calls(5, stack="main;tidy")
+        (folder / str(count)).write_text(form(exported(stdin=text)))
+    command = ["git", "merge-file", "-p", "--union", "1000", "999", "1001"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
+
+
+def test_a_merge_that_kept_both_sides_is_refused_with_both_lines(tmp_path):
+    merged = merged_keeping_both(tmp_path, str)
+    for text in merged, json.dumps(json.loads(merged), indent=1, sort_keys=True):
+        message = run("diff", "-", tmp_path / "1000", stdin=text, status=2).err
+        second, first = map(int, re.search(r":(\d+): .* also on line (\d+)", message).groups())
+        lines = text.splitlines(keepends=True)
+        stacks = [json.JSONDecoder().raw_decode("".join(lines[n - 1 :]).strip())[0] for n in (first, second)]
+        assert first < second and stacks[0]["stack"] == stacks[1]["stack"]
+
+
+def test_so_is_such_a_merge_of_reformatted_ones(tmp_path):
+    merged = merged_keeping_both(tmp_path, lambda text: json.dumps(json.loads(text), indent=2))
+    assert re.search(r":\d+: duplicate object key", run(stdin=merged, status=2).err)
+
+
+@pytest.mark.parametrize(
+    "tool",
+    [
+        ["jq", "."],
+        ["jq", "-cS", "."],
+        ["node", "-p", "JSON.stringify(JSON.parse(fs.readFileSync(0)))"],
+    ],
+    ids=" ".join,
+)
+def test_huge_sums_survive_tools_that_hold_numbers_as_doubles(tool):
+    text = calls(2, 2**63 - 1, result=5) + calls(1, 10**17, "main;scan", result=7)
+    rewritten = subprocess.check_output(tool, input=exported(stdin=text), text=True)
+    for weight in "bytes", "requested":
+        assert fold("--weight", weight, stdin=rewritten) == fold("--weight", weight, stdin=text)
 
 
 @pytest.mark.parametrize(

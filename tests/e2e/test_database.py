@@ -159,8 +159,8 @@ def test_on_a_terminal_the_recording_comes_before_perf_data(tmp_path, terminal):
     "change, cause",
     [
         (
-            "pragma user_version = 2",
-            "has format version 2, and syscollapse 0.1.0 reads up to version 1",
+            "pragma user_version = 3",
+            "has format version 3, and syscollapse 0.1.0 reads up to version 2",
         ),
         ("pragma application_id = 0", "is not a syscollapse recording"),
         ("drop table sample_rows", "table sample_rows: no such table"),

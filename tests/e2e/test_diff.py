@@ -7,30 +7,9 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import TESTDATA, entry, leave, run, sample
+from made_up import LOST, calls, syncs
 
 RECORDING = TESTDATA / "recordings" / "version-1.db"
-LOST = "kiln 4100 [001] 812.2: PERF_RECORD_LOST lost {}\n"
-
-
-def calls(count, size=1000, stack="main;load", syscall="read", result=None, fd=3, **header):
-    frames = [f"{syscall}+0x1 (/lib/libc.so.6)", *reversed(stack.split(";"))]
-    result = size if result is None else result
-    return (entry(syscall, size, fd, frames, **header) + leave(syscall, result, **header)) * count
-
-
-def syncs(count):
-    begin = sample("syscalls:sys_enter_fsync", "fd: 0x00000003", ["fsync", "commit", "main"])
-    return (begin + leave("fsync", 0)) * count
-
-
-@pytest.fixture
-def diff(tmp_path):
-    def compare(base, new, *options, status=0):
-        for name, text in ("base", base), ("new", new):
-            (tmp_path / name).write_text(text, errors="surrogateescape")
-        return run("diff", *options, "base", "new", cwd=tmp_path, status=status)
-
-    return compare
 
 
 @pytest.fixture
@@ -171,12 +150,13 @@ def test_retries_and_wake_ups_are_shown_apart(diff):
         (calls(1000), calls(1000) + LOST.format(100), 0),
         (calls(1000), calls(1000) + LOST.format(101), 3),
         (calls(1000), calls(2000) + LOST.format(5000), 1),
-        (calls(1000) + LOST.format(5000), calls(1000), 0),
+        (calls(1000) + LOST.format(200), calls(1000), 0),
+        (calls(1000) + LOST.format(5000), calls(1000), 3),
         (calls(1000) + LOST.format(5000), calls(2000), 3),
         (calls(1000) + LOST.format(500), calls(2000), 1),
         (calls(1000), calls(1000) + "\0garbage\n\n" + calls(1), 3),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_it_is_inconclusive_only_if_the_loss_could_change_the_verdict(diff, base, new, status):
     printed = diff(base, new, "reads", status=status).out

@@ -129,17 +129,18 @@ def commands_in(heading):
     return lines
 
 
-@pytest.mark.parametrize("job, summary", [("GitHub Actions", "summary.md"), ("GitLab", "io.md")])
-def test_the_jobs_of_the_manual(here, build, job, summary):
+def run_section(heading):
     path = f"{pathlib.Path(BINARY).parent}:{os.environ['PATH']}"
     env = {**os.environ, "PATH": path, "GITHUB_STEP_SUMMARY": "summary.md"}
+    command = ["bash", "-eo", "pipefail", "-c", "\n".join(commands_in(heading))]
+    return subprocess.run(command, env=env, capture_output=True).returncode
 
+
+@pytest.mark.parametrize("job, summary", [("GitHub Actions", "summary.md"), ("GitLab", "io.md")])
+def test_the_jobs_of_the_manual(here, build, job, summary):
     def follow(heading, *flags):
         shutil.copy(build("shop.cpp", "-O2", *flags), "io-workload")
-        script = "\n".join(commands_in(heading))
-        return subprocess.run(
-            ["bash", "-eo", "pipefail", "-c", script], env=env, capture_output=True
-        ).returncode
+        return run_section(heading)
 
     assert follow("Making and updating the baseline") == 0
     assert follow(job) == 0 and "### Pass" in (here / summary).read_text()
@@ -147,3 +148,33 @@ def test_the_jobs_of_the_manual(here, build, job, summary):
     assert "Regression" in (here / "io.html").read_text()
     assert follow("Making and updating the baseline", "-DUNBUFFERED") == 0
     assert follow(job, "-DUNBUFFERED") == 0
+
+
+@pytest.mark.parametrize("job", ["GitHub Actions", "GitLab"])
+def test_the_jobs_do_not_go_green_on_what_was_not_seen(here, build, job):
+    program = build("saver.c")
+    workload, baseline = here / "io-workload", here / "io-baseline.json"
+    workload.touch(0o755)
+
+    def follow(heading, arguments):
+        workload.write_text(f"#!/bin/sh\nexec {program} {arguments}\n")
+        return run_section(heading)
+
+    assert follow("Making and updating the baseline", "100 crash") != 0 and not baseline.exists()
+    assert follow("Making and updating the baseline", 100) == follow(job, 100) == 0
+    assert [follow(job, f"500 {end}") for end in ("crash", "fail", "background")] == [137, 7, 1]
+
+    whole = baseline.read_text()
+    for old, new, status in [
+        ('"health": {', '"health": {"lost_events": 30, "events": 2, ', 3),
+        ('"health": {', '"health": {"lost_events": 1, "events": 999, ', 3),
+        ('"health": {', '"health": {"stopped_early": 1, ', 3),
+        ('"health": {', '"health": {"unfollowed_processes": 1, ', 3),
+        ('"health": {', '"health": {"unjudged_dropped_calls": 1, ', 3),
+        ('"health": {', '"selection": [["--focus", "save"]], "health": {', 2),
+        (r'"exit_statuses": \[0', '"exit_statuses": [1', 3),
+        ('"bytes": 100000', f'"bytes": {2**63 - 1}', 3),
+        (r'(?m)^({"comm".*,)$', r"\1\n\1", 2),
+    ]:
+        baseline.write_text(re.sub(old, new, whole))
+        assert follow(job, 100) == status, new

@@ -101,13 +101,13 @@ def test_a_cut_name_matches_its_whole_one(here, perf):
     sizes = {f"a{LONG}.log": 1, f"b{LONG}.log": 2, f"b{LONG}.dat": 4, f"c{LONG}.dat": 8}
     record_with_both(here, *writing(sizes))
     assert any(name.endswith("...") for name in fold("--by", "file", "perf.db"))
-    assert gated_bytes("--file", "a*.log", "perf.db", "ptrace.db")[:2] == (1, 1)
-    base, new, text = gated_bytes("--file", "*.log", "ptrace.db", "perf.db")
+    assert gated_bytes("--file", "a*.log", "perf.db", "ptrace.db", status=3)[:2] == (1, 1)
+    base, new, text = gated_bytes("--file", "*.log", "ptrace.db", "perf.db", status=3)
     assert base == new and base in (3, 7) and (base == 3 or "all that begin alike" in text)
 
     run("record", *PTRACE, *writing({f"a{LONG}.log": 50}), cwd="work")
     assert gated_bytes("--file", "a*.log", "perf.db", f"work/{DB}", status=1)[:2] == (1, 50)
-    assert f"a{LONG}.log" in gated_bytes("--file", "a*.log", f"work/{DB}", "perf.db")[2]
+    assert f"a{LONG}.log" in gated_bytes("--file", "a*.log", f"work/{DB}", "perf.db", status=3)[2]
 
 
 @pytest.mark.parametrize("name", [LONG, "файл", "a\tb", "d/" * 1500 + "x"], ids=lambda n: n[:4])

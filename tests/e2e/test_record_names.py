@@ -4,6 +4,7 @@ import errno
 import os
 import pathlib
 import platform
+import resource
 import shutil
 import subprocess
 
@@ -176,3 +177,51 @@ def test_the_recording_needs_no_binary_afterwards(here, build):
     before = run("--lines", DB)
     os.unlink("app")
     assert run("--lines", DB) == before and "main (asker.c:" in before.out
+
+
+@pytest.mark.parametrize("backend", ["auto", "ptrace"])
+def test_going_back_up_shortens_the_folders_name(here, backend):
+    files = [here / f"tree/dir{i}/sub{j}/f.txt" for i in range(8) for j in range(8)]
+    for file in files:
+        file.parent.mkdir(parents=True)
+        file.write_text("123456789\n")
+    script = 'find(sub { if (-f) { open F, $_; <F>; close F } }, "tree")'
+    run("record", "--backend", backend, "perl", "-MFile::Find", "-e", script)
+    assert fold("reads", "--by", "file", "--file", "*.txt", DB) == {str(f): 10 for f in files}
+
+
+def test_going_up_from_a_link_leads_to_the_parent_of_its_target(here):
+    os.makedirs("real/inner")
+    os.symlink("real/inner", "link")
+    run("record", *python("os.chdir('link'); os.chdir('..'); open('out', 'w').write('abc')"))
+    assert written() == {f"{here}/real/out": 3} and os.path.exists("real/out")
+
+
+def test_a_working_folder_that_two_processes_share(here):
+    os.mkdir("other")
+    clone = {"x86_64": 56, "aarch64": 220}[platform.machine()]
+    script = f"""
+import ctypes
+CLONE_FS, SIGCHLD = 0x200, 17
+if ctypes.CDLL(None).syscall({clone}, CLONE_FS | SIGCHLD, 0, 0, 0, 0) == 0:
+    os.chdir("other"); os._exit(0)
+os.wait(); open("out", "w").write("abc")
+"""
+    run("record", *python(script))
+    assert written() == {f"{here}/other/out": 3} and os.path.exists("other/out")
+
+
+@pytest.mark.parametrize("backend", ["auto", "ptrace"])
+def test_more_binaries_than_descriptors(here, build, backend):
+    program = build("writers.c", "-O2")
+    for number in range(150):
+        shutil.copy(program, f"program{number}")
+        # Each differs, as separate programs do.
+        os.truncate(f"program{number}", program.stat().st_size + number)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100))
+
+    script = "for each in program*; do ./$each 1 1 out; done 2>/dev/null"
+    done = run("record", "--backend", backend, "sh", "-c", script, preexec_fn=limit)
+    assert "missing" not in done.err and written_by_threads() == 150

@@ -201,7 +201,17 @@ def test_a_recording_that_the_command_removes_is_put_back(here):
     run("record", "-o", "out/x.db", "sh", "-c", script + "; mkdir out")
     assert fold("writes", "--strict", "--by", "file", "out/x.db") == {"[stdout]": 5}
     os.unlink("out/x.db")
-    assert "was removed" in run("record", "-o", "out/x.db", "sh", "-c", script, status=125).err
+    run("record", "-o", "out/x.db", "sh", "-c", script)
+    assert fold("writes", "--strict", "--by", "file", "out/x.db") == {"[stdout]": 5}
+
+
+@pytest.mark.parametrize("backend", ["auto", "ptrace"])
+def test_a_recording_whose_place_is_taken_is_saved_elsewhere(here, backend):
+    os.mkdir("out")
+    command = ["--backend", backend, "-o", "out/x.db", "sh", "-c", "rm -r out; echo bc >out"]
+    message = run("record", *command, status=125, env={**os.environ, "TMPDIR": str(here)}).err
+    saved = message.partition("it is saved as ")[2].strip()
+    assert fold("writes", "--strict", "--by", "file", saved) == {f"{here}/out": 3}
 
 
 def test_a_stream_that_the_command_closes_ends_at_once(here):

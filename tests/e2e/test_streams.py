@@ -90,3 +90,22 @@ def test_a_terminal_as_input_gets_the_usage(terminal, tmp_path):
     done = subprocess.run([BINARY], stdin=terminal[1], capture_output=True, cwd=tmp_path)
     assert done.returncode == 2
     assert done.stderr.startswith(b"Usage:")
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["-", "- --format classic", "diff in in --format folded", "export --format csv -o - in"],
+)
+def test_names_cannot_drive_a_terminal_and_reach_a_pipe_as_they_are(terminal, tmp_path, command):
+    name = "\x1b]0;title\x07\x1b[31mred\x9b"
+    text = entry(stack=[name])
+    (tmp_path / "in").write_text(text)
+    arguments = command.split() + (["--stacks", "inline"] if "csv" in command else [])
+    assert "\x1b]0" in run(*arguments, stdin=text, cwd=tmp_path).out
+    ours, theirs = terminal
+    subprocess.run([BINARY, *arguments], input=text.encode(), stdout=theirs, cwd=tmp_path)
+    os.write(theirs, b"end")
+    shown = b""
+    while not shown.endswith(b"end"):
+        shown += os.read(ours, 4096)
+    assert b"\\x1b[31mred" in shown and not set(shown.decode()) & set("\x1b\x07\x9b")

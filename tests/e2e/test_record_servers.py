@@ -1,0 +1,134 @@
+"""Attaching to several processes, and to those whose workers already run."""
+
+import contextlib
+import os
+import pathlib
+import re
+import shutil
+import signal
+import subprocess
+
+import pytest
+
+from harness import fold, run, wait_until
+from recorder import DB, await_attachment, finish, health, python, recording, started, written
+
+BACKENDS = pytest.mark.parametrize("backend", ["auto", "ptrace"])
+# A master, a worker and the worker's own: each writes its file when the input ends.
+FAMILY = """
+import select
+name = "master" if os.fork() else "worker" if os.fork() else "helper"
+if name == "helper": print("waiting", file=sys.stderr, flush=True)
+select.select([0], [], [])
+open(name, "w").write(name)
+if name != "helper": os.wait()
+"""
+
+
+@BACKENDS
+@pytest.mark.parametrize("form", ["-p {},{}", "-p {} -p {}", "-p {0},{1},{0}"])
+def test_every_pid_is_recorded_once(here, build, backend, form):
+    program = build("writers.c")
+    with started(program, 1, 5, "a") as first, started(program, 2, 5, "b") as second:
+        assert first.stderr.readline() == second.stderr.readline() == "waiting\n"
+        pids = form.format(first.pid, second.pid).split()
+        with recording("--backend", backend, *pids) as recorder:
+            await_attachment(recorder, first)
+            for process in first, second, recorder:
+                finish(process)
+    assert written("--strict") == {f"{here}/a": 15, f"{here}/b": 30}
+
+
+def record_family(*options):
+    with started(*python(FAMILY)) as master:
+        assert master.stderr.readline() == "waiting\n"
+        with recording("-p", master.pid, *options) as recorder:
+            await_attachment(recorder, master)
+            finish(master)
+            return finish(recorder)[1]
+
+
+@BACKENDS
+def test_children_takes_the_descendants_that_already_run(here, backend):
+    assert "syscollapse: complete" in record_family("--backend", backend, "--children")
+    assert written("--strict") == {f"{here}/{name}": 6 for name in ("master", "worker", "helper")}
+
+
+@BACKENDS
+def test_without_it_they_are_counted_and_the_recording_is_incomplete(here, backend):
+    summary = record_family("--backend", backend)
+    assert "syscollapse: incomplete" in summary and "--children" in summary
+    assert health()["unfollowed_processes"] == 2 and written() == {f"{here}/master": 6}
+    assert run("report", DB).out.startswith("Incomplete: 2 of the process's descendants")
+
+
+# Nothing may sync by the clock, so that two servers make the same syncs for the same work.
+SETTINGS = "listen_addresses= autovacuum=off wal_writer_delay=10s bgwriter_lru_maxpages=0"
+SYNCS = "fsync", "fdatasync", "sync_file_range", "syncfs", "msync", "sync"
+
+
+class Postgres:
+    def __init__(self, checkers, folder):
+        # The server refuses to run as root, who has another number in a namespace of its own.
+        self.prefix = ["unshare", "--map-user=65534"] if os.geteuid() == 0 else []
+        self.programs = checkers / "bin"
+        self.env = {**os.environ, "PGHOST": str(folder), "PGUSER": "test", "PGDATABASE": "postgres"}
+        self.run("initdb", "--no-sync", "-U", "test", "first")
+        with self.serving("first"):
+            self.run("pgbench", "-i", "-q")
+
+    def run(self, program, *words, check=True):
+        command = [*self.prefix, self.programs / program, *words]
+        return subprocess.run(command, env=self.env, capture_output=True, check=check).returncode
+
+    @contextlib.contextmanager
+    def serving(self, data):
+        settings = [f"--{setting}" for setting in SETTINGS.split()]
+        command = [self.programs / "postgres", "-D", data, "-k", self.env["PGHOST"], *settings]
+        with started(*self.prefix, *command, stderr=subprocess.DEVNULL) as server:
+            try:
+                wait_until(lambda: self.run("pg_isready", check=False) == 0)
+                self.run("psql", "-c", "checkpoint")
+                yield server
+            finally:
+                server.send_signal(signal.SIGINT)
+                server.wait(60)
+
+    def work(self, observer):
+        self.run("pgbench", "-n", "-t", "200", "--random-seed", "1")
+        self.run("psql", "-c", "checkpoint")
+        observer.send_signal(signal.SIGINT)
+        observer.communicate(timeout=60)
+
+
+def children_of(pid):
+    for status in pathlib.Path("/proc").glob("[0-9]*/status"):
+        with contextlib.suppress(OSError):
+            text = status.read_text(errors="replace")
+            if f"PPid:\t{pid}\n" in text and "(zombie)" not in text:
+                yield status.parent.name
+
+
+def syncs_by_strace(postgres):
+    with postgres.serving(shutil.copytree("first", "traced")) as server:
+        workers = list(children_of(server.pid))
+        options = ["-f", "-o", "trace", "-e", ",".join(SYNCS), "-p", ",".join([str(server.pid), *workers])]
+        with started("strace", *options) as strace:
+            for _ in range(1 + len(workers)):
+                assert "attached" in strace.stderr.readline()
+            postgres.work(strace)
+    with open("trace") as trace:
+        names = re.findall(r"(?m)^\d+ +(\w+)\(", trace.read())
+    return {name: names.count(name) for name in names}
+
+
+def test_postgres_gives_the_syncs_that_strace_counts(here, checkers, tmp_path_factory):
+    postgres = Postgres(checkers, tmp_path_factory.mktemp("s"))
+    expected = syncs_by_strace(postgres)
+    assert expected["fdatasync"] >= 200 and expected["fsync"] > 5
+    for backend in "auto", "ptrace":
+        with postgres.serving(shutil.copytree("first", backend)) as server:
+            with recording("--backend", backend, "-p", server.pid, "--children") as recorder:
+                await_attachment(recorder, server)
+                postgres.work(recorder)
+        assert fold("syncs", "--strict", "--by", "syscall", DB) == expected
