@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Records identical runs of real programs, and counts the verdicts of the gate on them.
 
 usage: false-alarms.py BINARY [PAIRS [BACKEND]]
@@ -64,8 +63,8 @@ def record(binary: Path, backend: str, command: list[str], folder: Path) -> None
     work.mkdir()
     for name, text in SOURCES.items():
         (work / name).write_text(text)
-    options = ["--wait", "--backend", backend, "-o", str(folder / "new.db")]
-    subprocess.run([binary, "record", *options, *command], cwd=work, capture_output=True, check=True)
+    recorder = [str(binary), "record", "--wait", "--backend", backend, "-o", "../new.db"]
+    subprocess.run([*recorder, *command], cwd=work, capture_output=True, check=True)
 
 
 def count_verdicts(
@@ -74,7 +73,7 @@ def count_verdicts(
     verdicts: collections.Counter[str] = collections.Counter()
     record(binary, backend, command, folder)
     for _ in range(pairs):
-        subprocess.run([binary, "export", "-q", "new.db", "-o", "base.json"], cwd=folder, check=True)
+        subprocess.run([binary, "export", "-q", "new.db", "-obase.json"], cwd=folder, check=True)
         record(binary, backend, command, folder)
         gate = [str(binary), "diff", "--strict", "--format", "json", "base.json", "new.db"]
         done = subprocess.run(gate, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
@@ -87,10 +86,11 @@ def count_verdicts(
 
 
 def main(binary: str, pairs: str = "100", backend: str = "auto") -> bool:
+    tool = Path(binary).resolve()
     is_quiet = True
     for name, command in COMMANDS.items():
         with tempfile.TemporaryDirectory() as folder:
-            verdicts = count_verdicts(Path(binary).resolve(), backend, command, int(pairs), Path(folder))
+            verdicts = count_verdicts(tool, backend, command, int(pairs), Path(folder))
         print(f"{name}: {dict(verdicts)}", flush=True)
         is_quiet &= set(verdicts) == {"pass"}
     return is_quiet

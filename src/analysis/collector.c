@@ -1,5 +1,6 @@
 #include "analysis/collector.h"
 
+#include "analysis/rounding.h"
 #include "model/location.h"
 #include "util/number.h"
 
@@ -142,18 +143,16 @@ static void add_samples(struct summary *summary, struct sum sum, uint64_t count,
         add_selected(summary, sum.type->name, &sum, sum.descriptor, &amounts) != NULL;
 }
 
-/* Fractions of folded lines add up within a row, which may stand for many stacks. */
-static uint64_t period_with_carry(const struct collector *collector, const struct sample *sample)
+static uint64_t period_of_folded(const struct collector *collector, const struct sample *sample)
 {
     struct summary *summary = collector->summary;
     summary->filter->comm_is_frame = true;
-    if (!passes(summary, NULL, &sample->origin, NO_DESCRIPTOR))
-        return sample->period;
-    const struct profile by_stack = {.parts = 1U << PART_COMM | 1U << PART_STACK};
-    struct profile_key key = profile_key_of(collector->table.take ? &by_stack : &summary->profile,
-                                            sample->type->name, &sample->origin, NO_DESCRIPTOR);
-    return round_with_carry(sample->period, sample->residue,
-                            table_at(&summary->residues, KEY_OF(key)));
+    /* A table keeps every stack, whatever the profile does. */
+    unsigned parts =
+        collector->table.take ? 1U << PART_COMM | 1U << PART_STACK : summary->profile.parts;
+    return passes(summary, NULL, &sample->origin, NO_DESCRIPTOR)
+               ? period_with_carry(summary, sample, parts)
+               : sample->period;
 }
 
 static void take_sample(void *context, const struct sample *sample, struct descriptor descriptor)
@@ -164,7 +163,7 @@ static void take_sample(void *context, const struct sample *sample, struct descr
         add_samples(
             summary,
             (struct sum){NULL, sample->type, sample->origin, sample->cpu, .descriptor = descriptor},
-            1, sample->residue ? period_with_carry(context, sample) : sample->period);
+            1, sample->residue ? period_of_folded(context, sample) : sample->period);
 }
 
 /* Adds calls of a chosen syscall, and returns their row; or NULL if a filter rejects them. */
@@ -418,23 +417,6 @@ static void settle_coverage(struct summary *summary, size_t index,
         coverage->estimated += input->estimable;
 }
 
-/* Rounding is a doubt only where it moves a hundredth of the total. */
-static void settle_residues(struct summary *summary)
-{
-    double down = 0;
-    double up = 0;
-    for (uint32_t id = 0; id < summary->residues.count; id++) {
-        double residue = *(int32_t *)table_value(&summary->residues, id) / (double)RESIDUE_UNIT;
-        *(residue > 0 ? &down : &up) += residue > 0 ? residue : -residue;
-    }
-    double total = 0;
-    for (size_t i = 0; i < summary->profile.row_count; i++)
-        total += (double)summary->profile.rows[i].weights[WEIGHT_PERIOD];
-    bool matters = 100 * (down + up) > total;
-    summary->health->rounded_down = matters ? (uint64_t)(down + 0.5) : 0;
-    summary->health->rounded_up = matters ? (uint64_t)(up + 0.5) : 0;
-}
-
 static void settle_scope(const struct collector *collector)
 {
     struct summary *summary = collector->summary;
@@ -462,8 +444,7 @@ static void end_input(void *context)
     settle_profile(collector, &summary->copy_sources, NULL);
     for (size_t i = 0; i < syscall_count; i++)
         settle_coverage(summary, i, &collector->input[i]);
-    if (summary->residues.count)
-        settle_residues(summary);
+    settle_rounding(summary);
     settle_scope(collector);
     memset(collector->input, 0, sizeof collector->input);
     if (collector->table.end_input)

@@ -171,7 +171,7 @@ void fd_sharing_take_end(struct fd_sharing *sharing, const struct origin *origin
 void fd_sharing_enter_clone(struct fd_sharing *sharing, const struct call *call)
 {
     /* clone3 keeps its flags in memory, where tracepoints do not look. */
-    int position = call->syscall->flags_arg;
+    int8_t position = call->syscall->flags_arg;
     struct optional flags =
         known_if(call->syscall->effect == EFFECT_FORK || call_has_arg(call, position),
                  (int64_t)(call_arg(call, position) & SHARES_BOTH));

@@ -155,8 +155,8 @@ def test_a_merge_that_kept_both_sides_is_refused_with_both_lines(tmp_path):
     for text in merged, json.dumps(json.loads(merged), indent=1, sort_keys=True):
         message = run("diff", "-", tmp_path / "1000", stdin=text, status=2).err
         second, first = map(int, re.search(r":(\d+): .* also on line (\d+)", message).groups())
-        lines = text.splitlines(keepends=True)
-        stacks = [json.JSONDecoder().raw_decode("".join(lines[n - 1 :]).strip())[0] for n in (first, second)]
+        rests = (text.split("\n", line - 1)[-1].strip() for line in (first, second))
+        stacks = [json.JSONDecoder().raw_decode(rest)[0] for rest in rests]
         assert first < second and stacks[0]["stack"] == stacks[1]["stack"]
 
 

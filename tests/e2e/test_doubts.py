@@ -47,6 +47,7 @@ def with_repeated_lines(seen, unseen):
     return re.sub(r'(?m)^({"comm".*})', r"\1,\n\1", exported(stdin=saving(seen + unseen)))
 
 
+ASKS_FOR_ALL = calls(1, 2**62, result=0)
 FILE = ["--file", "*.log"]
 # The cause's name, the gate's options, and what an input shows of a run of `seen + unseen` calls.
 KINDS = [
@@ -74,7 +75,7 @@ KINDS = [
     ("unseen_functions", ["--focus", "save"], lambda a, b: saving(a + b, stack=STRIPPED)),
     ("unseen_fields", ["--comm", "kiln"], hidden(comm=":4100")),
     ("unseen_at_export", FILE, lambda a, b: exported(*FILE, stdin=hidden(name=None)(a, b))),
-    ("saturated", ["--weight", "requested"], lambda a, b: saving(a + b) + calls(1, 2**62, result=0)),
+    ("saturated", ["--weight", "requested"], lambda a, b: saving(a + b) + ASKS_FOR_ALL),
     (None, [], with_repeated_lines),
 ]
 
@@ -82,7 +83,8 @@ KINDS = [
 def verdict(folder, base, new, options):
     (folder / "base").write_text(base)
     (folder / "new").write_text(new)
-    done = run("diff", "reads", "--format", "json", *options, "base", "new", cwd=folder, status=None)
+    command = "diff", "reads", "--format", "json", *options, "base", "new"
+    done = run(*command, cwd=folder, status=None)
     return json.loads(done.out) if done.out else {"verdict": "refused"}
 
 
@@ -90,9 +92,8 @@ def verdict(folder, base, new, options):
 def test_no_doubt_hides_a_regression_or_fakes_one(tmp_path, number):
     cause, options, damage = KINDS[number]
     chance = random.Random(number)
-    for _ in range(3):
+    for per_site in [], [], ["--per-site"]:
         before = chance.randrange(150, 400)
-        options = options + chance.choice([[], ["--per-site"]])
         for after, wrong in (int(before * chance.uniform(2, 4)), "pass"), (before, "regression"):
             for side in 0, 1:
                 count = (before, after)[side]
@@ -101,7 +102,7 @@ def test_no_doubt_hides_a_regression_or_fakes_one(tmp_path, number):
                 sides[side] = damage(count - unseen, unseen)
                 if cause == "saturated":
                     sides[1 - side] = damage((after, before)[side], 0)
-                result = verdict(tmp_path, *sides, options)
+                result = verdict(tmp_path, *sides, options + per_site)
                 assert result["verdict"] != wrong
                 if cause:
                     assert cause in result["doubts"][("before", "after")[side]]
@@ -110,17 +111,19 @@ def test_no_doubt_hides_a_regression_or_fakes_one(tmp_path, number):
 
 
 def test_every_cause_is_tried_and_is_in_the_manual():
-    table = set(re.findall(r'\[CAUSE_\w+\] = {"(\w+)"', (ROOT / "src/analysis/doubt.c").read_text()))
+    source = (ROOT / "src/analysis/doubt.c").read_text()
+    table = set(re.findall(r'\[CAUSE_\w+\] = {"(\w+)"', source))
     tried_below = {"damaged_sums", "not_set_apart", "rounded"}
     assert table == {kind[0] for kind in KINDS if kind[0]} | tried_below
     assert table == set(re.findall(r"(?m)^\| `(\w+)` ", (ROOT / "docs/health.md").read_text()))
 
 
-@pytest.mark.parametrize(
-    "number", [n for n, (cause, *_) in enumerate(KINDS) if cause not in (None, "exit_status", "time_limit", "saturated")]
-)
-def test_the_other_commands_tell_the_same_doubt(number):
-    cause, options, damage = KINDS[number]
+ONLY_IN_DIFF = None, "exit_status", "time_limit", "saturated"
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind[0] not in ONLY_IN_DIFF])
+def test_the_other_commands_tell_the_same_doubt(kind):
+    cause, options, damage = kind
     text = damage(10, 10)
     health = json.loads(run("report", "--format", "json", *options, stdin=text).out)["health"]
     assert health["verdict"] == "incomplete" and cause in health["doubts"]
@@ -141,8 +144,8 @@ def test_a_doubt_that_cannot_turn_the_verdict_leaves_it(diff):
 
 def test_what_a_filter_can_see_of_a_cut_name_or_stack_is_no_doubt():
     text = saving(1) + saving(2, name=CUT + "...") + saving(4, stack=f"{TRUNCATED};save")
-    for options, count in (["--file", "/var/*.log"], 0), (["--file", "/home/*"], 2), (["--focus", "save"], 7):
-        report = json.loads(run("report", "--format", "json", *options, stdin=text).out)
+    for option, count in ("--file=/var/*.log", 0), ("--file=/home/*", 2), ("--focus=save", 7):
+        report = json.loads(run("report", "--format", "json", option, stdin=text).out)
         assert report["health"]["doubts"] == []
         assert sum(site["calls"] for site in report["sites"]) == count
 
@@ -189,7 +192,8 @@ def test_calls_on_proc_and_sys_are_counted_apart_unless_asked_for(diff):
     def polling(count, name="/sys/fs/cgroup/memory.max"):
         return saving(9) + on_file(name, count) + on_file("/proc/self/stat", count)
 
-    assert "calls on /proc and /sys 2 to 1,000" in " ".join(diff(polling(1), polling(500)).out.split())
+    printed = " ".join(diff(polling(1), polling(500)).out.split())
+    assert "calls on /proc and /sys 2 to 1,000" in printed
     diff(exported(stdin=polling(1)), polling(500), "--strict")
     diff(exported(stdin=polling(1)), polling(500), "--file", "/sys/*", status=1)
     diff(*(exported("--file", "/proc/*", stdin=polling(n)) for n in (1, 500)), status=1)
@@ -216,6 +220,11 @@ def test_ignore_file_drops_calls_by_path_or_base_name(diff):
     diff(text, noisy, "--ignore-file", "/tmp/tmpab_cdefg")
 
 
+def differences(*arguments, **how):
+    gates = json.loads(run("diff", "--format", "json", *arguments, **how).out)["gates"]
+    return {gate["difference"] for gate in gates}
+
+
 @pytest.mark.parametrize("name", ["part.json", "part.db"])
 def test_the_filter_of_an_export_is_stored_and_checked(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
@@ -228,8 +237,7 @@ def test_the_filter_of_an_export_is_stored_and_checked(tmp_path, monkeypatch, na
         for other in ["--comm", "every"], made_with[:4], [*made_with, "--focus", "main"]:
             assert "only a selection" in run("diff", *other, RECORDING, part, status=2).err
         for enough in made_with, [*made_with[2:], "--comm", "every"]:
-            gates = json.loads(run("diff", "--format", "json", *enough, part, RECORDING).out)["gates"]
-            assert {gate["difference"] for gate in gates} == {0}
+            assert differences(*enough, part, RECORDING) == {0}
     run("diff", name, "again.json")
     run("export", "--focus", "in_thread", RECORDING, "-o", "other.json")
     run("diff", name, "other.json", status=2)
@@ -246,8 +254,7 @@ def test_so_are_the_selectors_of_a_database(tmp_path):
 
 def test_a_baseline_has_a_copy_for_either_of_its_files():
     options = ["--file", "data"]
-    result = run("diff", *options, "--format", "json", "-", RECORDING, stdin=exported(*options, RECORDING))
-    assert {gate["difference"] for gate in json.loads(result.out)["gates"]} == {0}
+    assert differences(*options, "-", RECORDING, stdin=exported(*options, RECORDING)) == {0}
 
 
 def test_a_selection_of_format_version_1_is_compared_as_before_with_a_warning(diff):

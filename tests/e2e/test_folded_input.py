@@ -37,7 +37,7 @@ def test_weights_that_rounding_spoils_are_pointed_out():
 
 
 @pytest.mark.parametrize(
-    "title", ["Tracing until interrupted...\n", "Attached; hit Ctrl-C to end.\n\n^C\n", "  Profile\n"]
+    "title", ["Tracing...\n", "Attached; hit Ctrl-C to end.\n\n^C\n", "  Profile\n"]
 )
 def test_other_text_on_top_is_skipped_with_a_remark(title):
     done = run("--strict", stdin=title + "app;load 7\napp;save 5\n")

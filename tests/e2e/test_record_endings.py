@@ -21,7 +21,11 @@ def saver(backend, build):
     program = build("saver.c")
     run("record", *backend, program, 1000)
     run("export", "--strict", DB, "-o", "base.json")
-    return lambda *words, options=(), **how: run("record", *backend, *options, program, *words, **how)
+
+    def record(*words, options=(), status=0):
+        return run("record", *backend, *options, program, *words, status=status)
+
+    return record
 
 
 def doubts(*sides):
@@ -60,8 +64,13 @@ def test_wait_follows_a_daemon_and_keeps_the_commands_status(backend):
 
 
 def test_ctrl_c_ends_the_wait_and_says_what_ran_on(backend):
-    script = "if os.fork(): sys.exit()\nwhile os.getppid() == parent: pass\nprint(flush=True); input()"
-    with recording(*backend, "--wait", *python("parent = os.getpid()\n" + script)) as recorder:
+    script = """
+parent = os.getpid()
+if os.fork(): sys.exit()
+while os.getppid() == parent: pass
+print(flush=True); input()
+"""
+    with recording(*backend, "--wait", *python(script)) as recorder:
         recorder.stdout.readline()
         # A signal that comes before the recorder has seen the command's end is the command's.
         wait_until(lambda: recorder.send_signal(signal.SIGINT) or recorder.poll() is not None)
@@ -105,8 +114,8 @@ def test_file_sees_every_name_or_says_so(backend):
     os.makedirs(folder)
     script = "for _ in range({}): open({!r}, 'a').write('x' * 1000)"
     for name, count in ("base.db", 0), (DB, 900):
-        command = python(f"{script.format(100, 'main.log')}\n{script.format(count, folder + '/a.log')}")
-        run("record", *backend, "-o", name, *command)
+        lines = script.format(100, "main.log"), script.format(count, f"{folder}/a.log")
+        run("record", *backend, "-o", name, *python("\n".join(lines)))
     selection = "writes", "--file", "*.log"
     assert sum(fold(*selection, DB).values()) == 10**6 or "cannot see" in run(*selection, DB).err
     assert not run("diff", *selection, "base.db", DB, status=None).out.startswith("Pass")

@@ -64,7 +64,7 @@ def test_without_it_they_are_counted_and_the_recording_is_incomplete(here, backe
 
 # Nothing may sync by the clock, so that two servers make the same syncs for the same work.
 SETTINGS = "listen_addresses= autovacuum=off wal_writer_delay=10s bgwriter_lru_maxpages=0"
-SYNCS = "fsync", "fdatasync", "sync_file_range", "syncfs", "msync", "sync"
+SYNCS = "fsync,fdatasync,sync_file_range,syncfs,msync,sync"
 
 
 class Postgres:
@@ -111,10 +111,9 @@ def children_of(pid):
 
 def syncs_by_strace(postgres):
     with postgres.serving(shutil.copytree("first", "traced")) as server:
-        workers = list(children_of(server.pid))
-        options = ["-f", "-o", "trace", "-e", ",".join(SYNCS), "-p", ",".join([str(server.pid), *workers])]
-        with started("strace", *options) as strace:
-            for _ in range(1 + len(workers)):
+        pids = [str(server.pid), *children_of(server.pid)]
+        with started("strace", "-f", "-otrace", "-e", SYNCS, "-p", ",".join(pids)) as strace:
+            for _ in pids:
                 assert "attached" in strace.stderr.readline()
             postgres.work(strace)
     with open("trace") as trace:

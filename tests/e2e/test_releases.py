@@ -7,6 +7,7 @@ import json
 import pytest
 
 from harness import TESTDATA, query, run
+from ledger import assert_files_match, read_ledger
 
 STORED = sorted([*TESTDATA.glob("recordings/*.db"), *TESTDATA.glob("baselines/*.json")])
 
@@ -45,3 +46,10 @@ def test_the_stored_files_of_version_1_cover_every_family():
     assert {family for family, in families} == {"read", "write", "copy", "sync", "open"}
     stacks = json.loads((TESTDATA / "baselines/version-1-ptrace.json").read_text())["stacks"]
     assert {"read", "write", "splice", "fsync", "recvmmsg"} <= {each["syscall"] for each in stacks}
+
+
+def test_the_stored_files_of_version_2_match_their_workloads_ledger():
+    calls = read_ledger((TESTDATA / "recordings/version-2.ledger").read_text())
+    folder = "/tmp/syscollapse-fixture/empty"
+    assert_files_match(TESTDATA / "recordings/version-2.db", calls, folder)
+    assert_files_match(TESTDATA / "baselines/version-2.json", calls, "")
