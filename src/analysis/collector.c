@@ -357,10 +357,8 @@ static void describe(void *context, struct slice name, struct slice value)
         summary->folder = store_add_string(summary->store, value);
     if (slice_is(name, FACT_SELECTION))
         scope_add_text(&summary->scope, value);
-    struct slice digits = value;
-    uint64_t status;
-    if (slice_is(name, FACT_EXIT_STATUS) && take_decimal(&digits, &status) && status <= UINT8_MAX)
-        summary->health->exit_statuses[status] = true;
+    if (slice_is(name, FACT_EXIT_STATUS))
+        health_add_exit_statuses(summary->health, value);
     /* `record` takes all exits, so a call that lacks one had not returned. */
     for (size_t i = 0; i < syscall_count && slice_is(name, "backend"); i++)
         collector->input[i].has_exits = true;

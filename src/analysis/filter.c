@@ -12,7 +12,8 @@ enum {
     FILE_PASSES = 1 << 3,
     STACK_IS_PARTIAL = 1 << 4,
     STACK_IS_NAMELESS = 1 << 5,
-    MATCHES_KNOWN = 1 << 6, /* The byte has been worked out. */
+    STACK_HAS_GAPS = 1 << 6,
+    MATCHES_KNOWN = 1 << 7, /* The byte has been worked out. */
 };
 
 struct glob {
@@ -141,17 +142,24 @@ static uint8_t match_frame(struct filter *filter, frame_id id)
     return *matches;
 }
 
-/* Whether the outermost frame of the application has no name, as in a stripped program. */
-static bool is_nameless(struct filter *filter, struct stack stack)
+/*
+ * A stack is nameless if its outermost frame of the application has no name or is missing, as in a
+ * stripped program or without frame pointers. It has gaps if any frame above libc has no name.
+ */
+static uint8_t find_gaps(struct filter *filter, struct stack stack)
 {
     const struct store *store = filter->namer.store;
-    for (size_t i = stack.depth; i--;) {
+    bool is_nameless = true;
+    bool has_gaps = false;
+    for (size_t i = 0; i < stack.depth; i++) {
         const struct frame *frame = store_frame(store, stack.frames[i]);
-        if (layer_of_frame(store, frame, frame_name(&filter->namer, stack.frames[i])) ==
-            LAYER_APPLICATION)
-            return frame->symbol == EMPTY_STRING;
+        enum frame_layer layer =
+            layer_of_frame(store, frame, frame_name(&filter->namer, stack.frames[i]));
+        has_gaps |= layer != LAYER_SYSTEM && frame->symbol == EMPTY_STRING;
+        if (layer == LAYER_APPLICATION)
+            is_nameless = frame->symbol == EMPTY_STRING;
     }
-    return false;
+    return is_nameless ? STACK_IS_NAMELESS | STACK_HAS_GAPS : has_gaps ? STACK_HAS_GAPS : 0;
 }
 
 static uint8_t match_stack(struct filter *filter, stack_id id)
@@ -162,12 +170,13 @@ static uint8_t match_stack(struct filter *filter, stack_id id)
         struct stack stack = shown_frames(&filter->namer, id);
         for (size_t i = 0; i < stack.depth; i++)
             *matches |= match_frame(filter, stack.frames[i]);
-        /* That is slow to find out, and moot once every pattern has matched some stack. */
-        unsigned unmatched = filter->pattern_uses & ~filter->matched_uses & ~(1U << PATTERN_COMM);
+        /* Gaps are slow to find, and in one input moot once --focus has matched. */
+        bool needs_gaps = filter->is_comparing ||
+                          filter->pattern_uses & ~filter->matched_uses & 1U << PATTERN_FOCUS;
         if (stack.depth == 0 || stack_is_truncated(stack))
             *matches |= STACK_IS_PARTIAL;
-        else if (unmatched && is_nameless(filter, stack))
-            *matches |= STACK_IS_NAMELESS;
+        else if (needs_gaps)
+            *matches |= find_gaps(filter, stack);
     }
     return *matches;
 }
@@ -187,12 +196,29 @@ static struct match match_frames(struct filter *filter, const struct origin *ori
         struct match has_frame = {found & 1U << use, 0};
         if (!has_frame.passes && found & STACK_IS_PARTIAL)
             has_frame.blind = BLIND_TO_CALLERS;
-        else if (!has_frame.passes && found & STACK_IS_NAMELESS)
-            has_frame.blind = is_focus ? BLIND_TO_FOCUS : BLIND_TO_IGNORE;
+        else if (!has_frame.passes && is_focus && found & STACK_IS_NAMELESS)
+            has_frame.blind = BLIND_TO_FOCUS;
+        else if (!has_frame.passes && found & STACK_HAS_GAPS)
+            has_frame.blind = is_focus ? BLIND_TO_LOST_FOCUS : BLIND_TO_LOST_IGNORE;
         if (filter->pattern_uses & 1U << use)
             match = match_both(match, is_focus ? has_frame : match_not(has_frame));
     }
     return match;
+}
+
+struct buffer filter_take_frame_matches(struct filter *filter)
+{
+    struct buffer taken = filter->frame_matches;
+    filter->frame_matches = (struct buffer){0};
+    return taken;
+}
+
+unsigned uses_of_lost_matches(struct slice own, struct slice other)
+{
+    unsigned uses = 0;
+    for (size_t id = 0; id < other.size; id++)
+        uses |= id < own.size && own.data[id] ? 0 : (uint8_t)other.data[id];
+    return uses & (1U << PATTERN_FOCUS | 1U << PATTERN_IGNORE);
 }
 
 static bool has_descriptor(const struct syscall *kind)

@@ -39,6 +39,7 @@ struct filter {
 
     /* Set these before matching. */
     bool comm_is_frame;                      /* As in folded stacks. */
+    bool is_comparing;                       /* Another input may show what a stack lacks. */
     const char *folders[MAX_FILTER_FOLDERS]; /* A relative name is also tried in each but NULL. */
 
     unsigned matched_uses; /* 1 << use, for each whose patterns have matched a stack */
@@ -74,5 +75,11 @@ struct match filter_match(struct filter *filter, const struct syscall *kind,
 /* Parts of filter_match: the globs alone, and all that is not about the descriptor. */
 struct match filter_match_file(struct filter *filter, const struct syscall *kind, string_id file);
 struct match filter_match_origin(struct filter *filter, const struct origin *origin);
+
+/* What each frame since filter_start has matched. The caller deinitialises it. */
+struct buffer filter_take_frame_matches(struct filter *filter);
+
+/* Given two of those for one store: 1 << use, for each that matched a frame which `own` lacks. */
+unsigned uses_of_lost_matches(struct slice own, struct slice other);
 
 #endif

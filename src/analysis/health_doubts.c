@@ -117,13 +117,13 @@ void raise_ending_doubts(struct doubts *doubts, const struct health *health,
                          const struct health *other)
 {
     int others_status = first_status(other);
-    bool differs = others_status >= 0 && memcmp(health->exit_statuses, other->exit_statuses,
-                                                sizeof health->exit_statuses) != 0;
-    for (int status = 1; differs && status <= UINT8_MAX; status++)
-        if (health->exit_statuses[status] && !is_of_signal(status))
+    for (int status = 1; others_status >= 0 && status <= UINT8_MAX; status++)
+        if (health->exit_statuses[status] && !other->exit_statuses[status] && !is_of_signal(status))
             raise_doubt(doubts, CAUSE_EXIT_STATUS, "%d, and on the other side with %d", status,
                         others_status);
 
+    if (health->interrupted_runs && !other->interrupted_runs && other->uninterrupted_runs)
+        raise_doubt(doubts, CAUSE_INTERRUPTED, "%s", "");
     if (health->attachment_limit && health->attachment_limit != other->attachment_limit &&
         (other->attachments || others_status >= 0))
         raise_doubt(doubts, CAUSE_TIME_LIMIT, "%s", human_time(health->attachment_limit).text);

@@ -10,10 +10,12 @@ enum blind_spot {
     BLIND_TO_FILE = 1 << 0,    /* The name is cut or missing. */
     BLIND_TO_STREAM = 1 << 1,  /* It is "[stdout]" or the like, which may be a file. */
     BLIND_TO_CALLERS = 1 << 2, /* The stack is truncated or missing. */
-    BLIND_TO_FOCUS = 1 << 3,   /* The program's frames have no names; for --focus. */
-    BLIND_TO_IGNORE = 1 << 4,  /* Likewise for --ignore. */
-    BLIND_TO_FIELD = 1 << 5,   /* The thread's name, the descriptor or the time is missing. */
-    BLIND_SPOT_COUNT = 6,
+    BLIND_TO_FOCUS = 1 << 3,   /* The program's frames are unnamed or missing; for --focus. */
+    BLIND_TO_LOST_FOCUS =
+        1 << 4, /* Some frame has no name, or none is the program's; for --focus. */
+    BLIND_TO_LOST_IGNORE = 1 << 5, /* Likewise for --ignore. */
+    BLIND_TO_FIELD = 1 << 6,       /* The thread's name, the descriptor or the time is missing. */
+    BLIND_SPOT_COUNT = 7,
 };
 
 struct match {

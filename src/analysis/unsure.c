@@ -9,7 +9,7 @@ struct unsure_key {
 
 /* By the number of the bit in enum blind_spot. */
 static const enum cause causes[BLIND_SPOT_COUNT] = {
-    CAUSE_UNSEEN_FILES,     CAUSE_UNSEEN_FILES,     CAUSE_UNSEEN_CALLERS,
+    CAUSE_UNSEEN_FILES,     CAUSE_UNSEEN_FILES,     CAUSE_UNSEEN_CALLERS, CAUSE_UNSEEN_FUNCTIONS,
     CAUSE_UNSEEN_FUNCTIONS, CAUSE_UNSEEN_FUNCTIONS, CAUSE_UNSEEN_FIELDS,
 };
 
@@ -33,7 +33,7 @@ void unsure_add(struct unsure *unsure, struct match match, enum family family,
         add_weights(table_at(&unsure->sums, KEY_OF(key)), weights);
 }
 
-/* Stripped programs are too common to doubt a pattern that has shown that it can match. */
+/* Stripped programs are too common to doubt a pattern that matches all that it should. */
 static unsigned real_blind_spots(struct sight sight)
 {
     const struct health *health = sight.health;
@@ -42,8 +42,10 @@ static unsigned real_blind_spots(struct sight sight)
         spots |= BLIND_TO_STREAM;
     if (!(sight.matched_uses & 1U << PATTERN_FOCUS))
         spots |= BLIND_TO_FOCUS;
-    if (sight.matched_beside & ~sight.matched_uses & 1U << PATTERN_IGNORE)
-        spots |= BLIND_TO_IGNORE;
+    if (sight.lost_uses & 1U << PATTERN_FOCUS)
+        spots |= BLIND_TO_FOCUS | BLIND_TO_LOST_FOCUS;
+    if (sight.lost_uses & 1U << PATTERN_IGNORE)
+        spots |= BLIND_TO_LOST_IGNORE;
     return spots;
 }
 

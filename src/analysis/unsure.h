@@ -21,9 +21,9 @@ void unsure_add(struct unsure *unsure, struct match match, enum family family,
 /* Which blind spots count depends on all of an input. */
 struct sight {
     const struct health *health;
-    unsigned matched_uses;   /* As in struct filter. */
-    unsigned matched_beside; /* The same, for the other side of a comparison; or 0. */
-    unsigned shown_weights;  /* 1 << weight. Calls that have none of these raise no doubt. */
+    unsigned matched_uses;  /* As in struct filter. */
+    unsigned lost_uses;     /* Those that match a function which only the other side has. */
+    unsigned shown_weights; /* 1 << weight. Calls that have none of these raise no doubt. */
 };
 
 void raise_unsure_doubts(struct doubts *doubts, const struct unsure *unsure, struct sight sight);

@@ -87,16 +87,22 @@ static enum exit_status fail_to_start(const struct recorder *recorder, const str
     return STATUS_RECORDER_FAILED;
 }
 
+static void add_status(struct buffer *list, int wait_status)
+{
+    buffer_printf(list, "%s%d", list->size ? "," : "", (int)status_of_process(wait_status));
+}
+
 static void describe_status(const struct sink *sink, const struct target *target)
 {
-    const struct attached_process *ended = attachment_worst_end(&target->attached);
-    if (!ended && !(target->is_child && target->has_ended))
-        return;
-    struct buffer digits = {0};
-    buffer_add_decimal(
-        &digits, (uint64_t)status_of_process(ended ? ended->wait_status : target->wait_status));
-    sink->describe(sink->context, SLICE(FACT_EXIT_STATUS), buffer_slice(&digits));
-    buffer_deinit(&digits);
+    struct buffer list = {0};
+    if (target->is_child && target->has_ended)
+        add_status(&list, target->wait_status);
+    for (size_t i = 0; i < target->attached.named_count; i++)
+        if (target->attached.all[i].has_status)
+            add_status(&list, target->attached.all[i].wait_status);
+    if (list.size)
+        sink->describe(sink->context, SLICE(FACT_EXIT_STATUS), buffer_slice(&list));
+    buffer_deinit(&list);
 }
 
 static enum exit_status record_target(struct recorder *recorder)

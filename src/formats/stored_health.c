@@ -31,6 +31,8 @@ const struct health_field health_fields[] = {
     {"refused_tracers", AT(refused_tracers), HEALTH_COUNT},
     {"outliving_processes", AT(outliving_processes), HEALTH_COUNT},
     {"stopped_early", AT(stopped_early), HEALTH_COUNT},
+    {"interrupted_runs", AT(interrupted_runs), HEALTH_COUNT},
+    {"uninterrupted_runs", AT(uninterrupted_runs), HEALTH_COUNT},
     {"attachments", AT(attachments), HEALTH_COUNT},
     {"attachment_limit_ns", AT(attachment_limit), HEALTH_COUNT},
     {"unfollowed_processes", AT(unfollowed_processes), HEALTH_COUNT},

@@ -5,6 +5,7 @@
 #include "input/encoding.h"
 #include "input/folded_stack.h"
 #include "input/text/header.h"
+#include "input/text/noise.h"
 #include "util/number.h"
 
 enum {
@@ -125,6 +126,13 @@ static void deliver_line(struct folded_reader *reader, struct slice line,
     reading->samples.take_sample(reading->samples.context, &sample);
 }
 
+/* With 2>&1, perf's warnings come before the first stack. */
+static void skip_title(struct health *health, struct slice line)
+{
+    health->skipped_titles++;
+    add_loss_to_health(health, loss_in_warning(line));
+}
+
 void folded_read(struct stream *stream, const struct reading *reading)
 {
     struct folded_reader reader = {.reading = reading};
@@ -148,8 +156,8 @@ void folded_read(struct stream *stream, const struct reading *reading)
             has_begun |= has_weight;
             if (has_weight)
                 deliver_line(&reader, line, weight);
-            else if (!has_begun && may_be_title(line))
-                reading->health->skipped_titles++;
+            else if (!has_begun && may_be_title(line) && !slice_starts(line, "<<<<<<<"))
+                skip_title(reading->health, line);
             else
                 health_add_unreadable(reading->health,
                                       "%s:%" PRIu64

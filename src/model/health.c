@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "util/number.h"
+
 void health_add_unreadable(struct health *health, const char *format, ...)
 {
     if (health->unreadable < HEALTH_MAX_EXAMPLES) {
@@ -20,6 +22,13 @@ void health_add_absent_binary(struct health *health, const char *name, const cha
     if (health->absent_binaries < HEALTH_MAX_EXAMPLES)
         fail(&health->absent_examples[health->absent_binaries], "%s %s", name, cause);
     health->absent_binaries++;
+}
+
+void health_add_exit_statuses(struct health *health, struct slice list)
+{
+    for (uint64_t status; take_decimal(&list, &status); slice_drop_prefix(&list, ","))
+        if (status <= UINT8_MAX)
+            health->exit_statuses[status] = true;
 }
 
 bool health_has_loss(const struct health *health)

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "util/error.h"
+#include "util/slice.h"
 
 enum {
     HEALTH_MAX_EXAMPLES = 5
@@ -58,6 +59,8 @@ struct health {
     uint64_t refused_tracers;   /* Calls of ptrace that failed, since only one tracer is allowed. */
     uint64_t outliving_processes; /* Still running when the command ended. */
     uint64_t stopped_early;       /* Commands that --duration cut short. */
+    uint64_t interrupted_runs;    /* `record` was told to stop while the program ran. */
+    uint64_t uninterrupted_runs;  /* It was not. Format version 1 has neither. */
     uint64_t attachments;
     uint64_t attachment_limit;     /* Nanoseconds: the --duration that ended them. */
     uint64_t unfollowed_processes; /* Descendants that were running already, and not recorded. */
@@ -88,6 +91,9 @@ void health_add_unreadable(struct health *health, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 void health_add_absent_binary(struct health *health, const char *name, const char *cause);
+
+/* From a list such as "0,139". */
+void health_add_exit_statuses(struct health *health, struct slice list);
 
 bool health_has_loss(const struct health *health);
 

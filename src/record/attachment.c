@@ -159,13 +159,3 @@ bool attachment_update(struct attachment *attachment)
     }
     return have_ended;
 }
-
-const struct attached_process *attachment_worst_end(const struct attachment *attachment)
-{
-    const struct attached_process *worst = NULL;
-    for (size_t i = 0; i < attachment->named_count; i++)
-        if (attachment->all[i].has_status &&
-            (!worst || WIFSIGNALED(attachment->all[i].wait_status)))
-            worst = &attachment->all[i];
-    return worst;
-}

@@ -43,7 +43,4 @@ void attachment_note_end(struct attachment *attachment, int32_t tid, int wait_st
 /* Looks which have ended, and returns whether all that are recorded have. */
 bool attachment_update(struct attachment *attachment);
 
-/* A named process whose status is known, by preference one that a signal killed; or NULL. */
-const struct attached_process *attachment_worst_end(const struct attachment *attachment);
-
 #endif

@@ -71,6 +71,8 @@ static void hand_over_health(const struct capture *capture)
     health->refused_tracers = capture->health.refused_tracers;
     health->unfollowed_processes = capture->health.unfollowed_processes;
     health->attachments = !target->is_child;
+    health->interrupted_runs = target_was_told_to_stop(target);
+    health->uninterrupted_runs = !health->interrupted_runs;
     health->unreadable = capture->health.unreadable;
     memcpy(health->examples, capture->health.examples, sizeof health->examples);
     if (capture->outcome->is_abandoned)

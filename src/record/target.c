@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -30,6 +31,7 @@ static bool take_signals(struct target *target, struct signal_state *before, str
     for (size_t i = 0; i < COUNT_OF(taken_signals); i++)
         sigaddset(&taken, taken_signals[i]);
     target->signal_fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+    target->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 
     /* Blocked, these two only make a write fail. */
     sigaddset(&taken, SIGPIPE);
@@ -187,11 +189,24 @@ static bool ends_recording(int number)
     return number != SIGCHLD && number != SIGWINCH && !is_under_nohup;
 }
 
+static bool asks_to_stop(int number)
+{
+    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
+bool target_was_told_to_stop(const struct target *target)
+{
+    return poll(&(struct pollfd){target->stop_fd, POLLIN, 0}, 1, 0) > 0;
+}
+
 void target_update(struct target *target)
 {
     for (struct signalfd_siginfo signal;
          read(target->signal_fd, &signal, sizeof signal) == sizeof signal;) {
         int number = (int)signal.ssi_signo;
+        if (!target->has_ended && ends_recording(number) &&
+            (!target->is_child || asks_to_stop(number)))
+            eventfd_write(target->stop_fd, 1);
         if (!target->is_child || target->has_ended)
             target->is_interrupted |= ends_recording(number);
         else if (number != SIGCHLD && missed_the_child(target, &signal))
@@ -217,4 +232,6 @@ void target_deinit(struct target *target)
     attachment_deinit(&target->attached);
     if (target->signal_fd >= 0)
         close(target->signal_fd);
+    if (target->stop_fd >= 0)
+        close(target->stop_fd);
 }

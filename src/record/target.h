@@ -13,6 +13,7 @@ struct target {
     bool is_child;
     struct attachment attached;
     int signal_fd;  /* Call target_update when this is readable; for an attachment, regularly. */
+    int stop_fd;    /* An eventfd, so that a tracer's process learns what its parent passed on. */
     int gate_fd;    /* To a child that waits to exec; or -1. */
     bool has_ended; /* Of an attachment, all have. */
     bool is_interrupted; /* Told to stop, with no running child to pass that on to. */
@@ -44,6 +45,9 @@ void target_close_gate(struct target *target);
 
 /* Deals with the signals that have come, and sees whether the target has ended. */
 void target_update(struct target *target);
+
+/* Whether a signal asked the recorder to stop while the target ran. */
+bool target_was_told_to_stop(const struct target *target);
 
 /* Returns when a child has ended. */
 void target_await(struct target *target);

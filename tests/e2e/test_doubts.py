@@ -21,7 +21,7 @@ def saving(count, name="a.log", stack="main;save", **how):
 
 def baseline_with(text, *options, statuses=(0,), **health):
     baseline = json.loads(exported(*options, stdin=text))
-    baseline["health"].update(health)
+    baseline["health"].update({"uninterrupted_runs": 1, **health})
     return json.dumps({**baseline, "exit_statuses": statuses})
 
 
@@ -65,6 +65,7 @@ KINDS = [
     ("exit_status", [], lambda seen, unseen: baseline_with(saving(seen * 9), statuses=[2])),
     ("stopped_early", [], marked(stopped_early=1, statuses=[])),
     ("time_limit", [], marked(attachments=1, attachment_limit_ns=10**9, statuses=[])),
+    ("interrupted", [], marked(interrupted_runs=1, uninterrupted_runs=0)),
     ("outliving_processes", [], marked(outliving_processes=1)),
     ("unfollowed_processes", [], marked(unfollowed_processes=5)),
     ("unseen_files", FILE, hidden(name=CUT + "...")),
@@ -118,7 +119,7 @@ def test_every_cause_is_tried_and_is_in_the_manual():
     assert table == set(re.findall(r"(?m)^\| `(\w+)` ", (ROOT / "docs/health.md").read_text()))
 
 
-ONLY_IN_DIFF = None, "exit_status", "time_limit", "saturated"
+ONLY_IN_DIFF = None, "exit_status", "time_limit", "interrupted", "saturated"
 
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind[0] not in ONLY_IN_DIFF])
@@ -148,6 +149,19 @@ def test_what_a_filter_can_see_of_a_cut_name_or_stack_is_no_doubt():
         report = json.loads(run("report", "--format", "json", option, stdin=text).out)
         assert report["health"]["doubts"] == []
         assert sum(site["calls"] for site in report["sites"]) == count
+
+
+@pytest.mark.parametrize(
+    "stack", [STRIPPED, "main;run;[unknown] (/lib/libshop.so)", "[unknown] (/lib/libc.so.6)"]
+)
+def test_a_function_that_only_one_side_can_name(diff, stack):
+    both = saving(5, stack="main;load")
+    named, hiding = both + saving(200), both + saving(900, stack=stack)
+    for focus in ["--focus", "^save$"], ["--focus", "save|load"], ["--focus=save", "--focus=load"]:
+        assert "unseen_functions" in diff(named, hiding, *focus, "--format=json", status=3).out
+    diff(hiding, both + saving(900), "--focus", "save|load", status=3)
+    diff(hiding, both + saving(500, stack="main;load") + saving(400), "--ignore", "save", status=3)
+    diff(named + hiding, named + hiding, "--focus", "save", "--strict")
 
 
 def test_runs_that_fail_alike_are_compared(diff):

@@ -44,6 +44,12 @@ def test_other_text_on_top_is_skipped_with_a_remark(title):
     assert done.out == "app;load 7\napp;save 5\n" and "of other text above" in done.err
 
 
+def test_what_tells_of_loss_or_of_a_merge_is_no_title():
+    warning = "Warning:\nProcessed 100 samples and lost 95.00%!\n\n"
+    assert "perf lost 95.00%" in run("--strict", stdin=warning + "a;b 7\n", status=3).err
+    assert ":1: this line" in run("--strict", stdin="<<<<<<< HEAD\na;b 7\n", status=3).err
+
+
 def test_other_text_further_down_is_damage():
     assert ":2: this line" in run("--strict", stdin="a;b 7\nwords\na;c 5\n", status=3).err
 

@@ -94,6 +94,21 @@ def test_attachments_must_last_as_long(backend, build):
     assert doubts("a.db", "c.db") == (["time_limit"], ["time_limit"])
 
 
+def test_an_interrupted_run_is_unlike_one_that_ended_by_itself(backend, build):
+    graceful = "sh", "-c", "trap 'exit 0' TERM; echo; read _; true"
+    run("record", *backend, "-o", "whole.db", *graceful)
+    with recording(*backend, "-o", "command.db", *graceful) as recorder:
+        recorder.stdout.readline()
+        recorder.terminate()
+        assert recorder.wait(60) == 0
+    with attached([build("writers.c"), 1, 1, "out"], *backend) as (_, recorder):
+        recorder.send_signal(signal.SIGINT)
+        finish(recorder)
+    for name in "command.db", DB:
+        assert doubts("whole.db", name) == ([], ["interrupted"])
+        run("diff", name, name)
+
+
 def test_the_crash_of_an_attached_process_is_seen(backend, build):
     with attached([build("writers.c"), 1, 1, "out"], *backend) as (program, recorder):
         program.kill()

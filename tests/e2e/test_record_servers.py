@@ -11,7 +11,17 @@ import subprocess
 import pytest
 
 from harness import fold, run, wait_until
-from recorder import DB, await_attachment, finish, health, python, recording, started, written
+from recorder import (
+    DB,
+    await_attachment,
+    facts,
+    finish,
+    health,
+    python,
+    recording,
+    started,
+    written,
+)
 
 BACKENDS = pytest.mark.parametrize("backend", ["auto", "ptrace"])
 # A master, a worker and the worker's own: each writes its file when the input ends.
@@ -37,6 +47,26 @@ def test_every_pid_is_recorded_once(here, build, backend, form):
             for process in first, second, recorder:
                 finish(process)
     assert written("--strict") == {f"{here}/a": 15, f"{here}/b": 30}
+
+
+@BACKENDS
+def test_every_pid_gives_its_status(here, backend):
+    waiting = "sh", "-c", "read _; exit $0"
+    with started(*waiting, 0) as first, started(*waiting, 3) as second:
+        with recording("--backend", backend, "-p", f"{first.pid},{second.pid}") as recorder:
+            await_attachment(recorder, first)
+            # Until they are waited for, every kernel keeps their statuses.
+            first.stdin.close()
+            second.stdin.close()
+            finish(recorder)
+    assert facts()["exit_status"] == "0,3"
+
+
+def test_programs_that_start_during_the_attachment_are_not_taken_for_setuid(here):
+    with started("sh", "-c", "while :; do /bin/true; done") as shell:
+        for _ in range(8):
+            run("record", "-p", shell.pid, "--children", "--duration", "20ms")
+            assert health()["guarded_programs"] == 0
 
 
 def record_family(*options):

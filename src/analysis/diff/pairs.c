@@ -195,6 +195,7 @@ static void start_filter(const struct diff_job *job, const struct store *store)
         filter->folders[side] = store_string(summary->store, summary->folder).data;
     }
     filter->folders[SIDE_COUNT] = job->folder;
+    filter->is_comparing = true;
 }
 
 void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct common_ground *ground)
@@ -216,6 +217,7 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
     if (pairer.cut_names.beginnings.count)
         gather_names(&pairer, true);
 
+    struct buffer matches[SIDE_COUNT];
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
         const struct profile *profile = &job->sides[side].summary->profile;
         unsure_init(&pairs->unsure[side]);
@@ -229,8 +231,14 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
                 add_row(&pairer, side, row, FAMILY_NONE, EMPTY_STRING, false);
         }
         pairs->matched_uses[side] = job->filter->matched_uses;
+        matches[side] = filter_take_frame_matches(job->filter);
         digester_deinit(&pairer.digesters[side]);
     }
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++)
+        pairs->lost_uses[side] = uses_of_lost_matches(buffer_slice(&matches[side]),
+                                                      buffer_slice(&matches[other_side(side)]));
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        buffer_deinit(&matches[side]);
     cut_names_deinit(&pairer.cut_names);
 }
 

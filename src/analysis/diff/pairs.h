@@ -33,6 +33,7 @@ struct pairs {
     struct both unnamed[FAMILY_COUNT];
     struct unsure unsure[SIDE_COUNT];
     unsigned matched_uses[SIDE_COUNT]; /* As in struct filter. */
+    unsigned lost_uses[SIDE_COUNT];    /* As in struct sight. */
     bool has_any[SIDE_COUNT];
     bool has_ambiguous_names; /* The filter took in names that it does not match: cut_names.h. */
     uint64_t largest[WEIGHT_COUNT]; /* Of one call or sample, as far as sums show it. */

@@ -37,9 +37,9 @@ void find_side_doubts(struct doubts *doubts, const struct diff_job *job, const s
     raise_health_doubts(doubts, summary->health);
     raise_ending_doubts(doubts, summary->health, job->sides[other_side(side)].summary->health);
     raise_filter_doubts(doubts, summary);
-    raise_unsure_doubts(doubts, &pairs->unsure[side],
-                        (struct sight){summary->health, pairs->matched_uses[side],
-                                       pairs->matched_uses[other_side(side)], ~0U});
+    raise_unsure_doubts(
+        doubts, &pairs->unsure[side],
+        (struct sight){summary->health, pairs->matched_uses[side], pairs->lost_uses[side], ~0U});
     if (may_lack_names(summary->health))
         raise_not_set_apart(doubts, pairs, side);
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "input/text/noise.h"
 #include "util/number.h"
 
 void delivery_init(struct delivery *delivery, const struct reading *reading)
@@ -64,11 +65,7 @@ static void deliver_problem(struct delivery *delivery, struct slice text, enum p
 
 static void deliver_loss(struct delivery *delivery, const struct reported_loss *loss)
 {
-    struct health *health = delivery->reading->health;
-    health->lost_events = saturating_add(health->lost_events, loss->events);
-    health->lost_chunks = saturating_add(health->lost_chunks, loss->chunks);
-    if (loss->percent > health->lost_percent)
-        health->lost_percent = loss->percent;
+    add_loss_to_health(delivery->reading->health, *loss);
     /* Only a side-band record stands where the loss happened. */
     if (loss->events)
         deliver_gap(delivery);

@@ -127,16 +127,36 @@ static bool starts_with_warning(struct slice line, struct warning_match *sightin
     return find_warning(line, sighting) && sighting->start == line.data;
 }
 
-/* The cursor stands after the warning's first line. */
-static void pass_warning(struct text_cursor *cursor, const struct warning_match *sighting)
+static void add_reported(struct reported_loss *loss, const struct warning_match *sighting)
 {
-    struct reported_loss *loss = &cursor->loss;
     double percent = (double)sighting->number / (double)NANOSECONDS_PER_SECOND;
     if (sighting->warning->reports == REPORTS_LOST_CHUNKS)
         loss->chunks = saturating_add(loss->chunks, sighting->number / NANOSECONDS_PER_SECOND);
     if (sighting->warning->reports == REPORTS_LOST_PERCENT && percent > loss->percent)
         loss->percent = percent;
+}
 
+struct reported_loss loss_in_warning(struct slice line)
+{
+    struct reported_loss loss = {0};
+    struct warning_match sighting;
+    if (find_warning(line, &sighting))
+        add_reported(&loss, &sighting);
+    return loss;
+}
+
+void add_loss_to_health(struct health *health, struct reported_loss loss)
+{
+    health->lost_events = saturating_add(health->lost_events, loss.events);
+    health->lost_chunks = saturating_add(health->lost_chunks, loss.chunks);
+    if (loss.percent > health->lost_percent)
+        health->lost_percent = loss.percent;
+}
+
+/* The cursor stands after the warning's first line. */
+static void pass_warning(struct text_cursor *cursor, const struct warning_match *sighting)
+{
+    add_reported(&cursor->loss, sighting);
     enum sequel sequel = sighting->warning->sequel;
     if (sequel == NOTHING_FOLLOWS)
         return;

@@ -3,6 +3,7 @@
 #define INPUT_TEXT_NOISE_H
 
 #include "input/text/cursor.h"
+#include "model/health.h"
 #include "util/arena.h"
 
 /*
@@ -18,6 +19,10 @@ bool holds_warning(struct slice text);
 
 /* If warnings start within the next `size` bytes, passes them and says how many came before. */
 bool pass_warnings_within(struct text_cursor *cursor, size_t size, size_t *before);
+
+/* All zeros unless the line ends in a warning of loss. */
+struct reported_loss loss_in_warning(struct slice line);
+void add_loss_to_health(struct health *health, struct reported_loss loss);
 
 /* Whether a line that is no sample is a comment, a shell prompt or a Markdown fence. */
 bool is_harmless_line(struct slice line);

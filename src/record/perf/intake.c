@@ -70,7 +70,7 @@ static void take_side_band(void *context, const struct side_band *side_band)
 {
     struct intake *intake = context;
     name_finder_watch_side_band(&intake->names, side_band);
-    if (side_band->kind == SIDE_BAND_GAP) {
+    if (side_band->kind == SIDE_BAND_GAP || intake->misses_calls) {
         table_clear(&intake->threads);
     } else {
         /* A killed thread still leaves its syscall. Only the kernel's veto ends one inside. */

@@ -9,6 +9,7 @@ struct intake {
     struct capture *capture; /* Its `counted_events` gets the number of samples relayed. */
     struct name_finder names;
     struct table threads;
+    bool misses_calls; /* Before they are switched on, and after. */
 };
 
 struct sample_sink intake_init(struct intake *intake, struct capture *capture);

@@ -23,7 +23,7 @@ void session_switch(struct session *session, enum ring_use use, bool is_on)
     /*
      * Otherwise the calls at the edges would have entries and no exits, or closes would be missed.
      */
-    session->drain.skips_samples = true;
+    session->drain.skips_samples = session->intake.misses_calls = true;
     for (size_t i = 0; i < session->probes.count; i++) {
         if (session->probes.instances[i].use != use)
             continue;
@@ -32,6 +32,7 @@ void session_switch(struct session *session, enum ring_use use, bool is_on)
             drain_round(&session->drain);
     }
     session->drain.skips_samples = !is_on;
+    session->intake.misses_calls = !is_on || use != RING_OF_CALLS;
 }
 
 struct watching {

@@ -40,7 +40,7 @@ static void finish_tracer(int fd, struct target *target, int status)
     if (!has_tracees_left())
         return;
     let_go_of_everything(fd);
-    target->signal_fd = -1;
+    target->signal_fd = target->stop_fd = -1;
     (void)!write(fd, &status, sizeof status);
     close(fd);
     pass_through_all();
