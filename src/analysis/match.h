@@ -7,12 +7,11 @@
 
 /* What a filter would have had to see. Some count only in some inputs: see analysis/unsure.h. */
 enum blind_spot {
-    BLIND_TO_FILE = 1 << 0,    /* The name is cut or missing. */
-    BLIND_TO_STREAM = 1 << 1,  /* It is "[stdout]" or the like, which may be a file. */
-    BLIND_TO_CALLERS = 1 << 2, /* The stack is truncated or missing. */
-    BLIND_TO_FOCUS = 1 << 3,   /* The program's frames are unnamed or missing; for --focus. */
-    BLIND_TO_LOST_FOCUS =
-        1 << 4, /* Some frame has no name, or none is the program's; for --focus. */
+    BLIND_TO_FILE = 1 << 0,        /* The name is cut or missing. */
+    BLIND_TO_STREAM = 1 << 1,      /* It is "[stdout]" or the like, which may be a file. */
+    BLIND_TO_CALLERS = 1 << 2,     /* The stack is truncated or missing. */
+    BLIND_TO_FOCUS = 1 << 3,       /* The program's frames are unnamed or missing; for --focus. */
+    BLIND_TO_LOST_FOCUS = 1 << 4,  /* The same, or any frame is unnamed. */
     BLIND_TO_LOST_IGNORE = 1 << 5, /* Likewise for --ignore. */
     BLIND_TO_FIELD = 1 << 6,       /* The thread's name, the descriptor or the time is missing. */
     BLIND_SPOT_COUNT = 7,
