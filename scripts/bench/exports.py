@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from inputs import Inputs
-from measure import Command, Entrant, race
+from measure import Command, Entrant, oldest_build, race
 from trino import trino
 
 EVENTS = 1_000_000
@@ -40,7 +40,7 @@ def trace_unhandled(event, context, fields, details):
 
 def count_samples(binary: Path, inputs: Inputs, data: Path) -> int:
     database = inputs.folder / "count.db"
-    subprocess.run([binary, "export", "-q", data, "-o", database], check=True)
+    subprocess.run([oldest_build(binary), "export", "-q", data, "-o", database], check=True)
     with contextlib.closing(sqlite3.connect(database)) as connection:
         (count,) = connection.execute("SELECT count(*) FROM samples").fetchone()
     database.unlink()

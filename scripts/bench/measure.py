@@ -46,6 +46,11 @@ def run_once(entrant: Entrant) -> Measurement:
         return Measurement(time.perf_counter() - start, int(report.read()) * 1024 / 1e6)
 
 
+def oldest_build(binary: Path) -> Path:
+    """The one to store inputs with, since a reference cannot read a later format."""
+    return Path(REFERENCES.get(str(binary), binary))
+
+
 def with_reference(entrant: Entrant) -> list[Entrant]:
     """The entrant, and then its twin on the reference if it runs the build under test."""
     words = list(map(str, entrant.command))

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from inputs import Inputs
-from measure import Command, Entrant, print_ratio, race
+from measure import Command, Entrant, oldest_build, print_ratio, race
 
 EVENTS = 1_000_000
 
 
 def tenfold(binary: Path, inputs: Inputs) -> None:
     def made(words: list[str], source: Path, suffix: str) -> Path:
-        command: Command = [binary, *words, "-q", source, "-o"]
+        command: Command = [oldest_build(binary), *words, "-q", source, "-o"]
         name = source.with_suffix(suffix).name
         return inputs.kept(name, lambda path: subprocess.run([*command, path], check=True))
 
