@@ -9,10 +9,13 @@
 
 /* In a cached byte, beside a bit for each enum pattern_use; or for a file, its blind spots. */
 enum {
+    FRAME_USES = 1 << PATTERN_FOCUS | 1 << PATTERN_IGNORE,
     FILE_PASSES = 1 << 3,
+    IS_OF_APPLICATION = 1 << 3, /* A frame. */
     STACK_IS_PARTIAL = 1 << 4,
+    /* Its outermost frame of the application has no name, or is missing. */
     STACK_IS_NAMELESS = 1 << 5,
-    STACK_HAS_GAPS = 1 << 6,
+    HAS_GAP = 1 << 6,       /* A frame above libc has no name; or a stack is nameless. */
     MATCHES_KNOWN = 1 << 7, /* The byte has been worked out. */
 };
 
@@ -132,7 +135,12 @@ static uint8_t match_frame(struct filter *filter, frame_id id)
 {
     uint8_t *matches = cached(&filter->frame_matches, id);
     if (!*matches) {
-        for (struct slice parts = frame_name(&filter->namer, id); parts.size;) {
+        const struct frame *frame = store_frame(filter->namer.store, id);
+        struct slice parts = frame_name(&filter->namer, id);
+        enum frame_layer layer = layer_of_frame(filter->namer.store, frame, parts);
+        *matches = MATCHES_KNOWN | (layer == LAYER_APPLICATION ? IS_OF_APPLICATION : 0) |
+                   (layer != LAYER_SYSTEM && frame->symbol == EMPTY_STRING ? HAS_GAP : 0);
+        while (parts.size) {
             struct slice part = slice_split(&parts, ";");
             slice_drop_suffix(&part, "_[i]");
             buffer_set(&filter->subject, part);
@@ -142,41 +150,23 @@ static uint8_t match_frame(struct filter *filter, frame_id id)
     return *matches;
 }
 
-/*
- * A stack is nameless if its outermost frame of the application has no name or is missing, as in a
- * stripped program or without frame pointers. It has gaps if any frame above libc has no name.
- */
-static uint8_t find_gaps(struct filter *filter, struct stack stack)
-{
-    const struct store *store = filter->namer.store;
-    bool is_nameless = true;
-    bool has_gaps = false;
-    for (size_t i = 0; i < stack.depth; i++) {
-        const struct frame *frame = store_frame(store, stack.frames[i]);
-        enum frame_layer layer =
-            layer_of_frame(store, frame, frame_name(&filter->namer, stack.frames[i]));
-        has_gaps |= layer != LAYER_SYSTEM && frame->symbol == EMPTY_STRING;
-        if (layer == LAYER_APPLICATION)
-            is_nameless = frame->symbol == EMPTY_STRING;
-    }
-    return is_nameless ? STACK_IS_NAMELESS | STACK_HAS_GAPS : has_gaps ? STACK_HAS_GAPS : 0;
-}
-
 static uint8_t match_stack(struct filter *filter, stack_id id)
 {
     uint8_t *matches = cached(&filter->stack_matches, id);
     if (!*matches) {
         *matches = MATCHES_KNOWN;
         struct stack stack = shown_frames(&filter->namer, id);
-        for (size_t i = 0; i < stack.depth; i++)
-            *matches |= match_frame(filter, stack.frames[i]);
-        /* Gaps are slow to find, and in one input moot once --focus has matched. */
-        bool needs_gaps = filter->is_comparing ||
-                          filter->pattern_uses & ~filter->matched_uses & 1U << PATTERN_FOCUS;
+        bool is_nameless = true;
+        for (size_t i = 0; i < stack.depth; i++) {
+            uint8_t frame = match_frame(filter, stack.frames[i]);
+            *matches |= frame;
+            if (frame & IS_OF_APPLICATION)
+                is_nameless = frame & HAS_GAP;
+        }
         if (stack.depth == 0 || stack_is_truncated(stack))
             *matches |= STACK_IS_PARTIAL;
-        else if (needs_gaps)
-            *matches |= find_gaps(filter, stack);
+        else if (is_nameless)
+            *matches |= STACK_IS_NAMELESS | HAS_GAP;
     }
     return *matches;
 }
@@ -188,7 +178,7 @@ static struct match match_frames(struct filter *filter, const struct origin *ori
         found |= match_comm(filter, origin->comm);
         found &= origin->stack == EMPTY_STACK ? ~(unsigned)STACK_IS_PARTIAL : ~0U;
     }
-    filter->matched_uses |= found & (1U << PATTERN_FOCUS | 1U << PATTERN_IGNORE);
+    filter->matched_uses |= found & FRAME_USES;
 
     struct match match = {true, 0};
     for (enum pattern_use use = PATTERN_FOCUS; use <= PATTERN_IGNORE; use++) {
@@ -198,7 +188,7 @@ static struct match match_frames(struct filter *filter, const struct origin *ori
             has_frame.blind = BLIND_TO_CALLERS;
         else if (!has_frame.passes && is_focus && found & STACK_IS_NAMELESS)
             has_frame.blind = BLIND_TO_FOCUS;
-        else if (!has_frame.passes && found & STACK_HAS_GAPS)
+        else if (!has_frame.passes && found & HAS_GAP)
             has_frame.blind = is_focus ? BLIND_TO_LOST_FOCUS : BLIND_TO_LOST_IGNORE;
         if (filter->pattern_uses & 1U << use)
             match = match_both(match, is_focus ? has_frame : match_not(has_frame));
@@ -218,7 +208,7 @@ unsigned uses_of_lost_matches(struct slice own, struct slice other)
     unsigned uses = 0;
     for (size_t id = 0; id < other.size; id++)
         uses |= id < own.size && own.data[id] ? 0 : (uint8_t)other.data[id];
-    return uses & (1U << PATTERN_FOCUS | 1U << PATTERN_IGNORE);
+    return uses & FRAME_USES;
 }
 
 static bool has_descriptor(const struct syscall *kind)

@@ -39,7 +39,6 @@ struct filter {
 
     /* Set these before matching. */
     bool comm_is_frame;                      /* As in folded stacks. */
-    bool is_comparing;                       /* Another input may show what a stack lacks. */
     const char *folders[MAX_FILTER_FOLDERS]; /* A relative name is also tried in each but NULL. */
 
     unsigned matched_uses; /* 1 << use, for each whose patterns have matched a stack */

@@ -195,7 +195,6 @@ static void start_filter(const struct diff_job *job, const struct store *store)
         filter->folders[side] = store_string(summary->store, summary->folder).data;
     }
     filter->folders[SIDE_COUNT] = job->folder;
-    filter->is_comparing = true;
 }
 
 void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct common_ground *ground)
