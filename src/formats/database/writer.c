@@ -56,6 +56,7 @@ bool database_writer_init(struct database_writer *writer, const char *path, stru
     char *folder = writer->draft.final_path[0] == '/' ? NULL : getcwd(NULL, 0);
     buffer_printf(&writer->home, "%s%s%s", folder ? folder : "", folder ? "/" : "",
                   writer->draft.final_path);
+    buffer_string(&writer->home);
     free(folder);
     writer->fd = fcntl(fileno(writer->draft.file), F_DUPFD_CLOEXEC, 0);
     connect(writer, writer->draft.draft_path, "PRAGMA journal_mode = OFF");

@@ -139,7 +139,7 @@ static void add_reported(struct reported_loss *loss, const struct warning_match 
 struct reported_loss loss_in_warning(struct slice line)
 {
     struct reported_loss loss = {0};
-    struct warning_match sighting;
+    struct warning_match sighting = {0};
     if (find_warning(line, &sighting))
         add_reported(&loss, &sighting);
     return loss;
