@@ -93,7 +93,10 @@ def test_without_it_they_are_counted_and_the_recording_is_incomplete(here, backe
 
 
 # Nothing may sync by the clock, so that two servers make the same syncs for the same work.
-SETTINGS = "listen_addresses= autovacuum=off wal_writer_delay=10s bgwriter_lru_maxpages=0"
+SETTINGS = """
+listen_addresses= autovacuum=off bgwriter_lru_maxpages=0
+wal_writer_delay=10s wal_level=minimal max_wal_senders=0
+"""
 SYNCS = "fsync,fdatasync,sync_file_range,syncfs,msync,sync"
 
 
