@@ -26,9 +26,8 @@ const char diff_usage[] =
     "  syscollapse diff old.db new.db -o diff.html\n"
     "\n"
     "It gates on the bytes and calls of reads and of writes, and on the calls of syncs; --weight,\n"
-    "which may be repeated, picks others. It exits with 0 for a pass, 1 for a regression, 3 if "
-    "what\n"
-    "was not seen leaves it open, and 2 if the inputs cannot be compared.\n";
+    "which may be repeated, picks others. It exits with 0 for a pass, 1 for a regression, 3 if\n"
+    "what was not seen leaves it open, and 2 if the inputs cannot be compared.\n";
 
 enum {
     DEFAULT_TOP = 5
