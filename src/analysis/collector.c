@@ -34,12 +34,14 @@ static bool sum_passes(struct summary *summary, const struct sum *sum, struct de
                        const struct profile_row *amounts)
 {
     struct filter *filter = summary->filter;
-    struct match match = filter_match(filter, sum->kind, &sum->origin, descriptor);
+    struct match match;
     /* `diff` filters each end of a copy by itself, so a baseline must have it for either. */
     if (summary->profile.parts & KEEPS_DETAILS && filter->glob_uses && sum->kind &&
         sum->kind->family == FAMILY_COPY)
         match = match_either(filter_match(filter, sum->kind, &sum->origin, sum->descriptor),
                              filter_match(filter, sum->kind, &sum->origin, sum->source));
+    else
+        match = filter_match(filter, sum->kind, &sum->origin, descriptor);
 
     uint64_t weights[WEIGHT_COUNT];
     memcpy(weights, amounts->weights, sizeof weights);

@@ -131,10 +131,12 @@ void add_health_notes(struct notes *notes, const struct summary *summary)
 void judge_health(struct notes *notes, const struct summary *summary)
 {
     const struct health *health = summary->health;
-    add_health_notes(notes, summary);
+    struct doubts doubts;
+    find_doubts(&doubts, summary);
+    add_notes_on_input(notes, &doubts, health);
     struct buffer *line = &notes->headline;
     notes->verdict = VERDICT_COMPLETE;
-    if (summary_is_in_doubt(summary)) {
+    if (has_doubts(&doubts)) {
         notes->verdict = VERDICT_INCOMPLETE;
         buffer_printf(line, "Incomplete: %s", notes->all[0].text);
         notes_drop_first(notes);

@@ -168,7 +168,7 @@ static void note_weights(struct notes *notes, const struct summary *summary)
 static void note_file_names(struct notes *notes, const struct health *health)
 {
     const struct naming_gaps *gaps = &health->naming;
-    if (gaps->opens == gaps->opens_without_exit && !health->live_recordings)
+    if (!health_has_opens(health))
         notes_add(notes, NOTE_REMARK,
                   "files have no names, since no open was recorded with its exit; record "
                   "syscalls:sys_enter_openat, sys_exit_openat and sys_enter_close too (see "

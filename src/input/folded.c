@@ -37,11 +37,7 @@ static bool take_weight(struct slice *line, struct folded_weight *weight)
     *line = slice_trim(slice_first(*line, start));
     if (!take_decimal(&whole, &weight->whole) || weight->whole > SUM_LIMIT)
         weight->whole = SUM_LIMIT;
-    weight->billionths = 0;
-    for (int32_t unit = RESIDUE_UNIT / 10; unit && decimals.size; unit /= 10) {
-        weight->billionths += (decimals.data[0] - '0') * unit;
-        decimals = slice_after(decimals, 1);
-    }
+    weight->billionths = (int32_t)take_billionths(&decimals);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -90,4 +91,12 @@ bool write_all_at(int fd, struct slice bytes, uint64_t offset)
         offset += (uint64_t)written;
     }
     return true;
+}
+
+bool copy_contents(int from, int to)
+{
+    ssize_t size;
+    for (off_t at = 0; (size = sendfile(to, from, &at, INT32_MAX)) > 0;)
+        continue;
+    return size == 0;
 }

@@ -25,4 +25,7 @@ int open_scratch_file(void);
 /* False, with errno set, if not all was written. */
 bool write_all_at(int fd, struct slice bytes, uint64_t offset);
 
+/* Appends all of `from`, whose position stays. False, with errno set, if that fails. */
+bool copy_contents(int from, int to);
+
 #endif

@@ -40,26 +40,31 @@ bool take_integer(struct slice *text, uint64_t *value)
     return true;
 }
 
-bool take_seconds(struct slice *text, uint64_t *nanoseconds)
+uint32_t take_billionths(struct slice *decimals)
 {
     static const uint32_t scales[] = {1000000000, 100000000, 10000000, 1000000, 100000,
                                       10000,      1000,      100,      10,      1};
+    struct slice rest = *decimals;
+    uint32_t fraction = 0;
+    size_t count = 0;
+    for (; count < 9 && count < rest.size && is_digit(rest.data[count]); count++)
+        fraction = fraction * 10 + (uint32_t)(rest.data[count] - '0');
+    rest = slice_after(rest, count);
+    while (rest.size && is_digit(rest.data[0]))
+        rest = slice_after(rest, 1);
+    *decimals = rest;
+    return fraction * scales[count];
+}
+
+bool take_seconds(struct slice *text, uint64_t *nanoseconds)
+{
     struct slice rest = *text;
     uint64_t seconds;
     if (!take_decimal(&rest, &seconds) || seconds >= UINT64_MAX / NANOSECONDS_PER_SECOND)
         return false;
-
-    uint64_t fraction = 0;
-    size_t decimals = 0;
-    if (slice_drop_prefix(&rest, ".")) {
-        for (; decimals < 9 && decimals < rest.size && is_digit(rest.data[decimals]); decimals++)
-            fraction = fraction * 10 + (uint64_t)(rest.data[decimals] - '0');
-        rest = slice_after(rest, decimals);
-        while (rest.size && is_digit(rest.data[0]))
-            rest = slice_after(rest, 1);
-    }
+    uint32_t fraction = slice_drop_prefix(&rest, ".") ? take_billionths(&rest) : 0;
     *text = rest;
-    *nanoseconds = seconds * NANOSECONDS_PER_SECOND + fraction * scales[decimals];
+    *nanoseconds = seconds * NANOSECONDS_PER_SECOND + fraction;
     return true;
 }
 

@@ -112,7 +112,10 @@ bool take_decimal(struct slice *text, uint64_t *value);
 /* Decimal, perhaps negative, or hexadecimal after 0x. Negative values are two's complement. */
 bool take_integer(struct slice *text, uint64_t *value);
 
-/* Seconds with optional decimals. Those beyond the ninth are dropped. */
+/* The digits after a decimal point, if any. Those beyond the ninth are dropped. */
+uint32_t take_billionths(struct slice *decimals);
+
+/* Seconds with optional decimals. */
 bool take_seconds(struct slice *text, uint64_t *nanoseconds);
 
 /* Whether `text` is one or more decimal digits and nothing else. */

@@ -71,13 +71,13 @@ static void gather_names(struct pairer *pairer, bool are_whole)
  * A cut name is taken for the whole one that fits it, and names that cannot be told apart on one
  * side pass together on both, or the sums would differ. Both are guesses, and so stay in doubt.
  */
-static struct match match_file(struct pairer *pairer, const struct syscall *kind, string_id file)
+static struct match match_file(struct pairer *pairer, const struct syscall *kind, string_id file,
+                               string_id whole)
 {
     struct filter *filter = pairer->job->filter;
     if (!filter->glob_uses)
         return (struct match){true, 0};
     struct match seen = filter_match_file(filter, kind, file);
-    string_id whole = completed_name(&pairer->cut_names, file);
     bool passes =
         filter_match_file(filter, kind, whole).passes ||
         shares_prefix_with_wanted(&pairer->cut_names, whole, &pairer->pairs->has_ambiguous_names);
@@ -127,9 +127,9 @@ static bool add_row(struct pairer *pairer, enum side_name side, const struct pro
     if (side == BASE && origin.comm == pairer->renamed_comms[BASE] &&
         !(filter->pattern_uses & 1U << PATTERN_COMM))
         origin.comm = pairer->renamed_comms[NEW];
-    struct match match =
-        match_both(filter_match_origin(filter, &origin),
-                   match_file(pairer, row->is_call ? &syscalls[row->syscall] : NULL, seen_file));
+    struct match match = match_both(
+        filter_match_origin(filter, &origin),
+        match_file(pairer, row->is_call ? &syscalls[row->syscall] : NULL, seen_file, file));
 
     struct both sums = {0};
     weigh_row(pairer, row, sums.of[side]);
@@ -220,7 +220,8 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
         const struct profile *profile = &job->sides[side].summary->profile;
         unsure_init(&pairs->unsure[side]);
-        start_filter(job, &pairs->store);
+        /* Each side must show for itself what the patterns match. */
+        filter_start(job->filter, &pairs->store, (struct naming){0});
         job->filter->comm_is_frame = job->sides[side].summary->health->folded_inputs;
         for (const struct profile_row *row = profile->rows;
              row < profile->rows + profile->row_count; row++) {

@@ -7,6 +7,7 @@
 #include "formats/baseline/entry.h"
 #include "input/encoding.h"
 #include "input/folded_stack.h"
+#include "input/text/scan.h"
 
 enum {
     SNIFF_SIZE = 256,
@@ -128,14 +129,6 @@ static void declare_recorded(struct baseline_reader *reader, json_t *root)
         reading->sink.declare(reading->sink.context, SLICE(""));
 }
 
-static uint64_t count_line_ends(struct slice text)
-{
-    uint64_t count = 0;
-    for (size_t i = 0; i < text.size; i++)
-        count += text.data[i] == '\n';
-    return count;
-}
-
 /* Jansson keeps no places, but says where a value ends. `number` counts from 1. */
 static uint64_t line_of_stack(struct slice text, uint64_t number)
 {
@@ -150,7 +143,7 @@ static uint64_t line_of_stack(struct slice text, uint64_t number)
                                &end));
         rest = slice_after(rest, (size_t)end.position);
     }
-    return 1 + count_line_ends(slice_first(text, text.size - without_space(rest).size));
+    return 1 + best_scanner()->count_lines(slice_first(text, text.size - without_space(rest).size));
 }
 
 static bool take_document(struct baseline_reader *reader, struct slice text, json_t *root,
@@ -226,14 +219,15 @@ static bool take_lines(struct baseline_reader *reader, uint64_t number, struct e
             number++;
             if (!has_ended && slice_is(line, "]}"))
                 has_ended = true;
-            else if (line.size && (has_ended || !take_line(reader, line, number)))
-                return reader->repeated_place
-                           ? fail_on_repeat(reader, number, reader->repeated_place, error)
-                           : fail(
-                                 error,
-                                 "%s:%" PRIu64
-                                 ": this line is not a stack of a baseline; is a merge unfinished?",
-                                 name, number);
+            else if (!line.size || (!has_ended && take_line(reader, line, number)))
+                continue;
+            else if (reader->repeated_place)
+                return fail_on_repeat(reader, number, reader->repeated_place, error);
+            else
+                return fail(error,
+                            "%s:%" PRIu64
+                            ": this line is not a stack of a baseline; is a merge unfinished?",
+                            name, number);
         }
     }
     return has_ended || fail(error, "%s:%" PRIu64 ": the baseline is cut here", name, number);
@@ -251,7 +245,7 @@ static bool read_either_layout(struct baseline_reader *reader, struct error *err
     if (stacks && slice_find(slice_between(start.data, stacks), BASELINE_MARK)) {
         buffer_add(&text, slice_between(start.data, stacks + strlen("\n" BASELINE_STACKS_LINE)));
         stream_skip(reader->stream, text.size);
-        uint64_t lines = count_line_ends(buffer_slice(&text));
+        uint64_t lines = best_scanner()->count_lines(buffer_slice(&text));
         buffer_add(&text, SLICE("]}"));
         ok = take_text(reader, buffer_slice(&text), error) && take_lines(reader, lines, error);
     } else {

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -123,9 +122,8 @@ static void copy_journal(const char *original, const char *copy)
     int out = in < 0 || names_super_journal(in)
                   ? -1
                   : open(buffer_string(&to), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    off_t copied = 0;
-    while (out >= 0 && sendfile(out, in, &copied, INT32_MAX) > 0)
-        continue;
+    if (out >= 0)
+        copy_contents(in, out);
     if (in >= 0)
         close(in);
     if (out >= 0)

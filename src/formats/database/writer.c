@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -97,14 +96,6 @@ static void close_under_final_name(struct database_writer *writer, bool is_finis
     if (!destination_close(&writer->draft, &writer->failure))
         writer->sql.failure = SQL_FAILED;
     writer->draft.file = NULL;
-}
-
-static bool copy_contents(int from, int to)
-{
-    ssize_t size;
-    for (off_t at = 0; (size = sendfile(to, from, &at, INT32_MAX)) > 0;)
-        continue;
-    return size == 0;
 }
 
 /* SQLite opens files only by name, so a file that has lost its name goes on as a copy. */
