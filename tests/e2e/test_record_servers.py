@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from harness import fold, run, wait_until
+from harness import fold, query, run, wait_until
 from recorder import (
     DB,
     await_attachment,
@@ -67,6 +67,23 @@ def test_programs_that_start_during_the_attachment_are_not_taken_for_setuid(here
         for _ in range(8):
             run("record", "-p", shell.pid, "--children", "--duration", "20ms")
             assert health()["guarded_programs"] == 0
+
+
+def test_a_fork_during_the_attachment_loses_no_call(here, build):
+    with started(build("forker.c")) as forker:
+        for _ in range(20):
+            run("record", "-p", forker.pid, "--children", "--duration", "20ms")
+            rows = query(DB, "select requested from calls where syscall = 'write' and requested")
+            sizes = sorted(size for (size,) in rows)
+            assert {b - a for a, b in zip(sizes, sizes[1:])} <= {1}
+            assert health()["lost_events"] == health()["unfollowed_processes"] == 0
+
+
+def test_the_calls_at_the_edges_of_an_attachment_are_not_taken_for_lost(here):
+    with started("dd", "if=/dev/zero", "of=/dev/null", "bs=1") as busy:
+        for _ in range(12):
+            run("record", "-p", busy.pid, "--duration", "5ms")
+            assert health()["lost_events"] == 0
 
 
 def record_family(*options):

@@ -96,3 +96,13 @@ void drain_round(struct drain *drain)
         ring_release(&drain->rings->all[i]);
     }
 }
+
+bool drain_may_lack_loss_note(const struct drain *drain)
+{
+    for (size_t i = 0; i < drain->rings->count; i++) {
+        const struct ring *ring = &drain->rings->all[i];
+        if (ring->full_at && ring->full_at == ring->position)
+            return true;
+    }
+    return false;
+}

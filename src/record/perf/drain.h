@@ -26,4 +26,7 @@ void drain_deinit(struct drain *drain);
 /* Decodes at least all that the kernel had written before the call. */
 void drain_round(struct drain *drain);
 
+/* Whether a ring was full at its last record. The kernel notes a loss only with the next. */
+bool drain_may_lack_loss_note(const struct drain *drain);
+
 #endif

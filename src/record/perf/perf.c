@@ -65,12 +65,12 @@ static void drain_to_the_end(struct session *session)
 /* Returns how many samples the kernel counted that never arrived. */
 static uint64_t stop_and_count(struct session *session)
 {
-    session_switch(session, RING_OF_CALLS, false);
-    uint64_t counted = 0;
-    if (!probes_count(&session->probes, &counted))
+    struct sample_count count;
+    if (!session_stop(session, &count))
         health_add_unreadable(
             &session->capture->health,
             "the kernel did not give its count of events, so some may be missing");
+    uint64_t counted = drain_may_lack_loss_note(&session->drain) ? count.most : count.least;
     /* A sample is counted first and written second, so one may still be on its way. */
     for (int round = 0; round < LAST_ROUNDS && session->drain.arrived < counted; round++) {
         poll(NULL, 0, 1);

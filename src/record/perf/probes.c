@@ -193,7 +193,7 @@ void probes_deinit(struct probes *probes)
     int last[MAX_PROBES];
     size_t kinds = 0;
     for (size_t i = 0; i < probes->count; i++) {
-        if (probes->instances[i].event == kinds)
+        if (probes->instances[i].event + kinds + 1 == probes->events->count)
             last[kinds++] = probes->instances[i].fd;
         else
             close(probes->instances[i].fd);
@@ -207,11 +207,26 @@ void probes_deinit(struct probes *probes)
     *probes = (struct probes){0};
 }
 
+static bool read_count(const struct probe_instance *instance, uint64_t *count)
+{
+    return read(instance->fd, count, sizeof *count) == sizeof *count;
+}
+
+int probe_connect(struct probe_instance *instance)
+{
+    instance->is_connected =
+        read_count(instance, &instance->unwritten.least) &&
+        ioctl(instance->fd, PERF_EVENT_IOC_SET_OUTPUT, instance->ring_fd) == 0 &&
+        read_count(instance, &instance->unwritten.most);
+    return instance->is_connected ? 0 : errno;
+}
+
 int probes_watch(struct probes *probes, const struct rings *rings, int32_t tid, bool starts_at_exec)
 {
-    for (size_t event = 0; event < probes->events->count; event++) {
+    /* A child born meanwhile has only some. The task probe is last, so it is not reported. */
+    for (size_t event = probes->events->count; event--;) {
         struct perf_event_attr attr = probes->events->events[event].attr;
-        attr.enable_on_exec = starts_at_exec;
+        attr.disabled = attr.enable_on_exec = starts_at_exec;
         struct buffer *filter = &probes->filters[event];
         enum ring_use use = event == TASK_PROBE ? RING_OF_TASKS : RING_OF_CALLS;
         for (size_t cpu = 0; cpu < rings->cpu_count; cpu++) {
@@ -220,12 +235,14 @@ int probes_watch(struct probes *probes, const struct rings *rings, int32_t tid, 
             if (fd < 0)
                 return errno;
             RESERVE(probes->instances, probes->capacity, probes->count + 1);
-            probes->instances[probes->count++] = (struct probe_instance){fd, use, event};
+            struct probe_instance *instance = &probes->instances[probes->count++];
+            *instance = (struct probe_instance){fd, use, event, .ring_fd = ring->fd};
 
             uint64_t id = 0;
             if (ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0 ||
-                ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ||
-                (filter->size && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, buffer_string(filter)) != 0))
+                (filter->size &&
+                 ioctl(fd, PERF_EVENT_IOC_SET_FILTER, buffer_string(filter)) != 0) ||
+                (starts_at_exec && probe_connect(instance) != 0))
                 return errno;
             event_list_add_id(probes->events, event, id);
         }
@@ -233,19 +250,14 @@ int probes_watch(struct probes *probes, const struct rings *rings, int32_t tid, 
     return 0;
 }
 
-void probe_switch(const struct probe_instance *instance, bool is_on)
+bool probe_stop(const struct probe_instance *instance, struct sample_count *total)
 {
-    ioctl(instance->fd, is_on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-}
-
-bool probes_count(const struct probes *probes, uint64_t *total)
-{
-    *total = 0;
-    for (size_t i = 0; i < probes->count; i++) {
-        uint64_t count;
-        if (read(probes->instances[i].fd, &count, sizeof count) != sizeof count)
-            return false;
-        *total += count;
-    }
+    struct sample_count count;
+    bool ok = read_count(instance, &count.least);
+    ioctl(instance->fd, PERF_EVENT_IOC_DISABLE, 0);
+    if (!ok || !read_count(instance, &count.most))
+        return false;
+    total->least += count.least - instance->unwritten.most;
+    total->most += count.most - instance->unwritten.least;
     return true;
 }

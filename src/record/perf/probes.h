@@ -11,10 +11,19 @@
 #include "input/perfdata/decoder.h"
 #include "record/perf/rings.h"
 
+/* The kernel's counts from just before a change and just after. The true one lies between. */
+struct sample_count {
+    uint64_t least;
+    uint64_t most;
+};
+
 struct probe_instance {
     int fd;
     enum ring_use use;
     size_t event; /* Its index in `events`. */
+    int ring_fd;
+    bool is_connected;
+    struct sample_count unwritten; /* What it counted before it was connected. */
 };
 
 struct probes {
@@ -34,15 +43,22 @@ bool probes_init(struct probes *probes, struct decoder *decoder, uint32_t stack_
 void probes_deinit(struct probes *probes);
 
 /*
- * Opens them, switched off, on a thread and on all that it starts from now on. With
- * `starts_at_exec`, its next exec switches them on. Returns 0 or an errno: ESRCH if it has ended.
+ * Opens them on a thread and on all that it starts from now on. They write from its next exec with
+ * `starts_at_exec`, and else from probe_connect. Returns 0 or an errno: ESRCH if it has ended.
  */
 int probes_watch(struct probes *probes, const struct rings *rings, int32_t tid,
                  bool starts_at_exec);
 
-void probe_switch(const struct probe_instance *instance, bool is_on);
+/*
+ * Has it write to its ring, with all of its inherited copies at once. Switching it on would not do:
+ * a fork that is under way leaves its copy off for good, unreported. Returns 0 or an errno.
+ */
+int probe_connect(struct probe_instance *instance);
 
-/* How many samples the kernel has made or tried to make. False if it will not say. */
-bool probes_count(const struct probes *probes, uint64_t *total);
+/*
+ * Switches it off, and adds how many samples it wrote or tried to write. One that is under way at
+ * that moment is counted and then dropped. False if the kernel will not give the count.
+ */
+bool probe_stop(const struct probe_instance *instance, struct sample_count *total);
 
 #endif

@@ -18,21 +18,39 @@ void session_round(struct session *session)
     sender_offer(&session->capture->sender, name_finder_end_round(&session->intake.names));
 }
 
-void session_switch(struct session *session, enum ring_use use, bool is_on)
+/* While only some events write, calls would have entries and no exits, and closes be missed. */
+static void skip_calls(struct session *session, bool skips)
 {
-    /*
-     * Otherwise the calls at the edges would have entries and no exits, or closes would be missed.
-     */
-    session->drain.skips_samples = session->intake.misses_calls = true;
+    session->drain.skips_samples = session->intake.misses_calls = skips;
+}
+
+bool session_stop(struct session *session, struct sample_count *total)
+{
+    bool ok = true;
+    *total = (struct sample_count){0};
+    skip_calls(session, true);
     for (size_t i = 0; i < session->probes.count; i++) {
-        if (session->probes.instances[i].use != use)
+        if (session->probes.instances[i].use != RING_OF_CALLS)
             continue;
-        probe_switch(&session->probes.instances[i], is_on);
+        ok &= probe_stop(&session->probes.instances[i], total);
+        drain_round(&session->drain);
+    }
+    return ok;
+}
+
+static bool connect_probes(struct session *session, enum ring_use use, struct error *error)
+{
+    for (size_t i = 0; i < session->probes.count; i++) {
+        struct probe_instance *instance = &session->probes.instances[i];
+        if (instance->use != use || instance->is_connected)
+            continue;
+        int cause = probe_connect(instance);
+        if (cause)
+            return explain_perf_refusal(cause, error);
         if (use == RING_OF_CALLS)
             drain_round(&session->drain);
     }
-    session->drain.skips_samples = !is_on;
-    session->intake.misses_calls = !is_on || use != RING_OF_CALLS;
+    return true;
 }
 
 struct watching {
@@ -89,7 +107,8 @@ static bool watch_all(struct watching *watching, struct error *error)
             if (!watch_process(watching, &attached->all[i], is_named && !listing, is_named, error))
                 return false;
         }
-        session_switch(watching->session, RING_OF_TASKS, true);
+        if (!connect_probes(watching->session, RING_OF_TASKS, error))
+            return false;
     }
     return true;
 }
@@ -102,7 +121,7 @@ static void name_thread(void *context, int32_t tid)
 }
 
 /* What changes while /proc is being read is in the rings, and is applied on top. */
-static void start_calls(struct watching *watching)
+static void describe_processes(struct watching *watching)
 {
     struct session *session = watching->session;
     const struct attachment *attached = &session->job->target->attached;
@@ -114,16 +133,27 @@ static void start_calls(struct watching *watching)
         procfs_list(thread.pid, "task", name_thread, watching);
         procfs_map_code(thread, 0, UINT64_MAX, &session->capture->machine);
     }
-    session_switch(session, RING_OF_CALLS, true);
+}
+
+static bool start_calls(struct session *session, struct error *error)
+{
+    if (!connect_probes(session, RING_OF_CALLS, error))
+        return false;
+    skip_calls(session, false);
+    const struct attachment *attached = &session->job->target->attached;
     for (size_t i = 0; i < attached->count; i++) {
         struct thread_ids thread = attached_thread(&attached->all[i]);
         if (thread.tid != UNKNOWN_ID)
             name_finder_list_descriptors(&session->intake.names, thread, false);
     }
     name_finder_end_round(&session->intake.names);
+    return true;
 }
 
-/* A child that inherited the events has been reported, even if it has ended since. */
+/*
+ * A child that inherited all the events has been reported, even if it has ended since. This goes
+ * before the calls start, which would make known a child that has only some.
+ */
 static void count_unfollowed(struct session *session)
 {
     const struct attachment *attached = &session->job->target->attached;
@@ -141,10 +171,12 @@ bool session_attach(struct session *session, struct error *error)
 {
     struct watching watching = {.session = session};
     table_init(&watching.seen, 0);
+    skip_calls(session, true);
     bool ok = watch_all(&watching, error);
     if (ok) {
-        start_calls(&watching);
+        describe_processes(&watching);
         count_unfollowed(session);
+        ok = start_calls(session, error);
     }
     table_deinit(&watching.seen);
     return ok;

@@ -22,8 +22,9 @@ struct session {
 /* Drains once, and relays what is ready. */
 void session_round(struct session *session);
 
-/* Switches the events of one use, draining meanwhile. */
-void session_switch(struct session *session, enum ring_use use, bool is_on);
+/* Switches off the events of calls, draining meanwhile. False if a count is missing from `total`.
+ */
+bool session_stop(struct session *session, struct sample_count *total);
 
 /* Begins to record every thread of the processes that the job's target is attached to. */
 bool session_attach(struct session *session, struct error *error);
