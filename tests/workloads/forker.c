@@ -18,15 +18,20 @@ static void write_next(void)
         exit(1);
 }
 
-static void descend(int depth)
+static void write_in_child(void (*work)(void))
 {
     write_next();
-    if (depth && fork() == 0) {
-        descend(depth - 1);
+    if (fork() == 0) {
+        work();
         _exit(0);
     }
     wait(NULL);
     write_next();
+}
+
+static void write_in_grandchild(void)
+{
+    write_in_child(write_next);
 }
 
 int main(void)
@@ -34,5 +39,5 @@ int main(void)
     size = mmap(NULL, sizeof *size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     null = open("/dev/null", O_WRONLY);
     for (;;)
-        descend(2);
+        write_in_child(write_in_grandchild);
 }

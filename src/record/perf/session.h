@@ -22,8 +22,7 @@ struct session {
 /* Drains once, and relays what is ready. */
 void session_round(struct session *session);
 
-/* Switches off the events of calls, draining meanwhile. False if a count is missing from `total`.
- */
+/* Switches off the events of calls, draining meanwhile. False if `total` lacks a count. */
 bool session_stop(struct session *session, struct sample_count *total);
 
 /* Begins to record every thread of the processes that the job's target is attached to. */
