@@ -15,6 +15,7 @@ from harness import ROOT, fold, ledger_of, parse_folded, run, sum_by_function
 READ = ["syscalls:sys_enter_read"]
 DWARF = ["--call-graph", "dwarf,16384"]
 ROOTS = ("_start", "__libc_start_main.*", "clone", "clone3", "__clone3", "thread_start")
+CHAIN_LIMIT = 127
 only_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="holds x86-64 machine code")
 
 BUILDS = {
@@ -178,7 +179,9 @@ def test_cpu_samples_through_the_vdso_and_the_kernel(perf, build):
 def test_frame_pointer_chains_are_used_as_they_are(perf, build):
     program = build("spinner.c", "-O0", "-fno-omit-frame-pointer")
     data, _ = perf.record(["cpu-clock"], [program], ["-g"])
-    assert addresses([data]) == addresses([], stdin=perf.script(data, "--no-inline"))
+    # A stray chain in libc can run to the kernel's limit, and only perf.data shows that it was cut.
+    chains = collections.Counter(chain[:CHAIN_LIMIT] for chain in addresses([data]).elements())
+    assert chains == addresses([], stdin=perf.script(data, "--no-inline"))
 
 
 @pytest.mark.parametrize("options", [["-z"], ["--buildid-mmap"], ["-o", "-"], ["-z", "-o", "-"]])
