@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/health_notes.h"
+#include "util/number.h"
 
 enum {
     MAX_LISTED_EVENTS = 12
@@ -54,7 +55,7 @@ static void explain_unweighed(const struct summary *summary, size_t index, struc
 static uint64_t unweighed_calls(const struct coverage *coverage)
 {
     uint64_t explained = coverage->weighed + coverage->estimated + coverage->unpaired;
-    return coverage->calls > explained ? coverage->calls - explained : 0;
+    return saturating_subtract(coverage->calls, explained);
 }
 
 static bool check_syscall_weights(const struct summary *summary, struct error *error)

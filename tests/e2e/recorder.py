@@ -12,6 +12,7 @@ from harness import BINARY, fold, query, sum_by_function, wait_until
 DB = "syscollapse.db"
 PYTHON = "/usr/bin/python3"
 PTRACE = ("--backend", "ptrace")
+BACKENDS = ("auto", "ptrace")
 
 
 def python(script):

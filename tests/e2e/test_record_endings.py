@@ -7,10 +7,10 @@ import signal
 import pytest
 
 from harness import fold, run, wait_until
-from recorder import DB, attached, facts, finish, health, python, recording, written
+from recorder import BACKENDS, DB, attached, facts, finish, health, python, recording, written
 
 
-@pytest.fixture(params=["auto", "ptrace"])
+@pytest.fixture(params=BACKENDS)
 def backend(here, request):
     return "--backend", request.param
 

@@ -12,6 +12,7 @@ import pytest
 
 from harness import fold, ledger_of, query, run, sum_by_function
 from recorder import (
+    BACKENDS,
     DB,
     attached,
     await_name,
@@ -179,7 +180,7 @@ def test_the_recording_needs_no_binary_afterwards(here, build):
     assert run("--lines", DB) == before and "main (asker.c:" in before.out
 
 
-@pytest.mark.parametrize("backend", ["auto", "ptrace"])
+@pytest.mark.parametrize("backend", BACKENDS)
 def test_going_back_up_shortens_the_folders_name(here, backend):
     files = [here / f"tree/dir{i}/sub{j}/f.txt" for i in range(8) for j in range(8)]
     for file in files:
@@ -211,7 +212,7 @@ os.wait(); open("out", "w").write("abc")
     assert written() == {f"{here}/other/out": 3} and os.path.exists("other/out")
 
 
-@pytest.mark.parametrize("backend", ["auto", "ptrace"])
+@pytest.mark.parametrize("backend", BACKENDS)
 def test_more_binaries_than_descriptors(here, build, backend):
     program = build("writers.c", "-O2")
     for number in range(150):

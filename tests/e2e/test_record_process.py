@@ -15,6 +15,7 @@ import pytest
 
 from harness import BINARY, MAY_RECORD, fold, is_built_with, query, run, wait_until
 from recorder import (
+    BACKENDS,
     DB,
     PYTHON,
     attached,
@@ -205,7 +206,7 @@ def test_a_recording_that_the_command_removes_is_put_back(here):
     assert fold("writes", "--strict", "--by", "file", "out/x.db") == {"[stdout]": 5}
 
 
-@pytest.mark.parametrize("backend", ["auto", "ptrace"])
+@pytest.mark.parametrize("backend", BACKENDS)
 def test_a_recording_whose_place_is_taken_is_saved_elsewhere(here, backend):
     os.mkdir("out")
     command = ["--backend", backend, "-o", "out/x.db", "sh", "-c", "rm -r out; echo bc >out"]

@@ -12,6 +12,7 @@ import pytest
 
 from harness import fold, query, run, wait_until
 from recorder import (
+    BACKENDS,
     DB,
     await_attachment,
     facts,
@@ -23,7 +24,7 @@ from recorder import (
     written,
 )
 
-BACKENDS = pytest.mark.parametrize("backend", ["auto", "ptrace"])
+EACH_BACKEND = pytest.mark.parametrize("backend", BACKENDS)
 # A master, a worker and the worker's own: each writes its file when the input ends.
 FAMILY = """
 import select
@@ -35,7 +36,7 @@ if name != "helper": os.wait()
 """
 
 
-@BACKENDS
+@EACH_BACKEND
 @pytest.mark.parametrize("form", ["-p {},{}", "-p {} -p {}", "-p {0},{1},{0}"])
 def test_every_pid_is_recorded_once(here, build, backend, form):
     program = build("writers.c")
@@ -49,7 +50,7 @@ def test_every_pid_is_recorded_once(here, build, backend, form):
     assert written("--strict") == {f"{here}/a": 15, f"{here}/b": 30}
 
 
-@BACKENDS
+@EACH_BACKEND
 def test_every_pid_gives_its_status(here, backend):
     waiting = "sh", "-c", "read _; exit $0"
     with started(*waiting, 0) as first, started(*waiting, 3) as second:
@@ -97,13 +98,13 @@ def record_family(*options):
             return finish(recorder)[1]
 
 
-@BACKENDS
+@EACH_BACKEND
 def test_children_takes_the_descendants_that_already_run(here, backend):
     assert "syscollapse: complete" in record_family("--backend", backend, "--children")
     assert written("--strict") == {f"{here}/{name}": 6 for name in ("master", "worker", "helper")}
 
 
-@BACKENDS
+@EACH_BACKEND
 def test_without_it_they_are_counted_and_the_recording_is_incomplete(here, backend):
     summary = record_family("--backend", backend)
     assert "syscollapse: incomplete" in summary and "--children" in summary
@@ -177,7 +178,7 @@ def test_postgres_gives_the_syncs_that_strace_counts(here, checkers, tmp_path_fa
     postgres = Postgres(checkers, tmp_path_factory.mktemp("s"))
     expected = syncs_by_strace(postgres)
     assert expected["fdatasync"] >= 200 and expected["fsync"] > 5
-    for backend in "auto", "ptrace":
+    for backend in BACKENDS:
         with postgres.serving(shutil.copytree("first", backend)) as server:
             with recording("--backend", backend, "-p", server.pid, "--children") as recorder:
                 await_attachment(recorder, server)

@@ -37,11 +37,6 @@ static void sum_sites(struct mover *mover)
     }
 }
 
-static uint64_t excess(uint64_t more, uint64_t less)
-{
-    return more > less ? more - less : 0;
-}
-
 /* Moves no more than one site has lost and the other has gained. */
 static bool move_up_to(struct mover *mover, struct move move, const uint64_t most[WEIGHT_COUNT])
 {
@@ -49,8 +44,8 @@ static bool move_up_to(struct mover *mover, struct move move, const uint64_t mos
     struct both *to = &site_sums_at(mover->changes, move.to)->sums;
     uint64_t amounts[WEIGHT_COUNT];
     for (size_t weight = 0; weight < WEIGHT_COUNT; weight++) {
-        uint64_t lost = excess(from->of[BASE][weight], from->of[NEW][weight]);
-        uint64_t gained = excess(to->of[NEW][weight], to->of[BASE][weight]);
+        uint64_t lost = saturating_subtract(from->of[BASE][weight], from->of[NEW][weight]);
+        uint64_t gained = saturating_subtract(to->of[NEW][weight], to->of[BASE][weight]);
         amounts[weight] = lost < gained ? lost : gained;
         amounts[weight] = most[weight] < amounts[weight] ? most[weight] : amounts[weight];
     }
@@ -180,7 +175,7 @@ static size_t list_orphans(struct mover *mover, enum side_name side, bool by_fil
         struct orphan orphan = {.site = id, .family = site_key_at(mover->changes, id)->family};
         for (size_t weight = 0; weight < WEIGHT_COUNT; weight++)
             orphan.weights[weight] =
-                excess(site->sums.of[side][weight], site->sums.of[other][weight]);
+                saturating_subtract(site->sums.of[side][weight], site->sums.of[other][weight]);
         if (site->pairs[other] || !site->pairs[side] || !orphan.weights[mover->size])
             continue;
         orphan.file =
@@ -218,7 +213,7 @@ static bool are_alike(const struct mover *mover, const struct orphan *a, const s
     for (size_t i = 0; i < COUNT_OF(telling); i++) {
         uint64_t x = a->weights[telling[i]];
         uint64_t y = b->weights[telling[i]];
-        is_alike &= excess(x, y) + excess(y, x) <= (by_file ? x / 10 : 0);
+        is_alike &= saturating_subtract(x, y) + saturating_subtract(y, x) <= (by_file ? x / 10 : 0);
     }
     return is_alike;
 }

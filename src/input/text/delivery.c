@@ -158,8 +158,7 @@ void deliver_chunk(struct delivery *delivery, struct parsed_chunk *parsed)
     }
 
     uint64_t chunk_end = chunk->offset + chunk->own_size;
-    size_t limit =
-        chunk_end > delivery->next_record ? (size_t)(chunk_end - delivery->next_record) : 0;
+    size_t limit = (size_t)saturating_subtract(chunk_end, delivery->next_record);
     if (is_joined) {
         buffer_add(unfinished, text);
         text = buffer_slice(unfinished);
@@ -171,7 +170,7 @@ void deliver_chunk(struct delivery *delivery, struct parsed_chunk *parsed)
     deliver_batch(delivery, &parsed->parser, text);
 
     size_t done = parsed->parsed_size;
-    size_t left = limit > done ? limit - done : 0;
+    size_t left = saturating_subtract(limit, done);
     delivery->next_record += done;
     delivery->lines += parsed->parser.batch.line_count;
     delivery->size_when_starved = left;

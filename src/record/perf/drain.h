@@ -15,8 +15,9 @@ struct drain {
     size_t largest_record;
     uint64_t latest_time;
 
-    bool skips_samples; /* While only some of the events are switched on. */
-    uint64_t arrived;   /* Samples, whether skipped or not. */
+    /* While only some events write, calls would have entries and no exits, and closes be missed. */
+    bool skips_samples;
+    uint64_t arrived; /* Samples, whether skipped or not. */
 };
 
 void drain_init(struct drain *drain, struct rings *rings, struct decoder *decoder,

@@ -70,7 +70,7 @@ static void take_side_band(void *context, const struct side_band *side_band)
 {
     struct intake *intake = context;
     name_finder_watch_side_band(&intake->names, side_band);
-    if (side_band->kind == SIDE_BAND_GAP || intake->misses_calls) {
+    if (side_band->kind == SIDE_BAND_GAP || intake->drain->skips_samples) {
         table_clear(&intake->threads);
     } else {
         /* A killed thread still leaves its syscall. Only the kernel's veto ends one inside. */
@@ -82,9 +82,11 @@ static void take_side_band(void *context, const struct side_band *side_band)
     sender_add_side_band(&intake->capture->sender, side_band);
 }
 
-struct sample_sink intake_init(struct intake *intake, struct capture *capture)
+struct sample_sink intake_init(struct intake *intake, struct capture *capture,
+                               const struct drain *drain)
 {
     intake->capture = capture;
+    intake->drain = drain;
     name_finder_init(&intake->names, &intake->capture->sender);
     table_init(&intake->threads, sizeof(struct watched_thread));
     return (struct sample_sink){take_sample, take_side_band, intake};

@@ -8,6 +8,7 @@
 #include "record/perf/session.h"
 #include "record/procfs.h"
 #include "util/clock.h"
+#include "util/number.h"
 
 enum {
     IDLE_MILLISECONDS = 5, /* Between rounds. A descriptor must live for two to be seen in /proc. */
@@ -76,7 +77,7 @@ static uint64_t stop_and_count(struct session *session)
         poll(NULL, 0, 1);
         drain_round(&session->drain);
     }
-    return counted > session->drain.arrived ? counted - session->drain.arrived : 0;
+    return saturating_subtract(counted, session->drain.arrived);
 }
 
 static void settle_health(struct session *session, uint64_t missing)
@@ -121,7 +122,8 @@ static bool capture_tracepoints(struct capture *capture, struct error *error)
     const struct reading reading = {.name = "the kernel's buffer",
                                     .store = &capture->store,
                                     .health = &capture->health,
-                                    .samples = intake_init(&session.intake, capture)};
+                                    .samples =
+                                        intake_init(&session.intake, capture, &session.drain)};
     decoder_init(&session.decoder, &reading, &capture->machine);
     bool ok = probes_init(&session.probes, &session.decoder, settings->stack_size, error) &&
               rings_open(&session.rings, settings->buffer_size, error) &&

@@ -191,12 +191,15 @@ void probes_deinit(struct probes *probes)
 {
     /* One of each kind is closed last. */
     int last[MAX_PROBES];
+    bool is_kept[MAX_PROBES] = {0};
     size_t kinds = 0;
     for (size_t i = 0; i < probes->count; i++) {
-        if (probes->instances[i].event + kinds + 1 == probes->events->count)
-            last[kinds++] = probes->instances[i].fd;
+        const struct probe_instance *instance = &probes->instances[i];
+        if (is_kept[instance->event])
+            close(instance->fd);
         else
-            close(probes->instances[i].fd);
+            last[kinds++] = instance->fd;
+        is_kept[instance->event] = true;
     }
     if (kinds)
         close_in_background(last, kinds);

@@ -18,17 +18,11 @@ void session_round(struct session *session)
     sender_offer(&session->capture->sender, name_finder_end_round(&session->intake.names));
 }
 
-/* While only some events write, calls would have entries and no exits, and closes be missed. */
-static void skip_calls(struct session *session, bool skips)
-{
-    session->drain.skips_samples = session->intake.misses_calls = skips;
-}
-
 bool session_stop(struct session *session, struct sample_count *total)
 {
     bool ok = true;
     *total = (struct sample_count){0};
-    skip_calls(session, true);
+    session->drain.skips_samples = true;
     for (size_t i = 0; i < session->probes.count; i++) {
         if (session->probes.instances[i].use != RING_OF_CALLS)
             continue;
@@ -139,7 +133,7 @@ static bool start_calls(struct session *session, struct error *error)
 {
     if (!connect_probes(session, RING_OF_CALLS, error))
         return false;
-    skip_calls(session, false);
+    session->drain.skips_samples = false;
     const struct attachment *attached = &session->job->target->attached;
     for (size_t i = 0; i < attached->count; i++) {
         struct thread_ids thread = attached_thread(&attached->all[i]);
@@ -171,7 +165,7 @@ bool session_attach(struct session *session, struct error *error)
 {
     struct watching watching = {.session = session};
     table_init(&watching.seen, 0);
-    skip_calls(session, true);
+    session->drain.skips_samples = true;
     bool ok = watch_all(&watching, error);
     if (ok) {
         describe_processes(&watching);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "util/byte_cursor.h"
+#include "util/number.h"
 
 /* Deflate cannot do better, so a section that claims more is damaged. */
 enum {
@@ -158,7 +159,7 @@ const struct elf_segment *elf_file_read(const struct elf_file *file, uint64_t ad
     for (size_t i = 0; i < file->segment_count; i++) {
         const struct elf_segment *segment = &file->segments[i];
         /* An aligned word can begin before a segment that lld did not align. */
-        uint64_t before = segment->address > address ? segment->address - address : 0;
+        uint64_t before = saturating_subtract(segment->address, address);
         uint64_t into = address + before - segment->address;
         if (before >= size || into >= segment->memory_size)
             continue;
