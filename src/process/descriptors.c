@@ -417,6 +417,8 @@ static void inherit(struct descriptors *descriptors, const struct origin *origin
     /* A source that looks at descriptors also records all that changes them. */
     descriptors->sees_execs = descriptors->gaps->has_closes = descriptors->is_live = true;
     if (fd == AT_FDCWD) {
+        /* Only the first look at a process gives its folder. */
+        fd_sharing_take_running(&descriptors->sharing, origin->pid);
         set_folder(descriptors, origin, name);
     } else if (state == INHERITED_FREE) {
         fd_table_set(table, fd, (struct fd_entry){.state = FD_FREE});

@@ -16,7 +16,8 @@ struct sharing_thread {
     /* A newborn's inheritance, until its pid shows that it is no thread. */
     struct resources if_process;
     int32_t pid;
-    bool is_newborn; /* Its parent is known, and it has not yet returned from the clone. */
+    bool is_newborn;         /* Its parent is known, and it has not yet returned from the clone. */
+    bool has_unseen_threads; /* Of a first thread: others may use its table without an event yet. */
 };
 
 #define SHARES_BOTH ((uint64_t)CLONE_FILES | CLONE_FS)
@@ -163,9 +164,15 @@ void fd_sharing_take_fork(struct fd_sharing *sharing, struct thread_ids parent,
 void fd_sharing_take_end(struct fd_sharing *sharing, const struct origin *origin)
 {
     /* The other threads find their table through the first. */
-    const struct fd_table *table = thread_of(sharing, origin->tid)->own.table;
-    if (table && (origin->tid != origin->pid || table->users == 1))
+    const struct sharing_thread *thread = thread_of(sharing, origin->tid);
+    const struct fd_table *table = thread->own.table;
+    if (table && (origin->tid != origin->pid || (table->users == 1 && !thread->has_unseen_threads)))
         assign(sharing, origin->pid, origin->tid, (struct resources){0});
+}
+
+void fd_sharing_take_running(struct fd_sharing *sharing, int32_t pid)
+{
+    thread_of(sharing, pid)->has_unseen_threads = true;
 }
 
 void fd_sharing_enter_clone(struct fd_sharing *sharing, const struct call *call)

@@ -34,6 +34,9 @@ void fd_sharing_take_fork(struct fd_sharing *sharing, struct thread_ids parent,
                           struct thread_ids child);
 void fd_sharing_take_end(struct fd_sharing *sharing, const struct origin *origin);
 
+/* For a known process that ran before the recording. Its table outlasts its first thread. */
+void fd_sharing_take_running(struct fd_sharing *sharing, int32_t pid);
+
 /* For clone, fork and their kin: at the entry, and when the call is complete or given up. */
 void fd_sharing_enter_clone(struct fd_sharing *sharing, const struct call *call);
 void fd_sharing_finish_clone(struct fd_sharing *sharing, const struct call *call);

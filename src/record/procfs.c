@@ -114,10 +114,15 @@ bool procfs_status_of_zombie(int32_t pid, int *wait_status)
     return ok;
 }
 
+bool procfs_thread_is_alive(int32_t tid)
+{
+    return procfs_status(tid, "VmSize", 0, 10) >= 0;
+}
+
 static void keep_if_alive(void *context, int32_t tid)
 {
     struct thread_ids *thread = context;
-    if (thread->tid == UNKNOWN_ID && procfs_status(tid, "VmSize", 0, 10) >= 0)
+    if (thread->tid == UNKNOWN_ID && procfs_thread_is_alive(tid))
         thread->tid = tid;
 }
 

@@ -22,6 +22,9 @@ void procfs_list_processes(void (*visit)(void *context, int32_t pid), void *cont
 /* False unless the process has ended, and its parent has not yet waited for it. */
 bool procfs_status_of_zombie(int32_t pid, int *wait_status);
 
+/* False from the moment that an ending thread has let go of its memory. */
+bool procfs_thread_is_alive(int32_t tid);
+
 /* The first thread may have ended, and shows nothing then. Its tid is UNKNOWN_ID if all have. */
 struct thread_ids procfs_live_thread(int32_t pid);
 

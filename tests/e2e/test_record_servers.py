@@ -14,6 +14,7 @@ from harness import fold, query, run, wait_until
 from recorder import (
     BACKENDS,
     DB,
+    attached,
     await_attachment,
     facts,
     finish,
@@ -87,6 +88,35 @@ def test_the_calls_at_the_edges_of_an_attachment_are_not_taken_for_lost(here):
         for _ in range(12):
             run("record", "-p", busy.pid, "--duration", "5ms")
             assert health()["lost_events"] == 0
+
+
+# The first thread ends as soon as the recorder opens an entry of /proc, and another then writes.
+QUITTER = """
+import ctypes, select, threading
+libc, IN_OPEN = ctypes.CDLL(None), 0x20
+watcher = libc.inotify_init()
+spares = [os.dup(0) for _ in range(300)]
+out = os.open("out", os.O_WRONLY | os.O_CREAT)
+def write():
+    select.select([0], [], [])
+    os.write(out, b"abc")
+    os._exit(0)
+threading.Thread(target=write).start()
+for _ in range(200): threading.Thread(target=threading.Event().wait).start()
+libc.inotify_add_watch(watcher, {path}.encode(), IN_OPEN)
+print("waiting", file=sys.stderr, flush=True)
+select.select([watcher, 0], [], [])
+libc.syscall({{"x86_64": 60, "aarch64": 93}}[os.uname().machine], 0)
+"""
+
+
+@pytest.mark.parametrize("entry", ["comm", "fd"])
+def test_the_thread_that_proc_is_read_through_may_end(here, entry):
+    with attached(python(QUITTER.format(path=f"'/proc/self/{entry}'"))) as (process, recorder):
+        finish(process)
+        finish(recorder)
+    (line,) = fold("write", "--by", "file,stack", DB)
+    assert line.startswith(f"{here}/out;") and "[truncated]" not in line
 
 
 def record_family(*options):

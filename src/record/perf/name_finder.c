@@ -91,6 +91,7 @@ void name_finder_list_descriptors(struct name_finder *finder, struct thread_ids 
                                   bool is_still)
 {
     struct fd_listing listing = {finder, thread, 0};
+    size_t first = finder->count;
     name_finder_ask(finder, add_descriptor(&listing, AT_FDCWD, INHERITED_FOR_GOOD), thread,
                     AT_FDCWD);
     if (finder->has_procfs)
@@ -98,6 +99,8 @@ void name_finder_list_descriptors(struct name_finder *finder, struct thread_ids 
     for (int32_t fd = 0; is_still && listing.open_numbers && fd < FREE_NUMBERS_NOTED; fd++)
         if (!(listing.open_numbers >> fd & 1))
             add_descriptor(&listing, fd, INHERITED_FREE);
+    for (size_t i = first; i < finder->count; i++)
+        procfs_name_descriptor(thread, finder->searches[i].fd, &finder->searches[i].name);
 }
 
 void name_finder_watch_entry(struct name_finder *finder, const struct sample *sample)

@@ -31,7 +31,8 @@ void name_finder_ask(struct name_finder *finder, uint64_t offset, struct thread_
                      int32_t fd);
 
 /*
- * Adds events for the working folder and the descriptors. Free ones only if it is standing still.
+ * Adds events for the working folder and the descriptors, and reads their names for the next round
+ * to confirm. Free ones only if it is standing still.
  */
 void name_finder_list_descriptors(struct name_finder *finder, struct thread_ids thread,
                                   bool is_still);

@@ -23,9 +23,8 @@ static bool launch(struct session *session, struct error *error)
     if (cause)
         return explain_perf_refusal(cause, error);
 
-    /* The child stands still, so two rounds without draining settle its names. */
+    /* The child stands still, so a round without draining settles its names. */
     name_finder_list_descriptors(&session->intake.names, (struct thread_ids){pid, pid}, true);
-    name_finder_end_round(&session->intake.names);
     name_finder_end_round(&session->intake.names);
 
     target_release(job->target);

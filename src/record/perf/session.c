@@ -107,6 +107,23 @@ static bool watch_all(struct watching *watching, struct error *error)
     return true;
 }
 
+/* /proc reads empty through a thread that has ended, so it is then read through another. */
+static void read_each_process(struct watching *watching,
+                              void (*read)(struct watching *watching, struct thread_ids thread))
+{
+    const struct attachment *attached = &watching->session->job->target->attached;
+    for (size_t i = 0; i < attached->count; i++) {
+        for (int listing = 0; listing < MAX_LISTINGS; listing++) {
+            struct thread_ids thread = attached_thread(&attached->all[i]);
+            if (thread.tid == UNKNOWN_ID)
+                break;
+            read(watching, thread);
+            if (procfs_thread_is_alive(thread.tid))
+                break;
+        }
+    }
+}
+
 static void name_thread(void *context, int32_t tid)
 {
     struct watching *watching = context;
@@ -115,32 +132,24 @@ static void name_thread(void *context, int32_t tid)
 }
 
 /* What changes while /proc is being read is in the rings, and is applied on top. */
-static void describe_processes(struct watching *watching)
+static void describe_process(struct watching *watching, struct thread_ids thread)
 {
-    struct session *session = watching->session;
-    const struct attachment *attached = &session->job->target->attached;
-    for (size_t i = 0; i < attached->count; i++) {
-        struct thread_ids thread = attached_thread(&attached->all[i]);
-        if (thread.tid == UNKNOWN_ID)
-            continue;
-        watching->pid = thread.pid;
-        procfs_list(thread.pid, "task", name_thread, watching);
-        procfs_map_code(thread, 0, UINT64_MAX, &session->capture->machine);
-    }
+    watching->pid = thread.pid;
+    procfs_list(thread.pid, "task", name_thread, watching);
+    procfs_map_code(thread, 0, UINT64_MAX, &watching->session->capture->machine);
 }
 
-static bool start_calls(struct session *session, struct error *error)
+static void list_descriptors(struct watching *watching, struct thread_ids thread)
 {
-    if (!connect_probes(session, RING_OF_CALLS, error))
+    name_finder_list_descriptors(&watching->session->intake.names, thread, false);
+}
+
+static bool start_calls(struct watching *watching, struct error *error)
+{
+    if (!connect_probes(watching->session, RING_OF_CALLS, error))
         return false;
-    session->drain.skips_samples = false;
-    const struct attachment *attached = &session->job->target->attached;
-    for (size_t i = 0; i < attached->count; i++) {
-        struct thread_ids thread = attached_thread(&attached->all[i]);
-        if (thread.tid != UNKNOWN_ID)
-            name_finder_list_descriptors(&session->intake.names, thread, false);
-    }
-    name_finder_end_round(&session->intake.names);
+    watching->session->drain.skips_samples = false;
+    read_each_process(watching, list_descriptors);
     return true;
 }
 
@@ -168,9 +177,9 @@ bool session_attach(struct session *session, struct error *error)
     session->drain.skips_samples = true;
     bool ok = watch_all(&watching, error);
     if (ok) {
-        describe_processes(&watching);
+        read_each_process(&watching, describe_process);
         count_unfollowed(session);
-        ok = start_calls(session, error);
+        ok = start_calls(&watching, error);
     }
     table_deinit(&watching.seen);
     return ok;
