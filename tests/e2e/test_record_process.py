@@ -209,7 +209,9 @@ def test_a_recording_that_the_command_removes_is_put_back(here):
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_a_recording_whose_place_is_taken_is_saved_elsewhere(here, backend):
     os.mkdir("out")
-    command = ["--backend", backend, "-o", "out/x.db", "sh", "-c", "rm -r out; echo bc >out"]
+    # rm fails if the recording's journal appears under it.
+    script = "until rm -r out 2>&-; do :; done; echo bc >out"
+    command = ["--backend", backend, "-o", "out/x.db", "sh", "-c", script]
     message = run("record", *command, status=125, env={**os.environ, "TMPDIR": str(here)}).err
     saved = message.partition("it is saved as ")[2].strip()
     assert fold("writes", "--strict", "--by", "file", saved) == {f"{here}/out": 3}
