@@ -25,13 +25,14 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all 
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(if $(WERROR),-Werror) $(SANITIZERS) -pthread $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZERS) -pthread $(CFLAGS) $(LDFLAGS)
 # Loading these takes a millisecond at each start, so their archives are used where they exist.
-STATIC ?= deflate sqlite3 jansson protobuf-c zstd seccomp
+STATIC ?= deflate sqlite3 jansson protobuf-c zstd seccomp bpf
 archive_of = $(filter /%,$(if $(filter $(1),$(STATIC)),$(shell $(CC) -print-file-name=lib$(1).a)))
-LIBRARIES = $(foreach name,iberty unwind-generic dw elf traceevent deflate sqlite3 jansson protobuf-c zstd seccomp z m, \
+LIBRARIES = $(foreach name,iberty unwind-generic bpf dw elf traceevent deflate sqlite3 jansson protobuf-c zstd seccomp z m, \
 	$(or $(call archive_of,$(name)),-l$(name)))
 AVX2_FLAGS := -mavx2 -mpopcnt
 
-ALL_SOURCES := $(sort $(shell find src -name '*.c'))
+BPF_SOURCE := src/record/bpf/kernel/program.bpf.c
+ALL_SOURCES := $(filter-out $(BPF_SOURCE),$(sort $(shell find src -name '*.c')))
 IS_X86_64 := $(filter x86_64-%,$(shell $(CC) -dumpmachine))
 SOURCES := $(if $(IS_X86_64),$(ALL_SOURCES),$(filter-out %_avx2.c,$(ALL_SOURCES)))
 PROTOCOLS := $(patsubst src/output/protobuf/%.proto,$(GENERATED)/%.pb-c,$(wildcard src/output/protobuf/*.proto))
@@ -49,7 +50,8 @@ HDF5_LIBRARIES := $(call ask,--libs hdf5)
 CURL_LIBRARIES := $(call ask,--libs libcurl)
 HELPERS := $(if $(HDF5_LIBRARIES),$(BUILD)/syscollapse-hdf5) $(if $(CURL_LIBRARIES),$(BUILD)/syscollapse-trino)
 PROGRAMS := $(BUILD)/syscollapse $(HELPERS)
-flags_for = $(if $(filter %_avx2.c,$(1)),$(AVX2_FLAGS)) $(if $(filter src/output/hdf5/%,$(1)),$(HDF5_FLAGS))
+flags_for = $(if $(filter %_avx2.c,$(1)),$(AVX2_FLAGS)) $(if $(filter src/output/hdf5/%,$(1)),$(HDF5_FLAGS)) \
+	$(if $(filter src/record/bpf/program.c,$(1)),-DBPF_OBJECT='"$(BPF_OBJECT)"')
 
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
@@ -89,6 +91,17 @@ $(BUILD)/src/%.o: src/%.c Makefile | packages-build
 	@mkdir -p $(@D)
 	$(COMPILE) -Wconversion $(call flags_for,$<) -MMD -MP -c -o $@ $<
 
+# Whatever CC is, only clang compiles eBPF. It needs the target's own <asm/...> headers.
+CLANG ?= clang
+BPF_LANGUAGE := -target bpf -mcpu=v3 -std=gnu11 -ffreestanding -Isrc $(if $(IS_X86_64),-DTARGET_X86_64) \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+BPF_OBJECT := $(GENERATED)/program.bpf.o
+$(BPF_OBJECT): $(BPF_SOURCE) Makefile | packages-build
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_LANGUAGE) $(filter-out -Wmissing-prototypes,$(WARNINGS)) -Wconversion \
+		$(if $(WERROR),-Werror) -O2 -g -fdebug-compilation-dir=. -MMD -MP -c -o $@ $<
+$(BUILD)/src/record/bpf/program.o: $(BPF_OBJECT)
+
 PAGE := src/output/flame/page
 $(BUILD)/src/output/flame/html.o: $(wildcard $(PAGE)/*)
 
@@ -122,6 +135,7 @@ SHELL_SCRIPTS := .ci/run $(filter-out %.py scripts/bench,$(wildcard scripts/*))
 TIDY_TARGETS := $(addprefix tidy/,$(SOURCES) $(filter tests/%.c,$(C_FILES)))
 
 lint: $(TIDY_TARGETS) | packages-lint
+	clang-tidy --quiet $(BPF_SOURCE) -- $(BPF_LANGUAGE)
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck --shell=bash $(SHELL_SCRIPTS) share/syscollapse.bash
 	NODE_PATH=/usr/share/nodejs eslint --format unix --max-warnings 0 $(PAGE)
@@ -187,4 +201,4 @@ dist:
 clean:
 	rm -rf build
 
--include $(OBJECTS:.o=.d) $(wildcard $(BUILD)/tests/*/*.d)
+-include $(OBJECTS:.o=.d) $(BPF_OBJECT:.o=.d) $(wildcard $(BUILD)/tests/*/*.d)

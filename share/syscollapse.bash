@@ -3,7 +3,7 @@
 _syscollapse_values() {
     case $1 in
     *' --weight') echo bytes requested calls time errors ;;
-    'record --backend') echo auto perf ptrace ;;
+    'record --backend') echo auto bpf perf ptrace ;;
     'export --stacks') echo apart inline ;;
     'export --keep') echo times retries pids date ;;
     'collapse --by') echo comm pid tid syscall fd file stack ;;

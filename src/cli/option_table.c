@@ -6,7 +6,7 @@
 #include "cli/option_value.h"
 #include "formats/baseline/format.h"
 #include "formats/database/format.h"
-#include "record/backend.h"
+#include "record/choice.h"
 #include "stack/denoise.h"
 #include "util/number.h"
 
@@ -354,10 +354,10 @@ const struct option_row option_rows[] = {
     {RECORD, "children", 0, SWITCH(live.takes_children), "with -p, also to their descendants that already run"},
     {RECORD, "wait", 0, SWITCH(live.waits), "go on until every descendant has ended"},
     {RECORD, "duration", 0, VALUE("TIME", set_duration), "stop recording after this long, as in 10, 500ms or 2m"},
-    {RECORD, "backend", 0, VALUE("NAME", set_backend), "perf, ptrace (needs no privileges), or auto: perf if allowed"},
+    {RECORD, "backend", 0, VALUE("NAME", set_backend), "bpf, perf, ptrace (needs no privileges), or auto: the best"},
     {RECORD, "stack-size", 0, VALUE("SIZE", set_stack_size), "perf: stack to unwind at each call, up to 64K (32K)"},
-    {RECORD, "buffer-size", 0, VALUE("SIZE", set_buffer_size), "perf: buffer for each processor (16M, as limits allow)"},
-    {RECORD, "no-throttle", 0, SWITCH(live.never_throttles), "perf: lose events rather than hold the program back"},
+    {RECORD, "buffer-size", 0, VALUE("SIZE", set_buffer_size), "bpf, perf: buffer for each processor (up to 16M)"},
+    {RECORD, "no-throttle", 0, SWITCH(live.never_throttles), "bpf, perf: lose events rather than hold the program back"},
     {READERS, "jobs", 'j', VALUE("N", set_threads), "threads to use (one per processor, up to 4)"},
     {ALL, "quiet", 'q', SWITCH(quiet), "print errors only"},
     {READERS, "strict", 0, SWITCH(strict), "exit with 3 if a sum is in doubt, or nothing is selected"},

@@ -11,7 +11,7 @@
 #include "cli/message.h"
 #include "cli/record_summary.h"
 #include "formats/database/writer.h"
-#include "record/backend.h"
+#include "record/choice.h"
 
 const char record_usage[] =
     "Usage: syscollapse record [OPTION...] [--] COMMAND...\n"
@@ -28,7 +28,7 @@ const char record_usage[] =
 struct recorder {
     struct options *options;
     struct target target;
-    struct error refusal; /* Why `auto` passed over a better backend; or empty. */
+    struct backend_choice choice;
     struct loaded loaded;
     struct database_writer database;
 };
@@ -79,8 +79,8 @@ static enum exit_status fail_to_record(const struct error *error)
 static enum exit_status fail_to_start(const struct recorder *recorder, const struct error *error)
 {
     int exec_error = recorder->target.exec_error;
-    if (recorder->refusal.message[0] && !exec_error)
-        print_failure(&recorder->refusal);
+    for (size_t i = 0; i < recorder->choice.refusal_count && !exec_error; i++)
+        print_failure(&recorder->choice.refusals[i]);
     print_failure(error);
     if (exec_error)
         return exec_error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
@@ -105,6 +105,17 @@ static void describe_status(const struct sink *sink, const struct target *target
     buffer_deinit(&list);
 }
 
+static void explain_choice(const struct backend_choice *choice)
+{
+    struct buffer line = {0};
+    explain_fallback(choice, &line);
+    if (line.size)
+        print_message("note", "%s", buffer_string(&line));
+    if (choice->warning.message[0])
+        print_message("warning", "%s", choice->warning.message);
+    buffer_deinit(&line);
+}
+
 static enum exit_status record_target(struct recorder *recorder)
 {
     const struct options *options = recorder->options;
@@ -113,6 +124,7 @@ static enum exit_status record_target(struct recorder *recorder)
         .target = target,
         .command = options->recorded_command,
         .settings = options->live,
+        .loaded = recorder->choice.loaded,
         .store = &recorder->loaded.store,
         .health = &recorder->loaded.health,
         .sink = collector_sink(&recorder->loaded.collector),
@@ -121,8 +133,8 @@ static enum exit_status record_target(struct recorder *recorder)
     struct record_outcome outcome;
     struct error error;
     const struct backend *backend = options->live.backend;
-    if (recorder->refusal.message[0] && backend->fallback_note && !options->quiet)
-        print_message("note", "%s", backend->fallback_note);
+    if (!options->quiet)
+        explain_choice(&recorder->choice);
     if (!record_process(&job, &outcome, &error))
         return fail_to_start(recorder, &error);
 
@@ -184,9 +196,11 @@ enum exit_status run_record(struct options *options)
 
     struct recorder recorder = {.options = options};
     struct target *target = &recorder.target;
-    if (!options->live.backend)
-        options->live.backend = choose_backend(&recorder.refusal);
-    const struct backend *backend = options->live.backend;
+    if (!backend_choice_init(&recorder.choice, &options->live, options->attached_count, &error)) {
+        backend_choice_deinit(&recorder.choice);
+        return fail_to_record(&error);
+    }
+    const struct backend *backend = options->live.backend = recorder.choice.backend;
     bool ok = (options->attached_count
                    ? target_attach(target, options->attached_pids, options->attached_count, &error)
                    : target_fork(target, options->recorded_command, backend->confine, &error)) &&
@@ -198,6 +212,7 @@ enum exit_status run_record(struct options *options)
         status = record_into_database(&recorder);
     if (!ok)
         status = fail_to_record(&error);
+    backend_choice_deinit(&recorder.choice);
     target_deinit(target);
     return (enum exit_status)status;
 }

@@ -46,4 +46,17 @@ static inline struct operation no_operation(struct descriptor descriptor)
     return (struct operation){.descriptor = descriptor, .source = NO_DESCRIPTOR};
 }
 
+/* Makes all three calls for a row that is complete already. */
+static inline void sink_take_paired(const struct sink *sink, const struct sample *sample,
+                                    const struct operation *operation)
+{
+    /* An open's file is its path, and no descriptor's. */
+    bool is_open = operation->kind && operation->kind->family == FAMILY_OPEN;
+    sink->take_sample(sink->context, sample, is_open ? NO_DESCRIPTOR : operation->descriptor);
+    if (operation->kind)
+        sink->take_operation(sink->context, operation);
+    if (sink->take_row)
+        sink->take_row(sink->context, sample, operation);
+}
+
 #endif

@@ -96,6 +96,12 @@ static inline bool syscall_takes_path(const struct syscall *syscall)
            (syscall->effect == EFFECT_CHDIR && syscall->source_arg == NO_ARG);
 }
 
+/* The descriptor that an operation is on, or that an open starts from; or NO_ARG. */
+static inline int8_t syscall_descriptor_arg(const struct syscall *syscall)
+{
+    return (int8_t)(syscall->target_arg == NO_ARG ? syscall->source_arg : syscall->target_arg);
+}
+
 /* NULL if the table does not have it. */
 const struct syscall *syscall_named(struct slice name);
 const struct syscall *syscall_numbered(enum syscall_abi abi, int64_t number);

@@ -61,15 +61,10 @@ static string_id name_or_number(struct descriptors *descriptors, const struct or
 {
     if (name != EMPTY_STRING || fd == UNKNOWN_ID)
         return name;
-    name = stream_name(descriptors, fd);
-    if (name != EMPTY_STRING)
-        return name;
-    descriptors->gaps->needs_pids |= may_share_unseen(descriptors, origin);
-    struct buffer *text = &descriptors->text;
-    buffer_set(text, fd < 0 ? SLICE("[fd -") : SLICE("[fd "));
-    buffer_add_decimal(text, (uint64_t)(fd < 0 ? -(int64_t)fd : fd));
-    buffer_add_char(text, ']');
-    return store_add_string(descriptors->store, buffer_slice(text));
+    descriptors->gaps->needs_pids |=
+        !standard_stream_name(fd) && may_share_unseen(descriptors, origin);
+    name_unknown_descriptor(fd, &descriptors->text);
+    return store_add_string(descriptors->store, buffer_slice(&descriptors->text));
 }
 
 /* The file's name or kind; else "[fd 7]", "[stdout]" and the like. */

@@ -12,7 +12,7 @@ static void add_part(struct buffer *path, struct slice part)
     buffer_add(path, part);
 }
 
-void join_path(struct slice folder, struct slice name, struct buffer *out)
+void join_whole_path(struct slice folder, struct slice name, struct buffer *out)
 {
     buffer_set(out, slice_starts(name, "/") ? SLICE("/")
                     : slice_is(folder, ".") ? SLICE("")
@@ -21,6 +21,11 @@ void join_path(struct slice folder, struct slice name, struct buffer *out)
         add_part(out, slice_split(&name, "/"));
     if (out->size == 0)
         buffer_add_char(out, '.');
+}
+
+void join_path(struct slice folder, struct slice name, struct buffer *out)
+{
+    join_whole_path(folder, name, out);
     if (out->size > MAX_PATH_SIZE) {
         out->size = MAX_PATH_SIZE;
         buffer_add(out, SLICE("..."));
@@ -103,4 +108,15 @@ const char *standard_stream_name(int32_t fd)
 {
     static const char *const names[] = {"[stdin]", "[stdout]", "[stderr]"};
     return fd >= 0 && (size_t)fd < COUNT_OF(names) ? names[fd] : NULL;
+}
+
+void name_unknown_descriptor(int32_t fd, struct buffer *out)
+{
+    if (standard_stream_name(fd)) {
+        buffer_set(out, slice_of(standard_stream_name(fd)));
+        return;
+    }
+    buffer_set(out, fd < 0 ? SLICE("[fd -") : SLICE("[fd "));
+    buffer_add_decimal(out, (uint64_t)(fd < 0 ? -(int64_t)fd : fd));
+    buffer_add_char(out, ']');
 }

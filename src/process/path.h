@@ -11,8 +11,10 @@ enum {
 /*
  * Sets `out` to `name` as seen from `folder`, which is empty for a working folder that
  * is not known. "." and repeated slashes go; ".." stays, since it may follow a symbolic link.
- * A longer result than MAX_PATH_SIZE is cut and ends in "...", as the kernel's cut names do.
  */
+void join_whole_path(struct slice folder, struct slice name, struct buffer *out);
+
+/* The same, but one over MAX_PATH_SIZE is cut and ends in "...", as the kernel's cut names do. */
 void join_path(struct slice folder, struct slice name, struct buffer *out);
 
 /*
@@ -24,5 +26,8 @@ void resolve_parents(struct slice path, int32_t pid, struct buffer *out);
 
 /* "[stdin]", "[stdout]" or "[stderr]"; NULL for any other descriptor. */
 const char *standard_stream_name(int32_t fd);
+
+/* Sets `out` to what stands for a descriptor that has no name: "[stdout]", "[fd 7]". */
+void name_unknown_descriptor(int32_t fd, struct buffer *out);
 
 #endif

@@ -97,6 +97,21 @@ bool attachment_add_descendants(struct attachment *attachment)
     return count > 0;
 }
 
+bool attachment_take_each(struct attachment *attachment, bool takes_children,
+                          bool (*take)(void *context, struct attached_process *process,
+                                       bool is_named, struct error *error),
+                          void *context, struct error *error)
+{
+    size_t done = 0;
+    int listings = 0;
+    do {
+        for (; done < attachment->count; done++)
+            if (!take(context, &attachment->all[done], done < attachment->named_count, error))
+                return false;
+    } while (takes_children && listings++ < MAX_LISTINGS && attachment_add_descendants(attachment));
+    return true;
+}
+
 size_t attachment_count_refused(const struct attachment *attachment)
 {
     size_t count = 0;
@@ -105,10 +120,16 @@ size_t attachment_count_refused(const struct attachment *attachment)
     return count;
 }
 
-struct thread_ids attached_thread(const struct attached_process *process)
+void attached_process_read(const struct attached_process *process,
+                           void (*read)(void *context, struct thread_ids thread), void *context)
 {
-    return process->is_refused ? (struct thread_ids){process->pid, UNKNOWN_ID}
-                               : procfs_live_thread(process->pid);
+    for (int tries = 0; tries < MAX_LISTINGS && !process->is_refused; tries++) {
+        struct thread_ids thread = procfs_live_thread(process->pid);
+        if (thread.tid != UNKNOWN_ID)
+            read(context, thread);
+        if (thread.tid == UNKNOWN_ID || procfs_thread_is_alive(thread.tid))
+            return;
+    }
 }
 
 void attachment_note_end(struct attachment *attachment, int32_t tid, int wait_status)

@@ -5,6 +5,11 @@
 #include "model/sample.h"
 #include "util/error.h"
 
+/* How often /proc is listed again. A process that keeps starting others would never be done. */
+enum {
+    MAX_LISTINGS = 16
+};
+
 struct attached_process {
     int32_t pid;
     int exit_fd;     /* A pidfd, or -1. */
@@ -29,13 +34,26 @@ void attachment_deinit(struct attachment *attachment);
 /* Adds the descendants that run now, but not the recorder. Returns whether any is new. */
 bool attachment_add_descendants(struct attachment *attachment);
 
-/* The pids of those that it would add, in memory that the caller frees. */
+/*
+ * Calls `take` for each process until one fails; with `takes_children`, also for the descendants,
+ * until a listing has nothing new. What is born later must be followed by the backend itself.
+ */
+bool attachment_take_each(struct attachment *attachment, bool takes_children,
+                          bool (*take)(void *context, struct attached_process *process,
+                                       bool is_named, struct error *error),
+                          void *context, struct error *error);
+
+/* The pids of those that attachment_add_descendants would add, in memory that the caller frees. */
 int32_t *attachment_list_descendants(const struct attachment *attachment, size_t *count);
 
 size_t attachment_count_refused(const struct attachment *attachment);
 
-/* A thread to read the process through. Its tid is UNKNOWN_ID if it has ended or is refused. */
-struct thread_ids attached_thread(const struct attached_process *process);
+/*
+ * Calls `read` with a thread through which to read the process in /proc, and again with another if
+ * that has ended meanwhile, and so read empty. Not at all if the process has ended or is refused.
+ */
+void attached_process_read(const struct attached_process *process,
+                           void (*read)(void *context, struct thread_ids thread), void *context);
 
 /* For a tracer, which is told a thread's status. */
 void attachment_note_end(struct attachment *attachment, int32_t tid, int wait_status);

@@ -24,12 +24,23 @@ struct capture {
 /* Whether to stop. Call it when all that has happened so far has been captured. */
 bool capture_is_over(struct capture *capture, uint64_t elapsed);
 
+/*
+ * Counts the descendants of an attachment that are not recorded. One that was born recorded has
+ * been reported, even if it has ended since; `catch_up` must tell the machine of all such reports.
+ */
+void capture_count_unfollowed(struct capture *capture, void (*catch_up)(void *context),
+                              void *context);
+
 /* Only `name` and `capture` must be set. */
 struct backend {
     const char *name;
-    /* Fails, with the remedy, if `auto` should go on to the next. The last backend has none. */
-    bool (*is_allowed)(struct error *cause);
-    const char *fallback_note; /* For when `auto` has come down to this one. */
+    /*
+     * Runs before the target is forked. It fails with "CAUSE; REMEDY". If the only way to know is
+     * to set something up, it leaves that in `*loaded`, for the job and then for `unload`.
+     */
+    bool (*is_allowed)(const struct record_settings *settings, void **loaded, struct error *error);
+    void (*unload)(void *loaded);
+    bool (*names_files)(struct error *error); /* On this kernel. It fails in the same form. */
 
     /* Runs on the capturing thread, before any other has started. */
     void (*prepare)(const struct record_job *job);

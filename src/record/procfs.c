@@ -133,8 +133,13 @@ struct thread_ids procfs_live_thread(int32_t pid)
     return thread;
 }
 
-/* The same kinds as in the syscall table. NULL for a path. */
-static const char *kind_of_link(struct slice link)
+bool is_stream_link(struct slice link)
+{
+    return slice_starts(link, "pipe:") || slice_starts(link, "socket:");
+}
+
+/* The same kinds as in the syscall table. */
+struct slice name_of_link(struct slice link)
 {
     static const char *const kinds[][2] = {
         {"pipe:", "[pipe]"},
@@ -145,8 +150,9 @@ static const char *kind_of_link(struct slice link)
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (slice_starts(link, kinds[i][0]))
-            return kinds[i][1];
-    return NULL;
+            return slice_of(kinds[i][1]);
+    bool has_own_kind = slice_drop_prefix(&link, "anon_inode:") && slice_starts(link, "[");
+    return has_own_kind || slice_starts(link, "/") ? link : SLICE("");
 }
 
 void procfs_name_descriptor(struct thread_ids thread, int32_t fd, struct buffer *name)
@@ -165,14 +171,9 @@ void procfs_name_descriptor(struct thread_ids thread, int32_t fd, struct buffer 
     if (slice_ends(link, " (deleted)") && stat(path, &status) == 0 && status.st_nlink == 0)
         slice_drop_suffix(&link, " (deleted)");
 
-    const char *kind = kind_of_link(link);
-    bool is_stream = (slice_starts(link, "pipe:") || slice_starts(link, "socket:"));
-    if (is_stream && standard_stream_name(fd))
-        kind = standard_stream_name(fd);
-    bool has_own_kind = slice_drop_prefix(&link, "anon_inode:") && slice_starts(link, "[");
-    buffer_set(name, kind                                      ? slice_of(kind)
-                     : has_own_kind || slice_starts(link, "/") ? link
-                                                               : SLICE(""));
+    buffer_set(name, is_stream_link(link) && standard_stream_name(fd)
+                         ? slice_of(standard_stream_name(fd))
+                         : name_of_link(link));
 }
 
 void procfs_name_thread(struct thread_ids thread, struct machine *machine)

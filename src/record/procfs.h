@@ -36,6 +36,10 @@ static inline bool procfs_is_running(int32_t pid)
 /* Replaces the contents of `out` with /proc/TID/FILE. */
 void procfs_read(int32_t tid, const char *file, struct buffer *out);
 
+/* These take the target of a link in /proc/PID/fd. The name is a path, a kind or empty. */
+struct slice name_of_link(struct slice link);
+bool is_stream_link(struct slice link);
+
 /* Sets `name` to a descriptor's path or kind, or for AT_FDCWD the working folder. Or empties it. */
 void procfs_name_descriptor(struct thread_ids thread, int32_t fd, struct buffer *name);
 

@@ -141,13 +141,38 @@ static void take_definition(struct receiver *receiver, struct byte_cursor *in)
     }
 }
 
+static struct origin own_origin(const struct receiver *receiver, struct origin origin)
+{
+    origin.comm = receiver->strings[origin.comm];
+    origin.stack = receiver->stacks[origin.stack];
+    return origin;
+}
+
+/* It needs no pairing, and counts as one event. */
+static void take_operation(struct receiver *receiver, struct byte_cursor *in)
+{
+    struct operation operation;
+    bytes_copy(in, &operation, sizeof operation);
+    operation.origin = own_origin(receiver, operation.origin);
+    operation.descriptor.file = receiver->strings[operation.descriptor.file];
+    operation.source.file = receiver->strings[operation.source.file];
+    enum syscall_phase phase = operation.has_entry ? SYSCALL_ENTRY : SYSCALL_EXIT;
+    struct sample sample = {.type = receiver->types[syscall_index(operation.kind)][phase],
+                            .origin = operation.origin,
+                            .cpu = operation.cpu,
+                            .period = 1,
+                            .syscall = operation.kind};
+    receiver->job->health->naming.opens += operation.kind->family == FAMILY_OPEN;
+    sink_take_paired(&receiver->job->sink, &sample, &operation);
+}
+
 static void take_sample(struct receiver *receiver, struct byte_cursor *in, string_id path)
 {
     struct relayed_sample relayed;
     bytes_copy(in, &relayed, sizeof relayed);
     struct sample sample = {
         .type = receiver->types[relayed.syscall][relayed.is_exit ? SYSCALL_EXIT : SYSCALL_ENTRY],
-        .origin = relayed.origin,
+        .origin = own_origin(receiver, relayed.origin),
         .cpu = relayed.cpu,
         .period = 1,
         .syscall = &syscalls[relayed.syscall],
@@ -155,8 +180,6 @@ static void take_sample(struct receiver *receiver, struct byte_cursor *in, strin
         .has_hidden = relayed.has_hidden,
         .path = path,
     };
-    sample.origin.comm = receiver->strings[relayed.origin.comm];
-    sample.origin.stack = receiver->stacks[relayed.origin.stack];
     bytes_copy(in, sample.args, relayed.arg_count * sizeof *sample.args);
     if (relayed.has_hidden)
         sample.hidden = bytes_u64(in);
@@ -164,21 +187,27 @@ static void take_sample(struct receiver *receiver, struct byte_cursor *in, strin
     receiver->samples.take_sample(receiver->samples.context, &sample);
 }
 
+static void take_side_band(struct receiver *receiver, struct byte_cursor *in, string_id name)
+{
+    struct side_band side_band;
+    bytes_copy(in, &side_band, sizeof side_band);
+    if (side_band.kind == SIDE_BAND_DESCRIPTOR)
+        side_band.descriptor.name = name;
+    if (side_band.kind == SIDE_BAND_GAP)
+        receiver->job->health->lost_events = side_band.lost_so_far;
+    receiver->samples.take_side_band(receiver->samples.context, &side_band);
+}
+
 static void take_event(struct receiver *receiver, struct byte_cursor *in)
 {
     struct relayed_head head;
     bytes_copy(in, &head, sizeof head);
-    if (head.is_sample) {
+    if (head.kind == RELAYS_OPERATION)
+        take_operation(receiver, in);
+    else if (head.kind == RELAYS_SAMPLE)
         take_sample(receiver, in, receiver->strings[head.path]);
-        return;
-    }
-    struct side_band side_band;
-    bytes_copy(in, &side_band, sizeof side_band);
-    if (side_band.kind == SIDE_BAND_DESCRIPTOR)
-        side_band.descriptor.name = receiver->strings[head.path];
-    if (side_band.kind == SIDE_BAND_GAP)
-        receiver->job->health->lost_events = side_band.lost_so_far;
-    receiver->samples.take_side_band(receiver->samples.context, &side_band);
+    else
+        take_side_band(receiver, in, receiver->strings[head.path]);
 }
 
 void *receiver_run(void *context)

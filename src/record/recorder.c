@@ -1,22 +1,12 @@
 #include "record/recorder.h"
 
+#include <stdlib.h>
 #include <sys/resource.h>
 
 #include "record/backend.h"
 #include "record/facts.h"
 #include "record/receiver.h"
 #include "util/thread.h"
-
-extern const struct backend perf_backend, ptrace_backend;
-const struct backend *const backends[BACKEND_LIMIT] = {&perf_backend, &ptrace_backend};
-
-const struct backend *choose_backend(struct error *cause)
-{
-    size_t i = 0;
-    for (struct error refusal; backends[i + 1] && !backends[i]->is_allowed(&refusal); i++)
-        *cause = refusal;
-    return backends[i];
-}
 
 /* Binaries are held open, and perf takes several descriptors for each thread and processor. */
 static void raise_descriptor_limit(void)
@@ -56,6 +46,19 @@ bool capture_is_over(struct capture *capture, uint64_t elapsed)
         return true;
     capture->outcome->is_timed_out = settings->duration && elapsed >= settings->duration;
     return capture->outcome->is_timed_out || target->is_interrupted;
+}
+
+void capture_count_unfollowed(struct capture *capture, void (*catch_up)(void *context),
+                              void *context)
+{
+    const struct attachment *attached = &capture->job->target->attached;
+    size_t count;
+    int32_t *pids = attachment_list_descendants(attached, &count);
+    catch_up(context);
+    capture->health.unfollowed_processes = attachment_count_refused(attached);
+    for (size_t i = 0; i < count; i++)
+        capture->health.unfollowed_processes += !machine_knows_process(&capture->machine, pids[i]);
+    free(pids);
 }
 
 /* Only once the receiver has ended, since the job's health is its own until then. */

@@ -16,7 +16,6 @@ enum {
     MAX_STACK_SIZE = 65528,    /* A record's size has 16 bits. */
     MIN_RING_SIZE = 256 << 10, /* This fits what the kernel lets anyone lock. */
     MAX_RING_SIZE = 1 << 30,
-    BACKEND_LIMIT = 8,
 };
 
 struct record_settings {
@@ -25,8 +24,8 @@ struct record_settings {
     bool takes_children;           /* Attaches to the descendants that already run, too. */
     bool waits;                    /* Goes on until every recorded process has ended. */
 
-    /* Only for perf. */
-    uint32_t stack_size; /* A multiple of 8. */
+    /* Not for ptrace. */
+    uint32_t stack_size; /* A multiple of 8. Only perf copies stacks of a fixed size. */
     size_t buffer_size;  /* For each processor; 0 for the best that fits. */
     bool never_throttles;
 };
@@ -44,6 +43,7 @@ struct record_job {
     struct target *target; /* A child must not have been released yet. */
     char *const *command;  /* NULL if it is attached. */
     struct record_settings settings;
+    void *loaded; /* From the choice of its backend. */
     struct store *store;
     struct health *health; /* Of this recording alone. */
     struct sink sink;
@@ -55,12 +55,6 @@ struct record_outcome {
     bool is_timed_out;
     bool is_abandoned; /* The process that the user started was killed, and this is its tracer. */
 };
-
-/* In the order in which `auto` tries them. The last is always allowed, and NULLs follow it. */
-extern const struct backend *const backends[BACKEND_LIMIT];
-
-/* The first that is allowed. `cause` is set only if it passed one over, and says why. */
-const struct backend *choose_backend(struct error *cause);
 
 /*
  * Records until the target ends (with `waits`, until its descendants have too) or is interrupted,

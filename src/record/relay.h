@@ -10,7 +10,7 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 
-#include "model/sample.h"
+#include "model/operation.h"
 #include "stack/binary/binary.h"
 #include "stack/raw_frame.h"
 
@@ -34,9 +34,15 @@ struct relayed_binary {
     struct file_identity identity;
 };
 
-/* Each event starts with this. A struct relayed_sample or a struct side_band follows. */
+enum relayed_kind {
+    RELAYS_SAMPLE,    /* A struct relayed_sample follows. */
+    RELAYS_SIDE_BAND, /* A struct side_band. */
+    RELAYS_OPERATION, /* A struct operation. */
+};
+
+/* Each event starts with this. */
 struct relayed_head {
-    uint32_t is_sample;
+    enum relayed_kind kind;
     string_id path; /* The `path` of a sample, or the name of a descriptor. */
 };
 

@@ -60,10 +60,10 @@ static void define_what_is_new(struct sender *sender)
         define_stack(sender, table_key(&sender->raw->stacks, sender->stack_count));
 }
 
-static uint64_t begin_event(struct sender *sender, bool is_sample)
+static uint64_t begin_event(struct sender *sender, enum relayed_kind kind)
 {
     uint64_t offset = sender->sent_bytes + sender->batch.events.size;
-    struct relayed_head head = {is_sample, EMPTY_STRING};
+    struct relayed_head head = {kind, EMPTY_STRING};
     buffer_add(&sender->batch.events, KEY_OF(head));
     return offset;
 }
@@ -71,7 +71,7 @@ static uint64_t begin_event(struct sender *sender, bool is_sample)
 uint64_t sender_add_sample(struct sender *sender, const struct sample *sample,
                            enum syscall_phase phase)
 {
-    uint64_t offset = begin_event(sender, true);
+    uint64_t offset = begin_event(sender, RELAYS_SAMPLE);
     struct buffer *events = &sender->batch.events;
     struct slice path = slice_first(sample->path_arg, UINT16_MAX);
     struct relayed_sample relayed = {
@@ -94,7 +94,7 @@ uint64_t sender_add_sample(struct sender *sender, const struct sample *sample,
 
 uint64_t sender_add_side_band(struct sender *sender, const struct side_band *side_band)
 {
-    uint64_t offset = begin_event(sender, false);
+    uint64_t offset = begin_event(sender, RELAYS_SIDE_BAND);
     buffer_add(&sender->batch.events, KEY_OF(*side_band));
     return offset;
 }
@@ -105,6 +105,13 @@ uint64_t sender_add_descriptor(struct sender *sender, struct thread_ids thread, 
     struct side_band side_band = {SIDE_BAND_DESCRIPTOR, thread,
                                   .descriptor = {.fd = fd, .state = state}};
     return sender_add_side_band(sender, &side_band);
+}
+
+uint64_t sender_add_operation(struct sender *sender, const struct operation *operation)
+{
+    uint64_t offset = begin_event(sender, RELAYS_OPERATION);
+    buffer_add(&sender->batch.events, KEY_OF(*operation));
+    return offset;
 }
 
 void sender_set_path(struct sender *sender, uint64_t offset, struct slice path)
@@ -132,8 +139,13 @@ void sender_offer(struct sender *sender, uint64_t before)
         send_first(sender, size);
 }
 
+void sender_announce(struct sender *sender)
+{
+    send_first(sender, sender->batch.events.size);
+}
+
 void sender_flush(struct sender *sender)
 {
     if (sender->batch.events.size)
-        send_first(sender, sender->batch.events.size);
+        sender_announce(sender);
 }

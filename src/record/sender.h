@@ -29,6 +29,7 @@ uint64_t sender_add_sample(struct sender *sender, const struct sample *sample,
 uint64_t sender_add_side_band(struct sender *sender, const struct side_band *side_band);
 uint64_t sender_add_descriptor(struct sender *sender, struct thread_ids thread, int32_t fd,
                                enum inherited_state state);
+uint64_t sender_add_operation(struct sender *sender, const struct operation *operation);
 
 /* Sets the `path` of an event that has not been sent yet. */
 void sender_set_path(struct sender *sender, uint64_t offset, struct slice path);
@@ -36,6 +37,9 @@ void sender_set_path(struct sender *sender, uint64_t offset, struct slice path);
 /* Sends the events before an offset; but while the receiver is busy, only enough for a full batch.
  */
 void sender_offer(struct sender *sender, uint64_t before);
+
+/* Sends what there is, even nothing, so that the receiver knows that recording has begun. */
+void sender_announce(struct sender *sender);
 
 void sender_flush(struct sender *sender);
 

@@ -61,13 +61,7 @@ static void deliver_row(struct lookup *lookup, const struct sql_value *values)
     read_operation(lookup, values - lookup->columns.count, &operation);
 
     sample.syscall = operation.kind ? operation.kind : sample.type->role.syscall;
-    /* An open's file is its path, and no descriptor's. */
-    bool is_open = operation.kind && operation.kind->family == FAMILY_OPEN;
-    sink->take_sample(sink->context, &sample, is_open ? NO_DESCRIPTOR : operation.descriptor);
-    if (operation.kind)
-        sink->take_operation(sink->context, &operation);
-    if (sink->take_row)
-        sink->take_row(sink->context, &sample, &operation);
+    sink_take_paired(sink, &sample, &operation);
 }
 
 /* The inputs that the recording was made from, in order. */

@@ -134,5 +134,13 @@ static bool capture_tracepoints(struct capture *capture, struct error *error)
     return ok;
 }
 
-const struct backend perf_backend = {
-    .name = "perf", .is_allowed = probes_are_allowed, .capture = capture_tracepoints};
+static bool is_allowed(const struct record_settings *settings, void **loaded, struct error *error)
+{
+    (void)settings, (void)loaded;
+    return probes_are_allowed(error);
+}
+
+const struct backend perf_backend = {.name = "perf",
+                                     .is_allowed = is_allowed,
+                                     .names_files = tracepoints_copy_names,
+                                     .capture = capture_tracepoints};

@@ -2,11 +2,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <linux/capability.h>
 #include <mntent.h>
 #include <unistd.h>
 
+#include "record/privileges.h"
+#include "util/file.h"
+
 #define USUAL_TRACEFS "/sys/kernel/tracing"
+
+enum {
+    PARANOIA_FOR_ADMINS = 3
+};
 
 /* Returns 0 if its events can be read, or else an errno. */
 static int try_tracefs(struct buffer *folder, const char *path, const char *inside)
@@ -65,18 +72,39 @@ bool explain_perf_refusal(int cause, struct error *error)
             error,
             "perf_event_open: %s; recording needs Linux 4.1 or later, built with perf events",
             strerror(cause));
-    if (geteuid() == 0)
+    /* Debian and Ubuntu add levels at which CAP_PERFMON does not count. */
+    int paranoia = kernel_setting("/proc/sys/kernel/perf_event_paranoid", 0);
+    if (paranoia >= PARANOIA_FOR_ADMINS && !has_capability(CAP_SYS_ADMIN))
         return fail(error,
-                    "no permission to record tracepoints (perf_event_open: %s); this takes "
-                    "CAP_PERFMON, so start the container with --cap-add PERFMON",
+                    "no permission to record tracepoints (kernel.perf_event_paranoid is %d); that "
+                    "takes CAP_SYS_ADMIN, so run it as root (sudo syscollapse record ...), or let "
+                    "CAP_PERFMON count: sudo sysctl kernel.perf_event_paranoid=2",
+                    paranoia);
+    if (has_capability(CAP_PERFMON) || has_capability(CAP_SYS_ADMIN))
+        return fail(error,
+                    "perf is forbidden in spite of the capabilities (perf_event_open: %s); they do "
+                    "not count in a user namespace, and seccomp or a security module may refuse it",
                     strerror(cause));
+    struct error refusal;
+    fail(&refusal, "no permission to record tracepoints (perf_event_open: %s)", strerror(cause));
+    return fail_for_privileges(error, refusal.message, "cap_perfmon,cap_ipc_lock,cap_sys_nice",
+                               "--cap-add PERFMON");
+}
 
-    char program[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        program[0] = '\0';
-    return fail(error,
-                "no permission to record tracepoints (perf_event_open: %s); run it as root (sudo "
-                "syscollapse record ...), or give it the capabilities: sudo setcap "
-                "cap_perfmon,cap_ipc_lock,cap_sys_nice=ep %s",
-                strerror(cause), program[0] ? program : "syscollapse");
+bool tracepoints_copy_names(struct error *error)
+{
+    enum {
+        LONGEST_FORMAT = 1 << 16
+    };
+    struct buffer path = {0};
+    struct buffer format = {0};
+    if (find_tracefs(&path, error)) {
+        buffer_add(&path, SLICE("/events/syscalls/sys_enter_openat/format"));
+        read_regular_file(buffer_string(&path), LONGEST_FORMAT, &format);
+    }
+    bool ok = slice_find(buffer_slice(&format), "__filename_val");
+    buffer_deinit(&path);
+    buffer_deinit(&format);
+    return ok || fail(error, "perf cannot name files before Linux 6.19; most will read [fd N], "
+                             "unless you record with --backend bpf or ptrace");
 }

@@ -11,4 +11,7 @@ bool find_tracefs(struct buffer *folder, struct error *error);
 /* Always fails. `cause` is the errno of perf_event_open. */
 bool explain_perf_refusal(int cause, struct error *error);
 
+/* Whether this kernel's tracepoints copy the path of an open. */
+bool tracepoints_copy_names(struct error *error);
+
 #endif

@@ -2,15 +2,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "record/perf/refusal.h"
 #include "record/procfs.h"
-
-/* A process that keeps starting threads would never be done. They inherit the events by then. */
-enum {
-    MAX_LISTINGS = 16
-};
 
 void session_round(struct session *session)
 {
@@ -107,21 +101,12 @@ static bool watch_all(struct watching *watching, struct error *error)
     return true;
 }
 
-/* /proc reads empty through a thread that has ended, so it is then read through another. */
 static void read_each_process(struct watching *watching,
-                              void (*read)(struct watching *watching, struct thread_ids thread))
+                              void (*read)(void *watching, struct thread_ids thread))
 {
     const struct attachment *attached = &watching->session->job->target->attached;
-    for (size_t i = 0; i < attached->count; i++) {
-        for (int listing = 0; listing < MAX_LISTINGS; listing++) {
-            struct thread_ids thread = attached_thread(&attached->all[i]);
-            if (thread.tid == UNKNOWN_ID)
-                break;
-            read(watching, thread);
-            if (procfs_thread_is_alive(thread.tid))
-                break;
-        }
-    }
+    for (size_t i = 0; i < attached->count; i++)
+        attached_process_read(&attached->all[i], read, watching);
 }
 
 static void name_thread(void *context, int32_t tid)
@@ -132,15 +117,17 @@ static void name_thread(void *context, int32_t tid)
 }
 
 /* What changes while /proc is being read is in the rings, and is applied on top. */
-static void describe_process(struct watching *watching, struct thread_ids thread)
+static void describe_process(void *context, struct thread_ids thread)
 {
+    struct watching *watching = context;
     watching->pid = thread.pid;
     procfs_list(thread.pid, "task", name_thread, watching);
     procfs_map_code(thread, 0, UINT64_MAX, &watching->session->capture->machine);
 }
 
-static void list_descriptors(struct watching *watching, struct thread_ids thread)
+static void list_descriptors(void *context, struct thread_ids thread)
 {
+    struct watching *watching = context;
     name_finder_list_descriptors(&watching->session->intake.names, thread, false);
 }
 
@@ -153,21 +140,9 @@ static bool start_calls(struct watching *watching, struct error *error)
     return true;
 }
 
-/*
- * A child that inherited all the events has been reported, even if it has ended since. This goes
- * before the calls start, which would make known a child that has only some.
- */
-static void count_unfollowed(struct session *session)
+static void catch_up(void *drain)
 {
-    const struct attachment *attached = &session->job->target->attached;
-    size_t count;
-    int32_t *pids = attachment_list_descendants(attached, &count);
-    drain_round(&session->drain);
-    uint64_t *unfollowed = &session->capture->health.unfollowed_processes;
-    for (size_t i = 0; i < count; i++)
-        *unfollowed += !machine_knows_process(&session->capture->machine, pids[i]);
-    *unfollowed += attachment_count_refused(attached);
-    free(pids);
+    drain_round(drain);
 }
 
 bool session_attach(struct session *session, struct error *error)
@@ -178,7 +153,8 @@ bool session_attach(struct session *session, struct error *error)
     bool ok = watch_all(&watching, error);
     if (ok) {
         read_each_process(&watching, describe_process);
-        count_unfollowed(session);
+        /* Before the calls start, which would make known a child that has only some events. */
+        capture_count_unfollowed(session->capture, catch_up, &session->drain);
         ok = start_calls(&watching, error);
     }
     table_deinit(&watching.seen);

@@ -185,8 +185,6 @@ static bool capture_stops(struct capture *capture, struct error *error)
 
 const struct backend ptrace_backend = {
     .name = "ptrace",
-    .fallback_note = "tracepoints are not available, so recording with ptrace, which is slower; "
-                     "--backend perf says why",
     .prepare = prepare,
     .capture = capture_stops,
     .confine = install_watch_filter,

@@ -2,9 +2,9 @@
 
 #include <elf.h>
 #include <sys/uio.h>
-#include <sys/user.h>
 
 #include "record/ptrace/request.h"
+#include "record/user_registers.h"
 
 /* A 32-bit thread has fewer. */
 static bool transfer(long request, int32_t tid, struct user_regs_struct *registers)
@@ -16,18 +16,7 @@ static bool transfer(long request, int32_t tid, struct user_regs_struct *registe
 
 #if defined(__x86_64__)
 
-#include <asm/perf_regs.h>
-
 #define FIRST_ARGUMENT rdi
-
-static uint64_t in_perf_order(const struct user_regs_struct *r, uint64_t room[MAX_REGISTERS])
-{
-    const uint64_t values[] = {r->rax, r->rbx, r->rcx, r->rdx, r->rsi, r->rdi,
-                               r->rbp, r->rsp, r->rip, r->r8,  r->r9,  r->r10,
-                               r->r11, r->r12, r->r13, r->r14, r->r15};
-    memcpy(room, values, sizeof values);
-    return ((UINT64_C(2) << PERF_REG_X86_IP) - 1) | UINT64_C(0xff) << PERF_REG_X86_R8;
-}
 
 bool get_syscall_return(int32_t tid, struct syscall_return *leaving)
 {
@@ -51,13 +40,6 @@ bool set_syscall_result(int32_t tid, int64_t result)
 
 #define FIRST_ARGUMENT regs[0]
 
-/* x0 to x30, sp and pc. */
-static uint64_t in_perf_order(const struct user_regs_struct *all, uint64_t room[MAX_REGISTERS])
-{
-    memcpy(room, all, MAX_REGISTERS * sizeof *room);
-    return (UINT64_C(1) << MAX_REGISTERS) - 1;
-}
-
 bool get_syscall_return(int32_t tid, struct syscall_return *leaving)
 {
     (void)tid, (void)leaving;
@@ -77,9 +59,7 @@ bool registers_for_unwinding(int32_t tid, uint64_t room[MAX_REGISTERS], struct s
     struct user_regs_struct registers;
     if (!transfer(PTRACE_GETREGSET, tid, &registers))
         return false;
-    dump->register_mask = in_perf_order(&registers, room);
-    dump->registers =
-        (struct slice){(const char *)room, (size_t)host_arch.register_count * sizeof *room};
+    dump_take_registers(dump, &registers, room);
     return true;
 }
 

@@ -2,24 +2,21 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <linux/capability.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "record/privileges.h"
 #include "record/procfs.h"
 #include "record/ptrace/request.h"
 #include "record/ptrace/tracees.h"
-#include "util/file.h"
 
 #define YAMA_SCOPE "/proc/sys/kernel/yama/ptrace_scope"
 
 /* 1 allows only one's own descendants, 2 only CAP_SYS_PTRACE, and 3 nobody. */
-static int yama_scope(void)
-{
-    struct buffer text = {0};
-    int scope = read_regular_file(YAMA_SCOPE, 1, &text) && text.size ? text.data[0] - '0' : 0;
-    buffer_deinit(&text);
-    return scope;
-}
+enum {
+    YAMA_FORBIDS_ALL = 3
+};
 
 static bool explain_refusal(int32_t tid, int cause, bool is_child, struct error *error)
 {
@@ -30,8 +27,14 @@ static bool explain_refusal(int32_t tid, int cause, bool is_child, struct error 
                     " traces it already, and there can be only one tracer; run it outside the "
                     "debugger or recorder",
                     rival);
+    int scope = kernel_setting(YAMA_SCOPE, 0);
+    if (scope >= YAMA_FORBIDS_ALL)
+        return fail(error,
+                    "ptrace is switched off (kernel.yama.ptrace_scope is %d); that holds for root "
+                    "too, and until a restart, so record with eBPF: sudo syscollapse record ...",
+                    scope);
     int allowing = is_child ? 1 : 0;
-    if (yama_scope() > allowing)
+    if (scope > allowing && !has_capability(CAP_SYS_PTRACE))
         return fail(error,
                     "no permission to use ptrace (%s); run it as root, or allow it: sudo sysctl "
                     "kernel.yama.ptrace_scope=%d",
@@ -115,9 +118,10 @@ static void attach_thread(void *context, int32_t tid)
     }
 }
 
-static bool seize_process(struct tracer *tracer, struct attached_process *process, bool is_named,
+static bool seize_process(void *context, struct attached_process *process, bool is_named,
                           struct error *error)
 {
+    struct tracer *tracer = context;
     struct seizure seizure = {tracer, .pid = process->pid};
     /* This ends, since a seized thread stands still. */
     for (size_t before = SIZE_MAX; before != seizure.seized;) {
@@ -155,19 +159,10 @@ static uint64_t count_unfollowed(const struct attachment *attached)
 
 bool attach_traced(struct tracer *tracer, struct error *error)
 {
-    /* A descendant that refuses may start others without end. */
-    enum {
-        MAX_LISTINGS = 16
-    };
     struct attachment *attached = &tracer->job->target->attached;
-    size_t done = 0;
-    int listings = 0;
-    do {
-        for (; done < attached->count; done++)
-            if (!seize_process(tracer, &attached->all[done], done < attached->named_count, error))
-                return false;
-    } while (tracer->job->settings.takes_children && listings++ < MAX_LISTINGS &&
-             attachment_add_descendants(attached));
+    if (!attachment_take_each(attached, tracer->job->settings.takes_children, seize_process, tracer,
+                              error))
+        return false;
     tracer->capture->health.unfollowed_processes = count_unfollowed(attached);
     return true;
 }

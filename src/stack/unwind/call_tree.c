@@ -190,6 +190,26 @@ static void learn_rule(struct call_tree *tree, path_id id, const struct address_
     path_at(tree, id)->frame_size = usual_frame_size(&pc->rule);
 }
 
+struct unwind_rule call_tree_rule_at(struct call_tree *tree, const struct address_space *space,
+                                     const struct frame_state *frame)
+{
+    path_id id = call_tree_extend(tree, ROOT_PATH, space, frame->address, false);
+    learn_rule(tree, id, space, frame);
+    return path_at(tree, id)->rule;
+}
+
+bool call_tree_pop(const struct call_tree *tree, path_id *path, struct placed_rule *last)
+{
+    if (*path == ROOT_PATH)
+        return false;
+    const struct path_key *step = key_of_path(tree, *path);
+    const struct pc_key *key = (const void *)table_key(&tree->pcs, step->pc).data;
+    const struct pc *pc = table_value(&tree->pcs, step->pc);
+    *last = (struct placed_rule){key->binary, key->position, pc->rule};
+    *path = step->parent;
+    return true;
+}
+
 static void remember_read(struct call_tree *tree, size_t depth, uint64_t offset)
 {
     tree->last_reads[depth % REMEMBERED_READS] = (uint16_t)offset;

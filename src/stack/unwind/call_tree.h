@@ -56,6 +56,20 @@ bool call_tree_unwind(struct call_tree *tree, path_id *path, const struct addres
  */
 void call_tree_prefetch(const struct call_tree *tree, struct slice stack);
 
+/* What a path's last address is, and how to leave it. */
+struct placed_rule {
+    const struct binary *binary; /* NULL where nothing is mapped. */
+    uint64_t position;
+    struct unwind_rule rule; /* RULE_UNKNOWN if no walk has needed it. */
+};
+
+/* Takes the last address off a path. False if the path is empty. */
+bool call_tree_pop(const struct call_tree *tree, path_id *path, struct placed_rule *last);
+
+/* For a frame whose address is mapped. No path becomes void. */
+struct unwind_rule call_tree_rule_at(struct call_tree *tree, const struct address_space *space,
+                                     const struct frame_state *frame);
+
 stack_id call_tree_stack(struct call_tree *tree, path_id path, bool is_truncated);
 
 #endif

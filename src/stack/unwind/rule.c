@@ -55,12 +55,16 @@ static enum frame_shape shape_at(struct binaries *binaries, struct binary *binar
                                     binary->is_go);
 }
 
+const struct unwind_rule frame_pointer_rule = {RULE_FRAME_POINTER,
+                                               {2 * sizeof(uint64_t), BASE_FP, false},
+                                               {0, BASE_FP, true},
+                                               {sizeof(uint64_t), BASE_FP, true}};
+
 struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapping *mapping,
                                     const struct frame_state *frame)
 {
     const int32_t word = sizeof(uint64_t);
-    struct unwind_rule rule = {
-        RULE_FRAME_POINTER, {2 * word, BASE_FP, false}, {0, BASE_FP, true}, {word, BASE_FP, true}};
+    struct unwind_rule rule = frame_pointer_rule;
     struct binary *binary = mapping->binary;
     if (binary->kind == BINARY_JIT)
         return rule;

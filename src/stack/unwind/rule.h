@@ -1,16 +1,10 @@
-/*
- * How to get from a frame to its caller, as plain data, and the stack dump that it is applied to.
- */
+/* Applies an unwind rule to a stack dump. record/bpf/kernel/walk.h must give the same results. */
 #ifndef STACK_UNWIND_RULE_H
 #define STACK_UNWIND_RULE_H
 
 #include "stack/unwind/address_space.h"
 #include "stack/unwind/arch.h"
-
-/* A 64 KiB dump has room for no more. */
-enum {
-    MAX_UNWOUND_FRAMES = 8192
-};
+#include "stack/unwind/rule_data.h"
 
 /* A thread's user registers and the top of its stack, as perf records them. */
 struct stack_dump {
@@ -34,14 +28,6 @@ static inline bool dump_word(const struct stack_dump *dump, uint64_t address, ui
     return true;
 }
 
-enum rule_base {
-    BASE_SP,
-    BASE_FP,
-    BASE_LINK,
-    BASE_CALLER_SP,
-    BASE_COUNT,
-};
-
 /* The few registers that nearly all frames need. A register that is not known is 0. */
 struct frame_state {
     uint64_t address; /* The next instruction in the first frame; in callers, inside the call. */
@@ -51,29 +37,6 @@ struct frame_state {
 
 /* False if the dump lacks the registers. */
 bool start_frame(struct stack_dump *dump, struct frame_state *state);
-
-/* A base plus an offset, or the word stored there. */
-struct rule_value {
-    int32_t offset;
-    uint8_t base; /* enum rule_base */
-    bool is_stored;
-};
-
-enum rule_kind {
-    RULE_UNKNOWN, /* Not worked out yet. */
-    RULE_CALL,
-    RULE_SIGNAL,        /* The caller was interrupted, so its address is exact. */
-    RULE_FRAME_POINTER, /* No CFI says so, so the result is checked harder. */
-    RULE_GO,            /* By frame pointer too, and one of 0 is the proper end. */
-    RULE_OUTERMOST,
-    RULE_NONE,      /* The caller cannot be found. */
-    RULE_INTRICATE, /* Only libunwind can follow it. */
-};
-
-struct unwind_rule {
-    enum rule_kind kind;
-    struct rule_value sp, fp, ip; /* The caller's. */
-};
 
 enum step {
     STEP_TAKEN,
@@ -139,6 +102,9 @@ static inline enum step apply_rule(const struct unwind_rule *rule, const struct 
         caller.fp = 0;
     return enter_caller(state, dump, caller);
 }
+
+/* The rule of all code that a program has compiled itself. */
+extern const struct unwind_rule frame_pointer_rule;
 
 /* For code that no CFI covers: the frame pointer, where it can be trusted. */
 struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapping *mapping,

@@ -1,0 +1,224 @@
+#include "record/bpf/file_names.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <unistd.h>
+
+#include "process/path.h"
+#include "record/procfs.h"
+
+enum {
+    PIDFS_MAGIC = 0x50494446 /* Since Linux 6.9. */
+};
+
+/* What the kernel calls `path` goes by `name`. */
+struct alias {
+    uint64_t inode;
+    string_id path;
+    string_id name;
+};
+
+void file_names_init(struct file_names *names, struct store *store)
+{
+    *names = (struct file_names){.store = store};
+    table_init(&names->openings, sizeof(struct alias));
+    table_init(&names->folders, sizeof(struct alias));
+}
+
+void file_names_deinit(struct file_names *names)
+{
+    table_deinit(&names->openings);
+    table_deinit(&names->folders);
+    buffer_deinit(&names->path);
+    buffer_deinit(&names->name);
+}
+
+static string_id add_name(struct file_names *names, const struct buffer *text)
+{
+    return store_add_string(names->store, buffer_slice(text));
+}
+
+static void join_parts(struct slice parts, struct buffer *path)
+{
+    buffer_set(path, parts.size ? SLICE("") : SLICE("/"));
+    while (parts.size) {
+        parts.size--;
+        const char *before = slice_find_last_char(parts, '\0');
+        struct slice part = before ? slice_between(before + 1, slice_end(parts)) : parts;
+        buffer_add_char(path, '/');
+        buffer_add(path, part);
+        parts.size -= part.size;
+    }
+}
+
+/* How /proc starts the name of a file that is in no folder. */
+static const char *link_prefix(uint32_t file_system)
+{
+    switch (file_system) {
+    case PIPEFS_MAGIC:
+        return "pipe:";
+    case SOCKFS_MAGIC:
+        return "socket:";
+    case ANON_INODE_FS_MAGIC:
+        return "anon_inode:";
+    case PIDFS_MAGIC:
+        return "anon_inode:[pidfd]";
+    case NSFS_MAGIC:
+        return "ns:";
+    default:
+        return "/";
+    }
+}
+
+/* If two streams were one file, the descriptor decides. */
+static struct slice stream_name(const struct name_record *record)
+{
+    bool is_own = standard_stream_name(record->fd) && record->streams >> record->fd & 1;
+    int last = record->streams >> STDERR_FILENO ? STDERR_FILENO : STDIN_FILENO;
+    return slice_of(standard_stream_name(is_own                                 ? record->fd
+                                         : record->streams >> STDOUT_FILENO & 1 ? STDOUT_FILENO
+                                                                                : last));
+}
+
+/* Valid until the next call. Empty if there is none. */
+static struct slice kernel_name(struct file_names *names, const struct name_record *record,
+                                struct slice parts)
+{
+    struct buffer *path = &names->path;
+    if (record->head.flags & NAME_IS_UNREADABLE)
+        return SLICE("");
+    if (!(record->head.flags & NAME_IS_PSEUDO)) {
+        join_parts(parts, path);
+        return buffer_slice(path);
+    }
+    buffer_set(path, slice_of(link_prefix(record->file_system)));
+    if (record->file_system != PIDFS_MAGIC)
+        buffer_add(path, slice_first(parts, parts.size - 1));
+    if (record->slot == SLOT_OF_CODE)
+        return buffer_slice(path);
+    return record->streams && is_stream_link(buffer_slice(path)) ? stream_name(record)
+                                                                 : name_of_link(buffer_slice(path));
+}
+
+static struct slice folder_part(struct slice path)
+{
+    return slice_first(path, path.size - slice_basename(path).size);
+}
+
+/* A file that was renamed within its folder is still reached through the same links. */
+static string_id name_after_rename(struct file_names *names, const struct alias *alias,
+                                   string_id path)
+{
+    struct slice opened = store_string(names->store, alias->name);
+    struct slice old = store_string(names->store, alias->path);
+    struct slice new = store_string(names->store, path);
+    if (!slice_equals(folder_part(old), folder_part(new)) ||
+        !slice_equals(slice_basename(old), slice_basename(opened)))
+        return path;
+    buffer_set(&names->name, folder_part(opened));
+    buffer_add(&names->name, slice_basename(new));
+    return add_name(names, &names->name);
+}
+
+static string_id name_of_descriptor(struct file_names *names, const struct name_record *record,
+                                    string_id path)
+{
+    if (record->head.flags & NAME_IS_TMPFILE)
+        return store_add_string(names->store, SLICE("[tmpfile]"));
+    const struct alias *alias = table_get(&names->openings, KEY_OF(record->opening.address));
+    if (alias && alias->inode == record->opening.inode && alias->path == path)
+        return alias->name;
+    if (path == EMPTY_STRING) {
+        name_unknown_descriptor(record->fd, &names->name);
+        return add_name(names, &names->name);
+    }
+    return alias && alias->inode == record->opening.inode ? name_after_rename(names, alias, path)
+                                                          : path;
+}
+
+/* Otherwise a walk through a tree, which goes back by "..", would lengthen every name. */
+static struct slice without_parents(struct file_names *names, string_id folder, int32_t pid)
+{
+    struct slice name = store_string(names->store, folder);
+    if (!slice_find(name, ".."))
+        return name;
+    resolve_parents(name, pid, &names->path);
+    return buffer_slice(&names->path);
+}
+
+static string_id folder_name(const struct file_names *names, const struct name_slots *slots,
+                             int32_t pid)
+{
+    const struct alias *alias = table_get(&names->folders, KEY_OF(pid));
+    return alias && slots->working_folder != EMPTY_STRING && alias->path == slots->working_folder
+               ? alias->name
+               : slots->names[SLOT_OF_FOLDER];
+}
+
+static string_id join_argument(struct file_names *names, const struct name_slots *slots,
+                               int32_t pid, struct slice argument)
+{
+    if (!argument.size)
+        return EMPTY_STRING;
+    struct slice folder = slice_starts(argument, "/")
+                              ? SLICE("")
+                              : without_parents(names, folder_name(names, slots, pid), pid);
+    join_whole_path(folder, argument, &names->name);
+    return add_name(names, &names->name);
+}
+
+void file_names_take(struct file_names *names, struct name_slots *slots, int32_t pid,
+                     const struct name_record *record, struct slice text)
+{
+    if (record->head.flags & NAME_IS_FIRST_PIECE)
+        slots->pieces.size = 0;
+    if (slots->pieces.size || !(record->head.flags & NAME_IS_LAST_PIECE)) {
+        buffer_add(&slots->pieces, text);
+        text = buffer_slice(&slots->pieces);
+    }
+    if (!(record->head.flags & NAME_IS_LAST_PIECE))
+        return;
+    string_id *name = &slots->names[record->slot];
+    if (record->slot == SLOT_OF_ARGUMENT) {
+        *name = join_argument(names, slots, pid, text);
+        return;
+    }
+    slots->opening = record->opening;
+    slots->path = *name = store_add_string(names->store, kernel_name(names, record, text));
+    slots->is_tmpfile = record->head.flags & NAME_IS_TMPFILE;
+    bool is_working_folder = record->slot >= SLOT_OF_FOLDER && record->fd == AT_FDCWD;
+    if (record->slot == SLOT_OF_FOLDER)
+        slots->working_folder = is_working_folder ? slots->path : EMPTY_STRING;
+    if (record->slot != SLOT_OF_CODE && !is_working_folder)
+        *name = name_of_descriptor(names, record, slots->path);
+}
+
+string_id file_names_open(struct file_names *names, struct name_slots *slots, int32_t result)
+{
+    string_id asked = slots->names[SLOT_OF_ARGUMENT];
+    if (result < 0 || slots->is_tmpfile)
+        return asked;
+    string_id *name = &slots->names[(uint32_t)result % DESCRIPTOR_SLOTS];
+    *name = asked != EMPTY_STRING ? asked : *name;
+    *(struct alias *)table_at(&names->openings, KEY_OF(slots->opening.address)) =
+        (struct alias){slots->opening.inode, slots->path, *name};
+    return *name;
+}
+
+void file_names_chdir(struct file_names *names, struct name_slots *slots, int32_t pid,
+                      bool has_argument)
+{
+    string_id path = slots->names[SLOT_OF_NEW_FOLDER];
+    string_id name = slots->names[has_argument ? SLOT_OF_ARGUMENT : SLOT_OF_FOLDER];
+    name = name == EMPTY_STRING ? path
+                                : store_add_string(names->store, without_parents(names, name, pid));
+    *(struct alias *)table_at(&names->folders, KEY_OF(pid)) = (struct alias){0, path, name};
+}
+
+void file_names_fork(struct file_names *names, int32_t parent_pid, int32_t pid)
+{
+    const struct alias *known = table_get(&names->folders, KEY_OF(parent_pid));
+    struct alias inherited = known ? *known : (struct alias){0};
+    if (known || table_get(&names->folders, KEY_OF(pid)))
+        *(struct alias *)table_at(&names->folders, KEY_OF(pid)) = inherited;
+}

@@ -1,0 +1,45 @@
+/*
+ * Turns the kernel's paths into the names of files.
+ *
+ * The kernel's path has its links followed, where the other recorders know a file by the name that
+ * it was opened by. So that name is kept for each opening, and holds until the file is renamed.
+ */
+#ifndef RECORD_BPF_FILE_NAMES_H
+#define RECORD_BPF_FILE_NAMES_H
+
+#include "model/store.h"
+#include "record/bpf/protocol.h"
+#include "util/buffer.h"
+
+/* One thread's. A zeroed one is empty. */
+struct name_slots {
+    string_id names[NAME_SLOTS]; /* An argument's is joined to its folder's already. */
+    string_id working_folder;    /* The kernel's path, if that is what the folder's slot has. */
+    /* Of the last name that came. */
+    struct opening opening;
+    string_id path;
+    bool is_tmpfile;
+    struct buffer pieces; /* Of a long path. */
+};
+
+struct file_names {
+    struct store *store;
+    struct table openings; /* The address of an opening -> its alias */
+    struct table folders;  /* pid -> the alias of its working folder */
+    struct buffer path, name;
+};
+
+void file_names_init(struct file_names *names, struct store *store);
+void file_names_deinit(struct file_names *names);
+
+void file_names_take(struct file_names *names, struct name_slots *slots, int32_t pid,
+                     const struct name_record *record, struct slice text);
+
+/* Call it at each open. Returns the path that was asked for; empty if that is not known. */
+string_id file_names_open(struct file_names *names, struct name_slots *slots, int32_t result);
+
+void file_names_chdir(struct file_names *names, struct name_slots *slots, int32_t pid,
+                      bool has_argument);
+void file_names_fork(struct file_names *names, int32_t parent_pid, int32_t pid);
+
+#endif

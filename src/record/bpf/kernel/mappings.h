@@ -1,0 +1,152 @@
+/* Reports the code that a process maps, which the reader needs to name and unwind its stacks. */
+#ifndef RECORD_BPF_KERNEL_MAPPINGS_H
+#define RECORD_BPF_KERNEL_MAPPINGS_H
+
+#include <asm-generic/errno-base.h>
+
+#include "record/bpf/kernel/names.h"
+
+enum {
+    VM_EXEC = 4,
+    MAX_AREAS = 1024,
+};
+
+/* As a process sees it. On overlayfs, a memory area holds the file of a hidden layer. */
+static __always_inline struct place visible_place(const struct file *file)
+{
+    struct place place = place_at(&file->f_path);
+    const struct backing_file *backing = (const void *)file;
+    if (bpf_core_field_exists(backing->user_path) && !is_pseudo(place) &&
+        (long)READ(mount_around(place.mount), mnt_ns) == -EINVAL)
+        return place_at(&backing->user_path);
+    return place;
+}
+
+struct code_report {
+    struct mapping_record record;
+    uint64_t file; /* Its address, or 0. */
+    uint64_t next; /* Where a search of areas goes on, */
+    uint64_t end;  /* and where it ends. */
+    uint32_t drafter;
+    uint32_t is_code;
+    uint32_t has_failed;
+    uint32_t has_sent;
+};
+
+GLOBAL int send_mapping(struct code_report *report)
+{
+    if (!report)
+        return 0;
+    if (report->file) {
+        struct place place = visible_place(as_pointer(report->file));
+        const struct inode *inode = READ(place.dentry, d_inode);
+        struct name_source source = {
+            {0, READ(inode, i_ino)}, (uint64_t)place.mount, .dentry = (uint64_t)place.dentry};
+        report->record.device = READ(inode, i_sb, s_dev);
+        report->record.generation = READ(inode, i_generation);
+        report->has_failed |=
+            !send_name(report->record.head.tid, SLOT_OF_CODE, &source, report->drafter);
+    }
+    report->has_failed |= report->has_failed || !send_now(&report->record, sizeof report->record);
+    report->has_sent = true;
+    return 0;
+}
+
+static __always_inline bool is_vdso(const struct task_struct *task,
+                                    const struct vm_area_struct *area)
+{
+    return area->vm_start == (uint64_t)task->mm->context.vdso;
+}
+
+static __always_inline uint64_t offset_of_area(const struct vm_area_struct *area)
+{
+    const struct control *control = the_control();
+    return control ? area->vm_pgoff * control->page_size : 0;
+}
+
+static long describe_area(struct task_struct *task, struct vm_area_struct *area,
+                          struct code_report *report)
+{
+    report->file = (uint64_t)READ(area, vm_file);
+    report->is_code = area->vm_flags & VM_EXEC;
+    report->record.head.flags = report->file          ? MAPPING_OF_FILE
+                                : is_vdso(task, area) ? MAPPING_VDSO
+                                                      : MAPPING_ANONYMOUS;
+    report->record.start = area->vm_start;
+    report->record.end = area->vm_end;
+    report->record.offset = offset_of_area(area);
+    return 0;
+}
+
+/* Returns whether to go on. */
+GLOBAL int report_next_area(struct code_report *report)
+{
+    if (!report || report->next >= report->end)
+        return false;
+    struct code_report found = *report;
+    long status = bpf_find_vma(bpf_get_current_task_btf(), report->next, describe_area, &found, 0);
+    if (status == -ENOENT)
+        return false;
+    if (status) {
+        found.record.head.flags = MAPPING_UNKNOWN;
+        found.record.start = report->next;
+        found.record.end = report->end;
+        found.file = 0;
+    }
+    *report = found;
+    report->next = found.record.end;
+    if (status || found.is_code)
+        send_mapping(report);
+    return true;
+}
+
+static long report_area(uint32_t step, struct code_report *const *report)
+{
+    (void)step;
+    return !report_next_area(*report);
+}
+
+/* Reports the areas of code in a range, up to the first hole. */
+static __always_inline void report_range(struct code_report *report, uint64_t start, uint64_t end)
+{
+    report->next = start;
+    report->end = end;
+    bpf_loop(MAX_AREAS, report_area, &report, 0);
+}
+
+static __always_inline void report_mmap(struct code_report *report, const struct file *file,
+                                        uint64_t start, uint64_t size, uint64_t offset)
+{
+    report->file = (uint64_t)file;
+    report->record.head.flags = file ? MAPPING_OF_FILE : MAPPING_ANONYMOUS;
+    report->record.start = start;
+    report->record.end = start + size;
+    report->record.offset = offset;
+    send_mapping(report);
+}
+
+/* The kernel has mapped the program, its loader and the vdso. */
+static __always_inline void report_exec(struct code_report *report, const struct mm_struct *memory)
+{
+    uint64_t entry = leaf_of(user_registers()).ip;
+    uint64_t vdso = (uint64_t)memory->context.vdso;
+    report_range(report, memory->start_code, memory->end_code);
+    if (report->next < memory->end_code)
+        report_range(report, memory->end_code - 1, memory->end_code);
+    report_range(report, entry, entry + 1);
+    report_range(report, vdso, vdso + 1);
+}
+
+/* The new number comes after the records, so that no stack is read with the old mappings. */
+static __always_inline void settle_report(const struct code_report *report,
+                                          struct process_mark *mark)
+{
+    if (report->has_failed) {
+        mark->is_astray = true;
+        count_lost_side_band();
+    }
+    if (report->has_sent)
+        renew_space(mark);
+}
+
+#endif

@@ -1,0 +1,159 @@
+/* Gives a call its stack: a remembered one, else one that is walked, else a copy for the reader. */
+#ifndef RECORD_BPF_KERNEL_STACKS_H
+#define RECORD_BPF_KERNEL_STACKS_H
+
+#include "record/bpf/kernel/walk.h"
+
+enum {
+    MAX_COPIED_PAGES = 64, /* From each place where a copy starts. */
+    MAX_TRIED_PAGES = 512, /* Those of a large array that was never touched cannot be read. */
+    RED_ZONE_SIZE = 128,
+    STACK_NOT_SENT = -1,
+};
+
+struct stack_copy {
+    uint64_t next;
+    uint64_t end;
+    uint32_t pages_left;
+    uint32_t has_failed;
+    struct copy_record record;
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, 1);
+    __type(key, uint32_t);
+    __type(value, struct stack_copy);
+} copies SEC(".maps");
+
+/* Returns whether to go on. */
+GLOBAL int copy_next_page(struct stack_copy *copy)
+{
+    if (!copy || copy->next >= copy->end || !copy->pages_left)
+        return false;
+    uint64_t start = copy->next;
+    uint64_t size = STACK_PAGE_SIZE - opaque(start) % STACK_PAGE_SIZE;
+    copy->next += size;
+    if (bpf_probe_read_user(&(char){0}, 1, as_pointer(start)))
+        return true;
+    struct page_record *page = make_room() ? bpf_ringbuf_reserve(&ring, sizeof *page, 0) : NULL;
+    if (!page)
+        return copy->has_failed = true, false;
+    page->head = head_of(RECORD_STACK_PAGE, copy->record.head.tid);
+    page->address = start;
+    page->size =
+        bpf_probe_read_user(page->bytes, (uint32_t)size, as_pointer(start)) ? 0 : (uint32_t)size;
+    page->is_first = copy->record.page_count++ == 0;
+    bpf_ringbuf_submit(page, BPF_RB_NO_WAKEUP);
+    copy->pages_left--;
+    return true;
+}
+
+static long next_page(uint32_t round, struct stack_copy *const *copy)
+{
+    (void)round;
+    return !copy_next_page(*copy);
+}
+
+/* Up to `limit`, or the end of the memory area. */
+GLOBAL int copy_stack_from(struct stack_copy *copy, uint64_t start, uint64_t limit)
+{
+    struct memory_area area = {0};
+    find_area(start, &area);
+    if (!copy || copy->has_failed)
+        return 0;
+    copy->next = start;
+    copy->end = area.end && area.end < limit ? area.end : limit;
+    copy->pages_left = MAX_COPIED_PAGES;
+    bpf_loop(MAX_TRIED_PAGES, next_page, &copy, 0);
+    return 0;
+}
+
+/* The callers may also be on the stack that a signal left, or wherever the walk has come to. */
+GLOBAL int send_copy(const struct thread_state *thread, const struct kernel_walk *walk)
+{
+    struct stack_copy *copy = element(&copies, 0);
+    if (!thread || !walk || !copy)
+        return false;
+    struct copy_record *record = &copy->record;
+    copy->has_failed = false;
+    record->head = head_of(RECORD_STACK_COPY, thread->tid);
+    record->page_count = 0;
+    record->lacks_rule = walk->outcome == WALK_LACKS_RULE;
+    record->missing = walk->position;
+    record->missing_address = walk->address;
+    record->is_exact_address = walk->is_first;
+    bpf_probe_read_kernel(record->registers, USER_REGISTER_COUNT * WORD_SIZE, user_registers());
+
+    uint64_t start = walk->leaf.sp;
+    uint64_t reached = walk->bases[BASE_SP];
+    bool is_in_handler = start - thread->signal_stack < thread->signal_stack_size;
+    copy_stack_from(copy, start,
+                    is_in_handler ? thread->signal_stack + thread->signal_stack_size : UINT64_MAX);
+    bool has_reached = reached - start < copy->next - start;
+    if (is_in_handler) {
+        start = thread->interrupted_sp - RED_ZONE_SIZE;
+        copy_stack_from(copy, start, UINT64_MAX);
+        has_reached |= reached - start < copy->next - start;
+    }
+    if (!has_reached)
+        copy_stack_from(copy, reached, UINT64_MAX);
+    return !copy->has_failed && send_now(record, sizeof *record);
+}
+
+/* Returns the slot, STACK_JUST_SENT or STACK_NOT_SENT. */
+GLOBAL int send_new_stack(const struct thread_state *thread, struct kernel_walk *walk,
+                          struct remembered_stack *stack, uint64_t space, uint32_t slot)
+{
+    if (!thread || !walk || !stack)
+        return STACK_NOT_SENT;
+    walk_stack(walk, stack, space);
+    if (walk->outcome >= WALK_LACKS_RULE)
+        return send_copy(thread, walk) ? STACK_JUST_SENT : STACK_NOT_SENT;
+    if (walk->outcome == WALK_CANNOT_READ || stack->count >= MAX_REMEMBERED_WORDS)
+        slot = STACK_JUST_SENT;
+    walk->record = (struct stack_record){head_of(RECORD_STACK, thread->tid), slot,
+                                         walk->outcome == WALK_AT_ROOT};
+    uint64_t depth = opaque(walk->depth);
+    return depth <= MAX_UNWOUND_FRAMES &&
+                   send(&walk->record, sizeof walk->record + depth * WORD_SIZE)
+               ? (int)slot
+               : STACK_NOT_SENT;
+}
+
+/* As send_new_stack. The slot holds only until this processor's next call, so that is at an exit.
+ */
+GLOBAL int identify_stack(struct thread_state *thread, const struct leaf *leaf, uint64_t space)
+{
+    const struct control *control = the_control();
+    uint32_t cpu = bpf_get_smp_processor_id();
+    struct kernel_walk *walk = element(&walks, cpu);
+    if (!thread || !leaf || !control || !walk)
+        return STACK_NOT_SENT;
+    uint64_t hash = hash_of_leaf(space, leaf);
+    uint32_t tag = (uint32_t)(hash >> 32);
+    uint32_t number = cpu * control->sets_per_cpu + ((uint32_t)hash & (control->sets_per_cpu - 1));
+    struct stack_set *set = element(&stack_sets, number);
+    if (!set)
+        return STACK_NOT_SENT;
+
+    uint8_t *hint = &set->hints[opaque(thread->last_stack) % HINTS_IN_SET];
+    walk->window.size = 0;
+    uint64_t way = find_in_set(set, *hint, &walk->window, leaf, space, tag);
+    if (way == STACKS_IN_SET) {
+        way = opaque(set->oldest) % STACKS_IN_SET;
+        set->tags[way] = 0;
+        walk->leaf = *leaf;
+        int slot = send_new_stack(thread, walk, &set->stacks[way], space,
+                                  number * STACKS_IN_SET + (uint32_t)way);
+        if (slot == STACK_NOT_SENT || slot == STACK_JUST_SENT)
+            return slot;
+        set->tags[way] = tag;
+        set->oldest++;
+    }
+    *hint = (uint8_t)way;
+    thread->last_stack = tag + (uint32_t)way;
+    return (int)(number * STACKS_IN_SET + way);
+}
+
+#endif

@@ -1,0 +1,127 @@
+/* Which tasks are recorded, and what is kept for each. The kernel frees that with the task. */
+#ifndef RECORD_BPF_KERNEL_TASKS_H
+#define RECORD_BPF_KERNEL_TASKS_H
+
+#include "record/bpf/kernel/registers.h"
+#include "record/bpf/kernel/ring.h"
+
+/* A place in the tree of mounts, laid out as the kernel's struct path. */
+struct place {
+    struct vfsmount *mount;
+    struct dentry *dentry;
+};
+
+/*
+ * What a slot's name was made from. The kernel reuses each of these addresses, but a file for
+ * which all are equal has the same name, unless something was renamed.
+ */
+struct name_source {
+    struct opening opening;
+    uint64_t mount;
+    uint64_t dentry;
+    uint64_t name_hash; /* It covers the address of the folder. */
+    uint64_t operations;
+    uint64_t renames; /* 0 if the slot is empty. */
+    int64_t fd;
+};
+
+struct thread_state {
+    int32_t tid; /* 0 until the reader has been told of the thread. */
+    uint64_t comm[COMM_SIZE / sizeof(uint64_t)];
+
+    /* Of the call under way. */
+    uint64_t args[ARG_COUNT];
+    uint64_t entry_time; /* 0 if the entry was not seen. */
+    uint32_t is_spoiled; /* Something that its record would refer to could not be sent. */
+
+    uint32_t last_stack;
+    uint64_t interrupted_sp; /* Where it last left its own stack for a signal's. */
+    uint64_t signal_stack;
+    uint64_t signal_stack_size;
+    struct name_source names[NAME_SLOTS];
+};
+
+#define TASK_STORAGE(value_type)                 \
+    struct {                                     \
+        __uint(type, BPF_MAP_TYPE_TASK_STORAGE); \
+        __uint(map_flags, BPF_F_NO_PREALLOC);    \
+        __type(key, int);                        \
+        __type(value, value_type);               \
+    }
+
+TASK_STORAGE(struct process_mark) marks SEC(".maps");
+TASK_STORAGE(struct thread_state) threads SEC(".maps");
+
+/* The reader never looks at these, since all processes add to `renames`. */
+struct epochs {
+    uint64_t renames;
+    uint64_t spaces;
+};
+ARRAY(struct epochs, 1, 0) epoch_counters SEC(".maps");
+
+static __always_inline struct epochs *the_epochs(void)
+{
+    return element(&epoch_counters, 0);
+}
+
+/* NULL if the process is not recorded. */
+static __always_inline struct process_mark *mark_of(struct task_struct *task)
+{
+    return bpf_task_storage_get(&marks, task->group_leader, NULL, 0);
+}
+
+static __always_inline struct thread_state *state_of(struct task_struct *task)
+{
+    return bpf_task_storage_get(&threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+}
+
+/* The reader numbers those that it marks itself from the top down. */
+static __always_inline void renew_space(struct process_mark *mark)
+{
+    struct epochs *epochs = the_epochs();
+    if (epochs)
+        mark->space = __sync_fetch_and_add(&epochs->spaces, 1) + 1;
+}
+
+static __always_inline int32_t id_of(const struct task_struct *task)
+{
+    const struct control *control = the_control();
+    int32_t id = 0;
+    uint64_t numbers = (uint64_t)&task->thread_pid->numbers[0].nr;
+    if (control)
+        bpf_probe_read_kernel(
+            &id, sizeof id,
+            as_pointer(numbers + (uint64_t)control->pid_level * bpf_core_type_size(struct upid)));
+    return id;
+}
+
+GLOBAL int send_thread(struct thread_state *thread)
+{
+    const struct task_struct *task = bpf_get_current_task_btf();
+    struct thread_record record = {head_of(RECORD_THREAD, id_of(task)), id_of(task->group_leader),
+                                   ""};
+    if (!thread)
+        return false;
+    __builtin_memcpy(record.comm, thread->comm, sizeof record.comm);
+    thread->tid = send(&record, sizeof record) ? record.head.tid : 0;
+    return thread->tid != 0;
+}
+
+/* Tells the reader of a thread that is new, or has a new name. No record of it may come before. */
+static __always_inline bool introduce(struct thread_state *thread, const struct task_struct *task)
+{
+    const uint64_t *comm = (const void *)task->comm;
+    if (thread->tid && thread->comm[0] == comm[0] && thread->comm[1] == comm[1])
+        return true;
+    thread->comm[0] = comm[0];
+    thread->comm[1] = comm[1];
+    return send_thread(thread);
+}
+
+static __always_inline uint64_t arg_at(const struct thread_state *thread, int64_t position)
+{
+    uint64_t index = opaque((uint64_t)position);
+    return index < ARG_COUNT ? thread->args[index] : 0;
+}
+
+#endif

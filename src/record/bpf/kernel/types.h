@@ -1,0 +1,177 @@
+/*
+ * The members of the kernel's structures that the program reads. libbpf finds each by its name in
+ * the running kernel, so neither order nor size matters here. It ignores a tag's "___" and the
+ * rest.
+ */
+#ifndef RECORD_BPF_KERNEL_TYPES_H
+#define RECORD_BPF_KERNEL_TYPES_H
+
+#include <linux/bpf.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct super_block {
+    uint32_t s_dev;
+    unsigned long s_magic;
+};
+
+struct inode {
+    struct super_block *i_sb;
+    unsigned long i_ino;
+    int64_t i_size;
+    uint32_t i_generation;
+    int64_t i_ctime_sec; /* Since 6.11. */
+    uint32_t i_ctime_nsec;
+};
+
+struct timespec64 {
+    int64_t tv_sec;
+    long tv_nsec;
+};
+
+struct inode___6_6 {
+    struct timespec64 __i_ctime; /* NOLINT(bugprone-reserved-identifier): the kernel's name. */
+};
+
+struct inode___6_1 {
+    struct timespec64 i_ctime;
+};
+
+struct qstr {
+    uint64_t hash_len;
+    const unsigned char *name;
+};
+
+struct dentry {
+    struct dentry *d_parent;
+    struct qstr d_name;
+    struct inode *d_inode;
+    struct super_block *d_sb;
+};
+
+struct vfsmount {
+    struct dentry *mnt_root;
+};
+
+struct mount {
+    struct mount *mnt_parent;
+    struct dentry *mnt_mountpoint;
+    struct vfsmount mnt;
+    void *mnt_ns;
+};
+
+struct path___kernel {
+    struct vfsmount *mnt;
+    struct dentry *dentry;
+};
+
+struct file {
+    struct path___kernel f_path;
+    struct inode *f_inode;
+    const void *f_op;
+    unsigned int f_flags;
+};
+
+struct backing_file {
+    struct path___kernel user_path; /* Since 6.7. */
+};
+
+struct fdtable {
+    unsigned int max_fds;
+    struct file **fd;
+};
+
+struct files_struct {
+    struct fdtable *fdt;
+};
+
+struct fs_struct {
+    struct path___kernel root;
+    struct path___kernel pwd;
+};
+
+typedef struct {
+    void *vdso;
+} mm_context_t;
+
+struct mm_struct {
+    unsigned long start_code;
+    unsigned long end_code;
+    mm_context_t context;
+};
+
+struct vm_area_struct {
+    unsigned long vm_start;
+    unsigned long vm_end;
+    unsigned long vm_flags;
+    unsigned long vm_pgoff;
+    struct file *vm_file;
+};
+
+struct upid {
+    int nr;
+};
+
+struct pid {
+    unsigned int level;
+    struct upid numbers[1];
+};
+
+typedef struct {
+    int counter;
+} atomic_t;
+
+struct signal_struct {
+    atomic_t live;
+};
+
+struct thread_info {
+    unsigned long flags;
+    uint32_t status;
+};
+
+struct task_struct {
+    struct thread_info thread_info;
+    struct mm_struct *mm;
+    struct task_struct *group_leader;
+    struct pid *thread_pid;
+    char comm[16];
+    struct fs_struct *fs;
+    struct files_struct *files;
+    struct signal_struct *signal;
+    unsigned long sas_ss_sp;
+    size_t sas_ss_size;
+};
+
+#pragma clang attribute pop
+
+/* The verifier checks such a function once and by itself, so it must test its pointers. */
+#define GLOBAL __attribute__((noinline))
+
+/* Follows members from a pointer, of whose own expression libbpf must not relocate anything. */
+#define READ(pointer, ...)                 \
+    ({                                     \
+        typeof(pointer) from_ = (pointer); \
+        BPF_CORE_READ(from_, __VA_ARGS__); \
+    })
+
+/* A pointer that the kernel gave as a number, or one into the recorded program. */
+static __always_inline void *as_pointer(uint64_t address)
+{
+    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* Keeps the compiler from testing a copy of a number, which older verifiers cannot follow. */
+static __always_inline uint64_t opaque(uint64_t number)
+{
+    __asm__ volatile("" : "+r"(number));
+    return number;
+}
+
+#endif

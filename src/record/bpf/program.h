@@ -1,0 +1,46 @@
+/* Loads the eBPF program of kernel/, which is built into this one, and owns its maps. */
+#ifndef RECORD_BPF_PROGRAM_H
+#define RECORD_BPF_PROGRAM_H
+
+#include "record/bpf/protocol.h"
+#include "record/recorder.h"
+
+enum {
+    MAX_LINKS = 16
+};
+
+/* It hangs on descriptors alone, so the kernel removes it when this process ends in any way. */
+struct program {
+    struct bpf_object *object;
+    struct bpf_link *links[MAX_LINKS];
+    size_t link_count;
+    int ring_fd, marks_fd, rules_fd;
+    size_t cpu_count;
+    volatile struct control *control;
+    const volatile struct tally *tallies;
+    uint64_t next_space;
+};
+
+/* NULL, with the cause and the remedy, if the kernel will not have it. Nothing is attached yet. */
+struct program *program_create(const struct record_settings *settings, struct error *error);
+void program_destroy(struct program *program);
+
+bool program_attach(struct program *program, struct error *error);
+void program_detach(struct program *program);
+
+/*
+ * Has a process recorded, with all of its threads and later children; with `starts_at_exec`, from
+ * its next exec. Returns 0 or an errno: EEXIST if it is marked already, ESRCH if it has ended.
+ */
+int program_mark(struct program *program, int32_t pid, bool starts_at_exec);
+
+/* The sums over all processors, so far. */
+struct tally program_tally(const struct program *program);
+
+/*
+ * How often a tracepoint was skipped, since a task had been preempted inside it on that processor.
+ * It may have been any process's. Only valid before program_detach.
+ */
+uint64_t program_misses(const struct program *program);
+
+#endif

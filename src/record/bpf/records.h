@@ -1,0 +1,27 @@
+/* Acts on the ring's records: calls become operations, and the rest keeps the machine up to date.
+ */
+#ifndef RECORD_BPF_RECORDS_H
+#define RECORD_BPF_RECORDS_H
+
+#include "record/backend.h"
+#include "record/bpf/file_names.h"
+#include "record/bpf/stack_slots.h"
+
+/* The capture's machine is told of processes only, each as its first thread. */
+struct records {
+    struct capture *capture;
+    struct file_names names;
+    struct stack_slots stacks;
+    struct table threads; /* By tid. */
+    int32_t last_tid;
+    uint32_t last_thread;
+    uint64_t calls; /* That have arrived. */
+};
+
+void records_init(struct records *records, struct capture *capture, const struct program *program);
+void records_deinit(struct records *records);
+
+/* `record` is aligned to 8 bytes. */
+void records_take(struct records *records, struct slice record);
+
+#endif

@@ -1,0 +1,170 @@
+#include "record/bpf/stack_slots.h"
+
+#include <bpf/bpf.h>
+#include <stdlib.h>
+
+#include "record/user_registers.h"
+#include "util/byte_cursor.h"
+
+/* Pages that follow each other in the program's memory. */
+struct copied_run {
+    uint64_t address;
+    size_t offset; /* In `bytes`. */
+    size_t size;
+};
+
+struct cpu_stack {
+    stack_id last_sent;
+    struct buffer bytes;
+    struct copied_run *runs;
+    size_t run_count, run_capacity;
+};
+
+static void give_rule(struct stack_slots *slots, struct code_position key, struct unwind_rule rule)
+{
+    uint32_t known = slots->given.count;
+    if (table_intern(&slots->given, KEY_OF(key)) == known)
+        bpf_map_update_elem(slots->rules_fd, &key, &rule, BPF_ANY);
+}
+
+/* The first, for anonymous memory, stays. */
+static void start_rules_again(struct stack_slots *slots)
+{
+    for (uint32_t id = 1; id < slots->given.count; id++)
+        bpf_map_delete_elem(slots->rules_fd, table_key(&slots->given, id).data);
+    table_clear(&slots->given);
+    give_rule(slots, (struct code_position){0}, frame_pointer_rule);
+}
+
+void stack_slots_init(struct stack_slots *slots, const struct program *program,
+                      struct call_tree *tree)
+{
+    size_t slot_count = program->cpu_count * program->control->sets_per_cpu * STACKS_IN_SET;
+    *slots = (struct stack_slots){
+        .tree = tree,
+        .rules_fd = program->rules_fd,
+        .stacks = must_calloc(slot_count, sizeof *slots->stacks),
+        .cpus = must_calloc(program->cpu_count, sizeof *slots->cpus),
+        .cpu_count = program->cpu_count,
+    };
+    table_init(&slots->code_ids, sizeof(struct code_id));
+    table_init(&slots->given, 0);
+    start_rules_again(slots);
+}
+
+void stack_slots_deinit(struct stack_slots *slots)
+{
+    for (size_t cpu = 0; cpu < slots->cpu_count; cpu++) {
+        buffer_deinit(&slots->cpus[cpu].bytes);
+        free(slots->cpus[cpu].runs);
+    }
+    free(slots->cpus);
+    free(slots->stacks);
+    table_deinit(&slots->code_ids);
+    table_deinit(&slots->given);
+}
+
+void stack_slots_take_walk(struct stack_slots *slots, const struct address_space *space,
+                           const struct stack_record *record, struct slice addresses)
+{
+    path_id start = call_tree_start(slots->tree);
+    path_id path = start;
+    bool is_mapped = true;
+    for (struct byte_cursor in = bytes_of(addresses); in.rest.size && is_mapped;) {
+        uint64_t address = bytes_u64(&in);
+        is_mapped = address_space_find(space, address);
+        /* A caller in no known code could be anything, but the first address is a fact. */
+        if (is_mapped || path == start)
+            path = call_tree_extend(slots->tree, path, space, address, false);
+    }
+    *(record->slot == STACK_JUST_SENT ? &slots->cpus[record->head.cpu].last_sent
+                                      : &slots->stacks[record->slot]) =
+        call_tree_stack(slots->tree, path, !(record->reached_root && is_mapped));
+}
+
+void stack_slots_take_page(struct stack_slots *slots, const struct page_record *record)
+{
+    struct cpu_stack *cpu = &slots->cpus[record->head.cpu];
+    if (record->is_first)
+        cpu->run_count = cpu->bytes.size = 0;
+    const struct copied_run *last = cpu->run_count ? &cpu->runs[cpu->run_count - 1] : NULL;
+    if (!last || last->address + last->size != record->address) {
+        RESERVE(cpu->runs, cpu->run_capacity, cpu->run_count + 1);
+        cpu->runs[cpu->run_count++] = (struct copied_run){record->address, cpu->bytes.size, 0};
+    }
+    cpu->runs[cpu->run_count - 1].size += record->size;
+    buffer_add(&cpu->bytes, (struct slice){record->bytes, record->size});
+}
+
+static bool fetch_copied_word(void *context, uint64_t address, uint64_t *value)
+{
+    const struct cpu_stack *cpu = context;
+    for (const struct copied_run *run = cpu->runs; run < cpu->runs + cpu->run_count; run++) {
+        struct slice bytes = {cpu->bytes.data + run->offset, run->size};
+        struct byte_cursor in = bytes_at(bytes, address - run->address, sizeof *value);
+        *value = bytes_u64(&in);
+        if (!in.overrun)
+            return true;
+    }
+    return false;
+}
+
+/* The kernel says by which id it knows the binary. From then on, all of its rules can be given. */
+static void give_missing_rule(struct stack_slots *slots, const struct address_space *space,
+                              const struct copy_record *record)
+{
+    const struct mapping *mapping = address_space_find(space, record->missing_address);
+    if (!mapping)
+        return;
+    if (mapping->binary->kind != BINARY_JIT) {
+        if (position_in_binary(mapping, record->missing_address) != record->missing.position)
+            return;
+        *(struct code_id *)table_at(&slots->code_ids, KEY_OF(mapping->binary->number)) =
+            record->missing.code;
+    }
+    struct frame_state frame = {record->missing_address, .is_first = record->is_exact_address};
+    give_rule(slots, record->missing, call_tree_rule_at(slots->tree, space, &frame));
+}
+
+static void give_rules_of_path(struct stack_slots *slots, path_id path)
+{
+    for (struct placed_rule last; call_tree_pop(slots->tree, &path, &last);) {
+        const struct code_id *code =
+            last.binary ? table_get(&slots->code_ids, KEY_OF(last.binary->number)) : NULL;
+        if (code && last.rule.kind != RULE_UNKNOWN)
+            give_rule(slots, (struct code_position){*code, last.position}, last.rule);
+    }
+}
+
+void stack_slots_take_copy(struct stack_slots *slots, const struct address_space *space,
+                           const struct copy_record *record)
+{
+    struct cpu_stack *cpu = &slots->cpus[record->head.cpu];
+    cpu->run_count = record->page_count ? cpu->run_count : 0;
+    struct user_regs_struct saved;
+    _Static_assert(sizeof saved <= sizeof record->registers, "raise SAVED_REGISTER_COUNT");
+    memcpy(&saved, record->registers, sizeof saved);
+    uint64_t registers[MAX_REGISTERS];
+    struct stack_dump dump = {.stack = SLICE(""), .fetch = fetch_copied_word, .context = cpu};
+    dump_take_registers(&dump, &saved, registers);
+
+    path_id path = call_tree_start(slots->tree);
+    bool is_whole = call_tree_unwind(slots->tree, &path, space, &dump);
+    cpu->last_sent = call_tree_stack(slots->tree, path, !is_whole);
+
+    /* More copies for the same rule were on their way when it was given. */
+    if (!record->lacks_rule || table_find(&slots->given, KEY_OF(record->missing)) != TABLE_MISSING)
+        return;
+    if (slots->given.count + MAX_UNWOUND_FRAMES >= MAX_KERNEL_RULES)
+        start_rules_again(slots);
+    give_missing_rule(slots, space, record);
+    give_rules_of_path(slots, path);
+}
+
+stack_id stack_of_call(struct stack_slots *slots, const struct call_record *record)
+{
+    if (record->stack == STACK_UNKNOWN)
+        return table_intern(&slots->tree->raw->stacks, KEY_OF((frame_id){TRUNCATED_FRAME}));
+    return record->stack == STACK_JUST_SENT ? slots->cpus[record->head.cpu].last_sent
+                                            : slots->stacks[record->stack];
+}
