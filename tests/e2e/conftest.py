@@ -14,6 +14,7 @@ import pytest
 from browser import chromium
 from harness import MAY_RECORD, ROOT, run
 from ledger import RECIPES
+from recorder import BACKENDS
 from skips import pytest_configure  # noqa: F401
 from trino import trino
 
@@ -33,6 +34,18 @@ def pytest_collection_modifyitems(items):
         group = next(filter(item.get_closest_marker, GROUPS), item.path.stem)
         item.add_marker(pytest.mark.xdist_group(group))
     items.sort(key=lambda item: [not item.get_closest_marker(group) for group in GROUPS])
+
+
+def pytest_generate_tests(metafunc):
+    """RECORD_WITH narrows the backends of the tests that take each."""
+    marker = metafunc.definition.get_closest_marker("backends")
+    if marker and "backend" not in metafunc.fixturenames:
+        metafunc.fixturenames.insert(0, "backend")
+    if "backend" in metafunc.fixturenames:
+        wanted = os.environ.get("RECORD_WITH", " ".join(BACKENDS)).split()
+        possible = marker.args if marker else BACKENDS
+        chosen = [name for name in possible if name in wanted] or possible[:1]
+        metafunc.parametrize("backend", chosen, indirect=True)
 
 
 class Recorder:
@@ -79,18 +92,27 @@ def perf(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def may_record():
-    if refusal("perf") and refusal("ptrace"):
-        pytest.skip(f"{refusal('ptrace')}; {refusal('perf')}")
+    if all(map(refusal, BACKENDS)):
+        pytest.skip("; ".join(map(refusal, reversed(BACKENDS))))
+
+
+def need_backend(name):
+    if name != "auto" and refusal(name):
+        pytest.skip(refusal(name))
 
 
 @pytest.fixture(scope="session")
-def has_tracepoints():
-    return not refusal("perf")
+def all_backends():
+    for name in BACKENDS:
+        need_backend(name)
 
 
-@pytest.fixture(scope="session")
-def tracepoints(perf):
-    """For tests of what only the perf backend does. `record` then chooses that."""
+@pytest.fixture
+def backend(request, monkeypatch):
+    """Runs the test with each backend, which `run` and `recording` then give to `record`."""
+    need_backend(request.param)
+    monkeypatch.setenv("TESTED_BACKEND", request.param)
+    return request.param
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 TESTDATA = ROOT / "testdata"
 BINARY = os.environ.get("SYSCOLLAPSE", str(ROOT / "build" / "syscollapse"))
 MAY_RECORD = ROOT / "scripts" / "may-record"
+PATIENCE = int(os.environ.get("PATIENCE", "120"))  # Seconds. An emulated machine needs more.
 
 Result = collections.namedtuple("Result", "out err")
 
@@ -25,12 +26,20 @@ def decode(data):
     return data.decode(errors="surrogateescape")
 
 
+def command_line(*args):
+    """`record` takes the backend of the test, unless `args` name another."""
+    backend = os.environ.get("TESTED_BACKEND")
+    if backend and args[:1] == ("record",):
+        args = ("record", "--backend", backend, *args[1:])
+    return [BINARY, *map(str, args)]
+
+
 def run(*args, stdin=b"", status=0, **popen):
     """With None for `status`, it may end with any of those of `diff`."""
     if isinstance(stdin, str):
         stdin = stdin.encode(errors="surrogateescape")
     popen["stdin" if isinstance(stdin, int) else "input"] = stdin
-    done = subprocess.run([BINARY, *map(str, args)], capture_output=True, timeout=120, **popen)
+    done = subprocess.run(command_line(*args), capture_output=True, timeout=PATIENCE, **popen)
     assert done.returncode in ((0, 1, 2, 3) if status is None else (status,)), decode(done.stderr)
     return Result(decode(done.stdout), decode(done.stderr))
 
@@ -50,7 +59,7 @@ def query(database, statement, *values):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + PATIENCE / 2
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.005)

@@ -40,13 +40,14 @@ VECTORED = dict.fromkeys("readv preadv preadv2 writev pwritev vmsplice recvmsg s
 VECTORED.update(pwritev2=30, sendmmsg=72, recvmmsg=72)
 
 
-def is_by_ptrace(recording):
-    backend = "select value from facts where name = 'backend'"
-    return str(recording).endswith(".db") and query(recording, backend) == [("ptrace",)]
+def reads_memory(recording):
+    """Whether its recorder saw what calls keep in the program's memory."""
+    backend = "select 1 from facts where name = 'backend' and value in ('bpf', 'ptrace')"
+    return str(recording).endswith(".db") and bool(query(recording, backend))
 
 
 def weights_for(recording):
-    if not is_by_ptrace(recording):
+    if not reads_memory(recording):
         return WEIGHTS
     return {
         **WEIGHTS,
@@ -90,7 +91,7 @@ def assert_files_match(recording, calls, folder):
     """For `record`, whose names are absolute, and which may have found the whole of the cut one."""
 
     weights = weights_for(recording)
-    endings = ["s_and_some_dots"] + ([] if is_by_ptrace(recording) else ["..."])
+    endings = ["s_and_some_dots"] + ([] if reads_memory(recording) else ["..."])
 
     def as_in_ledger(line):
         name, _, stack = line.removeprefix(f"{folder}/" if folder else "").partition(";")

@@ -3,16 +3,37 @@
 import contextlib
 import os
 import pathlib
+import platform
+import re
+import signal
 import sqlite3
 import subprocess
 import tempfile
 
-from harness import BINARY, fold, query, sum_by_function, wait_until
+import pytest
+
+from harness import BINARY, PATIENCE, command_line, fold, query, sum_by_function, wait_until
 
 DB = "syscollapse.db"
 PYTHON = "/usr/bin/python3"
 PTRACE = ("--backend", "ptrace")
-BACKENDS = ("auto", "ptrace")
+BACKENDS = ("bpf", "perf", "ptrace")
+CAPABILITIES = {
+    "bpf": "cap_bpf,cap_perfmon,cap_sys_nice",
+    "perf": "cap_perfmon,cap_ipc_lock,cap_sys_nice",
+}
+EACH_BACKEND = pytest.mark.usefixtures("backend")
+PERF_NAMES_FILES = tuple(map(int, re.findall(r"\d+", platform.release())[:2])) >= (6, 19)
+
+
+def only_with(*backends):
+    """For a test of what only these do."""
+    return pytest.mark.backends(*backends)
+
+
+def need_names(backend=None):
+    if (backend or facts()["backend"]) == "perf" and not PERF_NAMES_FILES:
+        pytest.skip("tracepoints carry names from Linux 6.19")
 
 
 def python(script):
@@ -40,13 +61,18 @@ def started(*command, **popen):
             process.kill()
 
 
+def forbidding(build, *syscalls):
+    """The start of a command line on which `record` is refused these syscalls."""
+    return [build("forbid.c", "-lseccomp"), ",".join(syscalls), BINARY, "record"]
+
+
 def recording(*arguments, **popen):
-    return started(BINARY, "record", *arguments, **popen)
+    return started(*command_line("record", *arguments), **popen)
 
 
 def await_attachment(recorder, program):
     line = recorder.stderr.readline()
-    if "recording with ptrace" in line:
+    while "recording with " in line or "cannot name files" in line:
         line = recorder.stderr.readline()
     assert f"recording process {program.pid};" in line
 
@@ -63,9 +89,24 @@ def attached(command, *options):
 
 def finish(process, status=0):
     """Ends its input, and returns what it then printed to both streams."""
-    printed = process.communicate(timeout=120)
+    printed = process.communicate(timeout=PATIENCE)
     assert process.returncode == status, printed
     return printed
+
+
+# More than the smallest buffers hold, which eBPF joins into one of at most twice their size.
+LOSSY_WRITES = 10000 * os.cpu_count()
+
+
+def record_with_loss(writers):
+    """The recorder stands still while tests/workloads/writers.c runs. Returns its summary."""
+    options = "--buffer-size", "256K", "--no-throttle"
+    with attached([writers, 1, LOSSY_WRITES, "out"], *options) as (process, recorder):
+        recorder.send_signal(signal.SIGSTOP)
+        wait_until(lambda: "stopped" in open(f"/proc/{recorder.pid}/status").read())
+        finish(process)
+        recorder.send_signal(signal.SIGCONT)
+        return finish(recorder)[1]
 
 
 def health(database=DB):
@@ -79,6 +120,7 @@ def is_saved():
 
 def await_name(path, database=DB):
     """Until a running recorder has stored this name, and so has dealt with all that came before."""
+    need_names(os.environ.get("TESTED_BACKEND", "auto"))
     # The recorder's lock keeps SQLite out.
     database = pathlib.Path(database)
     wait_until(lambda: database.exists() and os.fsencode(path) in database.read_bytes())
@@ -98,10 +140,11 @@ def facts(database=DB):
 
 
 def written(*options):
+    need_names()
     return fold("writes", "--by", "file", *options, DB)
 
 
 def written_by_threads():
     """The calls of tests/workloads/writers.c."""
-    folded = fold("write", "--weight", "calls", "--file", "out", DB)
+    folded = fold("write", "--weight", "calls", DB)
     return sum_by_function(folded, ["write_at_full_speed"])["write_at_full_speed"]

@@ -5,13 +5,12 @@ import os
 import pathlib
 import re
 import shutil
-import signal
 import subprocess
 
 import pytest
 
-from harness import BINARY, ROOT, run, wait_until
-from recorder import DB, PYTHON, attached, finish
+from harness import BINARY, ROOT, run
+from recorder import DB, LOSSY_WRITES, PYTHON, only_with, record_with_loss
 
 RERUNS = int(os.environ.get("RERUNS", "3"))
 SCRIPT = """
@@ -105,15 +104,10 @@ def test_identical_runs_in_two_folders_give_identical_baselines(here, build):
     assert (here / "first.json").read_text() == (here / "second.json").read_text()
 
 
-def test_a_lossy_recording_is_inconclusive(here, tracepoints, build):
-    command = [build("writers.c"), 1, 5000, "out"]
-    run("record", "-o", "whole.db", *command)
-    with attached(command, "--buffer-size", "1M") as (process, recorder):
-        recorder.send_signal(signal.SIGSTOP)
-        wait_until(lambda: "stopped" in open(f"/proc/{recorder.pid}/status").read())
-        finish(process)
-        recorder.send_signal(signal.SIGCONT)
-        finish(recorder)
+@only_with("bpf", "perf")
+def test_a_lossy_recording_is_inconclusive(here, build):
+    run("record", "-o", "whole.db", build("writers.c"), 1, LOSSY_WRITES, "out")
+    record_with_loss(build("writers.c"))
     for sides in ("whole.db", DB), (DB, "whole.db"):
         assert compare(*sides, status=3)["verdict"] == "inconclusive"
 

@@ -9,7 +9,7 @@ import shutil
 import pytest
 
 from harness import BINARY, fold, query, run
-from ledger import IO, actual_sums, expected_sums, read_ledger, weights_for, assert_files_match
+from ledger import IO, actual_sums, assert_files_match, expected_sums, read_ledger, weights_for
 from recorder import DB, PTRACE, PYTHON, attached, facts, finish, nobodys_folder, python, written
 
 LONG = "n" * 70
@@ -47,7 +47,7 @@ def record_with_both(here, *command):
 
 
 @pytest.mark.parametrize("name", ["sqlite3", "threads", "pipeline"])
-def test_both_backends_give_the_same_stacks(here, tracepoints, build, name):
+def test_both_backends_give_the_same_stacks(here, all_backends, build, name):
     rows = "create table t(a);" + "insert into t values (zeroblob(9000));" * 20
     command = {
         "sqlite3": lambda: ["sqlite3", "a.db", rows],
@@ -69,7 +69,7 @@ def changes(*arguments, status=0):
 
 
 @pytest.mark.parametrize("weights", [[], ["--weight", "requested"]])
-def test_the_gate_passes_between_the_backends(here, tracepoints, build, weights):
+def test_the_gate_passes_between_the_backends(here, all_backends, build, weights):
     record_with_both(here, build("every_call.c"))
     run("export", "ptrace.db", "-o", "ptrace.json")
     for sides in ["perf.db", "ptrace.db"], ["ptrace.json", "perf.db"]:

@@ -17,8 +17,8 @@ from recorder import (
     PTRACE,
     attached,
     await_attachment,
-    facts,
     finish,
+    forbidding,
     health,
     is_saved,
     nobodys_folder,
@@ -246,28 +246,6 @@ def test_a_setuid_program_is_pointed_out(as_root):
         subprocess.run(["install", "-m4755", "-o", "daemon", "/usr/bin/id", folder], check=True)
         done = as_nobody(shutil.copy(BINARY, folder), "record", *PTRACE, "./id", "-un")
     assert done.stdout == "nobody\n" and "1 program ran without the setuid" in done.stderr
-
-
-def forbidding(build, *syscalls):
-    return [build("forbid.c", "-lseccomp"), ",".join(syscalls), BINARY, "record"]
-
-
-def test_auto_falls_back_with_one_line(here, build):
-    with started(*forbidding(build, "perf_event_open"), "sh", "-c", "echo abc") as recorder:
-        printed, summary = finish(recorder)
-    assert printed == "abc\n" and summary.count("so recording with ptrace") == 1
-    assert facts()["backend"] == "ptrace" and written() == {"[stdout]": 4}
-
-
-@pytest.mark.parametrize(
-    "syscalls, remedy", [(["ptrace"], "SYS_PTRACE"), (["seccomp", "prctl"], "seccomp syscall")]
-)
-def test_if_neither_is_allowed_both_remedies_are_given(here, build, syscalls, remedy, monkeypatch):
-    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")  # LeakSanitizer needs ptrace too.
-    with started(*forbidding(build, "perf_event_open", *syscalls), "touch", "ran") as recorder:
-        message = finish(recorder, status=125)[1]
-    assert remedy in message and re.search("PERFMON|cap_perfmon", message)
-    assert os.strerror(errno.EPERM) in message and os.listdir() == []
 
 
 def test_stacks_and_names_do_not_need_process_vm_readv(here, build):

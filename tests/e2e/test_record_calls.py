@@ -3,7 +3,6 @@
 import os
 import platform
 import re
-import signal
 import subprocess
 
 import pytest
@@ -12,6 +11,8 @@ from harness import fold, query, run, wait_until
 from ledger import IO, actual_sums, assert_files_match, expected_sums, read_ledger, weights_for
 from recorder import (
     DB,
+    EACH_BACKEND,
+    LOSSY_WRITES,
     PYTHON,
     attached,
     await_attachment,
@@ -19,14 +20,15 @@ from recorder import (
     finish,
     health,
     is_saved,
+    need_names,
+    only_with,
+    record_with_loss,
     recording,
     started,
     written_by_threads,
 )
 
-
-def names_are_copied():
-    return tuple(map(int, re.findall(r"\d+", platform.release())[:2])) >= (6, 19)
+pytestmark = EACH_BACKEND
 
 
 @pytest.fixture(params=["launched", "attached"])
@@ -37,7 +39,7 @@ def calls(request, here, build):
     else:
         with attached([program, "wait"]) as (process, recorder):
             printed, summary = finish(process)[0], finish(recorder)[1]
-    assert ": complete: " in summary and "warning" not in summary
+    assert ": complete: " in summary and not re.search("warning: (?!perf cannot name)", summary)
     return read_ledger(printed)
 
 
@@ -48,25 +50,30 @@ def test_every_syscall_matches_the_ledger(calls):
         assert actual_sums(folded, calls) == expected_sums(calls, weigh, lambda call: call.syscall)
 
 
-def test_every_file_matches_the_ledger(calls, here, has_tracepoints):
-    if has_tracepoints and not names_are_copied():
-        pytest.skip("tracepoints carry names from Linux 6.19")
+def test_every_file_matches_the_ledger(calls, here):
+    need_names()
     assert_files_match(DB, calls, here)
 
 
-def test_threads_at_full_speed_lose_nothing_even_in_a_small_buffer(here, tracepoints, build):
-    if subprocess.run(["chrt", "-f", "3", "true"], capture_output=True).returncode:
+EVENTS_OF_A_CALL = {"bpf": 1, "perf": 2}
+
+
+@only_with("bpf", "perf")
+def test_threads_at_full_speed_lose_nothing_even_in_a_small_buffer(here, backend, build):
+    if backend == "perf" and subprocess.run(["chrt", "-f", "3", "true"], capture_output=True).returncode:
         pytest.skip("holding a program back takes real-time priority")
+    size = {"bpf": "256K", "perf": "1M"}[backend]
     # On a loaded machine a rare run loses a few events and says so. Unthrottled, every run does.
     for _ in range(3):
-        summary = run("record", "--buffer-size", "1M", build("writers.c"), 4, 10000, "out").err
+        summary = run("record", "--buffer-size", size, build("writers.c"), 4, 10000, "out").err
         counts = health()
         if counts["lost_events"] == 0:
             break
         assert "incomplete" in summary
         os.remove("out")
     assert written_by_threads() == 40000 == os.path.getsize("out") / 3
-    assert counts["lost_events"] == 0 and counts["counted_events"] == counts["events"] > 80000
+    assert counts["lost_events"] == 0
+    assert counts["counted_events"] == counts["events"] > 40000 * EVENTS_OF_A_CALL[backend]
     assert f"all of the {counts['events']:,} events" in summary
     assert os.path.getsize(DB) <= 64 * 40000
 
@@ -88,19 +95,15 @@ def test_a_process_whose_first_thread_has_ended(here, build):
     assert written_by_threads() == 14
 
 
-def test_loss_is_counted_exactly(here, tracepoints, build):
-    with attached([build("writers.c"), 1, 5000, "out"], "--buffer-size", "1M") as both:
-        process, recorder = both
-        recorder.send_signal(signal.SIGSTOP)
-        wait_until(lambda: "stopped" in open(f"/proc/{recorder.pid}/status").read())
-        finish(process)
-        recorder.send_signal(signal.SIGCONT)
-        summary = finish(recorder)[1]
+@only_with("bpf", "perf")
+def test_loss_is_counted_exactly(here, backend, build):
+    summary = record_with_loss(build("writers.c"))
+    total = LOSSY_WRITES * EVENTS_OF_A_CALL[backend]
     counts = health()
-    assert counts["counted_events"] == 10000 == counts["events"] + counts["lost_events"]
-    assert counts["lost_events"] > 9000
-    assert f"incomplete: {counts['events']:,} of the 10,000 events" in summary
-    warning = f"the recorder lost {counts['lost_events']} of 10000 events"
+    assert counts["counted_events"] == total == counts["events"] + counts["lost_events"]
+    assert counts["lost_events"] > total / 10
+    assert f"incomplete: {counts['events']:,} of the {total:,} events" in summary
+    warning = f"the recorder lost {counts['lost_events']} of {total} events"
     assert warning in run("--strict", DB, status=3).err
 
 
@@ -121,7 +124,8 @@ def test_duration_ends_the_recording_and_not_the_program(here, build):
     assert "--duration ended the recording" in run(DB).err
 
 
-def test_stack_size_bounds_the_stacks(here, tracepoints):
+@only_with("perf")
+def test_stack_size_bounds_the_stacks(here):
     command = [PYTHON, "-S", "-c", "print(1)"]
     assert "[truncated]" in run("record", "--stack-size", "1K", *command).err
     assert "--stack-size" in run(DB).err
@@ -158,7 +162,8 @@ def test_a_32_bit_program_is_not_misread(here, build):
     run("--strict", DB, status=3)
 
 
-def test_a_program_that_changes_user_is_pointed_out(here, tracepoints, as_root):
+@only_with("perf")
+def test_a_program_that_changes_user_is_pointed_out(here, as_root):
     subprocess.run(["install", "-m", "4755", "-o", "nobody", "/bin/true", "setuid"], check=True)
     if os.statvfs(".").f_flag & os.ST_NOSUID:
         pytest.skip("this file system ignores setuid")

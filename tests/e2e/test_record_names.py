@@ -12,8 +12,8 @@ import pytest
 
 from harness import fold, ledger_of, query, run, sum_by_function
 from recorder import (
-    BACKENDS,
     DB,
+    EACH_BACKEND,
     attached,
     await_name,
     finish,
@@ -25,6 +25,7 @@ from recorder import (
     written_by_threads,
 )
 
+pytestmark = EACH_BACKEND
 LONG = "n" * 70
 
 
@@ -180,14 +181,13 @@ def test_the_recording_needs_no_binary_afterwards(here, build):
     assert run("--lines", DB) == before and "main (asker.c:" in before.out
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-def test_going_back_up_shortens_the_folders_name(here, backend):
+def test_going_back_up_shortens_the_folders_name(here):
     files = [here / f"tree/dir{i}/sub{j}/f.txt" for i in range(8) for j in range(8)]
     for file in files:
         file.parent.mkdir(parents=True)
         file.write_text("123456789\n")
     script = 'find(sub { if (-f) { open F, $_; <F>; close F } }, "tree")'
-    run("record", "--backend", backend, "perl", "-MFile::Find", "-e", script)
+    run("record", "perl", "-MFile::Find", "-e", script)
     assert fold("reads", "--by", "file", "--file", "*.txt", DB) == {str(f): 10 for f in files}
 
 
@@ -212,8 +212,7 @@ os.wait(); open("out", "w").write("abc")
     assert written() == {f"{here}/other/out": 3} and os.path.exists("other/out")
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-def test_more_binaries_than_descriptors(here, build, backend):
+def test_more_binaries_than_descriptors(here, build):
     program = build("writers.c", "-O2")
     for number in range(150):
         shutil.copy(program, f"program{number}")
@@ -224,5 +223,5 @@ def test_more_binaries_than_descriptors(here, build, backend):
         resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100))
 
     script = "for each in program*; do ./$each 1 1 out; done 2>/dev/null"
-    done = run("record", "--backend", backend, "sh", "-c", script, preexec_fn=limit)
+    done = run("record", "sh", "-c", script, preexec_fn=limit)
     assert "missing" not in done.err and written_by_threads() == 150

@@ -5,30 +5,29 @@ import os
 import pathlib
 import resource
 import shlex
-import shutil
 import signal
 import subprocess
-import tempfile
 import termios
 
 import pytest
 
-from harness import BINARY, MAY_RECORD, fold, is_built_with, query, run, wait_until
+from harness import command_line, fold, query, run, wait_until
 from recorder import (
-    BACKENDS,
     DB,
+    EACH_BACKEND,
     PYTHON,
     attached,
     await_name,
     facts,
     finish,
     health,
-    nobodys_folder,
+    only_with,
     pause,
     recording,
     started,
 )
 
+pytestmark = EACH_BACKEND
 INCOMPLETE = "the recording is incomplete"
 WRITES_FOREVER = "while :; do echo abc; done >/dev/null"
 
@@ -122,7 +121,8 @@ def wait_for_commits():
     wait_until(lambda: os.path.exists(DB) and os.path.getsize(DB) > 300_000)
 
 
-def test_after_kill_9_what_was_committed_opens(here, tracepoints):
+@only_with("bpf", "perf")
+def test_after_kill_9_what_was_committed_opens(here):
     with recording("sh", "-c", f"echo $$; {WRITES_FOREVER}") as recorder:
         pid = int(recorder.stdout.readline())
         try:
@@ -151,7 +151,7 @@ def test_a_full_disk_spares_the_command_and_what_was_committed(here, as_root):
     burst = "dd if=/dev/zero of=/dev/null bs=1 status=none count"
     script = f"""
         mount -t tmpfs -o size=400K none small
-        {BINARY} record -o small/x.db sh -c '{burst}=100; {pause("one")}; {burst}=20000; echo done'
+        {shlex.join(command_line('record', '-o', 'small/x.db'))} sh -c '{burst}=100; {pause("one")}; {burst}=20000; echo done'
         echo $?; cp small/* .
     """
     with started("unshare", "-m", "sh", "-c", script) as shell:
@@ -172,6 +172,7 @@ def test_a_file_size_limit_is_an_error_and_no_signal(here):
     assert INCOMPLETE in run(DB).err
 
 
+@only_with("auto")
 @pytest.mark.parametrize(
     "arguments, status, cause",
     [
@@ -181,7 +182,7 @@ def test_a_file_size_limit_is_an_error_and_no_signal(here):
         (["-p", "1", "true"], 125, "not both"),
         (["--stack-size", "65K", "true"], 125, "'65K' is not a size from 1K to 64K"),
         (["--buffer-size", "1X", "true"], 125, "'1X' is not a size"),
-        (["--backend", "bpf", "true"], 125, "auto, perf"),
+        (["--backend", "dtrace", "true"], 125, "auto, bpf, perf"),
         (["--duration", "0", "true"], 125, "'0' is not a time"),
         (["--by", "file", "true"], 125, "see syscollapse record --help"),
         (["-o", "none/x.db", "touch", "ran"], 125, "cannot write none/x.db: No such file"),
@@ -206,12 +207,11 @@ def test_a_recording_that_the_command_removes_is_put_back(here):
     assert fold("writes", "--strict", "--by", "file", "out/x.db") == {"[stdout]": 5}
 
 
-@pytest.mark.parametrize("backend", BACKENDS)
-def test_a_recording_whose_place_is_taken_is_saved_elsewhere(here, backend):
+def test_a_recording_whose_place_is_taken_is_saved_elsewhere(here):
     os.mkdir("out")
     # rm fails if the recording's journal appears under it.
     script = "until rm -r out 2>&-; do :; done; echo bc >out"
-    command = ["--backend", backend, "-o", "out/x.db", "sh", "-c", script]
+    command = ["-o", "out/x.db", "sh", "-c", script]
     message = run("record", *command, status=125, env={**os.environ, "TMPDIR": str(here)}).err
     saved = message.partition("it is saved as ")[2].strip()
     assert fold("writes", "--strict", "--by", "file", saved) == {f"{here}/out": 3}
@@ -221,57 +221,3 @@ def test_a_stream_that_the_command_closes_ends_at_once(here):
     with recording("sh", "-c", "exec >&-; read x; true") as recorder:
         assert recorder.stdout.read() == ""
         finish(recorder)
-
-
-def in_namespace(script):
-    done = subprocess.run(["unshare", "-m", "sh", "-c", script], capture_output=True, text=True)
-    return done.returncode, done.stderr
-
-
-def test_the_remedy_for_a_missing_tracefs_works(here, tracepoints, as_root):
-    unmount = "umount -a -l -t tracefs,debugfs"
-    status, message = in_namespace(f"{unmount}; {BINARY} record --backend perf touch ran")
-    assert status == 125 and os.listdir() == []
-    remedy = message.partition("sudo ")[2].partition(" (")[0]
-    assert remedy == "mount -t tracefs tracefs /sys/kernel/tracing"
-    assert in_namespace(f"{unmount}; {remedy}; {BINARY} record --backend perf true")[0] == 0
-
-
-def test_without_permission_the_remedy_is_given(as_root):
-    with nobodys_folder() as (folder, as_nobody):
-        if as_nobody(shutil.copy(MAY_RECORD, folder), "perf").returncode == 0:
-            pytest.skip("anyone may record on this machine")
-    with nobodys_folder() as (folder, as_nobody):
-        done = as_nobody(shutil.copy(BINARY, folder), "record", "--backend", "perf", "touch", "ran")
-        assert done.returncode == 125 and "sudo syscollapse record" in done.stderr
-        assert os.listdir(folder) == ["syscollapse"]
-
-
-def test_with_capabilities_a_user_records_and_keeps_the_environment(tracepoints, as_root):
-    if not shutil.which("setcap"):
-        pytest.skip("setcap is not installed")
-    if is_built_with("asan"):
-        pytest.skip("LeakSanitizer cannot work in a program with capabilities")
-    # Copies of the formats stand in for a readable tracefs, whose mode is the whole machine's.
-    with tempfile.TemporaryDirectory() as folder:
-        status, printed = in_namespace(
-            f"""
-            set -e; mount -t tmpfs none {folder}; cd {folder}; cp {BINARY} tool; mkdir formats
-            setcap cap_perfmon,cap_ipc_lock,cap_sys_nice=ep tool
-            (cd /sys/kernel/tracing
-                cp --parents --no-preserve=mode events/raw_*/*/format {folder}/formats)
-            mount --bind formats /sys/kernel/tracing
-            LD_LIBRARY_PATH=/opt/lib setpriv --reuid 65534 --regid 65534 --clear-groups \\
-                ./tool record -q sh -c 'echo $LD_LIBRARY_PATH' >out
-            cat out >&2; ./tool writes -q --by file {DB} >&2
-        """
-        )
-    assert (status, printed) == (0, f"/opt/lib\n{folder}/out 9\n")
-
-
-def test_the_buffer_fits_the_locked_memory_limit(here, tracepoints, as_root):
-    # The kernel's own allowance is shared with whatever else the user is recording.
-    limited = f"ulimit -l {512 * os.cpu_count()}; setpriv --bounding-set -ipc_lock {BINARY} record"
-    status, message = in_namespace(f"{limited} --buffer-size 64M true")
-    assert status == 125 and "ulimit -l" in message
-    assert in_namespace(f"{limited} true")[0] == 0

@@ -12,8 +12,8 @@ import pytest
 
 from harness import fold, query, run, wait_until
 from recorder import (
-    BACKENDS,
     DB,
+    EACH_BACKEND,
     attached,
     await_attachment,
     facts,
@@ -25,7 +25,7 @@ from recorder import (
     written,
 )
 
-EACH_BACKEND = pytest.mark.parametrize("backend", BACKENDS)
+pytestmark = EACH_BACKEND
 # A master, a worker and the worker's own: each writes its file when the input ends.
 FAMILY = """
 import select
@@ -37,25 +37,23 @@ if name != "helper": os.wait()
 """
 
 
-@EACH_BACKEND
 @pytest.mark.parametrize("form", ["-p {},{}", "-p {} -p {}", "-p {0},{1},{0}"])
-def test_every_pid_is_recorded_once(here, build, backend, form):
+def test_every_pid_is_recorded_once(here, build, form):
     program = build("writers.c")
     with started(program, 1, 5, "a") as first, started(program, 2, 5, "b") as second:
         assert first.stderr.readline() == second.stderr.readline() == "waiting\n"
         pids = form.format(first.pid, second.pid).split()
-        with recording("--backend", backend, *pids) as recorder:
+        with recording(*pids) as recorder:
             await_attachment(recorder, first)
             for process in first, second, recorder:
                 finish(process)
     assert written("--strict") == {f"{here}/a": 15, f"{here}/b": 30}
 
 
-@EACH_BACKEND
-def test_every_pid_gives_its_status(here, backend):
+def test_every_pid_gives_its_status(here):
     waiting = "sh", "-c", "read _; exit $0"
     with started(*waiting, 0) as first, started(*waiting, 3) as second:
-        with recording("--backend", backend, "-p", f"{first.pid},{second.pid}") as recorder:
+        with recording("-p", f"{first.pid},{second.pid}") as recorder:
             await_attachment(recorder, first)
             # Until they are waited for, every kernel keeps their statuses.
             first.stdin.close()
@@ -128,15 +126,13 @@ def record_family(*options):
             return finish(recorder)[1]
 
 
-@EACH_BACKEND
-def test_children_takes_the_descendants_that_already_run(here, backend):
-    assert "syscollapse: complete" in record_family("--backend", backend, "--children")
+def test_children_takes_the_descendants_that_already_run(here):
+    assert "syscollapse: complete" in record_family("--children")
     assert written("--strict") == {f"{here}/{name}": 6 for name in ("master", "worker", "helper")}
 
 
-@EACH_BACKEND
-def test_without_it_they_are_counted_and_the_recording_is_incomplete(here, backend):
-    summary = record_family("--backend", backend)
+def test_without_it_they_are_counted_and_the_recording_is_incomplete(here):
+    summary = record_family()
     assert "syscollapse: incomplete" in summary and "--children" in summary
     assert health()["unfollowed_processes"] == 2 and written() == {f"{here}/master": 6}
     assert run("report", DB).out.startswith("Incomplete: 2 of the process's descendants")
@@ -208,9 +204,8 @@ def test_postgres_gives_the_syncs_that_strace_counts(here, checkers, tmp_path_fa
     postgres = Postgres(checkers, tmp_path_factory.mktemp("s"))
     expected = syncs_by_strace(postgres)
     assert expected["fdatasync"] >= 200 and expected["fsync"] > 5
-    for backend in BACKENDS:
-        with postgres.serving(shutil.copytree("first", backend)) as server:
-            with recording("--backend", backend, "-p", server.pid, "--children") as recorder:
-                await_attachment(recorder, server)
-                postgres.work(recorder)
-        assert fold("syncs", "--strict", "--by", "syscall", DB) == expected
+    with postgres.serving(shutil.copytree("first", "recorded")) as server:
+        with recording("-p", server.pid, "--children") as recorder:
+            await_attachment(recorder, server)
+            postgres.work(recorder)
+    assert fold("syncs", "--strict", "--by", "syscall", DB) == expected

@@ -98,7 +98,7 @@ bool tracepoints_copy_names(struct error *error)
     };
     struct buffer path = {0};
     struct buffer format = {0};
-    if (find_tracefs(&path, error)) {
+    if (find_tracefs(&path, &(struct error){0})) {
         buffer_add(&path, SLICE("/events/syscalls/sys_enter_openat/format"));
         read_regular_file(buffer_string(&path), LONGEST_FORMAT, &format);
     }

@@ -22,16 +22,15 @@ static __always_inline struct place visible_place(const struct file *file)
     return place;
 }
 
-struct code_report {
-    struct mapping_record record;
-    uint64_t file; /* Its address, or 0. */
-    uint64_t next; /* Where a search of areas goes on, */
-    uint64_t end;  /* and where it ends. */
-    uint32_t drafter;
-    uint32_t is_code;
-    uint32_t has_failed;
-    uint32_t has_sent;
-};
+/* It lies in the thread's state, since the kernel gives all of a program's frames 512 bytes. */
+static __always_inline struct code_report *begin_report(struct thread_state *thread,
+                                                        enum drafter drafter, bool has_failed)
+{
+    thread->report = (struct code_report){.record.head = head_of(RECORD_MAPPING, thread->tid),
+                                          .drafter = drafter,
+                                          .has_failed = has_failed};
+    return &thread->report;
+}
 
 GLOBAL int send_mapping(struct code_report *report)
 {
@@ -65,8 +64,9 @@ static __always_inline uint64_t offset_of_area(const struct vm_area_struct *area
 }
 
 static long describe_area(struct task_struct *task, struct vm_area_struct *area,
-                          struct code_report *report)
+                          struct code_report *const *context)
 {
+    struct code_report *report = *context;
     report->file = (uint64_t)READ(area, vm_file);
     report->is_code = area->vm_flags & VM_EXEC;
     report->record.head.flags = report->file          ? MAPPING_OF_FILE
@@ -83,19 +83,19 @@ GLOBAL int report_next_area(struct code_report *report)
 {
     if (!report || report->next >= report->end)
         return false;
-    struct code_report found = *report;
-    long status = bpf_find_vma(bpf_get_current_task_btf(), report->next, describe_area, &found, 0);
+    struct code_report *context = report;
+    long status =
+        bpf_find_vma(bpf_get_current_task_btf(), report->next, describe_area, &context, 0);
     if (status == -ENOENT)
         return false;
     if (status) {
-        found.record.head.flags = MAPPING_UNKNOWN;
-        found.record.start = report->next;
-        found.record.end = report->end;
-        found.file = 0;
+        report->record.head.flags = MAPPING_UNKNOWN;
+        report->record.start = report->next;
+        report->record.end = report->end;
+        report->file = 0;
     }
-    *report = found;
-    report->next = found.record.end;
-    if (status || found.is_code)
+    report->next = report->record.end;
+    if (status || report->is_code)
         send_mapping(report);
     return true;
 }

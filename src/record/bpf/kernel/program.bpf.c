@@ -111,15 +111,16 @@ static __always_inline bool send_open(struct thread_state *thread, const struct 
     return !thread->is_spoiled;
 }
 
-/* Returns whether the call's record is in the ring. */
-GLOBAL int send_call(struct thread_state *thread, const struct watched_call *call,
-                     struct call_record *record, const struct leaf *leaf, uint64_t space)
+/* Completes the thread's record, and returns whether it is in the ring. */
+GLOBAL int send_call(struct thread_state *thread, const struct watched_call *call, uint64_t space)
 {
     struct control *control = the_control();
-    if (!thread || !call || !record || !control || thread->is_spoiled || !make_room() ||
-        (call->action == ACTION_OPEN && !send_open(thread, call, record->result)))
+    if (!thread || !call || !control || thread->is_spoiled || !make_room())
         return false;
-    int stack = space ? identify_stack(thread, leaf, space) : STACK_UNKNOWN;
+    struct call_record *record = &thread->call;
+    if (call->action == ACTION_OPEN && !send_open(thread, call, record->result))
+        return false;
+    int stack = space ? identify_stack(thread, space) : STACK_UNKNOWN;
     if (stack == STACK_NOT_SENT)
         return false;
     record->stack = (uint32_t)stack;
@@ -129,7 +130,7 @@ GLOBAL int send_call(struct thread_state *thread, const struct watched_call *cal
     record->requested = arg_at(thread, call->size_arg);
     record->head.flags |= call->size_form == SIZE_IN_ARG ? CALL_HAS_REQUESTED : 0;
     if (call->size_form > SIZE_IN_ARG)
-        measure_vectors(thread, call->size_form, record);
+        measure_vectors(thread, call->size_form);
     bool is_filling = unread_bytes() > control->ring_size / 4;
     return bpf_ringbuf_output(&ring, record, sizeof *record, wake_flag(control, is_filling)) == 0;
 }
@@ -147,15 +148,14 @@ static __always_inline void finish_call(struct thread_state *thread,
         tally->lost_calls++;
         return;
     }
-    struct call_record record = {head_of(RECORD_CALL, thread->tid), now, .result = (int32_t)result};
-    if (thread->entry_time) {
-        record.head.flags = CALL_HAS_ENTRY;
-        record.time = thread->entry_time;
-        record.duration = now - thread->entry_time;
-    }
-    struct leaf leaf = leaf_of(registers);
-    tally->lost_calls +=
-        !send_call(thread, call, &record, &leaf, mark->is_astray ? 0 : mark->space);
+    struct call_record *record = &thread->call;
+    record->head = head_of(RECORD_CALL, thread->tid);
+    record->head.flags = thread->entry_time ? CALL_HAS_ENTRY : 0;
+    record->time = thread->entry_time ? thread->entry_time : now;
+    record->duration = now - record->time;
+    record->result = (int32_t)result;
+    thread->leaf = leaf_of(registers);
+    tally->lost_calls += !send_call(thread, call, mark->is_astray ? 0 : mark->space);
 }
 
 /* A folder that the reader misses only has its links followed, so that is no loss. */
@@ -179,20 +179,17 @@ GLOBAL int report_code(struct thread_state *thread, struct process_mark *mark, u
         return 0;
     const struct task_struct *task = bpf_get_current_task_btf();
     const uint64_t *args = thread->args;
-    bool is_known = introduce(thread, task);
-    struct code_report report = {.record.head = head_of(RECORD_MAPPING, thread->tid),
-                                 .drafter = DRAFTER_EXIT,
-                                 .has_failed = !is_known};
+    struct code_report *report = begin_report(thread, DRAFTER_EXIT, !introduce(thread, task));
     if (action == ACTION_MAP)
         report_mmap(
-            &report,
+            report,
             args[MMAP_FLAGS_ARG] & MAP_ANONYMOUS ? NULL : file_at(task, (int32_t)args[MMAP_FD_ARG]),
             result, args[1], args[MMAP_OFFSET_ARG]);
     else if (action == ACTION_PROTECT)
-        report_range(&report, args[0], args[0] + args[1]);
+        report_range(report, args[0], args[0] + args[1]);
     else
-        report_range(&report, result, result + args[NEW_SIZE_ARG]);
-    settle_report(&report, mark);
+        report_range(report, result, result + args[NEW_SIZE_ARG]);
+    settle_report(report, mark);
     return 0;
 }
 
@@ -290,13 +287,12 @@ int exec_process(void)
     forget_names(thread);
     thread->signal_stack_size = 0;
     struct record_head record = head_of(RECORD_EXEC, id_of(task));
-    struct code_report report = {.record.head = head_of(RECORD_MAPPING, record.tid),
-                                 .drafter = DRAFTER_EXEC,
-                                 .has_sent = true};
-    report.has_failed = !send(&record, sizeof record) || !introduce(thread, task);
-    report_exec(&report, task->mm);
+    struct code_report *report = begin_report(
+        thread, DRAFTER_EXEC, !send(&record, sizeof record) || !introduce(thread, task));
+    report_exec(report, task->mm);
+    renew_space(mark);
     mark->is_astray = false;
-    settle_report(&report, mark);
+    settle_report(report, mark);
     return 0;
 }
 

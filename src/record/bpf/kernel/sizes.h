@@ -89,12 +89,12 @@ static long next_message(uint32_t index, struct size_sum *sum)
     return !add_message(sum, index);
 }
 
-/* Fills in what the record says of sizes. It must have its result. */
-GLOBAL int measure_vectors(const struct thread_state *thread, uint32_t form,
-                           struct call_record *record)
+/* Fills in what the thread's record says of sizes. It must have its result. */
+GLOBAL int measure_vectors(struct thread_state *thread, uint32_t form)
 {
-    if (!thread || !record)
+    if (!thread)
         return 0;
+    struct call_record *record = &thread->call;
     struct size_sum sum = {thread->args[VECTOR_ARG],
                            .message_size = offsetof(struct user_message, moved)};
     uint32_t count = 1;

@@ -123,13 +123,14 @@ GLOBAL int send_new_stack(const struct thread_state *thread, struct kernel_walk 
 
 /* As send_new_stack. The slot holds only until this processor's next call, so that is at an exit.
  */
-GLOBAL int identify_stack(struct thread_state *thread, const struct leaf *leaf, uint64_t space)
+GLOBAL int identify_stack(struct thread_state *thread, uint64_t space)
 {
     const struct control *control = the_control();
     uint32_t cpu = bpf_get_smp_processor_id();
     struct kernel_walk *walk = element(&walks, cpu);
-    if (!thread || !leaf || !control || !walk)
+    if (!thread || !control || !walk)
         return STACK_NOT_SENT;
+    const struct leaf *leaf = &thread->leaf;
     uint64_t hash = hash_of_leaf(space, leaf);
     uint32_t tag = (uint32_t)(hash >> 32);
     uint32_t number = cpu * control->sets_per_cpu + ((uint32_t)hash & (control->sets_per_cpu - 1));

@@ -25,6 +25,18 @@ struct name_source {
     int64_t fd;
 };
 
+/* The mappings of one syscall, while they are being sent. */
+struct code_report {
+    struct mapping_record record;
+    uint64_t file; /* Its address, or 0. */
+    uint64_t next; /* Where a search of areas goes on, */
+    uint64_t end;  /* and where it ends. */
+    uint32_t drafter;
+    uint32_t is_code;
+    uint32_t has_failed;
+    uint32_t has_sent;
+};
+
 struct thread_state {
     int32_t tid; /* 0 until the reader has been told of the thread. */
     uint64_t comm[COMM_SIZE / sizeof(uint64_t)];
@@ -38,7 +50,10 @@ struct thread_state {
     uint64_t interrupted_sp; /* Where it last left its own stack for a signal's. */
     uint64_t signal_stack;
     uint64_t signal_stack_size;
+    struct call_record call;
+    struct leaf leaf;
     struct name_source names[NAME_SLOTS];
+    struct code_report report;
 };
 
 #define TASK_STORAGE(value_type)                 \
@@ -87,7 +102,7 @@ static __always_inline int32_t id_of(const struct task_struct *task)
 {
     const struct control *control = the_control();
     int32_t id = 0;
-    uint64_t numbers = (uint64_t)&task->thread_pid->numbers[0].nr;
+    uint64_t numbers = (uint64_t)&READ(task, thread_pid)->numbers[0].nr;
     if (control)
         bpf_probe_read_kernel(
             &id, sizeof id,

@@ -202,9 +202,9 @@ GLOBAL int take_step(struct kernel_walk *walk, struct remembered_stack *stack)
         find_area(walk->address, area);
     if (area->outcome != WALK_GOES_ON)
         return (int)area->outcome;
-    walk->position = (struct code_position){
+    struct code_position key = walk->position = (struct code_position){
         area->code, area->code.inode ? walk->address - area->start + area->offset : 0};
-    const struct unwind_rule *rule = bpf_map_lookup_elem(&rules, &walk->position);
+    const struct unwind_rule *rule = bpf_map_lookup_elem(&rules, &key);
     return rule ? follow_rule(walk, stack, rule) : WALK_LACKS_RULE;
 }
 

@@ -1,0 +1,122 @@
+"""What the eBPF program leaves alone, and what it leaves behind."""
+
+import json
+import pathlib
+import re
+import signal
+import subprocess
+
+import pytest
+
+from harness import query, run, wait_until
+from recorder import DB, attached, finish, health, only_with, python, written
+
+pytestmark = only_with("bpf")
+
+
+def held_by(pid, kind):
+    """The ids of a process's eBPF links, programs or maps."""
+    text = "".join(path.read_text() for path in pathlib.Path(f"/proc/{pid}/fdinfo").iterdir())
+    return set(map(int, re.findall(rf"(?m)^{kind}_id:\s*(\d+)", text)))
+
+
+def exists(kind, number):
+    command = ["/usr/sbin/bpftool", kind, "show", "id", str(number)]
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_all_is_gone_from_the_kernel_afterwards(here, build, number):
+    with attached([build("writers.c"), 1, 1, "out"]) as (process, recorder):
+        held = [(kind, id) for kind in ("link", "prog", "map") for id in held_by(recorder.pid, kind)]
+        assert {kind for kind, id in held if exists(kind, id)} == {"link", "prog", "map"}
+        recorder.send_signal(number)
+        recorder.wait()
+        wait_until(lambda: not any(exists(*each) for each in held))
+        finish(process)
+
+
+def describe_map(id):
+    command = ["/usr/sbin/bpftool", "-j", "map", "show", "id", str(id)]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+READS_PRODUCER_POSITION = """
+import ctypes, mmap, struct
+call = {"x86_64": 321, "aarch64": 280}[os.uname().machine]
+BPF_MAP_GET_FD_BY_ID = 14
+request = struct.pack("III", int(sys.argv[1]), 0, 0)
+fd = ctypes.CDLL(None).syscall(call, BPF_MAP_GET_FD_BY_ID, request, len(request))
+page = mmap.mmap(fd, mmap.PAGESIZE, prot=mmap.PROT_READ, offset=mmap.PAGESIZE)
+print(struct.unpack("Q", page[:8])[0])
+"""
+
+
+def bytes_sent(ring):
+    return int(subprocess.check_output([*python(READS_PRODUCER_POSITION), str(ring)]))
+
+
+def test_nothing_of_other_processes_leaves_the_kernel(here, build):
+    script = "print('waiting', file=sys.stderr); os.read(0, 1); print(flush=True); os.read(0, 1)"
+    with attached(python(script)) as (process, recorder):
+        (ring,) = (n for n in held_by(recorder.pid, "map") if describe_map(n)["type"] == "ringbuf")
+        wait_until(lambda: "sleeping" in open(f"/proc/{process.pid}/status").read())
+        before = bytes_sent(ring)
+        bystander = f"{build('shapes.c')} >a; {build('every_call.c')} >b; mv a c; cd /"
+        subprocess.run(["sh", "-c", bystander], check=True)
+        assert bytes_sent(ring) == before
+        print(end="a", file=process.stdin, flush=True)
+        process.stdout.readline()
+        assert bytes_sent(ring) > before
+        finish(process)
+        finish(recorder)
+    assert query(DB, "select distinct pid from calls") == [(process.pid,)]
+
+
+def test_two_recorders_at_once_see_their_own(here, build):
+    with attached([build("writers.c"), 1, 5, "first"], "-o", "first.db") as (process, recorder):
+        run("record", build("writers.c"), 1, 7, "out")
+        finish(process)
+        finish(recorder)
+    assert written("--focus", "write_at") == {f"{here}/out": 21}
+    assert query("first.db", "select sum(bytes) from calls where family = 'write'") == [(15,)]
+
+
+def test_a_program_that_changes_user_is_recorded_whole(here, as_root):
+    subprocess.run(["install", "-m", "4755", "-o", "nobody", "/bin/echo", "setuid"], check=True)
+    assert ": complete" in run("record", "./setuid", "abc").err
+    assert written() == {"[stdout]": 4}
+
+
+def test_a_call_that_seccomp_refuses_is_an_error_on_its_file(here, build):
+    run("record", build("forbid.c", "-lseccomp"), "fsync", "sync", DB, status=1)
+    assert query(DB, "select file, errno from calls where syscall = 'fsync'") == [(f"{here}/{DB}", 1)]
+
+
+def test_a_reader_that_stands_still_does_not_hold_the_program_for_ever(here, build):
+    with attached([build("writers.c"), 1, 300000, "out"], "--buffer-size", "256K") as both:
+        process, recorder = both
+        recorder.send_signal(signal.SIGSTOP)
+        finish(process)
+        recorder.send_signal(signal.SIGCONT)
+        finish(recorder)
+    assert health()["events"] + health()["lost_events"] == 300000 > health()["events"]
+
+
+def test_mappings_that_are_lost_give_no_wrong_stack(here, build):
+    script = """
+import mmap
+print("waiting", file=sys.stderr); os.read(0, 1)
+for _ in range(20000 * os.cpu_count()): mmap.mmap(-1, 1, prot=mmap.PROT_EXEC).close()
+import ctypes; print(flush=True); os.read(0, 1); os.write(os.open("out", os.O_CREAT | 1), b"abc")
+"""
+    with attached(python(script), "--buffer-size", "256K", "--no-throttle") as (process, recorder):
+        recorder.send_signal(signal.SIGSTOP)
+        print(end="a", file=process.stdin, flush=True)
+        process.stdout.readline()
+        recorder.send_signal(signal.SIGCONT)
+        wait_until(lambda: b"read" in pathlib.Path(DB).read_bytes())
+        finish(process)
+        assert "incomplete" in finish(recorder)[1]
+    stacks = "select folded from calls join stacks using (stack) where bytes = 3 and fd > 2"
+    assert query(DB, stacks) == [("[truncated]",)]

@@ -1,0 +1,95 @@
+"""The stacks that the kernel walks and remembers: against ptrace's, and a workload's own."""
+
+import os
+import shutil
+
+import pytest
+
+from harness import ROOT, fold, query, run
+from recorder import DB, PYTHON, only_with
+
+pytestmark = only_with("bpf")
+BUILDS = {
+    "optimised": ["-O2", "-g"],
+    "frame pointers": ["-O0", "-fno-omit-frame-pointer"],
+    "static": ["-O2", "-static"],
+    "no tables": ["-O1", "-fno-asynchronous-unwind-tables", "-fomit-frame-pointer"],
+}
+
+
+def assert_same_as_ptrace(*command, selection=()):
+    for backend in "bpf", "ptrace":
+        shutil.rmtree("work", ignore_errors=True)
+        os.mkdir("work")
+        run("record", "--backend", backend, "-o", f"../{backend}.db", *command, cwd="work")
+    options = ["io", "syncs", "--strict", "--lines", "--weight", "calls", *selection]
+    options += ["--by", "comm,syscall,file,stack"]
+    stacks = fold(*options, "bpf.db")
+    assert stacks == fold(*options, "ptrace.db") != {}
+    return stacks
+
+
+def again_and_again(*words):
+    """The first run is unwound from copies, and the later ones by the kernel."""
+    return "sh", "-c", 'for _ in 1 2 3; do "$@" >/dev/null; sleep 0.05; done', "sh", *words
+
+
+@pytest.mark.parametrize("flags", BUILDS.values(), ids=BUILDS)
+def test_signals_threads_forks_and_execs(here, build, flags):
+    assert_same_as_ptrace(*again_and_again(build("shapes.c", *flags)))
+
+
+def test_libraries_that_take_each_others_address(here, build):
+    names = "first", "second", "third"
+    libraries = [build("plugins.c", "-shared", "-fPIC", f"-DPLUGIN_FUNCTION={n}") for n in names]
+    command = build("plugins.c"), *libraries * 100
+    assert len(set(run("record", *command).out.split())) == 1
+    stacks = assert_same_as_ptrace(*command, selection=["--focus", "plugin_entry"])
+    assert sorted(stacks.values()) == [100] * 3
+    assert {stack.split(";")[-2].split()[0] for stack in stacks} == set(names)
+
+
+def test_a_binary_that_is_written_over_gets_its_own_rules(here, build):
+    for number, flags in enumerate(BUILDS.values()):
+        shutil.copy(build("shapes.c", *flags), f"build{number}")
+    script = "for each in 0 1 0; do cp ../build$each app; ./app; sleep 0.3; ./app; sleep 0.3; done"
+    assert_same_as_ptrace("sh", "-c", script + " >/dev/null", selection=["--comm", "app"])
+
+
+def test_real_programs(here):
+    rows = "create table t(a);" + "insert into t values (zeroblob(9000));" * 100
+    assert_same_as_ptrace("sqlite3", "a.db", rows)
+    assert_same_as_ptrace(*again_and_again(PYTHON, "-B", "-c", "import json, ssl, sqlite3"))
+
+
+def test_go_which_has_frame_pointers_only(here):
+    source = ROOT / "tests" / "workloads" / "frameless.go"
+    assert os.system(f"GOCACHE={here}/cache go build -o frameless {source}") == 0
+    assert_same_as_ptrace(*again_and_again(here / "frameless"), selection=["--focus", r"main\."])
+
+
+def own_path(size):
+    """The frames between `wander` and `put`, by which tests/workloads/lookalikes.c wrote."""
+    named = {
+        1001: ["low_road", "levels_out"],
+        1002: ["high_road", "levels_out"],
+        1003: ["descend"] * 600 + ["in_handler"],
+        1004: ["leaves_pages_untouched"],
+    }
+    return named.get(size) or [["left", "right"][int(bit)] for bit in reversed(f"{size:b}"[1:])]
+
+
+@pytest.mark.parametrize("flags", [["-O2"], ["-O2", "-fno-omit-frame-pointer"]], ids=" ".join)
+def test_a_remembered_stack_is_never_given_to_a_call_that_had_another(here, build, flags):
+    run("record", build("lookalikes.c", "-fno-stack-clash-protection", *flags), 3)
+    rows = query(
+        DB,
+        "select bytes, folded, count(*) from calls join stacks using (stack)"
+        " where syscall = 'write' group by 1, 2",
+    )
+    own = {name for size in [*range(32, 64), *range(1001, 1005)] for name in own_path(size)}
+    for size, folded, _ in rows:
+        frames = folded.split(";")
+        assert [name for name in frames if name in own] == own_path(size)
+        assert "[truncated]" not in frames and {"wander", "put"} < set(frames)
+    assert sum(count for _, _, count in rows) == 3 * (3 * 2000 + 20 + 1)
