@@ -1,5 +1,6 @@
 """What the eBPF program leaves alone, and what it leaves behind."""
 
+import errno
 import json
 import pathlib
 import re
@@ -28,8 +29,9 @@ def exists(kind, number):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_all_is_gone_from_the_kernel_afterwards(here, build, number):
     with attached([build("writers.c"), 1, 1, "out"]) as (process, recorder):
-        held = [(kind, id) for kind in ("link", "prog", "map") for id in held_by(recorder.pid, kind)]
-        assert {kind for kind, id in held if exists(kind, id)} == {"link", "prog", "map"}
+        kinds = {"link", "prog", "map"}
+        held = [(kind, id) for kind in kinds for id in held_by(recorder.pid, kind)]
+        assert {kind for kind, id in held if exists(kind, id)} == kinds
         recorder.send_signal(number)
         recorder.wait()
         wait_until(lambda: not any(exists(*each) for each in held))
@@ -41,25 +43,40 @@ def describe_map(id):
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
-READS_PRODUCER_POSITION = """
+READS_POSITIONS = """
 import ctypes, mmap, struct
 call = {"x86_64": 321, "aarch64": 280}[os.uname().machine]
 BPF_MAP_GET_FD_BY_ID = 14
 request = struct.pack("III", int(sys.argv[1]), 0, 0)
 fd = ctypes.CDLL(None).syscall(call, BPF_MAP_GET_FD_BY_ID, request, len(request))
-page = mmap.mmap(fd, mmap.PAGESIZE, prot=mmap.PROT_READ, offset=mmap.PAGESIZE)
-print(struct.unpack("Q", page[:8])[0])
+pages = mmap.mmap(fd, 2 * mmap.PAGESIZE, prot=mmap.PROT_READ)
+print(*(struct.unpack_from("Q", pages, start)[0] for start in (0, mmap.PAGESIZE)))
 """
 
 
+def positions_in(ring):
+    return map(int, subprocess.check_output([*python(READS_POSITIONS), str(ring)]).split())
+
+
 def bytes_sent(ring):
-    return int(subprocess.check_output([*python(READS_PRODUCER_POSITION), str(ring)]))
+    _, sent = positions_in(ring)
+    return sent
+
+
+def unread_bytes(ring):
+    read, sent = positions_in(ring)
+    return sent - read
+
+
+def ring_of(pid):
+    (ring,) = (id for id in held_by(pid, "map") if describe_map(id)["type"] == "ringbuf")
+    return ring
 
 
 def test_nothing_of_other_processes_leaves_the_kernel(here, build):
     script = "print('waiting', file=sys.stderr); os.read(0, 1); print(flush=True); os.read(0, 1)"
     with attached(python(script)) as (process, recorder):
-        (ring,) = (n for n in held_by(recorder.pid, "map") if describe_map(n)["type"] == "ringbuf")
+        ring = ring_of(recorder.pid)
         wait_until(lambda: "sleeping" in open(f"/proc/{process.pid}/status").read())
         before = bytes_sent(ring)
         bystander = f"{build('shapes.c')} >a; {build('every_call.c')} >b; mv a c; cd /"
@@ -90,7 +107,8 @@ def test_a_program_that_changes_user_is_recorded_whole(here, as_root):
 
 def test_a_call_that_seccomp_refuses_is_an_error_on_its_file(here, build):
     run("record", build("forbid.c", "-lseccomp"), "fsync", "sync", DB, status=1)
-    assert query(DB, "select file, errno from calls where syscall = 'fsync'") == [(f"{here}/{DB}", 1)]
+    syncs = query(DB, "select file, errno from calls where syscall = 'fsync'")
+    assert syncs == [(f"{here}/{DB}", errno.EPERM)]
 
 
 def test_a_reader_that_stands_still_does_not_hold_the_program_for_ever(here, build):
@@ -115,7 +133,7 @@ import ctypes; print(flush=True); os.read(0, 1); os.write(os.open("out", os.O_CR
         print(end="a", file=process.stdin, flush=True)
         process.stdout.readline()
         recorder.send_signal(signal.SIGCONT)
-        wait_until(lambda: b"read" in pathlib.Path(DB).read_bytes())
+        wait_until(lambda: unread_bytes(ring_of(recorder.pid)) == 0)
         finish(process)
         assert "incomplete" in finish(recorder)[1]
     stacks = "select folded from calls join stacks using (stack) where bytes = 3 and fd > 2"

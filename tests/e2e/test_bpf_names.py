@@ -1,5 +1,6 @@
 """Names from the kernel's own tables, and how they match those of the other backends."""
 
+import json
 import os
 import pathlib
 import socket
@@ -73,7 +74,7 @@ def test_a_descriptor_from_a_process_that_is_not_recorded(here):
     ours, theirs = socket.socketpair()
     with ours, theirs, open("n" * 200, "w") as sent:
         socket.send_fds(ours, [b"a"], [sent.fileno()])
-        script = "import socket; os.write(socket.recv_fds(socket.socket(fileno={}), 1, 1)[1][0], b'ab')"
+        script = "from socket import *; os.write(recv_fds(socket(fileno={}), 1, 1)[1][0], b'ab')"
         record(script.format(theirs.fileno()), pass_fds=[theirs.fileno()])
     assert written() == {f"{here}/{'n' * 200}": 2}
 
@@ -115,8 +116,8 @@ put(create("alias.log"), 2)
 put(create("b.log", dir_fd=os.open("current", os.O_RDONLY)), 3)
 put(os.dup(create("current/../c.log")), 4)
 os.chdir("current"); put(create("d.log"), 5)
-inherited = create("e.log"); os.set_inheritable(inherited, True)
-os.system(f"head -c 60000 /dev/zero >&{inherited}; head -c 70000 /dev/zero >f.log")
+os.dup2(create("e.log"), 3)
+os.system("head -c 60000 /dev/zero >&3; head -c 70000 /dev/zero >f.log")
 os.fchdir(os.open("../../current", os.O_RDONLY)); put(create("g.log"), 8)
 open("/proc/self/status").read(); put(create("/dev/stdout"), 9)
 put(os.open(".", os.O_WRONLY | os.O_TMPFILE), 10); put(os.memfd_create("a"), 11)
@@ -139,21 +140,22 @@ def test_links_are_named_as_ptrace_names_them(here):
         assert run("diff", "--file", glob, "ptrace.json", "bpf.db").out.startswith("Pass")
 
 
-@pytest.mark.parametrize("kept", ["version-1-perf", "version-1-ptrace"])
-def test_a_version_1_baseline_matches_through_links(here, kept):
-    (base,) = (ROOT / "testdata").glob(f"*/{kept}*.json")
-    run("record", "cat", "/dev/null")
-    assert "/lib/x86_64-linux-gnu/libc.so.6" in base.read_text()
-    assert fold("reads", "--by", "file", "--file", "/lib/*", DB).keys() == {
-        name for name in fold("reads", "--by", "file", "--file", "/lib/*", base)
-    }
+@pytest.mark.parametrize("kept", ["version-1.json", "version-1-ptrace.json"])
+def test_a_version_1_baseline_matches_through_links(here, build, kept):
+    library = "/lib/x86_64-linux-gnu/libc.so.6"
+    if not os.path.exists(library) or os.path.realpath(library) == library:
+        pytest.skip("the baseline's C library is not behind a link here")
+    run("record", build("every_call.c"))
+    options = "reads", "--file", "/lib/*", "--format", "json"
+    result = json.loads(run("diff", *options, ROOT / "testdata" / "baselines" / kept, DB).out)
+    assert result["gates"] and all(0 < gate["before"] == gate["after"] for gate in result["gates"])
 
 
 def test_a_container_has_its_own_paths_and_the_recorder_its_own_ids(here, build, as_root):
     os.mkdir("root")
     script = f"""
-        mount -t tmpfs none root; mkdir root/old root/data; cp {build("saver.c", "-static")} root/app
-        cd root; pivot_root . old; cd /data; exec /app 3
+        mount -t tmpfs none root; cd root; mkdir old data; cp {build("saver.c", "-static")} app
+        pivot_root . old; cd /data; exec /app 3
     """
     run("record", "unshare", "--mount", "--pid", "--fork", "sh", "-ec", script)
     ((line, size),) = fold("writes", "--by", "pid,file,stack", "--focus", "save", DB).items()

@@ -2,10 +2,11 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
 
-from harness import ROOT, fold, query, run
+from harness import fold, query, run
 from recorder import DB, PYTHON, only_with
 
 pytestmark = only_with("bpf")
@@ -62,10 +63,23 @@ def test_real_programs(here):
     assert_same_as_ptrace(*again_and_again(PYTHON, "-B", "-c", "import json, ssl, sqlite3"))
 
 
+GOROUTINES = """
+package main
+import ("os"; "sync")
+func save(depth int) { if depth > 0 { save(depth - 1) } else { os.Stdout.Write([]byte("a")) } }
+func main() {
+    var all sync.WaitGroup
+    for i := 0; i < 100; i++ { all.Add(1); go func(depth int) { save(depth); all.Done() }(i * 3) }
+    all.Wait()
+}
+"""
+
+
 def test_go_which_has_frame_pointers_only(here):
-    source = ROOT / "tests" / "workloads" / "frameless.go"
-    assert os.system(f"GOCACHE={here}/cache go build -o frameless {source}") == 0
-    assert_same_as_ptrace(*again_and_again(here / "frameless"), selection=["--focus", r"main\."])
+    (here / "app.go").write_text(GOROUTINES)
+    subprocess.run(["go", "build", "app.go"], check=True)
+    stacks = assert_same_as_ptrace(*again_and_again(here / "app"), selection=["--comm", "app"])
+    assert sum(calls for stack, calls in stacks.items() if "main.save" in stack) == 300
 
 
 def own_path(size):

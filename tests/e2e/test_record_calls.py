@@ -60,7 +60,8 @@ EVENTS_OF_A_CALL = {"bpf": 1, "perf": 2}
 
 @only_with("bpf", "perf")
 def test_threads_at_full_speed_lose_nothing_even_in_a_small_buffer(here, backend, build):
-    if backend == "perf" and subprocess.run(["chrt", "-f", "3", "true"], capture_output=True).returncode:
+    real_time = ["chrt", "-f", "3", "true"]
+    if backend == "perf" and subprocess.run(real_time, capture_output=True).returncode:
         pytest.skip("holding a program back takes real-time priority")
     size = {"bpf": "256K", "perf": "1M"}[backend]
     # On a loaded machine a rare run loses a few events and says so. Unthrottled, every run does.

@@ -149,9 +149,10 @@ def test_after_kill_9_what_was_committed_opens(here):
 def test_a_full_disk_spares_the_command_and_what_was_committed(here, as_root):
     os.mkdir("small")
     burst = "dd if=/dev/zero of=/dev/null bs=1 status=none count"
+    record = shlex.join(command_line("record", "-o", "small/x.db"))
     script = f"""
         mount -t tmpfs -o size=400K none small
-        {shlex.join(command_line('record', '-o', 'small/x.db'))} sh -c '{burst}=100; {pause("one")}; {burst}=20000; echo done'
+        {record} sh -c '{burst}=100; {pause("one")}; {burst}=20000; echo done'
         echo $?; cp small/* .
     """
     with started("unshare", "-m", "sh", "-c", script) as shell:

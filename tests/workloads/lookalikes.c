@@ -1,6 +1,7 @@
 /*
  * usage: lookalikes THREADS
- * Writes to /dev/null from stacks that look alike from their leaf. Each write's size names its stack.
+ * Writes to /dev/null from stacks that look alike from their leaf. Each write's size names its
+ * stack.
  */
 #include <alloca.h>
 #include <fcntl.h>

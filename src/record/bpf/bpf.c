@@ -142,14 +142,14 @@ static void read_to_the_end(struct ring_reader *reader)
         /* An exit's record can be lost. This goes first, so that the round has all last forks. */
         if (target->has_ended && reader->reported_loss && procfs_is_ours())
             machine_end_processes(&capture->machine, procfs_is_running);
-        /* From here on, an urgent record wakes the wait below, even if this round takes it. */
+        /* The first urgent record from here on clears it, and only that one sends a wake-up. */
         control->is_reader_asleep = true;
         bool is_empty = read_round(reader);
         report_loss(reader);
         sender_offer(&capture->sender, UINT64_MAX);
         if (capture_is_over(capture, monotonic_time() - start))
             return;
-        if (is_empty)
+        if (is_empty && control->is_reader_asleep)
             epoll_wait(reader->epoll_fd, &(struct epoll_event){0}, 1, IDLE_MILLISECONDS);
     }
 }

@@ -71,7 +71,7 @@ struct tally {
     uint64_t calls;          /* Whether or not they could be sent. */
     uint64_t lost_calls;     /* The ring was full. */
     uint64_t lost_side_band; /* Forks, execs, exits and mappings. */
-    uint64_t stuck_position; /* Where the reader was when the ring was last over half full, */
+    uint64_t stuck_position; /* Where the reader was when it was last waited for, */
     uint64_t stuck_since;    /* and since when. */
     uint64_t padding[3];
 };
@@ -87,6 +87,7 @@ struct process_mark {
     /* Processes with the same number have the same code mapped. 0 records nothing before an exec.
      */
     uint64_t space;
+    uint64_t awaited_position; /* In the ring, past a binary that the reader has yet to open. */
     struct opening streams[STREAM_COUNT]; /* As they were when the recording began. */
     uint32_t has_streams;
     uint32_t is_astray; /* The reader missed a mapping, so its stacks cannot be read. */

@@ -9,7 +9,28 @@
 enum {
     VM_EXEC = 4,
     MAX_AREAS = 1024,
+    RECENT_BINARIES = 4096,
 };
+
+ARRAY(uint64_t, RECENT_BINARIES, 0) recent_binaries SEC(".maps");
+
+/* A wrong answer only costs or saves a pause. */
+static __always_inline bool is_new_binary(uint64_t inode, const struct mapping_record *record)
+{
+    uint64_t hash = mix(mix(mix(0, inode), record->device), record->generation);
+    uint64_t *recent = element(&recent_binaries, (uint32_t)(hash >> 32) % RECENT_BINARIES);
+    if (!recent || *recent == hash)
+        return false;
+    *recent = hash;
+    return true;
+}
+
+/* A binary can be gone with its process, or its container. So that is slowed until it is open. */
+static __always_inline void let_binaries_be_opened(struct process_mark *mark)
+{
+    if (mark->awaited_position && await_reader(mark->awaited_position))
+        mark->awaited_position = 0;
+}
 
 /* As a process sees it. On overlayfs, a memory area holds the file of a hidden layer. */
 static __always_inline struct place visible_place(const struct file *file)
@@ -43,6 +64,7 @@ GLOBAL int send_mapping(struct code_report *report)
             {0, READ(inode, i_ino)}, (uint64_t)place.mount, .dentry = (uint64_t)place.dentry};
         report->record.device = READ(inode, i_sb, s_dev);
         report->record.generation = READ(inode, i_generation);
+        report->has_new_binary |= is_new_binary(source.opening.inode, &report->record);
         report->has_failed |=
             !send_name(report->record.head.tid, SLOT_OF_CODE, &source, report->drafter);
     }
@@ -145,6 +167,8 @@ static __always_inline void settle_report(const struct code_report *report,
         mark->is_astray = true;
         count_lost_side_band();
     }
+    if (report->has_new_binary)
+        mark->awaited_position = bpf_ringbuf_query(&ring, BPF_RB_PROD_POS);
     if (report->has_sent)
         renew_space(mark);
 }

@@ -115,7 +115,7 @@ static __always_inline bool send_open(struct thread_state *thread, const struct 
 GLOBAL int send_call(struct thread_state *thread, const struct watched_call *call, uint64_t space)
 {
     struct control *control = the_control();
-    if (!thread || !call || !control || thread->is_spoiled || !make_room())
+    if (!thread || !call || !control || thread->is_spoiled || !make_room(control))
         return false;
     struct call_record *record = &thread->call;
     if (call->action == ACTION_OPEN && !send_open(thread, call, record->result))
@@ -230,12 +230,13 @@ int exit_syscall(const struct syscall_arguments *tracepoint)
     struct process_mark *mark = mark_for_call(task);
     if (!mark)
         return 0;
+    uint64_t now = bpf_ktime_get_ns();
+    let_binaries_be_opened(mark);
     if (call->action > ACTION_EXEC) {
         finish_mapping(task, mark, registers, call->action, result);
         return 0;
     }
 
-    uint64_t now = bpf_ktime_get_ns();
     struct thread_state *thread = state_of(task);
     /* It was under way when the recording began, or seccomp refused it before the tracepoint. */
     if (thread && !thread->entry_time) {
@@ -300,8 +301,10 @@ SEC("tp_btf/sched_process_exit")
 int exit_task(void)
 {
     struct task_struct *task = bpf_get_current_task_btf();
-    if (task->signal->live.counter || !mark_of(task))
+    struct process_mark *mark = task->signal->live.counter ? NULL : mark_of(task);
+    if (!mark)
         return 0;
+    let_binaries_be_opened(mark);
     struct record_head record = head_of(RECORD_EXIT, id_of(task->group_leader));
     if (!send(&record, sizeof record))
         count_lost_side_band();

@@ -75,8 +75,7 @@ ARRAY(struct stack_set, 0, 0) stack_sets SEC(".maps");
 /* The high half is a tag, and the low half chooses a set. */
 static __always_inline uint64_t hash_of_leaf(uint64_t space, const struct leaf *leaf)
 {
-    const uint64_t odd = 0x9e3779b97f4a7c15;
-    uint64_t hash = ((space * odd ^ leaf->ip ^ leaf->link) * odd ^ leaf->sp) * odd;
+    uint64_t hash = mix(mix(mix(0, space), leaf->ip ^ leaf->link), leaf->sp);
     return (hash ^ hash >> 40) | UINT64_C(1) << 63;
 }
 

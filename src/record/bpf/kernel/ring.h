@@ -64,37 +64,44 @@ static __always_inline uint64_t wake_flag(struct control *control, bool is_urgen
 
 struct pause {
     uint64_t deadline;
-    uint64_t enough_read;
+    uint64_t position;
 };
 
 static long spin(uint32_t round, const struct pause *pause)
 {
     (void)round;
-    return unread_bytes() <= pause->enough_read || bpf_ktime_get_ns() >= pause->deadline;
+    return bpf_ringbuf_query(&ring, BPF_RB_CONS_POS) >= pause->position ||
+           bpf_ktime_get_ns() >= pause->deadline;
+}
+
+/* Pauses once, unless the reader has come to this position. Returns whether it has. */
+GLOBAL int await_reader(uint64_t position)
+{
+    const struct control *control = the_control();
+    struct tally *tally = own_tally();
+    uint64_t reached = bpf_ringbuf_query(&ring, BPF_RB_CONS_POS);
+    if (!control || !tally || !control->may_throttle || reached >= position)
+        return true;
+    uint64_t now = bpf_ktime_get_ns();
+    if (reached != tally->stuck_position || !tally->stuck_since) {
+        tally->stuck_position = reached;
+        tally->stuck_since = now;
+    }
+    if (now - tally->stuck_since < LONGEST_STALL)
+        bpf_loop(MAX_SPINS, spin, &(struct pause){now + LONGEST_PAUSE, position}, 0);
+    return false;
 }
 
 /*
  * Call it before sending a call or a page. It pauses while the ring is over half full. Returns
  * false if only the last eighth is free, which is kept for the side band.
  */
-GLOBAL int make_room(void)
+static __always_inline bool make_room(const struct control *control)
 {
-    const struct control *control = the_control();
-    struct tally *tally = own_tally();
-    if (!control || !tally)
-        return false;
-    if (control->may_throttle && unread_bytes() > control->ring_size / 2) {
-        uint64_t now = bpf_ktime_get_ns();
-        uint64_t position = bpf_ringbuf_query(&ring, BPF_RB_CONS_POS);
-        if (position != tally->stuck_position || !tally->stuck_since) {
-            tally->stuck_position = position;
-            tally->stuck_since = now;
-        }
-        if (now - tally->stuck_since < LONGEST_STALL)
-            bpf_loop(MAX_SPINS, spin, &(struct pause){now + LONGEST_PAUSE, control->ring_size / 2},
-                     0);
-    }
-    return unread_bytes() < control->ring_size / 8 * 7;
+    if (unread_bytes() <= control->ring_size / 2)
+        return true;
+    await_reader(bpf_ringbuf_query(&ring, BPF_RB_PROD_POS) - control->ring_size / 2);
+    return unread_bytes() < (uint64_t)control->ring_size / 8 * 7;
 }
 
 static __always_inline bool send(void *record, uint64_t size)

@@ -29,14 +29,16 @@ struct {
 /* Returns whether to go on. */
 GLOBAL int copy_next_page(struct stack_copy *copy)
 {
-    if (!copy || copy->next >= copy->end || !copy->pages_left)
+    const struct control *control = the_control();
+    if (!control || !copy || copy->next >= copy->end || !copy->pages_left)
         return false;
     uint64_t start = copy->next;
     uint64_t size = STACK_PAGE_SIZE - opaque(start) % STACK_PAGE_SIZE;
     copy->next += size;
     if (bpf_probe_read_user(&(char){0}, 1, as_pointer(start)))
         return true;
-    struct page_record *page = make_room() ? bpf_ringbuf_reserve(&ring, sizeof *page, 0) : NULL;
+    struct page_record *page =
+        make_room(control) ? bpf_ringbuf_reserve(&ring, sizeof *page, 0) : NULL;
     if (!page)
         return copy->has_failed = true, false;
     page->head = head_of(RECORD_STACK_PAGE, copy->record.head.tid);

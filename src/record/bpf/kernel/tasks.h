@@ -35,6 +35,7 @@ struct code_report {
     uint32_t is_code;
     uint32_t has_failed;
     uint32_t has_sent;
+    uint32_t has_new_binary;
 };
 
 struct thread_state {

@@ -167,6 +167,12 @@ static __always_inline void *as_pointer(uint64_t address)
     return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
+/* A step of a hash, whose high bits are the good ones. */
+static __always_inline uint64_t mix(uint64_t hash, uint64_t number)
+{
+    return (hash ^ number) * 0x9e3779b97f4a7c15;
+}
+
 /* Keeps the compiler from testing a copy of a number, which older verifiers cannot follow. */
 static __always_inline uint64_t opaque(uint64_t number)
 {
