@@ -9,6 +9,7 @@ from pathlib import Path
 
 from measure import Command
 
+ROOT = Path(__file__).resolve().parents[2]
 REPEAT_SIZE = 450_000_000
 UNIQUE_STACKS = 90_000
 HEAVY_SOURCE = """#include <regex>
@@ -61,10 +62,10 @@ class Inputs:
         script = self.kept("load.sql", lambda path: path.write_text("\n".join(sqlite_statements())))
         return ["sqlite3", self.folder / "load.db", ".output /dev/null", f".read '{script}'"]
 
-    def writers(self) -> Path:
-        source = Path(__file__).parents[2] / "tests" / "workloads" / "writers.c"
+    def workload(self, name: str) -> Path:
+        source = ROOT / "tests" / "workloads" / f"{name}.c"
         command: Command = ["cc", "-O2", "-D_GNU_SOURCE", "-pthread", source, "-o"]
-        return self.kept("writers", lambda path: subprocess.run([*command, path], check=True))
+        return self.kept(name, lambda path: subprocess.run([*command, path], check=True))
 
     def record_sqlite(self, output: Path, options: list[str]) -> None:
         (self.folder / "load.db").unlink(missing_ok=True)

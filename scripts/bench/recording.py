@@ -1,38 +1,71 @@
 """The benchmarks of `syscollapse record`, beside `perf record` and strace."""
 
 import contextlib
+import functools
+import itertools
+import os
 import re
 import shlex
+import shutil
 import sqlite3
 import subprocess
 import time
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from inputs import Inputs
-from measure import Command, Entrant, print_ratio, race
+from inputs import ROOT, Inputs
+from measure import Command, Entrant, Measurement, print_ratio, race
 
 # All that the workloads call. perf gets its default buffer and dump, and no exits.
-PERF_EVENTS = ",".join(
-    f"syscalls:sys_enter_{name}" for name in ("read", "write", "pread64", "pwrite64")
-)
+SYSCALLS = "read", "write", "pread64", "pwrite64"
+PERF_EVENTS = ",".join(f"syscalls:sys_enter_{name}" for name in SYSCALLS)
+BPFTRACE_PROBES = ",".join(f"tracepoint:syscalls:sys_exit_{name}" for name in SYSCALLS)
+BPFTRACE_PROGRAM = BPFTRACE_PROBES + " /pid == cpid/ { @[ustack] = sum(args->ret); }"
+MEAN_DEPTH = """
+SELECT sum(calls * depth) * 1.0 / sum(calls)
+FROM (SELECT stack, count(*) AS calls FROM sample_rows GROUP BY stack)
+JOIN (SELECT stack, count(*) AS depth FROM frames WHERE NOT is_inlined GROUP BY stack) USING (stack)
+"""
+
+
+def label_of(backend: str) -> str:
+    return f"record --backend {backend}"
 
 
 @dataclass
 class Recorders:
-    """Both recorders for one workload, and what each kept in every turn."""
+    """The recorders for one workload, and what each kept in every turn."""
 
     binary: Path
     folder: Path
     workload: Command
     calls: int = 0
     bytes_per_call: float = 0
-    our_losses: list[int] = field(default_factory=list)
+    depth: float = 0
+    losses: int = 0
     perf_samples: list[int] = field(default_factory=list)
 
-    def ours(self, backend: str = "perf") -> Command:
+    def ours(self, backend: str = "bpf") -> Command:
         options: Command = ["--backend", backend, "-o", self.folder / "bench.db"]
         return [self.binary, "record", *options, "--", *self.workload]
+
+    def entrant(self, backend: str) -> Entrant:
+        command = self.ours(backend)
+        return Entrant(label_of(backend), command, before=self.clean, after=self.inspect_ours)
+
+    def bpftrace(self) -> Command:
+        """It splits its command at spaces, and runs no script by itself."""
+        script = self.folder / f"run-{Path(self.workload[0]).name}.sh"
+        script.write_text(f"exec {shlex.join(map(str, self.workload))}\n")
+        printed = self.folder / "bpftrace.txt"
+        return ["bpftrace", "-o", printed, "-e", BPFTRACE_PROGRAM, "-c", f"/bin/sh {script}"]
+
+    def bpftrace_depth(self) -> float:
+        """The mean, by bytes."""
+        stacks = re.findall(r"@\[\n(.*?)\]: (\d+)", (self.folder / "bpftrace.txt").read_text(), re.S)
+        weighed = [(frames.count("\n"), int(size)) for frames, size in stacks]
+        return float(sum(depth * size for depth, size in weighed) / sum(n for _, n in weighed))
 
     def perf(self) -> Command:
         options = ["-q", "-N", "--no-bpf-event", "--call-graph", "dwarf", "-e", PERF_EVENTS]
@@ -41,6 +74,7 @@ class Recorders:
     def clean(self) -> None:
         for name in "load.db", "bench.db", "bench.data":
             (self.folder / name).unlink(missing_ok=True)
+        shutil.rmtree(self.folder / "build", ignore_errors=True)
         # The kernel is still letting go of the last turn's tracepoints.
         time.sleep(0.5)
 
@@ -49,7 +83,8 @@ class Recorders:
         with contextlib.closing(sqlite3.connect(path)) as database:
             [(self.calls,)] = database.execute("SELECT count(*) FROM calls WHERE family != 'open'")
             [(lost,)] = database.execute("SELECT value FROM health WHERE name = 'lost_events'")
-        self.our_losses.append(lost)
+            [(self.depth,)] = database.execute(MEAN_DEPTH)
+        self.losses += lost
         self.bytes_per_call = path.stat().st_size / self.calls
 
     def inspect_perf(self) -> None:
@@ -62,32 +97,83 @@ def dd(count: int) -> Command:
     return ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", f"count={count}"]
 
 
+def added_by(results: dict[str, Measurement], label: str, calls: int) -> float:
+    """Microseconds for each call."""
+    return (results[label].seconds - results["alone"].seconds) / calls * 1e6
+
+
 def cost(binary: Path, inputs: Inputs) -> None:
     workloads: dict[str, Command] = {
+        "dd bs=1": dd(1_000_000),
+        "a stack of 35 frames": [inputs.workload("nested"), "2000000"],
         "the sqlite3 load": inputs.sqlite_load(),
-        "dd bs=1": dd(500_000),
-        "four threads writing": [inputs.writers(), "4", "250000", "/dev/null"],
+        "four threads writing": [inputs.workload("writers"), "4", "500000", "/dev/null"],
     }
     for name, workload in workloads.items():
-        both = Recorders(binary, inputs.folder, workload)
+        each = Recorders(binary, inputs.folder, workload)
+        idle = Recorders(binary, inputs.folder, ["true"])
         entrants = [
-            Entrant("alone", workload, before=both.clean),
-            Entrant("syscollapse record", both.ours(), before=both.clean, after=both.inspect_ours),
-            Entrant("perf record", both.perf(), before=both.clean, after=both.inspect_perf),
+            Entrant("alone", workload, before=each.clean),
+            each.entrant("perf"),
+            each.entrant("bpf"),
+            Entrant("perf record", each.perf(), before=each.clean, after=each.inspect_perf),
+            Entrant("bpftrace, doing nothing", idle.bpftrace()),
+            Entrant("bpftrace", each.bpftrace(), before=each.clean),
         ]
         results = race(f"Recording {name}", entrants)
-        both.clean()
-        added = {
-            label: (result.seconds - results["alone"].seconds) / both.calls * 1e6
-            for label, result in results.items()
-        }
-        perf_loss = 100 - 100 * sum(both.perf_samples) / len(both.perf_samples) / both.calls
-        print(f"  {both.calls} calls")
-        print(f"  events lost in all turns: {sum(both.our_losses)}  (target: 0)")
-        print(f"  perf lost on average {perf_loss:.1f}%")
-        print(f"  added to each call: {added['syscollapse record']:.1f} us  (target: at most 8)")
-        print(f"  perf added {added['perf record']:.1f} us")
-        print(f"  recording: {both.bytes_per_call:.0f} bytes a call  (target: at most 64)")
+        each.clean()
+        bpf, perf = (added_by(results, label_of(kind), each.calls) for kind in ("bpf", "perf"))
+        perf_loss = 100 - 100 * sum(each.perf_samples) / len(each.perf_samples) / each.calls
+        print(f"  {each.calls} calls; events lost in all turns: {each.losses}  (target: 0)")
+        print(f"  added to each call: {bpf:.2f} us by bpf, {perf:.2f} us by perf")
+        print(f"  bpf / perf = {bpf / perf:.2f}  (target: at most 0.25)")
+        print(f"  perf record added {added_by(results, 'perf record', each.calls):.2f} us,", end="")
+        print(f" and lost {perf_loss:.1f}%")
+        if "bpftrace" in results:
+            results["bpftrace"].seconds -= results["bpftrace, doing nothing"].seconds
+            print(f"  bpftrace added {added_by(results, 'bpftrace', each.calls):.2f} us", end="")
+            print(f" beyond its start; its stacks had {each.bpftrace_depth():.1f} frames,", end="")
+            print(f" and ours {each.depth:.1f}")
+        print(f"  recording: {each.bytes_per_call:.1f} bytes a call  (target: at most 50)")
+
+
+def short_processes(binary: Path, inputs: Inputs) -> None:
+    built = inputs.folder / "build"
+    make: Command = ["make", "-s", "-C", ROOT, f"-j{os.cpu_count()}", f"BUILD={built}", "CFLAGS=-O0"]
+    workloads: dict[str, Command] = {"a parallel build of this project": make, "true": ["true"]}
+    for name, workload in workloads.items():
+        each = Recorders(binary, inputs.folder, workload)
+        alone = Entrant("alone", workload, before=each.clean)
+        results = race(f"Recording {name}", [alone, each.entrant("perf"), each.entrant("bpf")])
+        each.clean()
+        bpf, perf = (added_by(results, label_of(kind), 10**6) for kind in ("bpf", "perf"))
+        target = "bpf at most 0.25 s" if name == "true" else "bpf no more than perf"
+        print(f"  {each.calls} calls; events lost in all turns: {each.losses}")
+        print(f"  added: {bpf:.2f} s by bpf, {perf:.2f} s by perf  (target: {target})")
+
+
+def bystanders(binary: Path, inputs: Inputs) -> None:
+    """What a recording of a sleeping process costs another process."""
+    calls = 10_000_000
+    recorders: list[subprocess.Popen[bytes]] = []
+
+    def start(backend: str) -> None:
+        command = Recorders(binary, inputs.folder, ["sh", "-c", "echo; read _"]).ours(backend)
+        pipe = subprocess.PIPE
+        recorders.append(subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe))
+        assert recorders[0].stdout and recorders[0].stdout.readline()
+
+    def stop() -> None:
+        recorders.pop().communicate()
+        time.sleep(0.5)
+
+    entrants = [Entrant("alone", dd(calls // 2))] + [
+        Entrant(f"beside {kind}", dd(calls // 2), before=functools.partial(start, kind), after=stop)
+        for kind in ("bpf", "perf")
+    ]
+    results = race("dd bs=1 while another process is recorded", entrants)
+    for entrant in entrants[1:]:
+        print(f"  {entrant.label}: {added_by(results, entrant.label, calls):.3f} us more a call")
 
 
 def watched_syscalls(recording: Path) -> str:
@@ -103,17 +189,17 @@ def ptrace_cost(binary: Path, inputs: Inputs) -> None:
     workloads: dict[str, Command] = {
         "sqlite3": ["sqlite3", inputs.folder / "load.db", rows],
         "dd bs=1": dd(10_000),
-        "four threads writing": [inputs.writers(), "4", "5000", "/dev/null"],
+        "four threads writing": [inputs.workload("writers"), "4", "5000", "/dev/null"],
     }
     for name, workload in workloads.items():
         both = Recorders(binary, inputs.folder, workload)
         subprocess.run(both.ours("ptrace"), stdin=subprocess.DEVNULL, capture_output=True)
         watched = watched_syscalls(inputs.folder / "bench.db")
         strace: Command = ["strace", "-f", "-e", watched, "-o", "/dev/null"]
-        ours, counting, stacks = "record --backend ptrace", "strace --seccomp-bpf -c", "strace -k"
+        ours, counting, stacks = label_of("ptrace"), "strace --seccomp-bpf -c", "strace -k"
         entrants = [
             Entrant("alone", workload, before=both.clean),
-            Entrant(ours, both.ours("ptrace"), before=both.clean, after=both.inspect_ours),
+            both.entrant("ptrace"),
             Entrant(counting, [*strace, "--seccomp-bpf", "-c", *workload], before=both.clean),
             Entrant(stacks, [*strace, "-k", *workload], rounds=2, before=both.clean),
         ]
@@ -121,8 +207,7 @@ def ptrace_cost(binary: Path, inputs: Inputs) -> None:
         both.clean()
         print_ratio(results, stacks, ours, "at least 10x")
         print_ratio(results, ours, counting, "at most 1.5x")
-        added = (results[ours].seconds - results["alone"].seconds) / both.calls * 1e6
-        print(f"  {both.calls} calls, and {added:.0f} us added to each")
+        print(f"  {both.calls} calls, and {added_by(results, ours, both.calls):.0f} us added to each")
 
 
 def shell(template: str, *commands: Command) -> Command:
@@ -148,8 +233,16 @@ def pipeline(binary: Path, inputs: Inputs) -> None:
 
 
 def memory(binary: Path, inputs: Inputs) -> None:
-    entrants = []
-    for count in 500_000, 5_000_000:
-        both = Recorders(binary, inputs.folder, dd(count))
-        entrants.append(Entrant(f"{2 * count} calls", both.ours(), rounds=1, after=both.clean))
-    race("Memory while recording dd (target: under 150 MB beyond the rings, and flat)", entrants)
+    workloads: dict[str, Callable[[int], Command]] = {
+        "dd": lambda calls: dd(calls // 2),
+        "four threads": lambda calls: [inputs.workload("writers"), "4", f"{calls // 4}", "/dev/null"],
+    }
+    for backend, (name, workload) in itertools.product(("bpf", "perf"), workloads.items()):
+        runs = {n: Recorders(binary, inputs.folder, workload(n)) for n in (10**6, 10**7)}
+        race(
+            f"Memory of {label_of(backend)} on {name} (target: flat, under 150 MB beyond buffers)",
+            [replace(each.entrant(backend), label=f"{n} calls", rounds=1) for n, each in runs.items()],
+        )
+        for each in runs.values():
+            each.clean()
+            print(f"  {each.calls} calls, {each.losses} lost, {each.bytes_per_call:.1f} bytes each")

@@ -135,6 +135,8 @@ BENCHMARKS: dict[str, Callable[[Path, Inputs], None]] = {
     "start-up": exports.start_up,
     "trino": exports.loading,
     "record-cost": recording.cost,
+    "record-processes": recording.short_processes,
+    "record-bystanders": recording.bystanders,
     "record-pipeline": recording.pipeline,
     "record-memory": recording.memory,
     "record-ptrace": recording.ptrace_cost,
