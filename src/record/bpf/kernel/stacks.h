@@ -16,6 +16,7 @@ struct stack_copy {
     uint64_t end;
     uint32_t pages_left;
     uint32_t has_failed;
+    struct memory_area area;
     struct copy_record record;
 };
 
@@ -58,17 +59,15 @@ static long next_page(uint32_t round, struct stack_copy *const *copy)
 }
 
 /* Up to `limit`, or the end of the memory area. */
-GLOBAL int copy_stack_from(struct stack_copy *copy, uint64_t start, uint64_t limit)
+static __always_inline void copy_stack_from(struct stack_copy *copy, uint64_t start, uint64_t limit)
 {
-    struct memory_area area = {0};
-    find_area(start, &area);
-    if (!copy || copy->has_failed)
-        return 0;
+    if (copy->has_failed)
+        return;
+    find_area(start, &copy->area);
     copy->next = start;
-    copy->end = area.end && area.end < limit ? area.end : limit;
+    copy->end = copy->area.end && copy->area.end < limit ? copy->area.end : limit;
     copy->pages_left = MAX_COPIED_PAGES;
     bpf_loop(MAX_TRIED_PAGES, next_page, &copy, 0);
-    return 0;
 }
 
 /* The callers may also be on the stack that a signal left, or wherever the walk has come to. */
@@ -104,11 +103,10 @@ GLOBAL int send_copy(const struct thread_state *thread, const struct kernel_walk
 }
 
 /* Returns the slot, STACK_JUST_SENT or STACK_NOT_SENT. */
-GLOBAL int send_new_stack(const struct thread_state *thread, struct kernel_walk *walk,
-                          struct remembered_stack *stack, uint64_t space, uint32_t slot)
+static __always_inline int send_new_stack(const struct thread_state *thread,
+                                          struct kernel_walk *walk, struct remembered_stack *stack,
+                                          uint64_t space, uint32_t slot)
 {
-    if (!thread || !walk || !stack)
-        return STACK_NOT_SENT;
     walk_stack(walk, stack, space);
     if (walk->outcome >= WALK_LACKS_RULE)
         return send_copy(thread, walk) ? STACK_JUST_SENT : STACK_NOT_SENT;

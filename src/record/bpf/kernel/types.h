@@ -151,7 +151,10 @@ struct task_struct {
 
 #pragma clang attribute pop
 
-/* The verifier checks such a function once and by itself, so it must test its pointers. */
+/*
+ * The verifier checks such a function once and by itself, so it must test its pointers. With the
+ * callbacks of bpf_loop and the tracepoint's own, at most 8 functions may be under way at once.
+ */
 #define GLOBAL __attribute__((noinline))
 
 /* Follows members from a pointer, of whose own expression libbpf must not relocate anything. */
