@@ -47,12 +47,12 @@ def record_every_call(binary: Path, backend: str) -> Path:
 
 
 def record(binary: Path) -> dict[str, Path]:
-    """By how the name ends: each family through each backend; and perf's samples and fields."""
+    """By how the name ends: each family through two backends; and perf's samples and fields."""
     WORK.mkdir()
     source = ROOT / "tests" / "workloads" / "every_call.c"
     compiler = ["cc", "-O2", "-g", "-D_GNU_SOURCE", "-pthread", f"-ffile-prefix-map={ROOT}/="]
     subprocess.run([*compiler, "-o", WORK / "every_call", source], check=True)
-    made = {"": record_every_call(binary, "perf"), "-ptrace": record_every_call(binary, "ptrace")}
+    made = {"": record_every_call(binary, "bpf"), "-ptrace": record_every_call(binary, "ptrace")}
     perf = [shutil.which("perf") or "perf", "record", "-q", "-N", "-o", "perf.data"]
     run(*perf, "--call-graph", "dwarf", "-e", EVENTS, "/bin/cat", "t0", "t1")
     run(binary, "export", "-q", "perf.data", "-o", "../exported.db")

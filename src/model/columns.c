@@ -26,19 +26,19 @@ static struct optional message_bytes(const struct operation *operation, struct s
 
 static const struct operation_column column_table[] = {
     /* name        since  targets */
-    {"syscall",       1, IN_FILES | IN_TRINO,           CELL_NAME, 0,            syscall_name},
-    {"fd",            1, IN_ALL,                        MEMBER(descriptor.fd),   NULL},
-    {"file",          1, IN_ALL,                        MEMBER(descriptor.file), NULL},
-    {"requested",     1, IN_ALL,                        MEMBER(requested),       NULL},
-    {"bytes",         1, IN_FILES | IN_HDF5 | IN_TRINO, MEMBER(bytes),           NULL},
-    {"errno",         1, IN_HDF5,                       CELL_INT32, 0,           error_number},
-    {"result",        1, IN_DATABASE | IN_FILES,        MEMBER(result),          NULL},
-    {"duration",      1, IN_ALL,                        MEMBER(duration),        NULL},
-    {"has_entry",     1, IN_DATABASE,                   MEMBER(has_entry),       NULL},
-    {"has_exit",      1, IN_DATABASE,                   MEMBER(has_exit),        NULL},
-    {"source_fd",     1, IN_DATABASE,                   MEMBER(source.fd),       NULL},
-    {"source_file",   1, IN_DATABASE,                   MEMBER(source.file),     NULL},
-    {"message_bytes", 1, IN_DATABASE,                   MEMBER(bytes),           message_bytes},
+    {"syscall",       1, IN_FILES | IN_TRINO,             CELL_NAME, 0,            syscall_name},
+    {"fd",            1, IN_ALL,                          MEMBER(descriptor.fd),   NULL},
+    {"file",          1, IN_ALL,                          MEMBER(descriptor.file), NULL},
+    {"requested",     1, IN_ALL | VARIES,                 MEMBER(requested),       NULL},
+    {"bytes",         1, IN_FILES | IN_HDF5 | IN_TRINO,   MEMBER(bytes),           NULL},
+    {"errno",         1, IN_HDF5,                         CELL_INT32, 0,           error_number},
+    {"result",        1, IN_DATABASE | IN_FILES | VARIES, MEMBER(result),          NULL},
+    {"duration",      1, IN_ALL | VARIES,                 MEMBER(duration),        NULL},
+    {"has_entry",     1, IN_DATABASE,                     MEMBER(has_entry),       NULL},
+    {"has_exit",      1, IN_DATABASE,                     MEMBER(has_exit),        NULL},
+    {"source_fd",     1, IN_DATABASE,                     MEMBER(source.fd),       NULL},
+    {"source_file",   1, IN_DATABASE,                     MEMBER(source.file),     NULL},
+    {"message_bytes", 1, IN_DATABASE,                     MEMBER(bytes),           message_bytes},
 };
 /* clang-format on */
 

@@ -19,11 +19,13 @@ enum cell_type {
 };
 
 enum column_target {
-    IN_DATABASE = 1 << 0, /* In `sample_rows`. The views `calls` and `samples` give it to pandas. */
+    IN_DATABASE = 1 << 0, /* The views `calls` and `samples` give it to pandas. */
     IN_FILES = 1 << 1,    /* CSV and Parquet. */
     IN_HDF5 = 1 << 2,     /* With "call_" before its name. */
     IN_TRINO = 1 << 3,
     IN_ALL = IN_DATABASE | IN_FILES | IN_HDF5 | IN_TRINO,
+    /* It often differs between calls from one stack on one file, so the database repeats it. */
+    VARIES = 1 << 4,
 };
 
 struct operation_column {

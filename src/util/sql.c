@@ -77,6 +77,21 @@ sqlite3_stmt *sql_prepare(struct sql *sql, const char *text)
     return statement;
 }
 
+sqlite3_stmt *sql_prepare_insertion(struct sql *sql, struct sql_insertion insertion, size_t rows)
+{
+    struct buffer text = {0};
+    buffer_printf(&text, "INSERT OR REPLACE INTO %s VALUES ", insertion.target);
+    for (size_t row = 0; row < rows; row++) {
+        buffer_printf(&text, "%s(%s?", row ? "," : "", insertion.numbers_rows ? "NULL," : "");
+        for (size_t column = 1; column < insertion.columns; column++)
+            buffer_add(&text, SLICE(",?"));
+        buffer_add_char(&text, ')');
+    }
+    sqlite3_stmt *statement = sql_prepare(sql, buffer_string(&text));
+    buffer_deinit(&text);
+    return statement;
+}
+
 static int bind(sqlite3_stmt *statement, int position, const struct sql_value *value)
 {
     switch (value->kind) {

@@ -43,6 +43,16 @@ void sql_run(struct sql *sql, const char *text);
 /* NULL on failure, which the calls below accept. */
 struct sqlite3_stmt *sql_prepare(struct sql *sql, const char *text);
 
+struct sql_insertion {
+    const char *target; /* A table, and perhaps its columns in brackets. */
+    size_t columns;     /* That are parameters. */
+    bool numbers_rows;  /* The first column is no parameter, but a rowid that SQLite chooses. */
+};
+
+/* An INSERT OR REPLACE of so many rows. */
+struct sqlite3_stmt *sql_prepare_insertion(struct sql *sql, struct sql_insertion insertion,
+                                           size_t rows);
+
 /* A zeroed one is NULL. */
 struct sql_value {
     enum {

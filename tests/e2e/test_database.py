@@ -210,8 +210,29 @@ def test_a_cut_database_gives_what_it_has(db):
     run("export", "-o", db, stdin=(entry() + leave()) * 5000)
     os.truncate(db, db.stat().st_size // 2)
     done = run("--strict", "--by", "syscall", db, status=3)
-    assert "table sample_rows: database disk image is malformed" in done.err
+    assert "table sample_values: database disk image is malformed" in done.err
     assert 8 * 1000 < int(done.out.split()[1]) < 8 * 5000
+
+
+def test_samples_whose_shape_is_missing_are_counted_as_missing(db):
+    run("export", "-o", db, stdin=entry(stack=["read", "kept"]) + entry(stack=["read", "gone"]) * 2)
+    query(db, "delete from sample_shapes where id = 2")
+    done = run("--strict", db, status=3)
+    assert done.out == "kiln;kept;read 8\n" and ": 2 names, threads or stacks" in done.err
+
+
+def test_more_shapes_than_are_kept_in_memory_lose_nothing(db):
+    text = "".join(entry(fd=number % 40000, count=number) for number in range(90000))
+    run("export", "-o", db, stdin=text)
+    assert query(db, "select count(*) from calls where fd = requested % 40000") == [(90000,)]
+    assert run("--by", "fd", db).out == run("--by", "fd", stdin=text).out
+
+
+def test_the_view_of_rows_has_the_columns_of_version_1s_table(db):
+    run("export", "-o", db, stdin=entry())
+    columns = "select name, type from pragma_table_info('sample_rows')"
+    old = query(VERSION_1, columns)
+    assert query(db, columns)[: len(old)] == old
 
 
 def test_a_missing_frame_cuts_its_stack(db):
@@ -225,7 +246,7 @@ DIES_WHILE_WRITING = """
 import os, sqlite3, sys
 connection = sqlite3.connect(sys.argv[1])
 connection.execute("pragma cache_size = 1")
-connection.execute("update sample_rows set result = 12345678")
+connection.execute("update sample_values set result = 12345678")
 os.kill(os.getpid(), 9)
 """
 

@@ -4,15 +4,15 @@
 
 #include "formats/database/format.h"
 #include "formats/database/lookup.h"
-#include "formats/database/schema.h"
+#include "formats/database/sample_cursor.h"
 #include "formats/database/stored_fields.h"
 #include "util/units.h"
 
 static void read_operation(struct lookup *lookup, const struct sql_value *values,
                            struct operation *operation)
 {
-    for (size_t i = 0; i < lookup->columns.count; i++) {
-        const struct operation_column *column = lookup->columns.all[i];
+    for (size_t i = 0; i < lookup->layout.operation.count; i++) {
+        const struct operation_column *column = lookup->layout.operation.all[i];
         column_set(column, operation,
                    column->type == CELL_NAME
                        ? known_name(lookup_id(lookup, &lookup->names, values[i]))
@@ -36,7 +36,6 @@ static void read_details(struct lookup *lookup, const struct sql_value *values,
     sample->payload = stored_payload(text_or_empty(values[COLUMN_FIELDS]));
 }
 
-/* The operation's values lie before `values`, which are the sample's. */
 static void deliver_row(struct lookup *lookup, const struct sql_value *values)
 {
     const struct sink *sink = &lookup->reading->sink;
@@ -58,7 +57,7 @@ static void deliver_row(struct lookup *lookup, const struct sql_value *values)
     if (kind)
         kind->calls++;
     struct operation operation = {kind ? kind->known : NULL, sample.origin, .cpu = sample.cpu};
-    read_operation(lookup, values - lookup->columns.count, &operation);
+    read_operation(lookup, values + COLUMN_OF_OPERATION, &operation);
 
     sample.syscall = operation.kind ? operation.kind : sample.type->role.syscall;
     sink_take_paired(sink, &sample, &operation);
@@ -108,22 +107,15 @@ static uint64_t deliver_rows(struct lookup *lookup, int version)
     walk.inputs = sql_prepare(sql, "SELECT id, last_sample FROM inputs ORDER BY id");
     begin_next_input(&walk);
 
-    struct buffer query = {0};
-    buffer_add(&query, SLICE("SELECT "));
-    add_sample_columns(&query, version);
-    buffer_add(&query, SLICE(" FROM sample_rows ORDER BY id"));
-    struct sqlite3_stmt *rows = sql_prepare(sql, buffer_string(&query));
-    buffer_deinit(&query);
-    size_t wanted = lookup->reading->sink.take_row ? SAMPLE_COLUMN_COUNT : COLUMN_IP;
-    struct sql_value row[MAX_OPERATION_COLUMNS + SAMPLE_COLUMN_COUNT];
-    const struct sql_value *values = row + lookup->columns.count;
+    struct sample_cursor cursor;
+    sample_cursor_init(&cursor, lookup, version);
     uint64_t count = 0;
-    for (; sql_next(sql, rows, row, lookup->columns.count + wanted); count++) {
-        while (integer_or(values[COLUMN_ID], 0) > walk.last_sample)
+    for (; sample_cursor_next(&cursor); count++) {
+        while (cursor.id > walk.last_sample)
             begin_next_input(&walk);
-        deliver_row(lookup, values);
+        deliver_row(lookup, cursor.values);
     }
-    lookup_end_table(lookup, "sample_rows");
+    sample_cursor_deinit(&cursor);
     while (begin_next_input(&walk))
         continue;
     return count;

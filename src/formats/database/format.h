@@ -8,33 +8,9 @@
 #define DEFAULT_RECORDING "syscollapse.db"
 
 #define RECORDING_APPLICATION_ID 0x53595343 /* "SYSC" */
-/* A reader of version 1 would overlook doubts that version 2 has in `health` and `facts`. */
 #define RECORDING_VERSION (newest_column_version() > 2 ? newest_column_version() : 2)
 
-/*
- * The columns of two tables, as SQL and in the same order as numbers. Statements on `sample_rows`
- * have the operation's columns before these.
- */
-#define SAMPLE_COLUMNS \
-    "id, time, event, thread, cpu, stack, period, syscall, ip, mode, place, branch_stack, fields"
-
-enum sample_column {
-    COLUMN_ID,
-    COLUMN_TIME,
-    COLUMN_EVENT,
-    COLUMN_THREAD,
-    COLUMN_CPU,
-    COLUMN_STACK,
-    COLUMN_PERIOD,
-    COLUMN_SYSCALL,
-    COLUMN_IP, /* From here on, only tables need them. */
-    COLUMN_MODE,
-    COLUMN_PLACE,
-    COLUMN_BRANCH_STACK,
-    COLUMN_FIELDS,
-    SAMPLE_COLUMN_COUNT,
-};
-
+/* The columns of `frame_rows`, as SQL and in the same order as numbers. */
 #define FRAME_COLUMNS                                                                       \
     "id, function, symbol, symbol_offset, binary, address, source_file, line, is_inlined, " \
     "is_kernel, is_jit"

@@ -163,7 +163,8 @@ static void load_stacks(struct lookup *lookup)
 
 void lookup_init(struct lookup *lookup, struct sql *sql, const struct reading *reading)
 {
-    *lookup = (struct lookup){.sql = sql, .reading = reading, .columns = columns_in(IN_DATABASE)};
+    *lookup = (struct lookup){.sql = sql, .reading = reading};
+    sample_layout_init(&lookup->layout);
     table_init(&lookup->names, sizeof(string_id));
     table_init(&lookup->frames, sizeof(frame_id));
     table_init(&lookup->stacks, sizeof(stack_id));

@@ -2,8 +2,8 @@
 #ifndef FORMATS_DATABASE_LOOKUP_H
 #define FORMATS_DATABASE_LOOKUP_H
 
+#include "formats/database/sample_layout.h"
 #include "input/reading.h"
-#include "model/columns.h"
 #include "util/sql.h"
 
 struct stored_syscall {
@@ -15,7 +15,7 @@ struct stored_syscall {
 struct lookup {
     struct sql *sql;
     const struct reading *reading;
-    struct column_list columns;
+    struct sample_layout layout;
     struct table names;    /* -> string_id */
     struct table frames;   /* -> frame_id */
     struct table stacks;   /* -> stack_id */

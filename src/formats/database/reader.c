@@ -41,7 +41,7 @@ static const char *table_with_generated_column(struct sql *sql)
     };
     static const char *const tables[] = {"health",     "problems",   "inputs",      "facts",
                                          "syscalls",   "names",      "event_rows",  "thread_rows",
-                                         "frame_rows", "stack_rows", "sample_rows", "branch_rows"};
+                                         "frame_rows", "stack_rows", "sample_rows", "branch_rows", "sample_values", "sample_shapes"};
     const char *found = NULL;
     struct buffer pragma = {0};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {

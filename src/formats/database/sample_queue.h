@@ -1,52 +1,60 @@
-/* Inserts into `sample_rows` by the batch, since that is half of the time of an export. */
+/* Inserts samples and their shapes by the batch, since that is half of the time of an export. */
 #ifndef FORMATS_DATABASE_SAMPLE_QUEUE_H
 #define FORMATS_DATABASE_SAMPLE_QUEUE_H
 
-#include "formats/database/format.h"
-#include "util/arena.h"
+#include "formats/database/sample_layout.h"
+#include "util/buffer.h"
 #include "util/sql.h"
+#include "util/table.h"
 #include "util/worker.h"
 
-enum {
-    SAMPLES_PER_INSERT = 32,
-    SAMPLES_PER_BATCH = 64 * SAMPLES_PER_INSERT,
+/* A row of one of the two tables. Only as many numbers as that has are ever read. */
+struct queued_row {
+    uint64_t known; /* 1 << position, for each column that is not NULL */
+    int64_t numbers[MAX_SAMPLE_COLUMNS];
 };
 
 struct queued_sample {
-    uint64_t known; /* 1 << position, for each number that is not NULL */
-    int64_t numbers[MAX_OPERATION_COLUMNS + COLUMN_FIELDS]; /* As add_sample_columns lists them. */
-    struct slice fields;
+    struct queued_row rows[SAMPLE_TABLE_COUNT];
 };
 
 struct sample_batch {
-    struct queued_sample *samples;
+    struct buffer rows[SAMPLE_TABLE_COUNT]; /* Each cut to the width of its table. */
+    struct buffer fields;                   /* A row's number for them is where they begin. */
     size_t count;
-    struct arena fields;
 };
 
-/* A zeroed one with `sql` and `number_count` is ready. Start `worker` to have the batches inserted
- * meanwhile. */
+/* It must not be moved. Start `worker` to have the batches inserted meanwhile. */
 struct sample_queue {
     struct sql *sql;
-    size_t number_count; /* The columns before `fields`, which is the last. */
-    uint8_t positions[MAX_OPERATION_COLUMNS + SAMPLE_COLUMN_COUNT]; /* Of each, in the table. */
-    struct sqlite3_stmt *insert_one, *insert_many;
+    struct sample_layout layout;
+    struct sqlite3_stmt *insert_one[SAMPLE_TABLE_COUNT], *insert_many[SAMPLE_TABLE_COUNT];
+    struct table shapes; /* The recent ones. One that was forgotten is stored again. */
+    int64_t forgotten_shapes;
     struct sample_batch filling, inserting;
     struct worker worker; /* Wait for it before any other use of `sql`. */
 };
 
+void sample_queue_init(struct sample_queue *queue, struct sql *sql);
 void sample_queue_deinit(struct sample_queue *queue);
 
-/* A row to fill, with all its numbers NULL. */
-struct queued_sample *sample_queue_add(struct sample_queue *queue, struct slice fields);
+/* Call whenever the connection has been opened. */
+void sample_queue_prepare(struct sample_queue *queue);
+
+/* Every column of `sample` but the shape and the fields must have been set. */
+void sample_queue_add(struct sample_queue *queue, struct queued_sample *sample, struct slice fields);
 
 /* Returns when all rows are in. */
 void sample_queue_flush(struct sample_queue *queue);
 
-static inline void set_number(struct queued_sample *sample, size_t position, struct optional number)
+/* Each row's `known` must have started as 0. */
+static inline void set_number(const struct sample_queue *queue, struct queued_sample *sample,
+                              size_t column, struct optional number)
 {
-    sample->known |= (uint64_t)number.is_known << position;
-    sample->numbers[position] = number.value;
+    const struct stored_column *stored = &queue->layout.all[column];
+    struct queued_row *row = &sample->rows[stored->table];
+    row->known |= (uint64_t)number.is_known << stored->position;
+    row->numbers[stored->position] = number.value;
 }
 
 #endif

@@ -1,8 +1,10 @@
 #include "formats/database/schema.h"
 
 #include "formats/database/format.h"
+#include "formats/database/sample_layout.h"
+#include "util/buffer.h"
 
-/* The text of version 1, which never changes. Later columns are added from model/columns.c. */
+/* All but those of sample_layout.h. */
 static const char tables[] =
     "CREATE TABLE health (name TEXT PRIMARY KEY, value NUMERIC NOT NULL) WITHOUT ROWID;\n"
     "CREATE TABLE problems (kind TEXT NOT NULL, message TEXT NOT NULL);\n"
@@ -25,14 +27,6 @@ static const char tables[] =
     "  is_inlined INTEGER, is_kernel INTEGER, is_jit INTEGER);\n"
     "CREATE TABLE stack_rows (stack INTEGER, depth INTEGER, frame INTEGER REFERENCES frame_rows,\n"
     "  PRIMARY KEY (stack, depth)) WITHOUT ROWID;\n"
-    "CREATE TABLE sample_rows (\n"
-    "  id INTEGER PRIMARY KEY, time INTEGER, event INTEGER REFERENCES event_rows,\n"
-    "  thread INTEGER REFERENCES thread_rows, cpu INTEGER, stack INTEGER, period INTEGER,\n"
-    "  fd INTEGER, file INTEGER REFERENCES names, syscall INTEGER REFERENCES syscalls,\n"
-    "  requested INTEGER, result INTEGER, duration INTEGER, has_entry INTEGER, has_exit INTEGER,\n"
-    "  source_fd INTEGER, source_file INTEGER REFERENCES names, message_bytes INTEGER,\n"
-    "  ip INTEGER, mode INTEGER, place INTEGER REFERENCES frame_rows, branch_stack INTEGER,\n"
-    "  fields TEXT);\n"
     "CREATE TABLE branch_rows (\n"
     "  branch_stack INTEGER, position INTEGER, from_ip INTEGER, to_ip INTEGER, flags INTEGER,\n"
     "  from_place INTEGER REFERENCES frame_rows, to_place INTEGER REFERENCES frame_rows,\n"
@@ -53,7 +47,14 @@ static const char tables[] =
 _Static_assert(CPU_MODE_KERNEL == 1 && CPU_MODE_HYPERVISOR == 3 && CPU_MODE_GUEST_KERNEL == 4 &&
                CPU_MODE_GUEST_USER == 5, "the view `samples` has these numbers");
 
-/* In both texts, %s stands for the later columns. */
+/* In each text, %s stands for the columns from after version 1. CROSS keeps the order of ids. */
+static const char rows_view[] =
+    "CREATE VIEW sample_rows AS SELECT\n"
+    "  v.id, time, event, thread, cpu, stack, period, fd, file, syscall, requested, result,\n"
+    "  duration, has_entry, has_exit, source_fd, source_file, message_bytes, ip, mode, place,\n"
+    "  branch_stack, fields%s\n"
+    "FROM sample_values v CROSS JOIN sample_shapes s ON s.id = v.shape;\n";
+
 static const char sample_views[] =
     "CREATE VIEW samples AS SELECT\n"
     "  r.id, r.time, " NAME("e.name") " AS event,\n"
@@ -123,35 +124,44 @@ static void list_syscalls(struct sql *sql)
                         sql_integer(syscalls[i].returns_bytes));
 }
 
-void create_schema(struct sql *sql)
+static void add_sample_tables(struct buffer *text, const struct sample_layout *layout)
 {
-    struct buffer text = {0};
-    struct buffer shown = {0};
-    buffer_printf(&text, "PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s",
-                  RECORDING_APPLICATION_ID, RECORDING_VERSION, tables);
-    struct column_list stored = columns_in(IN_DATABASE);
-    for (size_t i = stored.first_version_count; i < stored.count; i++) {
-        const char *name = stored.all[i]->name;
-        enum cell_type type = stored.all[i]->type;
-        /* The Python module goes by these declared types. */
-        buffer_printf(&text, "ALTER TABLE sample_rows ADD COLUMN %s %s%s;\n", name,
-                      type == CELL_BOOL ? "BOOLEAN" : "INTEGER",
-                      type == CELL_NAME ? " REFERENCES names" : "");
-        buffer_printf(&shown, type == CELL_NAME ? ", " NAME("r.%s") " AS %s" : ", r.%s AS %s", name,
-                      name);
+    for (size_t table = 0; table < SAMPLE_TABLE_COUNT; table++) {
+        buffer_printf(text, "CREATE TABLE %s (\n  id INTEGER PRIMARY KEY", sample_table_names[table]);
+        for (size_t i = 0; i < layout->count; i++)
+            if (layout->all[i].table == table)
+                buffer_printf(text, ",\n  %s %s", layout->all[i].name, layout->all[i].type);
+        buffer_add(text, SLICE(");\n"));
     }
-    buffer_printf(&text, sample_views, buffer_string(&shown));
-    buffer_printf(&text, other_views, buffer_string(&shown));
-    sql_run(sql, buffer_string(&text));
-    buffer_deinit(&text);
-    buffer_deinit(&shown);
-    list_syscalls(sql);
 }
 
-void add_sample_columns(struct buffer *out, int version)
+static void add_views(struct buffer *text, const struct column_list *columns)
 {
-    struct column_list stored = columns_in(IN_DATABASE);
-    for (size_t i = 0; i < stored.count; i++)
-        buffer_printf(out, "%s, ", stored.all[i]->since <= version ? stored.all[i]->name : "NULL");
-    buffer_add(out, SLICE(SAMPLE_COLUMNS));
+    struct buffer stored = {0};
+    struct buffer shown = {0};
+    for (size_t i = columns->first_version_count; i < columns->count; i++) {
+        const char *name = columns->all[i]->name;
+        bool is_name = columns->all[i]->type == CELL_NAME;
+        buffer_printf(&stored, ", %s", name);
+        buffer_printf(&shown, is_name ? ", " NAME("r.%s") " AS %s" : ", r.%s AS %s", name, name);
+    }
+    buffer_printf(text, rows_view, buffer_string(&stored));
+    buffer_printf(text, sample_views, buffer_string(&shown));
+    buffer_printf(text, other_views, buffer_string(&shown));
+    buffer_deinit(&stored);
+    buffer_deinit(&shown);
+}
+
+void create_schema(struct sql *sql)
+{
+    struct sample_layout layout;
+    sample_layout_init(&layout);
+    struct buffer text = {0};
+    buffer_printf(&text, "PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s",
+                  RECORDING_APPLICATION_ID, RECORDING_VERSION, tables);
+    add_sample_tables(&text, &layout);
+    add_views(&text, &layout.operation);
+    sql_run(sql, buffer_string(&text));
+    buffer_deinit(&text);
+    list_syscalls(sql);
 }

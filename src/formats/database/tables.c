@@ -1,24 +1,20 @@
 #include "formats/database/tables.h"
 
-#include "formats/database/schema.h"
 #include "model/location.h"
 #include "util/number.h"
 #include "util/utf8.h"
 
-static const struct {
-    const char *target;
-    size_t columns;
-} insertions[INSERTION_COUNT] = {
-    [INSERT_NAME] = {"names", 3},
-    [INSERT_EVENT] = {"event_rows", 3},
-    [INSERT_THREAD] = {"thread_rows", 4},
-    [INSERT_FRAME] = {"frame_rows (" FRAME_COLUMNS ")", FRAME_COLUMN_COUNT},
-    [INSERT_STACK] = {"stack_rows", 3},
-    [INSERT_BRANCH] = {"branch_rows", 7},
-    [INSERT_INPUT] = {"inputs", 2},
-    [INSERT_FACT] = {"facts", 3},
-    [INSERT_HEALTH] = {"health", 2},
-    [INSERT_PROBLEM] = {"problems", 2},
+static const struct sql_insertion insertions[INSERTION_COUNT] = {
+    [INSERT_NAME] = {"names", .columns = 3},
+    [INSERT_EVENT] = {"event_rows", .columns = 3},
+    [INSERT_THREAD] = {"thread_rows", .columns = 4},
+    [INSERT_FRAME] = {"frame_rows (" FRAME_COLUMNS ")", .columns = FRAME_COLUMN_COUNT},
+    [INSERT_STACK] = {"stack_rows", .columns = 3},
+    [INSERT_BRANCH] = {"branch_rows", .columns = 7},
+    [INSERT_INPUT] = {"inputs", .columns = 2},
+    [INSERT_FACT] = {"facts", .columns = 3},
+    [INSERT_HEALTH] = {"health", .columns = 2},
+    [INSERT_PROBLEM] = {"problems", .columns = 2},
 };
 
 #define INSERT(tables, insertion, ...) \
@@ -32,10 +28,8 @@ static void insert(struct tables *tables, enum insertion insertion, const struct
 
 void tables_init(struct tables *tables, struct sql *sql, struct store *store)
 {
-    *tables =
-        (struct tables){.sql = sql, .store = store, .input = 1, .columns = columns_in(IN_DATABASE)};
-    tables->queue =
-        (struct sample_queue){sql, .number_count = tables->columns.count + COLUMN_FIELDS};
+    *tables = (struct tables){.sql = sql, .store = store, .input = 1};
+    sample_queue_init(&tables->queue, sql);
     frame_namer_init(&tables->namer, store, (struct naming){0});
     table_init(&tables->threads, 0);
     branch_stacks_init(&tables->branch_stacks);
@@ -54,46 +48,11 @@ void tables_deinit(struct tables *tables)
     table_deinit(&tables->threads);
 }
 
-static struct sqlite3_stmt *prepare_insertion(struct tables *tables, const char *target,
-                                              size_t columns, size_t rows)
-{
-    struct buffer *text = &tables->text;
-    text->size = 0;
-    buffer_printf(text, "INSERT OR REPLACE INTO %s VALUES ", target);
-    for (size_t row = 0; row < rows; row++) {
-        buffer_add(text, row ? SLICE(",(?") : SLICE("(?"));
-        for (size_t column = 1; column < columns; column++)
-            buffer_add(text, SLICE(",?"));
-        buffer_add_char(text, ')');
-    }
-    return sql_prepare(tables->sql, buffer_string(text));
-}
-
-/* An INSERT that names its columns in another order than the table's takes a fifth longer. */
-static void find_positions(struct sample_queue *queue)
-{
-    struct buffer names = {0};
-    add_sample_columns(&names, RECORDING_VERSION);
-    struct sqlite3_stmt *columns = sql_prepare(queue->sql, "PRAGMA table_info(sample_rows)");
-    for (struct sql_value column[2]; sql_next(queue->sql, columns, column, COUNT_OF(column));) {
-        struct slice rest = buffer_slice(&names);
-        for (size_t i = 0; rest.size; i++)
-            if (slice_equals(slice_split(&rest, ", "), column[1].bytes))
-                queue->positions[i] = (uint8_t)column[0].integer;
-    }
-    buffer_deinit(&names);
-}
-
 void tables_prepare(struct tables *tables)
 {
     for (size_t i = 0; i < INSERTION_COUNT; i++)
-        tables->insertions[i] =
-            prepare_insertion(tables, insertions[i].target, insertions[i].columns, 1);
-    struct sample_queue *queue = &tables->queue;
-    find_positions(queue);
-    queue->insert_one = prepare_insertion(tables, "sample_rows", queue->number_count + 1, 1);
-    queue->insert_many =
-        prepare_insertion(tables, "sample_rows", queue->number_count + 1, SAMPLES_PER_INSERT);
+        tables->insertions[i] = sql_prepare_insertion(tables->sql, insertions[i], 1);
+    sample_queue_prepare(&tables->queue);
 }
 
 /* Valid until the next call. */
@@ -208,8 +167,22 @@ static struct sql_value refer_to_event(struct tables *tables, const struct event
 static void set_column(const struct tables *tables, struct queued_sample *sample,
                        enum sample_column column, struct sql_value value)
 {
-    set_number(sample, tables->columns.count + column,
-               known_if(value.kind == SQL_INTEGER, value.integer));
+    set_number(&tables->queue, sample, column, known_if(value.kind == SQL_INTEGER, value.integer));
+}
+
+static void set_operation(struct tables *tables, struct queued_sample *sample,
+                          const struct operation *operation)
+{
+    const struct syscall *kind = operation->kind;
+    set_column(tables, sample, COLUMN_SYSCALL,
+               sql_integer_if(kind, kind ? (int64_t)syscall_index(kind) : 0));
+    const struct column_list *columns = &tables->queue.layout.operation;
+    for (size_t i = 0; i < columns->count; i++) {
+        struct optional value = column_value(columns->all[i], operation, tables->store);
+        if (value.is_known && columns->all[i]->type == CELL_NAME)
+            refer_to_name(tables, (string_id)value.value);
+        set_number(&tables->queue, sample, COLUMN_OF_OPERATION + i, value);
+    }
 }
 
 static void add_row(void *context, const struct row *row)
@@ -217,36 +190,28 @@ static void add_row(void *context, const struct row *row)
     struct tables *tables = context;
     const struct origin *origin = &row->sample->origin;
     const struct cpu_state *state = &row->state;
-    const struct syscall *kind = row->operation->kind;
+    struct queued_sample sample; /* It is slow to clear. */
+    sample.rows[SAMPLE_VALUES].known = sample.rows[SAMPLE_SHAPES].known = 0;
+    set_column(tables, &sample, COLUMN_TIME,
+               sql_integer_if(origin->time != UNKNOWN_TIME, (int64_t)origin->time));
+    set_column(tables, &sample, COLUMN_EVENT, refer_to_event(tables, row->sample->type, false));
+    set_column(tables, &sample, COLUMN_THREAD, refer_to_thread(tables, origin));
+    set_column(tables, &sample, COLUMN_CPU, id_or_null(row->sample->cpu));
+    set_column(tables, &sample, COLUMN_STACK, refer_to_stack(tables, origin->stack));
+    set_column(tables, &sample, COLUMN_PERIOD,
+               sql_integer((int64_t)saturating_add(0, row->sample->period)));
+    set_column(tables, &sample, COLUMN_IP, sql_integer_if(state->has_ip, (int64_t)state->ip));
+    set_column(tables, &sample, COLUMN_MODE,
+               sql_integer_if(state->mode != CPU_MODE_UNKNOWN, state->mode));
+    set_column(tables, &sample, COLUMN_PLACE, refer_to_location(tables, state->location));
+    set_column(tables, &sample, COLUMN_BRANCH_STACK,
+               state->branches.size ? refer_to_branches(tables, state->branches)
+                                    : (struct sql_value){0});
+    set_operation(tables, &sample, row->operation);
     tables->text.size = 0;
     add_fields_as_json(&tables->text, &row->sample->payload);
-    struct queued_sample *sample = sample_queue_add(&tables->queue, buffer_slice(&tables->text));
-    /* The id is left to SQLite, which then appends without a search. It counts from 1. */
+    sample_queue_add(&tables->queue, &sample, buffer_slice(&tables->text));
     tables->sample_count++;
-    set_column(tables, sample, COLUMN_TIME,
-               sql_integer_if(origin->time != UNKNOWN_TIME, (int64_t)origin->time));
-    set_column(tables, sample, COLUMN_EVENT, refer_to_event(tables, row->sample->type, false));
-    set_column(tables, sample, COLUMN_THREAD, refer_to_thread(tables, origin));
-    set_column(tables, sample, COLUMN_CPU, id_or_null(row->sample->cpu));
-    set_column(tables, sample, COLUMN_STACK, refer_to_stack(tables, origin->stack));
-    set_column(tables, sample, COLUMN_PERIOD,
-               sql_integer((int64_t)saturating_add(0, row->sample->period)));
-    if (kind)
-        set_column(tables, sample, COLUMN_SYSCALL, sql_integer((int64_t)syscall_index(kind)));
-    /* The order in which names are inserted shows in the bytes of the file. */
-    refer_to_name(tables, row->operation->descriptor.file);
-    set_column(tables, sample, COLUMN_IP, sql_integer_if(state->has_ip, (int64_t)state->ip));
-    set_column(tables, sample, COLUMN_MODE,
-               sql_integer_if(state->mode != CPU_MODE_UNKNOWN, state->mode));
-    set_column(tables, sample, COLUMN_PLACE, refer_to_location(tables, state->location));
-    if (state->branches.size)
-        set_column(tables, sample, COLUMN_BRANCH_STACK, refer_to_branches(tables, state->branches));
-    for (size_t i = 0; i < tables->columns.count; i++) {
-        struct optional value = column_value(tables->columns.all[i], row->operation, tables->store);
-        if (value.is_known && tables->columns.all[i]->type == CELL_NAME)
-            refer_to_name(tables, (string_id)value.value);
-        set_number(sample, i, value);
-    }
 }
 
 static void declare(void *context, struct slice event_name)

@@ -38,7 +38,6 @@ struct tables {
     int64_t sample_count;
     int64_t input; /* The current one. They count from 1. */
 
-    struct column_list columns;
     struct sample_queue queue;
 };
 
