@@ -1,6 +1,7 @@
 #include "analysis/symptoms.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 #include "util/memory.h"
 #include "util/number.h"
@@ -22,6 +23,7 @@ enum {
 struct descriptor_past {
     string_id file;
     enum family tiny_family; /* Of the last call, if that was tiny. */
+    bool cannot_be_buffered;
     bool was_read_oversized;
     bool was_refused; /* With EAGAIN, which ended at `refused_at`. */
     uint64_t refused_at;
@@ -41,10 +43,9 @@ struct reader_past {
 
 void symptoms_init(struct symptoms *symptoms, const struct store *store)
 {
-    symptoms->store = store;
+    *symptoms = (struct symptoms){.store = store};
     table_init(&symptoms->sums, sizeof(struct symptom_sums));
     table_init(&symptoms->descriptors, sizeof(struct descriptor_past));
-    table_init(&symptoms->files, sizeof(struct file_past));
     table_init(&symptoms->readers, sizeof(struct reader_past));
     table_init(&symptoms->failures, sizeof(uint64_t));
 }
@@ -53,7 +54,7 @@ void symptoms_deinit(struct symptoms *symptoms)
 {
     table_deinit(&symptoms->sums);
     table_deinit(&symptoms->descriptors);
-    table_deinit(&symptoms->files);
+    free(symptoms->files);
     table_deinit(&symptoms->readers);
     table_deinit(&symptoms->failures);
 }
@@ -61,7 +62,9 @@ void symptoms_deinit(struct symptoms *symptoms)
 void symptoms_restart(struct symptoms *symptoms)
 {
     table_clear(&symptoms->descriptors);
-    table_clear(&symptoms->files);
+    free(symptoms->files);
+    symptoms->files = NULL;
+    symptoms->file_count = 0;
     table_clear(&symptoms->readers);
     table_clear(&symptoms->failures);
 }
@@ -80,7 +83,21 @@ static void *of_process(struct table *table, const struct operation *call, uint3
 
 static struct file_past *file_past(struct symptoms *symptoms, string_id file)
 {
-    return table_at(&symptoms->files, KEY_OF(file));
+    RESERVE_ZEROED(symptoms->files, symptoms->file_count, (size_t)file + 1);
+    return &symptoms->files[file];
+}
+
+/* These carry one message in each call; and a perf map is written only for our sake. */
+static bool cannot_be_buffered(struct slice file)
+{
+    static const char *const kinds[] = {"[eventfd]", "[timerfd]", "[signalfd]", "[inotify]"};
+    return SLICE_ANY(slice_is, file, kinds) || frame_flags_of_binary(file) == FRAME_JIT;
+}
+
+static struct descriptor_past blank_past(const struct symptoms *symptoms, string_id file)
+{
+    return (struct descriptor_past){
+        file, .cannot_be_buffered = cannot_be_buffered(store_string(symptoms->store, file))};
 }
 
 static uint64_t cost_of(const struct operation *call)
@@ -134,8 +151,8 @@ static void take_open(struct symptoms *symptoms, struct sighting seen)
         struct descriptor_past *past =
             of_process(&symptoms->descriptors, call, (uint32_t)call->result.value);
         bool goes_on = past->file == call->descriptor.file && past->tiny_family == FAMILY_WRITE;
-        *past = (struct descriptor_past){.file = call->descriptor.file,
-                                         .tiny_family = goes_on ? FAMILY_WRITE : FAMILY_NONE};
+        *past = blank_past(symptoms, call->descriptor.file);
+        past->tiny_family = goes_on ? FAMILY_WRITE : FAMILY_NONE;
         struct reader_past *reader = of_process(&symptoms->readers, call, call->descriptor.file);
         reader->is_unread = true;
         reader->open_cost = cost_of(call);
@@ -160,13 +177,6 @@ static void note_write(struct symptoms *symptoms, string_id name, uint64_t bytes
     struct file_past *file = file_past(symptoms, name);
     file->unsynced_bytes = saturating_add(file->unsynced_bytes, bytes);
     file->writes++;
-}
-
-/* These carry one message in each call; and a perf map is written only for our sake. */
-static bool cannot_be_buffered(struct slice file)
-{
-    static const char *const kinds[] = {"[eventfd]", "[timerfd]", "[signalfd]", "[inotify]"};
-    return SLICE_ANY(slice_is, file, kinds) || frame_flags_of_binary(file) == FRAME_JIT;
 }
 
 /* A cut name may stand for many files, and these folders have new contents at every read. */
@@ -229,7 +239,7 @@ static void watch_size(struct symptoms *symptoms, struct sighting seen,
                                   !slice_starts(file, "["));
     uint64_t size = goes_by_result ? seen.bytes : requested_by(seen.call);
     bool is_tiny =
-        family != FAMILY_COPY && seen.bytes && size < TINY_SIZE && !cannot_be_buffered(file);
+        family != FAMILY_COPY && seen.bytes && size < TINY_SIZE && !past->cannot_be_buffered;
     if (is_tiny)
         note(symptoms, family == FAMILY_READ ? SYMPTOM_TINY_READS : SYMPTOM_TINY_WRITES, seen,
              past->tiny_family == family);
@@ -242,7 +252,7 @@ static struct descriptor_past *past_of(struct symptoms *symptoms, const struct o
     struct descriptor_past *past =
         of_process(&symptoms->descriptors, call, (uint32_t)descriptor.fd);
     if (past->file != descriptor.file)
-        *past = (struct descriptor_past){.file = descriptor.file};
+        *past = blank_past(symptoms, descriptor.file);
     return past;
 }
 

@@ -40,7 +40,8 @@ struct symptoms {
 
     /* The recent past, within one input. */
     struct table descriptors;
-    struct table files;
+    struct file_past *files; /* By the id of the name. */
+    size_t file_count;
     struct table readers;
     struct table failures;
 };

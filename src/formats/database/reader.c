@@ -39,9 +39,10 @@ static const char *table_with_generated_column(struct sql *sql)
     enum {
         HIDDEN_COLUMN = 6
     };
-    static const char *const tables[] = {"health",     "problems",   "inputs",      "facts",
-                                         "syscalls",   "names",      "event_rows",  "thread_rows",
-                                         "frame_rows", "stack_rows", "sample_rows", "branch_rows", "sample_values", "sample_shapes"};
+    static const char *const tables[] = {
+        "health",      "problems",    "inputs",        "facts",        "syscalls",
+        "names",       "event_rows",  "thread_rows",   "frame_rows",   "stack_rows",
+        "sample_rows", "branch_rows", "sample_values", "sample_shapes"};
     const char *found = NULL;
     struct buffer pragma = {0};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {

@@ -77,7 +77,8 @@ static void take_values(struct sample_cursor *cursor, const struct sample_query 
 bool sample_cursor_next(struct sample_cursor *cursor)
 {
     struct sql_value row[1 + MAX_SAMPLE_COLUMNS];
-    while (sql_next(cursor->lookup->sql, cursor->samples.statement, row, 1 + cursor->samples.count)) {
+    while (
+        sql_next(cursor->lookup->sql, cursor->samples.statement, row, 1 + cursor->samples.count)) {
         cursor->id = integer_or(row[0], 0);
         take_values(cursor, &cursor->samples, row);
         if (!cursor->recent_shapes)

@@ -29,7 +29,8 @@ static struct stored_column as_stored(const struct operation_column *column)
                        : column->type == CELL_BOOL && column->since > 1 ? "BOOLEAN"
                                                                         : "INTEGER";
     return (struct stored_column){column->name, type, column->since,
-                                  .table = column->targets & VARIES ? SAMPLE_VALUES : SAMPLE_SHAPES};
+                                  .table =
+                                      column->targets & VARIES ? SAMPLE_VALUES : SAMPLE_SHAPES};
 }
 
 void sample_layout_init(struct sample_layout *layout)

@@ -42,7 +42,8 @@ void sample_queue_deinit(struct sample_queue *queue);
 void sample_queue_prepare(struct sample_queue *queue);
 
 /* Every column of `sample` but the shape and the fields must have been set. */
-void sample_queue_add(struct sample_queue *queue, struct queued_sample *sample, struct slice fields);
+void sample_queue_add(struct sample_queue *queue, struct queued_sample *sample,
+                      struct slice fields);
 
 /* Returns when all rows are in. */
 void sample_queue_flush(struct sample_queue *queue);

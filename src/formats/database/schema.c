@@ -127,7 +127,8 @@ static void list_syscalls(struct sql *sql)
 static void add_sample_tables(struct buffer *text, const struct sample_layout *layout)
 {
     for (size_t table = 0; table < SAMPLE_TABLE_COUNT; table++) {
-        buffer_printf(text, "CREATE TABLE %s (\n  id INTEGER PRIMARY KEY", sample_table_names[table]);
+        buffer_printf(text, "CREATE TABLE %s (\n  id INTEGER PRIMARY KEY",
+                      sample_table_names[table]);
         for (size_t i = 0; i < layout->count; i++)
             if (layout->all[i].table == table)
                 buffer_printf(text, ",\n  %s %s", layout->all[i].name, layout->all[i].type);

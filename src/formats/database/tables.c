@@ -148,7 +148,9 @@ static struct sql_value refer_to_thread(struct tables *tables, const struct orig
 {
     const uint32_t key[] = {(uint32_t)origin->pid, (uint32_t)origin->tid, origin->comm};
     uint32_t known = tables->threads.count;
-    uint32_t id = table_intern(&tables->threads, KEY_OF(key));
+    if (known && slice_equals(table_key(&tables->threads, tables->last_thread), KEY_OF(key)))
+        return sql_integer(tables->last_thread);
+    uint32_t id = tables->last_thread = table_intern(&tables->threads, KEY_OF(key));
     if (id == known)
         INSERT(tables, INSERT_THREAD, sql_integer(id), id_or_null(origin->pid),
                id_or_null(origin->tid), refer_to_name(tables, origin->comm));

@@ -34,6 +34,7 @@ struct tables {
     /* What has been written. The ids are the store's, but for those of threads. */
     struct id_set names, events, frames, stacks;
     struct table threads;
+    uint32_t last_thread;
     struct branch_stacks branch_stacks;
     int64_t sample_count;
     int64_t input; /* The current one. They count from 1. */

@@ -181,6 +181,26 @@ static __always_inline bool is_same_source(const struct name_source *a, const st
              (uint64_t)(a->fd ^ b->fd));
 }
 
+static __always_inline uint64_t larger(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* One read of several members costs little more than that of one. */
+static __always_inline struct place read_file(uint64_t copy[FILE_COPY_WORDS],
+                                              const struct file *file, struct name_source *source)
+{
+    uint64_t path = bpf_core_field_offset(struct file, f_path) / sizeof *copy;
+    uint64_t inode = bpf_core_field_offset(struct file, f_inode) / sizeof *copy;
+    uint64_t operations = bpf_core_field_offset(struct file, f_op) / sizeof *copy;
+    uint64_t last = larger(path + 1, larger(inode, operations));
+    bpf_probe_read_kernel(copy, (uint32_t)((last + 1) * sizeof *copy), file);
+    const struct inode *its_inode = as_pointer(copy[inode]);
+    source->opening = (struct opening){(uint64_t)file, READ(its_inode, i_ino)};
+    source->operations = copy[operations];
+    return (struct place){as_pointer(copy[path]), as_pointer(copy[path + 1])};
+}
+
 /* Sees to it that the slot has the name of a descriptor, or of the working folder. */
 GLOBAL int name_descriptor(struct thread_state *thread, uint32_t slot, int32_t fd, uint32_t drafter)
 {
@@ -190,14 +210,12 @@ GLOBAL int name_descriptor(struct thread_state *thread, uint32_t slot, int32_t f
         return 0;
     const struct task_struct *task = bpf_get_current_task_btf();
     const struct file *file = file_at(task, fd);
-    struct name_source source = {opening_of(file), .renames = epochs->renames + 1, .fd = fd};
+    struct name_source source = {.renames = epochs->renames + 1, .fd = fd};
     struct place place = {0};
-    if (file) {
-        place = place_at(&file->f_path);
-        source.operations = (uint64_t)READ(file, f_op);
-    } else if (fd == WORKING_FOLDER && slot >= SLOT_OF_FOLDER) {
+    if (file)
+        place = read_file(thread->file_copy, file, &source);
+    else if (fd == WORKING_FOLDER && slot >= SLOT_OF_FOLDER)
         place = place_at(&task->fs->pwd);
-    }
     source.mount = (uint64_t)place.mount;
     source.dentry = (uint64_t)place.dentry;
     source.name_hash = place.dentry ? READ(place.dentry, d_name.hash_len) : 0;

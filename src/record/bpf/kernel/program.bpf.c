@@ -115,7 +115,10 @@ static __always_inline bool send_open(struct thread_state *thread, const struct 
 GLOBAL int send_call(struct thread_state *thread, const struct watched_call *call, uint64_t space)
 {
     struct control *control = the_control();
-    if (!thread || !call || !control || thread->is_spoiled || !make_room(control))
+    if (!thread || !call || !control || thread->is_spoiled)
+        return false;
+    enum room room = make_room(control);
+    if (room == NO_ROOM)
         return false;
     struct call_record *record = &thread->call;
     if (call->action == ACTION_OPEN && !send_open(thread, call, record->result))
@@ -131,7 +134,7 @@ GLOBAL int send_call(struct thread_state *thread, const struct watched_call *cal
     record->head.flags |= call->size_form == SIZE_IN_ARG ? CALL_HAS_REQUESTED : 0;
     if (call->size_form > SIZE_IN_ARG)
         measure_vectors(thread, call->size_form);
-    bool is_filling = unread_bytes() > control->ring_size / 4;
+    bool is_filling = room == LITTLE_ROOM;
     return bpf_ringbuf_output(&ring, record, sizeof *record, wake_flag(control, is_filling)) == 0;
 }
 

@@ -92,16 +92,20 @@ GLOBAL int await_reader(uint64_t position)
     return false;
 }
 
-/*
- * Call it before sending a call or a page. It pauses while the ring is over half full. Returns
- * false if only the last eighth is free, which is kept for the side band.
- */
-static __always_inline bool make_room(const struct control *control)
+enum room {
+    NO_ROOM, /* Only the last eighth is free, which is kept for the side band. */
+    LITTLE_ROOM,
+    MUCH_ROOM,
+};
+
+/* Call it before sending a call or a page. It pauses while the ring is over half full. */
+static __always_inline enum room make_room(const struct control *control)
 {
-    if (unread_bytes() <= control->ring_size / 2)
-        return true;
+    uint64_t unread = unread_bytes();
+    if (unread <= control->ring_size / 2)
+        return unread <= control->ring_size / 4 ? MUCH_ROOM : LITTLE_ROOM;
     await_reader(bpf_ringbuf_query(&ring, BPF_RB_PROD_POS) - control->ring_size / 2);
-    return unread_bytes() < (uint64_t)control->ring_size / 8 * 7;
+    return unread_bytes() < (uint64_t)control->ring_size / 8 * 7 ? LITTLE_ROOM : NO_ROOM;
 }
 
 static __always_inline bool send(void *record, uint64_t size)

@@ -39,7 +39,7 @@ GLOBAL int copy_next_page(struct stack_copy *copy)
     if (bpf_probe_read_user(&(char){0}, 1, as_pointer(start)))
         return true;
     struct page_record *page =
-        make_room(control) ? bpf_ringbuf_reserve(&ring, sizeof *page, 0) : NULL;
+        make_room(control) != NO_ROOM ? bpf_ringbuf_reserve(&ring, sizeof *page, 0) : NULL;
     if (!page)
         return copy->has_failed = true, false;
     page->head = head_of(RECORD_STACK_PAGE, copy->record.head.tid);

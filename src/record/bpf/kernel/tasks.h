@@ -38,6 +38,10 @@ struct code_report {
     uint32_t has_new_binary;
 };
 
+enum {
+    FILE_COPY_WORDS = 64 /* More than the kernel's struct file has. */
+};
+
 struct thread_state {
     int32_t tid; /* 0 until the reader has been told of the thread. */
     uint64_t comm[COMM_SIZE / sizeof(uint64_t)];
@@ -55,6 +59,7 @@ struct thread_state {
     struct leaf leaf;
     struct name_source names[NAME_SLOTS];
     struct code_report report;
+    uint64_t file_copy[FILE_COPY_WORDS];
 };
 
 #define TASK_STORAGE(value_type)                 \
