@@ -33,6 +33,10 @@ def label_of(backend: str) -> str:
     return f"record --backend {backend}"
 
 
+def idle(label: str) -> str:
+    return f"{label}, of `true`"
+
+
 @dataclass
 class Recorders:
     """The recorders for one workload, and what each kept in every turn."""
@@ -111,30 +115,43 @@ def cost(binary: Path, inputs: Inputs) -> None:
     }
     for name, workload in workloads.items():
         each = Recorders(binary, inputs.folder, workload)
-        idle = Recorders(binary, inputs.folder, ["true"])
+        nothing = Recorders(binary, inputs.folder, ["true"])
         entrants = [
             Entrant("alone", workload, before=each.clean),
             each.entrant("perf"),
             each.entrant("bpf"),
             Entrant("perf record", each.perf(), before=each.clean, after=each.inspect_perf),
-            Entrant("bpftrace, doing nothing", idle.bpftrace()),
+            *(
+                Entrant(idle(label_of(kind)), nothing.ours(kind), before=each.clean)
+                for kind in ("perf", "bpf")
+            ),
+            Entrant(idle("bpftrace"), nothing.bpftrace(), before=each.clean),
             Entrant("bpftrace", each.bpftrace(), before=each.clean),
         ]
         results = race(f"Recording {name}", entrants)
         each.clean()
-        bpf, perf = (added_by(results, label_of(kind), each.calls) for kind in ("bpf", "perf"))
-        perf_loss = 100 - 100 * sum(each.perf_samples) / len(each.perf_samples) / each.calls
-        print(f"  {each.calls} calls; events lost in all turns: {each.losses}  (target: 0)")
-        print(f"  added to each call: {bpf:.2f} us by bpf, {perf:.2f} us by perf")
-        print(f"  bpf / perf = {bpf / perf:.2f}  (target: at most 0.25)")
-        print(f"  perf record added {added_by(results, 'perf record', each.calls):.2f} us,", end="")
-        print(f" and lost {perf_loss:.1f}%")
-        if "bpftrace" in results:
-            results["bpftrace"].seconds -= results["bpftrace, doing nothing"].seconds
-            print(f"  bpftrace added {added_by(results, 'bpftrace', each.calls):.2f} us", end="")
-            print(f" beyond its start; its stacks had {each.bpftrace_depth():.1f} frames,", end="")
-            print(f" and ours {each.depth:.1f}")
-        print(f"  recording: {each.bytes_per_call:.1f} bytes a call  (target: at most 50)")
+        print_costs(results, each)
+
+
+def print_costs(results: dict[str, Measurement], each: Recorders) -> None:
+    def beyond_start(label: str) -> float:
+        return added_by(results, label, each.calls) - results[idle(label)].seconds / each.calls * 1e6
+
+    labels = label_of("bpf"), label_of("perf")
+    print(f"  {each.calls} calls; events lost in all turns: {each.losses}  (target: 0)")
+    for what, (bpf, perf) in {
+        "in all": [added_by(results, label, each.calls) for label in labels],
+        "beyond the start": [beyond_start(label) for label in labels],
+    }.items():
+        print(f"  added to each call, {what}: {bpf:.2f} us by bpf, {perf:.2f} us by perf;", end="")
+        print(f" bpf / perf = {bpf / perf:.2f}  (target: at most 0.25)")
+    perf_loss = 100 - 100 * sum(each.perf_samples) / len(each.perf_samples) / each.calls
+    print(f"  perf record added {added_by(results, 'perf record', each.calls):.2f} us,", end="")
+    print(f" and lost {perf_loss:.1f}%")
+    if "bpftrace" in results:
+        print(f"  bpftrace added {beyond_start('bpftrace'):.2f} us beyond its start;", end="")
+        print(f" its stacks had {each.bpftrace_depth():.1f} frames, and ours {each.depth:.1f}")
+    print(f"  recording: {each.bytes_per_call:.1f} bytes a call  (target: at most 50)")
 
 
 def short_processes(binary: Path, inputs: Inputs) -> None:
