@@ -73,7 +73,8 @@ struct tally {
     uint64_t lost_side_band; /* Forks, execs, exits and mappings. */
     uint64_t stuck_position; /* Where the reader was when it was last waited for, */
     uint64_t stuck_since;    /* and since when. */
-    uint64_t padding[3];
+    uint64_t next_look;      /* After so many calls, the ring's room is looked at again. */
+    uint64_t padding[2];
 };
 
 /* Tells one opening of a file from any other. */

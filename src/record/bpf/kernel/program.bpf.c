@@ -79,16 +79,25 @@ static __always_inline struct process_mark *mark_for_call(struct task_struct *ta
     return mark;
 }
 
+/* As mark_for_call. A thread that the reader was told of has the mark, which spares a lookup. */
+static __always_inline struct thread_state *state_for_call(struct task_struct *task)
+{
+    struct thread_state *thread =
+        task->bpf_storage ? bpf_task_storage_get(&threads, task, NULL, 0) : NULL;
+    if (thread && thread->tid)
+        return is_compat_call(task) ? NULL : thread;
+    return mark_for_call(task) ? state_of(task) : NULL;
+}
+
 SEC("tp_btf/sys_enter")
 int enter_syscall(const struct syscall_arguments *tracepoint)
 {
     const struct control *control = the_control();
     const struct watched_call *call = watched(control, (uint64_t)tracepoint->value);
-    struct task_struct *task =
-        call && call->action <= ACTION_EXEC ? bpf_get_current_task_btf() : NULL;
-    /* An exec ends the first thread, whose mark goes with it. This thread's state then stands in.
-     */
-    struct thread_state *thread = task && mark_for_call(task) ? state_of(task) : NULL;
+    if (!call || call->action > ACTION_EXEC)
+        return 0;
+    /* An exec ends the first thread, and its mark. This thread's state then stands in for that. */
+    struct thread_state *thread = state_for_call(bpf_get_current_task_btf());
     if (!thread || call->action == ACTION_EXEC)
         return 0;
     read_args(tracepoint->registers, thread->args);
@@ -117,7 +126,7 @@ GLOBAL int send_call(struct thread_state *thread, const struct watched_call *cal
     struct control *control = the_control();
     if (!thread || !call || !control || thread->is_spoiled)
         return false;
-    enum room room = make_room(control);
+    enum room room = make_room_for_call(control);
     if (room == NO_ROOM)
         return false;
     struct call_record *record = &thread->call;

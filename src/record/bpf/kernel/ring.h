@@ -12,6 +12,10 @@ enum {
     MAX_SPINS = 1 << 20,
 };
 
+enum {
+    CALLS_BETWEEN_LOOKS = 16
+};
+
 #define ARRAY(value_type, count, flags)   \
     struct {                              \
         __uint(type, BPF_MAP_TYPE_ARRAY); \
@@ -106,6 +110,17 @@ static __always_inline enum room make_room(const struct control *control)
         return unread <= control->ring_size / 4 ? MUCH_ROOM : LITTLE_ROOM;
     await_reader(bpf_ringbuf_query(&ring, BPF_RB_PROD_POS) - control->ring_size / 2);
     return unread_bytes() < (uint64_t)control->ring_size / 8 * 7 ? LITTLE_ROOM : NO_ROOM;
+}
+
+/* As make_room, but while there is much, it does not look each time: calls are small. */
+static __always_inline enum room make_room_for_call(const struct control *control)
+{
+    struct tally *tally = own_tally();
+    if (!tally || tally->calls < tally->next_look)
+        return MUCH_ROOM;
+    enum room room = make_room(control);
+    tally->next_look = room == MUCH_ROOM ? tally->calls + CALLS_BETWEEN_LOOKS : 0;
+    return room;
 }
 
 static __always_inline bool send(void *record, uint64_t size)

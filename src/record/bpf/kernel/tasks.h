@@ -88,7 +88,9 @@ static __always_inline struct epochs *the_epochs(void)
 /* NULL if the process is not recorded. */
 static __always_inline struct process_mark *mark_of(struct task_struct *task)
 {
-    return bpf_task_storage_get(&marks, task->group_leader, NULL, 0);
+    /* Most tasks have no storage at all, which takes no call of a helper to see. */
+    struct task_struct *leader = task->group_leader;
+    return leader->bpf_storage ? bpf_task_storage_get(&marks, leader, NULL, 0) : NULL;
 }
 
 static __always_inline struct thread_state *state_of(struct task_struct *task)

@@ -145,6 +145,7 @@ struct task_struct {
     struct fs_struct *fs;
     struct files_struct *files;
     struct signal_struct *signal;
+    void *bpf_storage;
     unsigned long sas_ss_sp;
     size_t sas_ss_size;
 };
