@@ -87,11 +87,11 @@ FILE_OF = {
 CUT_NAME = "a_name_of_which_the_kernel_keeps_no_more_than_the_first_63_byte"
 
 
-def assert_files_match(recording, calls, folder):
+def assert_files_match(recording, calls, folder, made_from=None):
     """For `record`, whose names are absolute, and which may have found the whole of the cut one."""
 
-    weights = weights_for(recording)
-    endings = ["s_and_some_dots"] + ([] if reads_memory(recording) else ["..."])
+    weights = weights_for(made_from or recording)
+    endings = ["s_and_some_dots"] + ([] if reads_memory(made_from or recording) else ["..."])
 
     def as_in_ledger(line):
         name, _, stack = line.removeprefix(f"{folder}/" if folder else "").partition(";")

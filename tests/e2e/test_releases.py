@@ -50,6 +50,6 @@ def test_the_stored_files_of_version_1_cover_every_family():
 
 def test_the_stored_files_of_version_2_match_their_workloads_ledger():
     calls = read_ledger((TESTDATA / "recordings/version-2.ledger").read_text())
-    folder = "/tmp/syscollapse-fixture/empty"
-    assert_files_match(TESTDATA / "recordings/version-2.db", calls, folder)
-    assert_files_match(TESTDATA / "baselines/version-2.json", calls, "")
+    recording = TESTDATA / "recordings/version-2.db"
+    assert_files_match(recording, calls, "/tmp/syscollapse-fixture/empty")
+    assert_files_match(TESTDATA / "baselines/version-2.json", calls, "", made_from=recording)

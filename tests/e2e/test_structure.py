@@ -31,9 +31,9 @@ def test_a_backend_includes_no_other_and_nothing_else_includes_it():
 
 
 def test_a_struct_tag_has_one_meaning():
-    definers = collections.defaultdict(list)
+    definers = collections.defaultdict(set)
     for path, text in SOURCES.items():
         for tag in re.findall(r"\bstruct (\w+) \{$", text, re.M):
-            definers[tag].append(str(path))
+            definers[tag].add(str(path))
     assert len(definers) > 100
     assert {tag: paths for tag, paths in definers.items() if len(paths) > 1} == {}

@@ -123,7 +123,7 @@ static bool attach(struct ring_reader *reader, struct error *error)
 /* For a recording that is killed before its end. */
 static void report_loss(struct ring_reader *reader)
 {
-    struct tally tally = program_tally(reader->program);
+    struct cpu_tally tally = program_tally(reader->program);
     struct side_band gap = {SIDE_BAND_GAP, .lost_so_far = tally.lost_calls + tally.lost_side_band};
     if (gap.lost_so_far != reader->reported_loss)
         sender_add_side_band(&reader->capture->sender, &gap);
@@ -161,7 +161,7 @@ static void stop_and_count(struct ring_reader *reader)
     program->control->takes_calls = false;
     program_detach(program);
     /* A call is counted first and sent second, so one may still be on its way. */
-    struct tally tally;
+    struct cpu_tally tally;
     for (int round = 0; round < LAST_ROUNDS; round++, usleep(1000)) {
         read_round(reader);
         tally = program_tally(program);

@@ -171,9 +171,9 @@ int program_mark(struct program *program, int32_t pid, bool starts_at_exec)
     return cause == ENOENT ? ESRCH : cause;
 }
 
-struct tally program_tally(const struct program *program)
+struct cpu_tally program_tally(const struct program *program)
 {
-    struct tally total = {0};
+    struct cpu_tally total = {0};
     for (size_t cpu = 0; cpu < program->cpu_count; cpu++) {
         total.calls += program->tallies[cpu].calls;
         total.lost_calls += program->tallies[cpu].lost_calls;

@@ -17,7 +17,7 @@ struct program {
     int ring_fd, marks_fd, rules_fd;
     size_t cpu_count;
     volatile struct control *control;
-    const volatile struct tally *tallies;
+    const volatile struct cpu_tally *tallies;
     uint64_t next_space;
 };
 
@@ -35,7 +35,7 @@ void program_detach(struct program *program);
 int program_mark(struct program *program, int32_t pid, bool starts_at_exec);
 
 /* The sums over all processors, so far. */
-struct tally program_tally(const struct program *program);
+struct cpu_tally program_tally(const struct program *program);
 
 /*
  * How often a tracepoint was skipped, since a task had been preempted inside it on that processor.

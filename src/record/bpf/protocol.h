@@ -67,7 +67,7 @@ struct control {
 };
 
 /* One for each processor. */
-struct tally {
+struct cpu_tally {
     uint64_t calls;          /* Whether or not they could be sent. */
     uint64_t lost_calls;     /* The ring was full. */
     uint64_t lost_side_band; /* Forks, execs, exits and mappings. */

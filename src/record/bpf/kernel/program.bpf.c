@@ -152,7 +152,7 @@ static __always_inline void finish_call(struct thread_state *thread,
                                         const struct pt_regs *registers, long result,
                                         const struct process_mark *mark, uint64_t now)
 {
-    struct tally *tally = own_tally();
+    struct cpu_tally *tally = own_tally();
     if (!tally)
         return;
     tally->calls++;

@@ -10,7 +10,7 @@ enum {
 };
 
 /* Where a walk starts. */
-struct leaf {
+struct leaf_registers {
     uint64_t ip, sp, fp, link;
 };
 
@@ -45,9 +45,9 @@ static __always_inline void read_args(const struct pt_regs *registers, uint64_t 
     args[5] = registers->r9;
 }
 
-static __always_inline struct leaf leaf_of(const struct pt_regs *registers)
+static __always_inline struct leaf_registers leaf_of(const struct pt_regs *registers)
 {
-    return (struct leaf){registers->ip, registers->sp, registers->bp, 0};
+    return (struct leaf_registers){registers->ip, registers->sp, registers->bp, 0};
 }
 
 #else
@@ -84,10 +84,10 @@ static __always_inline void read_args(const struct pt_regs *registers, uint64_t 
     args[5] = registers->regs[5];
 }
 
-static __always_inline struct leaf leaf_of(const struct pt_regs *registers)
+static __always_inline struct leaf_registers leaf_of(const struct pt_regs *registers)
 {
-    return (struct leaf){registers->pc, registers->sp, registers->regs[FP_REGISTER],
-                         registers->regs[LINK_REGISTER]};
+    return (struct leaf_registers){registers->pc, registers->sp, registers->regs[FP_REGISTER],
+                                   registers->regs[LINK_REGISTER]};
 }
 
 #endif

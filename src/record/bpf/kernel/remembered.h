@@ -54,7 +54,7 @@ struct stack_word {
 
 struct remembered_stack {
     uint64_t space;
-    struct leaf leaf;
+    struct leaf_registers leaf;
     uint32_t uses_fp;     /* Else the register holds anything, and is not compared. */
     uint32_t count;       /* From MAX_REMEMBERED_WORDS on, it cannot be remembered. */
     uint64_t last_reader; /* The last word that takes others along. */
@@ -73,7 +73,7 @@ struct stack_set {
 ARRAY(struct stack_set, 0, 0) stack_sets SEC(".maps");
 
 /* The high half is a tag, and the low half chooses a set. */
-static __always_inline uint64_t hash_of_leaf(uint64_t space, const struct leaf *leaf)
+static __always_inline uint64_t hash_of_leaf(uint64_t space, const struct leaf_registers *leaf)
 {
     uint64_t hash = mix(mix(mix(0, space), leaf->ip ^ leaf->link), leaf->sp);
     return (hash ^ hash >> 40) | UINT64_C(1) << 63;
@@ -115,7 +115,7 @@ static long compare_word(uint32_t round, const struct comparison_of_words *compa
 }
 
 GLOBAL int is_current_stack(const struct remembered_stack *stack, struct window *window,
-                            const struct leaf *leaf, uint64_t space)
+                            const struct leaf_registers *leaf, uint64_t space)
 {
     if (!stack || !window || !leaf || stack->space != space || stack->leaf.ip != leaf->ip ||
         stack->leaf.sp != leaf->sp || stack->leaf.link != leaf->link ||
@@ -127,8 +127,9 @@ GLOBAL int is_current_stack(const struct remembered_stack *stack, struct window 
 
 /* Its place in the set, or STACKS_IN_SET. */
 static __always_inline uint32_t find_in_set(const struct stack_set *set, uint32_t first,
-                                            struct window *window, const struct leaf *leaf,
-                                            uint64_t space, uint32_t tag)
+                                            struct window *window,
+                                            const struct leaf_registers *leaf, uint64_t space,
+                                            uint32_t tag)
 {
 #pragma nounroll
     for (uint32_t i = 0; i < STACKS_IN_SET; i++) {

@@ -30,7 +30,7 @@ struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
 ARRAY(struct control, 1, BPF_F_MMAPABLE) controls SEC(".maps");
-ARRAY(struct tally, 0, BPF_F_MMAPABLE) tallies SEC(".maps");
+ARRAY(struct cpu_tally, 0, BPF_F_MMAPABLE) tallies SEC(".maps");
 
 static __always_inline void *element(void *array, uint32_t index)
 {
@@ -42,7 +42,7 @@ static __always_inline struct control *the_control(void)
     return element(&controls, 0);
 }
 
-static __always_inline struct tally *own_tally(void)
+static __always_inline struct cpu_tally *own_tally(void)
 {
     return element(&tallies, bpf_get_smp_processor_id());
 }
@@ -82,7 +82,7 @@ static long spin(uint32_t round, const struct pause *pause)
 GLOBAL int await_reader(uint64_t position)
 {
     const struct control *control = the_control();
-    struct tally *tally = own_tally();
+    struct cpu_tally *tally = own_tally();
     uint64_t reached = bpf_ringbuf_query(&ring, BPF_RB_CONS_POS);
     if (!control || !tally || !control->may_throttle || reached >= position)
         return true;
@@ -115,7 +115,7 @@ static __always_inline enum room make_room(const struct control *control)
 /* As make_room, but while there is much, it does not look each time: calls are small. */
 static __always_inline enum room make_room_for_call(const struct control *control)
 {
-    struct tally *tally = own_tally();
+    struct cpu_tally *tally = own_tally();
     if (!tally || tally->calls < tally->next_look)
         return MUCH_ROOM;
     enum room room = make_room(control);
@@ -137,7 +137,7 @@ static __always_inline bool send_now(void *record, uint64_t size)
 
 static __always_inline void count_lost_side_band(void)
 {
-    struct tally *tally = own_tally();
+    struct cpu_tally *tally = own_tally();
     if (tally)
         __sync_fetch_and_add(&tally->lost_side_band, 1);
 }

@@ -130,7 +130,7 @@ GLOBAL int identify_stack(struct thread_state *thread, uint64_t space)
     struct kernel_walk *walk = element(&walks, cpu);
     if (!thread || !control || !walk)
         return STACK_NOT_SENT;
-    const struct leaf *leaf = &thread->leaf;
+    const struct leaf_registers *leaf = &thread->leaf;
     uint64_t hash = hash_of_leaf(space, leaf);
     uint32_t tag = (uint32_t)(hash >> 32);
     uint32_t number = cpu * control->sets_per_cpu + ((uint32_t)hash & (control->sets_per_cpu - 1));

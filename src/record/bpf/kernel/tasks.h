@@ -56,7 +56,7 @@ struct thread_state {
     uint64_t signal_stack;
     uint64_t signal_stack_size;
     struct call_record call;
-    struct leaf leaf;
+    struct leaf_registers leaf;
     struct name_source names[NAME_SLOTS];
     struct code_report report;
     uint64_t file_copy[FILE_COPY_WORDS];

@@ -40,7 +40,7 @@ struct memory_area {
 };
 
 struct kernel_walk {
-    struct leaf leaf;
+    struct leaf_registers leaf;
     uint64_t address; /* These three are as in struct frame_state. */
     uint64_t bases[BASE_COUNT];
     uint32_t is_first;
