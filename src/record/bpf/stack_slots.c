@@ -82,13 +82,17 @@ void stack_slots_take_walk(struct stack_slots *slots, const struct address_space
         call_tree_stack(slots->tree, path, !(record->reached_root && is_mapped));
 }
 
+static uint64_t end_of(const struct copied_run *run)
+{
+    return run->address + run->size;
+}
+
 void stack_slots_take_page(struct stack_slots *slots, const struct page_record *record)
 {
     struct cpu_stack *cpu = &slots->cpus[record->head.cpu];
     if (record->is_first)
         cpu->run_count = cpu->bytes.size = 0;
-    const struct copied_run *last = cpu->run_count ? &cpu->runs[cpu->run_count - 1] : NULL;
-    if (!last || last->address + last->size != record->address) {
+    if (!cpu->run_count || end_of(&cpu->runs[cpu->run_count - 1]) != record->address) {
         RESERVE(cpu->runs, cpu->run_capacity, cpu->run_count + 1);
         cpu->runs[cpu->run_count++] = (struct copied_run){record->address, cpu->bytes.size, 0};
     }

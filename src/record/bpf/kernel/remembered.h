@@ -12,6 +12,7 @@ enum {
     WORD_SIZE = sizeof(uint64_t),
     WINDOW_SIZE = 4096, /* Two words in a window are then on all of its pages. */
     MAX_REMEMBERED_WORDS = 160,
+    WORDS_IN_ROUND = 8, /* Of a loop that compares. A round costs more than a word does. */
     HINTS_IN_SET = 64,
 };
 
@@ -99,19 +100,30 @@ static __always_inline void remember_word(struct remembered_stack *stack, uint64
 struct comparison_of_words {
     struct window *window;
     const struct remembered_stack *stack;
+    uint64_t are_equal;
 };
 
-/* Stops at the first that differs. One round more than there are words says that none did. */
-static long compare_word(uint32_t round, const struct comparison_of_words *comparison)
+static __always_inline bool is_in_memory(const struct stack_word *word, struct window *window)
 {
-    uint64_t index = opaque(round);
-    if (index >= MAX_REMEMBERED_WORDS || index >= comparison->stack->count)
+    uint64_t size = (uint64_t)word->more + WORD_SIZE;
+    return (window_has(window, word->address, size) || move_window(window, word->address, size)) &&
+           word_in(window, word->address) == word->value;
+}
+
+static long compare_words(uint32_t round, struct comparison_of_words *comparison)
+{
+    const struct remembered_stack *stack = comparison->stack;
+    uint64_t first = opaque(round * WORDS_IN_ROUND);
+    if (first > MAX_REMEMBERED_WORDS - WORDS_IN_ROUND)
         return 1;
-    struct stack_word word = comparison->stack->words[index];
-    struct window *window = comparison->window;
-    uint64_t size = (uint64_t)word.more + WORD_SIZE;
-    return !(window_has(window, word.address, size) || move_window(window, word.address, size)) ||
-           word_in(window, word.address) != word.value;
+#pragma unroll
+    for (uint32_t i = 0; i < WORDS_IN_ROUND; i++) {
+        if (!is_in_memory(&stack->words[first + i], comparison->window))
+            return 1;
+        if (first + i + 1 == stack->count)
+            return comparison->are_equal = true;
+    }
+    return 0;
 }
 
 GLOBAL int is_current_stack(const struct remembered_stack *stack, struct window *window,
@@ -121,8 +133,10 @@ GLOBAL int is_current_stack(const struct remembered_stack *stack, struct window 
         stack->leaf.sp != leaf->sp || stack->leaf.link != leaf->link ||
         (stack->uses_fp && stack->leaf.fp != leaf->fp))
         return false;
-    return bpf_loop(stack->count + 1, compare_word, &(struct comparison_of_words){window, stack},
-                    0) == stack->count + 1;
+    struct comparison_of_words comparison = {window, stack, stack->count == 0};
+    if (stack->count)
+        bpf_loop(MAX_REMEMBERED_WORDS / WORDS_IN_ROUND, compare_words, &comparison, 0);
+    return comparison.are_equal != 0;
 }
 
 /* Its place in the set, or STACKS_IN_SET. */
