@@ -14,7 +14,7 @@ const struct cause_info cause_table[CAUSE_COUNT] = {
         "record without -F, and outside any :S group"},
     [CAUSE_RECORDER_LOSS] = {"lost_events", "lost events", BOUND_EVENTS, false,
         "the recorder lost %s" TOO_LOW,
-        "record with a larger --buffer-size or a smaller --stack-size"},
+        "record with a larger --buffer-size or, under perf, a smaller --stack-size"},
     [CAUSE_PERF_LOSS] = {"lost_events", "lost events", BOUND_EVENTS, false,
         "perf lost %s" TOO_LOW, PERF_BUFFER},
     [CAUSE_UNCOUNTED_LOSS] = {"uncounted_loss", "lost events", BOUND_BELOW, false,
@@ -55,11 +55,11 @@ const struct cause_info cause_table[CAUSE_COUNT] = {
 
     [CAUSE_UNSEEN_FILES] = {"unseen_files", "files without a whole name", BOUND_WEIGHTS, false,
         "the filter on files cannot see the names of %s, which are cut or missing" MAY_BE_WRONG,
-        "record with --backend ptrace, or filter with --focus"},
+        "record with --backend bpf or ptrace, or filter with --focus"},
     [CAUSE_UNSEEN_CALLERS] = {"unseen_callers", "truncated stacks", BOUND_WEIGHTS, false,
         "--focus and --ignore cannot see the callers of %s, whose stacks are truncated or missing"
         MAY_BE_WRONG,
-        "record with a larger stack dump, or with --backend ptrace"},
+        "record with a larger stack dump, or with --backend bpf or ptrace"},
     [CAUSE_UNSEEN_FUNCTIONS] = {"unseen_functions", "frames without names", BOUND_WEIGHTS,
         false,
         "--focus or --ignore misses a function, and in %s frames are unnamed or missing"
@@ -72,11 +72,11 @@ const struct cause_info cause_table[CAUSE_COUNT] = {
     [CAUSE_UNSEEN_AT_EXPORT] = {"unseen_at_export", "calls that the export's filter could not judge",
         BOUND_WEIGHTS, false,
         "the filter of the export could not see the file or the callers of %s" MAY_BE_WRONG,
-        "record with --backend ptrace, or export without the filter"},
+        "record with --backend bpf or ptrace, or export without the filter"},
     [CAUSE_NOT_SET_APART] = {"not_set_apart", "files without a name", BOUND_WEIGHTS, false,
         "up to %s on files without a name may be on /proc, /sys or eventfds, which the other side "
         "counts apart",
-        "record both sides with --backend ptrace"},
+        "record both sides with --backend bpf or ptrace"},
 
     [CAUSE_ROUNDED] = {"rounded", "rounded weights", BOUND_WEIGHTS, false,
         "the weights have fractions, and rounding those of the stacks moves up to %s in all",

@@ -42,7 +42,7 @@ static void note_disturbed(struct notes *notes, const struct health *health)
     if (health->refused_tracers)
         notes_add(notes, NOTE_WARNING,
                   "a debugger, tracer or LeakSanitizer was refused, since a process can have only "
-                  "one tracer; switch it off, or record with --backend perf");
+                  "one tracer; switch it off, or record with --backend bpf");
 }
 
 void note_inflated_times(struct notes *notes, const struct health *health)
@@ -91,6 +91,12 @@ static void note_stacks(struct notes *notes, const struct health *health)
         notes_add(notes, NOTE_WARNING,
                   "%s are cut short and start with [truncated]: the code has neither unwind tables "
                   "nor frame pointers, or the process does not let its memory be read",
+                  human_part(health->truncated_stacks, health->selected, "stacks").text);
+    else if (health->truncated_stacks && health->bpf_recordings)
+        notes_add(notes, NOTE_WARNING,
+                  "%s are cut short and start with [truncated]: the code has neither unwind tables "
+                  "nor frame pointers, or the stack is swapped out, or deeper than 256 KiB at its "
+                  "first calls",
                   human_part(health->truncated_stacks, health->selected, "stacks").text);
     else if (health->truncated_stacks)
         notes_add(notes, NOTE_WARNING,

@@ -29,13 +29,13 @@ static void explain_unweighed(const struct summary *summary, size_t index, struc
         add_tracepoint(&events, "enter", syscall);
 
     if ((weight == WEIGHT_BYTES || weight == WEIGHT_REQUESTED) && !syscall->returns_bytes)
-        buffer_printf(out, "%s gives no count of bytes; use --weight calls or time%s",
-                      syscall->name,
-                      syscall_returns_messages(syscall) ? ", or record --backend ptrace" : "");
+        buffer_printf(
+            out, "%s gives no count of bytes; use --weight calls or time%s", syscall->name,
+            syscall_returns_messages(syscall) ? ", or record --backend bpf or ptrace" : "");
     else if (weight == WEIGHT_REQUESTED && syscall->size_arg == HIDDEN_ARG)
         buffer_printf(out,
                       "the entry of %s has no size; record syscalls:sys_exit_%s too, and use "
-                      "--weight bytes, or record --backend ptrace",
+                      "--weight bytes, or record --backend bpf or ptrace",
                       syscall->name, syscall_tracepoint_name(syscall));
     else if (events.size)
         buffer_printf(out, "record -e %s too", buffer_string(&events));

@@ -24,6 +24,7 @@ const struct health_field health_fields[] = {
     {"absent_binaries", AT(absent_binaries), HEALTH_COUNT},
     {"foreign_dumps", AT(foreign_dumps), HEALTH_COUNT},
     {"live_recordings", AT(live_recordings), HEALTH_COUNT},
+    {"bpf_recordings", AT(bpf_recordings), HEALTH_COUNT},
     {"ptrace_recordings", AT(ptrace_recordings), HEALTH_COUNT},
     {"narrow_programs", AT(compat_programs), HEALTH_COUNT},
     {"guarded_programs", AT(setuid_programs), HEALTH_COUNT},

@@ -51,6 +51,7 @@ struct health {
 
     /* Only from `syscollapse record`. */
     uint64_t live_recordings;
+    uint64_t bpf_recordings;
     uint64_t ptrace_recordings; /* Their times include the stops. */
     uint64_t counted_events;    /* The kernel's own count: arrived and lost. */
     uint64_t compat_programs;   /* 32-bit programs, whose calls are not recorded. */

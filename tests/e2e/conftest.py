@@ -39,12 +39,9 @@ def pytest_collection_modifyitems(items):
 def pytest_generate_tests(metafunc):
     """RECORD_WITH narrows the backends of the tests that take each."""
     marker = metafunc.definition.get_closest_marker("backends")
-    if marker and "backend" not in metafunc.fixturenames:
-        metafunc.fixturenames.insert(0, "backend")
-    if "backend" in metafunc.fixturenames:
+    if marker:
         wanted = os.environ.get("RECORD_WITH", " ".join(BACKENDS)).split()
-        possible = marker.args if marker else BACKENDS
-        chosen = [name for name in possible if name in wanted] or possible[:1]
+        chosen = [name for name in marker.args if name in wanted] or marker.args[:1]
         metafunc.parametrize("backend", chosen, indirect=True)
 
 
@@ -107,12 +104,14 @@ def all_backends():
         need_backend(name)
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def backend(request, monkeypatch):
-    """Runs the test with each backend, which `run` and `recording` then give to `record`."""
-    need_backend(request.param)
-    monkeypatch.setenv("TESTED_BACKEND", request.param)
-    return request.param
+    """In a test that is marked with backends, the one that `run` and `recording` give `record`."""
+    name = getattr(request, "param", None)
+    if name:
+        need_backend(name)
+        monkeypatch.setenv("TESTED_BACKEND", name)
+    return name
 
 
 @pytest.fixture

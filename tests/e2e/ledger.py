@@ -77,6 +77,14 @@ def actual_sums(folded, calls):
     return dict(sums)
 
 
+def assert_syscalls_match(recording, calls):
+    assert {call.syscall for call in calls} == set(IO)
+    for weight, weigh in weights_for(recording).items():
+        options = "--strict", "--weight", weight, "--by", "syscall,stack"
+        folded = fold("io", "syncs", *options, recording)
+        assert actual_sums(folded, calls) == expected_sums(calls, weigh, lambda call: call.syscall)
+
+
 FILE_OF = {
     "reads": lambda call: call.source,
     "writes": lambda call: call.target if call.syscall not in SYNCS else "-",

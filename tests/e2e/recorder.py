@@ -22,7 +22,7 @@ CAPABILITIES = {
     "bpf": "cap_bpf,cap_perfmon,cap_sys_nice",
     "perf": "cap_perfmon,cap_ipc_lock,cap_sys_nice",
 }
-EACH_BACKEND = pytest.mark.usefixtures("backend")
+EACH_BACKEND = pytest.mark.backends(*BACKENDS)
 PERF_NAMES_FILES = tuple(map(int, re.findall(r"\d+", platform.release())[:2])) >= (6, 19)
 
 
@@ -71,10 +71,12 @@ def recording(*arguments, **popen):
 
 
 def await_attachment(recorder, program):
-    line = recorder.stderr.readline()
-    while "recording with " in line or "cannot name files" in line:
-        line = recorder.stderr.readline()
+    """Returns what the recorder said of its choice of a backend."""
+    notes = ""
+    while re.search("recording with |cannot name files", line := recorder.stderr.readline()):
+        notes += line
     assert f"recording process {program.pid};" in line
+    return notes
 
 
 @contextlib.contextmanager

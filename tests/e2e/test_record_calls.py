@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from harness import fold, query, run, wait_until
-from ledger import IO, actual_sums, assert_files_match, expected_sums, read_ledger, weights_for
+from ledger import assert_files_match, assert_syscalls_match, read_ledger
 from recorder import (
     DB,
     EACH_BACKEND,
@@ -44,10 +44,7 @@ def calls(request, here, build):
 
 
 def test_every_syscall_matches_the_ledger(calls):
-    assert {call.syscall for call in calls} == set(IO)
-    for weight, weigh in weights_for(DB).items():
-        folded = fold("io", "syncs", "--strict", "--weight", weight, "--by", "syscall,stack", DB)
-        assert actual_sums(folded, calls) == expected_sums(calls, weigh, lambda call: call.syscall)
+    assert_syscalls_match(DB, calls)
 
 
 def test_every_file_matches_the_ledger(calls, here):

@@ -88,9 +88,10 @@ bool comparison_init(struct comparison *comparison, const struct diff_job *job, 
     if (comparison->gates.count == 0)
         return fail(error, "syncs move no bytes; use --weight calls or time");
     if (comparison->pairs.has_ambiguous_names)
-        notes_add(notes, NOTE_WARNING,
-                  "the kernel cut some names before they differ, so --file takes in all that begin "
-                  "alike, on both sides; record both with --backend ptrace to tell them apart");
+        notes_add(
+            notes, NOTE_WARNING,
+            "the kernel cut some names before they differ, so --file takes in all that begin "
+            "alike, on both sides; record both with --backend bpf or ptrace to tell them apart");
     if (comparison->pairs.all.count == 0)
         notes_add(notes, NOTE_WARNING, "nothing is selected on either side");
     else if (!comparison->pairs.has_any[NEW])

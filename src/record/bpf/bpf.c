@@ -193,6 +193,7 @@ static bool capture_records(struct capture *capture, struct error *error)
 
 static void prepare(const struct record_job *job)
 {
+    job->health->bpf_recordings = 1;
     /* No descriptor is followed from its open to its close, and so none can be lost track of. */
     job->health->naming.has_closes = true;
     /* Where it is allowed: a program that is slowed down would else still take the processors. */

@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <linux/capability.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -10,6 +11,7 @@
 
 #include "record/bpf/refusal.h"
 #include "record/bpf/watched.h"
+#include "record/privileges.h"
 #include "stack/unwind/arch.h"
 #include "util/memory.h"
 
@@ -60,6 +62,9 @@ static bool load(struct program *program, uint32_t ring_size, struct error *erro
     char *log = must_calloc(VERIFIER_LOG_SIZE, 1);
     LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "syscollapse", .kernel_log_buf = log,
                 .kernel_log_size = VERIFIER_LOG_SIZE);
+    /* Else libbpf seeks in the modules a type that this kernel lacks, and fails if it may not. */
+    if (!has_capability(CAP_SYS_ADMIN))
+        options.btf_custom_path = KERNEL_TYPES;
     libbpf_set_print(NULL);
     program->object = bpf_object__open_mem(bpf_object_start,
                                            (size_t)(bpf_object_end - bpf_object_start), &options);

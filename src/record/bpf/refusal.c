@@ -8,8 +8,6 @@
 #include "record/privileges.h"
 #include "util/slice.h"
 
-#define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
-
 bool bpf_may_be_allowed(struct error *error)
 {
     if (!has_capability(CAP_SYS_ADMIN) && !(has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))

@@ -4,6 +4,8 @@
 
 #include "util/error.h"
 
+#define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
+
 /* What can be told without loading it, which takes a tenth of a second. */
 bool bpf_may_be_allowed(struct error *error);
 

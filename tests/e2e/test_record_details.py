@@ -1,0 +1,62 @@
+"""What only the backends that read the program's memory and descriptors can tell."""
+
+import errno
+
+import pytest
+
+from harness import fold, query, run
+from recorder import DB, only_with, python, written
+
+pytestmark = only_with("bpf", "ptrace")
+
+
+@pytest.mark.parametrize("name", ["n" * 70, "файл", "a\tb", "d/" * 1500 + "x"], ids=lambda n: n[:4])
+def test_names_are_whole_even_if_the_open_fails(here, name):
+    run("record", *python(f"os.open({'none/' + name!r}, 0)"), status=1)
+    failed = query(DB, "select file, errno from calls where file like '%/none/%'")
+    assert failed == [(f"{here}/none/{name}", errno.ENOENT)]
+
+
+def test_pipes_sockets_and_received_descriptors_have_names(here):
+    script = """
+import socket
+for fd in range(3, 200): os.dup2(0, fd)
+reader, writer = os.pipe(); os.write(writer, bytes(1))
+left, right = socket.socketpair(); os.write(left.fileno(), bytes(2)); right.recv(2)
+socket.send_fds(left, [bytes(4)], [os.open("sent", os.O_WRONLY | os.O_CREAT), writer])
+for size, fd in zip([8, 16], socket.recv_fds(right, 9, 2)[1]): os.write(fd, bytes(size))
+"""
+    run("record", *python(script))
+    assert written() == {"[pipe]": 17, "[socket]": 6, f"{here}/sent": 8}
+
+
+def test_a_cut_datagram_counts_what_was_copied(here):
+    script = """
+import socket
+left, right = socket.socketpair(type=socket.SOCK_DGRAM)
+left.send(bytes(100)); right.recvmsg_into([bytearray(7), bytearray(3)], 0, socket.MSG_TRUNC)
+"""
+    run("record", *python(script))
+    assert query(DB, "select requested, bytes from calls where syscall = 'recvmsg'") == [(10, 10)]
+
+
+def test_messages_keep_their_bytes_in_every_store(here, build):
+    run("record", build("every_call.c"))
+    assert query(DB, "select bytes, result from calls where syscall like '%mmsg'") == [(72, 2)] * 2
+    for copy in "copy.db", "copy.json":
+        run("export", DB, "-o", copy)
+        options = ["--weight", "bytes", "--by", "syscall", copy]
+        assert fold("sendmmsg", "recvmmsg", *options) == {"sendmmsg": 72, "recvmmsg": 72}
+
+
+@only_with("ptrace")
+def test_stacks_go_beyond_any_dump_and_across_a_signal_stack(here, build):
+    run("record", build("conduct.c"), "deep_stack")
+    (stack,) = fold("writes", "--strict", DB)
+    frames = stack.split(";")
+    assert frames[1] == "_start" and frames.count("descend") == 3000 and "on_signal" in frames
+
+
+def test_threads_go_by_their_new_names(here, build):
+    run("record", build("conduct.c"), "renames")
+    assert fold("writes", "--by", "comm", "--file", "out", DB) == {"by_another": 2, "by_itself": 4}
