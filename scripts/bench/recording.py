@@ -1,4 +1,4 @@
-"""The benchmarks of `syscollapse record`, beside `perf record` and strace."""
+"""The benchmarks of `syscollapse record`, beside `perf record`, bpftrace and strace."""
 
 import contextlib
 import functools
@@ -67,7 +67,8 @@ class Recorders:
 
     def bpftrace_depth(self) -> float:
         """The mean, by bytes."""
-        stacks = re.findall(r"@\[\n(.*?)\]: (\d+)", (self.folder / "bpftrace.txt").read_text(), re.S)
+        printed = (self.folder / "bpftrace.txt").read_text()
+        stacks = re.findall(r"@\[\n(.*?)\]: (\d+)", printed, re.S)
         weighed = [(frames.count("\n"), int(size)) for frames, size in stacks]
         return float(sum(depth * size for depth, size in weighed) / sum(n for _, n in weighed))
 
@@ -135,7 +136,8 @@ def cost(binary: Path, inputs: Inputs) -> None:
 
 def print_costs(results: dict[str, Measurement], each: Recorders) -> None:
     def beyond_start(label: str) -> float:
-        return added_by(results, label, each.calls) - results[idle(label)].seconds / each.calls * 1e6
+        start = results[idle(label)].seconds / each.calls * 1e6
+        return added_by(results, label, each.calls) - start
 
     labels = label_of("bpf"), label_of("perf")
     print(f"  {each.calls} calls; events lost in all turns: {each.losses}  (target: 0)")
@@ -155,8 +157,8 @@ def print_costs(results: dict[str, Measurement], each: Recorders) -> None:
 
 
 def short_processes(binary: Path, inputs: Inputs) -> None:
-    built = inputs.folder / "build"
-    make: Command = ["make", "-s", "-C", ROOT, f"-j{os.cpu_count()}", f"BUILD={built}", "CFLAGS=-O0"]
+    settings = f"BUILD={inputs.folder / 'build'}", "CFLAGS=-O0"
+    make: Command = ["make", "-s", "-C", ROOT, f"-j{os.cpu_count()}", *settings]
     workloads: dict[str, Command] = {"a parallel build of this project": make, "true": ["true"]}
     for name, workload in workloads.items():
         each = Recorders(binary, inputs.folder, workload)
@@ -224,7 +226,7 @@ def ptrace_cost(binary: Path, inputs: Inputs) -> None:
         both.clean()
         print_ratio(results, stacks, ours, "at least 10x")
         print_ratio(results, ours, counting, "at most 1.5x")
-        print(f"  {both.calls} calls, and {added_by(results, ours, both.calls):.0f} us added to each")
+        print(f"  {both.calls} calls; {added_by(results, ours, both.calls):.0f} us added to each")
 
 
 def shell(template: str, *commands: Command) -> Command:
@@ -250,15 +252,16 @@ def pipeline(binary: Path, inputs: Inputs) -> None:
 
 
 def memory(binary: Path, inputs: Inputs) -> None:
+    writers = inputs.workload("writers")
     workloads: dict[str, Callable[[int], Command]] = {
         "dd": lambda calls: dd(calls // 2),
-        "four threads": lambda calls: [inputs.workload("writers"), "4", f"{calls // 4}", "/dev/null"],
+        "four threads": lambda calls: [writers, "4", f"{calls // 4}", "/dev/null"],
     }
     for backend, (name, workload) in itertools.product(("bpf", "perf"), workloads.items()):
         runs = {n: Recorders(binary, inputs.folder, workload(n)) for n in (10**6, 10**7)}
         race(
             f"Memory of {label_of(backend)} on {name} (target: flat, under 150 MB beyond buffers)",
-            [replace(each.entrant(backend), label=f"{n} calls", rounds=1) for n, each in runs.items()],
+            [replace(runs[n].entrant(backend), label=f"{n} calls", rounds=1) for n in runs],
         )
         for each in runs.values():
             each.clean()

@@ -32,7 +32,8 @@ class ExpectedSkips:
         if reason is None:
             reason = report.longrepr[2].removeprefix("Skipped: ")
         listed = self.section.items()
-        if not any(reason.startswith(start) and test in tests.split() for start, tests in listed):
+        allowed = [tests.split() for start, tests in listed if reason.startswith(start)]
+        if not any(test in tests or tests == ["*"] for tests in allowed):
             vars(report).pop("wasxfail", None)
             report.outcome = "failed"
             report.longrepr = f"Skipped, and not under [{self.section.name}] in {LIST}: {reason}"
