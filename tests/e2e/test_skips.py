@@ -18,11 +18,12 @@ REASON = "another project's file, not in this one"
         (f"def {LISTED}(): pytest.skip({REASON!r})", "root", True),
         (f"def {LISTED}(): pytest.skip('bored')", "root", False),
         (f"@pytest.mark.skip({REASON!r})\ndef test_other(): pass", "root", False),
+        ("def test_other(): pytest.skip('tracepoints carry names from Linux 6.19')", "root", True),
         ("def test_other(): pytest.xfail('bored')", "root", False),
         ("pytest.skip('bored', allow_module_level=True)", "root", False),
         ("def test_other(): pytest.skip('bored')", "", True),
     ],
-    ids=["listed", "other reason", "other test", "xfail", "whole file", "outside CI"],
+    ids=["listed", "other reason", "other test", "any test", "xfail", "whole file", "outside CI"],
 )
 def test_only_a_listed_skip_passes(tmp_path, source, section, passes):
     (tmp_path / "test_it.py").write_text(f"import pytest\n{source}\n")
