@@ -44,17 +44,23 @@ struct resolution {
 };
 
 /* Through the process's own root, or else this one, since the process may have ended. */
-static bool read_link(const struct resolution *resolution, char target[MAX_PATH_SIZE])
+static bool read_link(struct slice link, int32_t pid, char target[MAX_PATH_SIZE])
 {
     struct buffer path = {0};
-    buffer_printf(&path, "/proc/%" PRId32 "/root", resolution->pid);
+    buffer_printf(&path, "/proc/%" PRId32 "/root", pid);
     if (access(buffer_string(&path), F_OK) != 0)
         path.size = 0;
-    buffer_add(&path, buffer_slice(resolution->out));
+    buffer_add(&path, link);
     ssize_t size = readlink(buffer_string(&path), target, MAX_PATH_SIZE - 1);
     buffer_deinit(&path);
     target[size > 0 ? size : 0] = '\0';
     return size > 0;
+}
+
+bool is_link(struct slice path, int32_t pid)
+{
+    char target[MAX_PATH_SIZE];
+    return read_link(path, pid, target);
 }
 
 /* Returns false if the last part is no plain name: a cut one may stand for several. */
@@ -71,7 +77,7 @@ static bool go_up(struct resolution *resolution)
 
     char target[MAX_PATH_SIZE];
     bool is_link = resolution->pid > 0 && slice_starts(path, "/") && resolution->links_left > 0 &&
-                   read_link(resolution, target);
+                   read_link(buffer_slice(resolution->out), resolution->pid, target);
     out->size -= last.size;
     out->size -= out->size > 1;
     if (is_link) {

@@ -24,6 +24,9 @@ void join_path(struct slice folder, struct slice name, struct buffer *out);
  */
 void resolve_parents(struct slice path, int32_t pid, struct buffer *out);
 
+/* Whether its last part is a symbolic link now, for a process of this machine. */
+bool is_link(struct slice path, int32_t pid);
+
 /* "[stdin]", "[stdout]" or "[stderr]"; NULL for any other descriptor. */
 const char *standard_stream_name(int32_t fd);
 

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "util/fault_guard.h"
@@ -80,6 +81,18 @@ static void close_unless_shared(const struct original *original)
         close(original->file.fd);
 }
 
+/*
+ * It may have been written over between its mapping and now. If it is older than the recording, it
+ * was not, even where a file system shows other times than the kernel keeps.
+ */
+static uint64_t stamp_when_mapped(const struct held_files *held, int fd,
+                                  const struct binary *binary)
+{
+    struct stat status;
+    bool is_recent = fstat(fd, &status) == 0 && status.st_ctime >= held->start;
+    return binary->identity.stamp && is_recent ? binary->identity.stamp : file_stamp(fd);
+}
+
 static void hold(struct held_files *held, int32_t tid, const struct mapping *code,
                  struct binary *binary, struct original *original)
 {
@@ -89,13 +102,17 @@ static void hold(struct held_files *held, int32_t tid, const struct mapping *cod
         return;
     held->compat_count += is_32_bit(fd);
     close_unless_shared(original);
-    *original = (struct original){binary, {fd, file_stamp(fd)}};
+    *original = (struct original){binary, {fd, stamp_when_mapped(held, fd, binary)}};
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd + SPARE_DESCRIPTORS > limit.rlim_cur) {
         close(fd);
         original->file.fd = -1;
     }
     int copy = original->file.fd < 0 ? -1 : copy_if_small(held, fd, name);
+    if (copy >= 0 && was_written_over(original->file)) {
+        close(copy);
+        copy = -1;
+    }
     binary->held = copy < 0 ? original->file : (struct held_file){copy, file_stamp(copy)};
 }
 
@@ -118,7 +135,8 @@ static struct binary *examine(void *context, int32_t tid, const struct mapping *
     if (binary->kind != BINARY_FILE)
         return binary;
     struct original *original = table_at(&held->originals, KEY_OF(binary->number));
-    if (original->latest && !has_changed(held, tid, code, original->file))
+    if (original->latest &&
+        (binary->identity.stamp || !has_changed(held, tid, code, original->file)))
         return original->latest;
 
     if (original->latest) {
@@ -133,7 +151,7 @@ static struct binary *examine(void *context, int32_t tid, const struct mapping *
 
 struct mapping_watcher held_files_init(struct held_files *held, struct binaries *binaries)
 {
-    *held = (struct held_files){.binaries = binaries};
+    *held = (struct held_files){.binaries = binaries, .start = time(NULL)};
     table_init(&held->originals, sizeof(struct original));
     survive_shrinking_files();
     return (struct mapping_watcher){examine, held};

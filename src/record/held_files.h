@@ -12,6 +12,7 @@
 struct held_files {
     struct binaries *binaries;
     struct table originals; /* The number of a first revision -> struct original */
+    int64_t start;          /* Of the recording, in seconds since 1970. */
     uint64_t copied_bytes;
     uint64_t compat_count; /* Of 32-bit binaries. */
 };

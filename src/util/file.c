@@ -39,13 +39,18 @@ bool read_regular_file(const char *path, size_t limit, struct buffer *out)
     return true;
 }
 
+uint64_t stamp_of(int64_t size, int64_t seconds, int64_t nanoseconds)
+{
+    const int64_t parts[] = {size, seconds, nanoseconds};
+    return hash_bytes((struct slice){(const char *)parts, sizeof parts});
+}
+
 uint64_t file_stamp(int fd)
 {
     struct stat status;
     if (fstat(fd, &status) != 0)
         return 0;
-    const int64_t parts[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-    return hash_bytes((struct slice){(const char *)parts, sizeof parts});
+    return stamp_of(status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
 uint64_t resident_file_bytes(void)

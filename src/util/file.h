@@ -13,6 +13,9 @@ bool read_regular_file(const char *path, size_t limit, struct buffer *out);
 /* Changes whenever the file is written to. 0 if it cannot be had. */
 uint64_t file_stamp(int fd);
 
+/* That of a file with this size and time of modification. */
+uint64_t stamp_of(int64_t size, int64_t seconds, int64_t nanoseconds);
+
 /* How much of the files that this process has mapped is in its memory. */
 uint64_t resident_file_bytes(void);
 

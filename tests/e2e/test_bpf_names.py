@@ -95,6 +95,37 @@ os.unlink("moved/c.log"); os.write(fd, bytes(16))
     assert written() == {f"{here}/{name}": size for name, size in names.items()}
 
 
+def test_a_link_does_not_follow_the_rename_of_its_target(here):
+    os.mkdir("data")
+    os.symlink("data/a.log", "a.log")
+    record('fd = create("a.log"); os.rename("data/a.log", "data/b.log"); os.write(fd, bytes(1))')
+    assert written() == {f"{here}/data/b.log": 1}
+
+
+def test_each_opening_of_one_file_has_its_own_name(here):
+    os.symlink("real", "one")
+    os.symlink("real", "two")
+    record(
+        """
+for name, size in [("one", 1), ("two", 100)] * 50:
+    fd = create(name); os.dup2(fd, 9); os.close(fd); os.write(9, bytes(size)); os.close(9)
+"""
+    )
+    assert written() == {f"{here}/one": 50, f"{here}/two": 5000}
+
+
+@pytest.mark.parametrize("change", ["os.chroot('mount')", "os.system('umount -n -l mount')"])
+def test_a_file_keeps_its_name_when_the_mounts_change(here, as_root, change):
+    os.mkdir("mount")
+    script = f"""
+os.system("mount -n -t tmpfs none mount")
+fd = create("mount/a.log"); os.write(fd, bytes(1))
+{change}; os.mkdir("a"); os.rename("a", "b"); os.write(fd, bytes(2))
+"""
+    run("record", "unshare", "-m", *python(CREATE + script))
+    assert written() == {f"{here}/mount/a.log": 3}
+
+
 def test_a_rename_by_a_process_that_is_not_recorded(here):
     script = """
 fd = create("a.log"); print("waiting", file=sys.stderr)
@@ -155,12 +186,12 @@ def test_a_container_has_its_own_paths_and_the_recorder_its_own_ids(here, build,
     os.mkdir("root")
     script = f"""
         mount -t tmpfs none root; cd root; mkdir old data; cp {build("saver.c", "-static")} app
-        pivot_root . old; cd /data; exec /app 3
+        pivot_root . old; cd /data; exec /app 3000
     """
     run("record", "unshare", "--mount", "--pid", "--fork", "sh", "-ec", script)
     ((line, size),) = fold("writes", "--by", "pid,file,stack", "--focus", "save", DB).items()
     pid, file, *frames = line.split(";")
-    assert file.startswith("/data/") and "main" in frames and size == 3000
+    assert file.startswith("/data/") and "main" in frames and size == 3000 * 1000
     assert pid.split()[-1] != "1"
 
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from harness import fold, query, run
-from recorder import DB, PYTHON, only_with
+from recorder import DB, PYTHON, only_with, python
 
 pytestmark = only_with("bpf")
 BUILDS = {
@@ -15,6 +15,7 @@ BUILDS = {
     "frame pointers": ["-O0", "-fno-omit-frame-pointer"],
     "static": ["-O2", "-static"],
     "no tables": ["-O1", "-fno-asynchronous-unwind-tables", "-fomit-frame-pointer"],
+    "three segments": ["-O2", "-no-pie", "-Wl,-Ttext=0x600000,--section-start=.fini=0x800000"],
 }
 
 
@@ -57,10 +58,41 @@ def test_a_binary_that_is_written_over_gets_its_own_rules(here, build):
     assert_same_as_ptrace("sh", "-c", script + " >/dev/null", selection=["--comm", "app"])
 
 
+REWRITES = """
+import _ctypes, ctypes, pathlib
+for library in sys.argv[1:] * 100:
+    pathlib.Path("plugin.so").write_bytes(pathlib.Path(library).read_bytes())
+    os.utime("plugin.so", ns=(0, time.time_ns()))
+    plugin = ctypes.CDLL("./plugin.so"); plugin.plugin_entry(); _ctypes.dlclose(plugin._handle)
+"""
+
+
+def test_a_library_that_is_written_over_at_once_lends_no_other_its_names(here, build):
+    names = ["first", "second"]
+    libraries = [build("plugins.c", "-shared", "-fPIC", f"-DPLUGIN_FUNCTION={n}") for n in names]
+    run("record", "--no-throttle", *python(REWRITES), *libraries)
+    stacks = query(DB, "select folded from calls join stacks using (stack) where fd < 0 order by id")
+    assert len(stacks) == 200 and "second" in stacks[-1][0]
+    for (stack,), other in zip(stacks, names[::-1] * 100):
+        assert other not in stack.split(";")
+
+
+def test_code_that_lies_far_apart(here, build):
+    flags = "-O2", "-no-pie", "-Wl,-Ttext=0x20000000,--section-start=.fini=0x40000000"
+    script = 'sleep 0.5 | "$0" wait'
+    assert_same_as_ptrace("sh", "-c", script, build("every_call.c", *flags))
+
+
 def test_real_programs(here):
     rows = "create table t(a);" + "insert into t values (zeroblob(9000));" * 100
     assert_same_as_ptrace("sqlite3", "a.db", rows)
     assert_same_as_ptrace(*again_and_again(PYTHON, "-B", "-c", "import json, ssl, sqlite3"))
+
+
+def test_node_whose_code_is_in_several_segments(here):
+    run("record", "node", "-e", "for (let i = 0; i < 99; i++) fs.writeFileSync('out', 'a')")
+    stacks = fold("writes", "--file", "out", DB)
+    assert sum(size for stack, size in stacks.items() if "node::Start;" in stack) == 99
 
 
 GOROUTINES = """

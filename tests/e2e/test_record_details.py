@@ -1,6 +1,7 @@
 """What only the backends that read the program's memory and descriptors can tell."""
 
 import errno
+import os
 
 import pytest
 
@@ -38,6 +39,36 @@ left.send(bytes(100)); right.recvmsg_into([bytearray(7), bytearray(3)], 0, socke
 """
     run("record", *python(script))
     assert query(DB, "select requested, bytes from calls where syscall = 'recvmsg'") == [(10, 10)]
+
+
+def test_a_read_over_its_own_iovec_counts_what_it_moved(here):
+    script = """
+import ctypes
+vector = (ctypes.c_size_t * 8)(); vector[:2] = ctypes.addressof(vector), 64
+ctypes.CDLL(None).readv(os.open("/dev/zero", 0), vector, 1)
+"""
+    run("record", *python(script))
+    assert fold("readv", "--weight", "bytes", "--by", "file", DB) == {"/dev/zero": 64}
+
+
+def test_a_call_that_seccomp_traps_moves_nothing(here, build):
+    script = """
+import signal; signal.signal(signal.SIGSYS, lambda *_: None)
+fd = os.open("out", os.O_WRONLY | os.O_CREAT); os.pwrite(fd, bytes(100), 0); os.write(fd, bytes(3))
+"""
+    run("record", build("forbid.c", "-lseccomp"), "pwrite64!", *python(script))
+    assert written() == {f"{here}/out": os.path.getsize("out")}
+
+
+def test_a_pipe_stays_a_pipe_through_an_exec_by_another_thread(here):
+    script = """
+import threading
+reader, writer = os.pipe(); os.set_inheritable(reader, True); os.dup2(writer, 1)
+threading.Thread(target=os.execl, args=["/bin/sh", "sh", "-c", "echo abc; echo >&2"]).start()
+time.sleep(99)
+"""
+    run("record", *python(script))
+    assert written() == {"[pipe]": 4, "[stderr]": 1}
 
 
 def test_messages_keep_their_bytes_in_every_store(here, build):

@@ -14,6 +14,7 @@ enum {
 /* What the kernel calls `path` goes by `name`. */
 struct alias {
     uint64_t inode;
+    uint64_t top;
     string_id path;
     string_id name;
 };
@@ -105,35 +106,64 @@ static struct slice folder_part(struct slice path)
     return slice_first(path, path.size - slice_basename(path).size);
 }
 
-/* A file that was renamed within its folder is still reached through the same links. */
-static string_id name_after_rename(struct file_names *names, const struct alias *alias,
-                                   string_id path)
+static string_id name_at_new_path(struct file_names *names, const struct alias *alias,
+                                  const struct named_file *file, int32_t pid)
 {
     struct slice opened = store_string(names->store, alias->name);
     struct slice old = store_string(names->store, alias->path);
-    struct slice new = store_string(names->store, path);
-    if (!slice_equals(folder_part(old), folder_part(new)) ||
-        !slice_equals(slice_basename(old), slice_basename(opened)))
-        return path;
+    struct slice new = store_string(names->store, file->path);
+    /* After a chroot or an unmount, the same place has another path. */
+    if (alias->top != file->top)
+        return slice_equals(slice_basename(old), slice_basename(new)) ? alias->name : file->path;
+    /* A file that was renamed within its folder is still reached through the links to that. */
+    if (alias->name == alias->path || !slice_equals(folder_part(old), folder_part(new)) ||
+        !slice_equals(slice_basename(old), slice_basename(opened)) || is_link(opened, pid))
+        return file->path;
     buffer_set(&names->name, folder_part(opened));
     buffer_add(&names->name, slice_basename(new));
     return add_name(names, &names->name);
 }
 
-static string_id name_of_descriptor(struct file_names *names, const struct name_record *record,
-                                    string_id path)
+static struct alias alias_of(const struct named_file *file)
 {
-    if (record->head.flags & NAME_IS_TMPFILE)
-        return store_add_string(names->store, SLICE("[tmpfile]"));
-    const struct alias *alias = table_get(&names->openings, KEY_OF(record->opening.address));
-    if (alias && alias->inode == record->opening.inode && alias->path == path)
-        return alias->name;
-    if (path == EMPTY_STRING) {
-        name_unknown_descriptor(record->fd, &names->name);
-        return add_name(names, &names->name);
+    return (struct alias){file->opening.inode, file->top, file->path, file->name};
+}
+
+static bool is_alias_of(const struct alias *alias, const struct named_file *file)
+{
+    return alias && alias->inode == file->opening.inode && alias->path == file->path;
+}
+
+/* It has its kernel's path for a name so far. */
+static void name_descriptor(struct file_names *names, struct named_file *file, int32_t fd,
+                            int32_t pid)
+{
+    const struct alias *alias = table_get(&names->openings, KEY_OF(file->opening.address));
+    if (file->is_tmpfile) {
+        file->name = store_add_string(names->store, SLICE("[tmpfile]"));
+    } else if (is_alias_of(alias, file)) {
+        file->name = alias->name;
+    } else if (file->path == EMPTY_STRING) {
+        name_unknown_descriptor(fd, &names->name);
+        file->name = add_name(names, &names->name);
+    } else if (file->top) {
+        if (alias && alias->inode == file->opening.inode)
+            file->name = name_at_new_path(names, alias, file, pid);
+        *(struct alias *)table_at(&names->openings, KEY_OF(file->opening.address)) = alias_of(file);
     }
-    return alias && alias->inode == record->opening.inode ? name_after_rename(names, alias, path)
-                                                          : path;
+}
+
+/* The kernel cannot tell an opening from a later one of the same file, at the same address. */
+string_id file_names_in_slot(const struct file_names *names, struct name_slots *slots,
+                             uint32_t slot)
+{
+    struct named_file *file = &slots->files[slot];
+    if (file->open_count != names->open_count && file->opening.address) {
+        const struct alias *alias = table_get(&names->openings, KEY_OF(file->opening.address));
+        file->name = is_alias_of(alias, file) ? alias->name : file->name;
+        file->open_count = names->open_count;
+    }
+    return file->name;
 }
 
 /* Otherwise a walk through a tree, which goes back by "..", would lengthen every name. */
@@ -146,17 +176,17 @@ static struct slice without_parents(struct file_names *names, string_id folder, 
     return buffer_slice(&names->path);
 }
 
-static string_id folder_name(const struct file_names *names, const struct name_slots *slots,
-                             int32_t pid)
+static string_id folder_name(const struct file_names *names, struct name_slots *slots, int32_t pid)
 {
+    const struct named_file *folder = &slots->files[SLOT_OF_FOLDER];
     const struct alias *alias = table_get(&names->folders, KEY_OF(pid));
-    return alias && slots->working_folder != EMPTY_STRING && alias->path == slots->working_folder
+    return folder->is_working_folder && folder->path != EMPTY_STRING && is_alias_of(alias, folder)
                ? alias->name
-               : slots->names[SLOT_OF_FOLDER];
+               : file_names_in_slot(names, slots, SLOT_OF_FOLDER);
 }
 
-static string_id join_argument(struct file_names *names, const struct name_slots *slots,
-                               int32_t pid, struct slice argument)
+static string_id join_argument(struct file_names *names, struct name_slots *slots, int32_t pid,
+                               struct slice argument)
 {
     if (!argument.size)
         return EMPTY_STRING;
@@ -178,41 +208,47 @@ void file_names_take(struct file_names *names, struct name_slots *slots, int32_t
     }
     if (!(record->head.flags & NAME_IS_LAST_PIECE))
         return;
-    string_id *name = &slots->names[record->slot];
+    struct named_file *file = &slots->files[record->slot];
     if (record->slot == SLOT_OF_ARGUMENT) {
-        *name = join_argument(names, slots, pid, text);
+        file->name = join_argument(names, slots, pid, text);
         return;
     }
-    slots->opening = record->opening;
-    slots->path = *name = store_add_string(names->store, kernel_name(names, record, text));
-    slots->is_tmpfile = record->head.flags & NAME_IS_TMPFILE;
-    bool is_working_folder = record->slot >= SLOT_OF_FOLDER && record->fd == AT_FDCWD;
-    if (record->slot == SLOT_OF_FOLDER)
-        slots->working_folder = is_working_folder ? slots->path : EMPTY_STRING;
-    if (record->slot != SLOT_OF_CODE && !is_working_folder)
-        *name = name_of_descriptor(names, record, slots->path);
+    string_id path = store_add_string(names->store, kernel_name(names, record, text));
+    *file = (struct named_file){
+        .opening = record->opening,
+        .top = record->top,
+        .open_count = names->open_count,
+        .path = path,
+        .name = path,
+        .is_tmpfile = record->head.flags & NAME_IS_TMPFILE,
+        .is_working_folder = record->slot >= SLOT_OF_FOLDER && record->fd == AT_FDCWD,
+    };
+    if (record->slot != SLOT_OF_CODE && !file->is_working_folder)
+        name_descriptor(names, file, record->fd, pid);
 }
 
 string_id file_names_open(struct file_names *names, struct name_slots *slots, int32_t result)
 {
-    string_id asked = slots->names[SLOT_OF_ARGUMENT];
-    if (result < 0 || slots->is_tmpfile)
+    string_id asked = slots->files[SLOT_OF_ARGUMENT].name;
+    struct named_file *file = &slots->files[(uint32_t)result % DESCRIPTOR_SLOTS];
+    if (result < 0 || file->is_tmpfile)
         return asked;
-    string_id *name = &slots->names[(uint32_t)result % DESCRIPTOR_SLOTS];
-    *name = asked != EMPTY_STRING ? asked : *name;
-    *(struct alias *)table_at(&names->openings, KEY_OF(slots->opening.address)) =
-        (struct alias){slots->opening.inode, slots->path, *name};
-    return *name;
+    file->name = asked != EMPTY_STRING ? asked : file->name;
+    file->open_count = ++names->open_count;
+    if (file->opening.address)
+        *(struct alias *)table_at(&names->openings, KEY_OF(file->opening.address)) = alias_of(file);
+    return file->name;
 }
 
 void file_names_chdir(struct file_names *names, struct name_slots *slots, int32_t pid,
                       bool has_argument)
 {
-    string_id path = slots->names[SLOT_OF_NEW_FOLDER];
-    string_id name = slots->names[has_argument ? SLOT_OF_ARGUMENT : SLOT_OF_FOLDER];
-    name = name == EMPTY_STRING ? path
-                                : store_add_string(names->store, without_parents(names, name, pid));
-    *(struct alias *)table_at(&names->folders, KEY_OF(pid)) = (struct alias){0, path, name};
+    struct alias alias = alias_of(&slots->files[SLOT_OF_NEW_FOLDER]);
+    string_id name =
+        file_names_in_slot(names, slots, has_argument ? SLOT_OF_ARGUMENT : SLOT_OF_FOLDER);
+    if (name != EMPTY_STRING)
+        alias.name = store_add_string(names->store, without_parents(names, name, pid));
+    *(struct alias *)table_at(&names->folders, KEY_OF(pid)) = alias;
 }
 
 void file_names_fork(struct file_names *names, int32_t parent_pid, int32_t pid)

@@ -11,14 +11,19 @@
 #include "record/bpf/protocol.h"
 #include "util/buffer.h"
 
+struct named_file {
+    struct opening opening;
+    uint64_t top;
+    uint64_t open_count; /* The recording's, when the name was last looked up. */
+    string_id path;      /* The kernel's. */
+    string_id name;      /* An argument's is joined to its folder's already. */
+    bool is_tmpfile;
+    bool is_working_folder;
+};
+
 /* One thread's. A zeroed one is empty. */
 struct name_slots {
-    string_id names[NAME_SLOTS]; /* An argument's is joined to its folder's already. */
-    string_id working_folder;    /* The kernel's path, if that is what the folder's slot has. */
-    /* Of the last name that came. */
-    struct opening opening;
-    string_id path;
-    bool is_tmpfile;
+    struct named_file files[NAME_SLOTS];
     struct buffer pieces; /* Of a long path. */
 };
 
@@ -26,6 +31,7 @@ struct file_names {
     struct store *store;
     struct table openings; /* The address of an opening -> its alias */
     struct table folders;  /* pid -> the alias of its working folder */
+    uint64_t open_count;
     struct buffer path, name;
 };
 
@@ -34,6 +40,9 @@ void file_names_deinit(struct file_names *names);
 
 void file_names_take(struct file_names *names, struct name_slots *slots, int32_t pid,
                      const struct name_record *record, struct slice text);
+
+string_id file_names_in_slot(const struct file_names *names, struct name_slots *slots,
+                             uint32_t slot);
 
 /* Call it at each open. Returns the path that was asked for; empty if that is not known. */
 string_id file_names_open(struct file_names *names, struct name_slots *slots, int32_t result);

@@ -85,8 +85,7 @@ struct opening {
 
 /* A process is recorded if its first thread has one of these. */
 struct process_mark {
-    /* Processes with the same number have the same code mapped. 0 records nothing before an exec.
-     */
+    /* Processes with one number have the same code mapped. 0 records nothing before an exec. */
     uint64_t space;
     uint64_t awaited_position; /* In the ring, past a binary that the reader has yet to open. */
     struct opening streams[STREAM_COUNT]; /* As they were when the recording began. */
@@ -184,6 +183,7 @@ enum name_flag {
 struct name_record {
     struct record_head head;
     struct opening opening;
+    uint64_t top; /* Stands for the folder that the path starts at. */
     int32_t fd;
     uint32_t file_system; /* Its magic number. */
     uint8_t slot;
@@ -233,7 +233,7 @@ enum mapping_kind {
     MAPPING_OF_FILE, /* Its name is in the slot for code. */
     MAPPING_ANONYMOUS,
     MAPPING_VDSO,
-    MAPPING_UNKNOWN, /* The address space was locked. */
+    MAPPING_UNKNOWN, /* The address space was locked, or the range is too wide to search. */
 };
 
 struct mapping_record {
@@ -243,6 +243,9 @@ struct mapping_record {
     uint64_t offset;
     uint32_t device;
     uint32_t generation;
+    uint64_t size;   /* Of the file, */
+    int64_t seconds; /* and when it was last written to. */
+    int64_t nanoseconds;
 };
 
 #endif

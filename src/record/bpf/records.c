@@ -1,6 +1,7 @@
 #include "record/bpf/records.h"
 
 #include "record/procfs.h"
+#include "util/file.h"
 #include "util/number.h"
 
 enum {
@@ -46,6 +47,12 @@ static const struct address_space *space_of(struct records *records, int32_t tid
     return machine_thread(&records->capture->machine, pid, pid).space;
 }
 
+static struct descriptor descriptor_in(const struct records *records, struct name_slots *slots,
+                                       uint32_t slot, int32_t fd)
+{
+    return (struct descriptor){fd, file_names_in_slot(&records->names, slots, slot)};
+}
+
 static struct descriptor descriptor_of(struct records *records, struct name_slots *slots,
                                        const struct call_record *call)
 {
@@ -55,7 +62,7 @@ static struct descriptor descriptor_of(struct records *records, struct name_slot
                                    file_names_open(&records->names, slots, call->result)};
     if (syscall_descriptor_arg(kind) == NO_ARG)
         return NO_DESCRIPTOR;
-    return (struct descriptor){call->fd, slots->names[(uint32_t)call->fd % DESCRIPTOR_SLOTS]};
+    return descriptor_in(records, slots, (uint32_t)call->fd % DESCRIPTOR_SLOTS, call->fd);
 }
 
 static void take_call(struct records *records, const struct call_record *call)
@@ -66,9 +73,12 @@ static void take_call(struct records *records, const struct call_record *call)
     struct optional requested =
         known_if(flags & CALL_HAS_REQUESTED, (int64_t)saturating_add(0, call->requested));
     struct optional result = known_if(true, call->result);
-    /* With MSG_TRUNC it is the datagram's size, even if less was copied. */
-    if (kind->returns_bytes && requested.is_known && result.value > requested.value)
+    bool is_more = kind->returns_bytes && requested.is_known && result.value > requested.value;
+    /* With MSG_TRUNC it is the datagram's size. Else the iovecs have changed since the entry. */
+    if (is_more && kind->is_for_sockets)
         result = requested;
+    else if (is_more)
+        requested.is_known = false;
     struct operation operation = {
         .kind = kind,
         .origin = {call->time, thread->pid, call->head.tid, thread->comm,
@@ -76,7 +86,7 @@ static void take_call(struct records *records, const struct call_record *call)
         .cpu = call->head.cpu,
         .descriptor = descriptor_of(records, &thread->slots, call),
         .source = kind->family == FAMILY_COPY
-                      ? (struct descriptor){call->source_fd, thread->slots.names[SLOT_OF_SOURCE]}
+                      ? descriptor_in(records, &thread->slots, SLOT_OF_SOURCE, call->source_fd)
                       : NO_DESCRIPTOR,
         .requested = requested,
         .bytes = kind->returns_bytes
@@ -135,10 +145,12 @@ static void take_mapping(struct records *records, const struct mapping_record *r
         return;
     }
     if (record->head.flags == MAPPING_OF_FILE) {
-        name = store_string(&records->capture->store, thread->slots.names[SLOT_OF_CODE]);
-        identity = (struct file_identity){thread->slots.opening.inode, record->generation,
+        const struct named_file *code = &thread->slots.files[SLOT_OF_CODE];
+        name = store_string(&records->capture->store, code->name);
+        identity = (struct file_identity){code->opening.inode, record->generation,
                                           record->device >> MINOR_BITS,
                                           .minor = record->device % (1U << MINOR_BITS)};
+        identity.stamp = stamp_of((int64_t)record->size, record->seconds, record->nanoseconds);
     }
     uint64_t end = (record->end + STACK_PAGE_SIZE - 1) / STACK_PAGE_SIZE * STACK_PAGE_SIZE;
     machine_map_code(machine, ids, (struct mapping){record->start, end, record->offset, NULL}, name,

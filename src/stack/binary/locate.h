@@ -12,6 +12,7 @@ struct file_identity {
     uint32_t minor;
     struct build_id build_id;
     uint64_t revision; /* How often a live recording has seen it written over. */
+    uint64_t stamp;    /* Its file_stamp at the moment when it was mapped. */
 };
 
 /* A file that was opened while it was mapped. */

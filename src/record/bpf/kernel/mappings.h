@@ -8,7 +8,7 @@
 
 enum {
     VM_EXEC = 4,
-    MAX_AREAS = 1024,
+    MAX_AREA_STEPS = 1 << 14, /* Over an area, or a page of a hole. */
     RECENT_BINARIES = 4096,
 };
 
@@ -18,6 +18,7 @@ ARRAY(uint64_t, RECENT_BINARIES, 0) recent_binaries SEC(".maps");
 static __always_inline bool is_new_binary(uint64_t inode, const struct mapping_record *record)
 {
     uint64_t hash = mix(mix(mix(0, inode), record->device), record->generation);
+    hash = mix(mix(hash, record->size), (uint64_t)(record->seconds ^ record->nanoseconds));
     uint64_t *recent = element(&recent_binaries, (uint32_t)(hash >> 32) % RECENT_BINARIES);
     if (!recent || *recent == hash)
         return false;
@@ -53,6 +54,23 @@ static __always_inline struct code_report *begin_report(struct thread_state *thr
     return &thread->report;
 }
 
+static __always_inline void read_version(const struct inode *inode, struct mapping_record *record)
+{
+    const struct inode___6_6 *newer = (const void *)inode;
+    const struct inode___6_1 *older = (const void *)inode;
+    record->size = (uint64_t)READ(inode, i_size);
+    if (bpf_core_field_exists(inode->i_mtime_sec)) {
+        record->seconds = READ(inode, i_mtime_sec);
+        record->nanoseconds = READ(inode, i_mtime_nsec);
+    } else if (bpf_core_field_exists(newer->__i_mtime)) {
+        record->seconds = READ(newer, __i_mtime.tv_sec);
+        record->nanoseconds = READ(newer, __i_mtime.tv_nsec);
+    } else {
+        record->seconds = READ(older, i_mtime.tv_sec);
+        record->nanoseconds = READ(older, i_mtime.tv_nsec);
+    }
+}
+
 GLOBAL int send_mapping(struct code_report *report)
 {
     if (!report)
@@ -64,6 +82,7 @@ GLOBAL int send_mapping(struct code_report *report)
             {0, READ(inode, i_ino)}, (uint64_t)place.mount, .dentry = (uint64_t)place.dentry};
         report->record.device = READ(inode, i_sb, s_dev);
         report->record.generation = READ(inode, i_generation);
+        read_version(inode, &report->record);
         report->has_new_binary |= is_new_binary(source.opening.inode, &report->record);
         report->has_failed |=
             !send_name(report->record.head.tid, SLOT_OF_CODE, &source, report->drafter);
@@ -108,16 +127,10 @@ GLOBAL int report_next_area(struct code_report *report)
     struct code_report *context = report;
     long status =
         bpf_find_vma(bpf_get_current_task_btf(), report->next, describe_area, &context, 0);
-    if (status == -ENOENT)
+    if (status && status != -ENOENT)
         return false;
-    if (status) {
-        report->record.head.flags = MAPPING_UNKNOWN;
-        report->record.start = report->next;
-        report->record.end = report->end;
-        report->file = 0;
-    }
-    report->next = report->record.end;
-    if (status || report->is_code)
+    report->next = status ? report->next + STACK_PAGE_SIZE : report->record.end;
+    if (!status && report->is_code)
         send_mapping(report);
     return true;
 }
@@ -128,12 +141,20 @@ static long report_area(uint32_t step, struct code_report *const *report)
     return !report_next_area(*report);
 }
 
-/* Reports the areas of code in a range, up to the first hole. */
+/* Reports the areas of code in a range. What cannot be searched is left to the reader. */
 static __always_inline void report_range(struct code_report *report, uint64_t start, uint64_t end)
 {
     report->next = start;
     report->end = end;
-    bpf_loop(MAX_AREAS, report_area, &report, 0);
+    struct code_report *context = report;
+    bpf_loop(MAX_AREA_STEPS, report_area, &context, 0);
+    if (report->next >= end)
+        return;
+    report->file = 0;
+    report->record.head.flags = MAPPING_UNKNOWN;
+    report->record.start = report->next;
+    report->record.end = end;
+    send_mapping(report);
 }
 
 static __always_inline void report_mmap(struct code_report *report, const struct file *file,
@@ -153,8 +174,6 @@ static __always_inline void report_exec(struct code_report *report, const struct
     uint64_t entry = leaf_of(user_registers()).ip;
     uint64_t vdso = (uint64_t)memory->context.vdso;
     report_range(report, memory->start_code, memory->end_code);
-    if (report->next < memory->end_code)
-        report_range(report, memory->end_code - 1, memory->end_code);
     report_range(report, entry, entry + 1);
     report_range(report, vdso, vdso + 1);
 }

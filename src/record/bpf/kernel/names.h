@@ -169,6 +169,7 @@ GLOBAL int send_name(int32_t tid, uint32_t slot, const struct name_source *sourc
         draft->root = place_at(&bpf_get_current_task_btf()->fs->root);
         struct name_draft *context = draft;
         bpf_loop(MAX_PARTS, climb, &context, 0);
+        draft->record.top = mix(mix(0, (uint64_t)draft->at.mount), (uint64_t)draft->at.dentry);
     }
     return finish_draft(draft);
 }

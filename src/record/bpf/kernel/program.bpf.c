@@ -20,6 +20,7 @@ enum {
     MMAP_FLAGS_ARG = 3,
     PROTECTION_ARG = 2,
     NEW_SIZE_ARG = 2,
+    SIGNAL_OF_SECCOMP = 31, /* SIGSYS */
 };
 
 /* The arguments of the tracepoints. */
@@ -96,10 +97,17 @@ int enter_syscall(const struct syscall_arguments *tracepoint)
     const struct watched_call *call = watched(control, (uint64_t)tracepoint->value);
     if (!call || call->action > ACTION_EXEC)
         return 0;
-    /* An exec ends the first thread, and its mark. This thread's state then stands in for that. */
-    struct thread_state *thread = state_for_call(bpf_get_current_task_btf());
-    if (!thread || call->action == ACTION_EXEC)
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct thread_state *thread = state_for_call(task);
+    if (!thread)
         return 0;
+    if (call->action == ACTION_EXEC) {
+        /* It ends the first thread, and its mark. This thread's state then stands in for that. */
+        const struct process_mark *mark = mark_of(task);
+        if (mark)
+            __builtin_memcpy(thread->streams, mark->streams, sizeof thread->streams);
+        return 0;
+    }
     read_args(tracepoint->registers, thread->args);
     name_files(thread, call, DRAFTER_ENTRY);
     thread->entry_time = bpf_ktime_get_ns();
@@ -223,6 +231,12 @@ static __always_inline void finish_mapping(struct task_struct *task, struct proc
     report_code(thread, mark, action, (uint64_t)result);
 }
 
+/* seccomp has sent a signal instead, and put the syscall's number where its result would be. */
+static __always_inline bool is_trapped(const struct task_struct *task)
+{
+    return task->pending.signal.sig[0] >> (SIGNAL_OF_SECCOMP - 1) & 1;
+}
+
 SEC("tp_btf/sys_exit")
 int exit_syscall(const struct syscall_arguments *tracepoint)
 {
@@ -252,6 +266,8 @@ int exit_syscall(const struct syscall_arguments *tracepoint)
     struct thread_state *thread = state_of(task);
     /* It was under way when the recording began, or seccomp refused it before the tracepoint. */
     if (thread && !thread->entry_time) {
+        if (is_trapped(task))
+            return 0;
         read_args(registers, thread->args);
         name_files(thread, call, DRAFTER_EXIT);
     }
@@ -287,7 +303,8 @@ SEC("tp_btf/sched_process_exec")
 int exec_process(void)
 {
     struct task_struct *task = bpf_get_current_task_btf();
-    if (!mark_of(task) && !bpf_task_storage_get(&threads, task, NULL, 0))
+    bool has_mark = mark_of(task);
+    if (!has_mark && !bpf_task_storage_get(&threads, task, NULL, 0))
         return 0;
     struct process_mark *mark =
         bpf_task_storage_get(&marks, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
@@ -295,6 +312,10 @@ int exec_process(void)
     if (!mark || !thread) {
         count_lost_side_band();
         return 0;
+    }
+    if (!has_mark) {
+        __builtin_memcpy(mark->streams, thread->streams, sizeof mark->streams);
+        mark->has_streams = true;
     }
     note_streams(mark);
     forget_names(thread);

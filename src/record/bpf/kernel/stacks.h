@@ -121,8 +121,7 @@ static __always_inline int send_new_stack(const struct thread_state *thread,
                : STACK_NOT_SENT;
 }
 
-/* As send_new_stack. The slot holds only until this processor's next call, so that is at an exit.
- */
+/* As send_new_stack. Call it at an exit: the slot holds only until this processor's next call. */
 GLOBAL int identify_stack(struct thread_state *thread, uint64_t space)
 {
     const struct control *control = the_control();

@@ -59,6 +59,7 @@ struct thread_state {
     struct leaf_registers leaf;
     struct name_source names[NAME_SLOTS];
     struct code_report report;
+    struct opening streams[STREAM_COUNT]; /* The mark's, during an exec. */
     uint64_t file_copy[FILE_COPY_WORDS];
 };
 

@@ -28,6 +28,8 @@ struct inode {
     uint32_t i_generation;
     int64_t i_ctime_sec; /* Since 6.11. */
     uint32_t i_ctime_nsec;
+    int64_t i_mtime_sec;
+    uint32_t i_mtime_nsec;
 };
 
 struct timespec64 {
@@ -37,10 +39,12 @@ struct timespec64 {
 
 struct inode___6_6 {
     struct timespec64 __i_ctime; /* NOLINT(bugprone-reserved-identifier): the kernel's name. */
+    struct timespec64 __i_mtime; /* NOLINT(bugprone-reserved-identifier): likewise, from 6.7. */
 };
 
 struct inode___6_1 {
     struct timespec64 i_ctime;
+    struct timespec64 i_mtime;
 };
 
 struct qstr {
@@ -131,6 +135,14 @@ struct signal_struct {
     atomic_t live;
 };
 
+typedef struct {
+    unsigned long sig[1];
+} sigset_t;
+
+struct sigpending {
+    sigset_t signal;
+};
+
 struct thread_info {
     unsigned long flags;
     uint32_t status;
@@ -145,6 +157,7 @@ struct task_struct {
     struct fs_struct *fs;
     struct files_struct *files;
     struct signal_struct *signal;
+    struct sigpending pending;
     void *bpf_storage;
     unsigned long sas_ss_sp;
     size_t sas_ss_size;
