@@ -75,7 +75,7 @@ def await_attachment(recorder, program):
     notes = ""
     while re.search("recording with |cannot name files", line := recorder.stderr.readline()):
         notes += line
-    assert f"recording process {program.pid};" in line
+    assert f"recording process {program.pid};" in line, line
     return notes
 
 

@@ -9,7 +9,7 @@ import shutil
 import pytest
 
 from harness import fold, run
-from recorder import BACKENDS, DB, PTRACE, python
+from recorder import BACKENDS, DB, PTRACE, need_names, python
 
 LONG = "n" * 70
 
@@ -48,6 +48,8 @@ def changes(*arguments, status=0):
 @pytest.mark.parametrize("weights", [[], ["--weight", "requested"]])
 @pytest.mark.parametrize("pair", itertools.combinations(BACKENDS, 2), ids="-".join)
 def test_the_gate_passes_between_the_backends(here, all_backends, build, pair, weights):
+    for backend in pair:
+        need_names(backend)
     record_with(pair, here, build("every_call.c"))
     first, second = pair
     run("export", f"{second}.db", "-o", "baseline.json")

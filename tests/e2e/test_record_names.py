@@ -17,6 +17,7 @@ from recorder import (
     attached,
     await_name,
     finish,
+    need_names,
     pause,
     python,
     recording,
@@ -87,6 +88,7 @@ os.write(os.open("{name}", os.O_WRONLY | os.O_CREAT), b"bc"); sys.stdin.read()
 @pytest.mark.parametrize("name", [LONG, "файл"])
 def test_a_name_on_the_stack_is_whole_even_if_the_open_fails(here, build, name):
     run("record", build("writers.c"), 0, 0, f"none/{name}")
+    need_names()
     failed = query(DB, "select file, errno from calls where file like '%/none/%'")
     assert failed == [(f"{here}/none/{name}", errno.ENOENT)]
 
@@ -188,6 +190,7 @@ def test_going_back_up_shortens_the_folders_name(here):
         file.write_text("123456789\n")
     script = 'find(sub { if (-f) { open F, $_; <F>; close F } }, "tree")'
     run("record", "perl", "-MFile::Find", "-e", script)
+    need_names()
     assert fold("reads", "--by", "file", "--file", "*.txt", DB) == {str(f): 10 for f in files}
 
 

@@ -138,12 +138,12 @@ def test_after_kill_9_what_was_committed_opens(here):
             os.kill(pid, signal.SIGKILL)
 
     left = {path: path.read_bytes() for path in here.iterdir()}
-    done = run("writes", "--strict", "--by", "file", "--file", "null", DB, status=3)
+    done = run("writes", "--strict", "--by", "syscall", DB, status=3)
     assert INCOMPLETE in done.err
     assert left == {path: path.read_bytes() for path in here.iterdir()}
     assert query(DB, "pragma integrity_check") == [("ok",)] and health()["unfinished"] == 1
-    [(calls,)] = query(DB, "select count(*) from calls where file = '/dev/null' and bytes")
-    assert done.out == f"/dev/null {4 * calls}\n" and calls > 1000
+    [(calls,)] = query(DB, "select count(*) - 1 from calls where family = 'write' and bytes")
+    assert done.out == f"write {len(f'{pid} ') + 4 * calls}\n" and calls > 1000
 
 
 def test_a_full_disk_spares_the_command_and_what_was_committed(here, as_root):
@@ -215,7 +215,7 @@ def test_a_recording_whose_place_is_taken_is_saved_elsewhere(here):
     command = ["-o", "out/x.db", "sh", "-c", script]
     message = run("record", *command, status=125, env={**os.environ, "TMPDIR": str(here)}).err
     saved = message.partition("it is saved as ")[2].strip()
-    assert fold("writes", "--strict", "--by", "file", saved) == {f"{here}/out": 3}
+    assert fold("writes", "--strict", "--by", "comm", saved) == {"sh": 3}
 
 
 def test_a_stream_that_the_command_closes_ends_at_once(here):
