@@ -36,6 +36,11 @@ def need_names(backend=None):
         pytest.skip("tracepoints carry names from Linux 6.19")
 
 
+def has_warning(summary):
+    """Other than the one that perf always gets from an older kernel."""
+    return bool(re.search("warning: (?!perf cannot name)", summary))
+
+
 def python(script):
     return [PYTHON, "-S", "-c", "import os, sys, time\n" + script]
 

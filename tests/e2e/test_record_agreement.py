@@ -76,6 +76,7 @@ def gated_bytes(*arguments, status=0):
 
 
 def test_a_cut_name_matches_its_whole_one(here, perf):
+    need_names("perf")
     data, _ = perf.record(["syscalls:sys_enter_openat"], writing({f"{LONG}.log": 1}), options=())
     seen = perf.script(data).decode(errors="replace")
     if LONG[:20] not in seen or f"{LONG}.log" in seen:

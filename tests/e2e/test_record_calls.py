@@ -18,6 +18,7 @@ from recorder import (
     await_attachment,
     facts,
     finish,
+    has_warning,
     health,
     is_saved,
     need_names,
@@ -39,7 +40,7 @@ def calls(request, here, build):
     else:
         with attached([program, "wait"]) as (process, recorder):
             printed, summary = finish(process)[0], finish(recorder)[1]
-    assert ": complete: " in summary and not re.search("warning: (?!perf cannot name)", summary)
+    assert ": complete: " in summary and not has_warning(summary)
     return read_ledger(printed)
 
 
@@ -60,6 +61,8 @@ def test_threads_at_full_speed_lose_nothing_even_in_a_small_buffer(here, backend
     real_time = ["chrt", "-f", "3", "true"]
     if backend == "perf" and subprocess.run(real_time, capture_output=True).returncode:
         pytest.skip("holding a program back takes real-time priority")
+    if backend == "perf" and os.environ.get("IS_GUEST"):
+        pytest.skip("emulated processors take turns, so one cannot hold another back")
     size = {"bpf": "256K", "perf": "1M"}[backend]
     # On a loaded machine a rare run loses a few events and says so. Unthrottled, every run does.
     for _ in range(3):

@@ -17,6 +17,7 @@ from recorder import (
     attached,
     await_name,
     finish,
+    has_warning,
     need_names,
     pause,
     python,
@@ -122,7 +123,7 @@ def test_a_deleted_binary_resolves(here, build, flags):
     shutil.copy(build("asker.c", "-O2", "-g", *flags), "app")
     done = run("record", "sh", "-c", "./app; rm app")
     expected, actual = reads_of(done.out)
-    assert actual == expected and "warning" not in done.err
+    assert actual == expected and not has_warning(done.err)
 
 
 @pytest.mark.parametrize("padding", [0, 3 << 20])
