@@ -71,7 +71,8 @@ def test_a_library_that_is_written_over_at_once_lends_no_other_its_names(here, b
     names = ["first", "second"]
     libraries = [build("plugins.c", "-shared", "-fPIC", f"-DPLUGIN_FUNCTION={n}") for n in names]
     run("record", "--no-throttle", *python(REWRITES), *libraries)
-    stacks = query(DB, "select folded from calls join stacks using (stack) where fd < 0 order by id")
+    calls = "calls join stacks using (stack)"
+    stacks = query(DB, f"select folded from {calls} where fd < 0 order by id")
     assert len(stacks) == 200 and "second" in stacks[-1][0]
     for (stack,), other in zip(stacks, names[::-1] * 100):
         assert other not in stack.split(";")
