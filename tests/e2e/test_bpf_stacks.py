@@ -80,8 +80,8 @@ def test_a_library_that_is_written_over_at_once_lends_no_other_its_names(here, b
 
 def test_code_that_lies_far_apart(here, build):
     flags = "-O2", "-no-pie", "-Wl,-Ttext=0x20000000,--section-start=.fini=0x40000000"
-    script = 'sleep 0.5 | "$0" wait'
-    assert_same_as_ptrace("sh", "-c", script, build("every_call.c", *flags))
+    command = "sh", "-c", 'sleep 0.5 | "$0" 1 3 out', build("writers.c", *flags)
+    assert_same_as_ptrace(*command, selection=["--file", "out"])
 
 
 def test_real_programs(here):

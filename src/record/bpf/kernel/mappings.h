@@ -151,6 +151,7 @@ static __always_inline void report_range(struct code_report *report, uint64_t st
     if (report->next >= end)
         return;
     report->file = 0;
+    report->has_new_binary = true;
     report->record.head.flags = MAPPING_UNKNOWN;
     report->record.start = report->next;
     report->record.end = end;

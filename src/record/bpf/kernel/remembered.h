@@ -121,7 +121,7 @@ static long compare_words(uint32_t round, struct comparison_of_words *comparison
         if (!is_in_memory(&stack->words[first + i], comparison->window))
             return 1;
         if (first + i + 1 == stack->count)
-            return comparison->are_equal = true;
+            return comparison->are_equal = true, 1;
     }
     return 0;
 }
