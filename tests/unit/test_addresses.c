@@ -89,6 +89,19 @@ static void a_moved_kernel_is_moved_back(void **state)
     buffer_deinit(&text);
 }
 
+static void an_ebpf_program_of_today_names_nothing(void **state)
+{
+    (void)state;
+    struct buffer text = {0};
+    struct symbol_table table = {0};
+    buffer_add(&text, SLICE("9000 t xfs_read\t[xfs]\nc0000000 t bpf_prog_1f_enter\t[bpf]\n"));
+    parse_kallsyms(&text, SLICE(""), 0, &table);
+    assert_string_equal(name_at(&table, 0x9001), "xfs_read");
+    assert_null(symbol_table_find(&table, 0xc0000001));
+    symbol_table_deinit(&table);
+    buffer_deinit(&text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +109,7 @@ int main(void)
         cmocka_unit_test(the_public_alias_is_chosen),
         cmocka_unit_test(newer_jit_code_replaces_older),
         cmocka_unit_test(a_moved_kernel_is_moved_back),
+        cmocka_unit_test(an_ebpf_program_of_today_names_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -60,6 +60,9 @@ static bool take_kernel_symbol(struct slice *rest, struct kernel_symbol *symbol)
     /* Readers without the right to see addresses get zeros. */
     if (!take_column(&line, &symbol->address) || line.size < 3 || symbol->address == 0)
         return false;
+    /* eBPF programs come and go, so the one that has this address now says nothing of then. */
+    if (slice_ends(line, "\t[bpf]"))
+        return false;
     symbol->type = line.data[0];
     symbol->name = slice_after(line, 2);
     const char *tab = slice_find_char(symbol->name, '\t');
