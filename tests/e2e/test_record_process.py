@@ -21,6 +21,7 @@ from recorder import (
     facts,
     finish,
     health,
+    need_names,
     only_with,
     pause,
     recording,
@@ -145,6 +146,11 @@ def test_after_kill_9_what_was_committed_opens(here):
     [(calls,)] = query(DB, "select count(*) - 1 from calls where family = 'write' and bytes")
     assert done.out == f"write {len(f'{pid} ') + 4 * calls}\n" and calls > 1000
 
+    need_names()
+    done = run("writes", "--strict", "--by", "file", "--file", "null", DB, status=3)
+    [(calls,)] = query(DB, "select count(*) from calls where file = '/dev/null' and bytes")
+    assert done.out == f"/dev/null {4 * calls}\n" and calls > 1000
+
 
 def test_a_full_disk_spares_the_command_and_what_was_committed(here, as_root):
     os.mkdir("small")
@@ -216,6 +222,8 @@ def test_a_recording_whose_place_is_taken_is_saved_elsewhere(here):
     message = run("record", *command, status=125, env={**os.environ, "TMPDIR": str(here)}).err
     saved = message.partition("it is saved as ")[2].strip()
     assert fold("writes", "--strict", "--by", "comm", saved) == {"sh": 3}
+    need_names(facts(saved)["backend"])
+    assert fold("writes", "--strict", "--by", "file", saved) == {f"{here}/out": 3}
 
 
 def test_a_stream_that_the_command_closes_ends_at_once(here):
