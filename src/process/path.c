@@ -76,11 +76,11 @@ static bool go_up(struct resolution *resolution)
         return false;
 
     char target[MAX_PATH_SIZE];
-    bool is_link = resolution->pid > 0 && slice_starts(path, "/") && resolution->links_left > 0 &&
-                   read_link(buffer_slice(resolution->out), resolution->pid, target);
+    bool follows = resolution->pid > 0 && slice_starts(path, "/") && resolution->links_left > 0 &&
+                   read_link(path, resolution->pid, target);
     out->size -= last.size;
     out->size -= out->size > 1;
-    if (is_link) {
+    if (follows) {
         struct buffer rest = {0};
         buffer_printf(&rest, "%s/../%s", target, buffer_string(&resolution->rest));
         buffer_deinit(&resolution->rest);

@@ -89,8 +89,9 @@ static uint64_t stamp_when_mapped(const struct held_files *held, int fd,
                                   const struct binary *binary)
 {
     struct stat status;
-    bool is_recent = fstat(fd, &status) == 0 && status.st_ctime >= held->start;
-    return binary->identity.stamp && is_recent ? binary->identity.stamp : file_stamp(fd);
+    if (binary->identity.stamp && fstat(fd, &status) == 0 && status.st_ctime >= held->start)
+        return binary->identity.stamp;
+    return file_stamp(fd);
 }
 
 static void hold(struct held_files *held, int32_t tid, const struct mapping *code,
