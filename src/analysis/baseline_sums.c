@@ -13,6 +13,14 @@ static bool leaves_out(struct baseline *baseline, const struct store *store, str
     return true;
 }
 
+static bool is_kept(const struct baseline *baseline, const struct summary *summary, size_t index)
+{
+    const struct syscall *syscall = &syscalls[index];
+    bool was_summed = !summary->has_first_version || !summary->selection->is_default ||
+                      syscall_since(syscall) == 1;
+    return was_summed && (syscall->family != FAMILY_FAULT || baseline->kept & BASELINE_DISK);
+}
+
 static void digest_rows(struct baseline *baseline, const struct summary *summary,
                         struct naming naming, struct profile *merged)
 {
@@ -21,7 +29,7 @@ static void digest_rows(struct baseline *baseline, const struct summary *summary
     for (size_t i = 0; i < summary->profile.row_count; i++) {
         const struct profile_row *row = &summary->profile.rows[i];
         struct profile_key key = row->key;
-        if (row->is_call && (!syscall_is_selectable(&syscalls[row->syscall]) ||
+        if (row->is_call && (!is_kept(baseline, summary, row->syscall) ||
                              leaves_out(baseline, summary->store, key)))
             continue;
         key.activity =
@@ -29,6 +37,7 @@ static void digest_rows(struct baseline *baseline, const struct summary *summary
         key.comm = digest_comm(&digester, key.comm);
         key.file = row->is_call ? digest_file(&digester, key.file) : EMPTY_STRING;
         key.source_file = digest_file(&digester, key.source_file);
+        key.peer = digest_peer(&digester, key.peer);
         key.stack = digest_stack(&digester, key.stack);
         profile_row_add(profile_row_at(merged, &key), row);
     }
@@ -42,6 +51,7 @@ static void add_row(struct baseline *baseline, const struct summary *summary,
         .origin = {.pid = row->key.pid, .comm = row->key.comm, .stack = row->key.stack},
         .descriptor.file = row->key.file,
         .source.file = row->key.source_file,
+        .peer = row->key.peer,
         .is_retry = row->key.trait == TRAIT_RETRY,
     };
     memcpy(sum.weights, row->weights, sizeof sum.weights);
@@ -66,8 +76,8 @@ void fill_baseline(struct baseline *baseline, const struct summary *summary, str
     /* Text does not say what was recorded; but a selector is the user's word that those were. */
     baseline->knows_recorded = summary->has_declarations || !summary->selection->is_default;
     for (size_t i = 0; i < syscall_count; i++)
-        baseline->is_recorded[i] = summary->selection->syscalls[i].is_chosen &&
-                                   (!summary->has_declarations || summary->is_entry_declared[i] ||
+        baseline->is_recorded[i] = summary->selection->syscalls[i].is_chosen && is_kept(baseline, summary, i) &&
+                                   ((!summary->has_declarations && syscalls[i].channel == VIA_SYSCALL) || summary->is_entry_declared[i] ||
                                     summary->coverage[i].calls);
 
     struct profile merged;

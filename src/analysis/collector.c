@@ -22,27 +22,42 @@ static bool is_chosen_syscall(const struct summary *summary, const struct syscal
     return syscall && choice_of(summary, syscall)->is_chosen;
 }
 
-static bool passes(const struct summary *summary, const struct syscall *kind,
+/* By default, an input of format version 1 is summed as it always was: without its opens. */
+static bool is_summed(const struct collector *collector, const struct syscall *syscall)
+{
+    const struct summary *summary = collector->summary;
+    return is_chosen_syscall(summary, syscall) &&
+           !(collector->is_first_version && summary->selection->is_default &&
+             syscall_since(syscall) > 1);
+}
+
+/* A rename has either name. `diff` filters each end of a copy by itself, so a baseline has it for both. */
+static struct match match_sum(const struct summary *summary, const struct sum *sum,
+                              struct descriptor descriptor)
+{
+    struct filter *filter = summary->filter;
+    if (filter->glob_uses && sum->kind && syscall_has_source(sum->kind) &&
+        (sum->kind->family != FAMILY_COPY || summary->profile.parts & KEEPS_DETAILS))
+        return match_either(filter_match(filter, sum->kind, &sum->origin, sum->descriptor, sum->peer),
+                            filter_match(filter, sum->kind, &sum->origin, sum->source, sum->peer));
+    return filter_match(filter, sum->kind, &sum->origin, descriptor, sum->peer);
+}
+
+static bool passes(const struct summary *summary, const struct operation *operation,
                    const struct origin *origin, struct descriptor descriptor)
 {
-    return !filter_is_active(summary->filter) ||
-           filter_match(summary->filter, kind, origin, descriptor).passes;
+    if (!filter_is_active(summary->filter))
+        return true;
+    struct sum sum = sum_of_operation(operation);
+    sum.origin = *origin;
+    return match_sum(summary, &sum, descriptor).passes;
 }
 
 /* As `passes`, and keeps count of what the filter cannot judge. */
 static bool sum_passes(struct summary *summary, const struct sum *sum, struct descriptor descriptor,
                        const struct profile_row *amounts)
 {
-    struct filter *filter = summary->filter;
-    struct match match;
-    /* `diff` filters each end of a copy by itself, so a baseline must have it for either. */
-    if (summary->profile.parts & KEEPS_DETAILS && filter->glob_uses && sum->kind &&
-        sum->kind->family == FAMILY_COPY)
-        match = match_either(filter_match(filter, sum->kind, &sum->origin, sum->descriptor),
-                             filter_match(filter, sum->kind, &sum->origin, sum->source));
-    else
-        match = filter_match(filter, sum->kind, &sum->origin, descriptor);
-
+    struct match match = match_sum(summary, sum, descriptor);
     uint64_t weights[WEIGHT_COUNT];
     memcpy(weights, amounts->weights, sizeof weights);
     weights[WEIGHT_BYTES] = saturating_add(weights[WEIGHT_BYTES], amounts->unanswered);
@@ -77,6 +92,8 @@ static struct profile_row *add_selected(struct summary *summary, string_id activ
         key.source_file = sum->source.file;
         key.trait = sum->is_retry ? TRAIT_RETRY : TRAIT_NONE;
     }
+    key.peer = profile_keeps(&summary->profile, PART_PEER) ? sum->peer : EMPTY_STRING;
+    key.error = profile_keeps(&summary->profile, PART_ERRNO) ? sum->error : 0;
     struct profile_row *row = profile_row_at(&summary->profile, &key);
     profile_row_add(row, amounts);
     if (summary->timeline)
@@ -106,9 +123,10 @@ static void drop_fallback_event(struct summary *summary)
 }
 
 /* Counts an event of the input. Returns whether it is selected as a sample, and not as a call. */
-static inline bool count_event(struct summary *summary, const struct event_type *type,
+static inline bool count_event(const struct collector *collector, const struct event_type *type,
                                const struct syscall *syscall, uint64_t period)
 {
+    struct summary *summary = collector->summary;
     RESERVE_ZEROED(summary->events, summary->event_type_count, (size_t)type->index + 1);
     struct event_count *event = &summary->events[type->index];
     if (event->count++ == 0) {
@@ -118,7 +136,7 @@ static inline bool count_event(struct summary *summary, const struct event_type 
     }
     struct health *health = summary->health;
     health->events++;
-    if (is_chosen_syscall(summary, syscall)) {
+    if (is_summed(collector, syscall)) {
         if (summary->fallback_event)
             drop_fallback_event(summary);
         summary->has_io = true;
@@ -152,7 +170,7 @@ static uint64_t period_of_folded(const struct collector *collector, const struct
     /* A table keeps every stack, whatever the profile does. */
     unsigned parts =
         collector->table.take ? 1U << PART_COMM | 1U << PART_STACK : summary->profile.parts;
-    return passes(summary, NULL, &sample->origin, NO_DESCRIPTOR)
+    return passes(summary, &(struct operation){0}, &sample->origin, NO_DESCRIPTOR)
                ? period_with_carry(summary, sample, parts)
                : sample->period;
 }
@@ -161,10 +179,10 @@ static void take_sample(void *context, const struct sample *sample, struct descr
 {
     struct summary *summary = ((struct collector *)context)->summary;
     summary->has_times |= sample->origin.time != UNKNOWN_TIME;
-    if (count_event(summary, sample->type, sample->syscall, sample->period))
+    if (count_event(context, sample->type, sample->syscall, sample->period))
         add_samples(
             summary,
-            (struct sum){NULL, sample->type, sample->origin, sample->cpu, .descriptor = descriptor},
+            (struct sum){NULL, sample->type, sample->origin, sample->cpu, .descriptor = descriptor, .error = UNKNOWN_ID},
             1, sample->residue ? period_of_folded(context, sample) : sample->period);
 }
 
@@ -179,6 +197,7 @@ static inline struct profile_row *add_calls(struct collector *collector, const s
     amounts.shown = choice->weight;
     amounts.syscall = (uint16_t)index;
     amounts.is_call = true;
+    amounts.waited = sum->waited;
     amounts.unanswered = has_exits ? 0 : sum->weights[WEIGHT_REQUESTED];
     memcpy(amounts.weights, sum->weights, sizeof amounts.weights);
     struct input_coverage *input = &collector->input[index];
@@ -194,6 +213,9 @@ static inline struct profile_row *add_calls(struct collector *collector, const s
         !summary->filter->glob_uses && !summary->filter->fd_count)
         profile_row_add(profile_row_for(&summary->copy_sources, name, &sum->origin, sum->source),
                         &amounts);
+
+    if (summary->breakdowns)
+        breakdowns_add(summary->breakdowns, name, sum, &amounts);
 
     uint64_t calls = sum->weights[WEIGHT_CALLS];
     struct coverage *coverage = &summary->coverage[index];
@@ -211,7 +233,7 @@ static void take_sum(void *context, const struct sum *sum)
     struct summary *summary = collector->summary;
     uint64_t calls = sum->weights[WEIGHT_CALLS];
     uint64_t period = sum->kind ? 1 : sum->weights[WEIGHT_PERIOD];
-    if (count_event(summary, sum->type, sum->kind, period))
+    if (count_event(collector, sum->type, sum->kind, period))
         add_samples(
             summary,
             (struct sum){NULL, sum->type, sum->origin, sum->cpu, .descriptor = NO_DESCRIPTOR},
@@ -245,18 +267,20 @@ static struct profile_row *add_operation(struct collector *collector,
     if (!row)
         return NULL;
     input->without_entry += !operation->has_entry;
+    if (summary->breakdowns)
+        timings_add(&summary->breakdowns->timings, operation);
     struct optional size = operation->has_exit ? operation->bytes : operation->requested;
     if (size.is_known && operation->result.value >= 0)
         histogram_add(&row->sizes, (uint64_t)size.value, &summary->profile.histogram_memory);
     return row;
 }
 
-/* Opens are not selected. Only their failures get a row, for the finding about them. */
+/* Of opens that are not summed, only the failures get a row, for the finding about them. */
 static struct profile_row *add_open(struct collector *collector, const struct operation *open)
 {
     struct summary *summary = collector->summary;
     if (open->result.value >= 0 || summary->fallback_event ||
-        !passes(summary, open->kind, &open->origin, open->descriptor))
+        !passes(summary, open, &open->origin, open->descriptor))
         return NULL;
     size_t index = syscall_index(open->kind);
     struct profile_row *row = profile_row_for(&summary->profile, collector->syscall_names[index],
@@ -274,18 +298,12 @@ static void take_operation(void *context, const struct operation *operation)
     struct collector *collector = context;
     struct summary *summary = collector->summary;
     const struct profile_row *row = NULL;
-    if (is_chosen_syscall(summary, operation->kind))
+    if (is_summed(collector, operation->kind))
         row = add_operation(collector, operation);
-    else if (selection_has_open(summary->selection, operation->kind))
+    else if (is_chosen_syscall(summary, operation->kind) && summary->symptoms)
         row = add_open(collector, operation);
     if (summary->symptoms)
         symptoms_take(summary->symptoms, operation, row ? number_of(summary, row) : NO_ROW);
-}
-
-static bool is_chosen_kind(const struct summary *summary, const struct syscall *kind)
-{
-    return is_chosen_syscall(summary, kind) ||
-           (kind && selection_has_open(summary->selection, kind));
 }
 
 static void take_row(void *context, const struct sample *sample, const struct operation *operation)
@@ -296,11 +314,11 @@ static void take_row(void *context, const struct sample *sample, const struct op
     if (!row.state.has_ip && row.state.mode == CPU_MODE_UNKNOWN && !row.state.branches.size)
         row.state = state_of_stack(summary->store, sample->origin.stack);
 
-    bool is_chosen = is_chosen_kind(summary, operation->kind);
+    bool is_chosen = is_chosen_syscall(summary, operation->kind);
     bool is_by_source = is_chosen && goes_by_source(summary->selection, operation->kind);
     if ((is_chosen || summary->selection->is_default ||
          summary->events[sample->type->index].is_chosen) &&
-        passes(summary, operation->kind, &sample->origin,
+        passes(summary, operation, &sample->origin,
                is_by_source ? operation->source : operation->descriptor)) {
         collector->row_count++;
         collector->table.take(collector->table.context, &row);
@@ -320,7 +338,7 @@ static bool needs_stack(void *context, const struct event_type *type)
     const struct collector *collector = context;
     const struct summary *summary = collector->summary;
     return (collector->table.take && summary->selection->is_default) || type->role.is_raw ||
-           is_chosen_kind(summary, type->role.syscall) || may_select_samples(summary, type);
+           is_chosen_syscall(summary, type->role.syscall) || may_select_samples(summary, type);
 }
 
 static bool needs_descriptor(void *context, const struct sample *sample)
@@ -342,7 +360,7 @@ static void declare(void *context, struct slice event_name)
     struct syscall_event role = syscall_event_of(event_name);
     summary->has_declarations = true;
     for (size_t i = 0; i < syscall_count && role.phase == SYSCALL_ENTRY; i++)
-        summary->is_entry_declared[i] |= role.is_raw || role.syscall == &syscalls[i];
+        summary->is_entry_declared[i] |= (role.is_raw && syscalls[i].channel == VIA_SYSCALL) || role.syscall == &syscalls[i];
     if (selection_has_event(summary->selection, event_name))
         id_set_add(&summary->declared_events, store_add_string(summary->store, event_name));
     if (collector->table.declare)
@@ -353,6 +371,10 @@ static void describe(void *context, struct slice name, struct slice value)
 {
     struct collector *collector = context;
     struct summary *summary = collector->summary;
+    if (slice_is(name, FACT_FIRST_VERSION)) {
+        collector->is_first_version = summary->has_first_version = true;
+        return;
+    }
     if (slice_is(name, "command") && summary->health->events == 0)
         summary->command = store_add_string(summary->store, value);
     if (slice_is(name, "folder") && summary->health->events == 0)
@@ -446,6 +468,7 @@ static void end_input(void *context)
         settle_coverage(summary, i, &collector->input[i]);
     settle_rounding(summary);
     settle_scope(collector);
+    collector->is_first_version = false;
     memset(collector->input, 0, sizeof collector->input);
     if (collector->table.end_input)
         collector->table.end_input(collector->table.context);

@@ -93,6 +93,15 @@ string_id digest_file(struct digester *digester, string_id file)
     return digester->files[file];
 }
 
+string_id digest_peer(struct digester *digester, string_id peer)
+{
+    if (peer != EMPTY_STRING && !digester->files[peer]) {
+        denoise_peer(&digester->name, store_string(digester->summary->store, peer));
+        digester->files[peer] = store_add_string(digester->into, valid_name(digester));
+    }
+    return digester->files[peer];
+}
+
 static struct digested_part digest_part(struct digester *digester, const struct frame *frame,
                                         struct slice name)
 {

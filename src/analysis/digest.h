@@ -6,7 +6,7 @@
 #include "stack/denoise.h"
 
 /* What a profile must keep to be digested. */
-#define DIGEST_PARTS (1U << PART_COMM | 1U << PART_FILE | 1U << PART_STACK | KEEPS_DETAILS)
+#define DIGEST_PARTS (1U << PART_COMM | 1U << PART_FILE | 1U << PART_PEER | 1U << PART_STACK | KEEPS_DETAILS)
 
 struct digester {
     const struct summary *summary;
@@ -19,7 +19,7 @@ struct digester {
     /* By the ids of the summary's store. */
     struct digested_frame *frames;
     string_id *comms;
-    string_id *files;
+    string_id *files; /* And peers. */
 
     struct arena memory;
     struct buffer name, valid, ids;
@@ -31,6 +31,7 @@ void digester_deinit(struct digester *digester);
 
 string_id digest_comm(struct digester *digester, string_id comm);
 string_id digest_file(struct digester *digester, string_id file);
+string_id digest_peer(struct digester *digester, string_id peer);
 
 /* Every frame, with its layer in its flags. */
 stack_id digest_stack(struct digester *digester, stack_id stack);

@@ -5,6 +5,7 @@
 
 #define TOO_LOW ", so the totals are too low"
 #define MAY_BE_WRONG ", so the selection may be wrong"
+#define USE_BPF "record with --backend bpf"
 #define PERF_BUFFER "record with a larger buffer (perf record -m 256M)"
 
 /* clang-format off */
@@ -24,6 +25,17 @@ const struct cause_info cause_table[CAUSE_COUNT] = {
     [CAUSE_SETUID] = {"guarded_programs", "programs that changed user", BOUND_BELOW, false,
         "%s changed user or capabilities at exec, where the kernel ended the recording" TOO_LOW,
         "attach with record -p, as root"},
+    [CAUSE_UNSEEN_REQUESTS] = {"unseen_async", "asynchronous I/O", BOUND_WEIGHTS, false,
+        "the program did I/O through %s, which this recorder cannot see" TOO_LOW, USE_BPF},
+    [CAUSE_UNANSWERED] = {"unanswered_requests", "requests without a result", BOUND_WEIGHTS, false,
+        "the results of %s were not seen" TOO_LOW,
+        "have the program wait for them, and fetch those of AIO with io_getevents"},
+    [CAUSE_UNSEEN_MAPPED] = {"unseen_mapped_io", "I/O through mapped files", BOUND_WEIGHTS, false,
+        "the program read or dirtied mapped files, and page faults were not recorded" TOO_LOW,
+        USE_BPF ", as root"},
+    [CAUSE_UNEXPLAINED_DISK] = {"unexplained_disk", "disk I/O without an operation", BOUND_WEIGHTS,
+        false, "no operation explains %s of the disk I/O that the kernel charged",
+        "look for MAP_POPULATE, mlock, readahead, or advice to read ahead"},
     [CAUSE_DAMAGE] = {"damage", "damage", BOUND_BELOW, true, "%s", NULL},
     [CAUSE_DAMAGED_SUMS] = {"damaged_sums", "damage", BOUND_NONE, true, "%s", NULL},
     [CAUSE_OPEN_END] = {"open_end", "a text that may be cut", BOUND_BELOW, false,
@@ -67,8 +79,9 @@ const struct cause_info cause_table[CAUSE_COUNT] = {
         "record a build that is not stripped, with DWARF stacks, and keep its binaries"},
     [CAUSE_UNSEEN_FIELDS] = {"unseen_fields", "calls that a filter cannot judge", BOUND_WEIGHTS,
         false,
-        "the filter cannot see the thread name, descriptor or time of %s" MAY_BE_WRONG,
-        "record the entries of the syscalls too, and give perf script its usual fields"},
+        "the filter cannot see the thread name, descriptor, peer or time of %s" MAY_BE_WRONG,
+        "record the entries of the syscalls too, and give perf script its usual fields; peers "
+        "need --backend bpf or ptrace"},
     [CAUSE_UNSEEN_AT_EXPORT] = {"unseen_at_export", "calls that the export's filter could not judge",
         BOUND_WEIGHTS, false,
         "the filter of the export could not see the file or the callers of %s" MAY_BE_WRONG,

@@ -1,5 +1,6 @@
 #include "analysis/filter.h"
 
+#include <fnmatch.h>
 #include <regex.h>
 #include <stdlib.h>
 
@@ -60,7 +61,8 @@ void filter_add_glob(struct filter *filter, enum glob_use use, const char *glob)
     struct glob *added = must_malloc(sizeof *added);
     *added = (struct glob){filter->globs, use, must_strdup(glob)};
     filter->globs = added;
-    filter->glob_uses |= 1U << use;
+    filter->glob_uses |= use == GLOB_PEER ? 0 : 1U << use;
+    filter->has_peer_globs |= use == GLOB_PEER;
 }
 
 void filter_deinit(struct filter *filter)
@@ -80,6 +82,7 @@ void filter_deinit(struct filter *filter)
     }
     scope_deinit(&filter->scope);
     buffer_deinit(&filter->file_matches);
+    buffer_deinit(&filter->peer_matches);
     frame_namer_deinit(&filter->namer);
     buffer_deinit(&filter->comm_matches);
     buffer_deinit(&filter->frame_matches);
@@ -93,7 +96,7 @@ void filter_start(struct filter *filter, const struct store *store, struct namin
                            .hide_inlined = naming.hide_inlined};
     frame_namer_deinit(&filter->namer);
     frame_namer_init(&filter->namer, store, plain);
-    filter->comm_matches.size = filter->file_matches.size = filter->frame_matches.size =
+    filter->comm_matches.size = filter->file_matches.size = filter->peer_matches.size = filter->frame_matches.size =
         filter->stack_matches.size = 0;
     filter->matched_uses = 0;
 }
@@ -216,6 +219,11 @@ static bool has_descriptor(const struct syscall *kind)
     return kind && (kind->source_arg != NO_ARG || kind->target_arg != NO_ARG);
 }
 
+static bool has_file(const struct syscall *kind)
+{
+    return has_descriptor(kind) || (kind && syscall_takes_path(kind));
+}
+
 static struct match match_field(bool passes, bool is_missing)
 {
     return (struct match){passes, is_missing ? BLIND_TO_FIELD : 0};
@@ -227,7 +235,7 @@ static struct match match_fd(const struct filter *filter, const struct syscall *
         if (filter->fds[i] == fd)
             return (struct match){true, 0};
     return match_field(filter->fd_count == 0,
-                       filter->fd_count && fd == UNKNOWN_ID && has_descriptor(kind));
+                       filter->fd_count && fd == UNKNOWN_ID && has_descriptor(kind) && !syscall_takes_path(kind) && kind->channel != VIA_FAULT);
 }
 
 static struct match match_globs(struct filter *filter, enum glob_use use, struct slice name)
@@ -252,7 +260,7 @@ static struct match match_globs(struct filter *filter, enum glob_use use, struct
 struct match filter_match_file(struct filter *filter, const struct syscall *kind, string_id file)
 {
     bool must_match = filter->glob_uses & 1U << GLOB_FILE;
-    if (!filter->glob_uses || (file == EMPTY_STRING && !has_descriptor(kind)))
+    if (!filter->glob_uses || (file == EMPTY_STRING && !has_file(kind)))
         return (struct match){!must_match, 0};
     uint8_t *matches = cached(&filter->file_matches, file);
     if (!*matches) {
@@ -263,6 +271,34 @@ struct match filter_match_file(struct filter *filter, const struct syscall *kind
         *matches = (uint8_t)(MATCHES_KNOWN | (match.passes ? FILE_PASSES : 0) | match.blind);
     }
     return (struct match){*matches & FILE_PASSES, *matches & (BLIND_TO_FILE | BLIND_TO_STREAM)};
+}
+
+/* With or without its protocol. The brackets of an IPv6 address may also be meant as they are. */
+static bool is_peer_like(const char *glob, struct slice peer)
+{
+    struct slice address = peer;
+    slice_split(&address, " ");
+    return fnmatch(glob, peer.data, 0) == 0 || fnmatch(glob, address.data, 0) == 0 ||
+           slice_is(peer, glob) || slice_is(address, glob);
+}
+
+struct match filter_match_peer(struct filter *filter, const struct syscall *kind, string_id file,
+                               string_id peer)
+{
+    if (!filter->has_peer_globs)
+        return (struct match){true, 0};
+    if (peer == EMPTY_STRING) {
+        struct slice name = store_string(filter->namer.store, file);
+        return match_field(false, kind && family_table[kind->family].moves_bytes &&
+                                      (kind->is_for_sockets || slice_is(name, "[socket]") ||
+                                       is_unnamed_file(name)));
+    }
+    uint8_t *matches = cached(&filter->peer_matches, peer);
+    for (const struct glob *glob = filter->globs; glob && !(*matches & MATCHES_KNOWN); glob = glob->next)
+        if (glob->use == GLOB_PEER && is_peer_like(glob->text, store_string(filter->namer.store, peer)))
+            *matches = FILE_PASSES;
+    *matches |= MATCHES_KNOWN;
+    return (struct match){*matches & FILE_PASSES, 0};
 }
 
 static bool is_certainly_out(struct match match)
@@ -295,9 +331,10 @@ struct match filter_match_origin(struct filter *filter, const struct origin *ori
 }
 
 struct match filter_match(struct filter *filter, const struct syscall *kind,
-                          const struct origin *origin, struct descriptor descriptor)
+                          const struct origin *origin, struct descriptor descriptor, string_id peer)
 {
     struct match match = match_both(match_fd(filter, kind, descriptor.fd),
                                     filter_match_file(filter, kind, descriptor.file));
+    match = match_both(match, filter_match_peer(filter, kind, descriptor.file, peer));
     return is_certainly_out(match) ? match : match_both(match, filter_match_origin(filter, origin));
 }

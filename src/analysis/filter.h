@@ -1,4 +1,4 @@
-/* Narrows the selected calls and events by thread name, time, descriptor, file and frames. */
+/* Narrows the selected calls and events by thread name, time, descriptor, file, peer and frames. */
 #ifndef ANALYSIS_FILTER_H
 #define ANALYSIS_FILTER_H
 
@@ -17,6 +17,7 @@ enum pattern_use {
 enum glob_use {
     GLOB_FILE,
     GLOB_IGNORE_FILE,
+    GLOB_PEER,
 };
 
 enum {
@@ -28,7 +29,8 @@ struct filter {
     struct pattern *patterns;
     unsigned pattern_uses; /* 1 << use, for each that has a pattern */
     struct glob *globs;
-    unsigned glob_uses; /* Likewise. */
+    unsigned glob_uses; /* Likewise, for those on files. */
+    bool has_peer_globs;
     int32_t *fds;
     size_t fd_count;
     size_t fd_capacity;
@@ -45,7 +47,7 @@ struct filter {
 
     struct frame_namer namer;
     /* One byte for each id, since each is matched once. */
-    struct buffer comm_matches, file_matches, frame_matches, stack_matches;
+    struct buffer comm_matches, file_matches, peer_matches, frame_matches, stack_matches;
     struct buffer subject;
 };
 
@@ -64,15 +66,17 @@ void filter_start(struct filter *filter, const struct store *store, struct namin
 
 static inline bool filter_is_active(const struct filter *filter)
 {
-    return filter->pattern_uses || filter->fd_count || filter->glob_uses || filter->has_time_range;
+    return filter->pattern_uses || filter->fd_count || filter->glob_uses || filter->has_peer_globs || filter->has_time_range;
 }
 
 /* `kind` is NULL for a sample. */
 struct match filter_match(struct filter *filter, const struct syscall *kind,
-                          const struct origin *origin, struct descriptor descriptor);
+                          const struct origin *origin, struct descriptor descriptor, string_id peer);
 
 /* Parts of filter_match: the globs alone, and all that is not about the descriptor. */
 struct match filter_match_file(struct filter *filter, const struct syscall *kind, string_id file);
+struct match filter_match_peer(struct filter *filter, const struct syscall *kind, string_id file,
+ string_id peer);
 struct match filter_match_origin(struct filter *filter, const struct origin *origin);
 
 /* What each frame since filter_start has matched. The caller deinitialises it. */

@@ -5,77 +5,6 @@
 #include "util/number.h"
 #include "util/units.h"
 
-static struct human each(uint64_t total, const struct finding *finding)
-{
-    return human_bytes(total / finding->sums.calls);
-}
-
-static void explain_tiny(struct buffer *out, const struct finding *finding)
-{
-    buffer_printf(out, "%s calls moved %s each on average", human_count(finding->sums.calls).text,
-                  each(finding->sums.bytes, finding).text);
-}
-
-static void explain_syncs(struct buffer *out, const struct finding *finding)
-{
-    buffer_printf(out, "%s syncs, with %s written before each on average",
-                  human_count(finding->sums.calls).text, each(finding->sums.bytes, finding).text);
-}
-
-static void explain_rereads(struct buffer *out, const struct finding *finding)
-{
-    buffer_printf(out, "opened and read %s more times, with no write seen in between",
-                  human_count(finding->sums.calls).text);
-}
-
-static void explain_spinning(struct buffer *out, const struct finding *finding)
-{
-    buffer_printf(out, "%s calls gave EAGAIN, %s of them right after another",
-                  human_count(finding->sums.calls).text, human_count(finding->sums.wasted).text);
-}
-
-static void explain_buffers(struct buffer *out, const struct finding *finding)
-{
-    buffer_printf(
-        out, "%s reads asked for %s and got %s on average", human_count(finding->sums.calls).text,
-        each(finding->sums.requested, finding).text, each(finding->sums.bytes, finding).text);
-}
-
-static void explain_opens(struct buffer *out, const struct finding *finding)
-{
-    buffer_printf(out, "%s opens failed", human_count(finding->sums.calls).text);
-}
-
-/* clang-format off */
-static const struct rule rules[SYMPTOM_COUNT] = {
-    [SYMPTOM_TINY_READS] = {
-        "tiny-reads", "Many tiny reads", "read large blocks into a buffer, and parse from there",
-        250, 0, true, WEIGHT_CALLS, explain_tiny},
-    [SYMPTOM_TINY_WRITES] = {
-        "tiny-writes", "Many tiny writes", "buffer the output, and flush it less often",
-        250, 0, true, WEIGHT_CALLS, explain_tiny},
-    [SYMPTOM_EAGER_SYNCS] = {
-        "sync-per-write", "A sync after every small write",
-        "sync once for a batch of writes; in a database, put many rows in one transaction",
-        15, 0, true, WEIGHT_TIME, explain_syncs},
-    [SYMPTOM_REREADS] = {
-        "reread", "The same file is read again and again",
-        "read it once and keep what was read, or at least keep it open",
-        15, 8, false, WEIGHT_CALLS, explain_rereads},
-    [SYMPTOM_SPINNING] = {
-        "eagain-spin", "Spinning on EAGAIN", "wait with poll or epoll until the descriptor is ready",
-        100, 0, false, WEIGHT_ERRORS, explain_spinning},
-    [SYMPTOM_OVERSIZED_BUFFERS] = {
-        "oversized-buffer", "Buffers far larger than what arrives",
-        "size the buffer to the data, above all if it is allocated or cleared for each call",
-        50, 0, true, WEIGHT_CALLS, explain_buffers},
-    [SYMPTOM_FAILING_OPENS] = {
-        "failing-opens", "Many failing opens",
-        "shorten the search path, or remember which files are absent",
-        32, 0, false, WEIGHT_FAILED_OPENS, explain_opens},
-};
-/* clang-format on */
-
 struct search {
     const struct profile *profile;
     struct sites *sites;
@@ -97,7 +26,7 @@ static void add_sighting(struct search *search, struct symptom_key where,
     const uint32_t key[] = {where.symptom, site_of_stack(search->sites, row->stack)};
     uint32_t id = table_intern(&search->candidates, KEY_OF(key));
     struct finding *finding = table_value(&search->candidates, id);
-    finding->rule = &rules[where.symptom];
+    finding->rule = &finding_rules[where.symptom];
     finding->site = key[1];
     finding->sums.calls += sums->calls;
     finding->sums.wasted += sums->wasted;
@@ -105,6 +34,7 @@ static void add_sighting(struct search *search, struct symptom_key where,
     finding->sums.requested = saturating_add(finding->sums.requested, sums->requested);
     finding->sums.cost = saturating_add(finding->sums.cost, sums->cost);
     finding->sums.is_cost_guessed |= sums->is_cost_guessed;
+    finding->sums.peer = sums->peer;
     RESERVE(finding->rows, finding->row_capacity, finding->row_count + 1);
     finding->rows[finding->row_count++] = where.row;
 
@@ -126,17 +56,42 @@ static uint64_t *calls_at_site(struct search *search, const struct profile_row *
 
 static bool is_worth_fixing(struct search *search, const struct finding *finding)
 {
-    return finding->sums.wasted >= finding->rule->least_wasted &&
+    return finding->sums.wasted >= finding->rule->least_wasted && finding->sums.bytes >= finding->rule->least_bytes &&
            (!finding->rule->needs_majority ||
             2 * finding->sums.calls >=
                 *calls_at_site(search, &search->profile->rows[finding->rows[0]]));
 }
 
+static bool can_be_changed(const struct rule *rule, enum call_maker maker)
+{
+    return maker != MADE_BY_LOADER && (maker != MADE_BY_RUNTIME || !rule->needs_own_call);
+}
+
+static bool is_told_already(const struct findings *findings, const struct finding *finding)
+{
+    for (const struct finding *other = findings->all; other < findings->all + findings->count; other++)
+        if (finding->rule->told_by & 1U << (other->rule - finding_rules) && other->file == finding->file)
+            return true;
+    return false;
+}
+
+static void drop_repetitions(struct findings *findings)
+{
+    for (size_t i = findings->count; i--;) {
+        if (!is_told_already(findings, &findings->all[i]))
+            continue;
+        free(findings->all[i].rows);
+        buffer_deinit(&findings->all[i].evidence);
+        findings->all[i] = findings->all[--findings->count];
+    }
+}
+
 static void explain(struct finding *finding, const struct store *store)
 {
     finding->rule->explain(&finding->evidence, finding);
-    if (finding->file_count)
-        buffer_printf(&finding->evidence, ": %s", store_string(store, finding->file).data);
+    string_id subject = finding->rule == &finding_rules[SYMPTOM_ROUND_TRIPS] ? finding->sums.peer : finding->file;
+    if (subject != EMPTY_STRING)
+        buffer_printf(&finding->evidence, ": %s", store_string(store, subject).data);
     if (finding->file_count > 1)
         buffer_printf(&finding->evidence, " and %s more",
                       human_count(finding->file_count - 1).text);
@@ -163,7 +118,9 @@ struct findings findings_create(const struct summary *summary, struct sites *sit
     for (uint32_t id = 0; id < sightings->count; id++) {
         const struct symptom_key *where = (const void *)table_key(sightings, id).data;
         const struct symptom_sums *sums = table_value(sightings, id);
-        if (sums->wasted >= rules[where->symptom].least_wasted_in_a_row)
+        const struct rule *rule = &finding_rules[where->symptom];
+        if (sums->wasted >= rule->least_wasted_in_a_row &&
+            can_be_changed(rule, maker_of_call(sites, search.profile->rows[where->row].key.stack)))
             add_sighting(&search, *where, sums);
     }
     for (size_t i = 0; search.candidates.count && i < search.profile->row_count; i++) {
@@ -183,6 +140,7 @@ struct findings findings_create(const struct summary *summary, struct sites *sit
             free(finding->rows);
         }
     }
+    drop_repetitions(&findings);
     qsort(findings.all, findings.count, sizeof *findings.all, costliest_first);
     table_deinit(&search.candidates);
     table_deinit(&search.files);

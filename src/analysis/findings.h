@@ -11,12 +11,17 @@ struct rule {
     const char *name;
     const char *title;
     const char *fix;
+    void (*explain)(struct buffer *out, const struct finding *finding);
+    enum weight weight; /* The one in which a flame graph shows it best. */
+    unsigned told_by;   /* 1 << symptom, for each whose finding on the same file says it all */
     uint64_t least_wasted;
     uint64_t least_wasted_in_a_row; /* A row of the profile with less is left out. */
-    bool needs_majority;            /* Of the site's calls of that kind. */
-    enum weight weight;             /* The one in which a flame graph shows it best. */
-    void (*explain)(struct buffer *out, const struct finding *finding);
+    uint64_t least_bytes;
+    bool needs_majority; /* Of the site's calls of that kind. */
+    bool needs_own_call; /* A runtime's buffers are not for its user to size. */
 };
+
+extern const struct rule finding_rules[SYMPTOM_COUNT];
 
 struct finding {
     const struct rule *rule;

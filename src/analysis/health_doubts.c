@@ -86,6 +86,44 @@ static void raise_rounded(struct doubts *doubts, const struct health *health)
         widen_margin(doubt, FAMILY_NONE, weight, margin);
 }
 
+/* `families` is a set of 1 << family. */
+static void unbound_families(struct doubt *doubt, unsigned families)
+{
+    for (enum family family = FAMILY_NONE + 1; family < FAMILY_COUNT; family++)
+        for (enum weight weight = 0; families & 1U << family && weight < WEIGHT_COUNT; weight++)
+            widen_margin(doubt, family, weight, (struct margin){SUM_LIMIT, 0});
+}
+
+static void raise_unseen_io(struct doubts *doubts, const struct unseen_io *unseen)
+{
+    const unsigned moving = family_table[FAMILY_COPY].counts_as;
+    if (unseen->has_io_uring || unseen->has_aio)
+        unbound_families(raise_doubt(doubts, CAUSE_UNSEEN_REQUESTS, "%s",
+                                     !unseen->has_aio       ? "io_uring"
+                                     : unseen->has_io_uring ? "io_uring and Linux AIO"
+                                                            : "Linux AIO"),
+                         ~(1U << FAMILY_FAULT));
+    if (unseen->unanswered_requests)
+        unbound_families(raise_doubt(doubts, CAUSE_UNANSWERED, "%s",
+                                     human_amount(unseen->unanswered_requests, "request").text),
+                         moving);
+    if (unseen->has_mapped)
+        unbound_families(raise_doubt(doubts, CAUSE_UNSEEN_MAPPED, "%s", ""), moving | 1U << FAMILY_FAULT);
+}
+
+void raise_unexplained_disk(struct doubts *doubts, const struct health *health)
+{
+    /* Looking up a folder at a chdir, or freeing a file at its close, costs a few blocks. */
+    enum {
+        TRIFLE = 1 << 20,
+        TRIFLING_PART = 100,
+    };
+    uint64_t bytes = unexplained_disk(&health->disk);
+    if (bytes >= TRIFLE && bytes >= health->disk.charged / TRIFLING_PART && !health->narrowed_recordings)
+        widen_margin(raise_doubt(doubts, CAUSE_UNEXPLAINED_DISK, "%s", human_bytes(bytes).text),
+                     FAMILY_NONE, WEIGHT_DISK, (struct margin){bytes, 0});
+}
+
 void raise_health_doubts(struct doubts *doubts, const struct health *health)
 {
     raise_loss(doubts, health);
@@ -94,6 +132,7 @@ void raise_health_doubts(struct doubts *doubts, const struct health *health)
     if (health->setuid_programs)
         raise_doubt(doubts, CAUSE_SETUID, "%s",
                     human_amount(health->setuid_programs, "program").text);
+    raise_unseen_io(doubts, &health->unseen);
     /* Lines of sums that a merge has kept from both sides are added up. */
     if (health->unreadable)
         raise_doubt(doubts, health->folded_inputs ? CAUSE_DAMAGED_SUMS : CAUSE_DAMAGE, "%s",

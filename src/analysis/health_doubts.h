@@ -6,6 +6,9 @@
 
 void raise_health_doubts(struct doubts *doubts, const struct health *health);
 
+/* Only for a result that shows the weight `disk`. */
+void raise_unexplained_disk(struct doubts *doubts, const struct health *health);
+
 /* For a comparison: whether this run ended otherwise than the other. */
 void raise_ending_doubts(struct doubts *doubts, const struct health *health,
                          const struct health *other);

@@ -14,6 +14,9 @@ enum part {
     PART_FD,
     PART_FILE,
     PART_STACK,
+    PART_FOLDER, /* It needs PART_FILE. */
+    PART_PEER,
+    PART_ERRNO,
     PART_COUNT,
 };
 
@@ -40,13 +43,16 @@ struct profile_key {
     int32_t fd;
     string_id file; /* Empty if the call has no descriptor, or its entry was not seen. */
     stack_id stack;
-    string_id source_file; /* Of a copy. */
+    string_id source_file; /* Of a copy, a rename or a link. */
     uint32_t trait;
+    string_id peer;
+    int32_t error; /* As in struct sum. */
 };
 
 struct profile_row {
     struct profile_key key;
     uint64_t weights[WEIGHT_COUNT]; /* Each stops at SUM_LIMIT. */
+    uint64_t waited;                /* As in struct sum. */
     struct size_histogram sizes;    /* Of the bytes moved; for a call with no exit, asked for. */
     enum weight shown;              /* The one that the selection asks for. */
     uint16_t syscall;               /* Its index, if `is_call`. */
@@ -78,7 +84,7 @@ static inline bool profile_keeps(const struct profile *profile, enum part part)
     return profile->parts & 1U << part;
 }
 
-/* Without details. */
+/* Without details, peer and error. */
 static inline struct profile_key profile_key_of(const struct profile *profile, string_id activity,
                                                 const struct origin *origin,
                                                 struct descriptor descriptor)
@@ -99,6 +105,7 @@ static inline void profile_row_add(struct profile_row *row, const struct profile
 {
     add_weights(row->weights, amounts->weights);
     row->unanswered = saturating_add(row->unanswered, amounts->unanswered);
+    row->waited = saturating_add(row->waited, amounts->waited);
     row->shown = amounts->shown;
     row->syscall = amounts->syscall;
     row->is_call = amounts->is_call;

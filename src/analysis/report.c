@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
-#include "util/number.h"
+#include "analysis/folders.h"
+#include "model/errno_name.h"
 
 struct report_builder {
     struct report *report;
     struct table lists[LIST_COUNT]; /* A subject and its family -> struct tally */
+    struct folders folders;
 };
 
 static struct tally *tally_of(struct report_builder *builder, enum list list, uint32_t subject,
@@ -26,6 +28,9 @@ static void add_row(struct report *report, struct tally *tally, const struct pro
     add_weights(tally->weights, row->weights);
     if (!row->is_call)
         return;
+    tally->waited = saturating_add(tally->waited, row->waited);
+    uint64_t *calls = &tally->calls_of[syscalls[row->syscall].family];
+    *calls = saturating_add(*calls, row->weights[WEIGHT_CALLS]);
     tally->given |= report->summary->coverage[row->syscall].given;
     tally->bytes_read = saturating_add(
         tally->bytes_read, family_counts_as(family, FAMILY_READ) ? row->weights[WEIGHT_BYTES] : 0);
@@ -38,8 +43,16 @@ static void add_row(struct report *report, struct tally *tally, const struct pro
 static void add_to_file(struct report_builder *builder, const struct profile_row *row,
                         enum family family)
 {
-    if (row->key.file != EMPTY_STRING)
-        add_row(builder->report, tally_of(builder, LIST_OF_FILES, row->key.file, 0), row, family);
+    if (row->key.file == EMPTY_STRING)
+        return;
+    add_row(builder->report, tally_of(builder, LIST_OF_FILES, row->key.file, 0), row, family);
+    struct store *store = builder->report->sites->store;
+    struct folder_group group = group_of_file(&builder->folders, store_string(store, row->key.file));
+    if (!group.name.size)
+        return;
+    struct tally *folder = tally_of(builder, LIST_OF_FOLDERS, store_add_string(store, group.name), 0);
+    folder->has_subfolders = group.has_subfolders;
+    add_row(builder->report, folder, row, family);
 }
 
 static void add_calls(struct report_builder *builder, const struct profile_row *row)
@@ -47,7 +60,11 @@ static void add_calls(struct report_builder *builder, const struct profile_row *
     struct report *report = builder->report;
     enum family family = syscalls[row->syscall].family;
     add_row(report, &report->calls, row, family);
-    add_row(report, tally_of(builder, LIST_OF_SYSCALLS, row->key.activity, family), row, family);
+    struct tally *syscall = tally_of(builder, LIST_OF_SYSCALLS, row->key.activity, family);
+    add_row(report, syscall, row, family);
+    const struct breakdowns *breakdowns = report->summary->breakdowns;
+    if (breakdowns && breakdowns->timings.of[row->syscall].count)
+        syscall->durations = &breakdowns->timings.of[row->syscall];
     if (row->key.stack != EMPTY_STACK)
         add_row(
             report,
@@ -58,6 +75,17 @@ static void add_calls(struct report_builder *builder, const struct profile_row *
                 family != FAMILY_COPY ? family
                 : is_by_source        ? FAMILY_READ
                                       : FAMILY_WRITE);
+}
+
+static void add_breakdown(struct report_builder *builder, enum list list, const struct profile *profile)
+{
+    struct store *store = builder->report->sites->store;
+    for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count; row++) {
+        uint32_t subject = list == LIST_OF_PEERS       ? row->key.peer
+                           : list == LIST_OF_PROCESSES ? (uint32_t)row->key.pid
+                                                       : store_add_string(store, slice_of(errno_name(row->key.error).text));
+        add_row(builder->report, tally_of(builder, list, subject, 0), row, syscalls[row->syscall].family);
+    }
 }
 
 /* Returns the last. */
@@ -120,17 +148,34 @@ static double share(const struct tally *part, const struct tally *whole, enum we
                                   : 0;
 }
 
+static double share_of_work(const struct tally *part, const struct tally *whole)
+{
+    uint64_t work = saturating_subtract(whole->weights[WEIGHT_TIME], whole->waited);
+    return work ? (double)saturating_subtract(part->weights[WEIGHT_TIME], part->waited) / (double)work : 0;
+}
+
+/* A few blocks for a cold library would else rank with the bulk of the bytes. */
+static double share_of_disk(const struct tally *part, const struct tally *whole)
+{
+    uint64_t bytes = whole->weights[WEIGHT_BYTES];
+    return bytes > whole->weights[WEIGHT_DISK] ? (double)part->weights[WEIGHT_DISK] / (double)bytes
+                                               : share(part, whole, WEIGHT_DISK);
+}
+
 static double rank_of(const struct report *report, enum list list, const struct tally *tally)
 {
-    static const enum weight telling[] = {WEIGHT_BYTES, WEIGHT_CALLS, WEIGHT_TIME};
     if (list >= LIST_OF_EVENTS)
         return share(tally, &report->samples, report->sample_weight);
+    if (list == LIST_OF_ERRORS)
+        return share(tally, &report->calls, WEIGHT_ERRORS);
     if (report->order != NO_WEIGHT && report->calls.weights[report->order])
         return share(tally, &report->calls, report->order);
+    const struct tally *whole = &report->calls;
+    const double shares[] = {share(tally, whole, WEIGHT_BYTES), share(tally, whole, WEIGHT_CALLS),
+                             share_of_work(tally, whole), share_of_disk(tally, whole)};
     double highest = 0;
-    for (size_t i = 0; i < COUNT_OF(telling); i++)
-        if (share(tally, &report->calls, telling[i]) > highest)
-            highest = share(tally, &report->calls, telling[i]);
+    for (size_t i = 0; i < COUNT_OF(shares); i++)
+        highest = shares[i] > highest ? shares[i] : highest;
     return highest;
 }
 
@@ -157,7 +202,7 @@ static void finish_list(struct report *report, enum list list, struct table *tab
         tallies->all[id].rank = rank_of(report, list, &tallies->all[id]);
     }
     qsort_r(tallies->all, tallies->count, sizeof *tallies->all, by_rank,
-            list == LIST_OF_SITES ? NULL : report->sites->store);
+            list == LIST_OF_SITES || list == LIST_OF_PROCESSES ? NULL : report->sites->store);
     table_deinit(table);
 }
 
@@ -175,12 +220,13 @@ void report_init(struct report *report, const struct summary *summary, struct si
     struct report_builder builder = {.report = report};
     for (size_t list = 0; list < LIST_COUNT; list++)
         table_init(&builder.lists[list], sizeof(struct tally));
+    folders_init(&builder.folders, &summary->profile, summary->store);
 
     for (uint32_t i = 0; i < summary->profile.row_count; i++) {
         const struct profile_row *row = &summary->profile.rows[i];
         if (!row->is_call)
             add_samples(&builder, i);
-        else if (syscall_is_selectable(&syscalls[row->syscall]))
+        else if (row->weights[WEIGHT_CALLS] || !row->weights[WEIGHT_FAILED_OPENS])
             add_calls(&builder, row);
     }
     for (size_t i = 0; i < summary->copy_sources.row_count; i++)
@@ -190,7 +236,13 @@ void report_init(struct report *report, const struct summary *summary, struct si
         add_row(report, row->is_call ? &report->rejected_calls : &report->rejected_samples, row,
                 FAMILY_NONE);
     }
+    if (summary->breakdowns) {
+        add_breakdown(&builder, LIST_OF_PEERS, &summary->breakdowns->by_peer);
+        add_breakdown(&builder, LIST_OF_PROCESSES, &summary->breakdowns->by_process);
+        add_breakdown(&builder, LIST_OF_ERRORS, &summary->breakdowns->by_error);
+    }
 
+    folders_deinit(&builder.folders);
     for (enum list list = 0; list < LIST_COUNT; list++)
         finish_list(report, list, &builder.lists[list]);
     report->findings = findings_create(summary, sites);
@@ -202,4 +254,12 @@ void report_deinit(struct report *report)
         free(report->lists[list].all);
     findings_deinit(&report->findings);
     arena_deinit(&report->memory);
+}
+
+struct slice name_of_tally(const struct report *report, enum list list, const struct tally *tally)
+{
+    const string_id *name = list == LIST_OF_PROCESSES
+                                ? table_get(&report->summary->breakdowns->names, KEY_OF(tally->subject))
+                                : &tally->subject;
+    return store_string(report->sites->store, *name);
 }

@@ -5,12 +5,16 @@
 #include "analysis/findings.h"
 
 struct tally {
-    uint32_t subject;   /* A site's number in LIST_OF_SITES, and else a string id. */
+    uint32_t subject;   /* A site's number, a pid, or else a string id. */
     enum family family; /* Set for syscalls and sites. */
     unsigned given;     /* 1 << weight, for each that is known */
     uint64_t weights[WEIGHT_COUNT];
     uint64_t bytes_read; /* A copy counts in both. */
     uint64_t bytes_written;
+    uint64_t waited; /* As in struct sum. */
+    uint64_t calls_of[FAMILY_COUNT];
+    const struct durations *durations; /* Of a syscall, if any are known. */
+    bool has_subfolders;
     uint64_t with_callees; /* For a function: the weight of the stacks that it is in. */
     uint32_t last_row;     /* The latest row in `with_callees`, plus 1. */
     struct size_histogram sizes;
@@ -21,6 +25,11 @@ enum list {
     LIST_OF_SYSCALLS,
     LIST_OF_FILES,
     LIST_OF_SITES,
+    LIST_OF_FOLDERS,
+    /* These need the summary's breakdowns. */
+    LIST_OF_PEERS,
+    LIST_OF_PROCESSES,
+    LIST_OF_ERRORS,
     /* These are of samples, and go by the leaf frame. */
     LIST_OF_EVENTS,
     LIST_OF_FUNCTIONS,
@@ -53,11 +62,15 @@ struct report {
 };
 
 /*
- * With `order` NO_WEIGHT, an entry ranks by its highest share of bytes, calls or time, so that a
- * few syncs can stand beside the bulk of the bytes. Borrows its arguments.
+ * With `order` NO_WEIGHT, an entry ranks by its highest share of bytes, calls, disk or time, so
+ * that a few syncs can stand beside the bulk of the bytes. Time spent waiting on a stream does not
+ * count there. Borrows its arguments.
  */
 void report_init(struct report *report, const struct summary *summary, struct sites *sites,
                  enum weight order);
 void report_deinit(struct report *report);
+
+/* Of an entry in any list but that of sites. A process goes by the name of its first thread. */
+struct slice name_of_tally(const struct report *report, enum list list, const struct tally *tally);
 
 #endif

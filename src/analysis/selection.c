@@ -10,13 +10,8 @@ void selection_deinit(struct selection *selection)
 }
 
 static void choose(struct selection *selection, const struct syscall *syscall, enum family family,
-                   bool by_entry)
+                   enum weight weight, bool by_entry)
 {
-    enum weight weight = by_entry ? WEIGHT_REQUESTED : WEIGHT_BYTES;
-    /* Syncs move nothing, and recvmmsg and sendmmsg return messages. */
-    if (!syscall->returns_bytes && !family_table[family].moves_bytes)
-        weight = WEIGHT_CALLS;
-
     struct syscall_choice *choice = &selection->syscalls[syscall_index(syscall)];
     selection->has_conflict |= choice->is_chosen && choice->weight != weight;
     choice->needs_entry = by_entry && (!choice->is_chosen || choice->needs_entry);
@@ -25,32 +20,59 @@ static void choose(struct selection *selection, const struct syscall *syscall, e
     choice->weight = weight;
 }
 
+static bool is_selected_by(const struct family_info *info, const char *word)
+{
+    return info->selector &&
+           (strcmp(word, info->selector) == 0 || strcmp(word, EVERY_FAMILY_SELECTOR) == 0 ||
+            (info->moves_bytes && strcmp(word, ALL_IO_SELECTOR) == 0));
+}
+
 /* Returns false if no family has that selector. */
-static bool choose_families(struct selection *selection, const char *word)
+static bool choose_families(struct selection *selection, const char *word, bool by_calls)
 {
     bool is_found = false;
     for (enum family family = 0; family < FAMILY_COUNT; family++) {
-        const struct family_info *info = &family_table[family];
-        if (!info->selector || !(strcmp(word, info->selector) == 0 ||
-                                 (info->moves_bytes && strcmp(word, ALL_IO_SELECTOR) == 0)))
+        if (!is_selected_by(&family_table[family], word))
             continue;
         is_found = true;
         for (size_t i = 0; i < syscall_count; i++)
             if (family_counts_as(syscalls[i].family, family))
-                choose(selection, &syscalls[i], family, false);
+                choose(selection, &syscalls[i], family,
+                       by_calls ? WEIGHT_CALLS : family_table[family].weight, false);
     }
     return is_found;
 }
 
+static const struct syscall *syscall_of_selector(const char *word)
+{
+    const struct syscall *syscall = syscall_event_of(slice_of(word)).syscall;
+    syscall = syscall ? syscall : syscall_named(slice_of(word));
+    return syscall_is_operation(syscall) && !strchr(word, '/') ? syscall : NULL;
+}
+
+int selector_since(const char *word)
+{
+    int since = 0;
+    for (const struct family_info *info = family_table; info < family_table + FAMILY_COUNT; info++)
+        since = is_selected_by(info, word) && info->since > since ? info->since : since;
+    const struct syscall *syscall = syscall_of_selector(word);
+    return syscall ? syscall_since(syscall) : since;
+}
+
 bool selection_add_selector(struct selection *selection, const char *word)
 {
-    if (choose_families(selection, word))
+    if (choose_families(selection, word, strcmp(word, EVERY_FAMILY_SELECTOR) == 0))
         return true;
-    struct syscall_event role = syscall_event_of(slice_of(word));
-    const struct syscall *syscall = role.syscall ? role.syscall : syscall_named(slice_of(word));
-    if (!syscall_is_selectable(syscall) || strchr(word, '/'))
+    const struct syscall *syscall = syscall_of_selector(word);
+    if (!syscall)
         return false;
-    choose(selection, syscall, FAMILY_NONE, role.phase == SYSCALL_ENTRY);
+    bool by_entry = syscall->channel == VIA_SYSCALL &&
+                    syscall_event_of(slice_of(word)).phase == SYSCALL_ENTRY;
+    enum weight weight = family_table[syscall->family].weight;
+    /* recvmmsg and sendmmsg return messages. */
+    if (weight == WEIGHT_BYTES)
+        weight = !syscall->returns_bytes ? WEIGHT_CALLS : by_entry ? WEIGHT_REQUESTED : weight;
+    choose(selection, syscall, FAMILY_NONE, weight, by_entry);
     return true;
 }
 
@@ -75,9 +97,11 @@ static void turn_events_into_selectors(struct selection *selection)
 static bool mixes_units(const struct selection *selection)
 {
     unsigned units = selection->event_count ? 1U << UNIT_OF_EVENT : 0;
+    /* Bytes of the disk do not add up with those that were moved. */
+    const unsigned disk = 1U << (UNIT_OF_EVENT + 1);
     for (size_t i = 0; i < syscall_count; i++)
         if (selection->syscalls[i].is_chosen)
-            units |= 1U << weight_table[selection->syscalls[i].weight].unit;
+            units |= selection->syscalls[i].weight == WEIGHT_DISK ? disk : 1U << weight_table[selection->syscalls[i].weight].unit;
     return (units & (units - 1)) != 0;
 }
 
@@ -87,14 +111,11 @@ bool selection_finish(struct selection *selection, const enum weight *weight, st
     for (size_t i = 0; i < syscall_count; i++)
         selection->is_default &= !selection->syscalls[i].is_chosen;
     if (selection->is_default)
-        choose_families(selection, ALL_IO_SELECTOR);
-    if (selection->is_default && selection->shows_all_weights) {
-        selection->has_opens = true;
-        choose_families(selection, family_table[FAMILY_SYNC].selector);
-    }
+        choose_families(selection,
+                        selection->shows_all_weights ? EVERY_FAMILY_SELECTOR : ALL_IO_SELECTOR, false);
 
     for (size_t i = 0; i < syscall_count && selection->shows_all_weights; i++)
-        if (!syscalls[i].returns_bytes)
+        if (syscall_returns_messages(&syscalls[i]))
             selection->syscalls[i].weight = WEIGHT_CALLS;
 
     selection->event_weight = weight ? *weight : WEIGHT_PERIOD;
@@ -108,7 +129,7 @@ bool selection_finish(struct selection *selection, const enum weight *weight, st
     if (*weight != WEIGHT_CALLS)
         turn_events_into_selectors(selection);
     for (size_t i = 0; i < syscall_count; i++)
-        if (!selection->shows_all_weights || syscalls[i].returns_bytes ||
+        if (!selection->shows_all_weights || syscalls[i].returns_bytes || *weight == WEIGHT_DISK ||
             weight_table[*weight].unit != UNIT_BYTES)
             selection->syscalls[i].weight = *weight;
     return true;

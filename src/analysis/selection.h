@@ -6,6 +6,7 @@
 #include "util/error.h"
 
 #define ALL_IO_SELECTOR "io"
+#define EVERY_FAMILY_SELECTOR "all"
 
 struct syscall_choice {
     bool is_chosen;
@@ -24,9 +25,8 @@ struct selection {
     bool is_default; /* Nothing was asked for: all I/O, or else the first event. */
     bool has_conflict;
 
-    /* Set it to show several weights side by side. The default then includes syncs and opens. */
+    /* Set it to show several weights side by side. The default is then every family. */
     bool shows_all_weights;
-    bool has_opens; /* They are watched and stored, but never summed. */
 };
 
 void selection_deinit(struct selection *selection);
@@ -34,16 +34,13 @@ void selection_deinit(struct selection *selection);
 /* Returns false if `word` is not a selector. */
 bool selection_add_selector(struct selection *selection, const char *word);
 
+/* The format version of the first release that took `word` for a selector; 0 if none does. */
+int selector_since(const char *word);
+
 void selection_add_event(struct selection *selection, const char *name);
 
 /* `weight` is NULL for each selector's default. Fails if those are in different units. */
 bool selection_finish(struct selection *selection, const enum weight *weight, struct error *error);
-
-static inline bool selection_has_open(const struct selection *selection,
-                                      const struct syscall *syscall)
-{
-    return selection->has_opens && syscall->family == FAMILY_OPEN;
-}
 
 /* A copy belongs to its source when only reads are asked for, and else to its destination. */
 static inline bool goes_by_source(const struct selection *selection, const struct syscall *kind)

@@ -28,7 +28,11 @@ static void explain_unweighed(const struct summary *summary, size_t index, struc
     if ((weight == WEIGHT_REQUESTED || weight == WEIGHT_TIME) && coverage->entries_absent)
         add_tracepoint(&events, "enter", syscall);
 
-    if ((weight == WEIGHT_BYTES || weight == WEIGHT_REQUESTED) && !syscall->returns_bytes)
+    if (weight == WEIGHT_DISK)
+        buffer_printf(out, "%s",
+                      summary->health->baseline_inputs ? "export the baseline with --keep disk"
+                                                       : "record with --backend bpf");
+    else if ((weight == WEIGHT_BYTES || weight == WEIGHT_REQUESTED) && !syscall->returns_bytes)
         buffer_printf(
             out, "%s gives no count of bytes; use --weight calls or time%s", syscall->name,
             syscall_returns_messages(syscall) ? ", or record --backend bpf or ptrace" : "");
@@ -66,7 +70,8 @@ static bool check_syscall_weights(const struct summary *summary, struct error *e
     for (size_t i = 0; i < syscall_count; i++) {
         const struct coverage *coverage = &summary->coverage[i];
         has_any |= coverage->weighed || coverage->estimated;
-        if (unweighed_calls(coverage)) {
+        /* The cause is the same for every syscall. */
+        if (unweighed_calls(coverage) && weight != WEIGHT_DISK) {
             weight = summary->selection->syscalls[i].weight;
             buffer_printf(&causes, "%s", causes.size ? "; " : "");
             explain_unweighed(summary, i, &causes);
@@ -118,8 +123,20 @@ static const char *event_name(const struct summary *summary, const struct event_
                       : "an unnamed event [add +event to perf script's -F]";
 }
 
+static bool wants_only_faults(const struct selection *selection)
+{
+    for (size_t i = 0; i < syscall_count; i++)
+        if (selection->syscalls[i].is_chosen != (syscalls[i].family == FAMILY_FAULT))
+            return false;
+    return true;
+}
+
 void note_empty_selection(struct notes *notes, const struct summary *summary)
 {
+    if (wants_only_faults(summary->selection) && !summary->health->bpf_recordings) {
+        notes_add(notes, NOTE_REMARK, "nothing is selected: only record --backend bpf sees page faults");
+        return;
+    }
     if (summary->filtered_out) {
         notes_add(notes, NOTE_REMARK,
                   "nothing is selected: the filters rejected all %" PRIu64 " samples",

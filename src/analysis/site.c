@@ -73,6 +73,24 @@ static const struct frame_role *role_of(struct sites *sites, frame_id id)
     return &sites->roles[id];
 }
 
+static bool is_in_loader(const struct sites *sites, const struct frame_role *role)
+{
+    return slice_starts(store_string(sites->store, role->site.binary), "ld-");
+}
+
+enum call_maker maker_of_call(struct sites *sites, stack_id stack)
+{
+    struct stack frames = shown_frames(&sites->namer, stack);
+    for (size_t i = 0; i < frames.depth; i++) {
+        const struct frame_role *role = role_of(sites, frames.frames[i]);
+        if (is_in_loader(sites, role) && role->layer == LAYER_SYSTEM)
+            return MADE_BY_LOADER;
+        if (role->layer != LAYER_SYSTEM)
+            return role->layer == LAYER_RUNTIME ? MADE_BY_RUNTIME : MADE_BY_APPLICATION;
+    }
+    return MADE_BY_APPLICATION;
+}
+
 static struct site find_site(struct sites *sites, struct stack stack)
 {
     const struct frame_role *nameless = NULL; /* The innermost in the application. */
@@ -103,8 +121,7 @@ static struct site find_site(struct sites *sites, struct stack stack)
                                                   : NULL;
     if (!best)
         return (struct site){0};
-    bool is_loader = slice_starts(store_string(sites->store, best->site.binary), "ld-");
-    return (struct site){.function = is_loader ? EMPTY_STRING : best->site.function,
+    return (struct site){.function = is_in_loader(sites, best) ? EMPTY_STRING : best->site.function,
                          .binary = best->site.binary};
 }
 

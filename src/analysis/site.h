@@ -35,6 +35,15 @@ static inline const struct site *site_numbered(const struct sites *sites, uint32
     return (const void *)table_key(&sites->all, number).data;
 }
 
+enum call_maker {
+    MADE_BY_APPLICATION, /* Or by nobody known. */
+    MADE_BY_RUNTIME,
+    MADE_BY_LOADER,
+};
+
+/* Whose code called into libc, or made the syscall itself. */
+enum call_maker maker_of_call(struct sites *sites, stack_id stack);
+
 /* Appends "load (app.c:12)", "load [libapp.so]" or "fread, called from [app]". */
 void add_site_label(struct buffer *out, const struct sites *sites, uint32_t number);
 

@@ -2,10 +2,11 @@
 #ifndef ANALYSIS_SUMMARY_H
 #define ANALYSIS_SUMMARY_H
 
+#include "analysis/breakdowns.h"
 #include "analysis/filter.h"
 #include "analysis/selection.h"
 #include "analysis/series.h"
-#include "analysis/symptoms.h"
+#include "analysis/symptoms/symptoms.h"
 #include "analysis/timeline.h"
 #include "analysis/unsure.h"
 #include "util/id_set.h"
@@ -45,6 +46,7 @@ struct summary {
     struct symptoms *symptoms;
     struct timeline *timeline;
     struct series *series;
+    struct breakdowns *breakdowns;
 
     struct coverage coverage[SYSCALL_LIMIT];
     struct event_count *events; /* By the index of the type. */
@@ -62,6 +64,7 @@ struct summary {
     uint64_t filtered_out;
     uint64_t selected_samples; /* Of events chosen by name, or of the fallback. */
     bool has_io;
+    bool has_first_version; /* An input is of format version 1. */
     bool has_times;
     bool lacks_pids; /* In some of what was selected. */
 };
@@ -79,9 +82,14 @@ static inline bool summary_is_folded(const struct summary *summary)
     return summary->fallback_event && summary->fallback_event->is_folded;
 }
 
+static inline bool has_disk_proof(const struct summary *summary)
+{
+    return summary->health->disk.charged || summary_given_weights(summary) & 1U << WEIGHT_DISK;
+}
+
 static inline bool summary_needs_files(const struct summary *summary)
 {
-    return summary->filter->glob_uses || profile_keeps(&summary->profile, PART_FILE);
+    return summary->filter->glob_uses || summary->filter->has_peer_globs || profile_keeps(&summary->profile, PART_FILE);
 }
 
 #endif

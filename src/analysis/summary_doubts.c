@@ -33,6 +33,8 @@ void find_doubts(struct doubts *doubts, const struct summary *summary)
 {
     *doubts = (struct doubts){0};
     raise_health_doubts(doubts, summary->health);
+    if (shown_weights(summary->selection) & 1U << WEIGHT_DISK)
+        raise_unexplained_disk(doubts, summary->health);
     raise_filter_doubts(doubts, summary);
     raise_saturated_totals(doubts, &summary->profile);
 }

@@ -25,9 +25,9 @@ const char diff_usage[] =
     "  syscollapse diff writes --per-site --format markdown old.db new.db\n"
     "  syscollapse diff old.db new.db -o diff.html\n"
     "\n"
-    "It gates on the bytes and calls of reads and of writes, and on the calls of syncs; --weight,\n"
-    "which may be repeated, picks others. It exits with 0 for a pass, 1 for a regression, 3 if\n"
-    "what was not seen leaves it open, and 2 if the inputs cannot be compared.\n";
+    "It gates on the bytes and calls of reads and of writes, and on the calls of syncs, opens and\n"
+    "metadata; --weight, which may be repeated, picks others. It exits with 0 for a pass, 1 for a\n"
+    "regression, 3 if what was not seen leaves it open, and 2 if the inputs cannot be compared.\n";
 
 enum {
     DEFAULT_TOP = 5
@@ -68,6 +68,8 @@ static void input_init(struct input *input, const struct options *options, enum 
     own->selection = (struct selection){.shows_all_weights = true};
     for (size_t i = 0; i < options->selection.event_count; i++)
         selection_add_event(&own->selection, options->selection.events[i]);
+    if (!options->selection.is_default && !options->selection.event_count)
+        selection_add_selector(&own->selection, EVERY_FAMILY_SELECTOR);
     selection_finish(&own->selection, NULL, &input->error);
     loaded_init(&input->loaded, own);
 }

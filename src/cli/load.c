@@ -84,6 +84,7 @@ void loaded_init(struct loaded *loaded, struct options *options)
     symptoms_init(&loaded->symptoms, &loaded->store);
     loaded->timeline = (struct timeline){0};
     loaded->series = (struct series){0};
+    breakdowns_init(&loaded->breakdowns);
     sites_init(&loaded->sites, &loaded->store, options->layout.naming);
     filter_start(&options->filter, &loaded->store, options->layout.naming);
 
@@ -97,6 +98,7 @@ void loaded_init(struct loaded *loaded, struct options *options)
     loaded->summary.symptoms = has_findings ? &loaded->symptoms : NULL;
     loaded->summary.timeline = options->command == COMMAND_FLAME ? &loaded->timeline : NULL;
     loaded->summary.series = options->needs_series ? &loaded->series : NULL;
+    loaded->summary.breakdowns = options->command == COMMAND_REPORT ? &loaded->breakdowns : NULL;
     collector_init(&loaded->collector, &loaded->summary);
 }
 
@@ -104,6 +106,7 @@ void loaded_deinit(struct loaded *loaded)
 {
     summary_deinit(&loaded->summary);
     sites_deinit(&loaded->sites);
+    breakdowns_deinit(&loaded->breakdowns);
     series_deinit(&loaded->series);
     timeline_deinit(&loaded->timeline);
     symptoms_deinit(&loaded->symptoms);

@@ -20,6 +20,7 @@ struct loaded {
     struct symptoms symptoms;
     struct timeline timeline;
     struct series series;
+    struct breakdowns breakdowns;
     struct sites sites;
 };
 

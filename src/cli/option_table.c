@@ -131,6 +131,33 @@ static bool set_ignored_file(struct options *options, const char *value, struct 
     return add_glob(options, GLOB_IGNORE_FILE, value, error);
 }
 
+static bool set_peer(struct options *options, const char *value, struct error *error)
+{
+    scope_allow(&options->filter.scope, "--peer", value);
+    filter_add_glob(&options->filter, GLOB_PEER, value);
+    if (options->command == COMMAND_DIFF) {
+        struct buffer pattern = {0};
+        denoise_peer(&pattern, slice_of(value));
+        filter_add_glob(&options->filter, GLOB_PEER, buffer_string(&pattern));
+        buffer_deinit(&pattern);
+    }
+    return value[0] || fail(error, "the pattern is empty");
+}
+
+static bool set_only(struct options *options, const char *value, struct error *error)
+{
+    options->live.is_narrowed = true;
+    char *list = must_strdup(value);
+    bool ok = true;
+    for (char *rest = list; ok && rest;) {
+        const char *word = strsep(&rest, ",");
+        ok = selection_add_selector(&options->selection, word) ||
+             fail(error, "'%s' is no selector, such as reads, writes, syncs, opens, metadata or faults", word);
+    }
+    free(list);
+    return ok;
+}
+
 static bool set_time(struct options *options, const char *value, struct error *error)
 {
     struct filter *filter = &options->filter;
@@ -303,14 +330,15 @@ enum {
 const struct option_row option_rows[] = {
     {READERS, "event", 'e', VALUE("EVENT", set_event), "select any perf event, by the name perf prints"},
     {READERS, "event-filter", 0, VALUE("EVENT", set_event), "the same as -e"},
-    {VIEWERS, "weight", 0, VALUE("WEIGHT", set_weight), "bytes, requested, calls, time or errors"},
-    {EXPORT, "weight", 0, VALUE("WEIGHT", set_weight), "in an nflxprofile: bytes, requested, calls, time or errors"},
-    {COLLAPSE, "by", 0, VALUE("PARTS", set_parts), "from comm,pid,tid,syscall,fd,file,stack (comm,stack)"},
+    {VIEWERS, "weight", 0, VALUE("WEIGHT", set_weight), "bytes, requested, calls, time, errors or disk"},
+    {EXPORT, "weight", 0, VALUE("WEIGHT", set_weight), "in an nflxprofile: bytes, requested, calls, time, errors or disk"},
+    {COLLAPSE, "by", 0, VALUE("PARTS", set_parts), "of comm,pid,tid,syscall,fd,file,folder,peer,errno,stack (comm,stack)"},
     {FLAME, "by", 0, VALUE("PARTS", set_parts), "comm,stack, file,stack or stack (comm,stack)"},
     {READERS, "comm", 0, VALUE("REGEX", set_comm), "keep threads whose name matches"},
     {READERS, "fd", 0, VALUE("N", set_fd), "keep calls on this descriptor"},
     {READERS, "file", 0, VALUE("GLOB", set_file), "keep calls on files whose path or base name matches"},
     {READERS, "ignore-file", 0, VALUE("GLOB", set_ignored_file), "drop calls on such files"},
+    {READERS, "peer", 0, VALUE("GLOB", set_peer), "keep calls on sockets whose peer matches, as in '*:5432'"},
     {READERS, "time", 0, VALUE("START,END", set_time), "keep this interval, in the recording's seconds"},
     {READERS, "focus", 0, VALUE("REGEX", set_focus), "keep stacks with a frame that matches"},
     {READERS, "ignore", 0, VALUE("REGEX", set_ignore), "drop stacks with a frame that matches"},
@@ -338,7 +366,7 @@ const struct option_row option_rows[] = {
     {DIFF, "per-site", 0, SWITCH(limits.is_per_site), "gate every call site too"},
     {DIFF, "top", 0, VALUE("N", set_top), "explain with up to this many sites of each kind (5)"},
     {DIFF, "format", 0, TEXT("FORMAT", format_name), "text, markdown, json, folded, html or svg (by extension)"},
-    {EXPORT, "keep", 0, VALUE("EXTRAS", set_kept), "in a baseline, also these of times,retries,pids,date"},
+    {EXPORT, "keep", 0, VALUE("EXTRAS", set_kept), "in a baseline, also these of times,retries,pids,date,disk"},
     {EXPORT, "stacks", 0, VALUE("FORM", set_stacks), "in Parquet and CSV: apart, in a second file, or inline (apart)"},
     {EXPORT, "sample-every", 0, VALUE("BYTES", set_sample_every), "in an nflxprofile, one sample for this many bytes"},
     {EXPORT, "host", 0, TEXT("NAME", export.host), "the host to put in the rows (the recorded one)"},
@@ -351,6 +379,7 @@ const struct option_row option_rows[] = {
     {VIEWERS, "output", 'o', TEXT("FILE", output), "write to FILE, whole or not at all"},
     {RECORD, "output", 'o', TEXT("FILE", output), "record into FILE (" DEFAULT_RECORDING ")"},
     {RECORD, "pid", 'p', VALUE("PID,...", set_pids), "attach to running processes, until Ctrl-C"},
+    {RECORD, "only", 0, VALUE("SELECTORS", set_only), "record only these, as in writes,syncs (all)"},
     {RECORD, "children", 0, SWITCH(live.takes_children), "with -p, also to their descendants that already run"},
     {RECORD, "wait", 0, SWITCH(live.waits), "go on until every descendant has ended"},
     {RECORD, "duration", 0, VALUE("TIME", set_duration), "stop recording after this long, as in 10, 500ms or 2m"},

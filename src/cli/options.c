@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/option_table.h"
@@ -47,8 +48,9 @@ static struct suggestion suggest_word(const struct options *options, struct slic
         if (family_table[family].selector)
             suggestion_consider(&suggestion, "", family_table[family].selector);
     suggestion_consider(&suggestion, "", ALL_IO_SELECTOR);
+    suggestion_consider(&suggestion, "", EVERY_FAMILY_SELECTOR);
     for (size_t i = 0; i < syscall_count * COUNT_OF(prefixes); i++)
-        if (syscall_is_selectable(&syscalls[i / COUNT_OF(prefixes)]))
+        if (syscall_is_operation(&syscalls[i / COUNT_OF(prefixes)]))
             suggestion_consider(&suggestion, prefixes[i % COUNT_OF(prefixes)],
                                 syscalls[i / COUNT_OF(prefixes)].name);
     return suggestion;
@@ -70,9 +72,17 @@ static bool check_stray_word(const struct options *options, const char *word, st
            fail(error, "'%s' is no file, command or selector%s", word, suggestion.question);
 }
 
+/* A script may name an input by a word that has since become a selector. */
+static bool is_older_as_input(const char *word)
+{
+    struct stat status;
+    return selector_since(word) > 1 && stat(word, &status) == 0 && S_ISREG(status.st_mode) &&
+           status.st_size > 0;
+}
+
 static bool take_positional(struct options *options, const char *word, struct error *error)
 {
-    if (selection_add_selector(&options->selection, word))
+    if (!is_older_as_input(word) && selection_add_selector(&options->selection, word))
         return true;
     if (!strchr(word, '.') && access(word, F_OK) != 0 && !check_stray_word(options, word, error))
         return false;
@@ -191,11 +201,10 @@ bool options_parse(struct options *options, enum command command, int argc, char
     options->layout.naming.mark_jit |= options->marks_all;
     if (options->has_parts && !options->format->follows_parts)
         return fail(error, "--by does not apply to --format %s", options->format->name);
-    if (command == COMMAND_RECORD) {
-        selection_add_selector(&options->selection, "io");
-        selection_add_selector(&options->selection, "syncs");
-        options->selection.has_opens = true;
-    }
+    if (command == COMMAND_RECORD && !options->live.is_narrowed)
+        selection_add_selector(&options->selection, EVERY_FAMILY_SELECTOR);
+    for (size_t i = 0; command == COMMAND_RECORD && i < syscall_count; i++)
+        options->live.is_wanted[i] = options->selection.syscalls[i].is_chosen;
     return command == COMMAND_EXPORT ||
            options_finish_selection(options, command != COMMAND_COLLAPSE, error);
 }

@@ -27,6 +27,14 @@ static struct family_total total_of(const struct profile *profile, enum family f
     return total;
 }
 
+static void add_if_any(struct buffer *line, const struct profile *profile, enum family family,
+                       const char *noun)
+{
+    uint64_t calls = total_of(profile, family).calls;
+    if (calls)
+        buffer_printf(line, ", %s", human_amount(calls, noun).text);
+}
+
 void print_record_summary(struct loaded *loaded, const struct options *options,
                           const struct record_outcome *outcome)
 {
@@ -34,10 +42,16 @@ void print_record_summary(struct loaded *loaded, const struct options *options,
     const struct health *health = totals->health;
     struct family_total reads = total_of(&totals->profile, FAMILY_READ);
     struct family_total writes = total_of(&totals->profile, FAMILY_WRITE);
-    uint64_t syncs = total_of(&totals->profile, FAMILY_SYNC).calls;
-    print_message("recorded", "%s (%s), %s (%s), %s", human_amount(reads.calls, "read").text,
+    struct buffer counts = {0};
+    buffer_printf(&counts, "%s (%s), %s (%s), %s", human_amount(reads.calls, "read").text,
                   human_bytes(reads.bytes).text, human_amount(writes.calls, "write").text,
-                  human_bytes(writes.bytes).text, human_amount(syncs, "sync").text);
+                  human_bytes(writes.bytes).text,
+                  human_amount(total_of(&totals->profile, FAMILY_SYNC).calls, "sync").text);
+    add_if_any(&counts, &totals->profile, FAMILY_OPEN, "open");
+    add_if_any(&counts, &totals->profile, FAMILY_METADATA, "metadata call");
+    add_if_any(&counts, &totals->profile, FAMILY_FAULT, "page fault");
+    print_message("recorded", "%s", buffer_string(&counts));
+    buffer_deinit(&counts);
 
     struct stat status = {0};
     stat(options->output, &status);

@@ -8,8 +8,7 @@ static struct optional syscall_name(const struct operation *operation, struct st
 static struct optional error_number(const struct operation *operation, struct store *store)
 {
     (void)store;
-    struct optional result = operation->result;
-    return known_if(result.is_known, result.value < 0 ? (int32_t)(0 - (uint32_t)result.value) : 0);
+    return known_id(operation_errno(operation));
 }
 
 /* The database keeps the bytes only where the result does not give them. */
@@ -39,6 +38,11 @@ static const struct operation_column column_table[] = {
     {"source_fd",     1, IN_DATABASE,                     MEMBER(source.fd),       NULL},
     {"source_file",   1, IN_DATABASE,                     MEMBER(source.file),     NULL},
     {"message_bytes", 1, IN_DATABASE,                     MEMBER(bytes),           message_bytes},
+    {"file_offset",   2, IN_ALL | VARIES,                 MEMBER(offset),          NULL},
+    {"disk_bytes",    2, IN_ALL,                          MEMBER(disk),            NULL},
+    {"peer",          2, IN_ALL,                          MEMBER(peer),            NULL},
+    {"is_synchronous", 2, IN_DATABASE | IS_INTERNAL,      MEMBER(is_synchronous),  NULL},
+    {"is_stream",     2, IN_DATABASE | IS_INTERNAL,       MEMBER(is_stream),       NULL},
 };
 /* clang-format on */
 

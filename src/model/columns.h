@@ -26,6 +26,7 @@ enum column_target {
     IN_ALL = IN_DATABASE | IN_FILES | IN_HDF5 | IN_TRINO,
     /* It often differs between calls from one stack on one file, so the database repeats it. */
     VARIES = 1 << 4,
+    IS_INTERNAL = 1 << 5, /* It is stored for the report, and is in no view but `sample_rows`. */
 };
 
 struct operation_column {
@@ -39,7 +40,7 @@ struct operation_column {
 };
 
 enum {
-    MAX_OPERATION_COLUMNS = 20
+    MAX_OPERATION_COLUMNS = 24
 };
 
 struct column_list {

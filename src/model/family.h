@@ -2,7 +2,7 @@
 #ifndef MODEL_FAMILY_H
 #define MODEL_FAMILY_H
 
-#include <stdbool.h>
+#include "model/weight.h"
 
 enum family {
     FAMILY_NONE, /* Of a syscall that is no operation, and only helps to name files. */
@@ -11,6 +11,8 @@ enum family {
     FAMILY_COPY,
     FAMILY_SYNC,
     FAMILY_OPEN,
+    FAMILY_METADATA,
+    FAMILY_FAULT,
     FAMILY_COUNT,
 };
 
@@ -19,6 +21,8 @@ struct family_info {
     const char *selector; /* Or NULL. A family that has a selector has gates too. */
     unsigned counts_as;   /* 1 << family, for each whose selector and gates take it in */
     bool moves_bytes;     /* The selector "io" takes all that do. */
+    enum weight weight;   /* That of its selector. */
+    int since;            /* The format version that first summed and gated it. */
 };
 
 extern const struct family_info family_table[FAMILY_COUNT];

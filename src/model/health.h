@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "util/error.h"
-#include "util/slice.h"
+#include "util/number.h"
 
 enum {
     HEALTH_MAX_EXAMPLES = 5
@@ -31,6 +31,27 @@ struct unjudged {
     uint64_t kept_calls;
     uint64_t kept_amount;
 };
+
+/* I/O that a program really did, in a way that its recorder cannot follow. */
+struct unseen_io {
+    bool has_io_uring;
+    bool has_aio;
+    bool has_mapped;
+    uint64_t unanswered_requests; /* Their results were not seen. */
+    uint64_t polled_requests;     /* A kernel thread took them from the ring, so they lack stacks. */
+};
+
+/* Bytes that the kernel charged the recorded threads for storage. */
+struct disk_proof {
+    uint64_t charged;
+    uint64_t explained; /* The part that operations have. */
+    uint64_t at_exec;   /* The part for loading programs. */
+};
+
+static inline uint64_t unexplained_disk(const struct disk_proof *disk)
+{
+    return saturating_subtract(disk->charged, saturating_add(disk->explained, disk->at_exec));
+}
 
 struct health {
     /* Of all the input, whatever is selected. */
@@ -65,6 +86,9 @@ struct health {
     uint64_t attachments;
     uint64_t attachment_limit;     /* Nanoseconds: the --duration that ended them. */
     uint64_t unfollowed_processes; /* Descendants that were running already, and not recorded. */
+    uint64_t narrowed_recordings;  /* Made with --only. */
+    struct unseen_io unseen;
+    struct disk_proof disk;
     bool exit_statuses[UINT8_MAX + 1]; /* Those that the commands gave, as a shell numbers them. */
 
     uint64_t text_inputs;   /* perf's text shows losses only with --show-lost-events. */

@@ -41,15 +41,40 @@ struct operation {
     const struct syscall *kind; /* A row of the syscall table that has a family. */
     struct origin origin;       /* Of its start; or of its end, if only that was seen. */
     int32_t cpu;
-    struct descriptor descriptor; /* Of a copy, the destination. An open has only a `file`. */
-    struct descriptor source;     /* Of a copy. Any other has NO_DESCRIPTOR. */
+    struct descriptor descriptor; /* Of a copy, the destination. A path is a `file` alone. */
+    struct descriptor source;     /* Of a copy, a rename or a link. Others have NO_DESCRIPTOR. */
+    string_id peer;               /* Of a socket at either end, if it is known. */
+    struct optional offset;       /* In the file. */
+    struct optional disk;         /* Bytes that the kernel charged for storage. */
     struct optional requested;    /* Bytes asked for. */
     struct optional bytes;        /* Bytes moved. */
     struct optional duration;     /* Nanoseconds. */
     struct optional result;       /* Minus the errno, if it failed. No other number is negative. */
     bool has_entry;
     bool has_exit;
+    bool is_synchronous; /* A write that waits for the device, as through O_DSYNC. */
+    bool is_stream;      /* On a pipe, a socket or a terminal, so its time may be mere waiting. */
 };
+
+enum {
+    LONGEST_WORK = 50000 /* Nanoseconds. A call on a stream that takes longer was waiting. */
+};
+
+static inline uint64_t operation_wait(const struct operation *operation)
+{
+    return operation->is_stream
+               ? saturating_subtract((uint64_t)operation->duration.value, LONGEST_WORK)
+               : 0;
+}
+
+/* 0 if it succeeded, and UNKNOWN_ID without a result. */
+static inline int32_t operation_errno(const struct operation *operation)
+{
+    int64_t result = operation->result.value;
+    return !operation->result.is_known ? UNKNOWN_ID
+           : result < 0                ? (int32_t)(0 - (uint32_t)result)
+                                       : 0;
+}
 
 static inline bool operation_succeeded(const struct operation *operation)
 {

@@ -76,9 +76,11 @@ struct sample {
     struct slice dump;
     uint64_t dump_start;
 
-    /* At the entry of an open or chdir: its path, if a recorder read it. Else see the payload. */
+    /* At an entry: its paths, if a recorder read them. Else see the payload. */
     struct slice path_arg;
-    string_id path; /* At its exit: the whole name, if a recorder found that. */
+    struct slice old_path_arg;
+    string_id path; /* At the exit of an open or chdir: the whole name, if a recorder found that. */
+    string_id peer; /* At an exit, from a recorder that asks sockets. */
 };
 
 enum side_band_kind {
@@ -87,6 +89,7 @@ enum side_band_kind {
     SIDE_BAND_EXEC,
     SIDE_BAND_EXIT,
     SIDE_BAND_DESCRIPTOR, /* A descriptor that no recorded call returned. */
+    SIDE_BAND_PEER,       /* The `name` of a descriptor's peer from now on. */
 };
 
 enum inherited_state {
@@ -106,6 +109,7 @@ struct side_band {
             int32_t fd; /* AT_FDCWD is the working folder. */
             enum inherited_state state;
             string_id name; /* Empty if it is not known. */
+            uint32_t flags; /* Those of its open, as they are now. */
         } descriptor;
     };
 };
@@ -117,16 +121,7 @@ struct sample_sink {
     void *context;
 };
 
-/* The path in an entry of open or chdir. Empty if it was not copied. */
-static inline struct slice copied_path(const struct sample *sample)
-{
-    struct field field;
-    if (sample->path_arg.size)
-        return sample->path_arg;
-    bool has_field = payload_field(&sample->payload, "filename", &field) ||
-                     payload_field(&sample->payload, "pathname", &field);
-    /* The kernel replaces control bytes in a name, so one that has any was not copied at all. */
-    return has_field && field.has_text && !slice_has_controls(field.text) ? field.text : SLICE("");
-}
+/* The path that an entry has as its `path_arg` or `old_path_arg`. Empty if it was not copied. */
+struct slice copied_path(const struct sample *sample, int position);
 
 #endif

@@ -11,6 +11,9 @@
 #define FACT_EXIT_STATUS "exit_status"
 #define FACT_SELECTION "selection"
 
+/* Given before each input of format version 1, which gets that version's answers. */
+#define FACT_FIRST_VERSION "first_version"
+
 struct sink {
     void *context;
 
@@ -50,9 +53,9 @@ static inline struct operation no_operation(struct descriptor descriptor)
 static inline void sink_take_paired(const struct sink *sink, const struct sample *sample,
                                     const struct operation *operation)
 {
-    /* An open's file is its path, and no descriptor's. */
-    bool is_open = operation->kind && operation->kind->family == FAMILY_OPEN;
-    sink->take_sample(sink->context, sample, is_open ? NO_DESCRIPTOR : operation->descriptor);
+    /* Such a call's file is its path, and no descriptor's. */
+    bool has_path = operation->kind && syscall_takes_path(operation->kind);
+    sink->take_sample(sink->context, sample, has_path ? NO_DESCRIPTOR : operation->descriptor);
     if (operation->kind)
         sink->take_operation(sink->context, operation);
     if (sink->take_row)

@@ -12,6 +12,9 @@ struct sum {
     int32_t cpu;
     struct descriptor descriptor; /* This and `source` are as in struct operation. */
     struct descriptor source;
+    string_id peer;
+    int32_t error;   /* As operation_errno gives it. */
+    uint64_t waited; /* The part of its time that operation_wait gives. */
     bool is_retry;
     unsigned given; /* 1 << weight, for each that is known */
     uint64_t weights[WEIGHT_COUNT];
@@ -31,12 +34,16 @@ static inline struct sum sum_of_operation(const struct operation *operation)
                       .cpu = operation->cpu,
                       .descriptor = operation->descriptor,
                       .source = operation->source,
+                      .peer = operation->peer,
+                      .error = operation_errno(operation),
+                      .waited = operation_wait(operation),
                       .is_retry = operation_is_retry(operation)};
     sum_set(&sum, WEIGHT_CALLS, known_if(true, 1));
     sum_set(&sum, WEIGHT_REQUESTED, operation->requested);
     sum_set(&sum, WEIGHT_BYTES, operation->bytes);
     sum_set(&sum, WEIGHT_TIME, operation->duration);
     sum_set(&sum, WEIGHT_ERRORS, known_if(operation->result.is_known, operation->result.value < 0));
+    sum_set(&sum, WEIGHT_DISK, operation->disk);
     return sum;
 }
 

@@ -6,8 +6,9 @@ const struct weight_info weight_table[WEIGHT_COUNT] = {
     [WEIGHT_CALLS] = {"calls", "calls", "calls", UNIT_COUNT, 3, true},
     [WEIGHT_TIME] = {"time", "time", "time_ns", UNIT_NANOSECONDS, 4, true},
     [WEIGHT_ERRORS] = {"errors", "errors", "errors", UNIT_COUNT, 5, true},
-    [WEIGHT_PERIOD] = {"period", "weight", "period", UNIT_OF_EVENT, 6, false},
-    [WEIGHT_FAILED_OPENS] = {"failed_opens", "failed opens", NULL, UNIT_COUNT, 7, false},
+    [WEIGHT_DISK] = {"disk", "disk bytes", "disk_bytes", UNIT_BYTES, 6, true},
+    [WEIGHT_PERIOD] = {"period", "weight", "period", UNIT_OF_EVENT, 7, false},
+    [WEIGHT_FAILED_OPENS] = {"failed_opens", "failed opens", NULL, UNIT_COUNT, 8, false},
 };
 
 enum weight preferred_weight(unsigned weights)

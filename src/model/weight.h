@@ -11,8 +11,9 @@ enum weight {
     WEIGHT_CALLS,     /* Calls, or samples. */
     WEIGHT_TIME,      /* From entry to exit. */
     WEIGHT_ERRORS,
+    WEIGHT_DISK,         /* Bytes that the kernel charged for storage: fetched, or dirtied. */
     WEIGHT_PERIOD,       /* Of events that are chosen by name. */
-    WEIGHT_FAILED_OPENS, /* A row that has this is of opens, and has no other. */
+    WEIGHT_FAILED_OPENS, /* Of opens that are not selected. Their rows have no other. */
     WEIGHT_COUNT,
     NO_WEIGHT = WEIGHT_COUNT,
 };

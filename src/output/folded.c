@@ -1,7 +1,9 @@
 /* Folded stacks, as flame graph tools read them: "comm;root;...;leaf WEIGHT". */
 #include <inttypes.h>
 
+#include "model/errno_name.h"
 #include "output/summed_lines.h"
+#include "process/path.h"
 #include "stack/symbol_name.h"
 #include "util/number.h"
 
@@ -73,6 +75,19 @@ static void hide_trailing_number(struct buffer *line)
         line->data[start - 1] = '_';
 }
 
+static void add_name_or(struct buffer *line, struct slice name, const char *if_empty)
+{
+    add_folded_name(line, name.size ? name : slice_of(if_empty));
+}
+
+static void add_error(struct buffer *line, int32_t error)
+{
+    if (error == UNKNOWN_ID || error == 0)
+        buffer_add(line, error ? SLICE("?") : SLICE("[no error]"));
+    else
+        add_folded_name(line, slice_of(errno_name(error).text));
+}
+
 static void build_line(const struct output_job *job, struct frame_namer *namer,
                        const struct profile_key *key, struct buffer *line)
 {
@@ -88,12 +103,15 @@ static void build_line(const struct output_job *job, struct frame_namer *namer,
         if (part == PART_COMM)
             add_comm(job, key, line);
         else if (part == PART_FILE)
-            add_folded_name(line, key->file == EMPTY_STRING ? SLICE("[no file]")
-                                                            : store_string(job->store, key->file));
-        else if (part == PART_SYSCALL && key->activity == EMPTY_STRING)
-            buffer_add(line, SLICE("[unnamed]"));
+            add_name_or(line, store_string(job->store, key->file), "[no file]");
+        else if (part == PART_FOLDER)
+            add_name_or(line, folder_of_file(store_string(job->store, key->file)), "[no folder]");
+        else if (part == PART_PEER)
+            add_name_or(line, store_string(job->store, key->peer), "[no peer]");
         else if (part == PART_SYSCALL)
-            add_folded_name(line, store_string(job->store, key->activity));
+            add_name_or(line, store_string(job->store, key->activity), "[unnamed]");
+        else if (part == PART_ERRNO)
+            add_error(line, key->error);
         else
             add_id(line, part == PART_PID ? key->pid : part == PART_TID ? key->tid : key->fd);
     }

@@ -12,5 +12,5 @@ unsigned layout_needed_parts(const struct layout *layout)
         parts |= 1U << layout->parts[i];
     if (parts & 1U << PART_COMM && (layout->comm_with_pid || layout->comm_with_tid))
         parts |= 1U << PART_PID | (layout->comm_with_tid ? 1U << PART_TID : 0);
-    return parts;
+    return parts | (parts & 1U << PART_FOLDER ? 1U << PART_FILE : 0);
 }

@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 
 #include "process/path.h"
+#include "process/positions.h"
 
 /* The same on every architecture in the syscall table, and missing from older headers. */
 enum {
@@ -21,11 +22,14 @@ void descriptors_init(struct descriptors *descriptors, struct store *store,
 {
     *descriptors = (struct descriptors){.store = store, .gaps = gaps};
     fd_sharing_init(&descriptors->sharing);
+    table_init(&descriptors->natures, sizeof(uint8_t));
 }
 
 void descriptors_deinit(struct descriptors *descriptors)
 {
     fd_sharing_deinit(&descriptors->sharing);
+    openings_deinit(&descriptors->openings);
+    table_deinit(&descriptors->natures);
     buffer_deinit(&descriptors->text);
 }
 
@@ -46,7 +50,7 @@ static struct fd_entry trusted_entry(const struct descriptors *descriptors,
     struct fd_entry entry = fd_table_get(table, fd);
     if (descriptors->gaps->misses_closes || entry.stamp < descriptors->all_doubted_at ||
         entry.stamp < descriptors->doubted_at[(uint32_t)fd % DOUBT_SLOTS])
-        entry.name = EMPTY_STRING;
+        entry.name = entry.peer = EMPTY_STRING;
     return entry;
 }
 
@@ -88,18 +92,21 @@ struct descriptor descriptor_in_fields(struct descriptors *descriptors, const st
 
 /* A call that a pipe's end would refuse shows that an unrecorded call took that number. */
 static string_id name_for_io(struct descriptors *descriptors, struct fd_table *table,
-                             const struct call *call, int position)
+                             struct call *call, int position)
 {
     const struct syscall *syscall = call->syscall;
     int32_t fd = call_descriptor(call, position);
     struct fd_entry entry = trusted_entry(descriptors, table, fd);
     bool is_pipe = entry.deduced == DEDUCED_READ_END || entry.deduced == DEDUCED_WRITE_END;
-    bool is_wrong_way = syscall->source_arg != syscall->target_arg &&
+    bool is_wrong_way = syscall->family != FAMILY_METADATA && syscall->source_arg != syscall->target_arg &&
                         (entry.deduced == DEDUCED_READ_END) != (position == syscall->source_arg);
-    if (entry.state == FD_FREE || (is_pipe && (syscall->is_for_sockets || is_wrong_way))) {
+    /* Programs try closed descriptors with fstat, which shows nothing of who took the number. */
+    if ((entry.state == FD_FREE && syscall->family != FAMILY_METADATA) || (is_pipe && (syscall->is_for_sockets || is_wrong_way))) {
         entry = (struct fd_entry){0};
         fd_table_set(table, fd, entry);
     }
+    if (entry.peer != EMPTY_STRING && family_table[syscall->family].moves_bytes)
+        call->peer = entry.peer;
     return name_or_number(descriptors, &call->origin, entry.name, fd);
 }
 
@@ -159,6 +166,15 @@ static bool creates_descriptor(const struct call *call)
            effect == EFFECT_DUP || (effect == EFFECT_FCNTL && duplicates_by_fcntl(call));
 }
 
+/* As glibc's fstat does. If a path turns out to have been copied, that counts instead. */
+static bool lacks_path(const struct call *call)
+{
+    const struct syscall *syscall = call->syscall;
+    return syscall_takes_path(syscall) && call_descriptor(call, syscall->source_arg) >= 0 &&
+           ((call_has_arg(call, syscall->path_arg) && !call->args[syscall->path_arg]) ||
+            call_arg(call, syscall->options_arg) & AT_EMPTY_PATH);
+}
+
 static void enter_with_args(struct descriptors *descriptors, struct fd_table *table,
                             struct call *call)
 {
@@ -167,6 +183,9 @@ static void enter_with_args(struct descriptors *descriptors, struct fd_table *ta
     int32_t target = call_descriptor(call, syscall->target_arg);
     switch (syscall->effect) {
     case EFFECT_NONE:
+        call->is_on_descriptor = lacks_path(call);
+        if (syscall_takes_path(syscall) && !call->is_on_descriptor)
+            break;
         call->source_file = name_for_io(descriptors, table, call, syscall->source_arg);
         call->target_file = name_for_io(descriptors, table, call, syscall->target_arg);
         break;
@@ -182,6 +201,8 @@ static void enter_with_args(struct descriptors *descriptors, struct fd_table *ta
         call->source_file = trusted_entry(descriptors, table, source).name;
         if (call->source_file == EMPTY_STRING && syscall->effect != EFFECT_CHDIR)
             call->source_file = stream_name(descriptors, source);
+        call->peer = trusted_entry(descriptors, table, source).peer;
+        call->copied_opening = fd_table_get(table, source).opening;
         if (target != UNKNOWN_ID && target != source)
             release_number(descriptors, table, &call->origin, target, FD_UNKNOWN);
         if (syscall->effect == EFFECT_FCNTL && (uint32_t)call->args[1] == F_SETFD)
@@ -194,6 +215,7 @@ static void enter_with_args(struct descriptors *descriptors, struct fd_table *ta
     default:
         break;
     }
+    positions_enter(descriptors, table, call);
 }
 
 /* Where execs were not recorded, a process's new name is a sign of one. */
@@ -246,16 +268,14 @@ static string_id shortened(struct descriptors *descriptors, const struct origin 
     return store_add_string(descriptors->store, buffer_slice(&descriptors->text));
 }
 
-void descriptors_read_path(struct descriptors *descriptors, struct call *call,
-                           const struct sample *entry)
+static string_id whole_path(struct descriptors *descriptors, const struct call *call,
+                            const struct sample *entry, int path_arg, int folder_arg)
 {
-    const struct syscall *syscall = call->syscall;
-    struct slice name =
-        syscall_takes_path(syscall) && call->has_args ? copied_path(entry) : SLICE("");
+    struct slice name = path_arg != NO_ARG && call->has_args ? copied_path(entry, path_arg) : SLICE("");
     if (name.size == 0)
-        return;
+        return EMPTY_STRING;
 
-    int32_t fd = call_descriptor(call, syscall->source_arg);
+    int32_t fd = call_descriptor(call, folder_arg);
     string_id folder = EMPTY_STRING;
     if (!slice_starts(name, "/"))
         folder = fd == UNKNOWN_ID || fd == AT_FDCWD
@@ -263,7 +283,16 @@ void descriptors_read_path(struct descriptors *descriptors, struct call *call,
                      : shortened(descriptors, &call->origin,
                                  descriptors_name(descriptors, &call->origin, fd));
     join_path(store_string(descriptors->store, folder), name, &descriptors->text);
-    call->path = store_add_string(descriptors->store, buffer_slice(&descriptors->text));
+    return store_add_string(descriptors->store, buffer_slice(&descriptors->text));
+}
+
+void descriptors_read_path(struct descriptors *descriptors, struct call *call,
+                           const struct sample *entry)
+{
+    const struct syscall *syscall = call->syscall;
+    call->path = whole_path(descriptors, call, entry, syscall->path_arg, syscall_descriptor_arg(syscall));
+    call->old_path = whole_path(descriptors, call, entry, syscall->old_path_arg, syscall->source_arg);
+    call->is_on_descriptor &= call->path == EMPTY_STRING;
 }
 
 static struct fd_entry new_entry(struct descriptors *descriptors, const struct call *call)
@@ -277,6 +306,10 @@ static struct fd_entry new_entry(struct descriptors *descriptors, const struct c
                                              : flags & syscall->close_on_exec_flag)
         entry.on_exec = EXEC_CLOSES;
 
+    entry.peer = call->peer;
+    entry.opening = syscall->effect == EFFECT_OPEN || syscall->file_kind
+                        ? openings_add(&descriptors->openings, syscall->file_kind ? 0 : (uint32_t)flags, false)
+                        : call->copied_opening;
     if (syscall->file_kind)
         entry.name = add_name(descriptors, syscall->file_kind);
     else if (syscall->effect == EFFECT_OPEN)
@@ -318,6 +351,7 @@ static void finish_creation(struct descriptors *descriptors, struct fd_table *ta
     int32_t fd = (int32_t)call->result;
     struct fd_entry entry = new_entry(descriptors, call);
     if (syscall->effect == EFFECT_CREATE_PAIR) {
+        entry.opening = 0;
         create_pair(table, entry, syscall->is_for_sockets, was_alone);
         return;
     }
@@ -376,10 +410,11 @@ static void finish_unshare(struct descriptors *descriptors, const struct call *c
                        flags & (CLONE_NEWNS | CLONE_NEWUSER) ? flags | CLONE_FS : flags);
 }
 
-void descriptors_finish(struct descriptors *descriptors, const struct call *call)
+void descriptors_finish(struct descriptors *descriptors, struct call *call)
 {
     enum syscall_effect effect = call->syscall->effect;
-    if (effect == EFFECT_NONE)
+    positions_finish(descriptors, call);
+    if (effect == EFFECT_NONE || effect == EFFECT_SEEK)
         return;
     if (effect == EFFECT_FORK || effect == EFFECT_CLONE) {
         fd_sharing_finish_clone(&descriptors->sharing, call);
@@ -423,13 +458,23 @@ static void inherit(struct descriptors *descriptors, const struct origin *origin
             (struct fd_entry){.name = name,
                               .state = FD_OPEN,
                               .on_exec = state == INHERITED_UNTIL_EXEC ? EXEC_CLOSES : EXEC_KEEPS,
-                              .stamp = ++descriptors->stamp});
+                              .stamp = ++descriptors->stamp,
+                              .opening = openings_add(&descriptors->openings, side_band->descriptor.flags, true)});
     }
+}
+
+static void set_peer(struct fd_table *table, const struct side_band *side_band)
+{
+    struct fd_entry entry = fd_table_get(table, side_band->descriptor.fd);
+    entry.peer = side_band->descriptor.name;
+    fd_table_set(table, side_band->descriptor.fd, entry);
 }
 
 void descriptors_take_side_band(struct descriptors *descriptors, const struct side_band *side_band)
 {
     struct origin origin = {.pid = side_band->thread.pid, .tid = side_band->thread.tid};
+    if (side_band->kind == SIDE_BAND_GAP)
+        openings_forget_positions(&descriptors->openings);
     if (side_band->kind == SIDE_BAND_GAP)
         descriptors->all_doubted_at = descriptors->folders_doubted_at = ++descriptors->stamp;
     else if (side_band->kind == SIDE_BAND_FORK)
@@ -438,6 +483,8 @@ void descriptors_take_side_band(struct descriptors *descriptors, const struct si
         execute(descriptors, &origin);
     else if (side_band->kind == SIDE_BAND_EXIT)
         fd_sharing_take_end(&descriptors->sharing, &origin);
+    else if (side_band->kind == SIDE_BAND_PEER)
+        set_peer(fd_table_of(&descriptors->sharing, &origin), side_band);
     else
         inherit(descriptors, &origin, side_band);
 }

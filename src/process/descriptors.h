@@ -10,6 +10,7 @@
 
 #include "model/health.h"
 #include "process/fd_sharing.h"
+#include "process/openings.h"
 #include "util/buffer.h"
 
 enum {
@@ -19,11 +20,14 @@ enum {
 struct descriptors {
     struct store *store;
     struct fd_sharing sharing;
+    struct openings openings;
+    struct table natures; /* The id of a name -> uint8_t, an enum file_nature */
     struct naming_gaps *gaps;
     struct buffer text;
 
     bool sees_execs;
     bool is_live; /* The program's files are on this machine. */
+    bool sees_moves; /* Set it if every call that moves a descriptor's position is given. */
 
     /* A stamp counts up with each change. Names from before these stamps no longer hold. */
     uint64_t stamp;
@@ -44,7 +48,7 @@ struct descriptor descriptor_in_fields(struct descriptors *descriptors,
 void descriptors_enter(struct descriptors *descriptors, struct call *call);
 void descriptors_read_path(struct descriptors *descriptors, struct call *call,
                            const struct sample *entry);
-void descriptors_finish(struct descriptors *descriptors, const struct call *call);
+void descriptors_finish(struct descriptors *descriptors, struct call *call);
 
 void descriptors_take_side_band(struct descriptors *descriptors, const struct side_band *side_band);
 

@@ -16,11 +16,24 @@ struct mapping_watcher {
     void *context;
 };
 
+struct data_mapping {
+    int32_t pid;
+    uint64_t size;
+    struct slice name;
+    bool is_shared_writable;
+};
+
+struct data_watcher {
+    void (*note)(void *context, struct data_mapping mapping); /* May be NULL. */
+    void *context;
+};
+
 /* The members point at each other, so it must not be moved. */
 struct machine {
     struct binaries binaries;
     struct call_tree tree;
     struct mapping_watcher watcher;
+    struct data_watcher data_watcher; /* It takes the place of machine_map_data. */
     struct table threads;   /* tid -> its name */
     struct table processes; /* pid -> its address space */
     struct address_space kernel;

@@ -2,7 +2,7 @@
 
 #include <sys/socket.h>
 
-#include "util/number.h"
+#include "process/peer.h"
 
 enum {
     RECVMSG_FLAGS_ARG = 2,
@@ -53,26 +53,46 @@ static inline struct optional requested_by(const struct call *call)
     return amount_if(call_has_arg(call, position), call_arg(call, position));
 }
 
+static struct optional offset_of(const struct call *call)
+{
+    const struct syscall *syscall = call->syscall;
+    if (syscall->offset_arg == NO_ARG || (syscall->family == FAMILY_WRITE && call_appends(call)))
+        return (struct optional){0};
+    int64_t given = (int64_t)call_arg(call, syscall->offset_arg);
+    return call_has_arg(call, syscall->offset_arg) && given >= 0 ? known_if(true, given)
+                                                                 : call->position;
+}
+
 static struct operation operation_of(const struct call *call)
 {
     const struct syscall *syscall = call->syscall;
     struct descriptor source = {call_descriptor(call, syscall->source_arg), call->source_file};
     struct descriptor target = {call_descriptor(call, syscall->target_arg), call->target_file};
+    if (syscall_takes_path(syscall) && !call->is_on_descriptor) {
+        target = (struct descriptor){UNKNOWN_ID, call->path};
+        source = (struct descriptor){UNKNOWN_ID, call->old_path};
+    } else if (syscall->target_arg == NO_ARG) {
+        target = source;
+    }
     struct optional result = known_if(call->has_result, call->result);
     return (struct operation){
         .kind = syscall,
         .origin = call->origin,
         .cpu = call->cpu,
-        .descriptor = syscall->family == FAMILY_OPEN  ? (struct descriptor){UNKNOWN_ID, call->path}
-                      : syscall->target_arg == NO_ARG ? source
-                                                      : target,
-        .source = syscall->family == FAMILY_COPY ? source : NO_DESCRIPTOR,
+        .descriptor = target,
+        .source = syscall_has_source(syscall) ? source : NO_DESCRIPTOR,
+        .peer = call->peer,
+        .offset = offset_of(call),
         .requested = requested_by(call),
         .bytes = syscall->returns_bytes ? bytes_in_result(result) : call->message_bytes,
         .duration = call->duration,
         .result = result,
         .has_entry = call->has_entry,
         .has_exit = call->has_exit,
+        .is_synchronous = syscall->family == FAMILY_WRITE &&
+                          (call->open_flags & O_DSYNC ||
+                           call_arg(call, syscall->options_arg) & (RWF_DSYNC | RWF_SYNC)),
+        .is_stream = call->is_stream,
     };
 }
 
@@ -118,14 +138,16 @@ static void begin(struct pairing *pairing, struct paired_thread *thread,
     call->syscall = sample->syscall;
     call->origin = sample->origin;
     call->cpu = sample->cpu;
-    call->duration = call->message_bytes = (struct optional){0};
+    call->duration = call->message_bytes = call->position = (struct optional){0};
     call->has_args = call->has_result = call->has_hidden_arg = false;
-    call->source_file = call->target_file = call->path = EMPTY_STRING;
+    call->is_on_descriptor = call->is_stream = false;
+    call->source_file = call->target_file = call->path = call->old_path = call->peer = EMPTY_STRING;
+    call->openings[0] = call->openings[1] = call->copied_opening = call->open_flags = 0;
     if (pairing->sink.take_row && syscall_is_operation(sample->syscall)) {
         thread->first = *sample;
         thread->first.payload.bytes = copy_into(&thread->payload, sample->payload.bytes);
         thread->first.state.branches = copy_into(&thread->branches, sample->state.branches);
-        thread->first.dump.size = thread->first.path_arg.size = 0;
+        thread->first.dump.size = thread->first.path_arg.size = thread->first.old_path_arg.size = 0;
     }
 }
 
@@ -149,6 +171,7 @@ static bool take_entry(struct pairing *pairing, struct paired_thread *thread,
         call->has_entry = true;
         call->has_args = sample->arg_count >= syscall_needed_args(sample->syscall);
         memcpy(call->args, sample->args, sizeof call->args);
+        call->arg_count = sample->arg_count;
         call->hidden_arg = sample->hidden;
         call->has_hidden_arg = sample->has_hidden;
         if (pairing->sink.wants_files)
@@ -159,7 +182,7 @@ static bool take_entry(struct pairing *pairing, struct paired_thread *thread,
         call->origin.stack = sample->origin.stack;
     }
     thread->entry_reports |= report;
-    if (pairing->sink.wants_files && report == REPORT_NAMED)
+    if (pairing->sink.wants_files && report == REPORT_NAMED && syscall_takes_path(call->syscall))
         descriptors_read_path(&pairing->descriptors, call, sample);
     return is_new;
 }
@@ -231,6 +254,8 @@ static bool take_exit(struct pairing *pairing, struct paired_thread *thread,
     call->message_bytes = amount_if(sample->has_hidden, sample->hidden);
     if (sample->path != EMPTY_STRING)
         call->path = sample->path;
+    if (sample->peer != EMPTY_STRING && is_peer_of_message(store_string(pairing->store, call->peer), store_string(pairing->store, sample->peer)))
+        call->peer = sample->peer;
     deliver(pairing, thread);
     thread->exit_reports = report;
     return is_alone;
@@ -244,7 +269,7 @@ static bool pair(struct pairing *pairing, const struct sample *sample)
         return false;
     struct paired_thread *thread = thread_of(pairing, sample->origin.tid);
     uint8_t report = role.is_raw ? REPORT_RAW : REPORT_NAMED;
-    if (!sample->syscall) {
+    if (!sample->syscall || sample->syscall->channel != VIA_SYSCALL) {
         end_call(pairing, thread);
         return false;
     }

@@ -44,13 +44,28 @@ struct resolution {
 };
 
 /* Through the process's own root, or else this one, since the process may have ended. */
-static bool read_link(struct slice link, int32_t pid, char target[MAX_PATH_SIZE])
+static struct buffer reachable_path(struct slice own, int32_t pid)
 {
     struct buffer path = {0};
     buffer_printf(&path, "/proc/%" PRId32 "/root", pid);
     if (access(buffer_string(&path), F_OK) != 0)
         path.size = 0;
-    buffer_add(&path, link);
+    buffer_add(&path, own);
+    return path;
+}
+
+mode_t mode_of_path(struct slice name, int32_t pid)
+{
+    struct buffer path = reachable_path(name, pid);
+    struct stat status;
+    mode_t mode = stat(buffer_string(&path), &status) == 0 ? status.st_mode : 0;
+    buffer_deinit(&path);
+    return mode;
+}
+
+static bool read_link(struct slice link, int32_t pid, char target[MAX_PATH_SIZE])
+{
+    struct buffer path = reachable_path(link, pid);
     ssize_t size = readlink(buffer_string(&path), target, MAX_PATH_SIZE - 1);
     buffer_deinit(&path);
     target[size > 0 ? size : 0] = '\0';
@@ -108,6 +123,14 @@ void resolve_parents(struct slice path, int32_t pid, struct buffer *out)
         buffer_add_char(out, '.');
     buffer_deinit(&part);
     buffer_deinit(&resolution.rest);
+}
+
+struct slice folder_of_file(struct slice file)
+{
+    const char *slash = slice_find_last_char(file, '/');
+    if (!slash)
+        return !file.size || slice_starts(file, "[") ? SLICE("") : SLICE(".");
+    return slice_between(file.data, slash + (slash == file.data));
 }
 
 const char *standard_stream_name(int32_t fd)

@@ -2,6 +2,8 @@
 #ifndef PROCESS_PATH_H
 #define PROCESS_PATH_H
 
+#include <sys/stat.h>
+
 #include "util/buffer.h"
 
 enum {
@@ -26,6 +28,12 @@ void resolve_parents(struct slice path, int32_t pid, struct buffer *out);
 
 /* Whether its last part is a symbolic link now, for a process of this machine. */
 bool is_link(struct slice path, int32_t pid);
+
+/* Likewise its type and permissions, with links followed; 0 if it is gone. */
+mode_t mode_of_path(struct slice name, int32_t pid);
+
+/* "." for a bare name. Empty for what is no path, such as "[pipe]". */
+struct slice folder_of_file(struct slice file);
 
 /* "[stdin]", "[stdout]" or "[stderr]"; NULL for any other descriptor. */
 const char *standard_stream_name(int32_t fd);

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "record/held_files.h"
+#include "record/mapped_io.h"
 #include "record/recorder.h"
 #include "record/sender.h"
 
@@ -18,6 +19,7 @@ struct capture {
     struct machine machine; /* Its call tree gives stacks in `raw`. */
     struct held_files held;
     struct sender sender;
+    struct mapped_io mapped; /* For a backend that does not record page faults. */
     pthread_t receiving; /* The thread at the other end of the sender. */
 };
 
@@ -51,7 +53,7 @@ struct backend {
     bool (*capture)(struct capture *capture, struct error *error);
 
     /* These three are for a command, and not for an attachment. */
-    int (*confine)(void); /* See target_fork. */
+    int (*confine)(const struct record_settings *settings); /* See struct confinement. */
     /* Has `record` called in another process, and gives its status. Both processes return. */
     bool (*host)(struct target *target, int (*record)(void *context), void *context, int *status,
                  struct error *error);

@@ -62,11 +62,12 @@ int32_t process_of_thread(int32_t tid)
     return pid > 0 ? (int32_t)pid : UNKNOWN_ID;
 }
 
-bool procfs_closes_on_exec(int32_t tid, int32_t fd)
+uint32_t procfs_descriptor_flags(int32_t tid, int32_t fd)
 {
     char file[PROC_PATH_SIZE];
     snprintf(file, sizeof file, "fdinfo/%" PRId32, fd);
-    return labelled_number(tid, file, "flags", 0, 8) & O_CLOEXEC;
+    int64_t flags = labelled_number(tid, file, "flags", 0, 8);
+    return flags < 0 ? O_CLOEXEC : (uint32_t)flags;
 }
 
 static void list_numbers(const char *path, void (*visit)(void *context, int32_t number),
@@ -94,22 +95,43 @@ void procfs_list_processes(void (*visit)(void *context, int32_t pid), void *cont
     list_numbers("/proc", visit, context);
 }
 
+enum stat_column {
+    STATE_COLUMN = 3,
+    MAJOR_FAULTS_COLUMN = 12,
+    EXIT_CODE_COLUMN = 52,
+};
+
+/* The line of /proc/PID/stat from a column on. The name before the third may hold anything. */
+static struct slice stat_from(const struct buffer *text, enum stat_column wanted)
+{
+    const char *name_end = slice_find_last_char(buffer_slice(text), ')');
+    struct slice rest = name_end ? slice_between(name_end, text->data + text->size) : SLICE("");
+    for (unsigned column = STATE_COLUMN - 1; column < wanted; column++)
+        slice_split(&rest, " ");
+    return rest;
+}
+
 bool procfs_status_of_zombie(int32_t pid, int *wait_status)
 {
-    enum {
-        EXIT_CODE_COLUMN = 52,
-        STATE_COLUMN = 3,
-    };
     struct buffer text = {0};
     procfs_read(pid, "stat", &text);
-    const char *name_end = slice_find_last_char(buffer_slice(&text), ')');
-    struct slice rest = name_end ? slice_between(name_end, text.data + text.size) : SLICE("");
-    bool is_zombie = slice_drop_prefix(&rest, ") ") && slice_starts(rest, "Z");
-    for (int column = STATE_COLUMN; column < EXIT_CODE_COLUMN; column++)
-        slice_split(&rest, " ");
+    struct slice rest = stat_from(&text, EXIT_CODE_COLUMN);
     uint64_t code = 0;
-    bool ok = is_zombie && take_decimal(&rest, &code);
+    bool ok = slice_starts(stat_from(&text, STATE_COLUMN), "Z") && take_decimal(&rest, &code);
     *wait_status = (int)code;
+    buffer_deinit(&text);
+    return ok;
+}
+
+bool procfs_storage_use(int32_t pid, struct storage_use *use)
+{
+    struct buffer text = {0};
+    procfs_read(pid, "stat", &text);
+    struct slice rest = stat_from(&text, MAJOR_FAULTS_COLUMN);
+    int64_t fetched = labelled_number(pid, "io", "read_bytes", 0, 10);
+    int64_t dirtied = labelled_number(pid, "io", "write_bytes", 0, 10);
+    *use = (struct storage_use){0, (uint64_t)fetched, (uint64_t)dirtied};
+    bool ok = take_decimal(&rest, &use->major_faults) && fetched >= 0 && dirtied >= 0;
     buffer_deinit(&text);
     return ok;
 }
@@ -194,20 +216,25 @@ static void map_line(struct thread_ids thread, struct slice line, uint64_t start
     struct file_identity identity = {0};
     uint64_t major = 0;
     uint64_t minor = 0;
-    bool is_code = take_hex(&line, &mapping.start) && slice_drop_prefix(&line, "-") &&
-                   take_hex(&line, &mapping.end) && slice_drop_prefix(&line, " ") &&
-                   slice_find_char(slice_split(&line, " "), 'x') &&
+    struct slice range = slice_split(&line, " ");
+    struct slice access = slice_split(&line, " ");
+    bool is_read = take_hex(&range, &mapping.start) && slice_drop_prefix(&range, "-") &&
+                   take_hex(&range, &mapping.end) &&
                    take_hex(&line, &mapping.offset) && slice_drop_prefix(&line, " ") &&
                    take_hex(&line, &major) && slice_drop_prefix(&line, ":") &&
                    take_hex(&line, &minor) && slice_drop_prefix(&line, " ") &&
                    take_decimal(&line, &identity.inode);
-    if (!is_code || mapping.end <= start || mapping.start >= end)
+    if (!is_read || mapping.end <= start || mapping.start >= end)
         return;
     identity.major = (uint32_t)major;
     identity.minor = (uint32_t)minor;
     line = slice_trim_start(line);
     slice_drop_suffix(&line, " (deleted)");
-    machine_map_code(machine, thread, mapping, line.size ? line : SLICE("//anon"), &identity);
+    if (slice_find_char(access, 'x'))
+        machine_map_code(machine, thread, mapping, line.size ? line : SLICE("//anon"), &identity);
+    else if (machine->data_watcher.note)
+        machine->data_watcher.note(machine->data_watcher.context,
+                                   (struct data_mapping){thread.pid, mapping.end - mapping.start, line, slice_is(access, "rw-s")});
 }
 
 void procfs_map_code(struct thread_ids thread, uint64_t start, uint64_t end,

@@ -43,7 +43,17 @@ bool is_stream_link(struct slice link);
 /* Sets `name` to a descriptor's path or kind, or for AT_FDCWD the working folder. Or empties it. */
 void procfs_name_descriptor(struct thread_ids thread, int32_t fd, struct buffer *name);
 
-bool procfs_closes_on_exec(int32_t tid, int32_t fd);
+/* Those of its open, as they are now, and O_CLOEXEC. */
+uint32_t procfs_descriptor_flags(int32_t tid, int32_t fd);
+
+/* Of a process so far. The bytes include those of the children that it has waited for. */
+struct storage_use {
+    uint64_t major_faults;
+    uint64_t fetched_bytes;
+    uint64_t dirtied_bytes;
+};
+
+bool procfs_storage_use(int32_t pid, struct storage_use *use);
 
 /* A column of the line of /proc/TID/status that has this label, as in "Uid"; or -1. */
 int64_t procfs_status(int32_t tid, const char *label, int column, int base);
@@ -51,7 +61,7 @@ int64_t procfs_status(int32_t tid, const char *label, int column, int base);
 /* Tells the machine the thread's name. */
 void procfs_name_thread(struct thread_ids thread, struct machine *machine);
 
-/* Tells the machine of the process's code that reaches in between two addresses. */
+/* Tells the machine of the process's mappings that reach in between two addresses. */
 void procfs_map_code(struct thread_ids thread, uint64_t start, uint64_t end,
                      struct machine *machine);
 

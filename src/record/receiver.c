@@ -17,16 +17,19 @@ void receiver_init(struct receiver *receiver, struct relay *relay, const struct 
     table_init(&receiver->named, sizeof(struct stack));
     table_init(&receiver->jit_frames, sizeof(struct binary *));
 
-    /* Whichever tracepoint reported a call, it goes by the name of its own. */
+    /*
+     * Whichever tracepoint reported a call, it goes by the name of its own. What a backend cannot
+     * see is declared too: if the program does any, the backend raises a doubt.
+     */
     struct buffer name = {0};
-    for (size_t i = 0; i < syscall_count; i++) {
-        for (int phase = SYSCALL_ENTRY;
-             phase <= SYSCALL_EXIT && syscalls[i].numbers[host_syscall_abi()] >= 0; phase++) {
+    for (const struct syscall *each = syscalls; each < syscalls + syscall_count; each++) {
+        bool is_here = each->channel != VIA_SYSCALL || each->numbers[host_syscall_abi()] >= 0;
+        for (int phase = SYSCALL_ENTRY; phase <= SYSCALL_EXIT && is_here; phase++) {
             name.size = 0;
-            buffer_printf(&name, "syscalls:sys_%s_%s", phase == SYSCALL_ENTRY ? "enter" : "exit",
-                          syscall_tracepoint_name(&syscalls[i]));
-            receiver->types[i][phase] = store_add_event_type(job->store, buffer_slice(&name));
-            job->sink.declare(job->sink.context, buffer_slice(&name));
+            add_event_of_syscall(&name, each, (enum syscall_phase)phase);
+            receiver->types[syscall_index(each)][phase] = store_add_event_type(job->store, buffer_slice(&name));
+            if (!syscall_is_operation(each) || job->settings.is_wanted[syscall_index(each)])
+                job->sink.declare(job->sink.context, buffer_slice(&name));
         }
     }
     buffer_deinit(&name);
@@ -61,6 +64,10 @@ static size_t name_frame(struct receiver *receiver, struct raw_frame raw,
 {
     if (raw.kind == RAW_TRUNCATION) {
         frames[0] = TRUNCATED_FRAME;
+        return 1;
+    }
+    if (raw.kind == RAW_LABEL) {
+        frames[0] = store_add_frame(receiver->job->store, (struct frame){.symbol = receiver->strings[raw.owner]});
         return 1;
     }
     struct binary *binary =
@@ -156,6 +163,7 @@ static void take_operation(struct receiver *receiver, struct byte_cursor *in)
     operation.origin = own_origin(receiver, operation.origin);
     operation.descriptor.file = receiver->strings[operation.descriptor.file];
     operation.source.file = receiver->strings[operation.source.file];
+    operation.peer = receiver->strings[operation.peer];
     enum syscall_phase phase = operation.has_entry ? SYSCALL_ENTRY : SYSCALL_EXIT;
     struct sample sample = {.type = receiver->types[syscall_index(operation.kind)][phase],
                             .origin = operation.origin,
@@ -179,11 +187,13 @@ static void take_sample(struct receiver *receiver, struct byte_cursor *in, strin
         .arg_count = relayed.arg_count,
         .has_hidden = relayed.has_hidden,
         .path = path,
+        .peer = receiver->strings[relayed.peer],
     };
     bytes_copy(in, sample.args, relayed.arg_count * sizeof *sample.args);
     if (relayed.has_hidden)
         sample.hidden = bytes_u64(in);
     sample.path_arg = bytes_take(in, relayed.path_arg_size);
+    sample.old_path_arg = bytes_take(in, relayed.old_path_arg_size);
     receiver->samples.take_sample(receiver->samples.context, &sample);
 }
 
@@ -191,7 +201,7 @@ static void take_side_band(struct receiver *receiver, struct byte_cursor *in, st
 {
     struct side_band side_band;
     bytes_copy(in, &side_band, sizeof side_band);
-    if (side_band.kind == SIDE_BAND_DESCRIPTOR)
+    if (side_band.kind == SIDE_BAND_DESCRIPTOR || side_band.kind == SIDE_BAND_PEER)
         side_band.descriptor.name = name;
     if (side_band.kind == SIDE_BAND_GAP)
         receiver->job->health->lost_events = side_band.lost_so_far;
@@ -216,6 +226,7 @@ void *receiver_run(void *context)
     const struct recorder_hooks *hooks = &receiver->job->hooks;
     struct pairing pairing;
     pairing_init(&pairing, receiver->job->store, receiver->job->health, receiver->job->sink);
+    pairing.descriptors.sees_moves = records_all_moves(&receiver->job->settings);
     receiver->samples = pairing_sink(&pairing);
     bool has_begun = false;
     uint64_t due = UINT64_MAX; /* When to commit what has come since the last checkpoint. */

@@ -26,16 +26,33 @@ static void capture_init(struct capture *capture, struct relay *relay)
     machine->binaries.is_same_release = true;
     machine->tree.raw = &capture->raw;
     machine->watcher = held_files_init(&capture->held, &machine->binaries);
+    mapped_io_init(&capture->mapped);
     sender_init(&capture->sender, relay, &machine->tree);
 }
 
 static void capture_deinit(struct capture *capture)
 {
     sender_deinit(&capture->sender);
+    mapped_io_deinit(&capture->mapped);
     held_files_deinit(&capture->held);
     machine_deinit(&capture->machine);
     raw_stacks_deinit(&capture->raw);
     store_deinit(&capture->store);
+}
+
+bool needs_syscall(const struct record_settings *settings, const struct syscall *syscall)
+{
+    if (syscall->effect == EFFECT_SEEK)
+        return records_all_moves(settings);
+    return syscall->effect != EFFECT_NONE || settings->is_wanted[syscall_index(syscall)];
+}
+
+bool records_all_moves(const struct record_settings *settings)
+{
+    for (size_t i = 0; i < syscall_count && settings->is_narrowed; i++)
+        if (family_table[syscalls[i].family].moves_bytes && !settings->is_wanted[i])
+            return false;
+    return true;
 }
 
 bool capture_is_over(struct capture *capture, uint64_t elapsed)
@@ -73,6 +90,10 @@ static void hand_over_health(const struct capture *capture)
     health->demoted_programs = capture->health.demoted_programs;
     health->refused_tracers = capture->health.refused_tracers;
     health->unfollowed_processes = capture->health.unfollowed_processes;
+    health->narrowed_recordings = capture->job->settings.is_narrowed;
+    health->disk = capture->health.disk;
+    health->unseen = capture->health.unseen;
+    health->unseen.has_mapped |= capture->mapped.was_done;
     health->attachments = !target->is_child;
     health->interrupted_runs = target_was_told_to_stop(target);
     health->uninterrupted_runs = !health->interrupted_runs;

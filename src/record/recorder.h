@@ -23,12 +23,20 @@ struct record_settings {
     uint64_t duration;             /* Nanoseconds; 0 for no limit. */
     bool takes_children;           /* Attaches to the descendants that already run, too. */
     bool waits;                    /* Goes on until every recorded process has ended. */
+    bool is_narrowed;
+    bool is_wanted[SYSCALL_LIMIT]; /* By syscall_index. Others are followed only to name files. */
 
     /* Not for ptrace. */
     uint32_t stack_size; /* A multiple of 8. Only perf copies stacks of a fixed size. */
     size_t buffer_size;  /* For each processor; 0 for the best that fits. */
     bool never_throttles;
 };
+
+/* Whether a recorder that follows descriptors by their calls must see this one. */
+bool needs_syscall(const struct record_settings *settings, const struct syscall *syscall);
+
+/* Whether every call that moves a position is recorded, so that positions can be followed. */
+bool records_all_moves(const struct record_settings *settings);
 
 /* For whoever stores the recording. These are called on the sink's thread. */
 struct recorder_hooks {

@@ -43,14 +43,16 @@ enum relayed_kind {
 /* Each event starts with this. */
 struct relayed_head {
     enum relayed_kind kind;
-    string_id path; /* The `path` of a sample, or the name of a descriptor. */
+    string_id path; /* The `path` of a sample, or the name of a descriptor or peer. */
 };
 
-/* `arg_count` arguments follow, any hidden value, and then the bytes of `path_arg`. */
+/* `arg_count` arguments follow, any hidden value, and then the bytes of its two paths. */
 struct relayed_sample {
     struct origin origin;
     int32_t cpu;
+    string_id peer;
     uint16_t path_arg_size;
+    uint16_t old_path_arg_size;
     uint8_t syscall;
     uint8_t arg_count;
     bool is_exit;

@@ -74,10 +74,13 @@ uint64_t sender_add_sample(struct sender *sender, const struct sample *sample,
     uint64_t offset = begin_event(sender, RELAYS_SAMPLE);
     struct buffer *events = &sender->batch.events;
     struct slice path = slice_first(sample->path_arg, UINT16_MAX);
+    struct slice old_path = slice_first(sample->old_path_arg, UINT16_MAX);
     struct relayed_sample relayed = {
         .origin = sample->origin,
         .cpu = sample->cpu,
         .path_arg_size = (uint16_t)path.size,
+        .old_path_arg_size = (uint16_t)old_path.size,
+        .peer = sample->peer,
         .syscall = (uint8_t)syscall_index(sample->syscall),
         .arg_count = (uint8_t)sample->arg_count,
         .is_exit = phase == SYSCALL_EXIT,
@@ -89,6 +92,8 @@ uint64_t sender_add_sample(struct sender *sender, const struct sample *sample,
         buffer_add(events, KEY_OF(sample->hidden));
     if (path.size)
         buffer_add(events, path);
+    if (old_path.size)
+        buffer_add(events, old_path);
     return offset;
 }
 
@@ -100,10 +105,10 @@ uint64_t sender_add_side_band(struct sender *sender, const struct side_band *sid
 }
 
 uint64_t sender_add_descriptor(struct sender *sender, struct thread_ids thread, int32_t fd,
-                               enum inherited_state state)
+                               enum inherited_state state, uint32_t flags)
 {
     struct side_band side_band = {SIDE_BAND_DESCRIPTOR, thread,
-                                  .descriptor = {.fd = fd, .state = state}};
+                                  .descriptor = {.fd = fd, .state = state, .flags = flags}};
     return sender_add_side_band(sender, &side_band);
 }
 

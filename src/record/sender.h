@@ -28,7 +28,7 @@ uint64_t sender_add_sample(struct sender *sender, const struct sample *sample,
                            enum syscall_phase phase);
 uint64_t sender_add_side_band(struct sender *sender, const struct side_band *side_band);
 uint64_t sender_add_descriptor(struct sender *sender, struct thread_ids thread, int32_t fd,
-                               enum inherited_state state);
+                               enum inherited_state state, uint32_t flags);
 uint64_t sender_add_operation(struct sender *sender, const struct operation *operation);
 
 /* Sets the `path` of an event that has not been sent yet. */

@@ -76,10 +76,10 @@ static void admit_tracer(void)
         prctl(PR_SET_DUMPABLE, 1);
 }
 
-static _Noreturn void become_command(int gate, char *const *command, int (*confine)(void),
+static _Noreturn void become_command(int gate, char *const *command, struct confinement confinement,
                                      const struct signal_state *before)
 {
-    if (confine)
+    if (confinement.apply)
         admit_tracer();
     char go;
     if (send(gate, "", 1, MSG_NOSIGNAL) != 1 || read(gate, &go, sizeof go) != sizeof go)
@@ -87,7 +87,7 @@ static _Noreturn void become_command(int gate, char *const *command, int (*confi
 
     struct start_failure failure;
     memset(&failure, 0, sizeof failure);
-    failure.cause = confine ? confine() : 0;
+    failure.cause = confinement.apply ? confinement.apply(confinement.settings) : 0;
     failure.is_of_confinement = failure.cause;
     if (!failure.cause) {
         sigaction(SIGCHLD, &before->on_child, NULL);
@@ -99,7 +99,7 @@ static _Noreturn void become_command(int gate, char *const *command, int (*confi
     _exit(1);
 }
 
-bool target_fork(struct target *target, char *const *command, int (*confine)(void),
+bool target_fork(struct target *target, char *const *command, struct confinement confinement,
                  struct error *error)
 {
     *target = (struct target){.parent_pid = getpid(), .gate_fd = -1};
@@ -113,7 +113,7 @@ bool target_fork(struct target *target, char *const *command, int (*confine)(voi
     target->pid = fork();
     if (target->pid == 0) {
         close(gate[0]);
-        become_command(gate[1], command, confine, &before);
+        become_command(gate[1], command, confinement, &before);
     }
     target->is_child = target->pid > 0 || fail(error, "fork: %s", strerror(errno));
     target->gate_fd = gate[0];

@@ -7,6 +7,14 @@
 
 #include "record/attachment.h"
 
+struct record_settings;
+
+/* `apply` runs in a child just before its exec, and returns 0 or an errno. It may be NULL. */
+struct confinement {
+    int (*apply)(const struct record_settings *settings);
+    const struct record_settings *settings;
+};
+
 struct target {
     int32_t pid;        /* Of an attachment, the first. */
     int32_t parent_pid; /* Of a child. */
@@ -25,9 +33,8 @@ struct target {
  * Call one of these before any other thread starts, and target_deinit even if it fails. From then
  * on, the signals that ask a program to stop or reload go to the child, or end an attachment.
  * `command` must be the end of this process's own arguments. For a child that is to be traced,
- * `confine` runs in it just before the exec, and returns 0 or an errno. Otherwise it is NULL.
  */
-bool target_fork(struct target *target, char *const *command, int (*confine)(void),
+bool target_fork(struct target *target, char *const *command, struct confinement confinement,
                  struct error *error);
 bool target_attach(struct target *target, const int32_t *pids, size_t count, struct error *error);
 

@@ -236,3 +236,21 @@ void denoise_file(struct buffer *out, struct slice file, struct slice folder)
             buffer_add_char(out, '/');
     }
 }
+
+void denoise_peer(struct buffer *out, struct slice peer)
+{
+    enum {
+        FIRST_EPHEMERAL_PORT = 32768
+    };
+    const char *colon = slice_find_last_char(peer, ':');
+    struct slice digits = colon ? slice_between(colon + 1, slice_end(peer)) : SLICE("");
+    uint64_t port;
+    if (slice_find_char(peer, '/')) {
+        denoise_file(out, peer, SLICE(""));
+    } else if (take_decimal(&digits, &port) && !digits.size && port >= FIRST_EPHEMERAL_PORT) {
+        buffer_set(out, slice_between(peer.data, colon + 1));
+        buffer_add_char(out, 'N');
+    } else {
+        buffer_set(out, peer);
+    }
+}

@@ -21,6 +21,9 @@ void denoise_comm(struct buffer *out, struct slice comm, bool takes_any_number);
 /* Makes a name relative if it is inside `folder`, and puts X or N for what is random in it. */
 void denoise_file(struct buffer *out, struct slice file, struct slice folder);
 
+/* Puts N for a port that the kernel picked, and treats the path of a socket as a file's. */
+void denoise_peer(struct buffer *out, struct slice peer);
+
 /* What denoise_file makes of a name that lies in /tmp itself. */
 void denoise_temporary_name(struct buffer *out, struct slice name);
 

@@ -8,6 +8,7 @@ enum raw_frame_kind {
     RAW_TRUNCATION, /* It stands for the callers that could not be seen. */
     RAW_ADDRESS,    /* `position` is an address at which nothing is mapped. */
     RAW_IN_BINARY,  /* `position` is in the binary that has the number `owner`. */
+    RAW_LABEL,      /* It stands for a stack that does not exist. `owner` is the id of its name. */
 };
 
 struct raw_frame {

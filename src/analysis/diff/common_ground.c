@@ -15,7 +15,7 @@ static enum contents contents_of(const struct summary *summary)
     if (summary->selection->event_count)
         return HAS_SAMPLES;
     for (size_t i = 0; i < syscall_count; i++)
-        if (syscall_is_selectable(&syscalls[i]) && summary->is_entry_declared[i])
+        if (family_table[syscalls[i].family].since == 1 && summary->is_entry_declared[i])
             return HAS_CALLS;
     return summary->fallback_event ? HAS_SAMPLES : HAS_CALLS;
 }
@@ -54,6 +54,22 @@ static bool both_give(const struct diff_job *job, size_t syscall, enum weight we
     return gives(job, BASE, syscall, weight) && gives(job, NEW, syscall, weight);
 }
 
+/* A base of format version 1 is gated on what it always was, unless more is asked for. */
+static bool is_left_to_newer(const struct diff_job *job, const struct syscall *syscall)
+{
+    return job->selection->is_default &&
+           (job->sides[BASE].summary->has_first_version || job->sides[NEW].summary->has_first_version) &&
+           syscall_since(syscall) > 1;
+}
+
+/* Page faults depend on the cache, as the weight `disk` does. */
+static bool is_asked_for(const struct diff_job *job, size_t syscall)
+{
+    return job->selection->syscalls[syscall].is_chosen &&
+           (syscalls[syscall].family != FAMILY_FAULT || !job->selection->is_default ||
+            job->limits.weights & 1U << WEIGHT_DISK);
+}
+
 static void settle_presence(struct syscall_ground *ground, const struct diff_job *job,
                             size_t syscall, bool is_one_sum)
 {
@@ -64,10 +80,13 @@ static void settle_presence(struct syscall_ground *ground, const struct diff_job
         const struct summary *summary = job->sides[side].summary;
         bool has_it = summary->coverage[syscall].calls || summary->is_entry_declared[syscall];
         is_seen |= summary->coverage[syscall].calls > 0;
-        is_absent |= !has_it && summary->has_declarations;
+        is_absent |= !has_it && (summary->has_declarations || syscalls[syscall].channel != VIA_SYSCALL);
         is_unsure |=
             !has_it && !summary->has_declarations && job->selection->is_default && !is_one_sum;
     }
+    /* Text often has opens only to name its files, and never has what is no syscall. */
+    if (syscall_since(&syscalls[syscall]) > 1)
+        is_absent |= is_unsure || is_left_to_newer(job, &syscalls[syscall]);
     ground->is_compared = !is_absent && !is_unsure;
     ground->is_doubtful = !is_absent && is_unsure && is_seen;
 }
@@ -115,22 +134,30 @@ static bool settle_syscalls(struct common_ground *ground, const struct diff_job 
                             struct notes *notes, struct error *error)
 {
     struct buffer unshared = {0};
+    struct buffer newer = {0};
     struct size_lists lists = {0};
     bool has_any = false;
     for (size_t i = 0; i < syscall_count; i++) {
         struct syscall_ground *each = &ground->syscalls[i];
-        if (!job->selection->syscalls[i].is_chosen)
+        if (!is_asked_for(job, i))
             continue;
         settle_presence(each, job, i, ground->is_one_sum);
         has_any |= each->is_compared;
         bool is_seen = job->sides[BASE].summary->coverage[i].calls ||
                        job->sides[NEW].summary->coverage[i].calls;
         if (is_seen && !each->is_compared && !each->is_doubtful)
-            add_to_list(&unshared, i);
+            add_to_list(syscall_since(&syscalls[i]) > 1 ? &newer : &unshared, i);
+        ground->lacks_requests |= syscall_is_request(&syscalls[i]) && !each->is_compared &&
+                                  job->sides[NEW].summary->coverage[i].calls;
 
         settle_sizes(each, job, i, &lists);
     }
     note_list(notes, &unshared, "left out, since only one side recorded them: ", "");
+    if (newer.size)
+        notes_add(notes, ground->lacks_requests ? NOTE_WARNING : NOTE_REMARK,
+                  "left out, since one side did not record them, or is of format version 1: %s",
+                  buffer_string(&newer));
+    buffer_deinit(&newer);
     note_list(notes, &lists.requested, "comparing bytes requested, not moved, for ",
               ", since exits were not recorded on both sides");
     note_list(notes, &lists.one_sided, "the bytes of ",
@@ -141,10 +168,18 @@ static bool settle_syscalls(struct common_ground *ground, const struct diff_job 
                            job->sides[BASE].name, job->sides[NEW].name);
 }
 
+static const char *remedy_for(const struct health *health, enum weight weight)
+{
+    if (weight == WEIGHT_DISK)
+        return health->baseline_inputs ? "export it with --keep disk" : "record with --backend bpf";
+    return weight == WEIGHT_TIME && health->baseline_inputs ? "export it with --keep times"
+                                                            : "record both its entry and its exit";
+}
+
 static bool check_weights(const struct common_ground *ground, const struct diff_job *job,
                           struct error *error)
 {
-    static const enum weight optional[] = {WEIGHT_REQUESTED, WEIGHT_TIME, WEIGHT_ERRORS};
+    static const enum weight optional[] = {WEIGHT_REQUESTED, WEIGHT_TIME, WEIGHT_ERRORS, WEIGHT_DISK};
     for (size_t i = 0; i < syscall_count; i++) {
         if (job->limits.weights & 1U << WEIGHT_BYTES && ground->syscalls[i].is_compared &&
             syscalls[i].returns_bytes && ground->syscalls[i].bytes == NO_WEIGHT)
@@ -154,18 +189,46 @@ static bool check_weights(const struct common_ground *ground, const struct diff_
                 syscalls[i].name);
         for (size_t at = 0; at < COUNT_OF(optional) && ground->syscalls[i].is_compared; at++) {
             enum weight weight = optional[at];
-            if (!(job->limits.weights & 1U << weight) || both_give(job, i, weight) ||
+            bool is_implied = weight == WEIGHT_DISK && !job->limits.weights && syscalls[i].family == FAMILY_FAULT;
+            if (!(job->limits.weights & 1U << weight || is_implied) || both_give(job, i, weight) ||
                 (weight == WEIGHT_REQUESTED && syscalls[i].size_arg < 0))
                 continue;
             const struct side *side = &job->sides[gives(job, BASE, i, weight) ? NEW : BASE];
             return fail(error, "%s cannot give the weight '%s' for %s; %s", side->name,
                         weight_table[weight].name, syscalls[i].name,
-                        weight == WEIGHT_TIME && side->summary->health->baseline_inputs
-                            ? "export it with --keep times"
-                            : "record both its entry and its exit");
+                        remedy_for(side->summary->health, weight));
         }
     }
     return true;
+}
+
+static uint64_t faulted_bytes(const struct summary *summary)
+{
+    uint64_t bytes = 0;
+    for (const struct profile_row *row = summary->profile.rows;
+         row < summary->profile.rows + summary->profile.row_count; row++)
+        if (row->is_call && syscalls[row->syscall].family == FAMILY_FAULT)
+            bytes = saturating_add(bytes, row->weights[WEIGHT_DISK]);
+    return bytes;
+}
+
+/* Reads that have become page faults are no improvement. */
+static void weigh_ungated_faults(struct common_ground *ground, const struct diff_job *job,
+                                 struct notes *notes)
+{
+    enum {
+        NOTABLE_BYTES = 1 << 20
+    };
+    if (!job->selection->is_default || job->limits.weights & 1U << WEIGHT_DISK)
+        return;
+    ground->ungated_bytes = saturating_subtract(faulted_bytes(job->sides[NEW].summary),
+                                                faulted_bytes(job->sides[BASE].summary));
+    if (ground->ungated_bytes >= NOTABLE_BYTES)
+        notes_add(notes, NOTE_REMARK,
+                  "page faults read or dirtied %s more; that depends on the cache, so only "
+                  "--weight disk gates it", human_bytes(ground->ungated_bytes).text);
+    else
+        ground->ungated_bytes = 0;
 }
 
 /* Folded stacks beside calls: only the user knows what they are of. */
@@ -175,9 +238,8 @@ static bool weigh_as_selected(struct common_ground *ground, const struct diff_jo
     unsigned weights = job->limits.weights;
     for (size_t i = 0; i < syscall_count && !job->limits.weights; i++)
         if (job->selection->syscalls[i].is_chosen &&
-            (syscalls[i].returns_bytes || syscalls[i].family == FAMILY_SYNC))
-            weights |= 1U << (job->selection->syscalls[i].weight == WEIGHT_CALLS ? WEIGHT_CALLS
-                                                                                 : WEIGHT_BYTES);
+            (syscalls[i].returns_bytes || !family_table[syscalls[i].family].moves_bytes))
+            weights |= 1U << (job->selection->syscalls[i].weight == WEIGHT_REQUESTED ? WEIGHT_BYTES : job->selection->syscalls[i].weight);
     ground->only_weight = preferred_weight(weights);
     return (!job->selection->is_default && weights == 1U << ground->only_weight) ||
            fail(error, "folded stacks do not say what they count; to compare them with calls, give "
@@ -230,7 +292,7 @@ static bool check_left_out(const struct common_ground *ground, const struct diff
 static bool counts_entries(const struct selection *selection)
 {
     for (size_t i = 0; i < selection->event_count; i++)
-        if (syscall_is_selectable(syscall_event_of(slice_of(selection->events[i])).syscall))
+        if (syscall_is_operation(syscall_event_of(slice_of(selection->events[i])).syscall))
             return true;
     return false;
 }
@@ -256,6 +318,7 @@ bool find_common_ground(struct common_ground *ground, const struct diff_job *job
     if (contents[BASE] == HAS_SAMPLES || contents[NEW] == HAS_SAMPLES)
         return fail(error, "%s has no I/O calls, but samples of another event",
                     job->sides[contents[BASE] == HAS_SAMPLES ? BASE : NEW].name);
+    weigh_ungated_faults(ground, job, notes);
     return (!ground->is_one_sum || weigh_as_selected(ground, job, error)) &&
            settle_syscalls(ground, job, notes, error) && check_weights(ground, job, error) &&
            check_left_out(ground, job, error);

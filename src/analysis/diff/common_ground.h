@@ -48,6 +48,9 @@ struct common_ground {
     enum weight only_weight;
     bool knows_files;    /* Both follow descriptors, so calls can be set apart by their file. */
     bool asks_for_files; /* --file was given, here or to an export. */
+    /* NEW's I/O may have moved to these, which are not compared: then nothing has improved. */
+    bool lacks_requests;
+    uint64_t ungated_bytes; /* The growth of page faults. */
     struct syscall_ground syscalls[SYSCALL_LIMIT];
 };
 

@@ -60,7 +60,7 @@ static void apply_doubts(struct gate *gate, enum side_name side, const struct do
     }
 }
 
-static void add_gate(struct gates *gates, const struct diff_job *job, const struct pairs *pairs,
+static void add_gate(struct gates *gates, const struct diff_job *job, const struct common_ground *ground, const struct pairs *pairs,
                      enum family family, enum weight weight)
 {
     struct gate *gate = &gates->all[gates->count++];
@@ -82,6 +82,8 @@ static void add_gate(struct gates *gates, const struct diff_job *job, const stru
                      pairs->largest[weight] ? pairs->largest[weight] : 1);
     }
     gate->outcome = gate_judge(gate, gate->sums[BASE], gate->sums[NEW]);
+    if (gate->outcome == OUTCOME_IMPROVED && (ground->lacks_requests || ground->ungated_bytes))
+        gate->outcome = OUTCOME_PASS;
 }
 
 static bool is_gated(const struct diff_job *job, const struct common_ground *ground,
@@ -89,8 +91,8 @@ static bool is_gated(const struct diff_job *job, const struct common_ground *gro
 {
     for (size_t i = 0; i < syscall_count; i++) {
         unsigned chosen = job->selection->syscalls[i].chosen_as;
-        /* Copies that were never made do not stand for a family that is otherwise left out. */
-        bool is_idle_copy = syscalls[i].family == FAMILY_COPY && job->selection->is_default &&
+        /* Copies and requests that were never made do not stand for a family that is left out. */
+        bool is_idle_copy = (syscalls[i].family == FAMILY_COPY || syscall_is_request(&syscalls[i])) && job->selection->is_default &&
                             !job->sides[BASE].summary->coverage[i].calls &&
                             !job->sides[NEW].summary->coverage[i].calls;
         if (ground->syscalls[i].is_compared && !is_idle_copy &&
@@ -100,6 +102,14 @@ static bool is_gated(const struct diff_job *job, const struct common_ground *gro
     return false;
 }
 
+static unsigned weights_to_gate(const struct limits *limits, enum family family)
+{
+    const struct family_info *info = &family_table[family];
+    unsigned usual = 1U << info->weight | (info->moves_bytes ? 1U << WEIGHT_CALLS : 0);
+    unsigned weights = limits->weights ? limits->weights : usual;
+    return info->moves_bytes ? weights : weights & ~(1U << WEIGHT_BYTES | 1U << WEIGHT_REQUESTED);
+}
+
 void gates_init(struct gates *gates, const struct diff_job *job, const struct common_ground *ground,
                 const struct pairs *pairs)
 {
@@ -107,14 +117,13 @@ void gates_init(struct gates *gates, const struct diff_job *job, const struct co
     for (enum side_name side = BASE; side < SIDE_COUNT; side++)
         find_side_doubts(&gates->doubts[side], job, pairs, side);
     if (ground->is_one_sum) {
-        add_gate(gates, job, pairs, FAMILY_NONE, ground->only_weight);
+        add_gate(gates, job, ground, pairs, FAMILY_NONE, ground->only_weight);
         return;
     }
-    unsigned weights =
-        job->limits.weights ? job->limits.weights : 1U << WEIGHT_BYTES | 1U << WEIGHT_CALLS;
-    for (enum family family = 0; family < FAMILY_COUNT; family++)
+    for (enum family family = 0; family < FAMILY_COUNT; family++) {
+        unsigned weights = weights_to_gate(&job->limits, family);
         for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
-            if (weights & 1U << weight && is_gated(job, ground, family) &&
-                (family_table[family].moves_bytes || weight_table[weight].unit != UNIT_BYTES))
-                add_gate(gates, job, pairs, family, weight);
+            if (weights & 1U << weight && is_gated(job, ground, family))
+                add_gate(gates, job, ground, pairs, family, weight);
+    }
 }

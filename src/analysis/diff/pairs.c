@@ -53,7 +53,7 @@ static void gather_names(struct pairer *pairer, bool are_whole)
         const struct profile *profile = &pairer->job->sides[side].summary->profile;
         for (size_t i = 0; i < 2 * profile->row_count; i++) {
             const struct profile_row *row = &profile->rows[i / 2];
-            if (!row->is_call || !syscall_is_selectable(&syscalls[row->syscall]))
+            if (!row->is_call || !pairer->ground->syscalls[row->syscall].is_compared)
                 continue;
             string_id file =
                 digest_file(&pairer->digesters[side], i % 2 ? row->key.source_file : row->key.file);
@@ -82,6 +82,19 @@ static struct match match_file(struct pairer *pairer, const struct syscall *kind
         filter_match_file(filter, kind, whole).passes ||
         shares_prefix_with_wanted(&pairer->cut_names, whole, &pairer->pairs->has_ambiguous_names);
     return passes == seen.passes ? seen : (struct match){passes, BLIND_TO_FILE};
+}
+
+static struct match match_subject(struct pairer *pairer, struct digester *digester,
+                                  const struct profile_row *row, string_id file, string_id whole)
+{
+    const struct syscall *kind = row->is_call ? &syscalls[row->syscall] : NULL;
+    struct match match = match_file(pairer, kind, file, whole);
+    if (kind && kind->old_path_arg != NO_ARG) {
+        string_id old = digest_file(digester, row->key.source_file);
+        match = match_either(match, match_file(pairer, kind, old, completed_name(&pairer->cut_names, old)));
+    }
+    return match_both(match, filter_match_peer(pairer->job->filter, kind, file,
+                                               digest_peer(digester, row->key.peer)));
 }
 
 static void weigh_row(const struct pairer *pairer, const struct profile_row *row,
@@ -127,9 +140,8 @@ static bool add_row(struct pairer *pairer, enum side_name side, const struct pro
     if (side == BASE && origin.comm == pairer->renamed_comms[BASE] &&
         !(filter->pattern_uses & 1U << PATTERN_COMM))
         origin.comm = pairer->renamed_comms[NEW];
-    struct match match = match_both(
-        filter_match_origin(filter, &origin),
-        match_file(pairer, row->is_call ? &syscalls[row->syscall] : NULL, seen_file, file));
+    struct match match = match_both(filter_match_origin(filter, &origin),
+                                    match_subject(pairer, digester, row, seen_file, file));
 
     struct both sums = {0};
     weigh_row(pairer, row, sums.of[side]);

@@ -35,6 +35,8 @@ void find_side_doubts(struct doubts *doubts, const struct diff_job *job, const s
     const struct summary *summary = job->sides[side].summary;
     *doubts = (struct doubts){0};
     raise_health_doubts(doubts, summary->health);
+    if (job->limits.weights & 1U << WEIGHT_DISK || !job->selection->is_default)
+        raise_unexplained_disk(doubts, summary->health);
     raise_ending_doubts(doubts, summary->health, job->sides[other_side(side)].summary->health);
     raise_filter_doubts(doubts, summary);
     raise_unsure_doubts(

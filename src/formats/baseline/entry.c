@@ -5,7 +5,7 @@
 static void start_entry(struct baseline_entry *entry)
 {
     const struct slice none = SLICE("");
-    *entry = (struct baseline_entry){none, none, none, none, none, none, UNKNOWN_ID, {0}};
+    *entry = (struct baseline_entry){none, none, none, none, none, none, none, UNKNOWN_ID, {0}};
 }
 
 static struct slice *text_member(struct baseline_entry *entry, struct slice name)
@@ -16,7 +16,8 @@ static struct slice *text_member(struct baseline_entry *entry, struct slice name
     } members[] = {
         {SLICE("syscall"), &entry->syscall}, {SLICE("comm"), &entry->comm},
         {SLICE("file"), &entry->file},       {SLICE("stack"), &entry->stack},
-        {SLICE("event"), &entry->event},     {SLICE("source_file"), &entry->source_file}};
+        {SLICE("event"), &entry->event},     {SLICE("source_file"), &entry->source_file},
+        {SLICE("peer"), &entry->peer}};
     for (size_t i = 0; i < COUNT_OF(members); i++)
         if (slice_equals(name, members[i].name))
             return members[i].text;

@@ -7,7 +7,7 @@
 
 /* Texts that it lacks are empty. They point into what it was read from. */
 struct baseline_entry {
-    struct slice syscall, event, comm, file, source_file, stack;
+    struct slice syscall, event, comm, file, source_file, peer, stack;
     int32_t pid;
     struct sum sum; /* Only its weights, and `is_retry`. */
 };

@@ -9,7 +9,7 @@
 
 enum {
     BASELINE_VERSION = 2,
-    BASELINE_EXTRA_COUNT = 4,
+    BASELINE_EXTRA_COUNT = 5,
 };
 
 /* What differs between identical runs, and so is kept only on request. */
@@ -18,6 +18,7 @@ enum baseline_extra {
     BASELINE_RETRIES = 1 << 1,
     BASELINE_PIDS = 1 << 2,
     BASELINE_DATE = 1 << 3,
+    BASELINE_DISK = 1 << 4, /* With the page faults, which depend on the cache too. */
 };
 
 extern const char *const baseline_extra_names[BASELINE_EXTRA_COUNT];

@@ -32,7 +32,7 @@ struct baseline_reader {
 
 struct sum_names {
     uint32_t type;
-    string_id comm, file, source_file;
+    string_id comm, file, source_file, peer;
     stack_id stack;
     int32_t pid;
     uint16_t is_call, is_retry;
@@ -59,7 +59,7 @@ static const struct event_type *type_of_entry(struct baseline_reader *reader,
     const struct event_type **type = &reader->types[syscall_index(syscall)];
     if (!*type) {
         reader->name.size = 0;
-        buffer_printf(&reader->name, "syscalls:sys_enter_%s", syscall_tracepoint_name(syscall));
+        add_event_of_syscall(&reader->name, syscall, SYSCALL_ENTRY);
         *type = store_add_event_type(reader->reading->store, buffer_slice(&reader->name));
     }
     return *type;
@@ -70,7 +70,7 @@ static bool is_first(struct baseline_reader *reader, const struct sum *sum, uint
 {
     const struct origin *origin = &sum->origin;
     struct sum_names names = {sum->type->index,  origin->comm,  sum->descriptor.file,
-                              sum->source.file,  origin->stack, origin->pid,
+                              sum->source.file, sum->peer, origin->stack, origin->pid,
                               sum->kind != NULL, sum->is_retry};
     RESERVE_ZEROED(reader->homes, reader->home_capacity, (size_t)origin->stack + 1);
     uint32_t id =
@@ -96,7 +96,7 @@ static bool deliver(struct baseline_reader *reader, struct baseline_entry *entry
     const struct syscall *syscall = syscall_named(entry->syscall);
     struct sum *sum = &entry->sum;
     bool is_call = entry->syscall.size;
-    if (is_call ? !syscall_is_selectable(syscall) || !(sum->given & 1U << WEIGHT_CALLS)
+    if (is_call ? !syscall_is_operation(syscall) || !(sum->given & 1U << WEIGHT_CALLS)
                 : !(sum->given & 1U << WEIGHT_PERIOD))
         return false;
     sum->kind = syscall;
@@ -104,6 +104,8 @@ static bool deliver(struct baseline_reader *reader, struct baseline_entry *entry
         is_call ? type_of_entry(reader, syscall) : store_add_event_type(store, entry->event);
     sum->descriptor = (struct descriptor){UNKNOWN_ID, store_add_string(store, entry->file)};
     sum->source = (struct descriptor){UNKNOWN_ID, store_add_string(store, entry->source_file)};
+    sum->peer = store_add_string(store, entry->peer);
+    sum->error = sum->given & 1U << WEIGHT_ERRORS && !sum->weights[WEIGHT_ERRORS] ? 0 : UNKNOWN_ID;
     sum->cpu = UNKNOWN_ID;
     sum->origin =
         (struct origin){UNKNOWN_TIME, entry->pid, UNKNOWN_ID, store_add_string(store, entry->comm),
@@ -167,6 +169,9 @@ static bool take_document(struct baseline_reader *reader, struct slice text, jso
 
     if (!read_description(root, reader->reading, error))
         return false;
+    const struct sink *sink = &reader->reading->sink;
+    if (version == 1)
+        sink->describe(sink->context, SLICE(FACT_FIRST_VERSION), SLICE(""));
     reader->events = reader->reading->health->events;
     declare_recorded(reader, root);
     for (size_t i = 0; i < json_array_size(stacks); i++) {

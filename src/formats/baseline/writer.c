@@ -8,7 +8,7 @@
 #include "util/json.h"
 #include "util/number.h"
 
-const char *const baseline_extra_names[] = {"times", "retries", "pids", "date"};
+const char *const baseline_extra_names[] = {"times", "retries", "pids", "date", "disk"};
 
 void baseline_init(struct baseline *baseline, unsigned kept)
 {
@@ -69,11 +69,13 @@ void baseline_add(struct baseline *baseline, const struct sum *sum)
         add_member(&line, "event", store_string(store, sum->type->name));
     add_member(&line, "file", store_string(store, sum->descriptor.file));
     add_member(&line, "source_file", store_string(store, sum->source.file));
+    add_member(&line, "peer", store_string(store, sum->peer));
     if (sum->is_retry)
         buffer_add(&line, SLICE(", \"retry\": true"));
     if (baseline->kept & BASELINE_PIDS && sum->origin.pid >= 0)
         buffer_printf(&line, "%s\"pid\": %" PRId32, line.size > 1 ? ", " : "", sum->origin.pid);
-    unsigned weights = sum->given & ~(baseline->kept & BASELINE_TIMES ? 0 : 1U << WEIGHT_TIME);
+    unsigned weights = sum->given & ~(baseline->kept & BASELINE_TIMES ? 0 : 1U << WEIGHT_TIME) &
+                       ~(baseline->kept & BASELINE_DISK ? 0 : 1U << WEIGHT_DISK);
     for (unsigned weight = 0; weight < WEIGHT_COUNT; weight++)
         if (weights & 1U << weight && weight_table[weight].member)
             buffer_printf(&line, "%s\"%s\": %" PRIu64, line.size > 1 ? ", " : "",
@@ -101,6 +103,8 @@ static json_t *json_of_health(const struct baseline *baseline)
         health.events = health.counted_events = 0;
     health.naming.opens = health.naming.opens > health.naming.opens_without_exit;
     health.naming.opens_without_exit = 0;
+    if (!(baseline->kept & BASELINE_DISK))
+        health.disk = (struct disk_proof){0};
 
     json_t *object = json_object();
     for (size_t i = 0; i < health_field_count; i++) {

@@ -71,6 +71,7 @@ struct input_walk {
     struct sql_value fact[3];
     bool has_fact;
     bool has_begun;
+    int version;
     int64_t last_sample; /* Of the current input. */
 };
 
@@ -89,6 +90,8 @@ static bool begin_next_input(struct input_walk *walk)
         sink->end_input(sink->context);
     walk->has_begun = true;
     walk->last_sample = integer_or(input[1], INT64_MAX);
+    if (walk->version == 1)
+        sink->describe(sink->context, SLICE(FACT_FIRST_VERSION), SLICE(""));
 
     for (; walk->has_fact && integer_or(walk->fact[0], 0) <= integer_or(input[0], 0);
          walk->has_fact = sql_next(sql, walk->facts, walk->fact, COUNT_OF(walk->fact)))
@@ -100,7 +103,7 @@ static bool begin_next_input(struct input_walk *walk)
 static uint64_t deliver_rows(struct lookup *lookup, int version)
 {
     struct sql *sql = lookup->sql;
-    struct input_walk walk = {.lookup = lookup};
+    struct input_walk walk = {.lookup = lookup, .version = version};
     walk.facts = sql_prepare(sql, "SELECT input, name, value FROM facts ORDER BY input, name");
     walk.has_fact = sql_next(sql, walk.facts, walk.fact, COUNT_OF(walk.fact));
     lookup_end_table(lookup, "facts");

@@ -8,7 +8,7 @@
 #define DEFAULT_RECORDING "syscollapse.db"
 
 #define RECORDING_APPLICATION_ID 0x53595343 /* "SYSC" */
-#define RECORDING_VERSION (newest_column_version() > 2 ? newest_column_version() : 2)
+#define RECORDING_VERSION newest_column_version()
 
 /* The columns of `frame_rows`, as SQL and in the same order as numbers. */
 #define FRAME_COLUMNS                                                                       \

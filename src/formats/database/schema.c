@@ -107,10 +107,13 @@ static const char other_views[] =
     "  sum(CASE family WHEN 'read' THEN ifnull(bytes, 0) ELSE 0 END) AS bytes_read,\n"
     "  sum(family = 'write') AS writes,\n"
     "  sum(CASE family WHEN 'write' THEN ifnull(bytes, 0) ELSE 0 END) AS bytes_written,\n"
-    "  sum(family = 'sync') AS syncs, count(errno) AS errors\n"
+    "  sum(family = 'sync') AS syncs, count(errno) AS errors,\n"
+    "  sum(family = 'metadata') AS metadata, sum(family = 'fault') AS faults,\n"
+    "  sum(disk_bytes) AS disk_bytes\n"
     "FROM (\n"
-    "  SELECT file, replace(family, 'copy', 'write') AS family, bytes, errno FROM calls\n"
-    "  UNION ALL SELECT source_file, 'read', bytes, errno FROM calls WHERE family = 'copy')\n"
+    "  SELECT file, replace(family, 'copy', 'write') AS family, bytes, errno, disk_bytes\n"
+    "  FROM calls\n"
+    "  UNION ALL SELECT source_file, 'read', bytes, errno, NULL FROM calls WHERE family = 'copy')\n"
     "WHERE file IS NOT NULL GROUP BY file;\n";
 /* clang-format on */
 
@@ -144,7 +147,8 @@ static void add_views(struct buffer *text, const struct column_list *columns)
         const char *name = columns->all[i]->name;
         bool is_name = columns->all[i]->type == CELL_NAME;
         buffer_printf(&stored, ", %s", name);
-        buffer_printf(&shown, is_name ? ", " NAME("r.%s") " AS %s" : ", r.%s AS %s", name, name);
+        if (!(columns->all[i]->targets & IS_INTERNAL))
+            buffer_printf(&shown, is_name ? ", " NAME("r.%s") " AS %s" : ", r.%s AS %s", name, name);
     }
     buffer_printf(text, rows_view, buffer_string(&stored));
     buffer_printf(text, sample_views, buffer_string(&shown));

@@ -29,10 +29,12 @@ bool take_mmap_record(struct machine *machine, const struct record *record)
 
     struct file_identity identity = {0};
     bool is_code = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
+    bool is_shared_writable = false;
     if (record->type == PERF_RECORD_MMAP2) {
         identity = take_identity(&in, record->misc);
-        is_code = bytes_u32(&in) & PROT_EXEC;
-        bytes_u32(&in);
+        uint32_t protection = bytes_u32(&in);
+        is_code = protection & PROT_EXEC;
+        is_shared_writable = bytes_u32(&in) & MAP_SHARED && protection & PROT_WRITE;
     }
     struct slice name = bytes_string(&in);
     if (in.overrun)
@@ -44,6 +46,9 @@ bool take_mmap_record(struct machine *machine, const struct record *record)
     } else if (mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN) {
         if (is_code)
             machine_map_code(machine, (struct thread_ids){pid, tid}, mapping, name, &identity);
+        else if (machine->data_watcher.note)
+            machine->data_watcher.note(machine->data_watcher.context,
+                                       (struct data_mapping){pid, mapping.end - mapping.start, name, is_shared_writable});
         else
             machine_map_data(machine, pid, mapping);
     }

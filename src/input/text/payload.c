@@ -90,7 +90,7 @@ static bool parse_open_flags(struct slice text, uint64_t *flags)
     } known[] = {{"O_WRONLY", O_WRONLY},     {"O_RDWR", O_RDWR},        {"O_CREAT", O_CREAT},
                  {"O_EXCL", O_EXCL},         {"O_TRUNC", O_TRUNC},      {"O_APPEND", O_APPEND},
                  {"O_NONBLOCK", O_NONBLOCK}, {"O_DSYNC", O_DSYNC},      {"O_CLOEXEC", O_CLOEXEC},
-                 {"O_TMPFILE", O_TMPFILE},   {"__O_TMPFILE", O_TMPFILE}};
+                 {"O_TMPFILE", O_TMPFILE},   {"__O_TMPFILE", O_TMPFILE}, {"O_SYNC", O_SYNC}, {"__O_SYNC", O_SYNC}};
     if (!slice_starts(text, "O_"))
         return false;
     for (*flags = 0; text.size;) {
@@ -136,8 +136,12 @@ static bool take_argument(struct slice *text, bool may_have_two_strings, struct 
 
 static void walk_arguments(const struct payload *payload, field_visitor *visit, void *context)
 {
-    /* No syscall in the table takes two paths. */
-    bool may_have_two_strings = payload->format == NULL;
+    /* A link's target and an attribute's name are copied too. */
+    const struct syscall *syscall = payload->format;
+    bool may_have_two_strings =
+        !syscall || (syscall->family == FAMILY_METADATA &&
+                     (syscall_has_source(syscall) || strstr(syscall->name, "symlink") ||
+                      strstr(syscall->name, "xattr")));
     struct field field;
     for (struct slice rest = payload->bytes; take_argument(&rest, may_have_two_strings, &field);)
         if (!visit(context, &field))

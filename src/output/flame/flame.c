@@ -4,6 +4,10 @@
 
 #include "stack/frame_layer.h"
 
+enum {
+    MAPPED_FACTOR = 100
+};
+
 /* A frame's names, found once. A Java frame can have several. */
 struct named_frame {
     const uint32_t *names;
@@ -84,7 +88,7 @@ static enum hue hue_of(const struct profile_row *row)
     static const enum hue by_family[FAMILY_COUNT] = {[FAMILY_READ] = HUE_OF_READS,
                                                      [FAMILY_WRITE] = HUE_OF_WRITES,
                                                      [FAMILY_COPY] = HUE_OF_COPIES,
-                                                     [FAMILY_SYNC] = HUE_OF_SYNCS};
+                                                     [FAMILY_SYNC] = HUE_OF_SYNCS, [FAMILY_OPEN] = HUE_OF_OPENS, [FAMILY_METADATA] = HUE_OF_METADATA, [FAMILY_FAULT] = HUE_OF_FAULTS};
     if (row->key.trait >= TRAIT_UNCHANGED)
         return HUE_OF_UNCHANGED + (row->key.trait - TRAIT_UNCHANGED);
     return row->is_call ? by_family[syscalls[row->syscall].family] : HUE_OF_OTHERS;
@@ -156,9 +160,11 @@ static void choose_weights(struct flame *flame, enum weight asked)
     unsigned shown = 0;
     unsigned filled = 0;
     bool counts_periods = false;
+    uint64_t totals[WEIGHT_COUNT] = {0}; /* Each row by the weight of its selector. */
     for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count;
          row++) {
         shown |= row->weights[row->shown] ? 1U << row->shown : 0;
+        totals[row->shown] = saturating_add(totals[row->shown], row->weights[row->shown]);
         for (unsigned weight = 0; weight < WEIGHT_COUNT; weight++)
             filled |= row->weights[weight] ? 1U << weight : 0;
         counts_periods |=
@@ -171,6 +177,9 @@ static void choose_weights(struct flame *flame, enum weight asked)
     if (!counts_periods && flame->weights & 1U << WEIGHT_CALLS)
         flame->weights &= ~(1U << WEIGHT_PERIOD);
     enum weight best = preferred_weight(flame->weights & (flame->weights & shown ? shown : filled));
+    /* Page faults move no bytes, so a program that works through mappings would look idle. */
+    if (best == WEIGHT_BYTES && totals[WEIGHT_DISK] / MAPPED_FACTOR > totals[WEIGHT_BYTES])
+        best = WEIGHT_DISK;
     flame->weight = asked != NO_WEIGHT ? asked : best != NO_WEIGHT ? best : WEIGHT_CALLS;
     flame->weights |= 1U << flame->weight;
 }

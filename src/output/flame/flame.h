@@ -21,6 +21,9 @@ enum hue {
     HUE_OF_WRITES,
     HUE_OF_COPIES,
     HUE_OF_SYNCS,
+    HUE_OF_OPENS,
+    HUE_OF_METADATA,
+    HUE_OF_FAULTS,
     /* These three are for differences, and then there is no other. */
     HUE_OF_UNCHANGED,
     HUE_OF_GROWTH,

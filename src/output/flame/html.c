@@ -43,10 +43,13 @@ static json_t *json_of_findings(const struct flame *flame, struct sites *sites)
         json_t *rows = json_array();
         for (size_t row = 0; row < finding->row_count; row++)
             json_array_append_new(rows, json_integer(finding->rows[row]));
+        enum weight weight = finding->rule->weight;
+        if (flame->summary->profile.rows[finding->rows[0]].weights[WEIGHT_FAILED_OPENS])
+            weight = WEIGHT_FAILED_OPENS;
         json_t *object = json_of_finding(finding, sites);
         json_object_set_new(object, "rows", rows);
         json_object_set_new(object, "weight",
-                            json_string(weight_table[finding->rule->weight].name));
+                            json_string(weight_table[weight].name));
         json_array_append_new(list, object);
     }
     findings_deinit(&findings);

@@ -1,7 +1,7 @@
 #include "output/report/report_json.h"
 
 #include "analysis/summary_doubts.h"
-#include "util/number.h"
+#include "model/errno_name.h"
 
 enum {
     REPORT_VERSION = 1
@@ -60,6 +60,7 @@ json_t *json_of_finding(const struct finding *finding, const struct sites *sites
         json_pack("{ss ss}", "rule", finding->rule->name, "title", finding->rule->title);
     add_site(object, sites, finding->site);
     set(object, "file", json_of_text_or_null(store_string(sites->store, finding->file)));
+    set(object, "peer", json_of_text_or_null(store_string(sites->store, finding->sums.peer)));
     set(object, "calls", count_if(true, finding->sums.calls));
     set(object, "bytes", count_if(true, finding->sums.bytes));
     set(object, "cost_ns", count_if(!finding->sums.is_cost_guessed, finding->sums.cost));
@@ -86,13 +87,55 @@ static json_t *with_sample_sums(json_t *object, const struct report *report,
     return object;
 }
 
+static void add_percentiles(json_t *object, const struct durations *durations)
+{
+    static const struct {
+        const char *member;
+        unsigned percent;
+    } shown[] = {{"p50_ns", 50}, {"p99_ns", 99}, {"max_ns", 100}};
+    for (size_t i = 0; i < COUNT_OF(shown); i++)
+        set(object, shown[i].member,
+            count_if(durations, durations ? durations_percentile(durations, shown[i].percent) : 0));
+}
+
+static json_t *json_of_number(struct optional number)
+{
+    return count_if(number.is_known, (uint64_t)number.value);
+}
+
+static json_t *json_of_slow_call(const struct report *report, const struct operation *call)
+{
+    const struct store *store = report->summary->store;
+    json_t *object = json_pack("{ss}", "syscall", call->kind->name);
+    set(object, "duration_ns", json_of_number(call->duration));
+    set(object, "start_ns", count_if(call->origin.time != UNKNOWN_TIME, call->origin.time));
+    set(object, "pid", json_of_number(known_id(call->origin.pid)));
+    set(object, "tid", json_of_number(known_id(call->origin.tid)));
+    set(object, "file", json_of_text_or_null(store_string(store, call->descriptor.file)));
+    set(object, "bytes", json_of_number(call->bytes));
+    set(object, "disk_bytes", json_of_number(call->disk));
+    set(object, "error", operation_errno(call) > 0 ? json_string(errno_name(operation_errno(call)).text) : json_null());
+    add_site(object, report->sites, site_of_stack(report->sites, call->origin.stack));
+    return object;
+}
+
+static json_t *json_of_disk(const struct summary *summary)
+{
+    const struct disk_proof *disk = &summary->health->disk;
+    if (!has_disk_proof(summary))
+        return json_null();
+    return json_pack("{so so so so}", "charged", count_if(true, disk->charged), "explained",
+                     count_if(true, disk->explained), "at_exec", count_if(true, disk->at_exec),
+                     "unexplained", count_if(true, unexplained_disk(disk)));
+}
+
 static json_t *json_of_tally(const struct report *report, enum list list, const struct tally *tally)
 {
     json_t *object = json_object();
     if (list == LIST_OF_SITES)
         add_site(object, report->sites, tally->subject);
     else
-        set(object, "name", json_of_text(store_string(report->sites->store, tally->subject)));
+        set(object, "name", json_of_text(name_of_tally(report, list, tally)));
     if (list >= LIST_OF_EVENTS) {
         with_sample_sums(object, report, tally);
         if (list == LIST_OF_FUNCTIONS)
@@ -102,7 +145,15 @@ static json_t *json_of_tally(const struct report *report, enum list list, const 
 
     bool has_bytes = tally->given & 1U << WEIGHT_BYTES;
     with_call_sums(object, tally);
-    if (list == LIST_OF_FILES) {
+    if (list == LIST_OF_SYSCALLS)
+        add_percentiles(object, tally->durations);
+    if (list == LIST_OF_PROCESSES)
+        set(object, "pid", json_integer((int32_t)tally->subject));
+    if (list == LIST_OF_FOLDERS)
+        set(object, "has_subfolders", json_boolean(tally->has_subfolders));
+    if (list != LIST_OF_SYSCALLS && list != LIST_OF_SITES) {
+        set(object, "opens", count_if(true, tally->calls_of[FAMILY_OPEN]));
+        set(object, "metadata", count_if(true, tally->calls_of[FAMILY_METADATA]));
         set(object, "bytes_read", count_if(has_bytes, tally->bytes_read));
         set(object, "bytes_written", count_if(has_bytes, tally->bytes_written));
     } else {
@@ -136,7 +187,7 @@ static json_t *json_of_shares(const struct report *report)
 void write_report_json(const struct report *report, const struct notes *notes, size_t top,
                        FILE *file)
 {
-    static const char *const list_names[LIST_COUNT] = {"syscalls",  "files",    "sites", "events",
+    static const char *const list_names[LIST_COUNT] = {"syscalls",  "files",    "sites", "folders", "peers", "processes", "errors", "events",
                                                        "functions", "binaries", "lines"};
     const struct summary *summary = report->summary;
     json_t *root = json_pack("{si}", "version", REPORT_VERSION);
@@ -153,6 +204,12 @@ void write_report_json(const struct report *report, const struct notes *notes, s
             json_array_append_new(entries, json_of_tally(report, list, &tallies->all[i]));
         set(root, list_names[list], entries);
     }
+    const struct timings *timings = &summary->breakdowns->timings;
+    json_t *slowest = json_array();
+    for (size_t i = 0; i < timings->slowest_count && i < top; i++)
+        json_array_append_new(slowest, json_of_slow_call(report, &timings->slowest[i]));
+    set(root, "slowest", slowest);
+    set(root, "disk", json_of_disk(summary));
     json_t *findings = json_array();
     for (size_t i = 0; i < report->findings.count && i < top; i++)
         json_array_append_new(findings, json_of_finding(&report->findings.all[i], report->sites));

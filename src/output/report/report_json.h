@@ -6,7 +6,7 @@
 #include "model/notes.h"
 #include "util/json.h"
 
-/* `top` bounds each list. */
+/* `top` bounds each list. The summary must have breakdowns. */
 void write_report_json(const struct report *report, const struct notes *notes, size_t top,
                        FILE *file);
 

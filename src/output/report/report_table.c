@@ -13,7 +13,13 @@ enum column {
     COLUMN_READ,
     COLUMN_WRITTEN,
     COLUMN_TYPICAL,
+    COLUMN_DISK,
+    COLUMN_OPENS,
+    COLUMN_METADATA,
     COLUMN_TIME,
+    COLUMN_P50,
+    COLUMN_P99,
+    COLUMN_MAX,
     COLUMN_ERRORS,
     COLUMN_FAMILY,
     COLUMN_SHARE,
@@ -34,8 +40,14 @@ static const struct {
     [COLUMN_WRITTEN] = {"Written", 8, WEIGHT_BYTES},
     [COLUMN_TYPICAL] = {"Typical", 8, WEIGHT_BYTES},
     [COLUMN_TIME] = {"Time", 7, WEIGHT_TIME},
+    [COLUMN_DISK] = {"Disk", 8, WEIGHT_DISK},
+    [COLUMN_OPENS] = {"Opens", 7, -1},
+    [COLUMN_METADATA] = {"Metadata", 8, -1},
+    [COLUMN_P50] = {"p50", 7, WEIGHT_TIME},
+    [COLUMN_P99] = {"p99", 7, WEIGHT_TIME},
+    [COLUMN_MAX] = {"Max", 7, WEIGHT_TIME},
     [COLUMN_ERRORS] = {"Errors", 6, WEIGHT_ERRORS},
-    [COLUMN_FAMILY] = {"Kind", 6, -1},
+    [COLUMN_FAMILY] = {"Kind", 8, -1},
     [COLUMN_SHARE] = {"Share", 7, -1},
     [COLUMN_WITH_CALLEES] = {"With callees", 12, -1},
     [COLUMN_SAMPLES] = {"Samples", 11, -1},
@@ -44,13 +56,16 @@ static const struct {
 
 static const struct {
     const char *subject;
-    enum column columns[6];
+    enum column columns[10];
 } tables[LIST_COUNT] = {
     [LIST_OF_SYSCALLS] = {"Syscall",
-                          {COLUMN_CALLS, COLUMN_BYTES, COLUMN_TYPICAL, COLUMN_TIME, COLUMN_ERRORS}},
-    [LIST_OF_FILES] = {"File", {COLUMN_CALLS, COLUMN_READ, COLUMN_WRITTEN, COLUMN_TIME}},
+                          {COLUMN_CALLS, COLUMN_BYTES, COLUMN_TYPICAL, COLUMN_DISK, COLUMN_TIME, COLUMN_P50, COLUMN_P99, COLUMN_MAX, COLUMN_ERRORS}},
+    [LIST_OF_FILES] = {"File", {COLUMN_CALLS, COLUMN_READ, COLUMN_WRITTEN, COLUMN_DISK, COLUMN_TIME}},
     [LIST_OF_SITES] = {"Call site",
-                       {COLUMN_CALLS, COLUMN_BYTES, COLUMN_TYPICAL, COLUMN_TIME, COLUMN_FAMILY}},
+                       {COLUMN_CALLS, COLUMN_BYTES, COLUMN_TYPICAL, COLUMN_DISK, COLUMN_TIME, COLUMN_FAMILY}},
+    [LIST_OF_FOLDERS] = {"Folder", {COLUMN_CALLS, COLUMN_OPENS, COLUMN_METADATA, COLUMN_READ, COLUMN_WRITTEN, COLUMN_TIME}},
+    [LIST_OF_PEERS] = {"Peer", {COLUMN_CALLS, COLUMN_READ, COLUMN_WRITTEN, COLUMN_TIME}},
+    [LIST_OF_PROCESSES] = {"Process", {COLUMN_CALLS, COLUMN_READ, COLUMN_WRITTEN, COLUMN_DISK, COLUMN_TIME}},
     [LIST_OF_EVENTS] = {"Event", {COLUMN_SAMPLES, COLUMN_WEIGHT}},
     [LIST_OF_FUNCTIONS] = {"Function", {COLUMN_SAMPLES, COLUMN_SHARE, COLUMN_WITH_CALLEES}},
     [LIST_OF_BINARIES] = {"Binary", {COLUMN_SAMPLES, COLUMN_SHARE}},
@@ -60,6 +75,33 @@ static const struct {
 static bool is_given(enum column column, const struct tally *tally)
 {
     return columns[column].needed_weight < 0 || tally->given & 1U << columns[column].needed_weight;
+}
+
+/* Only what this recording has. For syscalls, the disk takes the place of the typical size. */
+static bool is_shown(const struct report *report, enum list list, enum column column)
+{
+    const struct tally *all = &report->calls;
+    switch (column) {
+    case COLUMN_DISK:
+        return all->weights[WEIGHT_DISK];
+    case COLUMN_OPENS:
+        return all->calls_of[FAMILY_OPEN];
+    case COLUMN_METADATA:
+        return all->calls_of[FAMILY_METADATA];
+    case COLUMN_P50:
+    case COLUMN_P99:
+    case COLUMN_MAX:
+        return is_given(column, all) && !report->summary->health->baseline_inputs;
+    default:
+        return is_given(column, all) &&
+               !(column == COLUMN_TYPICAL && list == LIST_OF_SYSCALLS && all->weights[WEIGHT_DISK]);
+    }
+}
+
+static struct human percentile_of(const struct tally *tally, unsigned percent)
+{
+    return tally->durations ? human_time(durations_percentile(tally->durations, percent))
+                            : (struct human){""};
 }
 
 static struct human cell_of(const struct report *report, enum column column,
@@ -74,6 +116,17 @@ static struct human cell_of(const struct report *report, enum column column,
         return tally->bytes_read ? human_bytes(tally->bytes_read) : none;
     case COLUMN_WRITTEN:
         return tally->bytes_written ? human_bytes(tally->bytes_written) : none;
+    case COLUMN_DISK:
+        return tally->weights[WEIGHT_DISK] ? human_bytes(tally->weights[WEIGHT_DISK]) : none;
+    case COLUMN_OPENS:
+    case COLUMN_METADATA:
+        return human_count(tally->calls_of[column == COLUMN_OPENS ? FAMILY_OPEN : FAMILY_METADATA]);
+    case COLUMN_P50:
+        return percentile_of(tally, 50);
+    case COLUMN_P99:
+        return percentile_of(tally, 99);
+    case COLUMN_MAX:
+        return percentile_of(tally, 100);
     case COLUMN_TYPICAL:
         return tally == &report->calls
                    ? (struct human){""}
@@ -100,7 +153,7 @@ static void add_cells(struct screen *screen, const struct report *report, enum l
     for (const enum column *listed = tables[list].columns; *listed != COLUMN_END; listed++) {
         enum column column =
             report->is_folded && *listed == COLUMN_SAMPLES ? COLUMN_WEIGHT : *listed;
-        if (!is_given(column, &report->calls))
+        if (!is_shown(report, list, column))
             continue;
         if (!tally)
             screen_add_cell(screen, STYLE_BOLD, columns[column].heading, columns[column].width);
@@ -120,7 +173,11 @@ static void add_subject(struct screen *screen, const struct report *report, enum
     if (list == LIST_OF_SITES)
         add_site_label(&name, report->sites, tally->subject);
     else
-        buffer_add(&name, store_string(report->sites->store, tally->subject));
+        buffer_add(&name, name_of_tally(report, list, tally));
+    if (list == LIST_OF_PROCESSES)
+        buffer_printf(&name, " (%d)", (int32_t)tally->subject);
+    if (tally->has_subfolders)
+        buffer_add(&name, SLICE(" and below"));
     screen_add_leaving(screen, STYLE_PLAIN, name.size ? buffer_slice(&name) : SLICE("[unnamed]"),
                        0);
     buffer_deinit(&name);
@@ -133,7 +190,7 @@ void add_report_table(struct screen *screen, const struct report *report, enum l
     if (count == 0)
         return;
     struct tallies shown = {report->lists[list].all, top < count ? top : count};
-    while (!screen->shows_all && list != LIST_OF_SYSCALLS && shown.count > ALWAYS_SHOWN &&
+    while (!screen->shows_all && list != LIST_OF_SYSCALLS && shown.count > (list == LIST_OF_FOLDERS ? 1 : ALWAYS_SHOWN) &&
            shown.all[shown.count - 1].rank < TRIFLE)
         shown.count--;
     screen_end_line(screen);
@@ -157,4 +214,33 @@ void add_report_table(struct screen *screen, const struct report *report, enum l
         screen_add(screen, STYLE_FAINT, "in all");
         screen_end_line(screen);
     }
+}
+
+void add_slowest_table(struct screen *screen, const struct report *report, size_t top)
+{
+    enum {
+        KIND_WIDTH = 10
+    };
+    const struct timings *timings = &report->summary->breakdowns->timings;
+    if (!timings->slowest_count)
+        return;
+    screen_end_line(screen);
+    screen_add_cell(screen, STYLE_BOLD, "Time", columns[COLUMN_CALLS].width);
+    screen_add_cell(screen, STYLE_BOLD, "Call", KIND_WIDTH);
+    screen_add(screen, STYLE_BOLD, "Slowest calls");
+    screen_end_line(screen);
+    struct buffer site = {0};
+    for (size_t i = 0; i < timings->slowest_count && i < top; i++) {
+        const struct operation *call = &timings->slowest[i];
+        struct slice file = store_string(report->summary->store, call->descriptor.file);
+        screen_add_cell(screen, STYLE_PLAIN, human_time((uint64_t)call->duration.value).text,
+                        columns[COLUMN_CALLS].width);
+        screen_add_cell(screen, STYLE_PLAIN, call->kind->name, KIND_WIDTH);
+        buffer_set(&site, file.size ? SLICE(" at ") : SLICE("at "));
+        add_site_label(&site, report->sites, site_of_stack(report->sites, call->origin.stack));
+        screen_add_leaving(screen, STYLE_PLAIN, file, site.size < SCREEN_WIDTH / 3 ? site.size : SCREEN_WIDTH / 3);
+        screen_add_leaving(screen, STYLE_PLAIN, buffer_slice(&site), 0);
+        screen_end_line(screen);
+    }
+    buffer_deinit(&site);
 }

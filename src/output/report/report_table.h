@@ -9,4 +9,7 @@
 void add_report_table(struct screen *screen, const struct report *report, enum list list,
                       size_t top);
 
+/* Likewise. The summary must have breakdowns. */
+void add_slowest_table(struct screen *screen, const struct report *report, size_t top);
+
 #endif

@@ -7,6 +7,7 @@ enum {
     SCREEN_HEIGHT = 45,
     LONGEST_LIST = 12,
     SHORT_LIST = 3,
+    LISTED_ERRORS = 4,
     INDENT = 3,
 };
 
@@ -67,6 +68,64 @@ static void add_scope(struct screen *screen, const struct report *report)
     buffer_deinit(&line);
 }
 
+static void add_labelled(struct screen *screen, const char *label, struct buffer *line)
+{
+    if (line->size) {
+        screen_add(screen, STYLE_FAINT, label);
+        screen_add_wrapped(screen, STYLE_PLAIN, buffer_slice(line), INDENT);
+    }
+    buffer_deinit(line);
+}
+
+/* Of the whole recording, whatever is selected. */
+static void add_disk(struct screen *screen, const struct report *report)
+{
+    const struct disk_proof *disk = &report->summary->health->disk;
+    struct buffer line = {0};
+    if (disk->charged) {
+        buffer_printf(&line, "the kernel charged %s; operations explain %s", human_bytes(disk->charged).text,
+                      disk->explained == disk->charged ? "all of it" : human_bytes(disk->explained).text);
+        if (disk->at_exec)
+            buffer_printf(&line, ", exec %s", human_bytes(disk->at_exec).text);
+        if (unexplained_disk(disk))
+            buffer_printf(&line, ", and nothing %s", human_bytes(unexplained_disk(disk)).text);
+    } else if (has_disk_proof(report->summary)) {
+        buffer_printf(&line, "the kernel charged nothing");
+    }
+    add_labelled(screen, "Disk: ", &line);
+}
+
+static void add_errors(struct screen *screen, const struct report *report, size_t top)
+{
+    const struct tallies *errors = &report->lists[LIST_OF_ERRORS];
+    struct buffer line = {0};
+    for (size_t i = 0; i < errors->count && i < top; i++)
+        buffer_printf(&line, "%s%s %s", i ? ", " : "", human_count(errors->all[i].weights[WEIGHT_ERRORS]).text,
+                      name_of_tally(report, LIST_OF_ERRORS, &errors->all[i]).data);
+    if (errors->count > top)
+        buffer_printf(&line, " and %s", human_amount(errors->count - top, "other kind").text);
+    add_labelled(screen, "Errors: ", &line);
+}
+
+static bool is_worth_a_table(const struct report *report, enum list list)
+{
+    size_t count = report->lists[list].count;
+    if (list == LIST_OF_FOLDERS)
+        return count && report->lists[LIST_OF_FILES].count > LONGEST_LIST;
+    if (list == LIST_OF_PROCESSES)
+        return count > 1;
+    return list != LIST_OF_ERRORS && (list != LIST_OF_EVENTS || !report->is_folded);
+}
+
+static size_t share_of_screen(enum list list, size_t top)
+{
+    if (list == LIST_OF_SITES || list == LIST_OF_FUNCTIONS || list == LIST_OF_SYSCALLS)
+        return top;
+    if (list == LIST_OF_PEERS || list == LIST_OF_PROCESSES)
+        return top / 4 + 2;
+    return list == LIST_OF_FOLDERS ? top / 2 + 1 : top - top / 4;
+}
+
 static void add_finding(struct screen *screen, const struct report *report, size_t index)
 {
     const struct finding *finding = &report->findings.all[index];
@@ -110,12 +169,14 @@ static void add_all(struct screen *screen, const struct report *report, const st
 {
     screen_add_notes(screen, notes, is_fitted ? top / 2 + 2 : top);
     add_scope(screen, report);
-    for (enum list list = 0; list < LIST_COUNT; list++)
-        if (list != LIST_OF_EVENTS || !report->is_folded)
-            add_report_table(screen, report, list,
-                             is_fitted && list != LIST_OF_SITES && list != LIST_OF_FUNCTIONS
-                                 ? top - top / 4
-                                 : top);
+    add_disk(screen, report);
+    add_errors(screen, report, is_fitted ? LISTED_ERRORS : top);
+    for (enum list list = 0; list < LIST_COUNT; list++) {
+        if (is_worth_a_table(report, list))
+            add_report_table(screen, report, list, is_fitted ? share_of_screen(list, top) : top);
+        if (list == LIST_OF_PROCESSES && top > is_fitted)
+            add_slowest_table(screen, report, is_fitted ? (top + 1) / 3 : top);
+    }
     /* Findings need the order of the calls, which a baseline does not have. */
     if ((report->lists[LIST_OF_SYSCALLS].count && !report->summary->health->baseline_inputs) ||
         report->findings.count)

@@ -14,6 +14,7 @@
 enum {
     IDLE_MILLISECONDS = 10,
     LAST_ROUNDS = 100,
+    NOTABLE_FAULTS = 8 << 20, /* Bytes. Cold libraries rarely come to as many. */
     READER_NICENESS = -20,
     ROUND_IS_OVER = -ECANCELED,
 };
@@ -65,6 +66,7 @@ static bool launch(struct ring_reader *reader, struct error *error)
     if (cause)
         return fail(error, "cannot mark the command for eBPF: %s", strerror(cause));
     machine_thread(&reader->capture->machine, job->target->pid, job->target->pid);
+    reader->program->control->start_time = 0;
     reader->program->control->takes_calls = true;
     target_release(job->target);
     return target_has_started(job->target, job->command, error);
@@ -168,9 +170,15 @@ static void stop_and_count(struct ring_reader *reader)
         if (reader->records.calls + tally.lost_calls >= tally.calls)
             break;
     }
+    records_finish(&reader->records);
     struct health *health = &reader->capture->health;
-    health->counted_events = tally.calls + tally.lost_side_band + misses;
-    health->lost_events = health->counted_events - reader->records.calls;
+    health->lost_events = tally.calls + tally.lost_side_band + misses - reader->records.calls;
+    health->counted_events += health->lost_events;
+    health->disk.charged = tally.charged;
+    health->disk.at_exec = tally.charged_at_exec;
+    health->unseen.has_io_uring = program->misses_io_uring;
+    /* What is charged outside any call is then most likely that. */
+    health->unseen.has_mapped = program->misses_faults && unexplained_disk(&health->disk) >= NOTABLE_FAULTS;
 }
 
 static bool capture_records(struct capture *capture, struct error *error)

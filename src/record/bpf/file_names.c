@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <netinet/in.h>
 #include <unistd.h>
 
 #include "process/path.h"
+#include "process/peer.h"
 #include "record/procfs.h"
 
 enum {
@@ -24,12 +26,14 @@ void file_names_init(struct file_names *names, struct store *store)
     *names = (struct file_names){.store = store};
     table_init(&names->openings, sizeof(struct alias));
     table_init(&names->folders, sizeof(struct alias));
+    table_init(&names->server_ports, 0);
 }
 
 void file_names_deinit(struct file_names *names)
 {
     table_deinit(&names->openings);
     table_deinit(&names->folders);
+    table_deinit(&names->server_ports);
     buffer_deinit(&names->path);
     buffer_deinit(&names->name);
 }
@@ -176,23 +180,24 @@ static struct slice without_parents(struct file_names *names, string_id folder, 
     return buffer_slice(&names->path);
 }
 
-static string_id folder_name(const struct file_names *names, struct name_slots *slots, int32_t pid)
+static string_id folder_name(const struct file_names *names, struct name_slots *slots, int32_t pid, uint32_t slot)
 {
-    const struct named_file *folder = &slots->files[SLOT_OF_FOLDER];
+    const struct named_file *folder = &slots->files[slot];
     const struct alias *alias = table_get(&names->folders, KEY_OF(pid));
     return folder->is_working_folder && folder->path != EMPTY_STRING && is_alias_of(alias, folder)
                ? alias->name
-               : file_names_in_slot(names, slots, SLOT_OF_FOLDER);
+               : file_names_in_slot(names, slots, slot);
 }
 
 static string_id join_argument(struct file_names *names, struct name_slots *slots, int32_t pid,
-                               struct slice argument)
+                               const struct name_record *record, struct slice argument)
 {
+    uint32_t slot = record->slot == SLOT_OF_OLD_ARGUMENT ? SLOT_OF_SOURCE : slot_of_descriptor(record->fd, true);
     if (!argument.size)
         return EMPTY_STRING;
     struct slice folder = slice_starts(argument, "/")
                               ? SLICE("")
-                              : without_parents(names, folder_name(names, slots, pid), pid);
+                              : without_parents(names, folder_name(names, slots, pid, slot), pid);
     join_whole_path(folder, argument, &names->name);
     return add_name(names, &names->name);
 }
@@ -209,8 +214,8 @@ void file_names_take(struct file_names *names, struct name_slots *slots, int32_t
     if (!(record->head.flags & NAME_IS_LAST_PIECE))
         return;
     struct named_file *file = &slots->files[record->slot];
-    if (record->slot == SLOT_OF_ARGUMENT) {
-        file->name = join_argument(names, slots, pid, text);
+    if (record->slot == SLOT_OF_ARGUMENT || record->slot == SLOT_OF_OLD_ARGUMENT) {
+        file->name = join_argument(names, slots, pid, record, text);
         return;
     }
     string_id path = store_add_string(names->store, kernel_name(names, record, text));
@@ -220,8 +225,9 @@ void file_names_take(struct file_names *names, struct name_slots *slots, int32_t
         .open_count = names->open_count,
         .path = path,
         .name = path,
+        .is_stream = record->kind >= KIND_STREAM,
         .is_tmpfile = record->head.flags & NAME_IS_TMPFILE,
-        .is_working_folder = record->slot >= SLOT_OF_FOLDER && record->fd == AT_FDCWD,
+        .is_working_folder = record->slot >= SLOT_OF_SOURCE && record->fd == AT_FDCWD,
     };
     if (record->slot != SLOT_OF_CODE && !file->is_working_folder)
         name_descriptor(names, file, record->fd, pid);
@@ -241,11 +247,11 @@ string_id file_names_open(struct file_names *names, struct name_slots *slots, in
 }
 
 void file_names_chdir(struct file_names *names, struct name_slots *slots, int32_t pid,
-                      bool has_argument)
+                      int32_t fd)
 {
     struct alias alias = alias_of(&slots->files[SLOT_OF_NEW_FOLDER]);
     string_id name =
-        file_names_in_slot(names, slots, has_argument ? SLOT_OF_ARGUMENT : SLOT_OF_FOLDER);
+        file_names_in_slot(names, slots, fd == WORKING_FOLDER ? SLOT_OF_ARGUMENT : slot_of_descriptor(fd, false));
     if (name != EMPTY_STRING)
         alias.name = store_add_string(names->store, without_parents(names, name, pid));
     *(struct alias *)table_at(&names->folders, KEY_OF(pid)) = alias;
@@ -257,4 +263,25 @@ void file_names_fork(struct file_names *names, int32_t parent_pid, int32_t pid)
     struct alias inherited = known ? *known : (struct alias){0};
     if (known || table_get(&names->folders, KEY_OF(pid)))
         *(struct alias *)table_at(&names->folders, KEY_OF(pid)) = inherited;
+}
+
+void file_names_take_peer(struct file_names *names, struct name_slots *slots, const struct peer_record *record)
+{
+    struct named_file *file = &slots->files[record->head.flags];
+    struct socket_ends ends = {record->family, record->type, record->protocol,
+                               {record->remote, record->remote_size}, {record->local, record->local_size}, record->is_accepted};
+    ends.is_accepted |= table_find(&names->server_ports, KEY_OF((uint16_t){port_of_address(ends.local)})) != TABLE_MISSING;
+    /* A call's own address comes without its socket. */
+    if (record->head.flags == SLOT_OF_ARGUMENT) {
+        uint16_t family;
+        memcpy(&family, record->remote, sizeof family);
+        ends = (struct socket_ends){family, SOCK_DGRAM, IPPROTO_UDP, .remote = ends.remote};
+    }
+    name_peer(&ends, &names->name);
+    file->peer = add_name(names, &names->name);
+}
+
+void file_names_take_listener(struct file_names *names, const struct listener_record *record)
+{
+    table_intern(&names->server_ports, KEY_OF((uint16_t){(uint16_t)record->port}));
 }

@@ -17,6 +17,8 @@ struct named_file {
     uint64_t open_count; /* The recording's, when the name was last looked up. */
     string_id path;      /* The kernel's. */
     string_id name;      /* An argument's is joined to its folder's already. */
+    string_id peer;
+    bool is_stream;
     bool is_tmpfile;
     bool is_working_folder;
 };
@@ -31,6 +33,7 @@ struct file_names {
     struct store *store;
     struct table openings; /* The address of an opening -> its alias */
     struct table folders;  /* pid -> the alias of its working folder */
+    struct table server_ports; /* Of uint16_t: see struct listener_record. */
     uint64_t open_count;
     struct buffer path, name;
 };
@@ -48,7 +51,10 @@ string_id file_names_in_slot(const struct file_names *names, struct name_slots *
 string_id file_names_open(struct file_names *names, struct name_slots *slots, int32_t result);
 
 void file_names_chdir(struct file_names *names, struct name_slots *slots, int32_t pid,
-                      bool has_argument);
+                      int32_t fd);
 void file_names_fork(struct file_names *names, int32_t parent_pid, int32_t pid);
+
+void file_names_take_peer(struct file_names *names, struct name_slots *slots, const struct peer_record *record);
+void file_names_take_listener(struct file_names *names, const struct listener_record *record);
 
 #endif

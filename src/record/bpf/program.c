@@ -4,7 +4,9 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/capability.h>
+#include <linux/perf_event.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -57,7 +59,23 @@ static void *map_into_memory(const struct program *program, const char *name, si
     return start == MAP_FAILED ? NULL : start;
 }
 
-static bool load(struct program *program, uint32_t ring_size, struct error *error)
+static struct bpf_program *part_named(const struct program *program, const char *name)
+{
+    return bpf_object__find_program_by_name(program->object, name);
+}
+
+/* The verifier's time is most of a recording's start. */
+static void leave_out_unwanted(struct program *program, const struct record_settings *settings)
+{
+    for (struct bpf_program *part = NULL; (part = bpf_object__next_program(program->object, part));) {
+        if (bpf_program__type(part) == BPF_PROG_TYPE_PERF_EVENT)
+            bpf_program__set_autoload(part, wants_channel(settings, VIA_FAULT));
+        else if (bpf_program__type(part) == BPF_PROG_TYPE_RAW_TRACEPOINT && part != part_named(program, "learn_surroundings"))
+            bpf_program__set_autoload(part, wants_channel(settings, VIA_IO_URING));
+    }
+}
+
+static bool load(struct program *program, const struct record_settings *settings, uint32_t ring_size, struct error *error)
 {
     char *log = must_calloc(VERIFIER_LOG_SIZE, 1);
     LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "syscollapse", .kernel_log_buf = log,
@@ -73,8 +91,9 @@ static bool load(struct program *program, uint32_t ring_size, struct error *erro
         uint32_t cpus = (uint32_t)program->cpu_count;
         bpf_map__set_max_entries(map_named(program, "ring"), ring_size);
         bpf_map__set_max_entries(map_named(program, "tallies"), cpus);
-        bpf_map__set_max_entries(map_named(program, "walks"), cpus);
-        bpf_map__set_max_entries(map_named(program, "stack_sets"), cpus * sets_per_cpu(cpus));
+        bpf_map__set_max_entries(map_named(program, "walks"), cpus * LANE_COUNT);
+        bpf_map__set_max_entries(map_named(program, "stack_sets"), cpus * (sets_per_cpu(cpus) + FAULT_SETS));
+        leave_out_unwanted(program, settings);
         cause = -bpf_object__load(program->object);
     }
     bool ok = !cause || explain_bpf_refusal(cause, log, error);
@@ -102,9 +121,9 @@ static bool set_up(struct program *program, const struct record_settings *settin
         .ring_size = ring_size,
         .sets_per_cpu = sets_per_cpu(program->cpu_count),
     };
-    list_watched_calls(control->watched);
+    list_watched_calls(control, settings);
     int learner =
-        bpf_program__fd(bpf_object__find_program_by_name(program->object, "learn_pid_level"));
+        bpf_program__fd(part_named(program, "learn_surroundings"));
     LIBBPF_OPTS(bpf_test_run_opts, run);
     return bpf_prog_test_run_opts(learner, &run) == 0 || explain_bpf_refusal(errno, "", error);
 }
@@ -122,7 +141,7 @@ struct program *program_create(const struct record_settings *settings, struct er
     struct program *program = must_malloc(sizeof *program);
     *program = (struct program){.cpu_count = (size_t)cpu_count, .next_space = UINT64_MAX};
     uint32_t ring_size = ring_size_for(settings);
-    if (load(program, ring_size, error) && set_up(program, settings, ring_size, error))
+    if (load(program, settings, ring_size, error) && set_up(program, settings, ring_size, error))
         return program;
     program_destroy(program);
     return NULL;
@@ -136,12 +155,59 @@ void program_destroy(struct program *program)
     if (program->tallies)
         munmap((void *)program->tallies, program->cpu_count * sizeof *program->tallies);
     bpf_object__close(program->object);
+    free(program->fault_events);
     free(program);
 }
 
 static bool is_for_tracepoint(const struct bpf_program *part)
 {
     return bpf_program__type(part) == BPF_PROG_TYPE_TRACING;
+}
+
+static bool attach_by_name(struct program *program, const char *part, const char *tracepoint)
+{
+    struct bpf_link *link = bpf_program__attach_raw_tracepoint(part_named(program, part), tracepoint);
+    if (link)
+        program->links[program->link_count++] = link;
+    return link;
+}
+
+/* Completions come first, so that no request is seen without them. */
+static void attach_to_io_uring(struct program *program)
+{
+    if (!bpf_program__autoload(part_named(program, "complete_request")))
+        return;
+    program->control->traces_cqes = !attach_by_name(program, "read_fifth_argument", "io_uring_complete");
+    if (!program->control->traces_cqes)
+        bpf_link__destroy(program->links[--program->link_count]);
+    bool is_attached = attach_by_name(program, "complete_request", "io_uring_complete") &&
+                       attach_by_name(program, "overflow_ring", "io_uring_cqe_overflow") &&
+                       attach_by_name(program, "cancel_link", "io_uring_fail_link") &&
+                       attach_by_name(program, "punt_request", "io_uring_queue_async_work") &&
+                       (attach_by_name(program, "submit_to_ring", "io_uring_submit_req") ||
+                        attach_by_name(program, "submit_to_ring", "io_uring_submit_sqe"));
+    /* A kernel that has no io_uring has none of these. */
+    program->misses_io_uring = !is_attached && access("/proc/sys/kernel/io_uring_disabled", F_OK) == 0;
+}
+
+/* On each processor, since an event for each thread would slow down every fork. */
+static void attach_to_faults(struct program *program)
+{
+    static const uint64_t events[] = {PERF_COUNT_SW_PAGE_FAULTS_MIN, PERF_COUNT_SW_PAGE_FAULTS_MAJ, PERF_COUNT_SW_PAGE_FAULTS};
+    if (!bpf_program__autoload(part_named(program, "end_fault")))
+        return;
+    program->fault_events = must_calloc(program->cpu_count * COUNT_OF(events), sizeof(int));
+    for (size_t i = 0; i < program->cpu_count * COUNT_OF(events) && !program->misses_faults; i++) {
+        struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE, .size = sizeof attr,
+                                       .config = events[i % COUNT_OF(events)], .sample_period = 1, .disabled = 1};
+        int part = bpf_program__fd(part_named(program, attr.config == PERF_COUNT_SW_PAGE_FAULTS ? "begin_fault" : "end_fault"));
+        int fd = (int)syscall(SYS_perf_event_open, &attr, -1, (int)(i / COUNT_OF(events)), -1, PERF_FLAG_FD_CLOEXEC);
+        if (fd >= 0)
+            program->fault_events[program->fault_event_count++] = fd;
+        /* A processor that is offline gives ENODEV. */
+        program->misses_faults = fd < 0 ? errno != ENODEV
+                                        : ioctl(fd, PERF_EVENT_IOC_SET_BPF, part) || ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+    }
 }
 
 bool program_attach(struct program *program, struct error *error)
@@ -156,6 +222,8 @@ bool program_attach(struct program *program, struct error *error)
                         strerror(errno));
         program->link_count++;
     }
+    attach_to_io_uring(program);
+    attach_to_faults(program);
     return true;
 }
 
@@ -163,6 +231,8 @@ void program_detach(struct program *program)
 {
     while (program->link_count)
         bpf_link__destroy(program->links[--program->link_count]);
+    while (program->fault_event_count)
+        close(program->fault_events[--program->fault_event_count]);
 }
 
 int program_mark(struct program *program, int32_t pid, bool starts_at_exec)
@@ -180,8 +250,10 @@ struct cpu_tally program_tally(const struct program *program)
 {
     struct cpu_tally total = {0};
     for (size_t cpu = 0; cpu < program->cpu_count; cpu++) {
-        total.calls += program->tallies[cpu].calls;
-        total.lost_calls += program->tallies[cpu].lost_calls;
+        total.calls += program->tallies[cpu].calls + program->tallies[cpu].other_events;
+        total.lost_calls += program->tallies[cpu].lost_calls + program->tallies[cpu].lost_others;
+        total.charged += program->tallies[cpu].charged;
+        total.charged_at_exec += program->tallies[cpu].charged_at_exec;
         total.lost_side_band += program->tallies[cpu].lost_side_band;
     }
     return total;

@@ -6,7 +6,7 @@
 #include "record/recorder.h"
 
 enum {
-    MAX_LINKS = 16
+    MAX_LINKS = 24
 };
 
 /* It hangs on descriptors alone, so the kernel removes it when this process ends in any way. */
@@ -14,6 +14,10 @@ struct program {
     struct bpf_object *object;
     struct bpf_link *links[MAX_LINKS];
     size_t link_count;
+    int *fault_events; /* The descriptors of perf's software events. */
+    size_t fault_event_count;
+    bool misses_faults;   /* They are wanted, and the kernel refuses those events. */
+    bool misses_io_uring; /* Likewise. */
     int ring_fd, marks_fd, rules_fd;
     size_t cpu_count;
     volatile struct control *control;
@@ -34,7 +38,7 @@ void program_detach(struct program *program);
  */
 int program_mark(struct program *program, int32_t pid, bool starts_at_exec);
 
-/* The sums over all processors, so far. */
+/* The sums over all processors, so far. Its calls include the other events. */
 struct cpu_tally program_tally(const struct program *program);
 
 /*

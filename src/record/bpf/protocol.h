@@ -18,18 +18,42 @@ enum {
     SAVED_REGISTER_COUNT = 34, /* Room for any processor's struct user_regs_struct. */
     STACKS_IN_SET = 16,
     MAX_KERNEL_RULES = 1 << 17,
+    OPCODE_LIMIT = 128,
+    ADDRESS_SIZE = 112, /* Room for a struct sockaddr_un. */
+};
+
+/* A fault can come while a call's stack is being walked, so each has its own room on a processor. */
+enum lane {
+    LANE_OF_CALLS,
+    LANE_OF_FAULTS,
+    LANE_COUNT,
+    FAULT_SETS = 8, /* Of remembered stacks. They follow the processor's others. */
 };
 
 enum call_action {
     ACTION_NONE,
     ACTION_IO,
+    ACTION_PATH,
     ACTION_OPEN,
     ACTION_CHDIR,
+    ACTION_AIO_SUBMIT,
     ACTION_EXEC,
+    /* The rest need only the exit. */
+    ACTION_RING_ENTER,
+    ACTION_AIO_REAP,
+    ACTION_CONNECT,
+    ACTION_ACCEPT,
     ACTION_MAP,
     ACTION_PROTECT,
     ACTION_REMAP,
-    ACTION_RENAME, /* It may change the path of a file that is open, in any process. */
+    ACTION_WATCH, /* Only its flags matter. */
+};
+
+enum watch_flag {
+    WATCH_RENAMES = 1 << 0, /* It may change the path of a file that is open, in any process. */
+    WATCH_QUIETLY = 1 << 1, /* It only names a file, and needs no stack. */
+    WATCH_WRITES = 1 << 2,
+    WATCH_ADDRESS = 1 << 3, /* It may have the address of a peer. */
 };
 
 /* Where a call says how many bytes it asks for. */
@@ -45,25 +69,39 @@ enum size_form {
 struct watched_call {
     uint8_t action;        /* enum call_action */
     uint8_t syscall;       /* Its syscall_index. */
-    int8_t descriptor_arg; /* Of an open, the folder. The path follows it. */
-    int8_t source_arg;     /* Of a copy. */
+    uint8_t flags;         /* enum watch_flag */
     uint8_t size_form;     /* enum size_form */
+    int8_t descriptor_arg; /* Or the folder of its path. */
+    int8_t source_arg;     /* Of a copy; or the folder of `old_path_arg`. */
     int8_t size_arg;
-    uint8_t padding[2];
+    int8_t offset_arg;     /* USES_POSITION if it has none, and goes by the descriptor's. */
+    int8_t path_arg;
+    int8_t old_path_arg;
+    int8_t options_arg;
+    uint8_t padding[5];
 };
 
-/* The reader maps it, and sets all but `pid_level`. */
+enum {
+    USES_POSITION = -3
+};
+
+/* The reader maps it, and sets all but what the program learn_surroundings does. */
 struct control {
     uint64_t code_address_mask; /* As in struct arch. */
+    uint64_t start_time;        /* Of an attachment. An older thread has been charged before. */
     uint32_t takes_calls;
     uint32_t may_throttle;
     uint32_t is_reader_asleep;
     uint32_t pid_level; /* How deep the reader's pid namespace is nested. */
+    uint32_t counts_disk; /* The kernel was built with its counters of storage. */
+    uint32_t padding;
     uint32_t page_size;
     uint32_t ring_size;
     uint32_t sets_per_cpu; /* A power of two. */
-    uint32_t padding;
+    uint32_t traces_cqes;  /* The tracepoint of completions has the entry, and not its members. */
     struct watched_call watched[SYSCALL_NUMBER_LIMIT];
+    struct watched_call ring_requests[OPCODE_LIMIT];
+    struct watched_call aio_requests[OPCODE_LIMIT];
 };
 
 /* One for each processor. */
@@ -74,7 +112,11 @@ struct cpu_tally {
     uint64_t stuck_position; /* Where the reader was when it was last waited for, */
     uint64_t stuck_since;    /* and since when. */
     uint64_t next_look;      /* After so many calls, the ring's room is looked at again. */
-    uint64_t padding[2];
+    uint64_t other_events;   /* As `calls`: faults, and all that is said of requests. */
+    uint64_t lost_others;
+    uint64_t charged;        /* As in struct disk_proof. */
+    uint64_t charged_at_exec;
+    uint64_t padding[6];
 };
 
 /* Tells one opening of a file from any other. */
@@ -115,8 +157,30 @@ enum name_slot {
     SLOT_OF_FOLDER,
     SLOT_OF_NEW_FOLDER,
     SLOT_OF_ARGUMENT, /* A path as the program gave it. */
+    SLOT_OF_OLD_ARGUMENT,
     SLOT_OF_CODE,
-    NAME_SLOTS,
+    SLOT_OF_MAPPED,
+    SLOT_OF_COMPLETED, /* The first of COMPLETED_SLOTS, for the files of io_uring's completions. */
+    COMPLETED_SLOTS = 4,
+    NAME_SLOTS = SLOT_OF_COMPLETED + COMPLETED_SLOTS,
+};
+
+enum {
+    WORKING_FOLDER = -100 /* AT_FDCWD */
+};
+
+/* The slot of a call's descriptor, or of the folder of its path. */
+static inline uint32_t slot_of_descriptor(int32_t fd, int has_path)
+{
+    return has_path && fd == WORKING_FOLDER ? SLOT_OF_FOLDER : (uint32_t)fd % DESCRIPTOR_SLOTS;
+}
+
+enum file_kind {
+    KIND_OTHER,
+    KIND_SEEKABLE,
+    KIND_STREAM,
+    KIND_SOCKET, /* From here on, a struct peer_record follows the name. */
+    KIND_DATAGRAMS,
 };
 
 enum record_kind {
@@ -131,9 +195,19 @@ enum record_kind {
     RECORD_EXEC,
     RECORD_EXIT,
     RECORD_MAPPING,
+    RECORD_PEER,
+    RECORD_LISTENER,
+    RECORD_FAULT,
+    RECORD_REQUEST,
+    RECORD_BATCH,
+    RECORD_PUNT,
+    RECORD_COMPLETION,
 };
 
-/* Every record starts with it. An exec and an exit have no more, and `tid` is their process's. */
+/*
+ * Every record starts with it. An exec and an exit have no more, and `tid` is their process's. For
+ * the three records of stacks, `flags` are the lane.
+ */
 struct record_head {
     uint8_t kind;
     uint8_t flags;
@@ -145,6 +219,10 @@ enum call_flag {
     CALL_HAS_ENTRY = 1 << 0,
     CALL_HAS_REQUESTED = 1 << 1,
     CALL_HAS_MESSAGE_BYTES = 1 << 2,
+    CALL_HAS_OFFSET = 1 << 3,
+    CALL_IS_SYNCHRONOUS = 1 << 4,
+    CALL_HAS_FILE = 1 << 5,    /* In the slot of arguments; or for a fault, of mapped files. */
+    CALL_HAS_ADDRESS = 1 << 6, /* Its peer is in the slot of arguments. */
 };
 
 enum {
@@ -152,17 +230,81 @@ enum {
     STACK_UNKNOWN = 0xfffffe,
 };
 
+/*
+ * A fault has the bytes that it fetched in `disk`, and those that it dirtied in `requested`.
+ * A batch is the end of the syscall that submitted requests, and gives them their stack.
+ */
 struct call_record {
     struct record_head head;
     uint64_t time;
     uint64_t duration;
     uint64_t requested;
-    uint64_t message_bytes;
+    union {
+        uint64_t message_bytes;
+        uint64_t offset;
+    };
+    uint64_t disk; /* What the thread was charged since its last record. */
     int32_t result;
     int32_t fd;
     int32_t source_fd;
     uint32_t stack : 24; /* A slot. */
     uint32_t syscall : 8;
+};
+
+/* Tells requests apart, as far as their program does. */
+struct request_key {
+    uint64_t ring; /* The address of a ring, or of a context of AIO. */
+    uint64_t user_data;
+    uint64_t id; /* The address of the kernel's request or the program's iocb; 0 if not known. */
+};
+
+enum request_flag {
+    REQUEST_IS_FIXED = 1 << 0, /* These are the bits of the entry's own flags. */
+    REQUEST_IS_LINKED = 1 << 2 | 1 << 3,
+    REQUEST_SELECTS_BUFFER = 1 << 5,
+    REQUEST_SKIPS_SUCCESS = 1 << 6,
+    REQUEST_IS_POLLED = 1 << 8, /* A kernel thread has taken it from the ring. */
+};
+
+struct request_record {
+    struct call_record call;
+    struct request_key key;
+    uint32_t flags;    /* enum request_flag */
+    uint32_t overhead; /* What each result counts besides the data. */
+    uint64_t place;    /* In the array of io_submit. */
+};
+
+enum completion_flag {
+    COMPLETION_IS_OF_AIO = 1 << 0,
+    COMPLETION_HAS_MORE = 1 << 1, /* A multishot request goes on. */
+    COMPLETION_HAS_FILE = 1 << 2,
+};
+
+/* A punt, which hands a request to one of the kernel's workers, has only the key. */
+struct completion_record {
+    struct record_head head;
+    struct request_key key;
+    uint64_t time;
+    uint64_t disk;         /* As in struct call_record. */
+    uint64_t workers_disk; /* The same for the process's workers. */
+    int32_t result;
+    uint8_t syscall; /* Where the key has a kernel's request. */
+    uint8_t slot;
+};
+
+struct peer_record {
+    struct record_head head; /* Its `flags` are the slot. */
+    uint16_t family, type, protocol;
+    uint16_t is_accepted; /* It may be, even if this says no: see struct listener_record. */
+    uint32_t remote_size, local_size;
+    _Alignas(8) char remote[ADDRESS_SIZE];
+    char local[ADDRESS_SIZE];
+};
+
+/* Sockets that are accepted with a backlog of 0 look like any other, so their port is sent. */
+struct listener_record {
+    struct record_head head;
+    uint32_t port;
 };
 
 struct thread_record {
@@ -184,17 +326,18 @@ struct name_record {
     struct record_head head;
     struct opening opening;
     uint64_t top; /* Stands for the folder that the path starts at. */
-    int32_t fd;
+    int32_t fd; /* For an argument, that of its folder. */
     uint32_t file_system; /* Its magic number. */
     uint8_t slot;
     uint8_t streams; /* 1 << fd, for each standard stream that was this opening. */
-    uint8_t padding[6];
+    uint8_t kind;    /* enum file_kind */
+    uint8_t padding[5];
 };
 
-/* The new folder is in its slot. It was named by an argument, or else is the old one's slot. */
+/* The new folder is in its slot. */
 struct chdir_record {
     struct record_head head;
-    uint32_t has_argument;
+    int32_t fd; /* That it was given; or WORKING_FOLDER, if it was named by an argument. */
 };
 
 /* The addresses follow, leaf first, as in struct frame_state. The last may be in no code. */

@@ -8,22 +8,25 @@ enum {
     MINOR_BITS = 20 /* In the kernel's own device numbers. */
 };
 
-struct reported_thread {
-    int32_t pid;
-    string_id comm;
-    struct name_slots slots;
-};
-
 void records_init(struct records *records, struct capture *capture, const struct program *program)
 {
     *records = (struct records){.capture = capture, .last_thread = TABLE_MISSING};
     file_names_init(&records->names, &capture->store);
     stack_slots_init(&records->stacks, program, &capture->machine.tree);
+    requests_init(&records->requests, capture, &records->names, program->control->counts_disk);
+    records->fault_kinds[0] = syscall_named(SLICE("fault:read"));
+    records->fault_kinds[1] = syscall_named(SLICE("fault:write"));
     table_init(&records->threads, sizeof(struct reported_thread));
+}
+
+void records_finish(struct records *records)
+{
+    requests_finish(&records->requests);
 }
 
 void records_deinit(struct records *records)
 {
+    requests_deinit(&records->requests);
     for (uint32_t id = 0; id < records->threads.count; id++)
         buffer_deinit(
             &((struct reported_thread *)table_value(&records->threads, id))->slots.pieces);
@@ -47,61 +50,64 @@ static const struct address_space *space_of(struct records *records, int32_t tid
     return machine_thread(&records->capture->machine, pid, pid).space;
 }
 
-static struct descriptor descriptor_in(const struct records *records, struct name_slots *slots,
-                                       uint32_t slot, int32_t fd)
-{
-    return (struct descriptor){fd, file_names_in_slot(&records->names, slots, slot)};
-}
-
-static struct descriptor descriptor_of(struct records *records, struct name_slots *slots,
-                                       const struct call_record *call)
-{
-    const struct syscall *kind = &syscalls[call->syscall];
-    if (kind->family == FAMILY_OPEN)
-        return (struct descriptor){UNKNOWN_ID,
-                                   file_names_open(&records->names, slots, call->result)};
-    if (syscall_descriptor_arg(kind) == NO_ARG)
-        return NO_DESCRIPTOR;
-    return descriptor_in(records, slots, (uint32_t)call->fd % DESCRIPTOR_SLOTS, call->fd);
-}
-
 static void take_call(struct records *records, const struct call_record *call)
 {
-    struct reported_thread *thread = thread_of(records, call->head.tid);
-    const struct syscall *kind = &syscalls[call->syscall];
-    uint8_t flags = call->head.flags;
-    struct optional requested =
-        known_if(flags & CALL_HAS_REQUESTED, (int64_t)saturating_add(0, call->requested));
-    struct optional result = known_if(true, call->result);
-    bool is_more = kind->returns_bytes && requested.is_known && result.value > requested.value;
-    /* With MSG_TRUNC it is the datagram's size. Else the iovecs have changed since the entry. */
-    if (is_more && kind->is_for_sockets)
-        result = requested;
-    else if (is_more)
-        requested.is_known = false;
+    struct operation operation = start_operation(&records->names, thread_of(records, call->head.tid), call);
+    operation.origin.stack = stack_of_call(&records->stacks, call);
+    operation.has_entry = call->head.flags & CALL_HAS_ENTRY;
+    operation.duration = known_if(operation.has_entry, (int64_t)call->duration);
+    operation.disk = known_if(records->requests.counts_disk, (int64_t)call->disk);
+    end_operation(&operation, call->result);
+    send_operation(records->capture, &operation);
+}
+
+/* A first write to a page may fetch it too, and is then two operations. The first has the time. */
+static void take_fault(struct records *records, const struct call_record *fault)
+{
+    struct reported_thread *thread = thread_of(records, fault->head.tid);
     struct operation operation = {
-        .kind = kind,
-        .origin = {call->time, thread->pid, call->head.tid, thread->comm,
-                   stack_of_call(&records->stacks, call)},
-        .cpu = call->head.cpu,
-        .descriptor = descriptor_of(records, &thread->slots, call),
-        .source = kind->family == FAMILY_COPY
-                      ? descriptor_in(records, &thread->slots, SLOT_OF_SOURCE, call->source_fd)
-                      : NO_DESCRIPTOR,
-        .requested = requested,
-        .bytes = kind->returns_bytes
-                     ? bytes_in_result(result)
-                     : known_if(flags & CALL_HAS_MESSAGE_BYTES, (int64_t)call->message_bytes),
-        .duration = known_if(flags & CALL_HAS_ENTRY, (int64_t)call->duration),
-        .result = result,
-        .has_entry = flags & CALL_HAS_ENTRY,
+        .origin = {fault->time, thread->pid, fault->head.tid, thread->comm, stack_of_call(&records->stacks, fault)},
+        .cpu = fault->head.cpu,
+        .descriptor = NO_DESCRIPTOR,
+        .source = NO_DESCRIPTOR,
+        .offset = known_if(fault->head.flags & CALL_HAS_OFFSET, (int64_t)fault->offset),
+        .duration = known_if(true, (int64_t)fault->duration),
+        .result = known_if(true, 0),
+        .has_entry = true,
         .has_exit = true,
     };
-    records->calls++;
-    struct sender *sender = &records->capture->sender;
-    sender_add_operation(sender, &operation);
-    if (sender->batch.events.size >= FULL_BATCH_SIZE)
-        sender_flush(sender);
+    if (fault->head.flags & CALL_HAS_FILE)
+        operation.descriptor.file = file_names_in_slot(&records->names, &thread->slots, SLOT_OF_MAPPED);
+    const uint64_t bytes[] = {fault->disk, fault->requested};
+    for (size_t i = 0; i < COUNT_OF(bytes); i++) {
+        if (!bytes[i])
+            continue;
+        operation.kind = records->fault_kinds[i];
+        operation.disk = known_if(true, (int64_t)bytes[i]);
+        send_operation(records->capture, &operation);
+        operation.duration.value = 0;
+    }
+}
+
+/* Returns false if the record is none of those that the kernel counts. */
+static bool take_event(struct records *records, const void *start)
+{
+    const struct record_head *head = start;
+    if (head->kind == RECORD_CALL)
+        take_call(records, start);
+    else if (head->kind == RECORD_FAULT)
+        take_fault(records, start);
+    else if (head->kind == RECORD_REQUEST)
+        requests_submit(&records->requests, thread_of(records, head->tid), start);
+    else if (head->kind == RECORD_BATCH)
+        requests_end_batch(&records->requests, start, stack_of_call(&records->stacks, start));
+    else if (head->kind == RECORD_PUNT)
+        requests_punt(&records->requests, start);
+    else if (head->kind == RECORD_COMPLETION)
+        requests_complete(&records->requests, thread_of(records, head->tid), start);
+    else
+        return false;
+    return true;
 }
 
 static void take_thread(struct records *records, const struct thread_record *record)
@@ -121,7 +127,7 @@ static void take_name(struct records *records, const struct name_record *record,
 static void take_chdir(struct records *records, const struct chdir_record *record)
 {
     struct reported_thread *thread = thread_of(records, record->head.tid);
-    file_names_chdir(&records->names, &thread->slots, thread->pid, record->has_argument);
+    file_names_chdir(&records->names, &thread->slots, thread->pid, record->fd);
 }
 
 static void take_fork(struct records *records, const struct fork_record *record)
@@ -163,8 +169,11 @@ void records_take(struct records *records, struct slice record)
     const struct record_head *head = start;
     struct machine *machine = &records->capture->machine;
     switch ((enum record_kind)head->kind) {
-    case RECORD_CALL:
-        take_call(records, start);
+    case RECORD_PEER:
+        file_names_take_peer(&records->names, &thread_of(records, head->tid)->slots, start);
+        break;
+    case RECORD_LISTENER:
+        file_names_take_listener(&records->names, start);
         break;
     case RECORD_THREAD:
         take_thread(records, start);
@@ -197,5 +206,7 @@ void records_take(struct records *records, struct slice record)
     case RECORD_MAPPING:
         take_mapping(records, start);
         break;
+    default:
+        records->calls += take_event(records, start);
     }
 }

@@ -3,8 +3,7 @@
 #ifndef RECORD_BPF_RECORDS_H
 #define RECORD_BPF_RECORDS_H
 
-#include "record/backend.h"
-#include "record/bpf/file_names.h"
+#include "record/bpf/requests.h"
 #include "record/bpf/stack_slots.h"
 
 /* The capture's machine is told of processes only, each as its first thread. */
@@ -12,13 +11,16 @@ struct records {
     struct capture *capture;
     struct file_names names;
     struct stack_slots stacks;
+    struct requests requests;
+    const struct syscall *fault_kinds[2]; /* For what is fetched, and what is dirtied. */
     struct table threads; /* By tid. */
     int32_t last_tid;
     uint32_t last_thread;
-    uint64_t calls; /* That have arrived. */
+    uint64_t calls; /* And the other events that the kernel counts, as far as they have arrived. */
 };
 
 void records_init(struct records *records, struct capture *capture, const struct program *program);
+void records_finish(struct records *records); /* After the last record. */
 void records_deinit(struct records *records);
 
 /* `record` is aligned to 8 bytes. */

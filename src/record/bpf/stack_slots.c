@@ -39,12 +39,12 @@ static void start_rules_again(struct stack_slots *slots)
 void stack_slots_init(struct stack_slots *slots, const struct program *program,
                       struct call_tree *tree)
 {
-    size_t slot_count = program->cpu_count * program->control->sets_per_cpu * STACKS_IN_SET;
+    size_t slot_count = program->cpu_count * (program->control->sets_per_cpu + FAULT_SETS) * STACKS_IN_SET;
     *slots = (struct stack_slots){
         .tree = tree,
         .rules_fd = program->rules_fd,
         .stacks = must_calloc(slot_count, sizeof *slots->stacks),
-        .cpus = must_calloc(program->cpu_count, sizeof *slots->cpus),
+        .cpus = must_calloc(program->cpu_count * LANE_COUNT, sizeof *slots->cpus),
         .cpu_count = program->cpu_count,
     };
     table_init(&slots->code_ids, sizeof(struct code_id));
@@ -54,7 +54,7 @@ void stack_slots_init(struct stack_slots *slots, const struct program *program,
 
 void stack_slots_deinit(struct stack_slots *slots)
 {
-    for (size_t cpu = 0; cpu < slots->cpu_count; cpu++) {
+    for (size_t cpu = 0; cpu < slots->cpu_count * LANE_COUNT; cpu++) {
         buffer_deinit(&slots->cpus[cpu].bytes);
         free(slots->cpus[cpu].runs);
     }
@@ -62,6 +62,11 @@ void stack_slots_deinit(struct stack_slots *slots)
     free(slots->stacks);
     table_deinit(&slots->code_ids);
     table_deinit(&slots->given);
+}
+
+static struct cpu_stack *lane_of(const struct stack_slots *slots, const struct record_head *head)
+{
+    return &slots->cpus[head->cpu * LANE_COUNT + head->flags];
 }
 
 void stack_slots_take_walk(struct stack_slots *slots, const struct address_space *space,
@@ -77,7 +82,7 @@ void stack_slots_take_walk(struct stack_slots *slots, const struct address_space
         if (is_mapped || path == start)
             path = call_tree_extend(slots->tree, path, space, address, false);
     }
-    *(record->slot == STACK_JUST_SENT ? &slots->cpus[record->head.cpu].last_sent
+    *(record->slot == STACK_JUST_SENT ? &lane_of(slots, &record->head)->last_sent
                                       : &slots->stacks[record->slot]) =
         call_tree_stack(slots->tree, path, !(record->reached_root && is_mapped));
 }
@@ -89,7 +94,7 @@ static uint64_t end_of(const struct copied_run *run)
 
 void stack_slots_take_page(struct stack_slots *slots, const struct page_record *record)
 {
-    struct cpu_stack *cpu = &slots->cpus[record->head.cpu];
+    struct cpu_stack *cpu = lane_of(slots, &record->head);
     if (record->is_first)
         cpu->run_count = cpu->bytes.size = 0;
     if (!cpu->run_count || end_of(&cpu->runs[cpu->run_count - 1]) != record->address) {
@@ -143,7 +148,7 @@ static void give_rules_of_path(struct stack_slots *slots, path_id path)
 void stack_slots_take_copy(struct stack_slots *slots, const struct address_space *space,
                            const struct copy_record *record)
 {
-    struct cpu_stack *cpu = &slots->cpus[record->head.cpu];
+    struct cpu_stack *cpu = lane_of(slots, &record->head);
     cpu->run_count = record->page_count ? cpu->run_count : 0;
     struct user_regs_struct saved;
     _Static_assert(sizeof saved <= sizeof record->registers, "raise SAVED_REGISTER_COUNT");
@@ -169,6 +174,7 @@ stack_id stack_of_call(struct stack_slots *slots, const struct call_record *reco
 {
     if (record->stack == STACK_UNKNOWN)
         return table_intern(&slots->tree->raw->stacks, KEY_OF((frame_id){TRUNCATED_FRAME}));
-    return record->stack == STACK_JUST_SENT ? slots->cpus[record->head.cpu].last_sent
+    size_t lane = record->head.kind == RECORD_FAULT ? LANE_OF_FAULTS : LANE_OF_CALLS;
+    return record->stack == STACK_JUST_SENT ? slots->cpus[(size_t)record->head.cpu * LANE_COUNT + lane].last_sent
                                             : slots->stacks[record->stack];
 }

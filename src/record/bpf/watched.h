@@ -1,10 +1,13 @@
-/* Tells the eBPF program what to do at each syscall. */
+/* Tells the eBPF program what to do at each syscall and request. */
 #ifndef RECORD_BPF_WATCHED_H
 #define RECORD_BPF_WATCHED_H
 
 #include "record/bpf/protocol.h"
+#include "record/recorder.h"
 
-/* Fills a zeroed table, by this machine's numbers. */
-void list_watched_calls(struct watched_call watched[SYSCALL_NUMBER_LIMIT]);
+/* Fills the three tables, which must be zeroed, by this machine's numbers. */
+void list_watched_calls(struct control *control, const struct record_settings *settings);
+
+bool wants_channel(const struct record_settings *settings, enum channel channel);
 
 #endif

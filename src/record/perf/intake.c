@@ -16,10 +16,9 @@ static struct watched_thread *thread_of(struct intake *intake, int32_t tid)
 }
 
 /* A name in a local buffer is whole in the dump, and often one from argv. Else this is empty. */
-static struct slice path_in_dump(const struct sample *sample)
+static struct slice path_in_dump(const struct sample *sample, int position)
 {
-    /* It follows the folder's descriptor, if there is one. */
-    uint64_t offset = sample->args[sample->syscall->source_arg + 1] - sample->dump_start;
+    uint64_t offset = sample->args[position] - sample->dump_start;
     if (offset >= sample->dump.size)
         return SLICE("");
     struct byte_cursor in =
@@ -28,15 +27,25 @@ static struct slice path_in_dump(const struct sample *sample)
     return in.overrun || slice_has_controls(name) ? SLICE("") : name;
 }
 
+static struct slice best_path(const struct sample *sample, int position, bool *is_whole)
+{
+    struct slice name = copied_path(sample, position);
+    struct slice whole = is_doubtful_name(name) ? path_in_dump(sample, position) : name;
+    *is_whole = whole.size;
+    return whole.size ? whole : name;
+}
+
 static void take_call_with_path(struct intake *intake, struct sample sample,
                                 enum syscall_phase phase)
 {
     struct watched_thread *thread = thread_of(intake, sample.origin.tid);
     if (phase == SYSCALL_ENTRY) {
-        struct slice name = copied_path(&sample);
-        struct slice whole = is_doubtful_name(name) ? path_in_dump(&sample) : name;
-        thread->lacks_name = whole.size == 0;
-        sample.path_arg = whole.size ? whole : name;
+        const struct syscall *syscall = sample.syscall;
+        bool is_whole;
+        if (syscall->old_path_arg != NO_ARG)
+            sample.old_path_arg = best_path(&sample, syscall->old_path_arg, &is_whole);
+        sample.path_arg = best_path(&sample, syscall->path_arg, &is_whole);
+        thread->lacks_name = !is_whole && syscall->effect != EFFECT_NONE;
     }
     uint64_t offset = sender_add_sample(&intake->capture->sender, &sample, phase);
     int32_t result = (int32_t)sample.args[0];

@@ -71,17 +71,17 @@ struct fd_listing {
 };
 
 static uint64_t add_descriptor(const struct fd_listing *listing, int32_t fd,
-                               enum inherited_state state)
+                               enum inherited_state state, uint32_t flags)
 {
-    return sender_add_descriptor(listing->finder->sender, listing->thread, fd, state);
+    return sender_add_descriptor(listing->finder->sender, listing->thread, fd, state, flags);
 }
 
 static void add_open_descriptor(void *context, int32_t fd)
 {
     struct fd_listing *listing = context;
-    bool closes = procfs_closes_on_exec(listing->thread.tid, fd);
+    uint32_t flags = procfs_descriptor_flags(listing->thread.tid, fd);
     uint64_t offset =
-        add_descriptor(listing, fd, closes ? INHERITED_UNTIL_EXEC : INHERITED_FOR_GOOD);
+        add_descriptor(listing, fd, flags & O_CLOEXEC ? INHERITED_UNTIL_EXEC : INHERITED_FOR_GOOD, flags);
     name_finder_ask(listing->finder, offset, listing->thread, fd);
     if (fd < FREE_NUMBERS_NOTED)
         listing->open_numbers |= UINT64_C(1) << fd;
@@ -92,13 +92,13 @@ void name_finder_list_descriptors(struct name_finder *finder, struct thread_ids 
 {
     struct fd_listing listing = {finder, thread, 0};
     size_t first = finder->count;
-    name_finder_ask(finder, add_descriptor(&listing, AT_FDCWD, INHERITED_FOR_GOOD), thread,
+    name_finder_ask(finder, add_descriptor(&listing, AT_FDCWD, INHERITED_FOR_GOOD, 0), thread,
                     AT_FDCWD);
     if (finder->has_procfs)
         procfs_list(thread.tid, "fd", add_open_descriptor, &listing);
     for (int32_t fd = 0; is_still && listing.open_numbers && fd < FREE_NUMBERS_NOTED; fd++)
         if (!(listing.open_numbers >> fd & 1))
-            add_descriptor(&listing, fd, INHERITED_FREE);
+            add_descriptor(&listing, fd, INHERITED_FREE, 0);
     for (size_t i = first; i < finder->count; i++)
         procfs_name_descriptor(thread, finder->searches[i].fd, &finder->searches[i].name);
 }

@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "record/perf/refusal.h"
@@ -12,6 +13,7 @@
 
 enum {
     IDLE_MILLISECONDS = 5, /* Between rounds. A descriptor must live for two to be seen in /proc. */
+    LOOK_MILLISECONDS = 20,
     LAST_ROUNDS = 20,
 };
 
@@ -48,6 +50,7 @@ static void drain_to_the_end(struct session *session)
             (struct pollfd){ring_of(&session->rings, i - FIRST_RING, RING_OF_TASKS)->fd, POLLIN, 0};
 
     uint64_t start = monotonic_time();
+    uint64_t next_look = start;
     do {
         poll(waited, count, IDLE_MILLISECONDS);
         if (waited[WAKE].revents)
@@ -58,6 +61,11 @@ static void drain_to_the_end(struct session *session)
         if (target->has_ended && session->intake.names.has_procfs)
             machine_end_processes(&session->capture->machine, procfs_is_running);
         session_round(session);
+        /* Nobody reports the counters of an attached process when it ends. */
+        if (!target->is_child && monotonic_time() >= next_look) {
+            mapped_io_check_all(&session->capture->mapped);
+            next_look = monotonic_time() + LOOK_MILLISECONDS * MILLISECOND;
+        }
     } while (!capture_is_over(session->capture, monotonic_time() - start));
     free(waited);
 }
@@ -98,6 +106,22 @@ static void settle_health(struct session *session, uint64_t missing)
             "refused; that takes root, CAP_SYS_NICE or `ulimit -r 3`";
 }
 
+static void find_unseen_io(struct session *session)
+{
+    enum {
+        BLOCK_SIZE = 512
+    };
+    struct capture *capture = session->capture;
+    capture->health.unseen.has_io_uring = probes_counted_requests(&session->probes, VIA_IO_URING);
+    capture->health.unseen.has_aio = probes_counted_requests(&session->probes, VIA_AIO);
+    mapped_io_check_all(&capture->mapped);
+    struct rusage use;
+    if (session->job->command && getrusage(RUSAGE_CHILDREN, &use) == 0)
+        mapped_io_check_total(&capture->mapped,
+                              (struct storage_use){(uint64_t)use.ru_majflt, (uint64_t)use.ru_inblock * BLOCK_SIZE,
+                                                   (uint64_t)use.ru_oublock * BLOCK_SIZE});
+}
+
 static bool drain_rings(struct session *session, struct error *error)
 {
     const struct record_job *job = session->job;
@@ -108,6 +132,7 @@ static bool drain_rings(struct session *session, struct error *error)
     if (ok) {
         drain_to_the_end(session);
         settle_health(session, stop_and_count(session));
+        find_unseen_io(session);
     }
     throttle_stop(&session->throttle);
     drain_deinit(&session->drain);
@@ -123,8 +148,9 @@ static bool capture_tracepoints(struct capture *capture, struct error *error)
                                     .health = &capture->health,
                                     .samples =
                                         intake_init(&session.intake, capture, &session.drain)};
+    capture->machine.data_watcher = mapped_io_watcher(&capture->mapped);
     decoder_init(&session.decoder, &reading, &capture->machine);
-    bool ok = probes_init(&session.probes, &session.decoder, settings->stack_size, error) &&
+    bool ok = probes_init(&session.probes, &session.decoder, settings, error) &&
               rings_open(&session.rings, settings->buffer_size, error) &&
               drain_rings(&session, error);
     probes_deinit(&session.probes);

@@ -50,7 +50,12 @@ static int add_task_probe(struct probes *probes)
     /* Build ids came with Linux 5.12. */
     attr.build_id = cause != EINVAL;
     event_list_add(probes->events, KEY_OF(attr), SLICE(""));
-    return cause == EINVAL ? try_event(attr) : cause;
+    cause = cause == EINVAL ? try_event(attr) : cause;
+    /* Mappings of data are too many to wake the reader for, so they go with the calls. */
+    attr.mmap = attr.comm = attr.comm_exec = attr.task = 0;
+    attr.mmap_data = 1;
+    event_list_add(probes->events, KEY_OF(attr), SLICE(""));
+    return cause;
 }
 
 /*
@@ -106,9 +111,48 @@ static const struct tracepoint *load(struct decoder *decoder, const struct buffe
     return tracepoint;
 }
 
-static bool add_syscall_probes(struct probes *probes, struct decoder *decoder,
-                               struct buffer *tracefs, uint32_t stack_size, struct error *error)
+static bool copies_text(const struct tracepoint *tracepoint)
 {
+    for (size_t i = 0; i < tracepoint->field_count; i++)
+        if (tracepoint->fields[i].pointee)
+            return true;
+    return false;
+}
+
+/* Returns its filter, to be written; or NULL if this kernel has no such tracepoint. */
+static struct buffer *add_counter(struct probes *probes, const struct tracepoint *tracepoint,
+                                  enum channel channel)
+{
+    if (!tracepoint)
+        return NULL;
+    struct perf_event_attr attr = common;
+    attr.type = PERF_TYPE_TRACEPOINT;
+    attr.config = tracepoint->id;
+    attr.sample_period = 0;
+    probes->counter_events[channel] = probes->events->count;
+    event_list_add(probes->events, KEY_OF(attr), SLICE(""));
+    return &probes->filters[probes->counter_events[channel]];
+}
+
+/* A ring that only waits, as Node's does, is no I/O. */
+static void add_request_counters(struct probes *probes, struct decoder *decoder, const struct buffer *tracefs)
+{
+    const struct tracepoint *submission = load(decoder, tracefs, "io_uring/io_uring_submit_", "req");
+    if (!submission)
+        submission = load(decoder, tracefs, "io_uring/io_uring_submit_", "sqe");
+    struct buffer *filter = add_counter(probes, submission, VIA_IO_URING);
+    for (size_t i = 0; filter && i < syscall_count; i++)
+        if (syscalls[i].channel == VIA_IO_URING)
+            buffer_printf(filter, "%sopcode == %d", filter->size ? " || " : "", syscalls[i].opcode);
+    filter = add_counter(probes, load(decoder, tracefs, "syscalls/sys_exit_", "io_submit"), VIA_AIO);
+    if (filter)
+        buffer_add(filter, SLICE("ret > 0"));
+}
+
+static bool add_syscall_probes(struct probes *probes, struct decoder *decoder,
+                               struct buffer *tracefs, const struct record_settings *settings, struct error *error)
+{
+    uint32_t stack_size = settings->stack_size;
     const struct tracepoint *entry = load(decoder, tracefs, "raw_syscalls/sys_enter", "");
     const struct tracepoint *leave = load(decoder, tracefs, "raw_syscalls/sys_exit", "");
     if (!entry || !leave)
@@ -120,13 +164,13 @@ static bool add_syscall_probes(struct probes *probes, struct decoder *decoder,
     bool all[NUMBER_LIMIT] = {0};
     for (const struct syscall *syscall = syscalls; syscall < syscalls + syscall_count; syscall++) {
         int number = syscall->numbers[host_syscall_abi()];
-        if (number < 0)
+        if (number < 0 || !needs_syscall(settings, syscall))
             continue;
         const struct tracepoint *own =
             syscall_takes_path(syscall)
                 ? load(decoder, tracefs, "syscalls/sys_enter_", syscall_tracepoint_name(syscall))
                 : NULL;
-        if (own)
+        if (own && (syscall->effect != EFFECT_NONE || copies_text(own)))
             add_probe(probes, own->id, stack_size, NULL);
         else
             (syscall_is_operation(syscall) || syscall_takes_path(syscall) ? with_stack
@@ -134,9 +178,11 @@ static bool add_syscall_probes(struct probes *probes, struct decoder *decoder,
                 true;
         all[number] = true;
     }
-    add_probe(probes, entry->id, stack_size, with_stack);
+    if (memchr(with_stack, true, sizeof with_stack))
+        add_probe(probes, entry->id, stack_size, with_stack);
     add_probe(probes, entry->id, 0, without_stack);
     add_probe(probes, leave->id, 0, all);
+    add_request_counters(probes, decoder, tracefs);
     return true;
 }
 
@@ -149,7 +195,7 @@ bool probes_are_allowed(struct error *error)
     return ok;
 }
 
-bool probes_init(struct probes *probes, struct decoder *decoder, uint32_t stack_size,
+bool probes_init(struct probes *probes, struct decoder *decoder, const struct record_settings *settings,
                  struct error *error)
 {
     *probes = (struct probes){.events = &decoder->events,
@@ -159,7 +205,7 @@ bool probes_init(struct probes *probes, struct decoder *decoder, uint32_t stack_
         return explain_perf_refusal(cause, error);
     struct buffer tracefs = {0};
     bool ok = find_tracefs(&tracefs, error) &&
-              add_syscall_probes(probes, decoder, &tracefs, stack_size, error);
+              add_syscall_probes(probes, decoder, &tracefs, settings, error);
     buffer_deinit(&tracefs);
     return ok;
 }
@@ -232,20 +278,21 @@ int probes_watch(struct probes *probes, const struct rings *rings, int32_t tid, 
         attr.disabled = attr.enable_on_exec = starts_at_exec;
         struct buffer *filter = &probes->filters[event];
         enum ring_use use = event == TASK_PROBE ? RING_OF_TASKS : RING_OF_CALLS;
-        for (size_t cpu = 0; cpu < rings->cpu_count; cpu++) {
+        bool is_counter = !attr.sample_period;
+        for (size_t cpu = 0; cpu < (is_counter ? 1 : rings->cpu_count); cpu++) {
             const struct ring *ring = ring_of(rings, cpu, use);
-            int fd = open_perf_event(attr, tid, ring->cpu);
+            int fd = open_perf_event(attr, tid, is_counter ? -1 : ring->cpu);
             if (fd < 0)
                 return errno;
             RESERVE(probes->instances, probes->capacity, probes->count + 1);
             struct probe_instance *instance = &probes->instances[probes->count++];
-            *instance = (struct probe_instance){fd, use, event, .ring_fd = ring->fd};
+            *instance = (struct probe_instance){fd, is_counter ? NO_RING : use, event, .ring_fd = ring->fd};
 
             uint64_t id = 0;
             if (ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0 ||
                 (filter->size &&
                  ioctl(fd, PERF_EVENT_IOC_SET_FILTER, buffer_string(filter)) != 0) ||
-                (starts_at_exec && probe_connect(instance) != 0))
+                (starts_at_exec && !is_counter && probe_connect(instance) != 0))
                 return errno;
             event_list_add_id(probes->events, event, id);
         }
@@ -263,4 +310,13 @@ bool probe_stop(const struct probe_instance *instance, struct sample_count *tota
     total->least += count.least - instance->unwritten.most;
     total->most += count.most - instance->unwritten.least;
     return true;
+}
+
+bool probes_counted_requests(const struct probes *probes, enum channel channel)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < probes->count && !count; i++)
+        if (probes->instances[i].use == NO_RING && probes->instances[i].event == probes->counter_events[channel])
+            read_count(&probes->instances[i], &count);
+    return count;
 }

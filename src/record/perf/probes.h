@@ -10,6 +10,7 @@
 
 #include "input/perfdata/decoder.h"
 #include "record/perf/rings.h"
+#include "record/recorder.h"
 
 /* The kernel's counts from just before a change and just after. The true one lies between. */
 struct sample_count {
@@ -32,13 +33,14 @@ struct probes {
     struct probe_instance *instances;
     size_t count;
     size_t capacity;
+    size_t counter_events[VIA_FAULT]; /* By channel: the index of the event that counts its requests. */
 };
 
 /* Fails, with the remedy, if this process may not record tracepoints. */
 bool probes_are_allowed(struct error *error);
 
 /* Describes the events to the decoder. Deinit even if it fails. */
-bool probes_init(struct probes *probes, struct decoder *decoder, uint32_t stack_size,
+bool probes_init(struct probes *probes, struct decoder *decoder, const struct record_settings *settings,
                  struct error *error);
 void probes_deinit(struct probes *probes);
 
@@ -60,5 +62,8 @@ int probe_connect(struct probe_instance *instance);
  * that moment is counted and then dropped. False if the kernel will not give the count.
  */
 bool probe_stop(const struct probe_instance *instance, struct sample_count *total);
+
+/* Whether any asynchronous I/O was submitted in that way. */
+bool probes_counted_requests(const struct probes *probes, enum channel channel);
 
 #endif

@@ -10,6 +10,7 @@ enum ring_use {
     RING_OF_CALLS,
     RING_OF_TASKS,
     RINGS_PER_CPU,
+    NO_RING = RINGS_PER_CPU, /* For an event that only counts. */
 };
 
 /* A zeroed one is closed. */

@@ -72,10 +72,12 @@ bool read_hidden_arg(struct memory *memory, const struct invocation *call, uint6
                        sizeof *value);
 }
 
-void read_path_arg(struct memory *memory, const struct invocation *call, struct buffer *path)
+struct slice read_path_arg(struct memory *memory, const struct invocation *call, int position, struct buffer *room)
 {
-    /* It follows the folder's descriptor, if there is one. */
-    memory_read_string(memory, call->args[call->syscall->source_arg + 1], MAX_PATH_SIZE, path);
+    room->size = 0;
+    if (position != NO_ARG)
+        memory_read_string(memory, call->args[position], MAX_PATH_SIZE, room);
+    return buffer_slice(room);
 }
 
 bool read_message_bytes(struct memory *memory, const struct invocation *call, uint64_t count,

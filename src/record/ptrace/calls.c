@@ -6,6 +6,8 @@
 #include "model/operation.h"
 #include "record/procfs.h"
 #include "record/ptrace/registers.h"
+#include "record/ptrace/sockets.h"
+#include "record/ptrace/unseen.h"
 #include "util/clock.h"
 
 enum {
@@ -80,10 +82,10 @@ static bool report_entry(struct tracer *tracer, struct tracee *tracee)
     memcpy(sample.args, call->args, sizeof sample.args);
     sample.arg_count = SYSCALL_MAX_ARGS;
     sample.has_hidden = read_hidden_arg(&tracer->memory, call, &sample.hidden);
-    tracer->text.size = 0;
-    if (syscall_takes_path(call->syscall))
-        read_path_arg(&tracer->memory, call, &tracer->text);
-    sample.path_arg = buffer_slice(&tracer->text);
+    if (call->syscall->effect == EFFECT_CLOSE)
+        take_ring_close(tracer, tracee->ids, (int32_t)call->args[0]);
+    sample.path_arg = read_path_arg(&tracer->memory, call, call->syscall->path_arg, &tracer->text);
+    sample.old_path_arg = read_path_arg(&tracer->memory, call, call->syscall->old_path_arg, &tracer->other_text);
     tracee->opens_name_file =
         call->syscall->effect == EFFECT_OPEN && slice_ends(sample.path_arg, "comm");
     sample.origin.time = monotonic_time();
@@ -92,22 +94,27 @@ static bool report_entry(struct tracer *tracer, struct tracee *tracee)
     /* The model acts on these at their entries. */
     enum syscall_effect effect = call->syscall->effect;
     return effect != EFFECT_CLOSE && effect != EFFECT_CLOSE_RANGE && effect != EFFECT_IOCTL &&
-           !(effect == EFFECT_FCNTL && (uint32_t)call->args[1] == F_SETFD);
+           !(effect == EFFECT_FCNTL && ((uint32_t)call->args[1] == F_SETFD || (uint32_t)call->args[1] == F_SETFL));
 }
 
 static void send_descriptor(struct tracer *tracer, struct thread_ids thread, int32_t fd,
-                            bool closes_on_exec, struct slice name)
+                            uint32_t flags, struct slice name)
 {
-    enum inherited_state state = closes_on_exec ? INHERITED_UNTIL_EXEC : INHERITED_FOR_GOOD;
+    enum inherited_state state = flags & O_CLOEXEC ? INHERITED_UNTIL_EXEC : INHERITED_FOR_GOOD;
     sender_set_path(&tracer->capture->sender,
-                    sender_add_descriptor(&tracer->capture->sender, thread, fd, state), name);
+                    sender_add_descriptor(&tracer->capture->sender, thread, fd, state, flags), name);
 }
 
 void report_descriptor(struct tracer *tracer, struct thread_ids thread, int32_t fd)
 {
     procfs_name_descriptor(thread, fd, &tracer->text);
-    send_descriptor(tracer, thread, fd, fd != AT_FDCWD && procfs_closes_on_exec(thread.tid, fd),
+    send_descriptor(tracer, thread, fd, fd == AT_FDCWD ? 0 : procfs_descriptor_flags(thread.tid, fd),
                     buffer_slice(&tracer->text));
+    struct slice name = buffer_slice(&tracer->text);
+    if (slice_is(name, "[io_uring]"))
+        watch_ring(tracer, thread, fd, false);
+    else if (slice_is(name, "[socket]") || slice_starts(name, "[std"))
+        report_found_peer(tracer, thread, fd);
 }
 
 struct returning {
@@ -126,7 +133,9 @@ static void report_returned(void *context, int32_t fd)
     }
     uint64_t flags = syscall->flags_arg >= 0 ? call->args[syscall->flags_arg] : 0;
     send_descriptor(returning->tracer, returning->tracee->ids, fd,
-                    flags & syscall->close_on_exec_flag, slice_of(syscall->file_kind));
+                    flags & syscall->close_on_exec_flag ? O_CLOEXEC : 0, slice_of(syscall->file_kind));
+    if (syscall->is_for_sockets)
+        report_peer_of_call(returning->tracer, returning->tracee, fd);
 }
 
 static void watch_name_file(struct tracer *tracer, struct tracee *tracee, int64_t result)
@@ -150,12 +159,16 @@ static void report_exit(struct tracer *tracer, struct tracee *tracee, int64_t re
     if (syscall_returns_messages(call->syscall))
         sample.has_hidden = read_message_bytes(&tracer->memory, call,
                                                result > 0 ? (uint64_t)result : 0, &sample.hidden);
+    if (call->syscall->is_for_sockets && syscall_is_operation(call->syscall))
+        sample.peer = peer_of_message(tracer, call, result);
     if (call->syscall->effect != EFFECT_CREATE_PAIR)
         send_sample(tracer, &sample, SYSCALL_EXIT);
     if (result < 0)
         return;
     visit_returned_descriptors(&tracer->memory, call, (uint64_t)result, report_returned,
                                &(struct returning){tracer, tracee});
+    if (call->syscall->is_for_sockets && call->syscall->effect == EFFECT_CREATE)
+        report_peer_of_call(tracer, tracee, (int32_t)result);
     watch_name_file(tracer, tracee, result);
 }
 
@@ -182,6 +195,18 @@ static void map_code(struct tracer *tracer, const struct tracee *tracee, uint64_
         procfs_map_code(thread, start, end, &tracer->capture->machine);
 }
 
+static void take_success(struct tracer *tracer, const struct tracee *tracee, int64_t result)
+{
+    if (tracee->reason == WATCH_MAPPING || tracee->reason == WATCH_PROTECTION)
+        map_code(tracer, tracee, (uint64_t)result);
+    else if (tracee->reason == WATCH_DATA_MAPPING)
+        take_data_mapping(tracer, tracee);
+    else if (tracee->reason == WATCH_RING_SETUP)
+        watch_ring(tracer, tracee->ids, (int32_t)result, true);
+    else if (tracee->reason == WATCH_AIO)
+        tracer->capture->health.unseen.has_aio |= result > 0;
+}
+
 static void end_call(struct tracer *tracer, struct tracee *tracee, int64_t result, uint64_t time)
 {
     if (tracee->reason == WATCH_CALL)
@@ -190,8 +215,10 @@ static void end_call(struct tracer *tracer, struct tracee *tracee, int64_t resul
         tracee->renamings = tracer->renamings - 1;
     else if (tracee->reason == WATCH_TRACING)
         tracer->capture->health.refused_tracers += result == -EPERM;
-    else if (tracee->reason != WATCH_NOT && result >= 0)
-        map_code(tracer, tracee, (uint64_t)result);
+    else if (tracee->reason == WATCH_CONNECTION && (!result || result == -EINPROGRESS || is_interruption(result)))
+        report_peer_of_call(tracer, tracee, (int32_t)tracee->call.args[0]);
+    else if (result >= 0)
+        take_success(tracer, tracee, result);
     forget_call(tracer, tracee);
 }
 
@@ -235,7 +262,10 @@ static void take_entry(struct tracer *tracer, struct tracee *tracee, const struc
     forget_call(tracer, tracee);
     tracee->call.syscall = watch.syscall;
     memcpy(tracee->call.args, args, sizeof tracee->call.args);
-    if (watch.reason != WATCH_CALL || report_entry(tracer, tracee))
+    if (watch.reason == WATCH_RING_ENTRY)
+        take_ring_entry(tracer, tracee);
+    else if (watch.reason != WATCH_CALL ||
+             (needs_syscall(&tracer->job->settings, watch.syscall) && report_entry(tracer, tracee)))
         tracee->reason = watch.reason;
     tracer->clones_in_flight += is_clone(tracee);
 }

@@ -13,6 +13,7 @@
 #include "record/ptrace/start.h"
 #include "record/ptrace/tracees.h"
 #include "record/ptrace/tracer_process.h"
+#include "record/ptrace/unseen.h"
 #include "util/clock.h"
 #include "util/thread.h"
 
@@ -114,6 +115,8 @@ static void follow_to_the_end(struct tracing *tracing)
     }
     take_stops(tracing, false);
     settle_tracees(&tracing->tracer);
+    mapped_io_check_all(&capture->mapped);
+    check_rings(&tracing->tracer, UNKNOWN_ID);
 }
 
 static void only_interrupt(int number)
@@ -170,6 +173,9 @@ static bool capture_stops(struct capture *capture, struct error *error)
     cpu_set_t usable;
     tracing.may_spin = sched_getaffinity(0, sizeof usable, &usable) != 0 || CPU_COUNT(&usable) > 1;
     table_init(&tracing.tracer.tracees, sizeof(struct tracee));
+    table_init(&tracing.tracer.rings, sizeof(struct watched_ring));
+    table_init(&tracing.tracer.server_ports, 0);
+    capture->machine.data_watcher = mapped_io_watcher(&capture->mapped);
     /* An attachment gets a thread, at whose end the kernel lets the tracees go without waking them.
      */
     pthread_t thread;
@@ -178,7 +184,10 @@ static bool capture_stops(struct capture *capture, struct error *error)
     else if (thread_start(&thread, trace, &tracing, error))
         pthread_join(thread, NULL);
     table_deinit(&tracing.tracer.tracees);
+    table_deinit(&tracing.tracer.rings);
+    table_deinit(&tracing.tracer.server_ports);
     buffer_deinit(&tracing.tracer.text);
+    buffer_deinit(&tracing.tracer.other_text);
     free(tracing.stops);
     return tracing.has_started;
 }

@@ -7,6 +7,7 @@
 
 #include "record/procfs.h"
 #include "record/ptrace/calls.h"
+#include "record/ptrace/unseen.h"
 
 /* Valid until a thread is added. NULL if it is not followed. */
 static struct tracee *find_tracee(const struct tracer *tracer, int32_t tid)
@@ -80,6 +81,7 @@ static void take_clone(struct tracer *tracer, struct tracee *tracee, int32_t tid
         return;
     add_tracee(tracer, child, renamings);
     machine_fork(&tracer->capture->machine, child, parent, false);
+    mapped_io_fork(&tracer->capture->mapped, parent.pid, child.pid);
     send_change(tracer, SIDE_BAND_FORK, child, parent);
 }
 
@@ -118,6 +120,7 @@ static void take_exec(struct tracer *tracer, const struct stop *stop)
     add_tracee(tracer, thread, tracer->renamings);
     procfs_name_thread(thread, &tracer->capture->machine);
     machine_exec(&tracer->capture->machine, thread.pid);
+    mapped_io_exec(&tracer->capture->mapped, thread.pid);
     send_change(tracer, SIDE_BAND_EXEC, thread, thread);
     procfs_map_code(thread, 0, UINT64_MAX, &tracer->capture->machine);
     tracer->capture->health.demoted_programs += is_demoted(tracer, thread.pid);
@@ -144,6 +147,8 @@ static void record_stop(struct tracer *tracer, struct tracee *tracee, const stru
         take_clone(tracer, tracee, other_thread_of(stop));
     } else if (stop->kind == STOP_EXITING) {
         settle_last_call(tracer, tracee);
+        mapped_io_check(&tracer->capture->mapped, tracee->ids.pid);
+        check_rings(tracer, tracee->ids.pid);
         end_thread(tracer, tracee);
     } else if (stop->kind == STOP_ENDED) {
         end_thread(tracer, tracee);

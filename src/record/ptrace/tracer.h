@@ -30,9 +30,12 @@ struct tracer {
     const struct record_job *job;
     struct capture *capture;
     struct memory memory;
-    struct buffer text;
+    struct buffer text, other_text;
 
     struct table tracees; /* tid -> struct tracee */
+    struct table rings;   /* A pid and a descriptor -> struct watched_ring */
+    struct table server_ports; /* Of uint16_t: those that something listens on. */
+    bool knows_server_ports;
     uint32_t renamings;
     size_t clones_in_flight;
 };

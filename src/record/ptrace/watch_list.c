@@ -24,13 +24,20 @@ static const struct condition conditions[] = {
     {SYS_fcntl, 1, UINT32_MAX, F_DUPFD, WATCH_CALL},
     {SYS_fcntl, 1, UINT32_MAX, F_DUPFD_CLOEXEC, WATCH_CALL},
     {SYS_fcntl, 1, UINT32_MAX, F_SETFD, WATCH_CALL},
+    {SYS_fcntl, 1, UINT32_MAX, F_SETFL, WATCH_CALL},
     {SYS_ioctl, 1, UINT32_MAX, FIOCLEX, WATCH_CALL},
     {SYS_ioctl, 1, UINT32_MAX, FIONCLEX, WATCH_CALL},
     {SYS_mmap, 2, PROT_EXEC, PROT_EXEC, WATCH_MAPPING},
+    /* The loader says MAP_DENYWRITE. */
+    {SYS_mmap, 3, MAP_ANONYMOUS | MAP_DENYWRITE, 0, WATCH_DATA_MAPPING},
     {SYS_mprotect, 2, PROT_EXEC, PROT_EXEC, WATCH_PROTECTION},
     {SYS_pkey_mprotect, 2, PROT_EXEC, PROT_EXEC, WATCH_PROTECTION},
     {SYS_prctl, 0, UINT32_MAX, PR_SET_NAME, WATCH_NAME},
     {SYS_ptrace, 0, 0, 0, WATCH_TRACING},
+    {SYS_connect, 0, 0, 0, WATCH_CONNECTION},
+    {SYS_io_uring_setup, 0, 0, 0, WATCH_RING_SETUP},
+    {SYS_io_uring_enter, 0, 0, 0, WATCH_RING_ENTRY},
+    {SYS_io_submit, 0, 0, 0, WATCH_AIO},
 };
 
 /* An exec that succeeds has a stop of its own. */
@@ -56,11 +63,11 @@ struct watch watch_for(uint32_t arch, uint64_t number, const uint64_t args[SYSCA
 }
 
 /* Returns 0 or minus an errno, as the library does. */
-static int add_rules(scmp_filter_ctx filter)
+static int add_rules(scmp_filter_ctx filter, const struct record_settings *settings)
 {
     int status = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW);
     for (size_t i = 0; status == 0 && i < syscall_count; i++)
-        if (always_stops(&syscalls[i]))
+        if (always_stops(&syscalls[i]) && needs_syscall(settings, &syscalls[i]))
             status = seccomp_rule_add(filter, SCMP_ACT_TRACE(0),
                                       syscalls[i].numbers[host_syscall_abi()], 0);
     for (const struct condition *each = conditions;
@@ -70,7 +77,7 @@ static int add_rules(scmp_filter_ctx filter)
     return status;
 }
 
-int install_watch_filter(void)
+int install_watch_filter(const struct record_settings *settings)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     if (!filter)
@@ -78,7 +85,7 @@ int install_watch_filter(void)
     /* Before Linux 5.16, any filter would switch a costly Spectre defence on. */
     seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
     seccomp_attr_set(filter, SCMP_FLTATR_API_SYSRAWRC, 1);
-    int status = add_rules(filter);
+    int status = add_rules(filter, settings);
     /* Only CAP_SYS_ADMIN may install one and still let setuid programs work. */
     for (uint32_t forgoes = 0; forgoes <= 1 && status == (forgoes ? -EACCES : 0); forgoes++) {
         seccomp_attr_set(filter, SCMP_FLTATR_CTL_NNP, forgoes);

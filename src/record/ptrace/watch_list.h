@@ -4,7 +4,7 @@
 #ifndef RECORD_PTRACE_WATCH_LIST_H
 #define RECORD_PTRACE_WATCH_LIST_H
 
-#include "model/syscall.h"
+#include "record/recorder.h"
 
 enum watch_reason {
     WATCH_NOT,
@@ -13,6 +13,12 @@ enum watch_reason {
     WATCH_PROTECTION, /* It makes code of what is mapped. */
     WATCH_NAME,       /* It renames the thread. */
     WATCH_TRACING,
+    WATCH_CONNECTION,
+    /* These show I/O that cannot be recorded. */
+    WATCH_DATA_MAPPING,
+    WATCH_RING_SETUP,
+    WATCH_RING_ENTRY,
+    WATCH_AIO,
 };
 
 struct watch {
@@ -27,6 +33,6 @@ struct watch watch_for(uint32_t arch, uint64_t number, const uint64_t args[SYSCA
  * Binds this process and its descendants for good. From then on, the watched syscalls fail unless
  * there is a tracer. Returns 0 or an errno.
  */
-int install_watch_filter(void);
+int install_watch_filter(const struct record_settings *settings);
 
 #endif

@@ -2,7 +2,7 @@
 // marks code that is not the application's.
 
 const MIXED_HUE = -1;
-const HUE_ANGLES = [38, 208, 24, 165, 258];
+const HUE_ANGLES = [38, 208, 24, 165, 258, 56, 105, 345];
 
 function isDark() {
   return document.documentElement.classList.contains('dark');

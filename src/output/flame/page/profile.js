@@ -32,8 +32,9 @@
  */
 
 const Kind = { application: 0, library: 1, kernel: 2, jit: 3, group: 4 };
-const HUE_NAMES = ['', 'reads', 'writes', 'copies', 'syncs', 'unchanged', 'grew', 'shrank'];
-const Hue = { unchanged: 5, grown: 6, shrunk: 7 };
+const HUE_NAMES = ['', 'reads', 'writes', 'copies', 'syncs', 'opens', 'metadata', 'faults',
+  'unchanged', 'grew', 'shrank'];
+const Hue = { unchanged: 8, grown: 9, shrunk: 10 };
 
 /** Where a row's fields are, from its start. Its cells follow: a bucket, then each weight. */
 const Field = { stack: 0, comm: 1, file: 2, hue: 3, cellCount: 4, cells: 5 };

@@ -28,9 +28,10 @@ function humanTime(nanoseconds) {
  */
 function humanAmount(weight, amount) {
   if (weight.name === 'time') return humanTime(amount);
-  if (weight.name !== 'bytes' && weight.name !== 'requested')
+  if (!['bytes', 'requested', 'disk'].includes(weight.name))
     return `${humanCount(amount)} ${amount === 1 ? weight.label.replace(/s$/, '') : weight.label}`;
   const size = scaled(amount, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB']);
+  if (weight.name === 'disk') return `${size} of disk`;
   return weight.name === 'bytes' ? size : `${size} requested`;
 }
 

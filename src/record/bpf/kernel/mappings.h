@@ -2,8 +2,6 @@
 #ifndef RECORD_BPF_KERNEL_MAPPINGS_H
 #define RECORD_BPF_KERNEL_MAPPINGS_H
 
-#include <asm-generic/errno-base.h>
-
 #include "record/bpf/kernel/names.h"
 
 enum {
@@ -31,17 +29,6 @@ static __always_inline void let_binaries_be_opened(struct process_mark *mark)
 {
     if (mark->awaited_position && await_reader(mark->awaited_position))
         mark->awaited_position = 0;
-}
-
-/* As a process sees it. On overlayfs, a memory area holds the file of a hidden layer. */
-static __always_inline struct place visible_place(const struct file *file)
-{
-    struct place place = place_at(&file->f_path);
-    const struct backing_file *backing = (const void *)file;
-    if (bpf_core_field_exists(backing->user_path) && !is_pseudo(place) &&
-        (long)READ(mount_around(place.mount), mnt_ns) == -EINVAL)
-        return place_at(&backing->user_path);
-    return place;
 }
 
 /* It lies in the thread's state, since the kernel gives all of a program's frames 512 bytes. */

@@ -2,10 +2,13 @@
 #ifndef RECORD_BPF_KERNEL_NAMES_H
 #define RECORD_BPF_KERNEL_NAMES_H
 
-#include "record/bpf/kernel/tasks.h"
+#include <asm-generic/errno-base.h>
+#include <linux/magic.h>
+#include <linux/stat.h>
+
+#include "record/bpf/kernel/peers.h"
 
 enum {
-    WORKING_FOLDER = -100,    /* AT_FDCWD */
     OPEN_NAMELESS = 0x400000, /* O_TMPFILE, less O_DIRECTORY. */
     PART_SIZE = 1024,         /* FUSE allows more than NAME_MAX. */
     MAX_PARTS = 1 << 16,
@@ -16,6 +19,9 @@ enum drafter {
     DRAFTER_ENTRY,
     DRAFTER_EXIT,
     DRAFTER_EXEC,
+    DRAFTER_FAULT,
+    DRAFTER_SUBMISSION,
+    DRAFTER_COMPLETION,
     DRAFTER_COUNT,
 };
 
@@ -147,7 +153,28 @@ static long climb(uint32_t step, struct name_draft *const *context)
     return draft->at.dentry == at.dentry || !add_part(draft, at.dentry);
 }
 
-GLOBAL int send_name(int32_t tid, uint32_t slot, const struct name_source *source, uint32_t drafter)
+static __always_inline enum file_kind kind_of_file(const struct file *file, uint32_t pseudo_system)
+{
+    enum {
+        MINOR_BITS = 20,
+        TTY_MAJOR = 4,
+        TTY_AUX_MAJOR = 5,
+        FIRST_PTY_MAJOR = 136,
+        PTY_MAJORS = 8,
+    };
+    const struct inode *inode = READ(file, f_inode);
+    uint32_t mode = READ(inode, i_mode);
+    uint32_t major = READ(inode, i_rdev) >> MINOR_BITS;
+    if (pseudo_system == SOCKFS_MAGIC)
+        return KIND_SOCKET;
+    if (S_ISFIFO(mode) || (pseudo_system && pseudo_system != TMPFS_MAGIC) ||
+        (S_ISCHR(mode) && (major == TTY_MAJOR || major == TTY_AUX_MAJOR || major - FIRST_PTY_MAJOR < PTY_MAJORS)))
+        return KIND_STREAM;
+    return S_ISREG(mode) || S_ISBLK(mode) ? KIND_SEEKABLE : KIND_OTHER;
+}
+
+/* Sets the source's `kind`. */
+GLOBAL int send_name(int32_t tid, uint32_t slot, struct name_source *source, uint32_t drafter)
 {
     struct name_draft *draft = element(&drafts, drafter);
     if (!draft || !source)
@@ -171,6 +198,8 @@ GLOBAL int send_name(int32_t tid, uint32_t slot, const struct name_source *sourc
         bpf_loop(MAX_PARTS, climb, &context, 0);
         draft->record.top = mix(mix(0, (uint64_t)draft->at.mount), (uint64_t)draft->at.dentry);
     }
+    source->kind = file ? kind_of_file(file, draft->record.file_system) : KIND_OTHER;
+    draft->record.kind = (uint8_t)source->kind;
     return finish_draft(draft);
 }
 
@@ -194,7 +223,9 @@ static __always_inline struct place read_file(uint64_t copy[FILE_COPY_WORDS],
     uint64_t path = bpf_core_field_offset(struct file, f_path) / sizeof *copy;
     uint64_t inode = bpf_core_field_offset(struct file, f_inode) / sizeof *copy;
     uint64_t operations = bpf_core_field_offset(struct file, f_op) / sizeof *copy;
-    uint64_t last = larger(path + 1, larger(inode, operations));
+    uint64_t flags = bpf_core_field_offset(struct file, f_flags) / sizeof *copy;
+    uint64_t position = bpf_core_field_offset(struct file, f_pos) / sizeof *copy;
+    uint64_t last = larger(larger(path + 1, larger(inode, operations)), larger(flags, position));
     bpf_probe_read_kernel(copy, (uint32_t)((last + 1) * sizeof *copy), file);
     const struct inode *its_inode = as_pointer(copy[inode]);
     source->opening = (struct opening){(uint64_t)file, READ(its_inode, i_ino)};
@@ -202,34 +233,55 @@ static __always_inline struct place read_file(uint64_t copy[FILE_COPY_WORDS],
     return (struct place){as_pointer(copy[path]), as_pointer(copy[path + 1])};
 }
 
-/* Sees to it that the slot has the name of a descriptor, or of the working folder. */
-GLOBAL int name_descriptor(struct thread_state *thread, uint32_t slot, int32_t fd, uint32_t drafter)
+/* As a process sees it. On overlayfs, a memory area holds the file of a hidden layer. */
+static __always_inline struct place visible_place(const struct file *file)
+{
+    struct place place = place_at(&file->f_path);
+    const struct backing_file *backing = (const void *)file;
+    if (bpf_core_field_exists(backing->user_path) && !is_pseudo(place) &&
+        (long)READ(mount_around(place.mount), mnt_ns) == -EINVAL)
+        return place_at(&backing->user_path);
+    return place;
+}
+
+/*
+ * Sees to it that the slot has the name of a file, or with none and WORKING_FOLDER, of that. It
+ * leaves the start of the file in the thread's `file_copy`, and returns its enum file_kind.
+ */
+GLOBAL int name_file(struct thread_state *thread, uint32_t slot, uint64_t address, int32_t fd, uint32_t drafter)
 {
     const struct epochs *epochs = the_epochs();
     uint64_t index = opaque(slot);
     if (!thread || !epochs || index >= NAME_SLOTS)
-        return 0;
-    const struct task_struct *task = bpf_get_current_task_btf();
-    const struct file *file = file_at(task, fd);
-    struct name_source source = {.renames = epochs->renames + 1, .fd = fd};
+        return KIND_OTHER;
+    const struct file *file = as_pointer(address);
+    struct name_source source = {.renames = epochs->renames + 1, .fd = fd, .connects = (uint32_t)epochs->connects};
     struct place place = {0};
     if (file)
         place = read_file(thread->file_copy, file, &source);
-    else if (fd == WORKING_FOLDER && slot >= SLOT_OF_FOLDER)
-        place = place_at(&task->fs->pwd);
+    else if (fd == WORKING_FOLDER && slot >= SLOT_OF_SOURCE)
+        place = place_at(&bpf_get_current_task_btf()->fs->pwd);
+    if (file && slot == SLOT_OF_MAPPED)
+        place = visible_place(file);
     source.mount = (uint64_t)place.mount;
     source.dentry = (uint64_t)place.dentry;
     source.name_hash = place.dentry ? READ(place.dentry, d_name.hash_len) : 0;
 
     struct name_source *known = &thread->names[index];
-    if (is_same_source(known, &source))
-        return 0;
+    if (is_same_source(known, &source) && (known->kind < KIND_SOCKET || known->connects == source.connects))
+        return (int)known->kind;
     *known = source;
-    if (!send_name(thread->tid, slot, known, drafter)) {
+    if (!send_name(thread->tid, slot, known, drafter) ||
+        (known->kind == KIND_SOCKET && !send_peer(thread, known, slot))) {
         known->renames = 0;
         thread->is_spoiled = true;
     }
-    return 0;
+    return (int)known->kind;
+}
+
+static __always_inline int name_descriptor(struct thread_state *thread, uint32_t slot, int32_t fd, uint32_t drafter)
+{
+    return name_file(thread, slot, (uint64_t)file_at(bpf_get_current_task_btf(), fd), fd, drafter);
 }
 
 /* After an exec, the thread may have another id. */
@@ -240,14 +292,15 @@ static __always_inline void forget_names(struct thread_state *thread)
         thread->names[slot].renames = 0;
 }
 
-/* At the exit, when the kernel has brought its page in. */
-GLOBAL int send_path_argument(int32_t tid, uint64_t address)
+/* When the kernel has brought its page in. `fd` is that of its folder, which has been named. */
+GLOBAL int send_path_argument(int32_t tid, uint64_t address, uint32_t slot, int32_t fd, uint32_t drafter)
 {
-    struct name_draft *draft = element(&drafts, DRAFTER_EXIT);
+    struct name_draft *draft = element(&drafts, drafter);
     if (!draft)
         return false;
-    begin_draft(draft, tid, SLOT_OF_ARGUMENT);
+    begin_draft(draft, tid, slot);
     long size = bpf_probe_read_user_str(draft->text, sizeof draft->text, as_pointer(address));
+    draft->record.fd = fd;
     draft->is_whole = size > 0;
     draft->size = size > 0 ? (uint64_t)size - 1 : 0;
     return finish_draft(draft);

@@ -2,14 +2,14 @@
  * The tracepoints. They run for every task on the machine, so each first leaves if the syscall is
  * not watched, or the process has no mark.
  *
- * A file is named at the entry, since another thread may close it during the call. All else is done
- * at the exit: the callers are still the same, and one record then says everything.
+ * A file is named at the entry. All else is done at the exit: the callers are still the same, and
+ * one record then says everything.
  */
 #include <asm-generic/mman-common.h>
 #include <linux/sched.h>
 
-#include "record/bpf/kernel/sizes.h"
-#include "record/bpf/kernel/stacks.h"
+#include "record/bpf/kernel/faults.h"
+#include "record/bpf/kernel/io_uring.h"
 
 /* The kernel keeps its helpers for programs whose licence is compatible with its own. */
 char program_license[] SEC("license") = "Dual MIT/GPL";
@@ -37,57 +37,7 @@ struct newtask_arguments {
 static __always_inline const struct watched_call *watched(const struct control *control,
                                                           uint64_t number)
 {
-    uint64_t index = opaque(number);
-    return control && index < SYSCALL_NUMBER_LIMIT && control->watched[index].action
-               ? &control->watched[index]
-               : NULL;
-}
-
-static __always_inline int32_t descriptor_of(const struct thread_state *thread,
-                                             const struct watched_call *call)
-{
-    return call->descriptor_arg < 0 ? WORKING_FOLDER
-                                    : (int32_t)arg_at(thread, call->descriptor_arg);
-}
-
-/* Needs the arguments. */
-GLOBAL int name_files(struct thread_state *thread, const struct watched_call *call,
-                      uint32_t drafter)
-{
-    if (!thread || !call)
-        return 0;
-    thread->is_spoiled = !introduce(thread, bpf_get_current_task_btf());
-    if (thread->is_spoiled)
-        return 0;
-    int32_t fd = descriptor_of(thread, call);
-    if (call->action != ACTION_IO)
-        name_descriptor(thread, SLOT_OF_FOLDER, fd, drafter);
-    else if (call->descriptor_arg >= 0)
-        name_descriptor(thread, (uint32_t)fd % DESCRIPTOR_SLOTS, fd, drafter);
-    if (call->source_arg >= 0)
-        name_descriptor(thread, SLOT_OF_SOURCE, (int32_t)arg_at(thread, call->source_arg), drafter);
-    return 0;
-}
-
-/* NULL unless the task is recorded now, and makes a call of this machine's own width. */
-static __always_inline struct process_mark *mark_for_call(struct task_struct *task)
-{
-    struct process_mark *mark = mark_of(task);
-    if (!mark || !mark->space || is_compat_call(task))
-        return NULL;
-    if (!mark->has_streams)
-        note_streams(mark);
-    return mark;
-}
-
-/* As mark_for_call. A thread that the reader was told of has the mark, which spares a lookup. */
-static __always_inline struct thread_state *state_for_call(struct task_struct *task)
-{
-    struct thread_state *thread =
-        task->bpf_storage ? bpf_task_storage_get(&threads, task, NULL, 0) : NULL;
-    if (thread && thread->tid)
-        return is_compat_call(task) ? NULL : thread;
-    return mark_for_call(task) ? state_of(task) : NULL;
+    return control ? watched_in(control->watched, SYSCALL_NUMBER_LIMIT, number) : NULL;
 }
 
 SEC("tp_btf/sys_enter")
@@ -101,7 +51,9 @@ int enter_syscall(const struct syscall_arguments *tracepoint)
     struct thread_state *thread = state_for_call(task);
     if (!thread)
         return 0;
+    take_charge(thread, task);
     if (call->action == ACTION_EXEC) {
+        thread->is_in_exec = true;
         /* It ends the first thread, and its mark. This thread's state then stands in for that. */
         const struct process_mark *mark = mark_of(task);
         if (mark)
@@ -109,52 +61,56 @@ int enter_syscall(const struct syscall_arguments *tracepoint)
         return 0;
     }
     read_args(tracepoint->registers, thread->args);
-    name_files(thread, call, DRAFTER_ENTRY);
+    if (call->action == ACTION_AIO_SUBMIT) {
+        if (control->takes_calls)
+            submit_iocbs(thread);
+        return 0;
+    }
+    name_files(thread, call, file_of_call(thread, call), DRAFTER_ENTRY);
     thread->entry_time = bpf_ktime_get_ns();
     return 0;
 }
 
-static __always_inline bool send_open(struct thread_state *thread, const struct watched_call *call,
-                                      int32_t result)
+static __always_inline void name_opened(struct thread_state *thread, int32_t fd)
 {
-    if (!send_path_argument(thread->tid, arg_at(thread, call->descriptor_arg + 1)))
-        return false;
-    uint64_t slot = opaque((uint32_t)result) % DESCRIPTOR_SLOTS;
-    if (result >= 0) {
-        /* The same file may have been opened by another name before. */
-        thread->names[slot].renames = 0;
-        name_descriptor(thread, (uint32_t)slot, result, DRAFTER_EXIT);
-    }
-    return !thread->is_spoiled;
+    uint64_t slot = opaque((uint32_t)fd) % DESCRIPTOR_SLOTS;
+    /* The same file may have been opened by another name before. */
+    thread->names[slot].renames = 0;
+    name_descriptor(thread, (uint32_t)slot, fd, DRAFTER_EXIT);
+}
+
+/* Another thread may have moved the position too, and then nobody knows which went first. */
+static __always_inline void confirm_offset(struct thread_state *thread)
+{
+    struct call_record *record = &thread->call;
+    const struct file *file = as_pointer(thread->moved_file);
+    if ((uint64_t)READ(file, f_pos) == record->offset + (record->result > 0 ? (uint64_t)record->result : 0))
+        record->head.flags |= CALL_HAS_OFFSET;
 }
 
 /* Completes the thread's record, and returns whether it is in the ring. */
-GLOBAL int send_call(struct thread_state *thread, const struct watched_call *call, uint64_t space)
+GLOBAL int send_call(struct thread_state *thread, const struct watched_call *call, const struct process_mark *mark)
 {
     struct control *control = the_control();
-    if (!thread || !call || !control || thread->is_spoiled)
+    if (!thread || !call || !mark || !control || thread->is_spoiled)
         return false;
     enum room room = make_room_for_call(control);
-    if (room == NO_ROOM)
+    if (room == NO_ROOM || !read_arguments(thread, call, DRAFTER_EXIT))
         return false;
     struct call_record *record = &thread->call;
-    if (call->action == ACTION_OPEN && !send_open(thread, call, record->result))
-        return false;
-    int stack = space ? identify_stack(thread, space) : STACK_UNKNOWN;
-    if (stack == STACK_NOT_SENT)
+    if (call->action == ACTION_OPEN && record->result >= 0)
+        name_opened(thread, record->result);
+    int stack = call->flags & WATCH_QUIETLY ? STACK_UNKNOWN : stack_in_lane(thread, mark, LANE_OF_CALLS);
+    if (stack == STACK_NOT_SENT || thread->is_spoiled)
         return false;
     record->stack = (uint32_t)stack;
-    record->syscall = call->syscall;
-    record->fd = descriptor_of(thread, call);
-    record->source_fd = (int32_t)arg_at(thread, call->source_arg);
-    record->requested = arg_at(thread, call->size_arg);
-    record->head.flags |= call->size_form == SIZE_IN_ARG ? CALL_HAS_REQUESTED : 0;
     if (call->size_form > SIZE_IN_ARG)
         measure_vectors(thread, call->size_form);
     bool is_filling = room == LITTLE_ROOM;
     return bpf_ringbuf_output(&ring, record, sizeof *record, wake_flag(control, is_filling)) == 0;
 }
 
+/* The end of a syscall that submitted requests goes as a call, of another kind. */
 static __always_inline void finish_call(struct thread_state *thread,
                                         const struct watched_call *call,
                                         const struct pt_regs *registers, long result,
@@ -169,13 +125,16 @@ static __always_inline void finish_call(struct thread_state *thread,
         return;
     }
     struct call_record *record = &thread->call;
-    record->head = head_of(RECORD_CALL, thread->tid);
-    record->head.flags = thread->entry_time ? CALL_HAS_ENTRY : 0;
+    stamp_head(&record->head, call->action >= ACTION_AIO_SUBMIT ? RECORD_BATCH : RECORD_CALL, thread->tid);
+    record->head.flags |= thread->entry_time ? CALL_HAS_ENTRY : 0;
     record->time = thread->entry_time ? thread->entry_time : now;
     record->duration = now - record->time;
     record->result = (int32_t)result;
+    record->disk = take_charge(thread, bpf_get_current_task_btf());
+    if (thread->moved_file && thread->entry_time)
+        confirm_offset(thread);
     thread->leaf = leaf_of(registers);
-    tally->lost_calls += !send_call(thread, call, mark->is_astray ? 0 : mark->space);
+    tally->lost_calls += !send_call(thread, call, mark);
 }
 
 /* A folder that the reader misses only has its links followed, so that is no loss. */
@@ -183,10 +142,10 @@ GLOBAL int send_chdir(struct thread_state *thread, const struct watched_call *ca
 {
     if (!thread || !call || thread->is_spoiled)
         return 0;
-    struct chdir_record record = {head_of(RECORD_CHDIR, thread->tid), call->descriptor_arg < 0};
-    name_descriptor(thread, SLOT_OF_NEW_FOLDER, WORKING_FOLDER, DRAFTER_EXIT);
+    struct chdir_record record = {head_of(RECORD_CHDIR, thread->tid), thread->call.fd};
+    name_file(thread, SLOT_OF_NEW_FOLDER, 0, WORKING_FOLDER, DRAFTER_EXIT);
     if (!thread->is_spoiled &&
-        (!record.has_argument || send_path_argument(thread->tid, thread->args[0])))
+        (call->path_arg < 0 || send_path_argument(thread->tid, thread->args[0], SLOT_OF_ARGUMENT, WORKING_FOLDER, DRAFTER_EXIT)))
         send(&record, sizeof record);
     return 0;
 }
@@ -237,6 +196,46 @@ static __always_inline bool is_trapped(const struct task_struct *task)
     return task->pending.signal.sig[0] >> (SIGNAL_OF_SECCOMP - 1) & 1;
 }
 
+/* For the calls that have no record of their own. */
+static __always_inline void finish_other(struct task_struct *task, struct process_mark *mark,
+                                         const struct pt_regs *registers, uint32_t action, long result)
+{
+    struct epochs *epochs = the_epochs();
+    const struct control *control = the_control();
+    if (action >= ACTION_MAP) {
+        finish_mapping(task, mark, registers, action, result);
+    } else if (action == ACTION_CONNECT && epochs) {
+        __sync_fetch_and_add(&epochs->connects, 1);
+    } else if (action == ACTION_ACCEPT && result >= 0) {
+        note_listener(file_at(task, (int32_t)result));
+    } else if (action == ACTION_AIO_REAP && result > 0 && control && control->takes_calls) {
+        struct thread_state *thread = state_of(task);
+        if (!thread)
+            return;
+        read_args(registers, thread->args);
+        reap_events(thread, result);
+    }
+}
+
+/* Returns whether a record is due. */
+static __always_inline bool prepare_exit(struct thread_state *thread, const struct watched_call *call,
+                                         const struct pt_regs *registers)
+{
+    if (call->action >= ACTION_AIO_SUBMIT) {
+        bool has_batch = thread->has_batch;
+        thread->has_batch = thread->is_in_exec = thread->is_spoiled = false;
+        return has_batch && thread->tid;
+    }
+    if (thread->entry_time)
+        return true;
+    /* It was under way when the recording began, or seccomp refused it before the tracepoint. */
+    if (is_trapped(bpf_get_current_task_btf()))
+        return false;
+    read_args(registers, thread->args);
+    name_files(thread, call, file_of_call(thread, call), DRAFTER_EXIT);
+    return true;
+}
+
 SEC("tp_btf/sys_exit")
 int exit_syscall(const struct syscall_arguments *tracepoint)
 {
@@ -244,33 +243,25 @@ int exit_syscall(const struct syscall_arguments *tracepoint)
     long result = tracepoint->value;
     const struct control *control = the_control();
     const struct watched_call *call = watched(control, syscall_number(registers));
-    if (!call || call->action == ACTION_EXEC)
+    if (!call)
         return 0;
-    if (call->action == ACTION_RENAME) {
-        struct epochs *epochs = the_epochs();
-        if (epochs && result == 0)
-            __sync_fetch_and_add(&epochs->renames, 1);
-        return 0;
-    }
+    struct epochs *epochs = call->flags & WATCH_RENAMES && result == 0 ? the_epochs() : NULL;
+    if (epochs)
+        __sync_fetch_and_add(&epochs->renames, 1);
     struct task_struct *task = bpf_get_current_task_btf();
-    struct process_mark *mark = mark_for_call(task);
+    struct process_mark *mark = call->action == ACTION_WATCH ? NULL : mark_for_call(task);
     if (!mark)
         return 0;
     uint64_t now = bpf_ktime_get_ns();
     let_binaries_be_opened(mark);
-    if (call->action > ACTION_EXEC) {
-        finish_mapping(task, mark, registers, call->action, result);
+    if (call->action > ACTION_RING_ENTER) {
+        finish_other(task, mark, registers, call->action, result);
         return 0;
     }
 
     struct thread_state *thread = state_of(task);
-    /* It was under way when the recording began, or seccomp refused it before the tracepoint. */
-    if (thread && !thread->entry_time) {
-        if (is_trapped(task))
-            return 0;
-        read_args(registers, thread->args);
-        name_files(thread, call, DRAFTER_EXIT);
-    }
+    if (thread && !prepare_exit(thread, call, registers))
+        return 0;
     if (call->action != ACTION_CHDIR && control->takes_calls)
         finish_call(thread, call, registers, result, mark, now);
     else if (call->action == ACTION_CHDIR && result == 0)
@@ -286,8 +277,10 @@ int start_task(const struct newtask_arguments *tracepoint)
 {
     struct task_struct *child = tracepoint->child;
     struct task_struct *task = bpf_get_current_task_btf();
-    struct process_mark *mark = tracepoint->clone_flags & CLONE_THREAD ? NULL : mark_of(task);
-    if (!mark)
+    struct process_mark *mark = mark_of(task);
+    if (mark && child->flags & PF_IO_WORKER)
+        add_worker(child, task);
+    if (!mark || tracepoint->clone_flags & CLONE_THREAD)
         return 0;
     note_streams(mark);
     struct process_mark inherited = *mark;
@@ -319,7 +312,11 @@ int exec_process(void)
     }
     note_streams(mark);
     forget_names(thread);
-    thread->signal_stack_size = 0;
+    thread->signal_stack_size = thread->fault.end = thread->fault.start = 0;
+    thread->is_in_exec = false;
+    struct cpu_tally *tally = own_tally();
+    if (tally)
+        __sync_fetch_and_add(&tally->charged_at_exec, take_charge(thread, task));
     struct record_head record = head_of(RECORD_EXEC, id_of(task));
     struct code_report *report = begin_report(
         thread, DRAFTER_EXEC, !send(&record, sizeof record) || !introduce(thread, task));
@@ -334,8 +331,15 @@ SEC("tp_btf/sched_process_exit")
 int exit_task(void)
 {
     struct task_struct *task = bpf_get_current_task_btf();
-    struct process_mark *mark = task->signal->live.counter ? NULL : mark_of(task);
+    struct process_mark *mark = mark_of(task);
     if (!mark)
+        return 0;
+    struct thread_state *thread = state_of(task);
+    if (task->flags & PF_IO_WORKER)
+        take_workers_charge(bpf_get_current_task());
+    else if (thread)
+        take_charge(thread, task);
+    if (task->signal->live.counter)
         return 0;
     let_binaries_be_opened(mark);
     struct record_head record = head_of(RECORD_EXIT, id_of(task->group_leader));
@@ -361,10 +365,13 @@ int deliver_signal(void)
 
 /* Attached to nothing. The reader runs it once, on itself. */
 SEC("raw_tp")
-int learn_pid_level(void)
+int learn_surroundings(void)
 {
     struct control *control = the_control();
-    if (control)
-        control->pid_level = bpf_get_current_task_btf()->thread_pid->level;
+    if (!control)
+        return 0;
+    control->pid_level = bpf_get_current_task_btf()->thread_pid->level;
+    control->start_time = bpf_ktime_get_ns();
+    control->counts_disk = has_counters(bpf_get_current_task_btf());
     return 0;
 }

@@ -108,7 +108,8 @@ GLOBAL int measure_vectors(struct thread_state *thread, uint32_t form)
     else
         bpf_loop(count < MAX_PIECES ? count : MAX_PIECES, next_message, &sum, 0);
     record->requested = (uint64_t)sum.total;
-    record->message_bytes = sum.moved;
+    if (form == SIZE_IN_MESSAGES)
+        record->message_bytes = sum.moved;
     record->head.flags |= sum.total != UNREADABLE ? CALL_HAS_REQUESTED : 0;
     record->head.flags |= form == SIZE_IN_MESSAGES && !sum.moved_count ? CALL_HAS_MESSAGE_BYTES : 0;
     return 0;

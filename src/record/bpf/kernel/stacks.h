@@ -22,7 +22,7 @@ struct stack_copy {
 
 struct {
     __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-    __uint(max_entries, 1);
+    __uint(max_entries, LANE_COUNT);
     __type(key, uint32_t);
     __type(value, struct stack_copy);
 } copies SEC(".maps");
@@ -43,6 +43,7 @@ GLOBAL int copy_next_page(struct stack_copy *copy)
     if (!page)
         return copy->has_failed = true, false;
     page->head = head_of(RECORD_STACK_PAGE, copy->record.head.tid);
+    page->head.flags = copy->record.head.flags;
     page->address = start;
     page->size =
         bpf_probe_read_user(page->bytes, (uint32_t)size, as_pointer(start)) ? 0 : (uint32_t)size;
@@ -73,12 +74,13 @@ static __always_inline void copy_stack_from(struct stack_copy *copy, uint64_t st
 /* The callers may also be on the stack that a signal left, or wherever the walk has come to. */
 GLOBAL int send_copy(const struct thread_state *thread, const struct kernel_walk *walk)
 {
-    struct stack_copy *copy = element(&copies, 0);
+    struct stack_copy *copy = walk ? element(&copies, walk->lane) : NULL;
     if (!thread || !walk || !copy)
         return false;
     struct copy_record *record = &copy->record;
     copy->has_failed = false;
     record->head = head_of(RECORD_STACK_COPY, thread->tid);
+    record->head.flags = (uint8_t)walk->lane;
     record->page_count = 0;
     record->lacks_rule = walk->outcome == WALK_LACKS_RULE;
     record->missing = walk->position;
@@ -114,6 +116,7 @@ static __always_inline int send_new_stack(const struct thread_state *thread,
         slot = STACK_JUST_SENT;
     walk->record = (struct stack_record){head_of(RECORD_STACK, thread->tid), slot,
                                          walk->outcome == WALK_AT_ROOT};
+    walk->record.head.flags = (uint8_t)walk->lane;
     uint64_t depth = opaque(walk->depth);
     return depth <= MAX_UNWOUND_FRAMES &&
                    send(&walk->record, sizeof walk->record + depth * WORD_SIZE)
@@ -121,18 +124,20 @@ static __always_inline int send_new_stack(const struct thread_state *thread,
                : STACK_NOT_SENT;
 }
 
-/* As send_new_stack. Call it at an exit: the slot holds only until this processor's next call. */
-GLOBAL int identify_stack(struct thread_state *thread, uint64_t space)
+/* As send_new_stack. The slot holds only until the lane's next use on this processor. */
+GLOBAL int identify_stack(struct thread_state *thread, uint64_t space, uint32_t lane)
 {
     const struct control *control = the_control();
     uint32_t cpu = bpf_get_smp_processor_id();
-    struct kernel_walk *walk = element(&walks, cpu);
+    struct kernel_walk *walk = element(&walks, cpu * LANE_COUNT + lane);
     if (!thread || !control || !walk)
         return STACK_NOT_SENT;
     const struct leaf_registers *leaf = &thread->leaf;
     uint64_t hash = hash_of_leaf(space, leaf);
     uint32_t tag = (uint32_t)(hash >> 32);
-    uint32_t number = cpu * control->sets_per_cpu + ((uint32_t)hash & (control->sets_per_cpu - 1));
+    uint32_t number = cpu * (control->sets_per_cpu + FAULT_SETS) +
+                      (lane == LANE_OF_FAULTS ? control->sets_per_cpu + (uint32_t)hash % FAULT_SETS
+                                              : (uint32_t)hash & (control->sets_per_cpu - 1));
     struct stack_set *set = element(&stack_sets, number);
     if (!set)
         return STACK_NOT_SENT;
@@ -144,6 +149,7 @@ GLOBAL int identify_stack(struct thread_state *thread, uint64_t space)
         way = opaque(set->oldest) % STACKS_IN_SET;
         set->tags[way] = 0;
         walk->leaf = *leaf;
+        walk->lane = lane;
         int slot = send_new_stack(thread, walk, &set->stacks[way], space,
                                   number * STACKS_IN_SET + (uint32_t)way);
         if (slot == STACK_NOT_SENT || slot == STACK_JUST_SENT)
@@ -154,6 +160,12 @@ GLOBAL int identify_stack(struct thread_state *thread, uint64_t space)
     *hint = (uint8_t)way;
     thread->last_stack = tag + (uint32_t)way;
     return (int)(number * STACKS_IN_SET + way);
+}
+
+/* As identify_stack, or STACK_UNKNOWN. Needs the thread's `leaf`. */
+static __always_inline int stack_in_lane(struct thread_state *thread, const struct process_mark *mark, enum lane lane)
+{
+    return mark->is_astray ? STACK_UNKNOWN : identify_stack(thread, mark->space, lane);
 }
 
 #endif

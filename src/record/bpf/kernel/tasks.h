@@ -23,6 +23,8 @@ struct name_source {
     uint64_t operations;
     uint64_t renames; /* 0 if the slot is empty. */
     int64_t fd;
+    uint32_t connects; /* For a socket, the count when its peer was sent. */
+    uint32_t kind;     /* enum file_kind, once it has been sent. */
 };
 
 /* The mappings of one syscall, while they are being sent. */
@@ -42,6 +44,15 @@ enum {
     FILE_COPY_WORDS = 64 /* More than the kernel's struct file has. */
 };
 
+/* The page fault that a thread is in. */
+struct fault_state {
+    uint64_t entry_time; /* 0 outside one. */
+    uint64_t fetched;    /* The thread's counters then. */
+    uint64_t dirtied;
+    uint64_t start, end, offset; /* Of the last area that was named. */
+    struct call_record record;
+};
+
 struct thread_state {
     int32_t tid; /* 0 until the reader has been told of the thread. */
     uint64_t comm[COMM_SIZE / sizeof(uint64_t)];
@@ -50,12 +61,26 @@ struct thread_state {
     uint64_t args[ARG_COUNT];
     uint64_t entry_time; /* 0 if the entry was not seen. */
     uint32_t is_spoiled; /* Something that its record would refer to could not be sent. */
+    uint32_t is_in_exec;
+    uint32_t has_datagrams;
+    uint64_t moved_file; /* Its address, if the position in it is to be looked at again. */
+
+    uint64_t charged; /* The part of its counters that has been accounted for. */
+    uint32_t has_baseline;
+    uint32_t has_batch; /* It has submitted requests in this syscall. */
+    uint64_t iocbs;     /* The array of io_submit. */
 
     uint32_t last_stack;
     uint64_t interrupted_sp; /* Where it last left its own stack for a signal's. */
     uint64_t signal_stack;
     uint64_t signal_stack_size;
-    struct call_record call;
+    union {
+        struct call_record call;
+        struct request_record request;
+    };
+    struct completion_record completion;
+    struct peer_record peer;
+    struct fault_state fault;
     struct leaf_registers leaf;
     struct name_source names[NAME_SLOTS];
     struct code_report report;
@@ -78,6 +103,8 @@ TASK_STORAGE(struct thread_state) threads SEC(".maps");
 struct epochs {
     uint64_t renames;
     uint64_t spaces;
+    uint64_t connects;
+    uint64_t worker_count; /* The slots of io_workers that have ever been used. */
 };
 ARRAY(struct epochs, 1, 0) epoch_counters SEC(".maps");
 

@@ -24,6 +24,8 @@ struct super_block {
 struct inode {
     struct super_block *i_sb;
     unsigned long i_ino;
+    uint16_t i_mode;
+    uint32_t i_rdev;
     int64_t i_size;
     uint32_t i_generation;
     int64_t i_ctime_sec; /* Since 6.11. */
@@ -80,6 +82,8 @@ struct file {
     struct inode *f_inode;
     const void *f_op;
     unsigned int f_flags;
+    int64_t f_pos;
+    void *private_data;
 };
 
 struct backing_file {
@@ -148,7 +152,15 @@ struct thread_info {
     uint32_t status;
 };
 
+struct task_io_accounting {
+    uint64_t read_bytes;
+    uint64_t write_bytes;
+};
+
 struct task_struct {
+    unsigned int flags;
+    uint64_t start_time;
+    struct task_io_accounting ioac;
     struct thread_info thread_info;
     struct mm_struct *mm;
     struct task_struct *group_leader;
@@ -161,6 +173,83 @@ struct task_struct {
     void *bpf_storage;
     unsigned long sas_ss_sp;
     size_t sas_ss_size;
+};
+
+struct in6_addr {
+    union {
+        uint32_t u6_addr32[4];
+    } in6_u;
+};
+
+struct sock_common {
+    uint32_t skc_daddr;
+    uint16_t skc_dport;
+    uint16_t skc_num;
+    unsigned short skc_family;
+    struct in6_addr skc_v6_daddr;
+};
+
+struct sock {
+    struct sock_common __sk_common; /* NOLINT(bugprone-reserved-identifier): the kernel's name. */
+    uint16_t sk_protocol;
+    uint16_t sk_type;
+    uint32_t sk_max_ack_backlog;
+};
+
+struct socket {
+    struct sock *sk;
+};
+
+struct unix_address {
+    int len;
+};
+
+struct unix_sock {
+    struct unix_address *addr;
+    struct sock *peer;
+};
+
+struct io_rsrc_node {
+    unsigned long file_ptr;
+};
+
+struct io_rsrc_data {
+    unsigned int nr;
+    struct io_rsrc_node **nodes;
+};
+
+struct io_file_table {
+    struct io_rsrc_data data; /* Since 6.13. */
+};
+
+struct io_ring_ctx {
+    unsigned int flags;
+    uint32_t *sq_array;
+    void *sq_sqes;
+    unsigned int cached_sq_head;
+    unsigned int sq_entries;
+    struct io_file_table file_table;
+};
+
+struct io_file_table___6_1 {
+    unsigned long *files;
+};
+
+struct io_ring_ctx___6_1 {
+    struct io_file_table___6_1 file_table;
+    unsigned int nr_user_files;
+};
+
+struct io_cqe {
+    uint64_t user_data;
+};
+
+struct io_kiocb {
+    struct file *file;
+    uint8_t opcode;
+    uint64_t flags; /* It has 32 bits before 6.9. */
+    struct io_cqe cqe;
+    struct io_ring_ctx *ctx;
 };
 
 #pragma clang attribute pop

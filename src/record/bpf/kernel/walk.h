@@ -47,6 +47,7 @@ struct kernel_walk {
     uint32_t outcome;
     uint64_t fp_source; /* FP_IS_KNOWN, FP_IS_LEAFS, or where it is stored. */
     uint64_t word;
+    uint32_t lane;
     struct memory_area area;
     struct code_position position;
     struct window window;
@@ -56,7 +57,7 @@ struct kernel_walk {
     uint64_t addresses[MAX_UNWOUND_FRAMES];
 };
 
-ARRAY(struct kernel_walk, 0, 0) walks SEC(".maps"); /* One for each processor. */
+ARRAY(struct kernel_walk, 0, 0) walks SEC(".maps"); /* One for each lane of each processor. */
 
 static __always_inline uint64_t change_time_of(const struct inode *inode)
 {

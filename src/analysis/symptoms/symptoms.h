@@ -2,8 +2,8 @@
  * Watches the order of calls for waste, which sums cannot show: a tiny write is waste only after
  * another that it could have joined. docs/report.md gives the rules.
  */
-#ifndef ANALYSIS_SYMPTOMS_H
-#define ANALYSIS_SYMPTOMS_H
+#ifndef ANALYSIS_SYMPTOMS_SYMPTOMS_H
+#define ANALYSIS_SYMPTOMS_SYMPTOMS_H
 
 #include "model/operation.h"
 
@@ -17,6 +17,13 @@ enum symptom {
     SYMPTOM_SPINNING,
     SYMPTOM_OVERSIZED_BUFFERS,
     SYMPTOM_FAILING_OPENS,
+    SYMPTOM_FAILING_LOOKUPS,
+    SYMPTOM_REPEATED_LOOKUPS,
+    SYMPTOM_REOPENING,
+    SYMPTOM_RESCANS,
+    SYMPTOM_SYNCHRONOUS_WRITES,
+    SYMPTOM_ROUND_TRIPS,
+    SYMPTOM_SCATTERED_READS,
     SYMPTOM_COUNT,
 };
 
@@ -32,24 +39,33 @@ struct symptom_sums {
     uint64_t requested;
     uint64_t cost; /* Nanoseconds of work. */
     bool is_cost_guessed;
+    string_id peer; /* Of the latest call. */
+};
+
+/* What is remembered of the recent past, within one input. */
+enum past {
+    PAST_OF_DESCRIPTORS,
+    PAST_OF_READERS,
+    PAST_OF_FAILURES,
+    PAST_OF_PATHS,
+    PAST_OF_THREADS,
+    PAST_OF_SOCKETS,
+    PAST_COUNT,
 };
 
 struct symptoms {
     const struct store *store;
     struct table sums; /* struct symptom_key -> struct symptom_sums */
-
-    /* The recent past, within one input. */
-    struct table descriptors;
+    struct table pasts[PAST_COUNT];
     struct file_past *files; /* By the id of the name. */
     size_t file_count;
-    struct table readers;
-    struct table failures;
+    struct read_place *places;
 };
 
 void symptoms_init(struct symptoms *symptoms, const struct store *store);
 void symptoms_deinit(struct symptoms *symptoms);
 
-/* Takes every I/O call and open. One that is not selected has NO_ROW, and only sets the scene. */
+/* Takes every operation. One that is not selected has NO_ROW, and only sets the scene. */
 void symptoms_take(struct symptoms *symptoms, const struct operation *call, uint32_t row);
 
 /* Forgets the past between inputs; and the sums, when the profile has been cleared. */

@@ -1,0 +1,72 @@
+/* A client that asks one small question at a time, and waits for each answer: N+1. */
+#include "analysis/symptoms/watchers.h"
+
+enum {
+    SMALL_QUESTION = 1 << 10,
+    SMALL_ANSWER = 4 << 10,
+    LONGEST_PAUSE = 10000000, /* Nanoseconds. Questions further apart could not share a message. */
+};
+
+/* A thread's latest question. Asking a second socket meanwhile is concurrency, and replaces it. */
+struct question {
+    struct operation write;
+    uint32_t row;
+    uint64_t bytes;
+    bool is_open;
+    bool is_prompt;       /* It came soon after the previous answer from its peer. */
+    uint64_t answered_at;
+};
+
+struct socket_past {
+    string_id peer;
+    bool spoke_first;
+};
+
+/* The two ends of a pair have one name, so there the client is the one that begins. */
+static bool is_client(struct symptoms *symptoms, const struct operation *call, bool is_write)
+{
+    struct slice peer = store_string(symptoms->store, call->peer);
+    if (!slice_ends(peer, "[unnamed]") && !slice_starts(peer, "udp"))
+        return !slice_find(peer, " on ") && !slice_is(peer, "netlink");
+    struct socket_past *past =
+        PAST(struct socket_past, symptoms, PAST_OF_SOCKETS, call, (uint32_t)call->descriptor.fd);
+    if (past->peer != call->peer)
+        *past = (struct socket_past){call->peer, is_write};
+    return past->spoke_first;
+}
+
+static void ask(struct question *question, struct sighting seen)
+{
+    const struct operation *call = seen.call;
+    bool is_same_peer = question->write.peer == call->peer;
+    if (question->is_open && is_same_peer && question->write.descriptor.fd == call->descriptor.fd) {
+        question->bytes += seen.bytes;
+        return;
+    }
+    bool is_prompt = is_same_peer && !question->is_open &&
+                     call->origin.time - question->answered_at < LONGEST_PAUSE;
+    *question = (struct question){*call, seen.row, seen.bytes, true, .is_prompt = is_prompt};
+}
+
+void watch_round_trips(struct symptoms *symptoms, struct sighting seen)
+{
+    const struct operation *call = seen.call;
+    bool is_write = call->kind->family == FAMILY_WRITE;
+    if (!seen.bytes || call->kind->family == FAMILY_COPY || !is_client(symptoms, call, is_write))
+        return;
+    struct question *question =
+        PAST(struct question, symptoms, PAST_OF_THREADS, call, (uint32_t)call->origin.tid);
+    if (is_write) {
+        ask(question, seen);
+        return;
+    }
+    if (question->write.descriptor.fd != call->descriptor.fd || question->write.peer != call->peer)
+        return;
+    question->answered_at = end_time_of(call);
+    if (question->is_open && question->bytes < SMALL_QUESTION && seen.bytes < SMALL_ANSWER)
+        note_symptom(symptoms, SYMPTOM_ROUND_TRIPS,
+                     (struct sighting){&question->write, question->row, question->bytes + seen.bytes,
+                                       saturating_subtract(question->answered_at, question->write.origin.time)},
+                     question->is_prompt);
+    question->is_open = false;
+}
