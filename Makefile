@@ -51,7 +51,7 @@ CURL_LIBRARIES := $(call ask,--libs libcurl)
 HELPERS := $(if $(HDF5_LIBRARIES),$(BUILD)/syscollapse-hdf5) $(if $(CURL_LIBRARIES),$(BUILD)/syscollapse-trino)
 PROGRAMS := $(BUILD)/syscollapse $(HELPERS)
 flags_for = $(if $(filter %_avx2.c,$(1)),$(AVX2_FLAGS)) $(if $(filter src/output/hdf5/%,$(1)),$(HDF5_FLAGS)) \
-	$(if $(filter src/record/bpf/program.c,$(1)),-DBPF_OBJECT='"$(BPF_OBJECT)"')
+	$(if $(filter src/record/bpf/object.c,$(1)),-DBPF_OBJECT='"$(BPF_OBJECT)"')
 
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
@@ -100,7 +100,7 @@ $(BPF_OBJECT): $(BPF_SOURCE) Makefile | packages-build
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_LANGUAGE) $(filter-out -Wmissing-prototypes,$(WARNINGS)) -Wconversion \
 		$(if $(WERROR),-Werror) -O2 -g -fdebug-compilation-dir=. -MMD -MP -c -o $@ $<
-$(BUILD)/src/record/bpf/program.o: $(BPF_OBJECT)
+$(BUILD)/src/record/bpf/object.o: $(BPF_OBJECT)
 
 PAGE := src/output/flame/page
 $(BUILD)/src/output/flame/html.o: $(wildcard $(PAGE)/*)

@@ -76,9 +76,10 @@ void fill_baseline(struct baseline *baseline, const struct summary *summary, str
     /* Text does not say what was recorded; but a selector is the user's word that those were. */
     baseline->knows_recorded = summary->has_declarations || !summary->selection->is_default;
     for (size_t i = 0; i < syscall_count; i++)
-        baseline->is_recorded[i] = summary->selection->syscalls[i].is_chosen && is_kept(baseline, summary, i) &&
-                                   ((!summary->has_declarations && syscalls[i].channel == VIA_SYSCALL) || summary->is_entry_declared[i] ||
-                                    summary->coverage[i].calls);
+        baseline->is_recorded[i] =
+            summary->selection->syscalls[i].is_chosen && is_kept(baseline, summary, i) &&
+            ((!summary->has_declarations && syscalls[i].channel == VIA_SYSCALL) ||
+             summary->is_entry_declared[i] || summary->coverage[i].calls);
 
     struct profile merged;
     profile_init(&merged, 0);

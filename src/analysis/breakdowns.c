@@ -39,7 +39,13 @@ void breakdowns_add(struct breakdowns *breakdowns, string_id activity, const str
     if (sum->origin.pid != UNKNOWN_ID)
         add_to_process(breakdowns, key, &sum->origin, amounts);
     if (sum->peer != EMPTY_STRING)
-        profile_row_add(profile_row_at(&breakdowns->by_peer, &(struct profile_key){activity, .stack = key.stack, .peer = sum->peer}), amounts);
+        profile_row_add(
+            profile_row_at(&breakdowns->by_peer,
+                           &(struct profile_key){activity, .stack = key.stack, .peer = sum->peer}),
+            amounts);
     if (sum->error > 0)
-        profile_row_add(profile_row_at(&breakdowns->by_error, &(struct profile_key){activity, .stack = key.stack, .error = sum->error}), amounts);
+        profile_row_add(profile_row_at(&breakdowns->by_error,
+                                       &(struct profile_key){activity, .stack = key.stack,
+                                                             .error = sum->error}),
+                        amounts);
 }

@@ -9,7 +9,7 @@ struct breakdowns {
     struct profile by_process;
     struct profile by_peer;  /* Only calls that have one. */
     struct profile by_error; /* Likewise. */
-    struct table names;      /* pid -> string_id: its first thread's latest name, or else another's */
+    struct table names; /* pid -> string_id: its first thread's latest name, or else another's */
     struct timings timings;
 };
 

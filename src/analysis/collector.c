@@ -31,15 +31,17 @@ static bool is_summed(const struct collector *collector, const struct syscall *s
              syscall_since(syscall) > 1);
 }
 
-/* A rename has either name. `diff` filters each end of a copy by itself, so a baseline has it for both. */
+/* A rename has either name. `diff` filters each end of a copy by itself, so a baseline has it for
+ * both. */
 static struct match match_sum(const struct summary *summary, const struct sum *sum,
                               struct descriptor descriptor)
 {
     struct filter *filter = summary->filter;
     if (filter->glob_uses && sum->kind && syscall_has_source(sum->kind) &&
         (sum->kind->family != FAMILY_COPY || summary->profile.parts & KEEPS_DETAILS))
-        return match_either(filter_match(filter, sum->kind, &sum->origin, sum->descriptor, sum->peer),
-                            filter_match(filter, sum->kind, &sum->origin, sum->source, sum->peer));
+        return match_either(
+            filter_match(filter, sum->kind, &sum->origin, sum->descriptor, sum->peer),
+            filter_match(filter, sum->kind, &sum->origin, sum->source, sum->peer));
     return filter_match(filter, sum->kind, &sum->origin, descriptor, sum->peer);
 }
 
@@ -180,10 +182,10 @@ static void take_sample(void *context, const struct sample *sample, struct descr
     struct summary *summary = ((struct collector *)context)->summary;
     summary->has_times |= sample->origin.time != UNKNOWN_TIME;
     if (count_event(context, sample->type, sample->syscall, sample->period))
-        add_samples(
-            summary,
-            (struct sum){NULL, sample->type, sample->origin, sample->cpu, .descriptor = descriptor, .error = UNKNOWN_ID},
-            1, sample->residue ? period_of_folded(context, sample) : sample->period);
+        add_samples(summary,
+                    (struct sum){NULL, sample->type, sample->origin, sample->cpu,
+                                 .descriptor = descriptor, .error = UNKNOWN_ID},
+                    1, sample->residue ? period_of_folded(context, sample) : sample->period);
 }
 
 /* Adds calls of a chosen syscall, and returns their row; or NULL if a filter rejects them. */
@@ -360,7 +362,8 @@ static void declare(void *context, struct slice event_name)
     struct syscall_event role = syscall_event_of(event_name);
     summary->has_declarations = true;
     for (size_t i = 0; i < syscall_count && role.phase == SYSCALL_ENTRY; i++)
-        summary->is_entry_declared[i] |= (role.is_raw && syscalls[i].channel == VIA_SYSCALL) || role.syscall == &syscalls[i];
+        summary->is_entry_declared[i] |=
+            (role.is_raw && syscalls[i].channel == VIA_SYSCALL) || role.syscall == &syscalls[i];
     if (selection_has_event(summary->selection, event_name))
         id_set_add(&summary->declared_events, store_add_string(summary->store, event_name));
     if (collector->table.declare)

@@ -6,7 +6,8 @@
 #include "stack/denoise.h"
 
 /* What a profile must keep to be digested. */
-#define DIGEST_PARTS (1U << PART_COMM | 1U << PART_FILE | 1U << PART_PEER | 1U << PART_STACK | KEEPS_DETAILS)
+#define DIGEST_PARTS \
+    (1U << PART_COMM | 1U << PART_FILE | 1U << PART_PEER | 1U << PART_STACK | KEEPS_DETAILS)
 
 struct digester {
     const struct summary *summary;

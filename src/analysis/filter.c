@@ -96,8 +96,8 @@ void filter_start(struct filter *filter, const struct store *store, struct namin
                            .hide_inlined = naming.hide_inlined};
     frame_namer_deinit(&filter->namer);
     frame_namer_init(&filter->namer, store, plain);
-    filter->comm_matches.size = filter->file_matches.size = filter->peer_matches.size = filter->frame_matches.size =
-        filter->stack_matches.size = 0;
+    filter->comm_matches.size = filter->file_matches.size = filter->peer_matches.size =
+        filter->frame_matches.size = filter->stack_matches.size = 0;
     filter->matched_uses = 0;
 }
 
@@ -235,7 +235,8 @@ static struct match match_fd(const struct filter *filter, const struct syscall *
         if (filter->fds[i] == fd)
             return (struct match){true, 0};
     return match_field(filter->fd_count == 0,
-                       filter->fd_count && fd == UNKNOWN_ID && has_descriptor(kind) && !syscall_takes_path(kind) && kind->channel != VIA_FAULT);
+                       filter->fd_count && fd == UNKNOWN_ID && has_descriptor(kind) &&
+                           !syscall_takes_path(kind) && kind->channel != VIA_FAULT);
 }
 
 static struct match match_globs(struct filter *filter, enum glob_use use, struct slice name)
@@ -294,8 +295,10 @@ struct match filter_match_peer(struct filter *filter, const struct syscall *kind
                                        is_unnamed_file(name)));
     }
     uint8_t *matches = cached(&filter->peer_matches, peer);
-    for (const struct glob *glob = filter->globs; glob && !(*matches & MATCHES_KNOWN); glob = glob->next)
-        if (glob->use == GLOB_PEER && is_peer_like(glob->text, store_string(filter->namer.store, peer)))
+    for (const struct glob *glob = filter->globs; glob && !(*matches & MATCHES_KNOWN);
+         glob = glob->next)
+        if (glob->use == GLOB_PEER &&
+            is_peer_like(glob->text, store_string(filter->namer.store, peer)))
             *matches = FILE_PASSES;
     *matches |= MATCHES_KNOWN;
     return (struct match){*matches & FILE_PASSES, 0};

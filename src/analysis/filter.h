@@ -66,17 +66,19 @@ void filter_start(struct filter *filter, const struct store *store, struct namin
 
 static inline bool filter_is_active(const struct filter *filter)
 {
-    return filter->pattern_uses || filter->fd_count || filter->glob_uses || filter->has_peer_globs || filter->has_time_range;
+    return filter->pattern_uses || filter->fd_count || filter->glob_uses ||
+           filter->has_peer_globs || filter->has_time_range;
 }
 
 /* `kind` is NULL for a sample. */
 struct match filter_match(struct filter *filter, const struct syscall *kind,
-                          const struct origin *origin, struct descriptor descriptor, string_id peer);
+                          const struct origin *origin, struct descriptor descriptor,
+                          string_id peer);
 
 /* Parts of filter_match: the globs alone, and all that is not about the descriptor. */
 struct match filter_match_file(struct filter *filter, const struct syscall *kind, string_id file);
 struct match filter_match_peer(struct filter *filter, const struct syscall *kind, string_id file,
- string_id peer);
+                               string_id peer);
 struct match filter_match_origin(struct filter *filter, const struct origin *origin);
 
 /* What each frame since filter_start has matched. The caller deinitialises it. */

@@ -19,11 +19,18 @@ static uint64_t *count_at(struct table *table, uint32_t first, uint32_t second)
     return table_at(table, KEY_OF(key));
 }
 
+/* The loop that repeats is the program's own, even if a library makes the calls. */
+static uint32_t site_for(struct search *search, uint32_t symptom, stack_id stack)
+{
+    return finding_rules[symptom].is_of_caller ? own_site_of_stack(search->sites, stack)
+                                               : site_of_stack(search->sites, stack);
+}
+
 static void add_sighting(struct search *search, struct symptom_key where,
                          const struct symptom_sums *sums)
 {
     const struct profile_key *row = &search->profile->rows[where.row].key;
-    const uint32_t key[] = {where.symptom, site_of_stack(search->sites, row->stack)};
+    const uint32_t key[] = {where.symptom, site_for(search, where.symptom, row->stack)};
     uint32_t id = table_intern(&search->candidates, KEY_OF(key));
     struct finding *finding = table_value(&search->candidates, id);
     finding->rule = &finding_rules[where.symptom];
@@ -48,18 +55,23 @@ static void add_sighting(struct search *search, struct symptom_key where,
         finding->file = row->file;
 }
 
-static uint64_t *calls_at_site(struct search *search, const struct profile_row *row)
+static uint64_t *calls_at_site(struct search *search, const struct profile_row *row,
+                               bool is_of_caller)
 {
-    return count_at(&search->site_calls, site_of_stack(search->sites, row->key.stack),
-                    syscalls[row->syscall].family);
+    const uint32_t key[] = {
+        (is_of_caller ? own_site_of_stack : site_of_stack)(search->sites, row->key.stack),
+        syscalls[row->syscall].family, is_of_caller};
+    return table_at(&search->site_calls, KEY_OF(key));
 }
 
 static bool is_worth_fixing(struct search *search, const struct finding *finding)
 {
-    return finding->sums.wasted >= finding->rule->least_wasted && finding->sums.bytes >= finding->rule->least_bytes &&
+    return finding->sums.wasted >= finding->rule->least_wasted &&
+           finding->sums.bytes >= finding->rule->least_bytes &&
            (!finding->rule->needs_majority ||
-            2 * finding->sums.calls >=
-                *calls_at_site(search, &search->profile->rows[finding->rows[0]]));
+            2 * finding->sums.calls >= *calls_at_site(search,
+                                                      &search->profile->rows[finding->rows[0]],
+                                                      finding->rule->is_of_caller));
 }
 
 static bool can_be_changed(const struct rule *rule, enum call_maker maker)
@@ -69,8 +81,10 @@ static bool can_be_changed(const struct rule *rule, enum call_maker maker)
 
 static bool is_told_already(const struct findings *findings, const struct finding *finding)
 {
-    for (const struct finding *other = findings->all; other < findings->all + findings->count; other++)
-        if (finding->rule->told_by & 1U << (other->rule - finding_rules) && other->file == finding->file)
+    for (const struct finding *other = findings->all; other < findings->all + findings->count;
+         other++)
+        if (finding->rule->told_by & 1U << (other->rule - finding_rules) &&
+            other->file == finding->file)
             return true;
     return false;
 }
@@ -89,7 +103,8 @@ static void drop_repetitions(struct findings *findings)
 static void explain(struct finding *finding, const struct store *store)
 {
     finding->rule->explain(&finding->evidence, finding);
-    string_id subject = finding->rule == &finding_rules[SYMPTOM_ROUND_TRIPS] ? finding->sums.peer : finding->file;
+    string_id subject =
+        finding->rule == &finding_rules[SYMPTOM_ROUND_TRIPS] ? finding->sums.peer : finding->file;
     if (subject != EMPTY_STRING)
         buffer_printf(&finding->evidence, ": %s", store_string(store, subject).data);
     if (finding->file_count > 1)
@@ -125,8 +140,8 @@ struct findings findings_create(const struct summary *summary, struct sites *sit
     }
     for (size_t i = 0; search.candidates.count && i < search.profile->row_count; i++) {
         const struct profile_row *row = &search.profile->rows[i];
-        if (row->is_call)
-            *calls_at_site(&search, row) +=
+        for (int is_of_caller = false; row->is_call && is_of_caller <= true; is_of_caller++)
+            *calls_at_site(&search, row, is_of_caller) +=
                 row->weights[WEIGHT_CALLS] - row->weights[WEIGHT_ERRORS];
     }
 

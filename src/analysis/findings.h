@@ -18,6 +18,7 @@ struct rule {
     uint64_t least_wasted_in_a_row; /* A row of the profile with less is left out. */
     uint64_t least_bytes;
     bool needs_majority; /* Of the site's calls of that kind. */
+    bool is_of_caller;   /* Its site is as own_site_of_stack gives it. */
     bool needs_own_call; /* A runtime's buffers are not for its user to size. */
 };
 

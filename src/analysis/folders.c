@@ -46,7 +46,8 @@ static bool is_spread(const struct folder_node *node)
 void folders_init(struct folders *folders, const struct profile *profile, const struct store *store)
 {
     table_init(&folders->nodes, sizeof(struct folder_node));
-    for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count; row++) {
+    for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count;
+         row++) {
         struct slice name = folder_of_file(store_string(store, row->key.file));
         if (!name.size)
             continue;
@@ -64,7 +65,8 @@ void folders_init(struct folders *folders, const struct profile *profile, const 
     }
     for (uint32_t id = 0; id < folders->nodes.count; id++) {
         struct folder_node *node = node_numbered(folders, id);
-        uint32_t above = node->parent == TABLE_MISSING ? id : node_numbered(folders, node->parent)->group;
+        uint32_t above =
+            node->parent == TABLE_MISSING ? id : node_numbered(folders, node->parent)->group;
         node->group = is_spread(node_numbered(folders, above)) ? above : id;
     }
 }

@@ -16,7 +16,8 @@ struct folder_group {
     bool has_subfolders;
 };
 
-void folders_init(struct folders *folders, const struct profile *profile, const struct store *store);
+void folders_init(struct folders *folders, const struct profile *profile,
+                  const struct store *store);
 void folders_deinit(struct folders *folders);
 
 /* For a file of the profile. */

@@ -108,7 +108,8 @@ static void raise_unseen_io(struct doubts *doubts, const struct unseen_io *unsee
                                      human_amount(unseen->unanswered_requests, "request").text),
                          moving);
     if (unseen->has_mapped)
-        unbound_families(raise_doubt(doubts, CAUSE_UNSEEN_MAPPED, "%s", ""), moving | 1U << FAMILY_FAULT);
+        unbound_families(raise_doubt(doubts, CAUSE_UNSEEN_MAPPED, "%s", ""),
+                         moving | 1U << FAMILY_FAULT);
 }
 
 void raise_unexplained_disk(struct doubts *doubts, const struct health *health)
@@ -119,7 +120,8 @@ void raise_unexplained_disk(struct doubts *doubts, const struct health *health)
         TRIFLING_PART = 100,
     };
     uint64_t bytes = unexplained_disk(&health->disk);
-    if (bytes >= TRIFLE && bytes >= health->disk.charged / TRIFLING_PART && !health->narrowed_recordings)
+    if (bytes >= TRIFLE && bytes >= health->disk.charged / TRIFLING_PART &&
+        !health->narrowed_recordings)
         widen_margin(raise_doubt(doubts, CAUSE_UNEXPLAINED_DISK, "%s", human_bytes(bytes).text),
                      FAMILY_NONE, WEIGHT_DISK, (struct margin){bytes, 0});
 }

@@ -61,9 +61,10 @@ static void note_left_out(struct notes *notes, const struct health *health)
     if (health->narrowed_recordings)
         notes_add(notes, NOTE_REMARK, "this recording has only what record --only chose");
     if (health->unseen.polled_requests)
-        notes_add(notes, NOTE_REMARK,
-                  "a kernel thread took %s from the ring (SQPOLL), so [sqpoll] stands for their stacks",
-                  human_amount(health->unseen.polled_requests, "io_uring request").text);
+        notes_add(
+            notes, NOTE_REMARK,
+            "a kernel thread took %s from the ring (SQPOLL), so [sqpoll] stands for their stacks",
+            human_amount(health->unseen.polled_requests, "io_uring request").text);
     if (health->skipped_titles)
         notes_add(notes, NOTE_REMARK, "skipped %s of other text above the folded stacks",
                   human_amount(health->skipped_titles, "line").text);

@@ -5,8 +5,10 @@
 #include "util/memory.h"
 
 const char *const part_names[PART_COUNT] = {
-    [PART_COMM] = "comm", [PART_PID] = "pid",   [PART_TID] = "tid",     [PART_SYSCALL] = "syscall",
-    [PART_FD] = "fd",     [PART_FILE] = "file", [PART_STACK] = "stack", [PART_FOLDER] = "folder", [PART_PEER] = "peer", [PART_ERRNO] = "errno",
+    [PART_COMM] = "comm",       [PART_PID] = "pid",       [PART_TID] = "tid",
+    [PART_SYSCALL] = "syscall", [PART_FD] = "fd",         [PART_FILE] = "file",
+    [PART_STACK] = "stack",     [PART_FOLDER] = "folder", [PART_PEER] = "peer",
+    [PART_ERRNO] = "errno",
 };
 
 void profile_init(struct profile *profile, unsigned parts)

@@ -47,10 +47,12 @@ static void add_to_file(struct report_builder *builder, const struct profile_row
         return;
     add_row(builder->report, tally_of(builder, LIST_OF_FILES, row->key.file, 0), row, family);
     struct store *store = builder->report->sites->store;
-    struct folder_group group = group_of_file(&builder->folders, store_string(store, row->key.file));
+    struct folder_group group =
+        group_of_file(&builder->folders, store_string(store, row->key.file));
     if (!group.name.size)
         return;
-    struct tally *folder = tally_of(builder, LIST_OF_FOLDERS, store_add_string(store, group.name), 0);
+    struct tally *folder =
+        tally_of(builder, LIST_OF_FOLDERS, store_add_string(store, group.name), 0);
     folder->has_subfolders = group.has_subfolders;
     add_row(builder->report, folder, row, family);
 }
@@ -66,10 +68,11 @@ static void add_calls(struct report_builder *builder, const struct profile_row *
     if (breakdowns && breakdowns->timings.of[row->syscall].count)
         syscall->durations = &breakdowns->timings.of[row->syscall];
     if (row->key.stack != EMPTY_STACK)
-        add_row(
-            report,
-            tally_of(builder, LIST_OF_SITES, site_of_stack(report->sites, row->key.stack), family),
-            row, family);
+        add_row(report,
+                tally_of(builder, LIST_OF_SITES,
+                         site_of_call(report->sites, &syscalls[row->syscall], row->key.stack),
+                         family),
+                row, family);
     bool is_by_source = goes_by_source(report->summary->selection, &syscalls[row->syscall]);
     add_to_file(builder, row,
                 family != FAMILY_COPY ? family
@@ -77,14 +80,18 @@ static void add_calls(struct report_builder *builder, const struct profile_row *
                                       : FAMILY_WRITE);
 }
 
-static void add_breakdown(struct report_builder *builder, enum list list, const struct profile *profile)
+static void add_breakdown(struct report_builder *builder, enum list list,
+                          const struct profile *profile)
 {
     struct store *store = builder->report->sites->store;
-    for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count; row++) {
-        uint32_t subject = list == LIST_OF_PEERS       ? row->key.peer
-                           : list == LIST_OF_PROCESSES ? (uint32_t)row->key.pid
-                                                       : store_add_string(store, slice_of(errno_name(row->key.error).text));
-        add_row(builder->report, tally_of(builder, list, subject, 0), row, syscalls[row->syscall].family);
+    for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count;
+         row++) {
+        uint32_t subject = list == LIST_OF_PEERS ? row->key.peer
+                           : list == LIST_OF_PROCESSES
+                               ? (uint32_t)row->key.pid
+                               : store_add_string(store, slice_of(errno_name(row->key.error).text));
+        add_row(builder->report, tally_of(builder, list, subject, 0), row,
+                syscalls[row->syscall].family);
     }
 }
 
@@ -151,7 +158,9 @@ static double share(const struct tally *part, const struct tally *whole, enum we
 static double share_of_work(const struct tally *part, const struct tally *whole)
 {
     uint64_t work = saturating_subtract(whole->weights[WEIGHT_TIME], whole->waited);
-    return work ? (double)saturating_subtract(part->weights[WEIGHT_TIME], part->waited) / (double)work : 0;
+    return work ? (double)saturating_subtract(part->weights[WEIGHT_TIME], part->waited) /
+                      (double)work
+                : 0;
 }
 
 /* A few blocks for a cold library would else rank with the bulk of the bytes. */
@@ -258,8 +267,9 @@ void report_deinit(struct report *report)
 
 struct slice name_of_tally(const struct report *report, enum list list, const struct tally *tally)
 {
-    const string_id *name = list == LIST_OF_PROCESSES
-                                ? table_get(&report->summary->breakdowns->names, KEY_OF(tally->subject))
-                                : &tally->subject;
+    const string_id *name =
+        list == LIST_OF_PROCESSES
+            ? table_get(&report->summary->breakdowns->names, KEY_OF(tally->subject))
+            : &tally->subject;
     return store_string(report->sites->store, *name);
 }

@@ -66,8 +66,8 @@ bool selection_add_selector(struct selection *selection, const char *word)
     const struct syscall *syscall = syscall_of_selector(word);
     if (!syscall)
         return false;
-    bool by_entry = syscall->channel == VIA_SYSCALL &&
-                    syscall_event_of(slice_of(word)).phase == SYSCALL_ENTRY;
+    bool by_entry =
+        syscall->channel == VIA_SYSCALL && syscall_event_of(slice_of(word)).phase == SYSCALL_ENTRY;
     enum weight weight = family_table[syscall->family].weight;
     /* recvmmsg and sendmmsg return messages. */
     if (weight == WEIGHT_BYTES)
@@ -101,7 +101,9 @@ static bool mixes_units(const struct selection *selection)
     const unsigned disk = 1U << (UNIT_OF_EVENT + 1);
     for (size_t i = 0; i < syscall_count; i++)
         if (selection->syscalls[i].is_chosen)
-            units |= selection->syscalls[i].weight == WEIGHT_DISK ? disk : 1U << weight_table[selection->syscalls[i].weight].unit;
+            units |= selection->syscalls[i].weight == WEIGHT_DISK
+                         ? disk
+                         : 1U << weight_table[selection->syscalls[i].weight].unit;
     return (units & (units - 1)) != 0;
 }
 
@@ -112,7 +114,8 @@ bool selection_finish(struct selection *selection, const enum weight *weight, st
         selection->is_default &= !selection->syscalls[i].is_chosen;
     if (selection->is_default)
         choose_families(selection,
-                        selection->shows_all_weights ? EVERY_FAMILY_SELECTOR : ALL_IO_SELECTOR, false);
+                        selection->shows_all_weights ? EVERY_FAMILY_SELECTOR : ALL_IO_SELECTOR,
+                        false);
 
     for (size_t i = 0; i < syscall_count && selection->shows_all_weights; i++)
         if (syscall_returns_messages(&syscalls[i]))

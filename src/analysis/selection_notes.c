@@ -134,7 +134,8 @@ static bool wants_only_faults(const struct selection *selection)
 void note_empty_selection(struct notes *notes, const struct summary *summary)
 {
     if (wants_only_faults(summary->selection) && !summary->health->bpf_recordings) {
-        notes_add(notes, NOTE_REMARK, "nothing is selected: only record --backend bpf sees page faults");
+        notes_add(notes, NOTE_REMARK,
+                  "nothing is selected: only record --backend bpf sees page faults");
         return;
     }
     if (summary->filtered_out) {

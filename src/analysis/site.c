@@ -9,6 +9,7 @@ struct frame_role {
     struct site site;
     enum frame_layer layer;
     bool is_in_kernel;
+    bool is_installed; /* In a shared library of the system. */
     bool is_known;
 };
 
@@ -56,6 +57,9 @@ static struct frame_role find_role(struct sites *sites, frame_id id)
         }
     }
     buffer_deinit(&name);
+    struct slice binary = store_string(store, frame->binary);
+    role.is_installed = (slice_starts(binary, "/usr/") || slice_starts(binary, "/lib")) &&
+                        slice_find(slice_basename(binary), ".so");
     role.site.source = frame->source;
     if (!(frame->flags & FRAME_JIT))
         role.site.binary =
@@ -129,6 +133,18 @@ uint32_t site_of_stack(struct sites *sites, stack_id stack)
 {
     struct site site = find_site(sites, shown_frames(&sites->namer, stack));
     return table_intern(&sites->all, KEY_OF(site));
+}
+
+uint32_t own_site_of_stack(struct sites *sites, stack_id stack)
+{
+    struct stack frames = shown_frames(&sites->namer, stack);
+    for (size_t i = 0; i < frames.depth; i++) {
+        const struct frame_role *role = role_of(sites, frames.frames[i]);
+        if (role->layer == LAYER_APPLICATION && !role->is_installed &&
+            role->site.function != EMPTY_STRING)
+            return table_intern(&sites->all, KEY_OF(role->site));
+    }
+    return site_of_stack(sites, stack);
 }
 
 void add_site_label(struct buffer *out, const struct sites *sites, uint32_t number)

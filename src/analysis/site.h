@@ -30,6 +30,16 @@ void sites_replace_frame(struct sites *sites, frame_id id, frame_id shown);
 /* A number that is the same for all stacks with one site. */
 uint32_t site_of_stack(struct sites *sites, stack_id stack);
 
+/* As site_of_stack, but above any of the system's libraries, if the stack has a name there. */
+uint32_t own_site_of_stack(struct sites *sites, stack_id stack);
+
+/* The former for reads, writes and syncs, and the latter for all that came with format version 2.
+ */
+static inline uint32_t site_of_call(struct sites *sites, const struct syscall *kind, stack_id stack)
+{
+    return syscall_since(kind) > 1 ? own_site_of_stack(sites, stack) : site_of_stack(sites, stack);
+}
+
 static inline const struct site *site_numbered(const struct sites *sites, uint32_t number)
 {
     return (const void *)table_key(&sites->all, number).data;

@@ -89,7 +89,8 @@ static inline bool has_disk_proof(const struct summary *summary)
 
 static inline bool summary_needs_files(const struct summary *summary)
 {
-    return summary->filter->glob_uses || summary->filter->has_peer_globs || profile_keeps(&summary->profile, PART_FILE);
+    return summary->filter->glob_uses || summary->filter->has_peer_globs ||
+           profile_keeps(&summary->profile, PART_FILE);
 }
 
 #endif

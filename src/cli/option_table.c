@@ -152,7 +152,9 @@ static bool set_only(struct options *options, const char *value, struct error *e
     for (char *rest = list; ok && rest;) {
         const char *word = strsep(&rest, ",");
         ok = selection_add_selector(&options->selection, word) ||
-             fail(error, "'%s' is no selector, such as reads, writes, syncs, opens, metadata or faults", word);
+             fail(error,
+                  "'%s' is no selector, such as reads, writes, syncs, opens, metadata or faults",
+                  word);
     }
     free(list);
     return ok;

@@ -203,7 +203,8 @@ enum exit_status run_record(struct options *options)
     const struct backend *backend = options->live.backend = recorder.choice.backend;
     bool ok = (options->attached_count
                    ? target_attach(target, options->attached_pids, options->attached_count, &error)
-                   : target_fork(target, options->recorded_command, (struct confinement){backend->confine, &options->live}, &error)) &&
+                   : target_fork(target, options->recorded_command,
+                                 (struct confinement){backend->confine, &options->live}, &error)) &&
               destination_check(options->output, NULL, 0, &error);
     int status = STATUS_RECORDER_FAILED;
     if (ok && backend->host && options->recorded_command)

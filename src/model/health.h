@@ -38,7 +38,7 @@ struct unseen_io {
     bool has_aio;
     bool has_mapped;
     uint64_t unanswered_requests; /* Their results were not seen. */
-    uint64_t polled_requests;     /* A kernel thread took them from the ring, so they lack stacks. */
+    uint64_t polled_requests; /* A kernel thread took them from the ring, so they lack stacks. */
 };
 
 /* Bytes that the kernel charged the recorded threads for storage. */

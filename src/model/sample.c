@@ -8,7 +8,8 @@ struct argument_search {
 static bool keep_if_reached(void *context, const struct field *field)
 {
     struct argument_search *search = context;
-    if (slice_starts(field->name, "__") || slice_is(field->name, "nr") || search->arguments_before--)
+    if (slice_starts(field->name, "__") || slice_is(field->name, "nr") ||
+        search->arguments_before--)
         return true;
     search->text = field->has_text ? field->text : SLICE("");
     return false;
@@ -16,7 +17,8 @@ static bool keep_if_reached(void *context, const struct field *field)
 
 struct slice copied_path(const struct sample *sample, int position)
 {
-    struct slice read = position == sample->syscall->path_arg ? sample->path_arg : sample->old_path_arg;
+    struct slice read =
+        position == sample->syscall->path_arg ? sample->path_arg : sample->old_path_arg;
     if (read.size)
         return read;
     struct argument_search search = {position, SLICE("")};

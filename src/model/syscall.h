@@ -14,7 +14,7 @@ enum {
     SYSCALL_MAX_ARGS = 6,
     SYSCALL_LIMIT = 208, /* Above every syscall_index. */
     NO_ARG = -1,
-    HIDDEN_ARG = -2, /* It has such a value, but where tracepoints do not show it. */
+    HIDDEN_ARG = -2,  /* It has such a value, but where tracepoints do not show it. */
     AT_POSITION = -3, /* In place of an offset: it uses the descriptor's own position. */
 };
 

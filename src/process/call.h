@@ -29,7 +29,7 @@ struct call {
     string_id target_file;
     string_id path; /* Its path arguments, made as complete as is known; or empty. */
     string_id old_path;
-    bool is_on_descriptor; /* It takes a path, and was given none. */
+    bool is_on_descriptor;    /* It takes a path, and was given none. */
     struct optional position; /* Of a descriptor that it reads or writes at. */
     uint32_t open_flags;
     bool is_stream;

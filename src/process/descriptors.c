@@ -98,10 +98,12 @@ static string_id name_for_io(struct descriptors *descriptors, struct fd_table *t
     int32_t fd = call_descriptor(call, position);
     struct fd_entry entry = trusted_entry(descriptors, table, fd);
     bool is_pipe = entry.deduced == DEDUCED_READ_END || entry.deduced == DEDUCED_WRITE_END;
-    bool is_wrong_way = syscall->family != FAMILY_METADATA && syscall->source_arg != syscall->target_arg &&
+    bool is_wrong_way = syscall->family != FAMILY_METADATA &&
+                        syscall->source_arg != syscall->target_arg &&
                         (entry.deduced == DEDUCED_READ_END) != (position == syscall->source_arg);
     /* Programs try closed descriptors with fstat, which shows nothing of who took the number. */
-    if ((entry.state == FD_FREE && syscall->family != FAMILY_METADATA) || (is_pipe && (syscall->is_for_sockets || is_wrong_way))) {
+    if ((entry.state == FD_FREE && syscall->family != FAMILY_METADATA) ||
+        (is_pipe && (syscall->is_for_sockets || is_wrong_way))) {
         entry = (struct fd_entry){0};
         fd_table_set(table, fd, entry);
     }
@@ -271,7 +273,8 @@ static string_id shortened(struct descriptors *descriptors, const struct origin 
 static string_id whole_path(struct descriptors *descriptors, const struct call *call,
                             const struct sample *entry, int path_arg, int folder_arg)
 {
-    struct slice name = path_arg != NO_ARG && call->has_args ? copied_path(entry, path_arg) : SLICE("");
+    struct slice name =
+        path_arg != NO_ARG && call->has_args ? copied_path(entry, path_arg) : SLICE("");
     if (name.size == 0)
         return EMPTY_STRING;
 
@@ -290,8 +293,10 @@ void descriptors_read_path(struct descriptors *descriptors, struct call *call,
                            const struct sample *entry)
 {
     const struct syscall *syscall = call->syscall;
-    call->path = whole_path(descriptors, call, entry, syscall->path_arg, syscall_descriptor_arg(syscall));
-    call->old_path = whole_path(descriptors, call, entry, syscall->old_path_arg, syscall->source_arg);
+    call->path =
+        whole_path(descriptors, call, entry, syscall->path_arg, syscall_descriptor_arg(syscall));
+    call->old_path =
+        whole_path(descriptors, call, entry, syscall->old_path_arg, syscall->source_arg);
     call->is_on_descriptor &= call->path == EMPTY_STRING;
 }
 
@@ -307,9 +312,10 @@ static struct fd_entry new_entry(struct descriptors *descriptors, const struct c
         entry.on_exec = EXEC_CLOSES;
 
     entry.peer = call->peer;
-    entry.opening = syscall->effect == EFFECT_OPEN || syscall->file_kind
-                        ? openings_add(&descriptors->openings, syscall->file_kind ? 0 : (uint32_t)flags, false)
-                        : call->copied_opening;
+    entry.opening =
+        syscall->effect == EFFECT_OPEN || syscall->file_kind
+            ? openings_add(&descriptors->openings, syscall->file_kind ? 0 : (uint32_t)flags, false)
+            : call->copied_opening;
     if (syscall->file_kind)
         entry.name = add_name(descriptors, syscall->file_kind);
     else if (syscall->effect == EFFECT_OPEN)
@@ -459,7 +465,8 @@ static void inherit(struct descriptors *descriptors, const struct origin *origin
                               .state = FD_OPEN,
                               .on_exec = state == INHERITED_UNTIL_EXEC ? EXEC_CLOSES : EXEC_KEEPS,
                               .stamp = ++descriptors->stamp,
-                              .opening = openings_add(&descriptors->openings, side_band->descriptor.flags, true)});
+                              .opening = openings_add(&descriptors->openings,
+                                                      side_band->descriptor.flags, true)});
     }
 }
 

@@ -26,7 +26,7 @@ struct descriptors {
     struct buffer text;
 
     bool sees_execs;
-    bool is_live; /* The program's files are on this machine. */
+    bool is_live;    /* The program's files are on this machine. */
     bool sees_moves; /* Set it if every call that moves a descriptor's position is given. */
 
     /* A stamp counts up with each change. Names from before these stamps no longer hold. */

@@ -30,13 +30,13 @@ enum deduced {
 };
 
 struct fd_entry {
-    string_id name;  /* Empty if it is not known. */
-    string_id peer;  /* Likewise. */
-    uint8_t state;   /* enum fd_state */
-    uint8_t on_exec; /* enum on_exec */
-    uint8_t deduced; /* enum deduced */
-    bool is_file;    /* It came from an open, whether or not that gave a name. */
-    uint64_t stamp;  /* When it was named. */
+    string_id name;   /* Empty if it is not known. */
+    string_id peer;   /* Likewise. */
+    uint8_t state;    /* enum fd_state */
+    uint8_t on_exec;  /* enum on_exec */
+    uint8_t deduced;  /* enum deduced */
+    bool is_file;     /* It came from an open, whether or not that gave a name. */
+    uint64_t stamp;   /* When it was named. */
     uint64_t opening; /* As in process/openings.h; 0 if it is not known. */
 };
 

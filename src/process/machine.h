@@ -34,8 +34,8 @@ struct machine {
     struct call_tree tree;
     struct mapping_watcher watcher;
     struct data_watcher data_watcher; /* It takes the place of machine_map_data. */
-    struct table threads;   /* tid -> its name */
-    struct table processes; /* pid -> its address space */
+    struct table threads;             /* tid -> its name */
+    struct table processes;           /* pid -> its address space */
     struct address_space kernel;
     uint32_t last_thread; /* Its id in `threads`, if there are any. */
     uint32_t versions;

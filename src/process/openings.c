@@ -20,7 +20,8 @@ uint64_t openings_add(struct openings *openings, uint32_t flags, bool is_foreign
     struct open_file *slot;
     while ((slot = &openings->all[++openings->last_id % OPENING_SLOTS])->is_recent)
         slot->is_recent = false;
-    *slot = (struct open_file){openings->last_id, known_if(true, 0), flags, .is_foreign = is_foreign};
+    *slot =
+        (struct open_file){openings->last_id, known_if(true, 0), flags, .is_foreign = is_foreign};
     return slot->id;
 }
 
@@ -46,7 +47,8 @@ void open_file_begin_move(struct open_file *file)
 
 struct optional open_file_end_move(struct open_file *file, struct optional end, bool is_absolute)
 {
-    struct optional start = known_if(file->position.is_known && !file->is_contended, file->position.value);
+    struct optional start =
+        known_if(file->position.is_known && !file->is_contended, file->position.value);
     /* Distances add up alike in any order. */
     file->position = is_absolute ? known_if(end.is_known && !file->is_contended, end.value)
                                  : known_if(end.is_known && file->position.is_known,

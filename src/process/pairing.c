@@ -254,7 +254,9 @@ static bool take_exit(struct pairing *pairing, struct paired_thread *thread,
     call->message_bytes = amount_if(sample->has_hidden, sample->hidden);
     if (sample->path != EMPTY_STRING)
         call->path = sample->path;
-    if (sample->peer != EMPTY_STRING && is_peer_of_message(store_string(pairing->store, call->peer), store_string(pairing->store, sample->peer)))
+    if (sample->peer != EMPTY_STRING &&
+        is_peer_of_message(store_string(pairing->store, call->peer),
+                           store_string(pairing->store, sample->peer)))
         call->peer = sample->peer;
     deliver(pairing, thread);
     thread->exit_reports = report;

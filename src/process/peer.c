@@ -32,7 +32,8 @@ static void add_host(struct buffer *out, union any_address address)
     if (address.v4.sin_family == AF_INET)
         buffer_printf(out, "%s", inet_ntop(AF_INET, &address.v4.sin_addr, text, sizeof text));
     else if (IN6_IS_ADDR_V4MAPPED(v6))
-        buffer_printf(out, "%s", inet_ntop(AF_INET, v6->s6_addr + MAPPED_OFFSET, text, sizeof text));
+        buffer_printf(out, "%s",
+                      inet_ntop(AF_INET, v6->s6_addr + MAPPED_OFFSET, text, sizeof text));
     else
         buffer_printf(out, "[%s]", inet_ntop(AF_INET6, v6, text, sizeof text));
 }
@@ -41,8 +42,8 @@ static void name_internet_peer(const struct socket_ends *ends, struct buffer *ou
 {
     bool is_stream = ends->type == SOCK_STREAM;
     buffer_printf(out, "%s ",
-                  ends->protocol == IPPROTO_SCTP ? "sctp"
-                  : is_stream                    ? "tcp"
+                  ends->protocol == IPPROTO_SCTP  ? "sctp"
+                  : is_stream                     ? "tcp"
                   : ends->protocol == IPPROTO_UDP ? "udp"
                                                   : "ip");
     if (!ends->remote.size) {
@@ -89,5 +90,6 @@ void name_peer(const struct socket_ends *ends, struct buffer *out)
 
 bool is_peer_of_message(struct slice of_socket, struct slice of_message)
 {
-    return of_message.size && (!of_socket.size || slice_equals(slice_split(&of_socket, " "), slice_split(&of_message, " ")));
+    return of_message.size && (!of_socket.size || slice_equals(slice_split(&of_socket, " "),
+                                                               slice_split(&of_message, " ")));
 }

@@ -26,7 +26,7 @@ static enum file_nature nature_of(struct descriptors *descriptors, const struct 
     if (*nature == NATURE_UNASKED)
         *nature = (uint8_t)nature_of_file(store_string(descriptors->store, name),
                                           descriptors->is_live ? call->origin.pid : 0);
-    return (enum file_nature)*nature;
+    return (enum file_nature) * nature;
 }
 
 static void enter_at(struct descriptors *descriptors, const struct fd_table *table,
@@ -55,8 +55,8 @@ void positions_enter(struct descriptors *descriptors, const struct fd_table *tab
 {
     const struct syscall *syscall = call->syscall;
     if (syscall->effect == EFFECT_FCNTL && (uint32_t)call->args[1] == F_SETFL) {
-        struct open_file *file = openings_find(
-            &descriptors->openings, fd_table_get(table, (int32_t)call->args[0]).opening);
+        struct open_file *file = openings_find(&descriptors->openings,
+                                               fd_table_get(table, (int32_t)call->args[0]).opening);
         if (file)
             file->flags = (file->flags & ~(uint32_t)O_APPEND) | (call->args[2] & O_APPEND);
     }

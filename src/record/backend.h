@@ -20,7 +20,7 @@ struct capture {
     struct held_files held;
     struct sender sender;
     struct mapped_io mapped; /* For a backend that does not record page faults. */
-    pthread_t receiving; /* The thread at the other end of the sender. */
+    pthread_t receiving;     /* The thread at the other end of the sender. */
 };
 
 /* Whether to stop. Call it when all that has happened so far has been captured. */

@@ -1,8 +1,6 @@
 #include "record/mapped_io.h"
 
-#include <elf.h>
-
-#include "util/file.h"
+#include "process/path.h"
 
 enum {
     /* SQLite's index of its log and the JVM's counters are smaller, and are no I/O to speak of. */
@@ -28,27 +26,22 @@ void mapped_io_deinit(struct mapped_io *mapped)
     table_deinit(&mapped->names);
 }
 
-/* Programs and libraries have mappings that are no code, too. */
+/* These have mappings that are no code, too. Reading one to be sure would change the cache. */
 static bool is_program(int32_t pid, struct slice name)
 {
-    struct buffer path = {0};
-    struct buffer start = {0};
-    Elf64_Ehdr header = {0};
-    buffer_printf(&path, "/proc/%d/root%s", pid, name.data);
-    if (!read_regular_file(buffer_string(&path), sizeof header, &start))
-        read_regular_file(name.data, sizeof header, &start);
-    memcpy(&header, buffer_slice(&start).data, start.size);
-    buffer_deinit(&path);
-    buffer_deinit(&start);
-    return memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && (header.e_type == ET_EXEC || header.e_type == ET_DYN);
+    struct slice base = slice_basename(name);
+    return slice_ends(base, ".so") || slice_find(base, ".so.") || slice_ends(base, ".node") ||
+           mode_of_path(name, pid) & S_IXUSR;
 }
 
 static bool is_data(struct mapped_io *mapped, struct data_mapping mapping)
 {
     /* Memory under a name, and what the system's own libraries bring along, such as locales. */
-    static const char *const others[] = {"//",    "/dev/",     "/SYSV", "/memfd:",     "/anon_", "/[",
-                                         "/lib/", "/usr/lib", "/etc/", "/usr/share/", "/proc/", "/sys/"};
-    if (mapping.size < SIZEABLE || !slice_starts(mapping.name, "/") || SLICE_ANY(slice_starts, mapping.name, others))
+    static const char *const others[] = {
+        "//",    "/dev/",    "/SYSV", "/memfd:",     "/anon_", "/[",
+        "/lib/", "/usr/lib", "/etc/", "/usr/share/", "/proc/", "/sys/"};
+    if (mapping.size < SIZEABLE || !slice_starts(mapping.name, "/") ||
+        SLICE_ANY(slice_starts, mapping.name, others))
         return false;
     uint32_t known = mapped->names.count;
     uint32_t id = table_intern(&mapped->names, mapping.name);
@@ -77,7 +70,8 @@ struct data_watcher mapped_io_watcher(struct mapped_io *mapped)
 
 static bool shows_mapped_io(struct storage_use before, struct storage_use after, bool has_writable)
 {
-    return (after.major_faults > before.major_faults && after.fetched_bytes >= before.fetched_bytes + SIZEABLE) ||
+    return (after.major_faults > before.major_faults &&
+            after.fetched_bytes >= before.fetched_bytes + SIZEABLE) ||
            (has_writable && after.dirtied_bytes >= before.dirtied_bytes + SIZEABLE);
 }
 
@@ -92,12 +86,14 @@ void mapped_io_check(struct mapped_io *mapped, int32_t pid)
 void mapped_io_check_all(struct mapped_io *mapped)
 {
     for (uint32_t id = 0; id < mapped->mappers.count; id++)
-        mapped_io_check(mapped, *(const int32_t *)(const void *)table_key(&mapped->mappers, id).data);
+        mapped_io_check(mapped,
+                        *(const int32_t *)(const void *)table_key(&mapped->mappers, id).data);
 }
 
 void mapped_io_check_total(struct mapped_io *mapped, struct storage_use total)
 {
-    mapped->was_done |= mapped->mappers.count && shows_mapped_io((struct storage_use){0}, total, mapped->has_writable);
+    mapped->was_done |= mapped->mappers.count &&
+                        shows_mapped_io((struct storage_use){0}, total, mapped->has_writable);
 }
 
 void mapped_io_fork(struct mapped_io *mapped, int32_t parent_pid, int32_t pid)

@@ -219,11 +219,10 @@ static void map_line(struct thread_ids thread, struct slice line, uint64_t start
     struct slice range = slice_split(&line, " ");
     struct slice access = slice_split(&line, " ");
     bool is_read = take_hex(&range, &mapping.start) && slice_drop_prefix(&range, "-") &&
-                   take_hex(&range, &mapping.end) &&
-                   take_hex(&line, &mapping.offset) && slice_drop_prefix(&line, " ") &&
-                   take_hex(&line, &major) && slice_drop_prefix(&line, ":") &&
-                   take_hex(&line, &minor) && slice_drop_prefix(&line, " ") &&
-                   take_decimal(&line, &identity.inode);
+                   take_hex(&range, &mapping.end) && take_hex(&line, &mapping.offset) &&
+                   slice_drop_prefix(&line, " ") && take_hex(&line, &major) &&
+                   slice_drop_prefix(&line, ":") && take_hex(&line, &minor) &&
+                   slice_drop_prefix(&line, " ") && take_decimal(&line, &identity.inode);
     if (!is_read || mapping.end <= start || mapping.start >= end)
         return;
     identity.major = (uint32_t)major;
@@ -234,7 +233,8 @@ static void map_line(struct thread_ids thread, struct slice line, uint64_t start
         machine_map_code(machine, thread, mapping, line.size ? line : SLICE("//anon"), &identity);
     else if (machine->data_watcher.note)
         machine->data_watcher.note(machine->data_watcher.context,
-                                   (struct data_mapping){thread.pid, mapping.end - mapping.start, line, slice_is(access, "rw-s")});
+                                   (struct data_mapping){thread.pid, mapping.end - mapping.start,
+                                                         line, slice_is(access, "rw-s")});
 }
 
 void procfs_map_code(struct thread_ids thread, uint64_t start, uint64_t end,

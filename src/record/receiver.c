@@ -27,7 +27,8 @@ void receiver_init(struct receiver *receiver, struct relay *relay, const struct 
         for (int phase = SYSCALL_ENTRY; phase <= SYSCALL_EXIT && is_here; phase++) {
             name.size = 0;
             add_event_of_syscall(&name, each, (enum syscall_phase)phase);
-            receiver->types[syscall_index(each)][phase] = store_add_event_type(job->store, buffer_slice(&name));
+            receiver->types[syscall_index(each)][phase] =
+                store_add_event_type(job->store, buffer_slice(&name));
             if (!syscall_is_operation(each) || job->settings.is_wanted[syscall_index(each)])
                 job->sink.declare(job->sink.context, buffer_slice(&name));
         }
@@ -67,7 +68,8 @@ static size_t name_frame(struct receiver *receiver, struct raw_frame raw,
         return 1;
     }
     if (raw.kind == RAW_LABEL) {
-        frames[0] = store_add_frame(receiver->job->store, (struct frame){.symbol = receiver->strings[raw.owner]});
+        frames[0] = store_add_frame(receiver->job->store,
+                                    (struct frame){.symbol = receiver->strings[raw.owner]});
         return 1;
     }
     struct binary *binary =

@@ -58,7 +58,8 @@ static bool both_give(const struct diff_job *job, size_t syscall, enum weight we
 static bool is_left_to_newer(const struct diff_job *job, const struct syscall *syscall)
 {
     return job->selection->is_default &&
-           (job->sides[BASE].summary->has_first_version || job->sides[NEW].summary->has_first_version) &&
+           (job->sides[BASE].summary->has_first_version ||
+            job->sides[NEW].summary->has_first_version) &&
            syscall_since(syscall) > 1;
 }
 
@@ -80,7 +81,8 @@ static void settle_presence(struct syscall_ground *ground, const struct diff_job
         const struct summary *summary = job->sides[side].summary;
         bool has_it = summary->coverage[syscall].calls || summary->is_entry_declared[syscall];
         is_seen |= summary->coverage[syscall].calls > 0;
-        is_absent |= !has_it && (summary->has_declarations || syscalls[syscall].channel != VIA_SYSCALL);
+        is_absent |=
+            !has_it && (summary->has_declarations || syscalls[syscall].channel != VIA_SYSCALL);
         is_unsure |=
             !has_it && !summary->has_declarations && job->selection->is_default && !is_one_sum;
     }
@@ -179,7 +181,8 @@ static const char *remedy_for(const struct health *health, enum weight weight)
 static bool check_weights(const struct common_ground *ground, const struct diff_job *job,
                           struct error *error)
 {
-    static const enum weight optional[] = {WEIGHT_REQUESTED, WEIGHT_TIME, WEIGHT_ERRORS, WEIGHT_DISK};
+    static const enum weight optional[] = {WEIGHT_REQUESTED, WEIGHT_TIME, WEIGHT_ERRORS,
+                                           WEIGHT_DISK};
     for (size_t i = 0; i < syscall_count; i++) {
         if (job->limits.weights & 1U << WEIGHT_BYTES && ground->syscalls[i].is_compared &&
             syscalls[i].returns_bytes && ground->syscalls[i].bytes == NO_WEIGHT)
@@ -189,7 +192,8 @@ static bool check_weights(const struct common_ground *ground, const struct diff_
                 syscalls[i].name);
         for (size_t at = 0; at < COUNT_OF(optional) && ground->syscalls[i].is_compared; at++) {
             enum weight weight = optional[at];
-            bool is_implied = weight == WEIGHT_DISK && !job->limits.weights && syscalls[i].family == FAMILY_FAULT;
+            bool is_implied =
+                weight == WEIGHT_DISK && !job->limits.weights && syscalls[i].family == FAMILY_FAULT;
             if (!(job->limits.weights & 1U << weight || is_implied) || both_give(job, i, weight) ||
                 (weight == WEIGHT_REQUESTED && syscalls[i].size_arg < 0))
                 continue;
@@ -226,7 +230,8 @@ static void weigh_ungated_faults(struct common_ground *ground, const struct diff
     if (ground->ungated_bytes >= NOTABLE_BYTES)
         notes_add(notes, NOTE_REMARK,
                   "page faults read or dirtied %s more; that depends on the cache, so only "
-                  "--weight disk gates it", human_bytes(ground->ungated_bytes).text);
+                  "--weight disk gates it",
+                  human_bytes(ground->ungated_bytes).text);
     else
         ground->ungated_bytes = 0;
 }
@@ -239,7 +244,9 @@ static bool weigh_as_selected(struct common_ground *ground, const struct diff_jo
     for (size_t i = 0; i < syscall_count && !job->limits.weights; i++)
         if (job->selection->syscalls[i].is_chosen &&
             (syscalls[i].returns_bytes || !family_table[syscalls[i].family].moves_bytes))
-            weights |= 1U << (job->selection->syscalls[i].weight == WEIGHT_REQUESTED ? WEIGHT_BYTES : job->selection->syscalls[i].weight);
+            weights |= 1U << (job->selection->syscalls[i].weight == WEIGHT_REQUESTED
+                                  ? WEIGHT_BYTES
+                                  : job->selection->syscalls[i].weight);
     ground->only_weight = preferred_weight(weights);
     return (!job->selection->is_default && weights == 1U << ground->only_weight) ||
            fail(error, "folded stacks do not say what they count; to compare them with calls, give "

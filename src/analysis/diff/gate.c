@@ -60,7 +60,8 @@ static void apply_doubts(struct gate *gate, enum side_name side, const struct do
     }
 }
 
-static void add_gate(struct gates *gates, const struct diff_job *job, const struct common_ground *ground, const struct pairs *pairs,
+static void add_gate(struct gates *gates, const struct diff_job *job,
+                     const struct common_ground *ground, const struct pairs *pairs,
                      enum family family, enum weight weight)
 {
     struct gate *gate = &gates->all[gates->count++];
@@ -92,9 +93,10 @@ static bool is_gated(const struct diff_job *job, const struct common_ground *gro
     for (size_t i = 0; i < syscall_count; i++) {
         unsigned chosen = job->selection->syscalls[i].chosen_as;
         /* Copies and requests that were never made do not stand for a family that is left out. */
-        bool is_idle_copy = (syscalls[i].family == FAMILY_COPY || syscall_is_request(&syscalls[i])) && job->selection->is_default &&
-                            !job->sides[BASE].summary->coverage[i].calls &&
-                            !job->sides[NEW].summary->coverage[i].calls;
+        bool is_idle_copy =
+            (syscalls[i].family == FAMILY_COPY || syscall_is_request(&syscalls[i])) &&
+            job->selection->is_default && !job->sides[BASE].summary->coverage[i].calls &&
+            !job->sides[NEW].summary->coverage[i].calls;
         if (ground->syscalls[i].is_compared && !is_idle_copy &&
             family_counts_as(syscalls[i].family, family) && (!chosen || chosen & 1U << family))
             return true;

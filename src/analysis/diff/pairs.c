@@ -91,7 +91,8 @@ static struct match match_subject(struct pairer *pairer, struct digester *digest
     struct match match = match_file(pairer, kind, file, whole);
     if (kind && kind->old_path_arg != NO_ARG) {
         string_id old = digest_file(digester, row->key.source_file);
-        match = match_either(match, match_file(pairer, kind, old, completed_name(&pairer->cut_names, old)));
+        match = match_either(
+            match, match_file(pairer, kind, old, completed_name(&pairer->cut_names, old)));
     }
     return match_both(match, filter_match_peer(pairer->job->filter, kind, file,
                                                digest_peer(digester, row->key.peer)));

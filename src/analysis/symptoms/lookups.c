@@ -3,10 +3,10 @@
 #include "process/path.h"
 
 enum {
-    FREE_FAILURES = 32,  /* For each stack of each process: every program probes a few paths. */
-    FREE_REPEATS = 16,   /* Of one path: libraries do not share what they have found. */
+    FREE_FAILURES = 32,      /* For each stack of each process: every program probes a few paths. */
+    FREE_REPEATS = 16,       /* Of one path: libraries do not share what they have found. */
     POLLING_GAP = 100000000, /* Nanoseconds. A slower loop is watching for a change. */
-    WHOLE_PROCESS = -1,  /* In place of a stack. */
+    WHOLE_PROCESS = -1,      /* In place of a stack. */
 };
 
 struct lookup_counts {
@@ -29,7 +29,8 @@ struct path_past {
 /* EMPTY_STRING if no call has named it. */
 static string_id known_folder(const struct symptoms *symptoms, string_id file)
 {
-    uint32_t id = table_find(&symptoms->store->strings, folder_of_file(store_string(symptoms->store, file)));
+    uint32_t id =
+        table_find(&symptoms->store->strings, folder_of_file(store_string(symptoms->store, file)));
     return id == TABLE_MISSING ? EMPTY_STRING : id;
 }
 
@@ -55,7 +56,8 @@ static bool is_repeated(struct symptoms *symptoms, const struct operation *call)
         now.version += past_of_file(symptoms, known_folder(symptoms, name))->changes;
     struct path_past *past = PAST(struct path_past, symptoms, PAST_OF_PATHS, call, name);
     struct repetition *last = is_open ? &past->of_opens : &past->of_lookups;
-    if (last->version == now.version && last->error == now.error && now.time - last->time + POLLING_GAP < (uint64_t)2 * POLLING_GAP)
+    if (last->version == now.version && last->error == now.error &&
+        now.time - last->time + POLLING_GAP < (uint64_t)2 * POLLING_GAP)
         now.count += last->count;
     *last = now;
     return now.count > FREE_REPEATS;
@@ -64,7 +66,8 @@ static bool is_repeated(struct symptoms *symptoms, const struct operation *call)
 static struct lookup_counts count_lookup(struct symptoms *symptoms, const struct operation *call,
                                          uint32_t stack)
 {
-    struct lookup_counts *counts = PAST(struct lookup_counts, symptoms, PAST_OF_FAILURES, call, stack);
+    struct lookup_counts *counts =
+        PAST(struct lookup_counts, symptoms, PAST_OF_FAILURES, call, stack);
     counts->lookups++;
     counts->failures += !operation_succeeded(call);
     return *counts;
@@ -81,7 +84,8 @@ void watch_path(struct symptoms *symptoms, struct sighting seen)
         }
         return;
     }
-    if (!syscall_takes_path(call->kind) || call->descriptor.fd != UNKNOWN_ID || !call->result.is_known)
+    if (!syscall_takes_path(call->kind) || call->descriptor.fd != UNKNOWN_ID ||
+        !call->result.is_known)
         return;
 
     bool is_known = is_repeated(symptoms, call);
@@ -89,7 +93,8 @@ void watch_path(struct symptoms *symptoms, struct sighting seen)
     /* That a path is no link, or has no such attribute, is an answer. */
     bool is_absent = call->result.value == -ENOENT || call->result.value == -ENOTDIR;
     if (is_open ? call->result.value < 0 : is_absent) {
-        /* A program that mostly finds what it seeks is only checking, as git does in each folder. */
+        /* A program that mostly finds what it seeks is only checking, as git does in each folder.
+         */
         bool is_storm = count_lookup(symptoms, call, call->origin.stack).failures > FREE_FAILURES &&
                         2 * all.failures > all.lookups;
         note_symptom(symptoms, is_open ? SYMPTOM_FAILING_OPENS : SYMPTOM_FAILING_LOOKUPS, seen,

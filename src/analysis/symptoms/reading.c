@@ -65,7 +65,8 @@ static void watch_place(struct symptoms *symptoms, struct sighting seen)
     uint64_t hash = hash_bytes(KEY_OF(key));
     struct read_place *place = &symptoms->places[hash % PLACE_COUNT];
     *place = (struct read_place){hash, place->hash == hash ? place->readings + 1 : 1};
-    if (place->readings > FREE_READINGS && file != EMPTY_STRING && !may_differ_each_time(symptoms, file))
+    if (place->readings > FREE_READINGS && file != EMPTY_STRING &&
+        !may_differ_each_time(symptoms, file))
         note_symptom(symptoms, SYMPTOM_RESCANS, seen, true);
 }
 

@@ -13,7 +13,7 @@ struct question {
     uint32_t row;
     uint64_t bytes;
     bool is_open;
-    bool is_prompt;       /* It came soon after the previous answer from its peer. */
+    bool is_prompt; /* It came soon after the previous answer from its peer. */
     uint64_t answered_at;
 };
 
@@ -65,8 +65,9 @@ void watch_round_trips(struct symptoms *symptoms, struct sighting seen)
     question->answered_at = end_time_of(call);
     if (question->is_open && question->bytes < SMALL_QUESTION && seen.bytes < SMALL_ANSWER)
         note_symptom(symptoms, SYMPTOM_ROUND_TRIPS,
-                     (struct sighting){&question->write, question->row, question->bytes + seen.bytes,
-                                       saturating_subtract(question->answered_at, question->write.origin.time)},
+                     (struct sighting){
+                         &question->write, question->row, question->bytes + seen.bytes,
+                         saturating_subtract(question->answered_at, question->write.origin.time)},
                      question->is_prompt);
     question->is_open = false;
 }

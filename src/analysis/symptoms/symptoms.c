@@ -111,11 +111,12 @@ void symptoms_take(struct symptoms *symptoms, const struct operation *call, uint
 {
     enum family family = call->kind->family;
     /* Without an exit, the bytes are those that were asked for. */
-    struct optional bytes = family == FAMILY_FAULT    ? call->disk
+    struct optional bytes = family == FAMILY_FAULT  ? call->disk
                             : call->result.is_known ? call->bytes
                                                     : call->requested;
     uint64_t cost = whole_cost(call);
-    struct sighting seen = {call, row, (uint64_t)bytes.value, cost < LONGEST_WORK ? cost : LONGEST_WORK};
+    struct sighting seen = {call, row, (uint64_t)bytes.value,
+                            cost < LONGEST_WORK ? cost : LONGEST_WORK};
     if (family == FAMILY_OPEN && operation_succeeded(call)) {
         watch_descriptor_open(symptoms, seen);
         watch_reader_open(symptoms, seen);

@@ -13,11 +13,10 @@ static struct slice *text_member(struct baseline_entry *entry, struct slice name
     const struct {
         struct slice name;
         struct slice *text;
-    } members[] = {
-        {SLICE("syscall"), &entry->syscall}, {SLICE("comm"), &entry->comm},
-        {SLICE("file"), &entry->file},       {SLICE("stack"), &entry->stack},
-        {SLICE("event"), &entry->event},     {SLICE("source_file"), &entry->source_file},
-        {SLICE("peer"), &entry->peer}};
+    } members[] = {{SLICE("syscall"), &entry->syscall}, {SLICE("comm"), &entry->comm},
+                   {SLICE("file"), &entry->file},       {SLICE("stack"), &entry->stack},
+                   {SLICE("event"), &entry->event},     {SLICE("source_file"), &entry->source_file},
+                   {SLICE("peer"), &entry->peer}};
     for (size_t i = 0; i < COUNT_OF(members); i++)
         if (slice_equals(name, members[i].name))
             return members[i].text;

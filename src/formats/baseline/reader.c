@@ -69,9 +69,9 @@ static const struct event_type *type_of_entry(struct baseline_reader *reader,
 static bool is_first(struct baseline_reader *reader, const struct sum *sum, uint64_t place)
 {
     const struct origin *origin = &sum->origin;
-    struct sum_names names = {sum->type->index,  origin->comm,  sum->descriptor.file,
-                              sum->source.file, sum->peer, origin->stack, origin->pid,
-                              sum->kind != NULL, sum->is_retry};
+    struct sum_names names = {sum->type->index, origin->comm,      sum->descriptor.file,
+                              sum->source.file, sum->peer,         origin->stack,
+                              origin->pid,      sum->kind != NULL, sum->is_retry};
     RESERVE_ZEROED(reader->homes, reader->home_capacity, (size_t)origin->stack + 1);
     uint32_t id =
         table_intern_at_home(&reader->places, KEY_OF(names), &reader->homes[origin->stack]);

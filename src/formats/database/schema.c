@@ -148,7 +148,8 @@ static void add_views(struct buffer *text, const struct column_list *columns)
         bool is_name = columns->all[i]->type == CELL_NAME;
         buffer_printf(&stored, ", %s", name);
         if (!(columns->all[i]->targets & IS_INTERNAL))
-            buffer_printf(&shown, is_name ? ", " NAME("r.%s") " AS %s" : ", r.%s AS %s", name, name);
+            buffer_printf(&shown, is_name ? ", " NAME("r.%s") " AS %s" : ", r.%s AS %s", name,
+                          name);
     }
     buffer_printf(text, rows_view, buffer_string(&stored));
     buffer_printf(text, sample_views, buffer_string(&shown));

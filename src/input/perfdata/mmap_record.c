@@ -47,8 +47,9 @@ bool take_mmap_record(struct machine *machine, const struct record *record)
         if (is_code)
             machine_map_code(machine, (struct thread_ids){pid, tid}, mapping, name, &identity);
         else if (machine->data_watcher.note)
-            machine->data_watcher.note(machine->data_watcher.context,
-                                       (struct data_mapping){pid, mapping.end - mapping.start, name, is_shared_writable});
+            machine->data_watcher.note(
+                machine->data_watcher.context,
+                (struct data_mapping){pid, mapping.end - mapping.start, name, is_shared_writable});
         else
             machine_map_data(machine, pid, mapping);
     }

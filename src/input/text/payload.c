@@ -87,10 +87,11 @@ static bool parse_open_flags(struct slice text, uint64_t *flags)
     static const struct {
         const char *name;
         uint64_t value;
-    } known[] = {{"O_WRONLY", O_WRONLY},     {"O_RDWR", O_RDWR},        {"O_CREAT", O_CREAT},
-                 {"O_EXCL", O_EXCL},         {"O_TRUNC", O_TRUNC},      {"O_APPEND", O_APPEND},
-                 {"O_NONBLOCK", O_NONBLOCK}, {"O_DSYNC", O_DSYNC},      {"O_CLOEXEC", O_CLOEXEC},
-                 {"O_TMPFILE", O_TMPFILE},   {"__O_TMPFILE", O_TMPFILE}, {"O_SYNC", O_SYNC}, {"__O_SYNC", O_SYNC}};
+    } known[] = {{"O_WRONLY", O_WRONLY},     {"O_RDWR", O_RDWR},         {"O_CREAT", O_CREAT},
+                 {"O_EXCL", O_EXCL},         {"O_TRUNC", O_TRUNC},       {"O_APPEND", O_APPEND},
+                 {"O_NONBLOCK", O_NONBLOCK}, {"O_DSYNC", O_DSYNC},       {"O_CLOEXEC", O_CLOEXEC},
+                 {"O_TMPFILE", O_TMPFILE},   {"__O_TMPFILE", O_TMPFILE}, {"O_SYNC", O_SYNC},
+                 {"__O_SYNC", O_SYNC}};
     if (!slice_starts(text, "O_"))
         return false;
     for (*flags = 0; text.size;) {

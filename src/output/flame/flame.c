@@ -85,10 +85,11 @@ static uint32_t find_stack(struct flame_builder *builder, stack_id id)
 
 static enum hue hue_of(const struct profile_row *row)
 {
-    static const enum hue by_family[FAMILY_COUNT] = {[FAMILY_READ] = HUE_OF_READS,
-                                                     [FAMILY_WRITE] = HUE_OF_WRITES,
-                                                     [FAMILY_COPY] = HUE_OF_COPIES,
-                                                     [FAMILY_SYNC] = HUE_OF_SYNCS, [FAMILY_OPEN] = HUE_OF_OPENS, [FAMILY_METADATA] = HUE_OF_METADATA, [FAMILY_FAULT] = HUE_OF_FAULTS};
+    static const enum hue by_family[FAMILY_COUNT] = {
+        [FAMILY_READ] = HUE_OF_READS,  [FAMILY_WRITE] = HUE_OF_WRITES,
+        [FAMILY_COPY] = HUE_OF_COPIES, [FAMILY_SYNC] = HUE_OF_SYNCS,
+        [FAMILY_OPEN] = HUE_OF_OPENS,  [FAMILY_METADATA] = HUE_OF_METADATA,
+        [FAMILY_FAULT] = HUE_OF_FAULTS};
     if (row->key.trait >= TRAIT_UNCHANGED)
         return HUE_OF_UNCHANGED + (row->key.trait - TRAIT_UNCHANGED);
     return row->is_call ? by_family[syscalls[row->syscall].family] : HUE_OF_OTHERS;

@@ -48,8 +48,7 @@ static json_t *json_of_findings(const struct flame *flame, struct sites *sites)
             weight = WEIGHT_FAILED_OPENS;
         json_t *object = json_of_finding(finding, sites);
         json_object_set_new(object, "rows", rows);
-        json_object_set_new(object, "weight",
-                            json_string(weight_table[weight].name));
+        json_object_set_new(object, "weight", json_string(weight_table[weight].name));
         json_array_append_new(list, object);
     }
     findings_deinit(&findings);

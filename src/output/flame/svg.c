@@ -26,8 +26,9 @@ enum {
 static const struct {
     const char *name;
     int angle;
-} hues[HUE_COUNT] = {{NULL, 38},     {"reads", 208}, {"writes", 24}, {"copies", 165},
-                     {"syncs", 258}, {"opens", 56}, {"metadata", 105}, {"faults", 345}, {NULL, 0},      {"grew", 4},    {"shrank", 208}};
+} hues[HUE_COUNT] = {{NULL, 38},     {"reads", 208}, {"writes", 24},    {"copies", 165},
+                     {"syncs", 258}, {"opens", 56},  {"metadata", 105}, {"faults", 345},
+                     {NULL, 0},      {"grew", 4},    {"shrank", 208}};
 
 /* Fitted to `columns`, by its start if `is_label`. */
 static void write_text(struct slice text, size_t columns, bool is_label, FILE *file)

@@ -114,8 +114,10 @@ static json_t *json_of_slow_call(const struct report *report, const struct opera
     set(object, "file", json_of_text_or_null(store_string(store, call->descriptor.file)));
     set(object, "bytes", json_of_number(call->bytes));
     set(object, "disk_bytes", json_of_number(call->disk));
-    set(object, "error", operation_errno(call) > 0 ? json_string(errno_name(operation_errno(call)).text) : json_null());
-    add_site(object, report->sites, site_of_stack(report->sites, call->origin.stack));
+    set(object, "error",
+        operation_errno(call) > 0 ? json_string(errno_name(operation_errno(call)).text)
+                                  : json_null());
+    add_site(object, report->sites, own_site_of_stack(report->sites, call->origin.stack));
     return object;
 }
 
@@ -187,8 +189,9 @@ static json_t *json_of_shares(const struct report *report)
 void write_report_json(const struct report *report, const struct notes *notes, size_t top,
                        FILE *file)
 {
-    static const char *const list_names[LIST_COUNT] = {"syscalls",  "files",    "sites", "folders", "peers", "processes", "errors", "events",
-                                                       "functions", "binaries", "lines"};
+    static const char *const list_names[LIST_COUNT] = {
+        "syscalls", "files",  "sites",     "folders",  "peers", "processes",
+        "errors",   "events", "functions", "binaries", "lines"};
     const struct summary *summary = report->summary;
     json_t *root = json_pack("{si}", "version", REPORT_VERSION);
     set(root, "health", json_of_health(notes, summary));

@@ -59,13 +59,19 @@ static const struct {
     enum column columns[10];
 } tables[LIST_COUNT] = {
     [LIST_OF_SYSCALLS] = {"Syscall",
-                          {COLUMN_CALLS, COLUMN_BYTES, COLUMN_TYPICAL, COLUMN_DISK, COLUMN_TIME, COLUMN_P50, COLUMN_P99, COLUMN_MAX, COLUMN_ERRORS}},
-    [LIST_OF_FILES] = {"File", {COLUMN_CALLS, COLUMN_READ, COLUMN_WRITTEN, COLUMN_DISK, COLUMN_TIME}},
+                          {COLUMN_CALLS, COLUMN_BYTES, COLUMN_TYPICAL, COLUMN_DISK, COLUMN_TIME,
+                           COLUMN_P50, COLUMN_P99, COLUMN_MAX, COLUMN_ERRORS}},
+    [LIST_OF_FILES] = {"File",
+                       {COLUMN_CALLS, COLUMN_READ, COLUMN_WRITTEN, COLUMN_DISK, COLUMN_TIME}},
     [LIST_OF_SITES] = {"Call site",
-                       {COLUMN_CALLS, COLUMN_BYTES, COLUMN_TYPICAL, COLUMN_DISK, COLUMN_TIME, COLUMN_FAMILY}},
-    [LIST_OF_FOLDERS] = {"Folder", {COLUMN_CALLS, COLUMN_OPENS, COLUMN_METADATA, COLUMN_READ, COLUMN_WRITTEN, COLUMN_TIME}},
+                       {COLUMN_CALLS, COLUMN_BYTES, COLUMN_TYPICAL, COLUMN_DISK, COLUMN_TIME,
+                        COLUMN_FAMILY}},
+    [LIST_OF_FOLDERS] = {"Folder",
+                         {COLUMN_CALLS, COLUMN_OPENS, COLUMN_METADATA, COLUMN_READ, COLUMN_WRITTEN,
+                          COLUMN_TIME}},
     [LIST_OF_PEERS] = {"Peer", {COLUMN_CALLS, COLUMN_READ, COLUMN_WRITTEN, COLUMN_TIME}},
-    [LIST_OF_PROCESSES] = {"Process", {COLUMN_CALLS, COLUMN_READ, COLUMN_WRITTEN, COLUMN_DISK, COLUMN_TIME}},
+    [LIST_OF_PROCESSES] = {"Process",
+                           {COLUMN_CALLS, COLUMN_READ, COLUMN_WRITTEN, COLUMN_DISK, COLUMN_TIME}},
     [LIST_OF_EVENTS] = {"Event", {COLUMN_SAMPLES, COLUMN_WEIGHT}},
     [LIST_OF_FUNCTIONS] = {"Function", {COLUMN_SAMPLES, COLUMN_SHARE, COLUMN_WITH_CALLEES}},
     [LIST_OF_BINARIES] = {"Binary", {COLUMN_SAMPLES, COLUMN_SHARE}},
@@ -190,7 +196,8 @@ void add_report_table(struct screen *screen, const struct report *report, enum l
     if (count == 0)
         return;
     struct tallies shown = {report->lists[list].all, top < count ? top : count};
-    while (!screen->shows_all && list != LIST_OF_SYSCALLS && shown.count > (list == LIST_OF_FOLDERS ? 1 : ALWAYS_SHOWN) &&
+    while (!screen->shows_all && list != LIST_OF_SYSCALLS &&
+           shown.count > (list == LIST_OF_FOLDERS ? 1 : ALWAYS_SHOWN) &&
            shown.all[shown.count - 1].rank < TRIFLE)
         shown.count--;
     screen_end_line(screen);
@@ -237,8 +244,9 @@ void add_slowest_table(struct screen *screen, const struct report *report, size_
                         columns[COLUMN_CALLS].width);
         screen_add_cell(screen, STYLE_PLAIN, call->kind->name, KIND_WIDTH);
         buffer_set(&site, file.size ? SLICE(" at ") : SLICE("at "));
-        add_site_label(&site, report->sites, site_of_stack(report->sites, call->origin.stack));
-        screen_add_leaving(screen, STYLE_PLAIN, file, site.size < SCREEN_WIDTH / 3 ? site.size : SCREEN_WIDTH / 3);
+        add_site_label(&site, report->sites, own_site_of_stack(report->sites, call->origin.stack));
+        screen_add_leaving(screen, STYLE_PLAIN, file,
+                           site.size < SCREEN_WIDTH / 3 ? site.size : SCREEN_WIDTH / 3);
         screen_add_leaving(screen, STYLE_PLAIN, buffer_slice(&site), 0);
         screen_end_line(screen);
     }

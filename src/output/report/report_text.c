@@ -83,8 +83,9 @@ static void add_disk(struct screen *screen, const struct report *report)
     const struct disk_proof *disk = &report->summary->health->disk;
     struct buffer line = {0};
     if (disk->charged) {
-        buffer_printf(&line, "the kernel charged %s; operations explain %s", human_bytes(disk->charged).text,
-                      disk->explained == disk->charged ? "all of it" : human_bytes(disk->explained).text);
+        buffer_printf(
+            &line, "the kernel charged %s; operations explain %s", human_bytes(disk->charged).text,
+            disk->explained == disk->charged ? "all of it" : human_bytes(disk->explained).text);
         if (disk->at_exec)
             buffer_printf(&line, ", exec %s", human_bytes(disk->at_exec).text);
         if (unexplained_disk(disk))
@@ -100,7 +101,8 @@ static void add_errors(struct screen *screen, const struct report *report, size_
     const struct tallies *errors = &report->lists[LIST_OF_ERRORS];
     struct buffer line = {0};
     for (size_t i = 0; i < errors->count && i < top; i++)
-        buffer_printf(&line, "%s%s %s", i ? ", " : "", human_count(errors->all[i].weights[WEIGHT_ERRORS]).text,
+        buffer_printf(&line, "%s%s %s", i ? ", " : "",
+                      human_count(errors->all[i].weights[WEIGHT_ERRORS]).text,
                       name_of_tally(report, LIST_OF_ERRORS, &errors->all[i]).data);
     if (errors->count > top)
         buffer_printf(&line, " and %s", human_amount(errors->count - top, "other kind").text);

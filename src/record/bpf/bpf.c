@@ -161,7 +161,7 @@ static void stop_and_count(struct ring_reader *reader)
     struct program *program = reader->program;
     uint64_t misses = program_misses(program);
     program->control->takes_calls = false;
-    program_detach(program);
+    hooks_detach(&program->hooks);
     /* A call is counted first and sent second, so one may still be on its way. */
     struct cpu_tally tally;
     for (int round = 0; round < LAST_ROUNDS; round++, usleep(1000)) {
@@ -176,22 +176,25 @@ static void stop_and_count(struct ring_reader *reader)
     health->counted_events += health->lost_events;
     health->disk.charged = tally.charged;
     health->disk.at_exec = tally.charged_at_exec;
-    health->unseen.has_io_uring = program->misses_io_uring;
+    health->unseen.has_io_uring = program->hooks.misses_io_uring;
     /* What is charged outside any call is then most likely that. */
-    health->unseen.has_mapped = program->misses_faults && unexplained_disk(&health->disk) >= NOTABLE_FAULTS;
+    health->unseen.has_mapped =
+        program->hooks.misses_faults && unexplained_disk(&health->disk) >= NOTABLE_FAULTS;
 }
 
 static bool capture_records(struct capture *capture, struct error *error)
 {
     struct ring_reader reader = {capture, capture->job->loaded, .epoll_fd = -1};
     records_init(&reader.records, capture, reader.program);
-    bool ok = open_ring(&reader, error) && program_attach(reader.program, error) &&
+    bool ok = open_ring(&reader, error) &&
+              hooks_attach(&reader.program->hooks, &reader.program->object, reader.program->control,
+                           error) &&
               (capture->job->command ? launch(&reader, error) : attach(&reader, error));
     if (ok) {
         read_to_the_end(&reader);
         stop_and_count(&reader);
     }
-    program_detach(reader.program);
+    hooks_detach(&reader.program->hooks);
     if (reader.epoll_fd >= 0)
         close(reader.epoll_fd);
     ring_buffer__free(reader.ring);

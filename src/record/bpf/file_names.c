@@ -180,7 +180,8 @@ static struct slice without_parents(struct file_names *names, string_id folder, 
     return buffer_slice(&names->path);
 }
 
-static string_id folder_name(const struct file_names *names, struct name_slots *slots, int32_t pid, uint32_t slot)
+static string_id folder_name(const struct file_names *names, struct name_slots *slots, int32_t pid,
+                             uint32_t slot)
 {
     const struct named_file *folder = &slots->files[slot];
     const struct alias *alias = table_get(&names->folders, KEY_OF(pid));
@@ -192,7 +193,8 @@ static string_id folder_name(const struct file_names *names, struct name_slots *
 static string_id join_argument(struct file_names *names, struct name_slots *slots, int32_t pid,
                                const struct name_record *record, struct slice argument)
 {
-    uint32_t slot = record->slot == SLOT_OF_OLD_ARGUMENT ? SLOT_OF_SOURCE : slot_of_descriptor(record->fd, true);
+    uint32_t slot = record->slot == SLOT_OF_OLD_ARGUMENT ? SLOT_OF_SOURCE
+                                                         : slot_of_descriptor(record->fd, true);
     if (!argument.size)
         return EMPTY_STRING;
     struct slice folder = slice_starts(argument, "/")
@@ -246,12 +248,11 @@ string_id file_names_open(struct file_names *names, struct name_slots *slots, in
     return file->name;
 }
 
-void file_names_chdir(struct file_names *names, struct name_slots *slots, int32_t pid,
-                      int32_t fd)
+void file_names_chdir(struct file_names *names, struct name_slots *slots, int32_t pid, int32_t fd)
 {
     struct alias alias = alias_of(&slots->files[SLOT_OF_NEW_FOLDER]);
-    string_id name =
-        file_names_in_slot(names, slots, fd == WORKING_FOLDER ? SLOT_OF_ARGUMENT : slot_of_descriptor(fd, false));
+    string_id name = file_names_in_slot(
+        names, slots, fd == WORKING_FOLDER ? SLOT_OF_ARGUMENT : slot_of_descriptor(fd, false));
     if (name != EMPTY_STRING)
         alias.name = store_add_string(names->store, without_parents(names, name, pid));
     *(struct alias *)table_at(&names->folders, KEY_OF(pid)) = alias;
@@ -265,12 +266,19 @@ void file_names_fork(struct file_names *names, int32_t parent_pid, int32_t pid)
         *(struct alias *)table_at(&names->folders, KEY_OF(pid)) = inherited;
 }
 
-void file_names_take_peer(struct file_names *names, struct name_slots *slots, const struct peer_record *record)
+void file_names_take_peer(struct file_names *names, struct name_slots *slots,
+                          const struct peer_record *record)
 {
     struct named_file *file = &slots->files[record->head.flags];
-    struct socket_ends ends = {record->family, record->type, record->protocol,
-                               {record->remote, record->remote_size}, {record->local, record->local_size}, record->is_accepted};
-    ends.is_accepted |= table_find(&names->server_ports, KEY_OF((uint16_t){port_of_address(ends.local)})) != TABLE_MISSING;
+    struct socket_ends ends = {record->family,
+                               record->type,
+                               record->protocol,
+                               {record->remote, record->remote_size},
+                               {record->local, record->local_size},
+                               record->is_accepted};
+    ends.is_accepted |=
+        table_find(&names->server_ports, KEY_OF((uint16_t){port_of_address(ends.local)})) !=
+        TABLE_MISSING;
     /* A call's own address comes without its socket. */
     if (record->head.flags == SLOT_OF_ARGUMENT) {
         uint16_t family;

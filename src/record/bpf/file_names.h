@@ -31,8 +31,8 @@ struct name_slots {
 
 struct file_names {
     struct store *store;
-    struct table openings; /* The address of an opening -> its alias */
-    struct table folders;  /* pid -> the alias of its working folder */
+    struct table openings;     /* The address of an opening -> its alias */
+    struct table folders;      /* pid -> the alias of its working folder */
     struct table server_ports; /* Of uint16_t: see struct listener_record. */
     uint64_t open_count;
     struct buffer path, name;
@@ -50,11 +50,11 @@ string_id file_names_in_slot(const struct file_names *names, struct name_slots *
 /* Call it at each open. Returns the path that was asked for; empty if that is not known. */
 string_id file_names_open(struct file_names *names, struct name_slots *slots, int32_t result);
 
-void file_names_chdir(struct file_names *names, struct name_slots *slots, int32_t pid,
-                      int32_t fd);
+void file_names_chdir(struct file_names *names, struct name_slots *slots, int32_t pid, int32_t fd);
 void file_names_fork(struct file_names *names, int32_t parent_pid, int32_t pid);
 
-void file_names_take_peer(struct file_names *names, struct name_slots *slots, const struct peer_record *record);
+void file_names_take_peer(struct file_names *names, struct name_slots *slots,
+                          const struct peer_record *record);
 void file_names_take_listener(struct file_names *names, const struct listener_record *record);
 
 #endif

@@ -12,13 +12,14 @@ void take_file_in_slot(struct operation *operation, const struct file_names *nam
     operation->is_stream = slots->files[slot].is_stream;
 }
 
-static void find_files(struct operation *operation, struct file_names *names, struct name_slots *slots,
-                       const struct call_record *call)
+static void find_files(struct operation *operation, struct file_names *names,
+                       struct name_slots *slots, const struct call_record *call)
 {
     const struct syscall *kind = operation->kind;
     if (call->head.flags & CALL_HAS_FILE) {
-        operation->descriptor.file = kind->effect == EFFECT_OPEN ? file_names_open(names, slots, call->result)
-                                                                 : slots->files[SLOT_OF_ARGUMENT].name;
+        operation->descriptor.file = kind->effect == EFFECT_OPEN
+                                         ? file_names_open(names, slots, call->result)
+                                         : slots->files[SLOT_OF_ARGUMENT].name;
         if (kind->old_path_arg != NO_ARG)
             operation->source.file = slots->files[SLOT_OF_OLD_ARGUMENT].name;
         return;
@@ -29,13 +30,15 @@ static void find_files(struct operation *operation, struct file_names *names, st
     take_file_in_slot(operation, names, slots, slot_of_descriptor(call->fd, false));
     if (kind->family == FAMILY_COPY) {
         const struct named_file *source = &slots->files[SLOT_OF_SOURCE];
-        operation->source = (struct descriptor){call->source_fd, file_names_in_slot(names, slots, SLOT_OF_SOURCE)};
+        operation->source =
+            (struct descriptor){call->source_fd, file_names_in_slot(names, slots, SLOT_OF_SOURCE)};
         operation->peer = operation->peer != EMPTY_STRING ? operation->peer : source->peer;
         operation->is_stream |= source->is_stream;
     }
     string_id given = slots->files[SLOT_OF_ARGUMENT].peer;
     if (call->head.flags & CALL_HAS_ADDRESS &&
-        is_peer_of_message(store_string(names->store, operation->peer), store_string(names->store, given)))
+        is_peer_of_message(store_string(names->store, operation->peer),
+                           store_string(names->store, given)))
         operation->peer = given;
 }
 
@@ -49,8 +52,10 @@ struct operation start_operation(struct file_names *names, struct reported_threa
         .cpu = call->head.cpu,
         .descriptor = NO_DESCRIPTOR,
         .source = NO_DESCRIPTOR,
-        .offset = known_if(flags & CALL_HAS_OFFSET && call->offset <= INT64_MAX, (int64_t)call->offset),
-        .requested = known_if(flags & CALL_HAS_REQUESTED, (int64_t)saturating_add(0, call->requested)),
+        .offset =
+            known_if(flags & CALL_HAS_OFFSET && call->offset <= INT64_MAX, (int64_t)call->offset),
+        .requested =
+            known_if(flags & CALL_HAS_REQUESTED, (int64_t)saturating_add(0, call->requested)),
         .bytes = known_if(flags & CALL_HAS_MESSAGE_BYTES, (int64_t)call->message_bytes),
         .is_synchronous = flags & CALL_IS_SYNCHRONOUS,
     };

@@ -1,23 +1,13 @@
-/* Loads the eBPF program of kernel/, which is built into this one, and owns its maps. */
+/* The eBPF program of kernel/, set up for one recording, and the reader's side of its maps. */
 #ifndef RECORD_BPF_PROGRAM_H
 #define RECORD_BPF_PROGRAM_H
 
-#include "record/bpf/protocol.h"
-#include "record/recorder.h"
-
-enum {
-    MAX_LINKS = 24
-};
+#include "record/bpf/hooks.h"
 
 /* It hangs on descriptors alone, so the kernel removes it when this process ends in any way. */
 struct program {
-    struct bpf_object *object;
-    struct bpf_link *links[MAX_LINKS];
-    size_t link_count;
-    int *fault_events; /* The descriptors of perf's software events. */
-    size_t fault_event_count;
-    bool misses_faults;   /* They are wanted, and the kernel refuses those events. */
-    bool misses_io_uring; /* Likewise. */
+    struct loaded_object object;
+    struct kernel_hooks hooks;
     int ring_fd, marks_fd, rules_fd;
     size_t cpu_count;
     volatile struct control *control;
@@ -28,9 +18,6 @@ struct program {
 /* NULL, with the cause and the remedy, if the kernel will not have it. Nothing is attached yet. */
 struct program *program_create(const struct record_settings *settings, struct error *error);
 void program_destroy(struct program *program);
-
-bool program_attach(struct program *program, struct error *error);
-void program_detach(struct program *program);
 
 /*
  * Has a process recorded, with all of its threads and later children; with `starts_at_exec`, from
@@ -43,7 +30,7 @@ struct cpu_tally program_tally(const struct program *program);
 
 /*
  * How often a tracepoint was skipped, since a task had been preempted inside it on that processor.
- * It may have been any process's. Only valid before program_detach.
+ * It may have been any process's. Only valid before hooks_detach.
  */
 uint64_t program_misses(const struct program *program);
 

@@ -22,7 +22,8 @@ enum {
     ADDRESS_SIZE = 112, /* Room for a struct sockaddr_un. */
 };
 
-/* A fault can come while a call's stack is being walked, so each has its own room on a processor. */
+/* A fault can come while a call's stack is being walked, so each has its own room on a processor.
+ */
 enum lane {
     LANE_OF_CALLS,
     LANE_OF_FAULTS,
@@ -74,7 +75,7 @@ struct watched_call {
     int8_t descriptor_arg; /* Or the folder of its path. */
     int8_t source_arg;     /* Of a copy; or the folder of `old_path_arg`. */
     int8_t size_arg;
-    int8_t offset_arg;     /* USES_POSITION if it has none, and goes by the descriptor's. */
+    int8_t offset_arg; /* USES_POSITION if it has none, and goes by the descriptor's. */
     int8_t path_arg;
     int8_t old_path_arg;
     int8_t options_arg;
@@ -92,7 +93,7 @@ struct control {
     uint32_t takes_calls;
     uint32_t may_throttle;
     uint32_t is_reader_asleep;
-    uint32_t pid_level; /* How deep the reader's pid namespace is nested. */
+    uint32_t pid_level;   /* How deep the reader's pid namespace is nested. */
     uint32_t counts_disk; /* The kernel was built with its counters of storage. */
     uint32_t padding;
     uint32_t page_size;
@@ -114,7 +115,7 @@ struct cpu_tally {
     uint64_t next_look;      /* After so many calls, the ring's room is looked at again. */
     uint64_t other_events;   /* As `calls`: faults, and all that is said of requests. */
     uint64_t lost_others;
-    uint64_t charged;        /* As in struct disk_proof. */
+    uint64_t charged; /* As in struct disk_proof. */
     uint64_t charged_at_exec;
     uint64_t padding[6];
 };
@@ -325,8 +326,8 @@ enum name_flag {
 struct name_record {
     struct record_head head;
     struct opening opening;
-    uint64_t top; /* Stands for the folder that the path starts at. */
-    int32_t fd; /* For an argument, that of its folder. */
+    uint64_t top;         /* Stands for the folder that the path starts at. */
+    int32_t fd;           /* For an argument, that of its folder. */
     uint32_t file_system; /* Its magic number. */
     uint8_t slot;
     uint8_t streams; /* 1 << fd, for each standard stream that was this opening. */

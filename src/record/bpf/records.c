@@ -52,7 +52,8 @@ static const struct address_space *space_of(struct records *records, int32_t tid
 
 static void take_call(struct records *records, const struct call_record *call)
 {
-    struct operation operation = start_operation(&records->names, thread_of(records, call->head.tid), call);
+    struct operation operation =
+        start_operation(&records->names, thread_of(records, call->head.tid), call);
     operation.origin.stack = stack_of_call(&records->stacks, call);
     operation.has_entry = call->head.flags & CALL_HAS_ENTRY;
     operation.duration = known_if(operation.has_entry, (int64_t)call->duration);
@@ -66,7 +67,8 @@ static void take_fault(struct records *records, const struct call_record *fault)
 {
     struct reported_thread *thread = thread_of(records, fault->head.tid);
     struct operation operation = {
-        .origin = {fault->time, thread->pid, fault->head.tid, thread->comm, stack_of_call(&records->stacks, fault)},
+        .origin = {fault->time, thread->pid, fault->head.tid, thread->comm,
+                   stack_of_call(&records->stacks, fault)},
         .cpu = fault->head.cpu,
         .descriptor = NO_DESCRIPTOR,
         .source = NO_DESCRIPTOR,
@@ -77,7 +79,8 @@ static void take_fault(struct records *records, const struct call_record *fault)
         .has_exit = true,
     };
     if (fault->head.flags & CALL_HAS_FILE)
-        operation.descriptor.file = file_names_in_slot(&records->names, &thread->slots, SLOT_OF_MAPPED);
+        operation.descriptor.file =
+            file_names_in_slot(&records->names, &thread->slots, SLOT_OF_MAPPED);
     const uint64_t bytes[] = {fault->disk, fault->requested};
     for (size_t i = 0; i < COUNT_OF(bytes); i++) {
         if (!bytes[i])

@@ -13,7 +13,7 @@ struct records {
     struct stack_slots stacks;
     struct requests requests;
     const struct syscall *fault_kinds[2]; /* For what is fetched, and what is dirtied. */
-    struct table threads; /* By tid. */
+    struct table threads;                 /* By tid. */
     int32_t last_tid;
     uint32_t last_thread;
     uint64_t calls; /* And the other events that the kernel counts, as far as they have arrived. */

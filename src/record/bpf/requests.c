@@ -51,7 +51,8 @@ struct process_charges {
     struct shared_charge of_threads, of_workers;
 };
 
-void requests_init(struct requests *requests, struct capture *capture, struct file_names *names, bool counts_disk)
+void requests_init(struct requests *requests, struct capture *capture, struct file_names *names,
+                   bool counts_disk)
 {
     *requests = (struct requests){capture, names, .counts_disk = counts_disk};
     table_init(&requests->by_address, sizeof(struct pending_request *));
@@ -80,13 +81,15 @@ static struct process_charges *charges_of(struct requests *requests, int32_t pid
     return table_at(&requests->charges, KEY_OF(pid));
 }
 
-static struct shared_charge *charge_for(struct requests *requests, const struct pending_request *request)
+static struct shared_charge *charge_for(struct requests *requests,
+                                        const struct pending_request *request)
 {
     struct process_charges *charges = charges_of(requests, request->operation.origin.pid);
     return request->is_punted ? &charges->of_workers : &charges->of_threads;
 }
 
-static void take_off(struct requests *requests, struct pending_request *request, struct user_key key)
+static void take_off(struct requests *requests, struct pending_request *request,
+                     struct user_key key)
 {
     struct tagged_requests *tagged = must_malloc(sizeof *tagged);
     tagged->key = key;
@@ -137,13 +140,15 @@ static void take_share(struct requests *requests, struct pending_request *reques
     struct shared_charge *charge = charge_for(requests, request);
     struct operation *operation = &request->operation;
     uint64_t moved = ((uint64_t)operation->bytes.value + BLOCK_SIZE - 1) / BLOCK_SIZE * BLOCK_SIZE;
-    uint64_t most = charge->takers ? saturating_subtract(moved, (uint64_t)operation->disk.value) : UINT64_MAX;
+    uint64_t most =
+        charge->takers ? saturating_subtract(moved, (uint64_t)operation->disk.value) : UINT64_MAX;
     uint64_t share = !may_be_charged(request) ? 0 : charge->bytes < most ? charge->bytes : most;
     charge->bytes -= share;
     operation->disk.value += (int64_t)share;
 }
 
-/* No completion will be seen. One that waits on a stream has done nothing, as a blocked call has. */
+/* No completion will be seen. One that waits on a stream has done nothing, as a blocked call has.
+ */
 static void give_up(struct requests *requests, struct pending_request *request, bool may_go_on)
 {
     struct operation *operation = &request->operation;
@@ -163,12 +168,14 @@ static void give_up(struct requests *requests, struct pending_request *request, 
 static stack_id stack_of_label(struct capture *capture, struct slice label)
 {
     struct raw_frame frame = {RAW_LABEL, store_add_string(&capture->store, label), 0};
-    return table_intern(&capture->raw.stacks, KEY_OF((frame_id){table_intern(&capture->raw.frames, KEY_OF(frame))}));
+    return table_intern(&capture->raw.stacks,
+                        KEY_OF((frame_id){table_intern(&capture->raw.frames, KEY_OF(frame))}));
 }
 
 static void add_to_batch(struct requests *requests, struct pending_request *request)
 {
-    struct submitter *submitter = table_at(&requests->submitters, KEY_OF(request->operation.origin.tid));
+    struct submitter *submitter =
+        table_at(&requests->submitters, KEY_OF(request->operation.origin.tid));
     /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers. */
     RESERVE(submitter->batch, submitter->capacity, submitter->count + 1);
     submitter->batch[submitter->count++] = request;
@@ -176,7 +183,8 @@ static void add_to_batch(struct requests *requests, struct pending_request *requ
 }
 
 /* Returns the thread as a submitter. */
-static struct submitter *take_charge(struct requests *requests, struct thread_ids thread, uint64_t bytes)
+static struct submitter *take_charge(struct requests *requests, struct thread_ids thread,
+                                     uint64_t bytes)
 {
     struct submitter *submitter = table_at(&requests->submitters, KEY_OF(thread.tid));
     if (submitter->running)
@@ -192,11 +200,15 @@ static struct pending_request *at_address(const struct requests *requests, uint6
     return found ? *found : NULL;
 }
 
-void requests_submit(struct requests *requests, struct reported_thread *thread, const struct request_record *record)
+void requests_submit(struct requests *requests, struct reported_thread *thread,
+                     const struct request_record *record)
 {
     struct pending_request *request = must_malloc(sizeof *request);
-    *request = (struct pending_request){start_operation(requests->names, thread, &record->call), record->key.id,
-                                        record->place, record->flags, record->overhead,
+    *request = (struct pending_request){start_operation(requests->names, thread, &record->call),
+                                        record->key.id,
+                                        record->place,
+                                        record->flags,
+                                        record->overhead,
                                         .is_punted = record->flags & REQUEST_IS_POLLED};
     struct operation *operation = &request->operation;
     operation->has_entry = true;
@@ -211,13 +223,15 @@ void requests_submit(struct requests *requests, struct reported_thread *thread, 
     if (former || requests->count >= MAX_IN_FLIGHT)
         give_up(requests, former ? former : TAILQ_FIRST(&requests->by_age), false);
     take_off(requests, request,
-             (struct user_key){is_of_aio(request) ? (uint64_t)thread->pid : 0, record->key.ring, record->key.user_data});
+             (struct user_key){is_of_aio(request) ? (uint64_t)thread->pid : 0, record->key.ring,
+                               record->key.user_data});
     if (record->flags & REQUEST_IS_POLLED) {
         operation->origin.stack = stack_of_label(requests->capture, SLICE("[sqpoll]"));
         requests->capture->health.unseen.polled_requests++;
         return;
     }
-    struct submitter *submitter = take_charge(requests, (struct thread_ids){thread->pid, operation->origin.tid}, record->call.disk);
+    struct submitter *submitter = take_charge(
+        requests, (struct thread_ids){thread->pid, operation->origin.tid}, record->call.disk);
     /* Only the head of a chain starts at once. */
     if (!submitter->count || !(submitter->batch[submitter->count - 1]->flags & REQUEST_IS_LINKED))
         submitter->running = request;
@@ -225,7 +239,8 @@ void requests_submit(struct requests *requests, struct reported_thread *thread, 
 }
 
 /* io_submit does its work before it returns, and says how many it has taken. */
-static void settle_aio_batch(struct requests *requests, const struct submitter *submitter, const struct call_record *record)
+static void settle_aio_batch(struct requests *requests, const struct submitter *submitter,
+                             const struct call_record *record)
 {
     uint64_t accepted = record->result > 0 ? (uint64_t)record->result : 0;
     uint64_t asked = 0;
@@ -243,8 +258,10 @@ static void settle_aio_batch(struct requests *requests, const struct submitter *
         } else if (request->tagged) {
             land(requests, request);
             end_operation(&request->operation, record->result);
-            request->operation.duration = known_if(true, (int64_t)saturating_subtract(record->time, request->operation.origin.time));
-            request->operation.kind = request->place == 0 && record->result < 0 ? request->operation.kind : NULL;
+            request->operation.duration = known_if(
+                true, (int64_t)saturating_subtract(record->time, request->operation.origin.time));
+            request->operation.kind =
+                request->place == 0 && record->result < 0 ? request->operation.kind : NULL;
         }
     }
 }
@@ -267,7 +284,8 @@ void requests_end_batch(struct requests *requests, const struct call_record *rec
     if (first && first->operation.kind && is_of_aio(first))
         settle_aio_batch(requests, submitter, record);
     else if (first)
-        take_charge(requests, (struct thread_ids){first->operation.origin.pid, record->head.tid}, record->disk);
+        take_charge(requests, (struct thread_ids){first->operation.origin.pid, record->head.tid},
+                    record->disk);
     close_batch(requests, submitter, stack);
 }
 
@@ -281,24 +299,32 @@ void requests_punt(struct requests *requests, const struct completion_record *re
     charge_for(requests, request)->takers += may_be_charged(request);
 }
 
-static struct pending_request *request_of(const struct requests *requests, int32_t pid, const struct completion_record *record)
+static struct pending_request *request_of(const struct requests *requests, int32_t pid,
+                                          const struct completion_record *record)
 {
     bool is_aio = record->head.flags & COMPLETION_IS_OF_AIO;
     if (!is_aio && record->key.id)
         return at_address(requests, record->key.id);
     struct user_key key = {is_aio ? (uint64_t)pid : 0, record->key.ring, record->key.user_data};
     struct tagged_requests *const *found = tfind(&key, &requests->by_user_data, by_key);
-    for (struct pending_request *each = found ? TAILQ_FIRST(&(*found)->all) : NULL; each; each = TAILQ_NEXT(each, of_tag))
-        if (is_aio ? each->id == record->key.id : !(each->flags & REQUEST_SKIPS_SUCCESS) || record->result < 0)
+    for (struct pending_request *each = found ? TAILQ_FIRST(&(*found)->all) : NULL; each;
+         each = TAILQ_NEXT(each, of_tag))
+        if (is_aio ? each->id == record->key.id
+                   : !(each->flags & REQUEST_SKIPS_SUCCESS) || record->result < 0)
             return each;
     return NULL;
 }
 
 /* It was submitted before the recording began, or that record was lost. */
-static void send_lone_completion(struct requests *requests, struct reported_thread *thread, const struct completion_record *record)
+static void send_lone_completion(struct requests *requests, struct reported_thread *thread,
+                                 const struct completion_record *record)
 {
-    struct operation operation = {&syscalls[record->syscall], {record->time, thread->pid, record->head.tid, thread->comm, EMPTY_STACK},
-                                  record->head.cpu, NO_DESCRIPTOR, .source = NO_DESCRIPTOR};
+    struct operation operation = {
+        &syscalls[record->syscall],
+        {record->time, thread->pid, record->head.tid, thread->comm, EMPTY_STACK},
+        record->head.cpu,
+        NO_DESCRIPTOR,
+        .source = NO_DESCRIPTOR};
     if (record->head.flags & COMPLETION_HAS_FILE)
         take_file_in_slot(&operation, requests->names, &thread->slots, record->slot);
     end_operation(&operation, record->result);
@@ -306,7 +332,8 @@ static void send_lone_completion(struct requests *requests, struct reported_thre
 }
 
 /* Each result of a multishot request is an operation, which begins where the last one ended. */
-static struct pending_request *split_off(struct requests *requests, struct pending_request *request, uint64_t time)
+static struct pending_request *split_off(struct requests *requests, struct pending_request *request,
+                                         uint64_t time)
 {
     struct pending_request *part = must_malloc(sizeof *part);
     *part = (struct pending_request){request->operation, .overhead = request->overhead};
@@ -317,9 +344,11 @@ static struct pending_request *split_off(struct requests *requests, struct pendi
     return part;
 }
 
-void requests_complete(struct requests *requests, struct reported_thread *thread, const struct completion_record *record)
+void requests_complete(struct requests *requests, struct reported_thread *thread,
+                       const struct completion_record *record)
 {
-    take_charge(requests, (struct thread_ids){thread->pid, record->head.tid}, record->disk)->running = NULL;
+    take_charge(requests, (struct thread_ids){thread->pid, record->head.tid}, record->disk)
+        ->running = NULL;
     if (record->workers_disk)
         charges_of(requests, thread->pid)->of_workers.bytes += record->workers_disk;
     struct pending_request *request = request_of(requests, thread->pid, record);
@@ -329,15 +358,20 @@ void requests_complete(struct requests *requests, struct reported_thread *thread
         return;
     }
     /* A send without a copy has a second result later, which only frees the buffer. */
-    if (record->head.flags & COMPLETION_HAS_MORE && !slice_ends(slice_of(request->operation.kind->name), "_zc"))
+    if (record->head.flags & COMPLETION_HAS_MORE &&
+        !slice_ends(slice_of(request->operation.kind->name), "_zc"))
         request = split_off(requests, request, record->time);
     else
         land(requests, request);
     struct operation *operation = &request->operation;
-    if (request->flags & REQUEST_IS_FIXED && record->head.flags & COMPLETION_HAS_FILE && !syscall_takes_path(operation->kind))
+    if (request->flags & REQUEST_IS_FIXED && record->head.flags & COMPLETION_HAS_FILE &&
+        !syscall_takes_path(operation->kind))
         take_file_in_slot(operation, requests->names, &thread->slots, record->slot);
-    end_operation(operation, record->result > 0 ? (int64_t)saturating_subtract((uint64_t)record->result, request->overhead) : record->result);
-    operation->duration = known_if(true, (int64_t)saturating_subtract(record->time, operation->origin.time));
+    end_operation(operation, record->result > 0 ? (int64_t)saturating_subtract(
+                                                      (uint64_t)record->result, request->overhead)
+                                                : record->result);
+    operation->duration =
+        known_if(true, (int64_t)saturating_subtract(record->time, operation->origin.time));
     take_share(requests, request);
     send_if_done(requests, request);
 }
@@ -347,11 +381,14 @@ void requests_finish(struct requests *requests)
     uint64_t now = monotonic_time();
     for (struct pending_request *request; (request = TAILQ_FIRST(&requests->by_age));) {
         const struct origin *origin = &request->operation.origin;
-        give_up(requests, request, now - origin->time < NANOSECONDS_PER_SECOND && procfs_is_running(origin->pid));
+        give_up(requests, request,
+                now - origin->time < NANOSECONDS_PER_SECOND && procfs_is_running(origin->pid));
     }
     for (uint32_t id = 0; id < requests->submitters.count; id++) {
         struct submitter *submitter = table_value(&requests->submitters, id);
-        close_batch(requests, submitter, table_intern(&requests->capture->raw.stacks, KEY_OF((frame_id){TRUNCATED_FRAME})));
+        close_batch(
+            requests, submitter,
+            table_intern(&requests->capture->raw.stacks, KEY_OF((frame_id){TRUNCATED_FRAME})));
     }
 }
 

@@ -39,7 +39,8 @@ static void start_rules_again(struct stack_slots *slots)
 void stack_slots_init(struct stack_slots *slots, const struct program *program,
                       struct call_tree *tree)
 {
-    size_t slot_count = program->cpu_count * (program->control->sets_per_cpu + FAULT_SETS) * STACKS_IN_SET;
+    size_t slot_count =
+        program->cpu_count * (program->control->sets_per_cpu + FAULT_SETS) * STACKS_IN_SET;
     *slots = (struct stack_slots){
         .tree = tree,
         .rules_fd = program->rules_fd,
@@ -175,6 +176,7 @@ stack_id stack_of_call(struct stack_slots *slots, const struct call_record *reco
     if (record->stack == STACK_UNKNOWN)
         return table_intern(&slots->tree->raw->stacks, KEY_OF((frame_id){TRUNCATED_FRAME}));
     size_t lane = record->head.kind == RECORD_FAULT ? LANE_OF_FAULTS : LANE_OF_CALLS;
-    return record->stack == STACK_JUST_SENT ? slots->cpus[(size_t)record->head.cpu * LANE_COUNT + lane].last_sent
-                                            : slots->stacks[record->stack];
+    return record->stack == STACK_JUST_SENT
+               ? slots->cpus[(size_t)record->head.cpu * LANE_COUNT + lane].last_sent
+               : slots->stacks[record->stack];
 }

@@ -8,7 +8,7 @@
 struct stack_slots {
     struct call_tree *tree; /* Its stacks are raw. */
     int rules_fd;
-    stack_id *stacks; /* By slot. */
+    stack_id *stacks;       /* By slot. */
     struct cpu_stack *cpus; /* One for each lane. */
     size_t cpu_count;
     struct table code_ids; /* The number of a binary -> struct code_id */

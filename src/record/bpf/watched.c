@@ -2,7 +2,8 @@
 
 #include <sys/syscall.h>
 
-_Static_assert((int)USES_POSITION == (int)AT_POSITION && SYSCALL_LIMIT <= UINT8_MAX, "protocol.h depends on both");
+_Static_assert((int)USES_POSITION == (int)AT_POSITION && SYSCALL_LIMIT <= UINT8_MAX,
+               "protocol.h depends on both");
 
 /* Those that have no record of their own. */
 static const struct {
@@ -37,7 +38,8 @@ static enum call_action action_of(const struct syscall *syscall, bool is_wanted)
 /* A folder that is removed frees its address. */
 static bool may_rename(const struct syscall *syscall)
 {
-    return strstr(syscall->name, "rename") || strstr(syscall->name, "unlinkat") || strstr(syscall->name, "rmdir");
+    return strstr(syscall->name, "rename") || strstr(syscall->name, "unlinkat") ||
+           strstr(syscall->name, "rmdir");
 }
 
 static enum size_form size_form_of(const struct syscall *syscall)
@@ -52,13 +54,16 @@ static enum size_form size_form_of(const struct syscall *syscall)
 static struct watched_call watched_call_of(const struct syscall *syscall, bool is_wanted)
 {
     /* A request has its address only in a message, and only before a send. */
-    bool has_address = syscall->is_for_sockets && (syscall->channel == VIA_SYSCALL ||
+    bool has_address = syscall->is_for_sockets &&
+                       (syscall->channel == VIA_SYSCALL ||
                         (syscall->family == FAMILY_WRITE && syscall->size_arg == HIDDEN_ARG));
     struct watched_call call = {
         .action = (uint8_t)action_of(syscall, is_wanted),
         .syscall = (uint8_t)syscall_index(syscall),
-        .flags = (uint8_t)((may_rename(syscall) ? WATCH_RENAMES : 0) | (is_wanted ? 0 : WATCH_QUIETLY) |
-                           (syscall->family == FAMILY_WRITE ? WATCH_WRITES : 0) | (has_address ? WATCH_ADDRESS : 0)),
+        .flags =
+            (uint8_t)((may_rename(syscall) ? WATCH_RENAMES : 0) | (is_wanted ? 0 : WATCH_QUIETLY) |
+                      (syscall->family == FAMILY_WRITE ? WATCH_WRITES : 0) |
+                      (has_address ? WATCH_ADDRESS : 0)),
         .size_form = (uint8_t)size_form_of(syscall),
         .descriptor_arg = syscall_descriptor_arg(syscall),
         .source_arg = (int8_t)(syscall_has_source(syscall) ? syscall->source_arg : NO_ARG),
@@ -88,12 +93,13 @@ void list_watched_calls(struct control *control, const struct record_settings *s
         if (each->numbers[host_syscall_abi()] >= 0)
             control->watched[each->numbers[host_syscall_abi()]] = call;
         else if (syscall_is_request(each))
-            (each->channel == VIA_AIO ? control->aio_requests : control->ring_requests)[each->opcode] = call;
+            (each->channel == VIA_AIO ? control->aio_requests
+                                      : control->ring_requests)[each->opcode] = call;
     }
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (others[i].channel == VIA_SYSCALL || wants_channel(settings, others[i].channel))
-            control->watched[others[i].number] = (struct watched_call){
-                .action = (uint8_t)others[i].action,
-                .flags = others[i].action == ACTION_WATCH ? WATCH_RENAMES : 0,
-                .path_arg = NO_ARG};
+            control->watched[others[i].number] =
+                (struct watched_call){.action = (uint8_t)others[i].action,
+                                      .flags = others[i].action == ACTION_WATCH ? WATCH_RENAMES : 0,
+                                      .path_arg = NO_ARG};
 }

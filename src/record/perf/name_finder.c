@@ -80,8 +80,8 @@ static void add_open_descriptor(void *context, int32_t fd)
 {
     struct fd_listing *listing = context;
     uint32_t flags = procfs_descriptor_flags(listing->thread.tid, fd);
-    uint64_t offset =
-        add_descriptor(listing, fd, flags & O_CLOEXEC ? INHERITED_UNTIL_EXEC : INHERITED_FOR_GOOD, flags);
+    uint64_t offset = add_descriptor(
+        listing, fd, flags & O_CLOEXEC ? INHERITED_UNTIL_EXEC : INHERITED_FOR_GOOD, flags);
     name_finder_ask(listing->finder, offset, listing->thread, fd);
     if (fd < FREE_NUMBERS_NOTED)
         listing->open_numbers |= UINT64_C(1) << fd;

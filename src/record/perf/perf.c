@@ -118,7 +118,8 @@ static void find_unseen_io(struct session *session)
     struct rusage use;
     if (session->job->command && getrusage(RUSAGE_CHILDREN, &use) == 0)
         mapped_io_check_total(&capture->mapped,
-                              (struct storage_use){(uint64_t)use.ru_majflt, (uint64_t)use.ru_inblock * BLOCK_SIZE,
+                              (struct storage_use){(uint64_t)use.ru_majflt,
+                                                   (uint64_t)use.ru_inblock * BLOCK_SIZE,
                                                    (uint64_t)use.ru_oublock * BLOCK_SIZE});
 }
 

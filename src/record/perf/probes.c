@@ -135,22 +135,26 @@ static struct buffer *add_counter(struct probes *probes, const struct tracepoint
 }
 
 /* A ring that only waits, as Node's does, is no I/O. */
-static void add_request_counters(struct probes *probes, struct decoder *decoder, const struct buffer *tracefs)
+static void add_request_counters(struct probes *probes, struct decoder *decoder,
+                                 const struct buffer *tracefs)
 {
-    const struct tracepoint *submission = load(decoder, tracefs, "io_uring/io_uring_submit_", "req");
+    const struct tracepoint *submission =
+        load(decoder, tracefs, "io_uring/io_uring_submit_", "req");
     if (!submission)
         submission = load(decoder, tracefs, "io_uring/io_uring_submit_", "sqe");
     struct buffer *filter = add_counter(probes, submission, VIA_IO_URING);
     for (size_t i = 0; filter && i < syscall_count; i++)
         if (syscalls[i].channel == VIA_IO_URING)
             buffer_printf(filter, "%sopcode == %d", filter->size ? " || " : "", syscalls[i].opcode);
-    filter = add_counter(probes, load(decoder, tracefs, "syscalls/sys_exit_", "io_submit"), VIA_AIO);
+    filter =
+        add_counter(probes, load(decoder, tracefs, "syscalls/sys_exit_", "io_submit"), VIA_AIO);
     if (filter)
         buffer_add(filter, SLICE("ret > 0"));
 }
 
 static bool add_syscall_probes(struct probes *probes, struct decoder *decoder,
-                               struct buffer *tracefs, const struct record_settings *settings, struct error *error)
+                               struct buffer *tracefs, const struct record_settings *settings,
+                               struct error *error)
 {
     uint32_t stack_size = settings->stack_size;
     const struct tracepoint *entry = load(decoder, tracefs, "raw_syscalls/sys_enter", "");
@@ -195,8 +199,8 @@ bool probes_are_allowed(struct error *error)
     return ok;
 }
 
-bool probes_init(struct probes *probes, struct decoder *decoder, const struct record_settings *settings,
-                 struct error *error)
+bool probes_init(struct probes *probes, struct decoder *decoder,
+                 const struct record_settings *settings, struct error *error)
 {
     *probes = (struct probes){.events = &decoder->events,
                               .filters = must_calloc(MAX_PROBES, sizeof(struct buffer))};
@@ -286,7 +290,8 @@ int probes_watch(struct probes *probes, const struct rings *rings, int32_t tid, 
                 return errno;
             RESERVE(probes->instances, probes->capacity, probes->count + 1);
             struct probe_instance *instance = &probes->instances[probes->count++];
-            *instance = (struct probe_instance){fd, is_counter ? NO_RING : use, event, .ring_fd = ring->fd};
+            *instance =
+                (struct probe_instance){fd, is_counter ? NO_RING : use, event, .ring_fd = ring->fd};
 
             uint64_t id = 0;
             if (ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0 ||
@@ -316,7 +321,8 @@ bool probes_counted_requests(const struct probes *probes, enum channel channel)
 {
     uint64_t count = 0;
     for (size_t i = 0; i < probes->count && !count; i++)
-        if (probes->instances[i].use == NO_RING && probes->instances[i].event == probes->counter_events[channel])
+        if (probes->instances[i].use == NO_RING &&
+            probes->instances[i].event == probes->counter_events[channel])
             read_count(&probes->instances[i], &count);
     return count;
 }

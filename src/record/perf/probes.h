@@ -33,15 +33,16 @@ struct probes {
     struct probe_instance *instances;
     size_t count;
     size_t capacity;
-    size_t counter_events[VIA_FAULT]; /* By channel: the index of the event that counts its requests. */
+    size_t counter_events[VIA_FAULT]; /* By channel: the index of the event that counts its
+                                         requests. */
 };
 
 /* Fails, with the remedy, if this process may not record tracepoints. */
 bool probes_are_allowed(struct error *error);
 
 /* Describes the events to the decoder. Deinit even if it fails. */
-bool probes_init(struct probes *probes, struct decoder *decoder, const struct record_settings *settings,
-                 struct error *error);
+bool probes_init(struct probes *probes, struct decoder *decoder,
+                 const struct record_settings *settings, struct error *error);
 void probes_deinit(struct probes *probes);
 
 /*

@@ -72,7 +72,8 @@ bool read_hidden_arg(struct memory *memory, const struct invocation *call, uint6
                        sizeof *value);
 }
 
-struct slice read_path_arg(struct memory *memory, const struct invocation *call, int position, struct buffer *room)
+struct slice read_path_arg(struct memory *memory, const struct invocation *call, int position,
+                           struct buffer *room)
 {
     room->size = 0;
     if (position != NO_ARG)

@@ -14,7 +14,8 @@ struct invocation {
 bool read_hidden_arg(struct memory *memory, const struct invocation *call, uint64_t *value);
 
 /* At the entry. The path is put into `room`, and is empty for a failure or NO_ARG. */
-struct slice read_path_arg(struct memory *memory, const struct invocation *call, int position, struct buffer *room);
+struct slice read_path_arg(struct memory *memory, const struct invocation *call, int position,
+                           struct buffer *room);
 
 /* At the exit of recvmmsg or sendmmsg: the bytes of the first `count` messages. */
 bool read_message_bytes(struct memory *memory, const struct invocation *call, uint64_t count,

@@ -85,7 +85,8 @@ static bool report_entry(struct tracer *tracer, struct tracee *tracee)
     if (call->syscall->effect == EFFECT_CLOSE)
         take_ring_close(tracer, tracee->ids, (int32_t)call->args[0]);
     sample.path_arg = read_path_arg(&tracer->memory, call, call->syscall->path_arg, &tracer->text);
-    sample.old_path_arg = read_path_arg(&tracer->memory, call, call->syscall->old_path_arg, &tracer->other_text);
+    sample.old_path_arg =
+        read_path_arg(&tracer->memory, call, call->syscall->old_path_arg, &tracer->other_text);
     tracee->opens_name_file =
         call->syscall->effect == EFFECT_OPEN && slice_ends(sample.path_arg, "comm");
     sample.origin.time = monotonic_time();
@@ -94,7 +95,8 @@ static bool report_entry(struct tracer *tracer, struct tracee *tracee)
     /* The model acts on these at their entries. */
     enum syscall_effect effect = call->syscall->effect;
     return effect != EFFECT_CLOSE && effect != EFFECT_CLOSE_RANGE && effect != EFFECT_IOCTL &&
-           !(effect == EFFECT_FCNTL && ((uint32_t)call->args[1] == F_SETFD || (uint32_t)call->args[1] == F_SETFL));
+           !(effect == EFFECT_FCNTL &&
+             ((uint32_t)call->args[1] == F_SETFD || (uint32_t)call->args[1] == F_SETFL));
 }
 
 static void send_descriptor(struct tracer *tracer, struct thread_ids thread, int32_t fd,
@@ -102,13 +104,15 @@ static void send_descriptor(struct tracer *tracer, struct thread_ids thread, int
 {
     enum inherited_state state = flags & O_CLOEXEC ? INHERITED_UNTIL_EXEC : INHERITED_FOR_GOOD;
     sender_set_path(&tracer->capture->sender,
-                    sender_add_descriptor(&tracer->capture->sender, thread, fd, state, flags), name);
+                    sender_add_descriptor(&tracer->capture->sender, thread, fd, state, flags),
+                    name);
 }
 
 void report_descriptor(struct tracer *tracer, struct thread_ids thread, int32_t fd)
 {
     procfs_name_descriptor(thread, fd, &tracer->text);
-    send_descriptor(tracer, thread, fd, fd == AT_FDCWD ? 0 : procfs_descriptor_flags(thread.tid, fd),
+    send_descriptor(tracer, thread, fd,
+                    fd == AT_FDCWD ? 0 : procfs_descriptor_flags(thread.tid, fd),
                     buffer_slice(&tracer->text));
     struct slice name = buffer_slice(&tracer->text);
     if (slice_is(name, "[io_uring]"))
@@ -133,7 +137,8 @@ static void report_returned(void *context, int32_t fd)
     }
     uint64_t flags = syscall->flags_arg >= 0 ? call->args[syscall->flags_arg] : 0;
     send_descriptor(returning->tracer, returning->tracee->ids, fd,
-                    flags & syscall->close_on_exec_flag ? O_CLOEXEC : 0, slice_of(syscall->file_kind));
+                    flags & syscall->close_on_exec_flag ? O_CLOEXEC : 0,
+                    slice_of(syscall->file_kind));
     if (syscall->is_for_sockets)
         report_peer_of_call(returning->tracer, returning->tracee, fd);
 }
@@ -215,7 +220,8 @@ static void end_call(struct tracer *tracer, struct tracee *tracee, int64_t resul
         tracee->renamings = tracer->renamings - 1;
     else if (tracee->reason == WATCH_TRACING)
         tracer->capture->health.refused_tracers += result == -EPERM;
-    else if (tracee->reason == WATCH_CONNECTION && (!result || result == -EINPROGRESS || is_interruption(result)))
+    else if (tracee->reason == WATCH_CONNECTION &&
+             (!result || result == -EINPROGRESS || is_interruption(result)))
         report_peer_of_call(tracer, tracee, (int32_t)tracee->call.args[0]);
     else if (result >= 0)
         take_success(tracer, tracee, result);

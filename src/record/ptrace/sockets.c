@@ -35,7 +35,8 @@ static int option_of(int fd, int name)
 }
 
 /* Through a copy of the descriptor, which a container's seccomp profile may refuse. */
-static bool ask_socket(struct thread_ids thread, int32_t fd, struct addresses *room, struct socket_ends *ends)
+static bool ask_socket(struct thread_ids thread, int32_t fd, struct addresses *room,
+                       struct socket_ends *ends)
 {
     int pidfd = (int)syscall(SYS_pidfd_open, thread.pid, 0);
     int copy = pidfd < 0 ? -1 : (int)syscall(SYS_pidfd_getfd, pidfd, fd, 0);
@@ -43,7 +44,8 @@ static bool ask_socket(struct thread_ids thread, int32_t fd, struct addresses *r
     bool ok = copy >= 0 && getsockname(copy, (struct sockaddr *)&room->local, &size) == 0;
     if (ok) {
         *ends = (struct socket_ends){option_of(copy, SO_DOMAIN), option_of(copy, SO_TYPE),
-                                     option_of(copy, SO_PROTOCOL), .local = slice_first(KEY_OF(room->local), size)};
+                                     option_of(copy, SO_PROTOCOL),
+                                     .local = slice_first(KEY_OF(room->local), size)};
         size = sizeof room->remote;
         if (getpeername(copy, (struct sockaddr *)&room->remote, &size) == 0)
             ends->remote = slice_first(KEY_OF(room->remote), size);
@@ -55,14 +57,19 @@ static bool ask_socket(struct thread_ids thread, int32_t fd, struct addresses *r
     return ok;
 }
 
-static struct slice read_address(struct memory *memory, uint64_t address, uint32_t size, struct sockaddr_storage *room)
+static struct slice read_address(struct memory *memory, uint64_t address, uint32_t size,
+                                 struct sockaddr_storage *room)
 {
     struct slice bytes = slice_first(KEY_OF(*room), size);
-    return address && size > sizeof room->ss_family && memory_read(memory, address, room, bytes.size) ? bytes : SLICE("");
+    return address && size > sizeof room->ss_family &&
+                   memory_read(memory, address, room, bytes.size)
+               ? bytes
+               : SLICE("");
 }
 
 /* The kernel names its protocol, as in "TCPv6", to anyone who may see the descriptor. */
-static struct socket_ends ends_by_protocol(struct tracer *tracer, int32_t tid, int32_t fd, int family)
+static struct socket_ends ends_by_protocol(struct tracer *tracer, int32_t tid, int32_t fd,
+                                           int family)
 {
     char name[sizeof "UNIX-STREAM"] = "";
     tracer->text.size = 0;
@@ -80,8 +87,10 @@ void report_peer_of_call(struct tracer *tracer, const struct tracee *tracee, int
     if (tracee->reason == WATCH_CONNECTION) {
         /* While it is still connecting, only the argument has the address. */
         if (!ask_socket(tracee->ids, fd, &room, &ends) || !ends.remote.size) {
-            struct slice given = read_address(&tracer->memory, args[1], (uint32_t)args[2], &room.remote);
-            ends = ends_by_protocol(tracer, tracee->ids.tid, fd, room.remote.ss_family ? room.remote.ss_family : AF_INET);
+            struct slice given =
+                read_address(&tracer->memory, args[1], (uint32_t)args[2], &room.remote);
+            ends = ends_by_protocol(tracer, tracee->ids.tid, fd,
+                                    room.remote.ss_family ? room.remote.ss_family : AF_INET);
             ends.remote = room.remote.ss_family ? given : SLICE("");
         }
     } else if (slice_starts(slice_of(tracee->call.syscall->name), "accept")) {
@@ -91,12 +100,15 @@ void report_peer_of_call(struct tracer *tracer, const struct tracee *tracee, int
         table_intern(&tracer->server_ports, KEY_OF((uint16_t){port_of_address(ends.local)}));
     } else {
         int type = (int)args[1] & TYPE_MASK;
-        ends = (struct socket_ends){(int)args[0], type, .protocol = args[2] || type != SOCK_DGRAM ? (int)args[2] : IPPROTO_UDP};
+        ends = (struct socket_ends){(int)args[0], type,
+                                    .protocol =
+                                        args[2] || type != SOCK_DGRAM ? (int)args[2] : IPPROTO_UDP};
     }
     send_peer(tracer, tracee->ids, fd, &ends);
 }
 
-/* From lines such as "0: 0100007F:1F90 00000000:0000 0A", where the last is the state of listening. */
+/* From lines such as "0: 0100007F:1F90 00000000:0000 0A", where the last is the state of listening.
+ */
 static void learn_server_ports(struct tracer *tracer, int32_t tid, const char *file)
 {
     procfs_read(tid, file, &tracer->text);
@@ -135,15 +147,20 @@ string_id peer_of_message(struct tracer *tracer, const struct invocation *call, 
     bool ok = syscall->family == FAMILY_WRITE || result >= 0;
     /* Several messages may have as many peers. */
     if (syscall->size_arg == HIDDEN_ARG) {
-        ok = ok && (syscall->returns_bytes || result == 1) && memory_read(&tracer->memory, call->args[1], &message, sizeof message);
+        ok = ok && (syscall->returns_bytes || result == 1) &&
+             memory_read(&tracer->memory, call->args[1], &message, sizeof message);
         address = (uintptr_t)message.msg_name;
     } else if (syscall->family == FAMILY_READ) {
-        ok = ok && address && memory_read(&tracer->memory, call->args[ADDRESS_SIZE_ARG], &message.msg_namelen, sizeof message.msg_namelen);
+        ok = ok && address &&
+             memory_read(&tracer->memory, call->args[ADDRESS_SIZE_ARG], &message.msg_namelen,
+                         sizeof message.msg_namelen);
     }
     struct sockaddr_storage room = {0};
-    struct slice given = ok ? read_address(&tracer->memory, address, message.msg_namelen, &room) : SLICE("");
+    struct slice given =
+        ok ? read_address(&tracer->memory, address, message.msg_namelen, &room) : SLICE("");
     if (!given.size)
         return EMPTY_STRING;
-    name_peer(&(struct socket_ends){room.ss_family, SOCK_DGRAM, IPPROTO_UDP, .remote = given}, &tracer->text);
+    name_peer(&(struct socket_ends){room.ss_family, SOCK_DGRAM, IPPROTO_UDP, .remote = given},
+              &tracer->text);
     return store_add_string(&tracer->capture->store, buffer_slice(&tracer->text));
 }

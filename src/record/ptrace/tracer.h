@@ -32,8 +32,8 @@ struct tracer {
     struct memory memory;
     struct buffer text, other_text;
 
-    struct table tracees; /* tid -> struct tracee */
-    struct table rings;   /* A pid and a descriptor -> struct watched_ring */
+    struct table tracees;      /* tid -> struct tracee */
+    struct table rings;        /* A pid and a descriptor -> struct watched_ring */
     struct table server_ports; /* Of uint16_t: those that something listens on. */
     bool knows_server_ports;
     uint32_t renamings;

@@ -27,7 +27,8 @@ static bool is_io_opcode(struct slice word)
     for (const struct syscall *each = syscalls; each < syscalls + syscall_count; each++) {
         struct slice name = slice_of(each->name);
         if (slice_drop_prefix(&name, "io_uring:") &&
-            (each->opcode == number || (name.size == word.size && strncasecmp(name.data, word.data, word.size) == 0)))
+            (each->opcode == number ||
+             (name.size == word.size && strncasecmp(name.data, word.data, word.size) == 0)))
             return true;
     }
     return false;
@@ -58,7 +59,8 @@ static bool examine_ring(struct tracer *tracer, struct thread_ids thread, int32_
     const int32_t key[] = {thread.pid, fd};
     struct watched_ring *ring = table_at(&tracer->rings, KEY_OF(key));
     bool has_missed = ring->is_open && (int32_t)((uint32_t)head - ring->examined) > 0;
-    tracer->capture->health.unseen.has_io_uring |= has_missed || !are_idle(text, (uint32_t)(tail - head));
+    tracer->capture->health.unseen.has_io_uring |=
+        has_missed || !are_idle(text, (uint32_t)(tail - head));
     *ring = (struct watched_ring){(uint32_t)tail, true};
     return true;
 }
@@ -66,7 +68,8 @@ static bool examine_ring(struct tracer *tracer, struct thread_ids thread, int32_
 void watch_ring(struct tracer *tracer, struct thread_ids thread, int32_t fd, bool is_new)
 {
     const int32_t key[] = {thread.pid, fd};
-    *(struct watched_ring *)table_at(&tracer->rings, KEY_OF(key)) = (struct watched_ring){0, is_new};
+    *(struct watched_ring *)table_at(&tracer->rings, KEY_OF(key)) =
+        (struct watched_ring){0, is_new};
     if (!is_new)
         examine_ring(tracer, thread, fd);
 }
@@ -75,9 +78,11 @@ void watch_ring(struct tracer *tracer, struct thread_ids thread, int32_t fd, boo
 static bool examine_rings(struct tracer *tracer, int32_t pid)
 {
     bool has_any = false;
-    for (uint32_t id = 0; id < tracer->rings.count && !tracer->capture->health.unseen.has_io_uring; id++) {
+    for (uint32_t id = 0; id < tracer->rings.count && !tracer->capture->health.unseen.has_io_uring;
+         id++) {
         const int32_t *key = (const void *)table_key(&tracer->rings, id).data;
-        if (((struct watched_ring *)table_value(&tracer->rings, id))->is_open && (pid == UNKNOWN_ID || pid == key[0]))
+        if (((struct watched_ring *)table_value(&tracer->rings, id))->is_open &&
+            (pid == UNKNOWN_ID || pid == key[0]))
             has_any |= examine_ring(tracer, procfs_live_thread(key[0]), key[1]);
     }
     return has_any;
@@ -117,5 +122,6 @@ void take_data_mapping(struct tracer *tracer, const struct tracee *tracee)
     struct data_watcher watcher = tracer->capture->machine.data_watcher;
     watcher.note(watcher.context,
                  (struct data_mapping){tracee->ids.pid, args[1], buffer_slice(&tracer->text),
-                                       args[MMAP_FLAGS_ARG] & MAP_SHARED && args[MMAP_PROTECTION_ARG] & PROT_WRITE});
+                                       args[MMAP_FLAGS_ARG] & MAP_SHARED &&
+                                           args[MMAP_PROTECTION_ARG] & PROT_WRITE});
 }

@@ -51,11 +51,13 @@ static __always_inline struct thread_state *state_for_call(struct task_struct *t
     return mark_for_call(task) ? state_of(task) : NULL;
 }
 
-#define COPIED(thread, type, member) \
-    (*(const type *)(const void *)((const char *)(thread)->file_copy + bpf_core_field_offset(struct file, member)))
+#define COPIED(thread, type, member)                                   \
+    (*(const type *)(const void *)((const char *)(thread)->file_copy + \
+                                   bpf_core_field_offset(struct file, member)))
 
 /* The file has just been named, and can be sought in. */
-static __always_inline void find_offset(struct thread_state *thread, const struct watched_call *call, uint64_t file)
+static __always_inline void find_offset(struct thread_state *thread,
+                                        const struct watched_call *call, uint64_t file)
 {
     struct call_record *record = &thread->call;
     uint32_t flags = COPIED(thread, uint32_t, f_flags);
@@ -99,12 +101,15 @@ GLOBAL int name_files(struct thread_state *thread, const struct watched_call *ca
     return 0;
 }
 
-static __always_inline uint64_t file_of_call(const struct thread_state *thread, const struct watched_call *call)
+static __always_inline uint64_t file_of_call(const struct thread_state *thread,
+                                             const struct watched_call *call)
 {
-    return (uint64_t)file_at(bpf_get_current_task_btf(), descriptor_at(thread, call->descriptor_arg));
+    return (uint64_t)file_at(bpf_get_current_task_btf(),
+                             descriptor_at(thread, call->descriptor_arg));
 }
 
-static __always_inline bool send_paths(struct thread_state *thread, const struct watched_call *call, uint32_t drafter)
+static __always_inline bool send_paths(struct thread_state *thread, const struct watched_call *call,
+                                       uint32_t drafter)
 {
     struct call_record *record = &thread->call;
     uint64_t path = arg_at(thread, call->path_arg);
@@ -115,16 +120,19 @@ static __always_inline bool send_paths(struct thread_state *thread, const struct
         return true;
     record->head.flags |= CALL_HAS_FILE;
     return send_path_argument(thread->tid, path, SLOT_OF_ARGUMENT, record->fd, drafter) &&
-           (call->old_path_arg < 0 || send_path_argument(thread->tid, arg_at(thread, call->old_path_arg),
-                                                         SLOT_OF_OLD_ARGUMENT, record->source_fd, drafter));
+           (call->old_path_arg < 0 ||
+            send_path_argument(thread->tid, arg_at(thread, call->old_path_arg),
+                               SLOT_OF_OLD_ARGUMENT, record->source_fd, drafter));
 }
 
 /* Several messages may have as many peers. */
-static __always_inline void find_address(struct thread_state *thread, const struct watched_call *call)
+static __always_inline void find_address(struct thread_state *thread,
+                                         const struct watched_call *call)
 {
     uint64_t name[2] = {thread->args[ADDRESS_ARG], thread->args[ADDRESS_SIZE_ARG]};
     bool writes = call->flags & WATCH_WRITES;
-    if ((!writes && thread->call.result < 0) || (call->size_form == SIZE_IN_MESSAGES && thread->call.result != 1))
+    if ((!writes && thread->call.result < 0) ||
+        (call->size_form == SIZE_IN_MESSAGES && thread->call.result != 1))
         return;
     if (call->size_form != SIZE_IN_ARG)
         bpf_probe_read_user(name, sizeof name, as_pointer(thread->args[VECTOR_ARG]));
@@ -135,7 +143,8 @@ static __always_inline void find_address(struct thread_state *thread, const stru
 }
 
 /* Adds what is in the program's memory. The record must have its result. False if that is lost. */
-GLOBAL int read_arguments(struct thread_state *thread, const struct watched_call *call, uint32_t drafter)
+GLOBAL int read_arguments(struct thread_state *thread, const struct watched_call *call,
+                          uint32_t drafter)
 {
     if (!thread || !call)
         return false;

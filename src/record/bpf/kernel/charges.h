@@ -34,13 +34,15 @@ static __always_inline void add_to_tally(uint64_t bytes)
 }
 
 /* What has been charged since it was last called. */
-static __always_inline uint64_t take_charge(struct thread_state *thread, const struct task_struct *task)
+static __always_inline uint64_t take_charge(struct thread_state *thread,
+                                            const struct task_struct *task)
 {
     uint64_t total = has_counters(task) ? task->ioac.read_bytes + task->ioac.write_bytes : 0;
     if (!thread->has_baseline) {
         const struct control *control = the_control();
         thread->has_baseline = true;
-        thread->charged = control && task->start_time < control->start_time ? total : thread->charged;
+        thread->charged =
+            control && task->start_time < control->start_time ? total : thread->charged;
     }
     uint64_t bytes = total - thread->charged;
     if (!bytes || task->flags & PF_IO_WORKER)
@@ -69,7 +71,8 @@ static long claim_slot(uint32_t index, const struct worker_search *search)
     return 1;
 }
 
-static __always_inline void add_worker(const struct task_struct *child, const struct task_struct *parent)
+static __always_inline void add_worker(const struct task_struct *child,
+                                       const struct task_struct *parent)
 {
     struct worker_search search = {(uint64_t)child, .leader = (uint64_t)READ(parent, group_leader)};
     bpf_loop(MAX_IO_WORKERS, claim_slot, &search, 0);
@@ -82,7 +85,8 @@ static long collect_slot(uint32_t index, struct worker_search *search)
         return 0;
     const struct task_struct *task = as_pointer(slot->task);
     uint64_t before = slot->charged;
-    uint64_t total = has_counters(task) ? READ(task, ioac.read_bytes) + READ(task, ioac.write_bytes) : 0;
+    uint64_t total =
+        has_counters(task) ? READ(task, ioac.read_bytes) + READ(task, ioac.write_bytes) : 0;
     if (total > before && slot->task == (uint64_t)task &&
         __sync_val_compare_and_swap(&slot->charged, before, total) == before)
         search->bytes += total - before;
@@ -95,7 +99,8 @@ static long collect_slot(uint32_t index, struct worker_search *search)
 GLOBAL uint64_t take_workers_charge(uint64_t ending)
 {
     const struct epochs *epochs = the_epochs();
-    struct worker_search search = {ending, .leader = (uint64_t)READ(bpf_get_current_task_btf(), group_leader)};
+    struct worker_search search = {
+        ending, .leader = (uint64_t)READ(bpf_get_current_task_btf(), group_leader)};
     if (epochs)
         bpf_loop((uint32_t)epochs->worker_count, collect_slot, &search, 0);
     add_to_tally(search.bytes);

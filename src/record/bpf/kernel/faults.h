@@ -46,7 +46,8 @@ static long describe_faulted(struct task_struct *task, struct vm_area_struct *fo
                              struct faulted_area *area)
 {
     (void)task;
-    *area = (struct faulted_area){found->vm_start, found->vm_end, offset_of_area(found), (uint64_t)READ(found, vm_file)};
+    *area = (struct faulted_area){found->vm_start, found->vm_end, offset_of_area(found),
+                                  (uint64_t)READ(found, vm_file)};
     return 0;
 }
 
@@ -69,12 +70,14 @@ GLOBAL int name_faulted_file(struct thread_state *thread, uint64_t address)
     }
     if (address - fault->start < fault->end - fault->start)
         fault->record.head.flags |= CALL_HAS_FILE | CALL_HAS_OFFSET;
-    fault->record.offset = ((address - fault->start) & ~((uint64_t)control->page_size - 1)) + fault->offset;
+    fault->record.offset =
+        ((address - fault->start) & ~((uint64_t)control->page_size - 1)) + fault->offset;
     return true;
 }
 
 /* It may be inside a syscall, whose part of the thread's state it leaves alone. */
-static __always_inline void send_fault(struct thread_state *thread, struct task_struct *task, uint64_t address)
+static __always_inline void send_fault(struct thread_state *thread, struct task_struct *task,
+                                       uint64_t address)
 {
     struct call_record *record = &thread->fault.record;
     struct process_mark *mark = mark_of(task);
@@ -85,7 +88,8 @@ static __always_inline void send_fault(struct thread_state *thread, struct task_
         thread->charged += record->disk + record->requested;
         add_to_tally(record->disk + record->requested);
         thread->leaf = leaf_of(user_registers());
-        int stack = thread->is_spoiled ? STACK_NOT_SENT : stack_in_lane(thread, mark, LANE_OF_FAULTS);
+        int stack =
+            thread->is_spoiled ? STACK_NOT_SENT : stack_in_lane(thread, mark, LANE_OF_FAULTS);
         record->stack = (uint32_t)stack;
         send_counted(record, sizeof *record, stack != STACK_NOT_SENT);
     }

@@ -168,7 +168,8 @@ static __always_inline enum file_kind kind_of_file(const struct file *file, uint
     if (pseudo_system == SOCKFS_MAGIC)
         return KIND_SOCKET;
     if (S_ISFIFO(mode) || (pseudo_system && pseudo_system != TMPFS_MAGIC) ||
-        (S_ISCHR(mode) && (major == TTY_MAJOR || major == TTY_AUX_MAJOR || major - FIRST_PTY_MAJOR < PTY_MAJORS)))
+        (S_ISCHR(mode) &&
+         (major == TTY_MAJOR || major == TTY_AUX_MAJOR || major - FIRST_PTY_MAJOR < PTY_MAJORS)))
         return KIND_STREAM;
     return S_ISREG(mode) || S_ISBLK(mode) ? KIND_SEEKABLE : KIND_OTHER;
 }
@@ -248,14 +249,16 @@ static __always_inline struct place visible_place(const struct file *file)
  * Sees to it that the slot has the name of a file, or with none and WORKING_FOLDER, of that. It
  * leaves the start of the file in the thread's `file_copy`, and returns its enum file_kind.
  */
-GLOBAL int name_file(struct thread_state *thread, uint32_t slot, uint64_t address, int32_t fd, uint32_t drafter)
+GLOBAL int name_file(struct thread_state *thread, uint32_t slot, uint64_t address, int32_t fd,
+                     uint32_t drafter)
 {
     const struct epochs *epochs = the_epochs();
     uint64_t index = opaque(slot);
     if (!thread || !epochs || index >= NAME_SLOTS)
         return KIND_OTHER;
     const struct file *file = as_pointer(address);
-    struct name_source source = {.renames = epochs->renames + 1, .fd = fd, .connects = (uint32_t)epochs->connects};
+    struct name_source source = {
+        .renames = epochs->renames + 1, .fd = fd, .connects = (uint32_t)epochs->connects};
     struct place place = {0};
     if (file)
         place = read_file(thread->file_copy, file, &source);
@@ -268,7 +271,8 @@ GLOBAL int name_file(struct thread_state *thread, uint32_t slot, uint64_t addres
     source.name_hash = place.dentry ? READ(place.dentry, d_name.hash_len) : 0;
 
     struct name_source *known = &thread->names[index];
-    if (is_same_source(known, &source) && (known->kind < KIND_SOCKET || known->connects == source.connects))
+    if (is_same_source(known, &source) &&
+        (known->kind < KIND_SOCKET || known->connects == source.connects))
         return (int)known->kind;
     *known = source;
     if (!send_name(thread->tid, slot, known, drafter) ||
@@ -279,7 +283,8 @@ GLOBAL int name_file(struct thread_state *thread, uint32_t slot, uint64_t addres
     return (int)known->kind;
 }
 
-static __always_inline int name_descriptor(struct thread_state *thread, uint32_t slot, int32_t fd, uint32_t drafter)
+static __always_inline int name_descriptor(struct thread_state *thread, uint32_t slot, int32_t fd,
+                                           uint32_t drafter)
 {
     return name_file(thread, slot, (uint64_t)file_at(bpf_get_current_task_btf(), fd), fd, drafter);
 }
@@ -293,7 +298,8 @@ static __always_inline void forget_names(struct thread_state *thread)
 }
 
 /* When the kernel has brought its page in. `fd` is that of its folder, which has been named. */
-GLOBAL int send_path_argument(int32_t tid, uint64_t address, uint32_t slot, int32_t fd, uint32_t drafter)
+GLOBAL int send_path_argument(int32_t tid, uint64_t address, uint32_t slot, int32_t fd,
+                              uint32_t drafter)
 {
     struct name_draft *draft = element(&drafts, drafter);
     if (!draft)

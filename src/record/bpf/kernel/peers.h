@@ -28,16 +28,18 @@ static __always_inline const struct sock *socket_of(const struct file *file)
     return READ(socket, sk);
 }
 
-static __always_inline void read_internet_ends(const struct sock *socket, struct peer_record *record)
+static __always_inline void read_internet_ends(const struct sock *socket,
+                                               struct peer_record *record)
 {
     struct internet_address *remote = (void *)record->remote;
     *remote = (struct internet_address){record->family, READ(socket, __sk_common.skc_dport),
                                         .v4 = READ(socket, __sk_common.skc_daddr)};
-    if (bpf_core_field_exists(socket->__sk_common.skc_v6_daddr) && record->family == FAMILY_OF_INET6)
+    if (bpf_core_field_exists(socket->__sk_common.skc_v6_daddr) &&
+        record->family == FAMILY_OF_INET6)
         bpf_core_read(remote->v6, sizeof remote->v6, &socket->__sk_common.skc_v6_daddr);
     record->remote_size = remote->port ? sizeof *remote : 0;
-    *(struct internet_address *)(void *)record->local =
-        (struct internet_address){record->family, .port = bpf_htons(READ(socket, __sk_common.skc_num))};
+    *(struct internet_address *)(void *)record->local = (struct internet_address){
+        record->family, .port = bpf_htons(READ(socket, __sk_common.skc_num))};
     record->local_size = sizeof *remote;
     /* It is copied from the listener. */
     record->is_accepted = READ(socket, sk_max_ack_backlog) != 0;
@@ -48,8 +50,11 @@ static __always_inline uint32_t read_unix_address(const void *socket, char room[
 {
     const struct unix_address *address = READ((const struct unix_sock *)socket, addr);
     uint64_t size = opaque(address ? (uint32_t)READ(address, len) : 0);
-    uint64_t name = (uint64_t)address + bpf_core_field_offset(struct unix_address, len) + sizeof(int);
-    return size <= ADDRESS_SIZE && !bpf_probe_read_kernel(room, (uint32_t)size, as_pointer(name)) ? (uint32_t)size : 0;
+    uint64_t name =
+        (uint64_t)address + bpf_core_field_offset(struct unix_address, len) + sizeof(int);
+    return size <= ADDRESS_SIZE && !bpf_probe_read_kernel(room, (uint32_t)size, as_pointer(name))
+               ? (uint32_t)size
+               : 0;
 }
 
 /* For a socket whose name has just been sent. It makes the source's `kind` more exact. */
@@ -91,7 +96,8 @@ GLOBAL int send_address(struct thread_state *thread, uint64_t address, uint32_t 
     record->head.flags = SLOT_OF_ARGUMENT;
     record->remote_size = (uint32_t)size;
     record->local_size = 0;
-    return !bpf_probe_read_user(record->remote, (uint32_t)size, as_pointer(address)) && send(record, sizeof *record);
+    return !bpf_probe_read_user(record->remote, (uint32_t)size, as_pointer(address)) &&
+           send(record, sizeof *record);
 }
 
 static __always_inline void note_listener(const struct file *accepted)
@@ -99,7 +105,8 @@ static __always_inline void note_listener(const struct file *accepted)
     const struct sock *socket = socket_of(accepted);
     if (!accepted || READ(socket, sk_max_ack_backlog))
         return;
-    struct listener_record record = {head_of(RECORD_LISTENER, 0), READ(socket, __sk_common.skc_num)};
+    struct listener_record record = {head_of(RECORD_LISTENER, 0),
+                                     READ(socket, __sk_common.skc_num)};
     send(&record, sizeof record);
 }
 

@@ -84,12 +84,14 @@ static __always_inline void confirm_offset(struct thread_state *thread)
 {
     struct call_record *record = &thread->call;
     const struct file *file = as_pointer(thread->moved_file);
-    if ((uint64_t)READ(file, f_pos) == record->offset + (record->result > 0 ? (uint64_t)record->result : 0))
+    if ((uint64_t)READ(file, f_pos) ==
+        record->offset + (record->result > 0 ? (uint64_t)record->result : 0))
         record->head.flags |= CALL_HAS_OFFSET;
 }
 
 /* Completes the thread's record, and returns whether it is in the ring. */
-GLOBAL int send_call(struct thread_state *thread, const struct watched_call *call, const struct process_mark *mark)
+GLOBAL int send_call(struct thread_state *thread, const struct watched_call *call,
+                     const struct process_mark *mark)
 {
     struct control *control = the_control();
     if (!thread || !call || !mark || !control || thread->is_spoiled)
@@ -100,7 +102,8 @@ GLOBAL int send_call(struct thread_state *thread, const struct watched_call *cal
     struct call_record *record = &thread->call;
     if (call->action == ACTION_OPEN && record->result >= 0)
         name_opened(thread, record->result);
-    int stack = call->flags & WATCH_QUIETLY ? STACK_UNKNOWN : stack_in_lane(thread, mark, LANE_OF_CALLS);
+    int stack =
+        call->flags & WATCH_QUIETLY ? STACK_UNKNOWN : stack_in_lane(thread, mark, LANE_OF_CALLS);
     if (stack == STACK_NOT_SENT || thread->is_spoiled)
         return false;
     record->stack = (uint32_t)stack;
@@ -125,7 +128,8 @@ static __always_inline void finish_call(struct thread_state *thread,
         return;
     }
     struct call_record *record = &thread->call;
-    stamp_head(&record->head, call->action >= ACTION_AIO_SUBMIT ? RECORD_BATCH : RECORD_CALL, thread->tid);
+    stamp_head(&record->head, call->action >= ACTION_AIO_SUBMIT ? RECORD_BATCH : RECORD_CALL,
+               thread->tid);
     record->head.flags |= thread->entry_time ? CALL_HAS_ENTRY : 0;
     record->time = thread->entry_time ? thread->entry_time : now;
     record->duration = now - record->time;
@@ -145,7 +149,8 @@ GLOBAL int send_chdir(struct thread_state *thread, const struct watched_call *ca
     struct chdir_record record = {head_of(RECORD_CHDIR, thread->tid), thread->call.fd};
     name_file(thread, SLOT_OF_NEW_FOLDER, 0, WORKING_FOLDER, DRAFTER_EXIT);
     if (!thread->is_spoiled &&
-        (call->path_arg < 0 || send_path_argument(thread->tid, thread->args[0], SLOT_OF_ARGUMENT, WORKING_FOLDER, DRAFTER_EXIT)))
+        (call->path_arg < 0 || send_path_argument(thread->tid, thread->args[0], SLOT_OF_ARGUMENT,
+                                                  WORKING_FOLDER, DRAFTER_EXIT)))
         send(&record, sizeof record);
     return 0;
 }
@@ -198,7 +203,8 @@ static __always_inline bool is_trapped(const struct task_struct *task)
 
 /* For the calls that have no record of their own. */
 static __always_inline void finish_other(struct task_struct *task, struct process_mark *mark,
-                                         const struct pt_regs *registers, uint32_t action, long result)
+                                         const struct pt_regs *registers, uint32_t action,
+                                         long result)
 {
     struct epochs *epochs = the_epochs();
     const struct control *control = the_control();
@@ -218,7 +224,8 @@ static __always_inline void finish_other(struct task_struct *task, struct proces
 }
 
 /* Returns whether a record is due. */
-static __always_inline bool prepare_exit(struct thread_state *thread, const struct watched_call *call,
+static __always_inline bool prepare_exit(struct thread_state *thread,
+                                         const struct watched_call *call,
                                          const struct pt_regs *registers)
 {
     if (call->action >= ACTION_AIO_SUBMIT) {

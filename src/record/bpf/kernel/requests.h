@@ -24,7 +24,8 @@ enum {
 };
 
 /* Needs the arguments, and the record's key, flags and overhead. */
-GLOBAL int send_request(struct thread_state *thread, const struct watched_call *call, uint64_t file, uint32_t drafter)
+GLOBAL int send_request(struct thread_state *thread, const struct watched_call *call, uint64_t file,
+                        uint32_t drafter)
 {
     if (!thread || !call)
         return 0;
@@ -60,10 +61,13 @@ static long submit_iocb(uint32_t index, struct thread_state *const *context)
     const struct control *control = the_control();
     struct iocb *iocb = (void *)thread->file_copy;
     struct request_key *key = &thread->request.key;
-    if (!control || bpf_probe_read_user(&key->id, sizeof key->id, as_pointer(thread->iocbs + index * sizeof key->id)) ||
+    if (!control ||
+        bpf_probe_read_user(&key->id, sizeof key->id,
+                            as_pointer(thread->iocbs + index * sizeof key->id)) ||
         bpf_probe_read_user(iocb, sizeof *iocb, as_pointer(key->id)))
         return 1;
-    const struct watched_call *call = watched_in(control->aio_requests, OPCODE_LIMIT, iocb->aio_lio_opcode);
+    const struct watched_call *call =
+        watched_in(control->aio_requests, OPCODE_LIMIT, iocb->aio_lio_opcode);
     if (!call)
         return 0;
     key->user_data = iocb->aio_data;
@@ -85,7 +89,10 @@ static __always_inline void submit_iocbs(struct thread_state *thread)
     int64_t count = (int64_t)thread->args[1];
     thread->request.key.ring = thread->args[0];
     thread->iocbs = thread->args[2];
-    bpf_loop(count < 0 ? 0 : count < MAX_AIO_BATCH ? (uint32_t)count : MAX_AIO_BATCH, submit_iocb, &thread, 0);
+    bpf_loop(count < 0               ? 0
+             : count < MAX_AIO_BATCH ? (uint32_t)count
+                                     : MAX_AIO_BATCH,
+             submit_iocb, &thread, 0);
 }
 
 static long reap_event(uint32_t index, struct thread_state *const *context)
@@ -95,10 +102,12 @@ static long reap_event(uint32_t index, struct thread_state *const *context)
     };
     struct thread_state *thread = *context;
     struct io_event event;
-    if (bpf_probe_read_user(&event, sizeof event, as_pointer(thread->args[EVENTS_ARG] + index * sizeof event)))
+    if (bpf_probe_read_user(&event, sizeof event,
+                            as_pointer(thread->args[EVENTS_ARG] + index * sizeof event)))
         return 1;
-    thread->completion = (struct completion_record){
-        .head.flags = COMPLETION_IS_OF_AIO, .key = {thread->args[0], event.data, event.obj}, .result = (int32_t)event.res};
+    thread->completion = (struct completion_record){.head.flags = COMPLETION_IS_OF_AIO,
+                                                    .key = {thread->args[0], event.data, event.obj},
+                                                    .result = (int32_t)event.res};
     send_completion(thread, thread->tid && has_room());
     return 0;
 }

@@ -163,7 +163,8 @@ GLOBAL int identify_stack(struct thread_state *thread, uint64_t space, uint32_t 
 }
 
 /* As identify_stack, or STACK_UNKNOWN. Needs the thread's `leaf`. */
-static __always_inline int stack_in_lane(struct thread_state *thread, const struct process_mark *mark, enum lane lane)
+static __always_inline int stack_in_lane(struct thread_state *thread,
+                                         const struct process_mark *mark, enum lane lane)
 {
     return mark->is_astray ? STACK_UNKNOWN : identify_stack(thread, mark->space, lane);
 }
