@@ -2,11 +2,11 @@
 
 _syscollapse_values() {
     case $1 in
-    *' --weight') echo bytes requested calls time errors ;;
+    *' --weight') echo bytes requested calls time errors disk ;;
     'record --backend') echo auto bpf perf ptrace ;;
     'export --stacks') echo apart inline ;;
-    'export --keep') echo times retries pids date ;;
-    'collapse --by') echo comm pid tid syscall fd file stack ;;
+    'export --keep') echo times retries pids date disk ;;
+    'collapse --by') echo comm pid tid syscall fd file folder peer errno stack ;;
     'collapse --format') echo folded classic ;;
     'report --format') echo json text ;;
     'flame --format') echo html svg ;;
@@ -17,7 +17,7 @@ _syscollapse_values() {
 
 _syscollapse() {
     local commands='collapse record export report flame diff'
-    local selectors='reads writes io syncs read write sys_enter_read sys_enter_write'
+    local selectors='reads writes io syncs opens metadata faults all read write sys_enter_read sys_enter_write'
     local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
     local command=collapse first=1 words help at
     if ((COMP_CWORD > 1)) && [[ " $commands " == *" ${COMP_WORDS[1]} "* ]]; then

@@ -28,7 +28,7 @@ static bool is_summed(const struct collector *collector, const struct syscall *s
     const struct summary *summary = collector->summary;
     return is_chosen_syscall(summary, syscall) &&
            !(collector->is_first_version && summary->selection->is_default &&
-             syscall_since(syscall) > 1);
+             !summary->selection->is_narrowed_later && syscall_since(syscall) > 1);
 }
 
 /* A rename has either name. `diff` filters each end of a copy by itself, so a baseline has it for

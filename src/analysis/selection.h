@@ -24,6 +24,7 @@ struct selection {
     enum weight event_weight;
     bool is_default; /* Nothing was asked for: all I/O, or else the first event. */
     bool has_conflict;
+    bool is_narrowed_later; /* By selectors, which may ask a version 1 input for its opens. */
 
     /* Set it to show several weights side by side. The default is then every family. */
     bool shows_all_weights;

@@ -214,6 +214,23 @@ static void note_file_names(struct notes *notes, const struct health *health)
                   "perf script --show-task-events, or -F+pid,+ip,+sym,+dso");
 }
 
+static void note_missing_paths(struct notes *notes, const struct summary *summary)
+{
+    uint64_t calls = 0;
+    const struct profile *profile = &summary->profile;
+    for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count;
+         row++)
+        if (row->is_call && syscalls[row->syscall].family == FAMILY_METADATA &&
+            row->key.file == EMPTY_STRING)
+            calls = saturating_add(calls, row->weights[WEIGHT_CALLS]);
+    const struct health *health = summary->health;
+    if (calls && profile_keeps(profile, PART_FILE) && !health->bpf_recordings &&
+        !health->ptrace_recordings)
+        notes_add(notes, NOTE_REMARK,
+                  "perf has no path for %s; record with --backend bpf or ptrace",
+                  human_amount(calls, "metadata call").text);
+}
+
 /* Without these, a name can be stale and nothing in the events shows it. */
 static void note_unrecorded_changes(struct notes *notes, const struct summary *summary)
 {
@@ -257,6 +274,7 @@ void add_selection_notes(struct notes *notes, const struct summary *summary, str
     /* A report shows files where it can, so it speaks of them only if there are calls. */
     if (summary_needs_files(summary) && (summary->has_io || !summary->symptoms)) {
         note_file_names(notes, summary->health);
+        note_missing_paths(notes, summary);
         note_unrecorded_changes(notes, summary);
     }
     if (summary->health->selected == 0) {

@@ -68,8 +68,7 @@ static void input_init(struct input *input, const struct options *options, enum 
     own->selection = (struct selection){.shows_all_weights = true};
     for (size_t i = 0; i < options->selection.event_count; i++)
         selection_add_event(&own->selection, options->selection.events[i]);
-    if (!options->selection.is_default && !options->selection.event_count)
-        selection_add_selector(&own->selection, EVERY_FAMILY_SELECTOR);
+    own->selection.is_narrowed_later = !options->selection.is_default;
     selection_finish(&own->selection, NULL, &input->error);
     loaded_init(&input->loaded, own);
 }

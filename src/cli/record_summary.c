@@ -32,7 +32,7 @@ static void add_if_any(struct buffer *line, const struct profile *profile, enum 
 {
     uint64_t calls = total_of(profile, family).calls;
     if (calls)
-        buffer_printf(line, ", %s", human_amount(calls, noun).text);
+        buffer_printf(line, "%s%s", line->size ? ", " : "", human_amount(calls, noun).text);
 }
 
 void print_record_summary(struct loaded *loaded, const struct options *options,
@@ -42,16 +42,17 @@ void print_record_summary(struct loaded *loaded, const struct options *options,
     const struct health *health = totals->health;
     struct family_total reads = total_of(&totals->profile, FAMILY_READ);
     struct family_total writes = total_of(&totals->profile, FAMILY_WRITE);
-    struct buffer counts = {0};
-    buffer_printf(&counts, "%s (%s), %s (%s), %s", human_amount(reads.calls, "read").text,
+    uint64_t syncs = total_of(&totals->profile, FAMILY_SYNC).calls;
+    print_message("recorded", "%s (%s), %s (%s), %s", human_amount(reads.calls, "read").text,
                   human_bytes(reads.bytes).text, human_amount(writes.calls, "write").text,
-                  human_bytes(writes.bytes).text,
-                  human_amount(total_of(&totals->profile, FAMILY_SYNC).calls, "sync").text);
-    add_if_any(&counts, &totals->profile, FAMILY_OPEN, "open");
-    add_if_any(&counts, &totals->profile, FAMILY_METADATA, "metadata call");
-    add_if_any(&counts, &totals->profile, FAMILY_FAULT, "page fault");
-    print_message("recorded", "%s", buffer_string(&counts));
-    buffer_deinit(&counts);
+                  human_bytes(writes.bytes).text, human_amount(syncs, "sync").text);
+    struct buffer others = {0};
+    add_if_any(&others, &totals->profile, FAMILY_OPEN, "open");
+    add_if_any(&others, &totals->profile, FAMILY_METADATA, "metadata call");
+    add_if_any(&others, &totals->profile, FAMILY_FAULT, "page fault");
+    if (others.size)
+        print_message("also", "%s", buffer_string(&others));
+    buffer_deinit(&others);
 
     struct stat status = {0};
     stat(options->output, &status);

@@ -72,7 +72,6 @@ const struct syscall syscalls[] = {
     ON_PATH("openat",  257,   56,     OPEN,  OPEN,  0,     1,   2),
     ON_PATH("openat2", 437,   437,    OPEN,  OPEN,  0,     1,   HIDDEN),
     ON_PATH("creat",   85,    -1,     OPEN,  OPEN,  N,     0,   N),
-    ON_PATH("chdir",   80,    49,     NONE,  CHDIR, N,     0,   N),
 
     /*       name                 x86-64 generic fd path options lookup */
     METADATA("stat",              4,     -1,     N, 0,   N,      true),
@@ -149,6 +148,7 @@ const struct syscall syscalls[] = {
     CHANGES("fcntl",             72,   25, FCNTL,       0,      N,      2),
     CHANGES("ioctl",             16,   29, IOCTL,       0,      N,      1),
     CHANGES("lseek",              8,   62, SEEK,        0,      N,      N),
+    ON_PATH("chdir",             80,   49, NONE, CHDIR, N,      0,      N),
     CHANGES("fchdir",            81,   50, CHDIR,       0,      N,      N),
     CHANGES("fork",              57,   -1, FORK,        N,      N,      N),
     CHANGES("vfork",             58,   -1, FORK,        N,      N,      N),

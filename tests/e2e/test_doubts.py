@@ -58,6 +58,10 @@ KINDS = [
     ("uncounted_loss", [], marked(lost_chunks=1)),
     ("narrow_programs", [], marked(narrow_programs=1)),
     ("guarded_programs", [], marked(guarded_programs=1)),
+    ("unseen_async", [], marked(unseen_io_uring=1)),
+    ("unseen_async", [], marked(unseen_aio=1)),
+    ("unanswered_requests", [], marked(unanswered_requests=3)),
+    ("unseen_mapped_io", [], marked(unseen_mapped_io=1)),
     ("damage", [], lambda seen, unseen: saving(seen) + "\0garbage\n\n"),
     ("open_end", [], lambda seen, unseen: saving(seen) + entry()[:-1]),
     ("signal", [], marked(statuses=[139])),
@@ -114,7 +118,7 @@ def test_no_doubt_hides_a_regression_or_fakes_one(tmp_path, number):
 def test_every_cause_is_tried_and_is_in_the_manual():
     source = (ROOT / "src/analysis/doubt.c").read_text()
     table = set(re.findall(r'\[CAUSE_\w+\] = {"(\w+)"', source))
-    tried_below = {"damaged_sums", "not_set_apart", "rounded"}
+    tried_below = {"damaged_sums", "not_set_apart", "rounded", "unexplained_disk"}
     assert table == {kind[0] for kind in KINDS if kind[0]} | tried_below
     assert table == set(re.findall(r"(?m)^\| `(\w+)` ", (ROOT / "docs/health.md").read_text()))
 
@@ -126,17 +130,17 @@ ONLY_IN_DIFF = None, "exit_status", "time_limit", "interrupted", "saturated"
 def test_the_other_commands_tell_the_same_doubt(kind):
     cause, options, damage = kind
     text = damage(10, 10)
-    health = json.loads(run("report", "--format", "json", *options, stdin=text).out)["health"]
+    health = json.loads(run("report", "io", "--format", "json", *options, stdin=text).out)["health"]
     assert health["verdict"] == "incomplete" and cause in health["doubts"]
     words = health["summary"].removeprefix("Incomplete: ")
     assert words in run("--strict", *options, stdin=text, status=3).err
-    page = run("flame", "--format", "html", "-o", "-", *options, stdin=text).out
+    page = run("flame", "io", "--format", "html", "-o", "-", *options, stdin=text).out
     assert json.dumps(health["summary"]).replace("<", "\\u003c") in page
 
 
 def test_a_doubt_that_cannot_turn_the_verdict_leaves_it(diff):
     little = saving(1000) + saving(5, name=None)
-    assert "5 of 1005 calls (0.5%)" in " ".join(diff(saving(1000), little, *FILE).out.split())
+    assert "6 of 1007 calls (0.6%)" in " ".join(diff(saving(1000), little, *FILE).out.split())
     diff(saving(100), little, *FILE, status=1)
     diff(saving(1000), little, *FILE, "--strict", status=3)
     gate = json.loads(diff(saving(1000), little, *FILE, "--format", "json").out)["gates"][1]
@@ -146,7 +150,7 @@ def test_a_doubt_that_cannot_turn_the_verdict_leaves_it(diff):
 def test_what_a_filter_can_see_of_a_cut_name_or_stack_is_no_doubt():
     text = saving(1) + saving(2, name=CUT + "...") + saving(4, stack=f"{TRUNCATED};save")
     for option, count in ("--file=/var/*.log", 0), ("--file=/home/*", 2), ("--focus=save", 7):
-        report = json.loads(run("report", "--format", "json", option, stdin=text).out)
+        report = json.loads(run("report", "io", "--format", "json", option, stdin=text).out)
         assert report["health"]["doubts"] == []
         assert sum(site["calls"] for site in report["sites"]) == count
 
@@ -207,7 +211,7 @@ def test_calls_on_proc_and_sys_are_counted_apart_unless_asked_for(diff):
         return saving(9) + on_file(name, count) + on_file("/proc/self/stat", count)
 
     printed = " ".join(diff(polling(1), polling(500)).out.split())
-    assert "calls on /proc and /sys 2 to 1,000" in printed
+    assert "calls on /proc and /sys 4 to 1,002" in printed
     diff(exported(stdin=polling(1)), polling(500), "--strict")
     diff(exported(stdin=polling(1)), polling(500), "--file", "/sys/*", status=1)
     diff(*(exported("--file", "/proc/*", stdin=polling(n)) for n in (1, 500)), status=1)

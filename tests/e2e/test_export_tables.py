@@ -52,7 +52,8 @@ def test_cpu_samples_equal_perf_script(perf, cpu_samples, out):
         if dso.endswith("/containers") and row[9]:
             # Constructors have two symbols for one address.
             assert re.sub("([CD])1", r"\g<1>2", row[9]) == re.sub("([CD])1", r"\g<1>2", symbol)
-            assert row[10] == int(offset, 16) and row[11]
+            # The start-up code has no source lines.
+            assert row[10] == int(offset, 16) and (row[11] or not symbol.startswith("_Z"))
 
 
 def test_fields_equal_perf_script_from_both_inputs(perf, out):

@@ -130,7 +130,8 @@ def test_stack_size_bounds_the_stacks(here):
     command = [PYTHON, "-S", "-c", "print(1)"]
     assert "[truncated]" in run("record", "--stack-size", "1K", *command).err
     assert "--stack-size" in run(DB).err
-    assert "truncated" not in run("record", "--stack-size", "64K", *command).err
+    run("record", "--stack-size", "64K", *command)
+    assert "truncated" not in run(DB).err
 
 
 def test_frames_have_lines_and_nothing_of_the_program_is_kept(here, build):

@@ -46,8 +46,8 @@ def test_the_text_has_the_same_facts():
         re.sub(" {2,}", "|", line.strip()) for line in run("report", stdin=text).out.split("\n")
     ]
     assert lines[0].startswith("Complete: 3,002 events")
-    assert "1,500|5.9 MiB|4.0 KiB|2.2 s|0|read" in lines
-    assert "1|0 B|0 B|20.0 µs|1|write" in lines
+    assert "1,500|5.9 MiB|4.0 KiB|2.2 s|1.5 ms|1.5 ms|1.5 ms|0|read" in lines
+    assert "1|0 B|0 B|20.0 µs|20.0 µs|20.0 µs|20.0 µs|1|write" in lines
     assert "1,500|5.9 MiB|-|2.2 s|[fd 3]" in lines
     assert "1,500|5.9 MiB|4.0 KiB|2.2 s|read|load [kiln]" in lines
     assert facts(stdin=text)["totals"]["time_ns"] == 1500 * 1_500_000 + 20_000

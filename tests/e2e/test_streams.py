@@ -82,7 +82,10 @@ def test_progress_shows_on_a_terminal_only(terminal):
         if select.select([ours], [], [], 0.1)[0]:
             break
     seen.communicate()
-    assert b" MB" in os.read(ours, 4096)
+    shown = b""
+    while select.select([ours], [], [], 0.1)[0]:
+        shown += os.read(ours, 4096)
+    assert b" MB" in shown
     assert unseen.communicate()[1] == b""
 
 

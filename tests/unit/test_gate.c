@@ -72,7 +72,8 @@ static struct side side_of(struct summed_run *summed, struct run *run, const str
     return (struct side){"run", &summed->summary, &summed->sites};
 }
 
-/* A letter for each of read bytes, read calls, write bytes, write calls and sync calls. */
+/* A letter for each of read bytes, read calls, write bytes, write calls, syncs, opens and metadata.
+ */
 static void assert_outcomes(struct run base, struct run new, const char *expected)
 {
     struct error error;
@@ -111,24 +112,28 @@ static void assert_outcomes(struct run base, struct run new, const char *expecte
 static void each_family_has_its_own_gates_and_floors(void **state)
 {
     (void)state;
-    assert_outcomes(RUN("read", 1, 1, 0), RUN("read", 101, 16385, 0), "=====");
-    assert_outcomes(RUN("read", 1, 1, 0), RUN("read", 102, 16386, 0), "++===");
-    assert_outcomes(RUN("read", 500, 99999, 0), RUN("write", 500, 99999, 0), "--++=");
-    assert_outcomes(RUN("fsync", 1, 0, 0), RUN("fsync", 12, 0, 0), "====+");
-    assert_outcomes(RUN("splice", 1, 1, 0), RUN("splice", 1, 99999, 0), "+=+==");
+    assert_outcomes(RUN("read", 1, 1, 0), RUN("read", 101, 16385, 0), "=======");
+    assert_outcomes(RUN("read", 1, 1, 0), RUN("read", 102, 16386, 0), "++=====");
+    assert_outcomes(RUN("read", 500, 99999, 0), RUN("write", 500, 99999, 0), "--++===");
+    assert_outcomes(RUN("fsync", 1, 0, 0), RUN("fsync", 12, 0, 0), "====+==");
+    assert_outcomes(RUN("splice", 1, 1, 0), RUN("splice", 1, 99999, 0), "+=+====");
+    assert_outcomes(RUN("openat", 1, 0, 0), RUN("openat", 102, 0, 0), "=====+=");
+    assert_outcomes(RUN("statx", 1, 0, 0), RUN("rename", 102, 0, 0), "======+");
 }
 
 static void what_is_missing_leaves_a_gate_open(void **state)
 {
     (void)state;
     assert_outcomes(RUN("read", 9, 9, 0), RUN("read", 9, 9, .events = 999, .lost_events = 10),
-                    "=====");
-    assert_outcomes(RUN("read", 9, 9, 0), RUN("read", 9, 9, .lost_events = 10), "?????");
+                    "=======");
+    assert_outcomes(RUN("read", 9, 9, 0), RUN("read", 9, 9, .lost_events = 10), "???????");
     assert_outcomes(RUN("read", 9, 9, 0), RUN("read", 9, 9, .events = 999, .lost_events = 101),
-                    "=?=??");
-    assert_outcomes(RUN("read", 9, 9, 0), RUN("read", 9, 9, .unreadable = 1), "?????");
-    assert_outcomes(RUN("read", 9, 9, .open_ends = 1), RUN("read", 500, 500, 0), "=?===");
-    assert_outcomes(RUN("read", 9, 9, .unreadable = 1), RUN("read", 9, 9, 0), "?????");
+                    "=?=????");
+    assert_outcomes(RUN("read", 9, 9, 0), RUN("read", 9, 9, .unreadable = 1), "???????");
+    assert_outcomes(RUN("read", 9, 9, .open_ends = 1), RUN("read", 500, 500, 0), "=?=====");
+    assert_outcomes(RUN("read", 500, 99999, 0), RUN("read", 9, 9, .unseen.has_mapped = true),
+                    "????===");
+    assert_outcomes(RUN("read", 9, 9, .unreadable = 1), RUN("read", 9, 9, 0), "???????");
 }
 
 int main(void)

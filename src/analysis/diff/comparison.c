@@ -86,7 +86,8 @@ bool comparison_init(struct comparison *comparison, const struct diff_job *job, 
         !judge_either_way(comparison, notes, error))
         return false;
     if (comparison->gates.count == 0)
-        return fail(error, "the selected calls move no bytes; use --weight calls or time");
+        return fail(error,
+                    "opens, metadata, faults and syncs move no bytes; use --weight calls or time");
     if (comparison->pairs.has_ambiguous_names)
         notes_add(
             notes, NOTE_WARNING,

@@ -7,7 +7,8 @@ enum {
     LONGEST_PAUSE = 10000000, /* Nanoseconds. Questions further apart could not share a message. */
 };
 
-/* A thread's latest question. Asking a second socket meanwhile is concurrency, and replaces it. */
+/* A thread's latest question. Using another socket before the answer is concurrency, and ends it.
+ */
 struct question {
     struct operation write;
     uint32_t row;
@@ -52,16 +53,20 @@ void watch_round_trips(struct symptoms *symptoms, struct sighting seen)
 {
     const struct operation *call = seen.call;
     bool is_write = call->kind->family == FAMILY_WRITE;
-    if (!seen.bytes || call->kind->family == FAMILY_COPY || !is_client(symptoms, call, is_write))
+    if (!seen.bytes)
         return;
+    bool asks = call->kind->family != FAMILY_COPY && is_client(symptoms, call, is_write);
     struct question *question =
         PAST(struct question, symptoms, PAST_OF_THREADS, call, (uint32_t)call->origin.tid);
-    if (is_write) {
+    if (asks && is_write) {
         ask(question, seen);
         return;
     }
-    if (question->write.descriptor.fd != call->descriptor.fd || question->write.peer != call->peer)
+    if (!asks || question->write.descriptor.fd != call->descriptor.fd ||
+        question->write.peer != call->peer) {
+        question->is_open = false;
         return;
+    }
     question->answered_at = end_time_of(call);
     if (question->is_open && question->bytes < SMALL_QUESTION && seen.bytes < SMALL_ANSWER)
         note_symptom(symptoms, SYMPTOM_ROUND_TRIPS,

@@ -140,6 +140,29 @@ static bool drain_rings(struct session *session, struct error *error)
     return ok;
 }
 
+static void count_thread(void *count, int32_t tid)
+{
+    (void)tid;
+    ++*(size_t *)count;
+}
+
+/* Those that will be given events of their own. */
+static size_t count_threads(const struct record_job *job)
+{
+    const struct attachment *attached = &job->target->attached;
+    size_t count = job->command != NULL;
+    for (size_t i = 0; i < attached->count; i++)
+        procfs_list(attached->all[i].pid, "task", count_thread, &count);
+    size_t descendant_count = 0;
+    int32_t *descendants = job->settings.takes_children
+                               ? attachment_list_descendants(attached, &descendant_count)
+                               : NULL;
+    for (size_t i = 0; i < descendant_count; i++)
+        procfs_list(descendants[i], "task", count_thread, &count);
+    free(descendants);
+    return count;
+}
+
 static bool capture_tracepoints(struct capture *capture, struct error *error)
 {
     const struct record_settings *settings = &capture->job->settings;
@@ -151,7 +174,8 @@ static bool capture_tracepoints(struct capture *capture, struct error *error)
                                         intake_init(&session.intake, capture, &session.drain)};
     capture->machine.data_watcher = mapped_io_watcher(&capture->mapped);
     decoder_init(&session.decoder, &reading, &capture->machine);
-    bool ok = probes_init(&session.probes, &session.decoder, settings, error) &&
+    bool ok = probes_init(&session.probes, &session.decoder, settings, count_threads(capture->job),
+                          error) &&
               rings_open(&session.rings, settings->buffer_size, error) &&
               drain_rings(&session, error);
     probes_deinit(&session.probes);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -174,7 +175,7 @@ static bool add_syscall_probes(struct probes *probes, struct decoder *decoder,
             syscall_takes_path(syscall)
                 ? load(decoder, tracefs, "syscalls/sys_enter_", syscall_tracepoint_name(syscall))
                 : NULL;
-        if (own && (syscall->effect != EFFECT_NONE || copies_text(own)))
+        if (own && (syscall->effect != EFFECT_NONE || (probes->names_metadata && copies_text(own))))
             add_probe(probes, own->id, stack_size, NULL);
         else
             (syscall_is_operation(syscall) || syscall_takes_path(syscall) ? with_stack
@@ -199,10 +200,28 @@ bool probes_are_allowed(struct error *error)
     return ok;
 }
 
-bool probes_init(struct probes *probes, struct decoder *decoder,
-                 const struct record_settings *settings, struct error *error)
+/* Each syscall that is named takes a descriptor for each thread and processor. */
+static bool can_afford_names(size_t thread_count)
 {
-    *probes = (struct probes){.events = &decoder->events,
+    enum {
+        MOST_INSTANCES = 8192, /* More would make an attachment take seconds. */
+        PART_OF_LIMIT = 4,
+    };
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    uint64_t needed = 0;
+    for (size_t i = 0; i < syscall_count; i++)
+        needed += syscall_takes_path(&syscalls[i]) && syscalls[i].channel == VIA_SYSCALL;
+    needed *= thread_count * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+    return (thread_count == 1 || needed <= MOST_INSTANCES) &&
+           needed <= limit.rlim_cur / PART_OF_LIMIT;
+}
+
+bool probes_init(struct probes *probes, struct decoder *decoder,
+                 const struct record_settings *settings, size_t thread_count, struct error *error)
+{
+    *probes = (struct probes){.names_metadata = can_afford_names(thread_count),
+                              .events = &decoder->events,
                               .filters = must_calloc(MAX_PROBES, sizeof(struct buffer))};
     int cause = add_task_probe(probes);
     if (cause)

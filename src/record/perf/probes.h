@@ -33,6 +33,7 @@ struct probes {
     struct probe_instance *instances;
     size_t count;
     size_t capacity;
+    bool names_metadata;              /* Else only opens and chdir have their own tracepoints. */
     size_t counter_events[VIA_FAULT]; /* By channel: the index of the event that counts its
                                          requests. */
 };
@@ -42,7 +43,7 @@ bool probes_are_allowed(struct error *error);
 
 /* Describes the events to the decoder. Deinit even if it fails. */
 bool probes_init(struct probes *probes, struct decoder *decoder,
-                 const struct record_settings *settings, struct error *error);
+                 const struct record_settings *settings, size_t thread_count, struct error *error);
 void probes_deinit(struct probes *probes);
 
 /*
