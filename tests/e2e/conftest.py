@@ -6,6 +6,7 @@ import os
 import pathlib
 import pty
 import re
+import resource
 import shutil
 import subprocess
 
@@ -119,6 +120,20 @@ def here(may_record, tmp_path, monkeypatch):
     """An empty working folder, for tests that run `record`."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def on_disk(here):
+    """As `here`, where the kernel counts what is fetched from storage."""
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_inblock
+    with open("probe", "wb+", buffering=0) as file:
+        file.write(b"x" * 4096)
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        os.pread(file.fileno(), 1, 0)
+    if resource.getrusage(resource.RUSAGE_SELF).ru_inblock == before:
+        pytest.skip("the temporary folder is not on a disk")
+    return here
 
 
 @pytest.fixture(scope="session")

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import json
 import os
 import pathlib
 import sqlite3
@@ -56,6 +57,10 @@ def fold(*args, **options):
 def query(database, statement, *values):
     with contextlib.closing(sqlite3.connect(database, isolation_level=None)) as connection:
         return connection.execute(statement, values).fetchall()
+
+
+def report_of(*arguments, **options):
+    return json.loads(run("report", "--format", "json", *arguments, **options).out)
 
 
 def wait_until(condition):

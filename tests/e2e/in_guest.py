@@ -11,6 +11,7 @@ import pytest
 
 from harness import BINARY, fold, ledger_of, sum_by_function
 from ledger import assert_files_match, assert_syscalls_match, read_ledger
+from operations import EXACT_REQUESTS, assert_operations_match
 from recorder import (
     CAPABILITIES,
     DB,
@@ -85,6 +86,16 @@ def test_the_ledgers_match(folder, build, paranoia, backend, user):
     printed = record("--backend", backend, "--stack-size", "64K", shapes, user=user)[0]
     sizes = ledger_of(printed, "read")
     assert sum_by_function(fold("read", "--strict", DB), sizes) == sizes
+
+
+@only_with("bpf")
+def test_the_ledgers_of_requests_and_paths_match(folder, build):
+    requests = build("requests.c", "-O2", "-g", "-luring")
+    assert_operations_match(record(requests, *EXACT_REQUESTS)[0])
+    shutil.rmtree("sub")
+    for name in os.listdir():
+        os.unlink(name)
+    assert_operations_match(record(build("paths.c"))[0])
 
 
 def attach_to_every_call(build, *recorder):

@@ -1,16 +1,15 @@
 """Each rule of the report, on a real workload that breaks it and on one that nearly does."""
 
-import json
 import os
 
 import pytest
 
-from harness import ROOT, entry, leave, run
-from recorder import DB
+from harness import ROOT, entry, leave, report_of, run
+from recorder import DB, EACH_BACKEND, PYTHON, need_names, only_with
 
 
 def findings(*arguments, **options):
-    return json.loads(run("report", "--format", "json", *arguments, **options).out)["findings"]
+    return report_of(*arguments, **options)["findings"]
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +27,12 @@ def habits(build):
         ("spins", "eagain-spin", "spins", 1000, "1,000 calls gave EAGAIN"),
         ("oversized_buffer", "oversized-buffer", "oversized_buffer", 100, "1.0 MiB and got 300 B"),
         ("failing_opens", "failing-opens", "probe", 200, "200 opens failed: {}/absent"),
+        ("failing_lookups", "failing-lookups", "failing_lookups", 1000, "found nothing: {}/absent0 and 999"),
+        ("repeated_lookup", "repeated-lookup", "repeated_lookup", 984, "between: {}/settings"),
+        ("reopens", "reopen", "reopens", 984, "984 more times, with no change seen in between: {}/log"),
+        ("rescans", "rescan", "scan", 200, "200 reads fetched 800 KiB that had been read before"),
+        ("synchronous_writes", "synchronous-writes", "write_through", 20, "20 writes of 100 B"),
+        ("round_trips", "n-plus-one", "ask_echo", 1000, "one after the other: unix [unnamed]"),
     ],
 )
 def test_each_habit_is_found_at_its_line(here, habits, habit, rule, function, calls, evidence):
@@ -38,7 +43,7 @@ def test_each_habit_is_found_at_its_line(here, habits, habit, rule, function, ca
 
     name, _, line = finding["source"].partition(":")
     source = (ROOT / "tests" / "workloads" / name).read_text().split("\n")[int(line) - 1]
-    assert any(call in source for call in ["read(", "fflush(", "fdatasync(", "open("])
+    assert any(call in source for call in ["read(", "fflush(", "fdatasync(", "open(", "access(", "write("])
     for text in summary, run("report", DB).out:
         assert all(finding[part] in text for part in ["title", "site", "fix"])
 
@@ -53,6 +58,12 @@ def test_each_habit_is_found_at_its_line(here, habits, habit, rule, function, ca
         "drains_until_eagain",
         "large_buffer_for_small_files",
         "a_few_failing_opens",
+        "checks_for_a_rare_file",
+        "looks_at_what_changes",
+        "opens_a_new_file_each_time",
+        "reads_in_two_passes",
+        "large_synchronous_writes",
+        "batched_round_trips",
     ],
 )
 def test_near_misses_are_not_found(here, habits, habit):
@@ -76,6 +87,40 @@ def test_clean_programs_get_none(here, script):
     (here / "big").write_bytes(os.urandom(1 << 22))
     assert "Findings" not in run("record", "sh", "-c", script).err
     assert run("report", DB).out.endswith("\nNo findings\n")
+
+
+@only_with("bpf")
+def test_random_reads_are_found_only_where_they_reach_the_disk(on_disk, habits):
+    run("record", habits, "random_reads")
+    (finding,) = findings(DB)
+    assert (finding["rule"], finding["function"], finding["calls"]) == ("random-reads", "read_cold", 200)
+    run("record", habits, "cold_reads_in_order")
+    assert findings(DB) == []
+
+
+@EACH_BACKEND
+def test_every_recorder_sees_rescans_and_synchronous_writes(here, habits):
+    run("record", habits, "rescans", "synchronous_writes")
+    need_names()
+    assert {found["rule"] for found in findings(DB)} == {"rescan", "synchronous-writes"}
+
+
+STREAM_READER = """
+import asyncio, socket
+async def main():
+    ours, theirs = socket.socketpair()
+    reader, writer = await asyncio.open_connection(sock=ours)
+    for _ in range(100):
+        theirs.send(bytes(300))
+        await reader.read(300)
+asyncio.run(main())
+"""
+
+
+def test_the_buffers_of_a_runtime_and_the_searches_of_the_loader_are_not_the_users(here):
+    path = ":".join(f"/absent/{number}" for number in range(60))
+    run("record", "env", f"LD_LIBRARY_PATH={path}", PYTHON, "-c", STREAM_READER)
+    assert findings(DB) == []
 
 
 def test_sqlite_syncs_for_each_row_unless_they_share_a_transaction(here):

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "ledger.h"
@@ -175,35 +177,177 @@ SITE a_few_failing_opens(void)
     probe(20);
 }
 
-#define HABIT(name) \
-    {               \
-#name, name \
+static const char *numbered(const char *stem, int number)
+{
+    static char name[32];
+    snprintf(name, sizeof name, "%s%d", stem, number);
+    return name;
+}
+
+SITE failing_lookups(void)
+{
+    for (int i = 0; i < OFTEN; i++)
+        if (access(numbered("absent", i), R_OK) == 0)
+            exit(1);
+}
+
+/* As git does, in each folder that it walks. */
+SITE checks_for_a_rare_file(void)
+{
+    for (int i = 0; i < OFTEN; i++) {
+        MUST(mkdir(numbered("folder", i), 0700));
+        for (int look = 0; look < 2; look++)
+            MUST(access(numbered("folder", i), R_OK));
+        if (open(numbered("ignore", i), O_RDONLY) >= 0)
+            exit(1);
     }
+}
+
+SITE repeated_lookup(void)
+{
+    file_of_size("settings", 1);
+    for (int i = 0; i < OFTEN; i++)
+        MUST(access("settings", R_OK));
+}
+
+SITE looks_at_what_changes(void)
+{
+    int fd = file_of_size("log", 0);
+    for (int i = 0; i < OFTEN; i++) {
+        MUST(write(fd, bytes, BLOCK));
+        MUST(access("log", R_OK));
+        MUST(fstat(fd, &(struct stat){0}));
+    }
+}
+
+SITE reopens(void)
+{
+    for (int i = 0; i < OFTEN; i++) {
+        int fd = open("log", O_WRONLY | O_CREAT | O_APPEND, 0600);
+        MUST(write(fd, bytes, BLOCK));
+        close(fd);
+    }
+}
+
+SITE opens_a_new_file_each_time(void)
+{
+    for (int i = 0; i < OFTEN; i++) {
+        close(file_of_size("draft", 0));
+        MUST(rename("draft", "final"));
+    }
+}
+
+static inline __attribute__((always_inline)) void scan(int passes, size_t size)
+{
+    int fd = file_of_size("table", size);
+    for (int i = 0; i < passes; i++) {
+        lseek(fd, 0, SEEK_SET);
+        while (read(fd, bytes, BLOCK) > 0)
+            continue;
+    }
+}
+
+SITE rescans(void)
+{
+    scan(52, 4 * BLOCK);
+}
+
+SITE reads_in_two_passes(void)
+{
+    scan(2, sizeof bytes);
+}
+
+static inline __attribute__((always_inline)) void write_through(size_t size)
+{
+    int fd = open("journal", O_WRONLY | O_CREAT | O_DSYNC, 0600);
+    for (int i = 0; i < 20; i++)
+        MUST(write(fd, bytes, size));
+}
+
+SITE synchronous_writes(void)
+{
+    write_through(100);
+}
+
+SITE large_synchronous_writes(void)
+{
+    write_through(16 * BLOCK);
+}
+
+/* A child answers each message with as many bytes. */
+static inline __attribute__((always_inline)) void ask_echo(size_t size, int times)
+{
+    int ends[2];
+    MUST(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends));
+    if (fork() == 0) {
+        close(ends[0]);
+        for (ssize_t got; (got = read(ends[1], bytes, 2 * BLOCK)) > 0;)
+            MUST(write(ends[1], bytes, (size_t)got));
+        _exit(0);
+    }
+    for (int i = 0; i < times; i++) {
+        MUST(write(ends[0], bytes, size));
+        MUST(read(ends[0], bytes, 2 * BLOCK));
+    }
+    close(ends[0]);
+    wait(NULL);
+}
+
+SITE round_trips(void)
+{
+    ask_echo(20, OFTEN);
+}
+
+SITE batched_round_trips(void)
+{
+    ask_echo(2 * BLOCK, 200);
+}
+
+static inline __attribute__((always_inline)) void read_cold(off_t stride)
+{
+    enum {
+        BLOCKS = 2048
+    };
+    int fd = file_of_size("table", 0);
+    for (size_t written = 0; written < BLOCKS * BLOCK; written += sizeof bytes)
+        MUST(write(fd, bytes, sizeof bytes));
+    MUST(fsync(fd));
+    posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+    posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
+    for (off_t i = 1; i <= 200; i++)
+        MUST(pread(fd, bytes, BLOCK, i * stride % BLOCKS * BLOCK));
+}
+
+SITE random_reads(void)
+{
+    read_cold(773);
+}
+
+SITE cold_reads_in_order(void)
+{
+    read_cold(1);
+}
 
 int main(int argc, char **argv)
 {
     /* clang-format off */
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } habits[] = {
-        HABIT(tiny_reads), HABIT(buffered_tiny_reads),
-        HABIT(tiny_writes), HABIT(tiny_messages),
-        HABIT(sync_per_write), HABIT(sync_per_batch),
-        HABIT(rereads), HABIT(reads_what_changes),
-        HABIT(spins), HABIT(drains_until_eagain),
-        HABIT(oversized_buffer), HABIT(large_buffer_for_small_files),
-        HABIT(failing_opens), HABIT(a_few_failing_opens),
+    static const struct named_site habits[] = {
+        NAMED(tiny_reads), NAMED(buffered_tiny_reads),
+        NAMED(tiny_writes), NAMED(tiny_messages),
+        NAMED(sync_per_write), NAMED(sync_per_batch),
+        NAMED(rereads), NAMED(reads_what_changes),
+        NAMED(spins), NAMED(drains_until_eagain),
+        NAMED(oversized_buffer), NAMED(large_buffer_for_small_files),
+        NAMED(failing_opens), NAMED(a_few_failing_opens),
+        NAMED(failing_lookups), NAMED(checks_for_a_rare_file),
+        NAMED(repeated_lookup), NAMED(looks_at_what_changes),
+        NAMED(reopens), NAMED(opens_a_new_file_each_time),
+        NAMED(rescans), NAMED(reads_in_two_passes),
+        NAMED(synchronous_writes), NAMED(large_synchronous_writes),
+        NAMED(round_trips), NAMED(batched_round_trips),
+        NAMED(random_reads), NAMED(cold_reads_in_order),
+        {NULL, NULL},
     };
     /* clang-format on */
-    int done = 1;
-    for (int argument = 1; argument < argc; argument++) {
-        for (size_t i = 0; i < sizeof habits / sizeof *habits; i++) {
-            if (strcmp(argv[argument], habits[i].name) == 0) {
-                habits[i].run();
-                done++;
-            }
-        }
-    }
-    return done != argc;
+    return run_named(habits, argc, argv);
 }

@@ -100,7 +100,9 @@ static __always_inline void begin_draft(struct name_draft *draft, int32_t tid, u
 {
     draft->size = 0;
     draft->has_failed = draft->is_whole = false;
-    draft->record = (struct name_record){head_of(RECORD_NAME, tid), .slot = (uint8_t)slot};
+    __builtin_memset(&draft->record, 0, sizeof draft->record);
+    draft->record.head = head_of(RECORD_NAME, tid);
+    draft->record.slot = (uint8_t)slot;
     draft->record.head.flags = NAME_IS_FIRST_PIECE;
 }
 
@@ -153,7 +155,8 @@ static long climb(uint32_t step, struct name_draft *const *context)
     return draft->at.dentry == at.dentry || !add_part(draft, at.dentry);
 }
 
-static __always_inline enum file_kind kind_of_file(const struct file *file, uint32_t pseudo_system)
+/* Returns an enum file_kind. */
+GLOBAL int kind_of_file(uint64_t address, uint32_t pseudo_system)
 {
     enum {
         MINOR_BITS = 20,
@@ -162,7 +165,7 @@ static __always_inline enum file_kind kind_of_file(const struct file *file, uint
         FIRST_PTY_MAJOR = 136,
         PTY_MAJORS = 8,
     };
-    const struct inode *inode = READ(file, f_inode);
+    const struct inode *inode = READ((const struct file *)as_pointer(address), f_inode);
     uint32_t mode = READ(inode, i_mode);
     uint32_t major = READ(inode, i_rdev) >> MINOR_BITS;
     if (pseudo_system == SOCKFS_MAGIC)
@@ -199,7 +202,8 @@ GLOBAL int send_name(int32_t tid, uint32_t slot, struct name_source *source, uin
         bpf_loop(MAX_PARTS, climb, &context, 0);
         draft->record.top = mix(mix(0, (uint64_t)draft->at.mount), (uint64_t)draft->at.dentry);
     }
-    source->kind = file ? kind_of_file(file, draft->record.file_system) : KIND_OTHER;
+    source->kind = file ? (uint32_t)kind_of_file(source->opening.address, draft->record.file_system)
+                        : KIND_OTHER;
     draft->record.kind = (uint8_t)source->kind;
     return finish_draft(draft);
 }

@@ -1,0 +1,101 @@
+"""Page faults, and what the kernel charges for storage. The workload's getrusage is the judge."""
+
+import contextlib
+import json
+import mmap
+import subprocess
+
+import pytest
+
+from harness import fold, query, report_of, run, sum_by_function
+from recorder import DB, only_with
+
+SIZE = 8 << 20
+
+
+@pytest.fixture
+def mapped(on_disk, build):
+    (on_disk / "data").write_bytes(b"x" * SIZE)
+    program = build("mapped.c", "-O2", "-g", "-llmdb")
+    subprocess.run([program, "cools", "scans"], check=True, capture_output=True)
+    return program
+
+
+@contextlib.contextmanager
+def cached():
+    """What is mapped stays in the cache."""
+    with open("data", "rb") as file:
+        with mmap.mmap(file.fileno(), 0, mmap.MAP_SHARED | mmap.MAP_POPULATE, mmap.PROT_READ):
+            yield
+
+
+def faults(kind, function):
+    return sum_by_function(fold(kind, "--file", "data", DB), [function]).get(function, 0)
+
+
+@only_with("bpf")
+def test_faults_have_their_file_function_and_bytes(mapped):
+    charged = int(run("record", mapped, "cools", "scans", "dirties").out)
+    assert (faults("fault:read", "scans"), faults("fault:write", "dirties")) == (SIZE, SIZE)
+    disk = report_of("--strict", DB)["disk"]
+    assert disk["charged"] == charged and disk["unexplained"] < 64 << 10
+    assert query(DB, "select sum(disk_bytes) from calls") == [(disk["explained"],)]
+    offsets = "select min(file_offset), max(file_offset) < ?, count(bytes) from calls where syscall = 'fault:write' and file like '%/data'"
+    assert query(DB, offsets, SIZE) == [(0, 1, 0)]
+
+
+@only_with("bpf")
+def test_what_is_cached_has_no_faults(mapped):
+    with cached():
+        run("record", mapped, "scans")
+    assert faults("faults", "scans") == 0
+
+
+@only_with("bpf")
+def test_a_fault_inside_a_call_belongs_to_the_mapped_file(mapped):
+    run("record", mapped, "cools", "sends")
+    assert faults("fault:read", "sends") == SIZE
+    assert sum(fold("write", "--weight", "disk", "--file", "copy", DB).values()) >= SIZE
+
+
+@only_with("bpf")
+def test_what_no_operation_explains_is_shown_and_is_a_doubt_about_the_disk(mapped):
+    run("record", mapped, "cools", "populates")
+    assert report_of(DB)["health"]["doubts"] == ["unexplained_disk"]
+    assert ", and nothing 8.0 MiB" in run("report", DB).out
+    run("all", "--strict", DB)
+    run("faults", "--strict", DB, status=3)
+    run("diff", "--strict", DB, DB)
+    run("diff", "--weight", "disk", DB, DB, status=3)
+
+
+@only_with("bpf")
+def test_a_cold_scan_of_lmdb_names_the_function_that_scans(mapped):
+    run("record", mapped, "fills_lmdb")
+    run("record", mapped, "scans_lmdb")
+    site = report_of("faults", DB)["sites"][0]
+    assert site["function"] == "scans_lmdb" and site["disk_bytes"] > 1 << 20
+
+
+@only_with("bpf")
+def test_the_disk_is_gated_and_kept_only_when_asked(mapped):
+    with cached():
+        run("record", "-o", "warm.db", mapped, "scans")
+    run("record", mapped, "cools", "scans")
+    assert "only --weight disk gates it" in " ".join(run("diff", "warm.db", DB).out.split())
+    run("diff", "faults", "warm.db", DB, status=1)
+    assert "disk" not in run("export", "--format", "baseline", "-o", "-", DB).out
+    run("export", "warm.db", "-o", "plain.json")
+    assert "--keep disk" in run("diff", "--weight", "disk", "plain.json", DB, status=2).err
+    run("export", "warm.db", "--keep", "disk", "-o", "kept.json")
+    gates = json.loads(run("diff", "--weight", "disk", "--format", "json", "kept.json", DB, status=1).out)["gates"]
+    assert [gate["family"] for gate in gates if gate["outcome"] == "regression"] == ["fault"]
+
+
+@only_with("perf", "ptrace")
+@pytest.mark.parametrize("work, doubts", [("cools scans", 1), ("dirties", 1), ("scans", 0)])
+def test_the_others_say_when_mapped_files_reached_the_disk(mapped, work, doubts):
+    with contextlib.nullcontext() if doubts else cached():
+        run("record", mapped, *work.split())
+    assert report_of(DB)["health"]["doubts"] == ["unseen_mapped_io"] * doubts
+    assert "record with --backend bpf" in run("--weight", "disk", DB, status=2).err
