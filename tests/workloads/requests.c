@@ -85,7 +85,8 @@ SITE registered(void)
     ENTRY(read, IOSQE_FIXED_FILE, 2, room, 50, 4);
     SUBMIT();
     RING_NOTE("openat", next_result(), "data", NO_OFFSET);
-    RING_NOTE("read", next_result(), "data", 4);
+    /* When it was submitted, nothing showed that its file would have positions. */
+    RING_NOTE("read", next_result(), "data", NO_OFFSET);
 }
 
 SITE linked(void)

@@ -177,6 +177,19 @@ GLOBAL int kind_of_file(uint64_t address, uint32_t pseudo_system)
     return S_ISREG(mode) || S_ISBLK(mode) ? KIND_SEEKABLE : KIND_OTHER;
 }
 
+/* Apart from its caller, because the frames of a chain of calls must fit in 512 bytes together. */
+GLOBAL int draft_if_pseudo(const struct name_source *source, uint32_t drafter)
+{
+    struct name_draft *draft = element(&drafts, drafter);
+    if (!draft || !source || !draft->at.dentry || !is_pseudo(draft->at))
+        return false;
+    draft->record.head.flags |= NAME_IS_PSEUDO;
+    draft->record.file_system = (uint32_t)READ(draft->at.dentry, d_sb, s_magic);
+    draft->record.streams = streams_that_were(source->opening);
+    draft->is_whole = add_part(draft, draft->at.dentry);
+    return true;
+}
+
 /* Sets the source's `kind`. */
 GLOBAL int send_name(int32_t tid, uint32_t slot, struct name_source *source, uint32_t drafter)
 {
@@ -184,20 +197,15 @@ GLOBAL int send_name(int32_t tid, uint32_t slot, struct name_source *source, uin
     if (!draft || !source)
         return false;
     begin_draft(draft, tid, slot);
-    struct place place = {as_pointer(source->mount), as_pointer(source->dentry)};
     const struct file *file = as_pointer(source->opening.address);
+    draft->at = (struct place){as_pointer(source->mount), as_pointer(source->dentry)};
     draft->record.opening = source->opening;
     draft->record.fd = (int32_t)source->fd;
     if (file && READ(file, f_flags) & OPEN_NAMELESS)
         draft->record.head.flags |= NAME_IS_TMPFILE;
-    if (place.dentry && is_pseudo(place)) {
-        draft->record.head.flags |= NAME_IS_PSEUDO;
-        draft->record.file_system = (uint32_t)READ(place.dentry, d_sb, s_magic);
-        draft->record.streams = streams_that_were(source->opening);
-        draft->is_whole = add_part(draft, place.dentry);
-    } else if (place.dentry) {
-        draft->at = place;
-        draft->root = place_at(&bpf_get_current_task_btf()->fs->root);
+    if (!draft_if_pseudo(source, drafter) && draft->at.dentry) {
+        bpf_probe_read_kernel(&draft->root, sizeof draft->root,
+                              &bpf_get_current_task_btf()->fs->root);
         struct name_draft *context = draft;
         bpf_loop(MAX_PARTS, climb, &context, 0);
         draft->record.top = mix(mix(0, (uint64_t)draft->at.mount), (uint64_t)draft->at.dentry);
