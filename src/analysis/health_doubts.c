@@ -114,10 +114,10 @@ static void raise_unseen_io(struct doubts *doubts, const struct unseen_io *unsee
 
 void raise_unexplained_disk(struct doubts *doubts, const struct health *health)
 {
-    /* Looking up a folder at a chdir, or freeing a file at its close, costs a few blocks. */
+    /* A chdir or a close may cost a few blocks, and Go's signals abandon a few faults. */
     enum {
         TRIFLE = 1 << 20,
-        TRIFLING_PART = 100,
+        TRIFLING_PART = 20,
     };
     uint64_t bytes = unexplained_disk(&health->disk);
     if (bytes >= TRIFLE && bytes >= health->disk.charged / TRIFLING_PART &&

@@ -12,32 +12,35 @@ EXACT_REQUESTS = "plain registered linked multishot overflowing on_paths aio".sp
 Operation = collections.namedtuple("Operation", "function kind result file source offset")
 
 
-def read_operations(printed):
-    def name(text):
-        return None if text == "-" else text.replace("[fd_", "[fd ")
+def read_operation(line):
+    function, kind, result, *files, offset = line.split()
+    names = [None if file == "-" else file.replace("[fd_", "[fd ") for file in files]
+    return Operation(function, kind, int(result), *names, None if offset == "-1" else int(offset))
 
-    return [
-        Operation(function, kind, int(result), name(file), name(source), None if at == "-1" else int(at))
-        for function, kind, result, file, source, at in map(str.split, printed.splitlines())
-    ]
+
+def read_operations(printed):
+    return [read_operation(line) for line in printed.splitlines()]
 
 
 def recorded_operations(functions, database=DB):
     """Those under any of the functions, with names as seen from the working folder."""
+    places = ",".join("?" * len(functions))
     rows = query(
         database,
         f"""select function, syscall, result, file, calls.source_file, file_offset
-        from calls join frames using (stack) where function in ({",".join("?" * len(functions))})""",
+        from calls join frames using (stack) where function in ({places})""",
         *functions,
     )
     here = os.getcwd() + "/"
     return [
-        Operation(function, kind, result, file and file.removeprefix(here), source and source.removeprefix(here), at)
-        for function, kind, result, file, source, at in rows
+        Operation(function, kind, result, *(file and file.removeprefix(here) for file in files), at)
+        for function, kind, result, *files, at in rows
     ]
 
 
 def assert_operations_match(printed, database=DB):
-    expected = read_operations(printed)
-    actual = recorded_operations(list({each.function for each in expected}), database)
-    assert expected and collections.Counter(actual) == collections.Counter(expected)
+    expected = collections.Counter(read_operations(printed))
+    functions = list({each.function for each in expected})
+    actual = collections.Counter(recorded_operations(functions, database))
+    assert expected, "the ledger is empty"
+    assert actual == expected, f"missing: {expected - actual}; extra: {actual - expected}"

@@ -173,7 +173,7 @@ def test_other_databases_are_refused_by_name(db, change, cause):
     assert f"{db}: " in message and cause in message
 
 
-@pytest.mark.parametrize("name", ["io_uring:write", "close", "", "\x1b[2J"])
+@pytest.mark.parametrize("name", ["io_uring:teleport", "close", "", "\x1b[2J"])
 def test_calls_of_an_unknown_syscall_are_counted_as_missing(db, tmp_path, name):
     shutil.copy(VERSION_1, db)
     query(db, "update syscalls set name = ? where name = 'write'", name)

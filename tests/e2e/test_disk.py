@@ -40,8 +40,15 @@ def test_faults_have_their_file_function_and_bytes(mapped):
     disk = report_of("--strict", DB)["disk"]
     assert disk["charged"] == charged and disk["unexplained"] < 64 << 10
     assert query(DB, "select sum(disk_bytes) from calls") == [(disk["explained"],)]
-    offsets = "select min(file_offset), max(file_offset) < ?, count(bytes) from calls where syscall = 'fault:write' and file like '%/data'"
+    offsets = """select min(file_offset), max(file_offset) < ?, count(bytes) from calls
+    where syscall = 'fault:write' and file like '%/data'"""
     assert query(DB, offsets, SIZE) == [(0, 1, 0)]
+
+
+@only_with("bpf")
+def test_a_fault_that_a_signal_interrupts_is_whole(mapped):
+    run("record", mapped, "cools", "is_interrupted", "scans")
+    assert faults("fault:read", "scans") == SIZE
 
 
 @only_with("bpf")
@@ -88,7 +95,8 @@ def test_the_disk_is_gated_and_kept_only_when_asked(mapped):
     run("export", "warm.db", "-o", "plain.json")
     assert "--keep disk" in run("diff", "--weight", "disk", "plain.json", DB, status=2).err
     run("export", "warm.db", "--keep", "disk", "-o", "kept.json")
-    gates = json.loads(run("diff", "--weight", "disk", "--format", "json", "kept.json", DB, status=1).out)["gates"]
+    done = run("diff", "--weight", "disk", "--format", "json", "kept.json", DB, status=1)
+    gates = json.loads(done.out)["gates"]
     assert [gate["family"] for gate in gates if gate["outcome"] == "regression"] == ["fault"]
 
 

@@ -1,6 +1,7 @@
 """Each rule of the report, on a real workload that breaks it and on one that nearly does."""
 
 import os
+import re
 
 import pytest
 
@@ -27,9 +28,9 @@ def habits(build):
         ("spins", "eagain-spin", "spins", 1000, "1,000 calls gave EAGAIN"),
         ("oversized_buffer", "oversized-buffer", "oversized_buffer", 100, "1.0 MiB and got 300 B"),
         ("failing_opens", "failing-opens", "probe", 200, "200 opens failed: {}/absent"),
-        ("failing_lookups", "failing-lookups", "failing_lookups", 1000, "found nothing: {}/absent0 and 999"),
+        ("failing_lookups", "failing-lookups", "failing_lookups", 1000, "{}/absent0 and 999 more"),
         ("repeated_lookup", "repeated-lookup", "repeated_lookup", 984, "between: {}/settings"),
-        ("reopens", "reopen", "reopens", 984, "984 more times, with no change seen in between: {}/log"),
+        ("reopens", "reopen", "reopens", 984, "times, with no change seen in between: {}/log"),
         ("rescans", "rescan", "scan", 200, "200 reads fetched 800 KiB that had been read before"),
         ("synchronous_writes", "synchronous-writes", "write_through", 20, "20 writes of 100 B"),
         ("round_trips", "n-plus-one", "ask_echo", 1000, "one after the other: unix [unnamed]"),
@@ -43,7 +44,7 @@ def test_each_habit_is_found_at_its_line(here, habits, habit, rule, function, ca
 
     name, _, line = finding["source"].partition(":")
     source = (ROOT / "tests" / "workloads" / name).read_text().split("\n")[int(line) - 1]
-    assert any(call in source for call in ["read(", "fflush(", "fdatasync(", "open(", "access(", "write("])
+    assert re.search(r"(read|fflush|fdatasync|open|access|write)\(", source)
     for text in summary, run("report", DB).out:
         assert all(finding[part] in text for part in ["title", "site", "fix"])
 
@@ -53,6 +54,7 @@ def test_each_habit_is_found_at_its_line(here, habits, habit, rule, function, ca
     [
         "buffered_tiny_reads",
         "tiny_messages",
+        "reports_each_file",
         "sync_per_batch",
         "reads_what_changes",
         "drains_until_eagain",
@@ -93,7 +95,8 @@ def test_clean_programs_get_none(here, script):
 def test_random_reads_are_found_only_where_they_reach_the_disk(on_disk, habits):
     run("record", habits, "random_reads")
     (finding,) = findings(DB)
-    assert (finding["rule"], finding["function"], finding["calls"]) == ("random-reads", "read_cold", 200)
+    assert finding["rule"] == "random-reads"
+    assert (finding["function"], finding["calls"]) == ("read_cold", 200)
     run("record", habits, "cold_reads_in_order")
     assert findings(DB) == []
 

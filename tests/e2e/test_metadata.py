@@ -46,13 +46,16 @@ def test_perf_data_and_its_text_give_the_same(perf, paths, tmp_path):
     assert fold(*question, data) == fold(*question, stdin=perf.script(data))
     assert sum(fold(*question, data).values()) == len(made)
     need_names("perf")
-    assert fold("metadata", "--by", "file", "--focus", "^(by_|from_)", data) == collections.Counter(each.file for each in made)
+    files = collections.Counter(each.file for each in made)
+    assert fold("metadata", "--by", "file", "--focus", "^(by_|from_)", data) == files
 
 
 def strace_counts(command):
-    subprocess.run(["strace", "-f", "-c", "-U", "calls,name", "-o", "counts", *command], check=True, capture_output=True)
+    strace = "strace -f -c -U calls,name -o counts".split()
+    subprocess.run([*strace, *command], check=True, capture_output=True)
     with open("counts") as lines:
-        return {name: int(calls) for calls, name in re.findall(r"(?m)^ *(\d+) (\w+)$", lines.read())}
+        rows = re.findall(r"(?m)^ *(\d+) (\w+)$", lines.read())
+        return {name: int(calls) for calls, name in rows}
 
 
 def assert_counts_equal_straces(command):
@@ -60,7 +63,8 @@ def assert_counts_equal_straces(command):
     counts = strace_counts(command)
     run("record", *command)
     kinds = {name for (name,) in query(DB, "select name from syscalls")}
-    assert fold("all", "--strict", "--by", "syscall", DB) == {name: counts[name] for name in kinds & counts.keys()}
+    expected = {name: counts[name] for name in kinds & counts.keys()}
+    assert fold("all", "--strict", "--by", "syscall", DB) == expected
 
 
 @EACH_BACKEND
@@ -76,7 +80,8 @@ def test_git_status_counts_as_strace_does(here, tmp_path_factory):
     assert_counts_equal_straces([*git, "status", "-s"])
     need_names()
     folder = report_of(DB)["folders"][0]
-    assert folder["name"] == f"{tree}/src" and folder["has_subfolders"] and folder["metadata"] >= 1000
+    assert folder["name"] == f"{tree}/src" and folder["has_subfolders"]
+    assert folder["metadata"] >= 1000
     screen = run("report", DB).out
     assert "/src and below" in screen and "No findings" in screen and screen.count("\n") <= 45
 
@@ -91,7 +96,8 @@ def test_import_pandas_counts_as_strace_does(here):
 
 def renaming(old, new, result=0):
     payload = f'oldname: 0x10 "{old}", newname: 0x20 "{new}"'
-    return sample("syscalls:sys_enter_rename", payload) + sample("syscalls:sys_exit_rename", hex(result % 2**64))
+    returned = sample("syscalls:sys_exit_rename", hex(result % 2**64))
+    return sample("syscalls:sys_enter_rename", payload) + returned
 
 
 def test_a_rename_is_found_by_either_name():
@@ -127,18 +133,21 @@ def test_a_base_of_version_1_is_gated_as_it_was(here):
     run("record", *python("for _ in range(500): os.stat('.')"))
     for base in TESTDATA / "recordings/version-1.db", TESTDATA / "baselines/version-1.json":
         done = run("diff", "--format", "json", base, DB, status=None)
-        assert {gate["family"] for gate in json.loads(done.out)["gates"]} == {"read", "write", "sync"}
+        gates = json.loads(done.out)["gates"]
+        assert {gate["family"] for gate in gates} == {"read", "write", "sync"}
         assert "format version 1: " in done.err and "newfstatat" in done.err
 
 
 @EACH_BACKEND
 def test_only_narrows_what_is_recorded(here, paths):
     ledger = read_operations(run("record", "--only", "reads,unlinkat", paths).out)
-    assert set(fold("all", "--by", "syscall", DB)) - {"pread64"} == {"read", "preadv", "preadv2", "unlinkat"}
+    recorded = set(fold("all", "--by", "syscall", DB))
+    assert recorded - {"pread64"} == {"read", "preadv", "preadv2", "unlinkat"}
     assert "only what record --only chose" in run("report", DB).out
     need_names()
     reads = [each for each in recorded_operations(["at_offsets"])]
-    assert [each[:4] for each in reads] == [each[:4] for each in ledger if re.match("p?readv?2?$", each.kind)]
+    expected = [each[:4] for each in ledger if re.match("p?readv?2?$", each.kind)]
+    assert [each[:4] for each in reads] == expected
     assert all(each in ledger for each in reads if each.offset is not None)
 
 

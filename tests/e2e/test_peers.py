@@ -64,7 +64,8 @@ print(json.dumps(peers))
 
 def assert_peers_match(printed):
     expected = {int(size): peer for size, peer in json.loads(printed).items()}
-    rows = query(DB, "select iif(family = 'read', -1, bytes), peer from calls where file = '[socket]'")
+    sizes = "select iif(family = 'read', -1, bytes), peer from calls where file = '[socket]'"
+    rows = query(DB, sizes)
     assert dict(rows) == expected
     return expected
 
@@ -73,9 +74,11 @@ def assert_peers_match(printed):
 def test_each_socket_has_its_peer(here):
     expected = assert_peers_match(run("record", *python(TALKER)).out)
     assert {peer["name"] for peer in report_of(DB)["peers"]} == set(expected.values())
-    for glob in expected[100], expected[100].split()[1], "tcp *:" + expected[100].rpartition(":")[2][:-1] + "?":
+    port = expected[100].rpartition(":")[2]
+    for glob in expected[100], expected[100].split()[1], f"tcp *:{port[:-1]}?":
         assert fold("--strict", "--peer", glob, "--by", "peer", DB)[expected[100]] == 100
-    assert fold("--peer", "unix on /*", "--by", "file", DB) == {"[socket]": next(size for size, peer in expected.items() if peer.startswith("unix on /"))}
+    (size,) = [size for size, peer in expected.items() if peer.startswith("unix on /")]
+    assert fold("--peer", "unix on /*", "--by", "file", DB) == {"[socket]": size}
 
 
 @only_with("bpf", "ptrace")
@@ -92,7 +95,8 @@ def test_a_baseline_forgets_the_ports_that_the_kernel_picked(here):
         (here / "s").unlink(missing_ok=True)
         expected = json.loads(run("record", "-o", name, *python(TALKER)).out)
     run("export", "base.db", "-o", "base.json")
-    result = json.loads(run("diff", "writes", "--format", "json", "--peer", expected["100"], "base.json", DB).out)
+    done = run("diff", "writes", "--format", "json", "--peer", expected["100"], "base.json", DB)
+    result = json.loads(done.out)
     assert result["gates"][0]["before"] == result["gates"][0]["after"] == 202
 
 
@@ -127,7 +131,8 @@ def test_waiting_on_a_pipe_does_not_outrank_work(here):
     run("record", "sh", "-c", "sleep 0.3 | cat; dd if=/dev/zero of=data bs=64K count=200")
     report = report_of(DB)
     assert report["processes"][0]["name"] == "dd" and len(report["processes"]) == 4
-    assert max(call["duration_ns"] for call in report["slowest"]) < 250e6 < report["totals"]["time_ns"]
+    slowest = max(call["duration_ns"] for call in report["slowest"])
+    assert slowest < 250e6 < report["totals"]["time_ns"]
     assert "cat" not in report["sites"][0]["site"] + report["sites"][1]["site"]
 
 

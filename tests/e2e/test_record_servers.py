@@ -1,16 +1,13 @@
 """Attaching to several processes, and to those whose workers already run."""
 
 import contextlib
-import os
 import pathlib
 import re
 import shutil
-import signal
-import subprocess
 
 import pytest
 
-from harness import fold, query, run, wait_until
+from harness import fold, query, run
 from postgres import Postgres
 from recorder import (
     DB,

@@ -59,6 +59,15 @@ SITE tiny_writes(void)
 }
 
 /* Each message waits for its answer, and a counter takes 8 bytes and no more. */
+SITE reports_each_file(void)
+{
+    for (int i = 0; i < OFTEN; i++) {
+        snprintf(bytes, BLOCK, "file%d", i);
+        close(file_of_size(bytes, 0));
+        MUST(dprintf(STDOUT_FILENO, "%d is done\n", i));
+    }
+}
+
 SITE tiny_messages(void)
 {
     int ends[2];
@@ -333,7 +342,7 @@ int main(int argc, char **argv)
     /* clang-format off */
     static const struct named_site habits[] = {
         NAMED(tiny_reads), NAMED(buffered_tiny_reads),
-        NAMED(tiny_writes), NAMED(tiny_messages),
+        NAMED(tiny_writes), NAMED(tiny_messages), NAMED(reports_each_file),
         NAMED(sync_per_write), NAMED(sync_per_batch),
         NAMED(rereads), NAMED(reads_what_changes),
         NAMED(spins), NAMED(drains_until_eagain),

@@ -1,6 +1,7 @@
 /* usage: mapped NAME... Each uses the file "data", and the last line is what the kernel charged. */
 #include <fcntl.h>
 #include <lmdb.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -34,6 +35,19 @@ SITE scans(void)
     volatile char *bytes = map(PROT_READ, 0);
     for (size_t at = 0; at < SIZE; at += PAGE)
         (void)bytes[at];
+}
+
+static void on_alarm(int number)
+{
+    (void)number;
+}
+
+SITE is_interrupted(void)
+{
+    signal(SIGALRM, on_alarm);
+    raise(SIGALRM);
+    ualarm(500, 500);
+    STAY();
 }
 
 SITE dirties(void)
@@ -97,8 +111,8 @@ SITE scans_lmdb(void)
 int main(int argc, char **argv)
 {
     static const struct named_site sites[] = {
-        NAMED(cools),     NAMED(scans),      NAMED(dirties),    NAMED(sends),
-        NAMED(populates), NAMED(fills_lmdb), NAMED(scans_lmdb), {NULL, NULL}};
+        NAMED(cools),      NAMED(scans),      NAMED(dirties),        NAMED(sends), NAMED(populates),
+        NAMED(fills_lmdb), NAMED(scans_lmdb), NAMED(is_interrupted), {NULL, NULL}};
     int status = run_named(sites, argc, argv);
     struct rusage use;
     getrusage(RUSAGE_SELF, &use);

@@ -1,4 +1,6 @@
 /* Calls that are too small, too large or too eager for what they achieve. */
+#include <unistd.h>
+
 #include "analysis/symptoms/watchers.h"
 
 enum {
@@ -6,7 +8,8 @@ enum {
     SMALL_SYNC_SIZE = 32 << 10,
     LARGE_BUFFER_SIZE = 32 << 10,
     OVERSIZE_FACTOR = 32,
-    SPIN_GAP = 500000, /* Nanoseconds. */
+    SPIN_GAP = 500000,      /* Nanoseconds. */
+    MOST_RESULTS_DUE = 128, /* Threads may open this many files before the first is reported. */
 };
 
 struct descriptor_past {
@@ -41,9 +44,27 @@ static struct descriptor_past *past_of(struct symptoms *symptoms, const struct o
     return past;
 }
 
+/* One line of output for each new file, as grep gives, is a result that is shown when it is due. */
+static uint32_t *results_due(struct symptoms *symptoms, const struct operation *call)
+{
+    return PAST(uint32_t, symptoms, PAST_OF_OUTPUTS, call, 0);
+}
+
+static bool takes_due_result(struct symptoms *symptoms, const struct operation *call)
+{
+    if (call->descriptor.fd != STDOUT_FILENO && call->descriptor.fd != STDERR_FILENO)
+        return false;
+    uint32_t *due = results_due(symptoms, call);
+    return *due && (*due)--;
+}
+
 void watch_descriptor_open(struct symptoms *symptoms, struct sighting seen)
 {
     const struct operation *call = seen.call;
+    struct file_past *file = past_of_file(symptoms, call->descriptor.file);
+    uint32_t *due = results_due(symptoms, call);
+    *due += !file->was_opened && *due < MOST_RESULTS_DUE;
+    file->was_opened = true;
     struct descriptor_past *past = PAST(struct descriptor_past, symptoms, PAST_OF_DESCRIPTORS, call,
                                         (uint32_t)call->result.value);
     /* A log that is opened for each line is still written in tiny pieces. */
@@ -103,7 +124,7 @@ static void watch_tiny(struct symptoms *symptoms, struct sighting seen,
         family != FAMILY_COPY && seen.bytes && size < TINY_SIZE && !past->cannot_be_buffered;
     if (is_tiny)
         note_symptom(symptoms, family == FAMILY_READ ? SYMPTOM_TINY_READS : SYMPTOM_TINY_WRITES,
-                     seen, past->tiny_family == family);
+                     seen, past->tiny_family == family && !takes_due_result(symptoms, seen.call));
     past->tiny_family = is_tiny ? family : FAMILY_NONE;
 }
 

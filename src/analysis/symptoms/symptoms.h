@@ -45,6 +45,7 @@ struct symptom_sums {
 /* What is remembered of the recent past, within one input. */
 enum past {
     PAST_OF_DESCRIPTORS,
+    PAST_OF_OUTPUTS,
     PAST_OF_READERS,
     PAST_OF_FAILURES,
     PAST_OF_PATHS,

@@ -15,6 +15,7 @@ struct file_past {
     uint64_t unsynced_bytes;
     uint64_t writes;
     uint64_t changes; /* Of its name or attributes; for a folder, also of the names in it. */
+    bool was_opened;
 };
 
 void note_symptom(struct symptoms *symptoms, enum symptom symptom, struct sighting seen,

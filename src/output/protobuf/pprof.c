@@ -172,6 +172,7 @@ static void add_sample(struct pprof *pprof, const struct profile_row *row)
         string_id text;
     } labelled[] = {{"comm", row->key.comm},
                     {"file", row->key.file},
+                    {"peer", row->key.peer},
                     {row->is_call ? "syscall" : "event", row->key.activity}};
     Pprof__Label labels[COUNT_OF(labelled)];
     Pprof__Label *used[COUNT_OF(labelled)];

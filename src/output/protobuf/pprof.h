@@ -5,7 +5,7 @@
 #include "analysis/summary.h"
 #include "util/destination.h"
 
-#define PPROF_PARTS (1U << PART_COMM | 1U << PART_FILE | 1U << PART_STACK)
+#define PPROF_PARTS (1U << PART_COMM | 1U << PART_FILE | 1U << PART_PEER | 1U << PART_STACK)
 
 /* The summary must keep PPROF_PARTS. `verdict` is valid UTF-8. */
 void write_pprof(const struct summary *summary, struct naming naming, struct slice verdict,

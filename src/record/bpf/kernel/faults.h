@@ -28,7 +28,7 @@ static __always_inline struct thread_state *state_for_fault(struct task_struct *
 }
 
 SEC("perf_event")
-int begin_fault(void)
+int begin_fault(const struct fault_event *event)
 {
     struct task_struct *task = bpf_get_current_task_btf();
     struct thread_state *thread = state_for_fault(task);
@@ -36,9 +36,15 @@ int begin_fault(void)
         return 0;
     if (!thread->has_baseline)
         take_charge(thread, task);
-    thread->fault.fetched = task->ioac.read_bytes;
-    thread->fault.dirtied = task->ioac.write_bytes;
-    thread->fault.entry_time = bpf_ktime_get_ns();
+    struct fault_state *fault = &thread->fault;
+    /* A signal ends the wait for the disk with no event, and the instruction then faults again. */
+    if (fault->entry_time && fault->address == event->address && fault->charged == thread->charged)
+        return 0;
+    fault->fetched = task->ioac.read_bytes;
+    fault->dirtied = task->ioac.write_bytes;
+    fault->address = event->address;
+    fault->charged = thread->charged;
+    fault->entry_time = bpf_ktime_get_ns();
     return 0;
 }
 

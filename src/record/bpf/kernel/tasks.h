@@ -49,6 +49,8 @@ struct fault_state {
     uint64_t entry_time; /* 0 outside one. */
     uint64_t fetched;    /* The thread's counters then. */
     uint64_t dirtied;
+    uint64_t address;
+    uint64_t charged;            /* As the thread's, then. */
     uint64_t start, end, offset; /* Of the last area that was named. */
     struct call_record record;
 };
