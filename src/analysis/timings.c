@@ -45,8 +45,10 @@ void timings_add(struct timings *timings, const struct operation *operation)
         return;
     struct durations *durations = &timings->of[syscall_index(operation->kind)];
     uint64_t time = (uint64_t)operation->duration.value;
-    if (!durations->buckets)
-        *durations = (struct durations){0, time, time, must_calloc(BUCKET_COUNT, sizeof(uint64_t))};
+    if (!durations->count) {
+        durations->buckets = must_calloc(BUCKET_COUNT, sizeof(uint64_t));
+        durations->shortest = time;
+    }
     durations->count++;
     durations->shortest = time < durations->shortest ? time : durations->shortest;
     durations->longest = time > durations->longest ? time : durations->longest;

@@ -88,8 +88,8 @@ struct syscall {
     bool returns_bytes;
     bool is_for_sockets;
     bool is_lookup; /* Metadata that is only read. */
-    enum channel channel;
     uint8_t opcode; /* Of a request. */
+    enum channel channel;
     enum syscall_effect effect;
     uint32_t close_on_exec_flag;
     const char *file_kind; /* What stands for the name of what it creates, or NULL. */

@@ -70,7 +70,7 @@ static bool add_unix_path(struct buffer *out, const char *joint, struct slice ad
         path.size--;
     buffer_add(out, slice_of(joint));
     for (size_t i = 0; i < path.size; i++)
-        buffer_add_char(out, path.data[i] ? path.data[i] : '@');
+        buffer_add_char(out, (char)(path.data[i] ? path.data[i] : '@'));
     return true;
 }
 

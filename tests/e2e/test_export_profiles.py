@@ -107,6 +107,15 @@ def test_pprof_has_each_weight_with_its_labels(checkers, tmp_path, weight, unit)
     )
 
 
+def test_pprof_has_peers_and_the_disk(checkers, tmp_path):
+    recording = VERSION_1.with_name("version-2.db")
+    run("export", recording, "-o", tmp_path / "a.pb.gz")
+    for weight, unit in ("calls", "count"), ("disk", "B"):
+        traces = pprof_traces(checkers, tmp_path / "a.pb.gz", weight, unit)
+        by_peer = totals((labels.get("peer", "[no peer]"), value) for labels, value, _ in traces)
+        assert by_peer and by_peer == fold("all", "--weight", weight, "--by", "peer", recording)
+
+
 def test_pprof_has_lines_and_mappings(checkers, tmp_path):
     run("export", VERSION_1, "-o", tmp_path / "a.pb.gz")
     top = pprof(checkers, "-top", "-lines", "-nodefraction=0", tmp_path / "a.pb.gz")

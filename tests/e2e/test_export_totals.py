@@ -47,7 +47,7 @@ def through_inline_csv(source, weight, export, get):
 
 def through_hdf5(source, weight, export, get):
     path = export("a.h5")
-    column = {"bytes": "call_bytes", "period": "common_period"}[weight]
+    column = "common_period" if weight == "period" else f"call_{weight}"
     with pandas.HDFStore(path, "r") as store:
         tables = [store[key] for key in store if key not in ("/stacks", "/frames")]
     samples = pandas.concat([table[["stack", column]] for table in tables if column in table])
@@ -100,3 +100,19 @@ def test_totals_per_stack(source, target, tmp_path, request):
     expected = fold("--by", "stack", source[0])
     assert len(expected) > 10
     assert TARGETS[target](*source, export, request.getfixturevalue) == expected
+
+
+@pytest.mark.parametrize(
+    "target", [pytest.param(t, marks=MARKS.get(t, ())) for t in TARGETS if "pro" not in t]
+)
+@pytest.mark.parametrize("column", ["disk_bytes", "file_offset"])
+def test_every_table_has_the_columns_of_version_2(column, target, tmp_path, request):
+    source = TESTDATA / "recordings" / "version-2.db"
+
+    def export(name, *options):
+        run("export", source, "-o", tmp_path / name, *options)
+        return tmp_path / name
+
+    sums = f"select folded, {column} from calls join stacks using (stack)"
+    expected = totals(query(source, sums))
+    assert expected and TARGETS[target](source, column, export, request.getfixturevalue) == expected

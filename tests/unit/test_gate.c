@@ -132,7 +132,7 @@ static void what_is_missing_leaves_a_gate_open(void **state)
     assert_outcomes(RUN("read", 9, 9, 0), RUN("read", 9, 9, .unreadable = 1), "???????");
     assert_outcomes(RUN("read", 9, 9, .open_ends = 1), RUN("read", 500, 500, 0), "=?=====");
     assert_outcomes(RUN("read", 500, 99999, 0), RUN("read", 9, 9, .unseen.has_mapped = true),
-                    "????===");
+                    "???\?===");
     assert_outcomes(RUN("read", 9, 9, .unreadable = 1), RUN("read", 9, 9, 0), "???????");
 }
 

@@ -129,7 +129,7 @@ SITE at_offsets(void)
     AT(3, preadv, fd, &piece, 1L, 3L, 0L);
     lseek(fd, 20, SEEK_SET);
     AT(20, preadv2, fd, &piece, 1L, -1L, 0L, 0);
-    if (vfork() == 0)
+    if (fork() == 0)
         _exit(lseek(fd, 40, SEEK_CUR) < 0);
     wait(NULL);
     AT(67, read, fd, room, 1L);

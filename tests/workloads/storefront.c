@@ -42,7 +42,7 @@ int main(int argc, char **argv)
 {
     if (argc != 2)
         return 2;
-    load_all_prices(redisConnect("127.0.0.1", atoi(argv[1])));
+    load_all_prices(redisConnect("127.0.0.1", (int)strtol(argv[1], NULL, 10)));
     load_each_order(PQconnectdb("sslmode=disable gssencmode=disable"));
     return 0;
 }

@@ -280,10 +280,12 @@ static void close_batch(struct requests *requests, struct submitter *submitter, 
 void requests_end_batch(struct requests *requests, const struct call_record *record, stack_id stack)
 {
     struct submitter *submitter = table_at(&requests->submitters, KEY_OF(record->head.tid));
-    const struct pending_request *first = submitter->count ? submitter->batch[0] : NULL;
-    if (first && first->operation.kind && is_of_aio(first))
+    if (!submitter->count)
+        return;
+    const struct pending_request *first = submitter->batch[0];
+    if (first->operation.kind && is_of_aio(first))
         settle_aio_batch(requests, submitter, record);
-    else if (first)
+    else
         take_charge(requests, (struct thread_ids){first->operation.origin.pid, record->head.tid},
                     record->disk);
     close_batch(requests, submitter, stack);
