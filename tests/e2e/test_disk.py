@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import fold, query, report_of, run, sum_by_function
+from harness import TESTDATA, fold, query, report_of, run, sum_by_function
 from recorder import DB, only_with
 
 SIZE = 8 << 20
@@ -98,6 +98,15 @@ def test_the_disk_is_gated_and_kept_only_when_asked(mapped):
     done = run("diff", "--weight", "disk", "--format", "json", "kept.json", DB, status=1)
     gates = json.loads(done.out)["gates"]
     assert [gate["family"] for gate in gates if gate["outcome"] == "regression"] == ["fault"]
+
+
+def test_cut_stacks_of_faults_are_warned_of_only_by_themselves():
+    fault = {"comm": "a", "stack": "[truncated];f", "syscall": "fault:read", "disk_bytes": 1}
+    baseline = json.loads((TESTDATA / "baselines" / "version-2.json").read_text())
+    baseline["stacks"].append({**fault, "calls": 1})
+    baseline["recorded"].append("fault:read")
+    assert "cut short" in run("faults", stdin=json.dumps(baseline)).err
+    assert "cut short" not in run("all", stdin=json.dumps(baseline)).err
 
 
 @only_with("perf", "ptrace")

@@ -29,7 +29,7 @@ def test_a_row_has_every_column(engine):
     assert engine.query(f"select * from {table}") == [
         ("syscalls:sys_enter_read", 812_100_000_000, "o'k", VALID_NAMES[::-1])
         + (["[unknown]"] * len(ODD_NAMES), 5, 6, "read", 3, "[fd 3]", 8, 5, 100_000_000, 1)
-        + (os.uname().nodename, "it's")
+        + (os.uname().nodename, "it's", None, None, None)
     ]
 
 

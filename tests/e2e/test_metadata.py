@@ -11,6 +11,9 @@ from harness import ROOT, TESTDATA, fold, query, report_of, run, sample
 from operations import assert_operations_match, read_operations, recorded_operations
 from recorder import DB, EACH_BACKEND, PYTHON, need_names, only_with, python
 
+# Without the page faults, which come whenever a program is not in the cache.
+CALLS = "io", "syncs", "opens", "metadata", "--weight", "calls"
+
 
 @pytest.fixture(scope="module")
 def paths(build):
@@ -64,7 +67,7 @@ def assert_counts_equal_straces(command):
     run("record", *command)
     kinds = {name for (name,) in query(DB, "select name from syscalls")}
     expected = {name: counts[name] for name in kinds & counts.keys()}
-    assert fold("all", "--strict", "--by", "syscall", DB) == expected
+    assert fold(*CALLS, "--strict", "--by", "syscall", DB) == expected
 
 
 @EACH_BACKEND
@@ -141,7 +144,7 @@ def test_a_base_of_version_1_is_gated_as_it_was(here):
 @EACH_BACKEND
 def test_only_narrows_what_is_recorded(here, paths):
     ledger = read_operations(run("record", "--only", "reads,unlinkat", paths).out)
-    recorded = set(fold("all", "--by", "syscall", DB))
+    recorded = set(fold(*CALLS, "--by", "syscall", DB))
     assert recorded - {"pread64"} == {"read", "preadv", "preadv2", "unlinkat"}
     assert "only what record --only chose" in run("report", DB).out
     need_names()

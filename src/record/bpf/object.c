@@ -3,14 +3,14 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
-#include <linux/capability.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "record/bpf/refusal.h"
+#include "record/bpf/type_extract.h"
 #include "record/bpf/watched.h"
-#include "record/privileges.h"
 
 /* The Makefile names the file, and makes this object depend on it. */
 __asm__(".pushsection .rodata\n.balign 8\nbpf_object_start:\n.incbin \"" BPF_OBJECT
@@ -27,14 +27,12 @@ struct half_job {
     int cause;
 };
 
-static void open_half(struct half_job *half)
+static void open_half(struct half_job *half, const char *types)
 {
     half->log = must_calloc(VERIFIER_LOG_SIZE, 1);
     LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "syscollapse",
-                .kernel_log_buf = half->log, .kernel_log_size = VERIFIER_LOG_SIZE);
-    /* Else libbpf seeks in the modules a type that this kernel lacks, and fails if it may not. */
-    if (!has_capability(CAP_SYS_ADMIN))
-        options.btf_custom_path = KERNEL_TYPES;
+                .kernel_log_buf = half->log, .kernel_log_size = VERIFIER_LOG_SIZE,
+                .btf_custom_path = types);
     half->object = bpf_object__open_mem(bpf_object_start,
                                         (size_t)(bpf_object_end - bpf_object_start), &options);
     half->cause = half->object ? 0 : errno;
@@ -117,10 +115,17 @@ bool object_load(struct loaded_object *object, const struct map_size *sizes,
 {
     struct half_job halves[HALF_COUNT];
     libbpf_set_print(NULL);
+    int types_fd = memfd_create("types", MFD_CLOEXEC);
+    if (types_fd < 0)
+        return fail(error, "cannot make a file for the kernel's types: %s", strerror(errno));
+    char types[sizeof "/proc/self/fd/2147483647"];
+    snprintf(types, sizeof types, "/proc/self/fd/%d", types_fd);
     for (size_t i = 0; i < HALF_COUNT; i++) {
-        open_half(&halves[i]);
+        open_half(&halves[i], types);
         object->halves[i] = halves[i].object;
     }
+    if (!halves[0].cause && !extract_kernel_types(bpf_object__btf(halves[0].object), types_fd))
+        halves[0].cause = errno;
     if (!halves[0].cause && !halves[1].cause)
         halves[0].cause = share_maps(object, sizes);
     if (!halves[0].cause && !halves[1].cause) {
@@ -133,6 +138,7 @@ bool object_load(struct loaded_object *object, const struct map_size *sizes,
         else
             load_half(&halves[1]);
     }
+    close(types_fd);
     const struct half_job *worst = &halves[!halves[0].cause];
     bool ok = !worst->cause || explain_bpf_refusal(worst->cause, worst->log, error);
     for (size_t i = 0; i < HALF_COUNT; i++)
