@@ -38,8 +38,8 @@ static bool is_data(struct mapped_io *mapped, struct data_mapping mapping)
 {
     /* Memory under a name, and what the system's own libraries bring along, such as locales. */
     static const char *const others[] = {
-        "//",    "/dev/",    "/SYSV", "/memfd:",     "/anon_", "/[",
-        "/lib/", "/usr/lib", "/etc/", "/usr/share/", "/proc/", "/sys/"};
+        "//",       "/dev/", "/SYSV",       "/memfd:",       "/anon_", "/[",   "/lib/",
+        "/usr/lib", "/etc/", "/usr/share/", "/usr/include/", "/proc/", "/sys/"};
     if (mapping.size < SIZEABLE || !slice_starts(mapping.name, "/") ||
         SLICE_ANY(slice_starts, mapping.name, others))
         return false;

@@ -3,10 +3,11 @@
 #include "process/path.h"
 
 enum {
-    FREE_FAILURES = 32,      /* For each stack of each process: every program probes a few paths. */
-    FREE_REPEATS = 16,       /* Of one path: libraries do not share what they have found. */
-    POLLING_GAP = 100000000, /* Nanoseconds. A slower loop is watching for a change. */
-    WHOLE_PROCESS = -1,      /* In place of a stack. */
+    FREE_FAILURES = 32, /* For each stack of each process: every program probes a few paths. */
+    FREE_REPEATS = 16,  /* Of one path: libraries do not share what they have found. */
+    FREE_REPEATED_FAILURES = 64, /* Likewise: git seeks a folder's attributes for each commit. */
+    POLLING_GAP = 100000000,     /* Nanoseconds. A slower loop is watching for a change. */
+    WHOLE_PROCESS = -1,          /* In place of a stack. */
 };
 
 struct lookup_counts {
@@ -60,7 +61,7 @@ static bool is_repeated(struct symptoms *symptoms, const struct operation *call)
         now.time - last->time + POLLING_GAP < (uint64_t)2 * POLLING_GAP)
         now.count += last->count;
     *last = now;
-    return now.count > FREE_REPEATS;
+    return now.count > (now.error == ENOENT && is_open ? FREE_REPEATED_FAILURES : FREE_REPEATS);
 }
 
 static struct lookup_counts count_lookup(struct symptoms *symptoms, const struct operation *call,
