@@ -2,7 +2,7 @@
 
 usage: false-findings.py BINARY [BACKEND [PROGRAM...]]
 
-It fails on any but the findings listed in it. It needs: scripts/packages install alarms
+It fails on any but those that are listed in it. It needs: scripts/packages install alarms
 """
 
 import json
@@ -18,8 +18,6 @@ DESERVED = {
     # Both commit each row.
     "sqlite3": {"sync-per-write"},
     "unittest": {"sync-per-write"},
-    # It resolves each header's path from the root, and keeps no header. clang does better.
-    "g++": {"repeated-lookup", "failing-lookups", "failing-opens", "reread"},
 }
 
 
@@ -32,7 +30,9 @@ def has_false_finding(binary: Path, backend: str, name: str) -> bool:
     for finding in report["findings"]:
         print(f"    {finding['rule']} in {finding['site']}: {finding['evidence']}")
     rules = {finding["rule"] for finding in report["findings"]}
-    return bool(rules - DESERVED.get(name, set()) or report["health"]["doubts"])
+    # Go's linker writes through a mapping, and git reads through some, which may be cold.
+    doubts = set(report["health"]["doubts"]) - {"unseen_mapped_io"}
+    return bool(rules - DESERVED.get(name, set()) or doubts)
 
 
 def main(binary: str, backend: str = "auto", *names: str) -> bool:

@@ -279,8 +279,15 @@ static bool is_peer_like(const char *glob, struct slice peer)
 {
     struct slice address = peer;
     slice_split(&address, " ");
-    return fnmatch(glob, peer.data, 0) == 0 || fnmatch(glob, address.data, 0) == 0 ||
-           slice_is(peer, glob) || slice_is(address, glob);
+    struct buffer quoted = {0};
+    for (const char *at = glob; *at; at++)
+        buffer_printf(&quoted, *at == '[' ? "\\%c" : "%c", *at);
+    const char *const readings[] = {glob, buffer_string(&quoted)};
+    bool is_like = false;
+    for (size_t i = 0; i < COUNT_OF(readings); i++)
+        is_like |= !fnmatch(readings[i], peer.data, 0) || !fnmatch(readings[i], address.data, 0);
+    buffer_deinit(&quoted);
+    return is_like;
 }
 
 struct match filter_match_peer(struct filter *filter, const struct syscall *kind, string_id file,

@@ -94,7 +94,8 @@ const struct rule finding_rules[SYMPTOM_COUNT] = {
     [SYMPTOM_REREADS] = {
         "reread", "The same file is read again and again",
         "read it once and keep what was read, or at least keep it open",
-        explain_rereads, WEIGHT_CALLS, .least_wasted = 15, .least_wasted_in_a_row = 8},
+        explain_rereads, WEIGHT_CALLS, .least_wasted = 15, .least_wasted_on_one = 8,
+        .needs_writes = true},
     [SYMPTOM_SPINNING] = {
         "eagain-spin", "Spinning on EAGAIN", "wait with poll or epoll until the descriptor is ready",
         explain_spinning, WEIGHT_ERRORS, .least_wasted = 100},
@@ -114,20 +115,22 @@ const struct rule finding_rules[SYMPTOM_COUNT] = {
         .is_of_caller = true},
     [SYMPTOM_REPEATED_LOOKUPS] = {
         "repeated-lookup", "The same path is looked up again and again",
-        "ask once and keep the answer; for /etc/localtime, set TZ",
-        explain_repeats, WEIGHT_CALLS, .least_wasted = 250, .least_wasted_in_a_row = 100,
+        "ask once and keep the answer (libc checks /etc/localtime unless TZ is set)",
+        explain_repeats, WEIGHT_CALLS, .least_wasted = 250, .least_wasted_on_one = 32,
+        .needs_writes = true,
         .told_by = BY(REREADS) | BY(REOPENING) | BY(TINY_WRITES) | BY(EAGER_SYNCS),
         .is_of_caller = true},
     [SYMPTOM_REOPENING] = {
         "reopen", "The same file is opened and closed again and again", "keep it open",
-        explain_repeats, WEIGHT_CALLS, .least_wasted = 250, .least_wasted_in_a_row = 100,
+        explain_repeats, WEIGHT_CALLS, .least_wasted = 250, .least_wasted_on_one = 32,
+        .needs_writes = true,
         .told_by = BY(REREADS) | BY(TINY_WRITES) | BY(EAGER_SYNCS),
         .is_of_caller = true},
     [SYMPTOM_RESCANS] = {
         "rescan", "The same part of a file is read many times over",
         "keep what was read, index it, or give the cache more room",
         explain_rescans, WEIGHT_BYTES, .least_wasted = 100, .least_bytes = 256 << 10,
-        .needs_majority = true, .told_by = BY(REREADS),
+        .needs_majority = true, .needs_writes = true, .told_by = BY(REREADS),
         .is_of_caller = true},
     [SYMPTOM_SYNCHRONOUS_WRITES] = {
         "synchronous-writes", "Small writes through O_SYNC or O_DSYNC",
@@ -137,12 +140,12 @@ const struct rule finding_rules[SYMPTOM_COUNT] = {
     [SYMPTOM_ROUND_TRIPS] = {
         "n-plus-one", "Many small round trips to one peer (N+1)",
         "ask for many items in one request, or send several before waiting for the answers",
-        explain_round_trips, WEIGHT_CALLS, .least_wasted = 100, .least_wasted_in_a_row = 50,
+        explain_round_trips, WEIGHT_CALLS, .least_wasted = 100, .is_for_each_peer = true,
         .is_of_caller = true},
     [SYMPTOM_SCATTERED_READS] = {
         "random-reads", "Small random reads that reach the disk",
         "sort them by offset, read larger blocks, or keep many in flight at once",
-        explain_scatter, WEIGHT_DISK, .least_wasted = 100, .least_wasted_in_a_row = 50,
+        explain_scatter, WEIGHT_DISK, .least_wasted = 100, .least_wasted_on_one = 50,
         .is_of_caller = true},
 };
 /* clang-format on */

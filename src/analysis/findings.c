@@ -8,8 +8,9 @@
 struct search {
     const struct profile *profile;
     struct sites *sites;
-    struct table candidates; /* A symptom and a site -> struct finding */
-    struct table files;      /* A candidate and a file -> its calls */
+    struct table candidates; /* A symptom, a site and maybe a peer -> struct finding */
+    struct table subjects;   /* A symptom, a site and a file -> its waste */
+    struct table files;      /* A candidate and a file -> its waste, plus one */
     struct table site_calls; /* A site and a family -> the calls that did not fail */
 };
 
@@ -26,11 +27,20 @@ static uint32_t site_for(struct search *search, uint32_t symptom, stack_id stack
                                                : site_of_stack(search->sites, stack);
 }
 
+static uint64_t *waste_on_subject(struct search *search, struct symptom_key where)
+{
+    const struct profile_key *row = &search->profile->rows[where.row].key;
+    const uint32_t key[] = {where.symptom, site_for(search, where.symptom, row->stack), row->file};
+    return table_at(&search->subjects, KEY_OF(key));
+}
+
 static void add_sighting(struct search *search, struct symptom_key where,
                          const struct symptom_sums *sums)
 {
     const struct profile_key *row = &search->profile->rows[where.row].key;
-    const uint32_t key[] = {where.symptom, site_for(search, where.symptom, row->stack)};
+    const uint32_t key[] = {where.symptom, site_for(search, where.symptom, row->stack),
+                            finding_rules[where.symptom].is_for_each_peer ? where.peer
+                                                                          : EMPTY_STRING};
     uint32_t id = table_intern(&search->candidates, KEY_OF(key));
     struct finding *finding = table_value(&search->candidates, id);
     finding->rule = &finding_rules[where.symptom];
@@ -48,10 +58,10 @@ static void add_sighting(struct search *search, struct symptom_key where,
     if (row->file == EMPTY_STRING)
         return;
     uint64_t most = finding->file ? *count_at(&search->files, id, finding->file) : 0;
-    uint64_t *calls = count_at(&search->files, id, row->file);
-    finding->file_count += *calls == 0;
-    *calls += sums->calls;
-    if (*calls > most)
+    uint64_t *waste = count_at(&search->files, id, row->file);
+    finding->file_count += *waste == 0;
+    *waste += sums->wasted + (*waste == 0);
+    if (*waste > most)
         finding->file = row->file;
 }
 
@@ -103,8 +113,7 @@ static void drop_repetitions(struct findings *findings)
 static void explain(struct finding *finding, const struct store *store)
 {
     finding->rule->explain(&finding->evidence, finding);
-    string_id subject =
-        finding->rule == &finding_rules[SYMPTOM_ROUND_TRIPS] ? finding->sums.peer : finding->file;
+    string_id subject = finding->rule->is_for_each_peer ? finding->sums.peer : finding->file;
     if (subject != EMPTY_STRING)
         buffer_printf(&finding->evidence, ": %s", store_string(store, subject).data);
     if (finding->file_count > 1)
@@ -122,22 +131,38 @@ static int costliest_first(const void *left, const void *right)
                               : (a->site > b->site) - (a->site < b->site);
 }
 
+static void gather_candidates(struct search *search, const struct summary *summary)
+{
+    bool lacks_writes = summary->health->narrowed_recordings &&
+                        !summary->is_entry_declared[syscall_index(syscall_named(SLICE("write")))];
+    const struct table *sightings = &summary->symptoms->sums;
+    for (int is_summed = false; is_summed <= true; is_summed++) {
+        for (uint32_t id = 0; id < sightings->count; id++) {
+            const struct symptom_key *where = (const void *)table_key(sightings, id).data;
+            const struct symptom_sums *sums = table_value(sightings, id);
+            const struct rule *rule = &finding_rules[where->symptom];
+            stack_id stack = search->profile->rows[where->row].key.stack;
+            if ((rule->needs_writes && lacks_writes) ||
+                !can_be_changed(rule, maker_of_call(search->sites, stack)))
+                continue;
+            if (!is_summed && rule->least_wasted_on_one)
+                *waste_on_subject(search, *where) += sums->wasted;
+            else if (is_summed && (!rule->least_wasted_on_one ||
+                                   *waste_on_subject(search, *where) >= rule->least_wasted_on_one))
+                add_sighting(search, *where, sums);
+        }
+    }
+}
+
 struct findings findings_create(const struct summary *summary, struct sites *sites)
 {
     struct search search = {.profile = &summary->profile, .sites = sites};
     table_init(&search.candidates, sizeof(struct finding));
+    table_init(&search.subjects, sizeof(uint64_t));
     table_init(&search.files, sizeof(uint64_t));
     table_init(&search.site_calls, sizeof(uint64_t));
 
-    const struct table *sightings = &summary->symptoms->sums;
-    for (uint32_t id = 0; id < sightings->count; id++) {
-        const struct symptom_key *where = (const void *)table_key(sightings, id).data;
-        const struct symptom_sums *sums = table_value(sightings, id);
-        const struct rule *rule = &finding_rules[where->symptom];
-        if (sums->wasted >= rule->least_wasted_in_a_row &&
-            can_be_changed(rule, maker_of_call(sites, search.profile->rows[where->row].key.stack)))
-            add_sighting(&search, *where, sums);
-    }
+    gather_candidates(&search, summary);
     for (size_t i = 0; search.candidates.count && i < search.profile->row_count; i++) {
         const struct profile_row *row = &search.profile->rows[i];
         for (int is_of_caller = false; row->is_call && is_of_caller <= true; is_of_caller++)
@@ -158,6 +183,7 @@ struct findings findings_create(const struct summary *summary, struct sites *sit
     drop_repetitions(&findings);
     qsort(findings.all, findings.count, sizeof *findings.all, costliest_first);
     table_deinit(&search.candidates);
+    table_deinit(&search.subjects);
     table_deinit(&search.files);
     table_deinit(&search.site_calls);
     return findings;

@@ -15,10 +15,12 @@ struct rule {
     enum weight weight; /* The one in which a flame graph shows it best. */
     unsigned told_by;   /* 1 << symptom, for each whose finding on the same file says it all */
     uint64_t least_wasted;
-    uint64_t least_wasted_in_a_row; /* A row of the profile with less is left out. */
+    uint64_t least_wasted_on_one; /* A file or a peer with less at that site is left out. */
     uint64_t least_bytes;
     bool needs_majority; /* Of the site's calls of that kind. */
     bool is_of_caller;   /* Its site is as own_site_of_stack gives it. */
+    bool is_for_each_peer;
+    bool needs_writes;   /* To be recorded: it is waste only if nothing was changed. */
     bool needs_own_call; /* A runtime's buffers are not for its user to size. */
 };
 
@@ -28,7 +30,7 @@ struct finding {
     const struct rule *rule;
     uint32_t site;
     struct symptom_sums sums;
-    string_id file; /* The one with most of its calls, or empty. */
+    string_id file; /* The one with most of its waste, or empty. */
     size_t file_count;
     uint32_t *rows; /* In the profile. */
     size_t row_count;

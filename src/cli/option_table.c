@@ -146,7 +146,6 @@ static bool set_peer(struct options *options, const char *value, struct error *e
 
 static bool set_only(struct options *options, const char *value, struct error *error)
 {
-    options->live.is_narrowed = true;
     char *list = must_strdup(value);
     bool ok = true;
     for (char *rest = list; ok && rest;) {

@@ -181,6 +181,19 @@ static unsigned default_threads(void)
     return count < DEFAULT_THREAD_LIMIT ? (unsigned)count : DEFAULT_THREAD_LIMIT;
 }
 
+static void choose_what_to_record(struct options *options)
+{
+    bool has_only = false;
+    for (size_t i = 0; i < syscall_count; i++)
+        has_only |= options->selection.syscalls[i].is_chosen;
+    if (!has_only)
+        selection_add_selector(&options->selection, EVERY_FAMILY_SELECTOR);
+    for (size_t i = 0; i < syscall_count; i++) {
+        bool is_wanted = options->live.is_wanted[i] = options->selection.syscalls[i].is_chosen;
+        options->live.is_narrowed |= syscall_is_operation(&syscalls[i]) && !is_wanted;
+    }
+}
+
 bool options_parse(struct options *options, enum command command, int argc, char **argv,
                    struct error *error)
 {
@@ -201,10 +214,8 @@ bool options_parse(struct options *options, enum command command, int argc, char
     options->layout.naming.mark_jit |= options->marks_all;
     if (options->has_parts && !options->format->follows_parts)
         return fail(error, "--by does not apply to --format %s", options->format->name);
-    if (command == COMMAND_RECORD && !options->live.is_narrowed)
-        selection_add_selector(&options->selection, EVERY_FAMILY_SELECTOR);
-    for (size_t i = 0; command == COMMAND_RECORD && i < syscall_count; i++)
-        options->live.is_wanted[i] = options->selection.syscalls[i].is_chosen;
+    if (command == COMMAND_RECORD)
+        choose_what_to_record(options);
     return command == COMMAND_EXPORT ||
            options_finish_selection(options, command != COMMAND_COLLAPSE, error);
 }

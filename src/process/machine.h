@@ -18,13 +18,16 @@ struct mapping_watcher {
 
 struct data_mapping {
     int32_t pid;
+    uint64_t start; /* 0 if it is yet to be made. */
     uint64_t size;
+    uint64_t offset;
     struct slice name;
     bool is_shared_writable;
 };
 
 struct data_watcher {
-    void (*note)(void *context, struct data_mapping mapping); /* May be NULL. */
+    void (*note)(void *context, struct data_mapping mapping);               /* May be NULL. */
+    void (*note_major_fault)(void *context, int32_t pid, uint64_t address); /* Likewise. */
     void *context;
 };
 

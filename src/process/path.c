@@ -43,8 +43,7 @@ struct resolution {
     struct buffer rest; /* What is still to be walked. */
 };
 
-/* Through the process's own root, or else this one, since the process may have ended. */
-static struct buffer reachable_path(struct slice own, int32_t pid)
+struct buffer reachable_path(struct slice own, int32_t pid)
 {
     struct buffer path = {0};
     buffer_printf(&path, "/proc/%" PRId32 "/root", pid);

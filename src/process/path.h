@@ -32,6 +32,9 @@ bool is_link(struct slice path, int32_t pid);
 /* Likewise its type and permissions, with links followed; 0 if it is gone. */
 mode_t mode_of_path(struct slice name, int32_t pid);
 
+/* A way to a process's file: through its own root, or else this one, since it may have ended. */
+struct buffer reachable_path(struct slice own, int32_t pid);
+
 /* "." for a bare name. Empty for what is no path, such as "[pipe]". */
 struct slice folder_of_file(struct slice file);
 

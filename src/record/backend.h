@@ -44,6 +44,8 @@ struct backend {
     void (*unload)(void *loaded);
     bool (*names_files)(struct error *error); /* On this kernel. It fails in the same form. */
 
+    bool sees_all_channels; /* Else it sees only syscalls. */
+
     /* Runs on the capturing thread, before any other has started. */
     void (*prepare)(const struct record_job *job);
     /*

@@ -19,8 +19,15 @@ bool backend_choice_init(struct backend_choice *choice, const struct record_sett
                          bool is_attachment, struct error *error)
 {
     *choice = (struct backend_choice){0};
-    if (settings->backend)
-        return try_backend(choice, settings->backend, settings, false, error);
+    bool wants_syscall = false;
+    for (size_t i = 0; i < syscall_count; i++)
+        wants_syscall |= settings->is_wanted[i] && syscalls[i].channel == VIA_SYSCALL;
+    if (!wants_syscall && settings->backend && !settings->backend->sees_all_channels)
+        return fail(error, "%s sees none of what --only chose; use --backend %s",
+                    settings->backend->name, backends[0]->name);
+    if (settings->backend || !wants_syscall)
+        return try_backend(choice, settings->backend ? settings->backend : backends[0], settings,
+                           false, error);
     while (!try_backend(choice, backends[choice->refusal_count], settings, !is_attachment,
                         &choice->refusals[choice->refusal_count])) {
         backend_choice_deinit(choice);

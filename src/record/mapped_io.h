@@ -1,7 +1,7 @@
 /*
- * Tells whether a program did I/O through mapped files, without seeing its page faults. It did if
- * it has mapped a sizeable file of data, and the kernel's counters then show faults that went to
- * the disk, or pages dirtied while the mapping could be written to.
+ * Tells whether a program did I/O through a sizeable mapped file of data, without recording its
+ * page faults. Writing shows as pages dirtied while such a mapping could be written to. Reading
+ * shows as a major fault inside one, or else in the kernel's counters for the process.
  */
 #ifndef RECORD_MAPPED_IO_H
 #define RECORD_MAPPED_IO_H
@@ -10,7 +10,8 @@
 
 struct mapped_io {
     struct table mappers; /* pid -> struct mapper */
-    struct table names;   /* -> bool: whether the file is data */
+    struct table names;   /* -> struct data_file */
+    bool is_told_of_faults;
     bool has_writable;
     bool was_done;
 };
@@ -18,7 +19,8 @@ struct mapped_io {
 void mapped_io_init(struct mapped_io *mapped);
 void mapped_io_deinit(struct mapped_io *mapped);
 
-struct data_watcher mapped_io_watcher(struct mapped_io *mapped);
+/* One that is not told of major faults must be told of each mapping before that is used. */
+struct data_watcher mapped_io_watcher(struct mapped_io *mapped, bool is_told_of_faults);
 
 /* A child inherits the mappings, and an exec ends them. */
 void mapped_io_fork(struct mapped_io *mapped, int32_t parent_pid, int32_t pid);
@@ -28,7 +30,7 @@ void mapped_io_exec(struct mapped_io *mapped, int32_t pid);
 void mapped_io_check(struct mapped_io *mapped, int32_t pid);
 void mapped_io_check_all(struct mapped_io *mapped);
 
-/* For processes that may be gone: the use of all since their starts. */
-void mapped_io_check_total(struct mapped_io *mapped, struct storage_use total);
+/* For processes that may be gone: what all have dirtied since their starts. */
+void mapped_io_check_total(struct mapped_io *mapped, uint64_t dirtied_bytes);
 
 #endif

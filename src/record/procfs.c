@@ -232,9 +232,10 @@ static void map_line(struct thread_ids thread, struct slice line, uint64_t start
     if (slice_find_char(access, 'x'))
         machine_map_code(machine, thread, mapping, line.size ? line : SLICE("//anon"), &identity);
     else if (machine->data_watcher.note)
-        machine->data_watcher.note(machine->data_watcher.context,
-                                   (struct data_mapping){thread.pid, mapping.end - mapping.start,
-                                                         line, slice_is(access, "rw-s")});
+        machine->data_watcher.note(
+            machine->data_watcher.context,
+            (struct data_mapping){thread.pid, mapping.start, mapping.end - mapping.start,
+                                  mapping.offset, line, slice_is(access, "rw-s")});
 }
 
 void procfs_map_code(struct thread_ids thread, uint64_t start, uint64_t end,

@@ -74,6 +74,9 @@ def test_what_no_operation_explains_is_shown_and_is_a_doubt_about_the_disk(mappe
     run("faults", "--strict", DB, status=3)
     run("diff", "--strict", DB, DB)
     run("diff", "--weight", "disk", DB, DB, status=3)
+    run("record", "-o", "reads.db", "dd", "if=data", "of=/dev/null", "bs=1M")
+    words = " ".join(run("diff", "reads.db", DB).out.split())
+    assert "improved" not in words and "more of the disk" in words
 
 
 @only_with("bpf")
@@ -110,9 +113,27 @@ def test_cut_stacks_of_faults_are_warned_of_only_by_themselves():
 
 
 @only_with("perf", "ptrace")
-@pytest.mark.parametrize("work, doubts", [("cools scans", 1), ("dirties", 1), ("scans", 0)])
+@pytest.mark.parametrize(
+    "work, doubts",
+    [
+        ("cools scans", 1),
+        ("cools scans_by_windows", 1),
+        ("dirties", 1),
+        ("scans", 0),
+        ("faults_on_a_program", 0),
+    ],
+)
 def test_the_others_say_when_mapped_files_reached_the_disk(mapped, work, doubts):
     with contextlib.nullcontext() if doubts else cached():
         run("record", mapped, *work.split())
     assert report_of(DB)["health"]["doubts"] == ["unseen_mapped_io"] * doubts
     assert "record with --backend bpf" in run("--weight", "disk", DB, status=2).err
+    assert "no selected syscall in common" in run("diff", "faults", DB, DB, status=2).err
+
+
+@only_with("ptrace")
+def test_ptrace_notices_a_mapping_that_is_filled_at_once(mapped):
+    run("record", mapped, "cools", "populates")
+    assert report_of(DB)["health"]["doubts"] == ["unseen_mapped_io"]
+    refusal = run("record", "--only", "faults", "true", status=125).err
+    assert "ptrace sees none of what --only chose" in refusal

@@ -28,8 +28,9 @@ def habits(build):
         ("spins", "eagain-spin", "spins", 1000, "1,000 calls gave EAGAIN"),
         ("oversized_buffer", "oversized-buffer", "oversized_buffer", 100, "1.0 MiB and got 300 B"),
         ("failing_opens", "failing-opens", "probe", 200, "200 opens failed: {}/absent"),
-        ("failing_lookups", "failing-lookups", "failing_lookups", 1000, "{}/absent0 and 999 more"),
+        ("failing_lookups", "failing-lookups", "failing_lookups", 1000, "{}/absent32 and 999"),
         ("repeated_lookup", "repeated-lookup", "repeated_lookup", 984, "between: {}/settings"),
+        ("lookups_in_a_recursion", "repeated-lookup", "visit", 1007, "between: {}/settings"),
         ("reopens", "reopen", "reopens", 984, "times, with no change seen in between: {}/log"),
         ("rescans", "rescan", "scan", 200, "200 reads fetched 800 KiB that had been read before"),
         ("synchronous_writes", "synchronous-writes", "write_through", 20, "20 writes of 100 B"),
@@ -62,6 +63,7 @@ def test_each_habit_is_found_at_its_line(here, habits, habit, rule, function, ca
         "a_few_failing_opens",
         "checks_for_a_rare_file",
         "looks_at_what_changes",
+        "checks_the_folder_of_each_file",
         "opens_a_new_file_each_time",
         "reads_in_two_passes",
         "large_synchronous_writes",
@@ -106,6 +108,37 @@ def test_every_recorder_sees_rescans_and_synchronous_writes(here, habits):
     run("record", habits, "rescans", "synchronous_writes")
     need_names()
     assert {found["rule"] for found in findings(DB)} == {"rescan", "synchronous-writes"}
+
+
+def test_what_only_left_out_may_have_changed_the_file(here, habits):
+    run("record", "--only", "reads,opens,metadata", habits, "reads_what_changes")
+    assert findings(DB) == []
+
+
+TWO_PEERS = """
+import socket, threading
+def serve(server):
+    end = server.accept()[0]
+    while end.send(end.recv(99)):
+        pass
+def connect():
+    server = socket.create_server(("127.0.0.1", 0))
+    threading.Thread(target=serve, args=[server], daemon=True).start()
+    return socket.create_connection(server.getsockname())
+cache, database, other = connect(), connect(), connect()
+for end in [cache, database] * 300 + [other]:
+    end.send(b"?")
+    end.recv(99)
+for end in cache, database:
+    print("tcp %s:%d" % end.getpeername())
+"""
+
+
+@only_with("bpf", "ptrace")
+def test_round_trips_are_counted_for_each_peer(here):
+    peers = run("record", PYTHON, "-c", TWO_PEERS).out.splitlines()
+    found = [(each["peer"], each["calls"]) for each in findings(DB) if each["rule"] == "n-plus-one"]
+    assert sorted(found) == [(peer, 300) for peer in sorted(peers)]
 
 
 STREAM_READER = """

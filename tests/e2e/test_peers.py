@@ -77,6 +77,9 @@ def test_each_socket_has_its_peer(here):
     port = expected[100].rpartition(":")[2]
     for glob in expected[100], expected[100].split()[1], f"tcp *:{port[:-1]}?":
         assert fold("--strict", "--peer", glob, "--by", "peer", DB)[expected[100]] == 100
+    for size, peer in expected.items():
+        if peer.startswith("tcp [::1]:"):
+            assert fold("--peer", "[::1]:*", "--by", "peer", DB) == {peer: size}
     (size,) = [size for size, peer in expected.items() if peer.startswith("unix on /")]
     assert fold("--peer", "unix on /*", "--by", "file", DB) == {"[socket]": size}
 

@@ -219,6 +219,32 @@ SITE repeated_lookup(void)
         MUST(access("settings", R_OK));
 }
 
+/* Each visit has a stack of its own. NOLINTNEXTLINE(misc-no-recursion) */
+__attribute__((noinline)) void visit(int depth, const char *path)
+{
+    if (access(path, R_OK) < -1 || !depth)
+        return;
+    visit(depth - 1, path);
+    visit(depth - 1, path);
+    STAY();
+}
+
+SITE lookups_in_a_recursion(void)
+{
+    file_of_size("settings", 1);
+    visit(9, "settings");
+}
+
+SITE checks_the_folder_of_each_file(void)
+{
+    MUST(mkdir("out", 0700));
+    for (int i = 0; i < OFTEN; i++) {
+        MUST(access("out", W_OK));
+        snprintf(bytes, BLOCK, "out/%d", i);
+        close(file_of_size(bytes, 0));
+    }
+}
+
 SITE looks_at_what_changes(void)
 {
     int fd = file_of_size("log", 0);
@@ -350,6 +376,7 @@ int main(int argc, char **argv)
         NAMED(failing_opens), NAMED(a_few_failing_opens),
         NAMED(failing_lookups), NAMED(checks_for_a_rare_file),
         NAMED(repeated_lookup), NAMED(looks_at_what_changes),
+        NAMED(lookups_in_a_recursion), NAMED(checks_the_folder_of_each_file),
         NAMED(reopens), NAMED(opens_a_new_file_each_time),
         NAMED(rescans), NAMED(reads_in_two_passes),
         NAMED(synchronous_writes), NAMED(large_synchronous_writes),

@@ -70,6 +70,26 @@ SITE populates(void)
     STAY();
 }
 
+SITE scans_by_windows(void)
+{
+    int fd = open("data", O_RDONLY);
+    for (off_t at = 0; at < SIZE; at += PAGE) {
+        volatile char *bytes = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, at);
+        (void)*bytes;
+        munmap((void *)bytes, PAGE);
+    }
+}
+
+/* As the pages of a cold program are fetched. */
+SITE faults_on_a_program(void)
+{
+    int fd = open("program", O_RDWR | O_CREAT, 0700);
+    checked(write(fd, (const char *)map(PROT_READ, 0), SIZE));
+    evict(fd);
+    volatile char *bytes = mmap(NULL, SIZE, PROT_READ, MAP_PRIVATE, fd, 0);
+    (void)bytes[SIZE / 2];
+}
+
 static MDB_txn *begin(MDB_dbi *table, unsigned flags)
 {
     MDB_env *store;
@@ -110,9 +130,17 @@ SITE scans_lmdb(void)
 
 int main(int argc, char **argv)
 {
-    static const struct named_site sites[] = {
-        NAMED(cools),      NAMED(scans),      NAMED(dirties),        NAMED(sends), NAMED(populates),
-        NAMED(fills_lmdb), NAMED(scans_lmdb), NAMED(is_interrupted), {NULL, NULL}};
+    static const struct named_site sites[] = {NAMED(cools),
+                                              NAMED(scans),
+                                              NAMED(dirties),
+                                              NAMED(sends),
+                                              NAMED(populates),
+                                              NAMED(fills_lmdb),
+                                              NAMED(scans_lmdb),
+                                              NAMED(is_interrupted),
+                                              NAMED(scans_by_windows),
+                                              NAMED(faults_on_a_program),
+                                              {NULL, NULL}};
     int status = run_named(sites, argc, argv);
     struct rusage use;
     getrusage(RUSAGE_SELF, &use);

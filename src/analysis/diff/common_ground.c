@@ -83,6 +83,9 @@ static void settle_presence(struct syscall_ground *ground, const struct diff_job
         is_seen |= summary->coverage[syscall].calls > 0;
         is_absent |=
             !has_it && (summary->has_declarations || syscalls[syscall].channel != VIA_SYSCALL);
+        /* The others only doubt the faults on data, and never know those on programs. */
+        is_absent |= syscalls[syscall].family == FAMILY_FAULT && !summary->health->bpf_recordings &&
+                     !summary->coverage[syscall].calls;
         is_unsure |=
             !has_it && !summary->has_declarations && job->selection->is_default && !is_one_sum;
     }
@@ -206,9 +209,11 @@ static bool check_weights(const struct common_ground *ground, const struct diff_
     return true;
 }
 
+/* What no operation explains is mostly a mapping that was filled beforehand. */
 static uint64_t faulted_bytes(const struct summary *summary)
 {
-    uint64_t bytes = 0;
+    const struct health *health = summary->health;
+    uint64_t bytes = health->narrowed_recordings ? 0 : unexplained_disk(&health->disk);
     for (const struct profile_row *row = summary->profile.rows;
          row < summary->profile.rows + summary->profile.row_count; row++)
         if (row->is_call && syscalls[row->syscall].family == FAMILY_FAULT)
@@ -229,7 +234,8 @@ static void weigh_ungated_faults(struct common_ground *ground, const struct diff
                                                 faulted_bytes(job->sides[BASE].summary));
     if (ground->ungated_bytes >= NOTABLE_BYTES)
         notes_add(notes, NOTE_REMARK,
-                  "page faults read or dirtied %s more; that depends on the cache, so only "
+                  "page faults and read-ahead took %s more of the disk; that depends on the cache, "
+                  "so only "
                   "--weight disk gates it",
                   human_bytes(ground->ungated_bytes).text);
     else

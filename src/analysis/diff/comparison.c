@@ -86,8 +86,10 @@ bool comparison_init(struct comparison *comparison, const struct diff_job *job, 
         !judge_either_way(comparison, notes, error))
         return false;
     if (comparison->gates.count == 0)
-        return fail(error,
-                    "opens, metadata, faults and syncs move no bytes; use --weight calls or time");
+        return job->limits.weights ? fail(error, "opens, metadata, faults and syncs move no bytes; "
+                                                 "use --weight calls or time")
+                                   : fail(error, "%s and %s have no selected syscall in common",
+                                          job->sides[BASE].name, job->sides[NEW].name);
     if (comparison->pairs.has_ambiguous_names)
         notes_add(
             notes, NOTE_WARNING,

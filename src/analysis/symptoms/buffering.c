@@ -133,7 +133,8 @@ void watch_sizes(struct symptoms *symptoms, struct sighting seen)
     const struct operation *call = seen.call;
     struct descriptor_past *past = past_of(symptoms, call);
     watch_spinning(symptoms, seen, past);
-    if (call->is_synchronous && !call->is_stream && seen.bytes && seen.bytes < SMALL_SYNC_SIZE) {
+    if (call->is_synchronous && !call->is_stream && seen.bytes && seen.bytes < SMALL_SYNC_SIZE &&
+        !slice_is(store_string(symptoms->store, past->file), "/dev/null")) {
         seen.cost = whole_cost(call);
         note_symptom(symptoms, SYMPTOM_SYNCHRONOUS_WRITES, seen, true);
         return;

@@ -5,6 +5,7 @@ enum {
     PLACE_COUNT = 1 << 15,
     FREE_READINGS = 2, /* Of one place: many formats need a second pass. */
     SMALL_READ_SIZE = 16 << 10,
+    LARGE_READ_SIZE = 1 << 20,
     NEARBY = 64 << 10,
 };
 
@@ -45,7 +46,9 @@ static void watch_rereading(struct symptoms *symptoms, struct sighting seen,
 {
     string_id file = seen.call->descriptor.file;
     reader->is_unread = false;
-    if (may_differ_each_time(symptoms, file))
+    /* Some of C's headers are made to be included again and again. */
+    if (may_differ_each_time(symptoms, file) ||
+        slice_ends(store_string(symptoms->store, file), ".h"))
         return;
     uint64_t version = version_of(symptoms, file);
     seen.cost += reader->open_cost;
@@ -67,7 +70,7 @@ static void watch_place(struct symptoms *symptoms, struct sighting seen)
     *place = (struct read_place){hash, place->hash == hash ? place->readings + 1 : 1};
     if (place->readings > FREE_READINGS && file != EMPTY_STRING &&
         !may_differ_each_time(symptoms, file))
-        note_symptom(symptoms, SYMPTOM_RESCANS, seen, true);
+        note_symptom(symptoms, SYMPTOM_RESCANS, seen, 1 + seen.bytes / LARGE_READ_SIZE);
 }
 
 static void watch_scatter(struct symptoms *symptoms, struct sighting seen,

@@ -14,7 +14,7 @@ struct question {
     uint32_t row;
     uint64_t bytes;
     bool is_open;
-    bool is_prompt; /* It came soon after the previous answer from its peer. */
+    bool is_prompt; /* It came soon after the previous answer. */
     uint64_t answered_at;
 };
 
@@ -44,8 +44,8 @@ static void ask(struct question *question, struct sighting seen)
         question->bytes += seen.bytes;
         return;
     }
-    bool is_prompt = is_same_peer && !question->is_open &&
-                     call->origin.time - question->answered_at < LONGEST_PAUSE;
+    bool is_prompt =
+        !question->is_open && call->origin.time - question->answered_at < LONGEST_PAUSE;
     *question = (struct question){*call, seen.row, seen.bytes, true, .is_prompt = is_prompt};
 }
 

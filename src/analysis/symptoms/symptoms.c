@@ -68,14 +68,15 @@ uint64_t whole_cost(const struct operation *call)
 }
 
 void note_symptom(struct symptoms *symptoms, enum symptom symptom, struct sighting seen,
-                  bool is_wasted)
+                  uint64_t wasted)
 {
     if (seen.row == NO_ROW)
         return;
-    struct symptom_key key = {symptom, seen.row};
+    struct symptom_key key = {symptom, seen.row,
+                              symptom == SYMPTOM_ROUND_TRIPS ? seen.call->peer : EMPTY_STRING};
     struct symptom_sums *sums = table_at(&symptoms->sums, KEY_OF(key));
     sums->calls++;
-    sums->wasted += is_wasted;
+    sums->wasted += wasted;
     sums->bytes = saturating_add(sums->bytes, seen.bytes);
     sums->requested = saturating_add(sums->requested, requested_by(seen.call));
     sums->cost = saturating_add(sums->cost, seen.cost);

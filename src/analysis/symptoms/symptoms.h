@@ -29,7 +29,8 @@ enum symptom {
 
 struct symptom_key {
     uint32_t symptom;
-    uint32_t row; /* In the profile. */
+    uint32_t row;   /* In the profile. */
+    string_id peer; /* Only for round trips. */
 };
 
 struct symptom_sums {

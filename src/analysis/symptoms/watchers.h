@@ -14,12 +14,14 @@ struct sighting {
 struct file_past {
     uint64_t unsynced_bytes;
     uint64_t writes;
-    uint64_t changes; /* Of its name or attributes; for a folder, also of the names in it. */
+    uint64_t changes;     /* Of its name or attributes; for a folder, also of the names in it. */
+    uint64_t discoveries; /* Of a folder: the paths below it that some process first looked up. */
     bool was_opened;
 };
 
+/* `wasted` is 0 or 1, but for a call that is as bad as many. */
 void note_symptom(struct symptoms *symptoms, enum symptom symptom, struct sighting seen,
-                  bool is_wasted);
+                  uint64_t wasted);
 
 /* What the call's process remembers under a number. It is zeroed at first, and has one size. */
 void *past_in_process(struct symptoms *symptoms, enum past past, size_t size,

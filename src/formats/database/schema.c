@@ -113,7 +113,8 @@ static const char other_views[] =
     "FROM (\n"
     "  SELECT file, replace(family, 'copy', 'write') AS family, bytes, errno, disk_bytes\n"
     "  FROM calls\n"
-    "  UNION ALL SELECT source_file, 'read', bytes, errno, NULL FROM calls WHERE family = 'copy')\n"
+    "  UNION ALL SELECT source_file, 'read', bytes, errno, disk_bytes\n"
+    "  FROM calls WHERE family = 'copy')\n"
     "WHERE file IS NOT NULL GROUP BY file;\n";
 /* clang-format on */
 

@@ -129,7 +129,10 @@ static const char *take_sample(struct decoder *decoder, const struct record *rec
         return "a sample is too short for its fields";
     if (parsed.dump.stack.size)
         decoder->last_dump_offset = (size_t)(parsed.dump.stack.data - record->body.data);
-    if (parsed.counters.size)
+    const struct data_watcher *watcher = &decoder->machine->data_watcher;
+    if (recorded->attr.type == PERF_TYPE_SOFTWARE && watcher->note_major_fault)
+        watcher->note_major_fault(watcher->context, parsed.pid, parsed.address);
+    else if (parsed.counters.size)
         deliver_counters(decoder, &recorded->attr, &parsed);
     else
         deliver_sample(decoder, recorded, &recorded->attr, &parsed);

@@ -49,7 +49,8 @@ bool take_mmap_record(struct machine *machine, const struct record *record)
         else if (machine->data_watcher.note)
             machine->data_watcher.note(
                 machine->data_watcher.context,
-                (struct data_mapping){pid, mapping.end - mapping.start, name, is_shared_writable});
+                (struct data_mapping){pid, mapping.start, mapping.end - mapping.start,
+                                      mapping.offset, name, is_shared_writable});
         else
             machine_map_data(machine, pid, mapping);
     }

@@ -78,7 +78,7 @@ bool sample_parse(const struct perf_event_attr *attr, const struct record *recor
     sample->pid = type & PERF_SAMPLE_TID ? (int32_t)bytes_u32(&in) : UNKNOWN_ID;
     sample->tid = type & PERF_SAMPLE_TID ? (int32_t)bytes_u32(&in) : UNKNOWN_ID;
     sample->time = word_if(&in, type & PERF_SAMPLE_TIME, UNKNOWN_TIME);
-    word_if(&in, type & PERF_SAMPLE_ADDR, 0);
+    sample->address = word_if(&in, type & PERF_SAMPLE_ADDR, 0);
     word_if(&in, type & PERF_SAMPLE_ID, 0);
     word_if(&in, type & PERF_SAMPLE_STREAM_ID, 0);
     sample->cpu = (int32_t)word_if(&in, type & PERF_SAMPLE_CPU, (uint32_t)UNKNOWN_ID);

@@ -16,7 +16,8 @@ struct sample_record {
     uint64_t ip;
     uint64_t time; /* Or UNKNOWN_TIME. */
     uint64_t period;
-    int32_t pid; /* These three may be UNKNOWN_ID. */
+    uint64_t address; /* Of the data, as in a page fault; or 0. */
+    int32_t pid;      /* These three may be UNKNOWN_ID. */
     int32_t tid;
     int32_t cpu;
     uint16_t mode; /* PERF_RECORD_MISC_KERNEL and its kin. */

@@ -89,7 +89,10 @@ static void add_disk(struct screen *screen, const struct report *report)
         if (disk->at_exec)
             buffer_printf(&line, ", exec %s", human_bytes(disk->at_exec).text);
         if (unexplained_disk(disk))
-            buffer_printf(&line, ", and nothing %s", human_bytes(unexplained_disk(disk)).text);
+            buffer_printf(&line, ", and %s %s",
+                          report->summary->health->narrowed_recordings ? "what --only left out"
+                                                                       : "nothing",
+                          human_bytes(unexplained_disk(disk)).text);
     } else if (has_disk_proof(report->summary)) {
         buffer_printf(&line, "the kernel charged nothing");
     }

@@ -224,6 +224,7 @@ static void unload_program(void *program)
 }
 
 const struct backend bpf_backend = {.name = "bpf",
+                                    .sees_all_channels = true,
                                     .is_allowed = load_program,
                                     .unload = unload_program,
                                     .prepare = prepare,

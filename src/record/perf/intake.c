@@ -88,6 +88,10 @@ static void take_side_band(void *context, const struct side_band *side_band)
             side_band->kind == SIDE_BAND_EXIT && thread->is_in_exec;
         *thread = (struct watched_thread){.is_in_exec = side_band->kind == SIDE_BAND_EXEC};
     }
+    if (side_band->kind == SIDE_BAND_FORK)
+        mapped_io_fork(&intake->capture->mapped, side_band->parent.pid, side_band->thread.pid);
+    else if (side_band->kind == SIDE_BAND_EXEC)
+        mapped_io_exec(&intake->capture->mapped, side_band->thread.pid);
     sender_add_side_band(&intake->capture->sender, side_band);
 }
 

@@ -117,10 +117,7 @@ static void find_unseen_io(struct session *session)
     mapped_io_check_all(&capture->mapped);
     struct rusage use;
     if (session->job->command && getrusage(RUSAGE_CHILDREN, &use) == 0)
-        mapped_io_check_total(&capture->mapped,
-                              (struct storage_use){(uint64_t)use.ru_majflt,
-                                                   (uint64_t)use.ru_inblock * BLOCK_SIZE,
-                                                   (uint64_t)use.ru_oublock * BLOCK_SIZE});
+        mapped_io_check_total(&capture->mapped, (uint64_t)use.ru_oublock * BLOCK_SIZE);
 }
 
 static bool drain_rings(struct session *session, struct error *error)
@@ -172,7 +169,7 @@ static bool capture_tracepoints(struct capture *capture, struct error *error)
                                     .health = &capture->health,
                                     .samples =
                                         intake_init(&session.intake, capture, &session.drain)};
-    capture->machine.data_watcher = mapped_io_watcher(&capture->mapped);
+    capture->machine.data_watcher = mapped_io_watcher(&capture->mapped, true);
     decoder_init(&session.decoder, &reading, &capture->machine);
     bool ok = probes_init(&session.probes, &session.decoder, settings, count_threads(capture->job),
                           error) &&

@@ -52,7 +52,10 @@ static int add_task_probe(struct probes *probes)
     attr.build_id = cause != EINVAL;
     event_list_add(probes->events, KEY_OF(attr), SLICE(""));
     cause = cause == EINVAL ? try_event(attr) : cause;
-    /* Mappings of data are too many to wake the reader for, so they go with the calls. */
+    /* Mappings of data are too many to wake the reader for, so they go with the calls. One event
+     * gives both them and the major faults, which show whether they reach the disk. */
+    attr.config = PERF_COUNT_SW_PAGE_FAULTS_MAJ;
+    attr.sample_type |= PERF_SAMPLE_ADDR;
     attr.mmap = attr.comm = attr.comm_exec = attr.task = 0;
     attr.mmap_data = 1;
     event_list_add(probes->events, KEY_OF(attr), SLICE(""));

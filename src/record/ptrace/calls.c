@@ -204,8 +204,6 @@ static void take_success(struct tracer *tracer, const struct tracee *tracee, int
 {
     if (tracee->reason == WATCH_MAPPING || tracee->reason == WATCH_PROTECTION)
         map_code(tracer, tracee, (uint64_t)result);
-    else if (tracee->reason == WATCH_DATA_MAPPING)
-        take_data_mapping(tracer, tracee);
     else if (tracee->reason == WATCH_RING_SETUP)
         watch_ring(tracer, tracee->ids, (int32_t)result, true);
     else if (tracee->reason == WATCH_AIO)
@@ -270,6 +268,8 @@ static void take_entry(struct tracer *tracer, struct tracee *tracee, const struc
     memcpy(tracee->call.args, args, sizeof tracee->call.args);
     if (watch.reason == WATCH_RING_ENTRY)
         take_ring_entry(tracer, tracee);
+    else if (watch.reason == WATCH_DATA_MAPPING)
+        take_data_mapping(tracer, tracee);
     else if (watch.reason != WATCH_CALL ||
              (needs_syscall(&tracer->job->settings, watch.syscall) && report_entry(tracer, tracee)))
         tracee->reason = watch.reason;

@@ -175,7 +175,7 @@ static bool capture_stops(struct capture *capture, struct error *error)
     table_init(&tracing.tracer.tracees, sizeof(struct tracee));
     table_init(&tracing.tracer.rings, sizeof(struct watched_ring));
     table_init(&tracing.tracer.server_ports, 0);
-    capture->machine.data_watcher = mapped_io_watcher(&capture->mapped);
+    capture->machine.data_watcher = mapped_io_watcher(&capture->mapped, false);
     /* An attachment gets a thread, at whose end the kernel lets the tracees go without waking them.
      */
     pthread_t thread;

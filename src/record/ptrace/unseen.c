@@ -10,6 +10,7 @@ enum {
     MMAP_PROTECTION_ARG = 2,
     MMAP_FLAGS_ARG = 3,
     MMAP_FD_ARG = 4,
+    MMAP_OFFSET_ARG = 5,
 };
 
 static bool take_labelled(struct slice text, const char *label, uint64_t *number)
@@ -121,7 +122,8 @@ void take_data_mapping(struct tracer *tracer, const struct tracee *tracee)
     procfs_name_descriptor(tracee->ids, (int32_t)args[MMAP_FD_ARG], &tracer->text);
     struct data_watcher watcher = tracer->capture->machine.data_watcher;
     watcher.note(watcher.context,
-                 (struct data_mapping){tracee->ids.pid, args[1], buffer_slice(&tracer->text),
+                 (struct data_mapping){tracee->ids.pid, 0, args[1], args[MMAP_OFFSET_ARG],
+                                       buffer_slice(&tracer->text),
                                        args[MMAP_FLAGS_ARG] & MAP_SHARED &&
                                            args[MMAP_PROTECTION_ARG] & PROT_WRITE});
 }

@@ -22,7 +22,7 @@ void take_ring_entry(struct tracer *tracer, const struct tracee *tracee);
 void take_ring_close(struct tracer *tracer, struct thread_ids thread, int32_t fd);
 void check_rings(struct tracer *tracer, int32_t pid);
 
-/* At the exit of an mmap of a file that is no code. */
+/* At the entry of an mmap of a file that is no code, since MAP_POPULATE reads before the exit. */
 void take_data_mapping(struct tracer *tracer, const struct tracee *tracee);
 
 #endif
