@@ -22,7 +22,10 @@ GENERATED := $(BUILD)/generated
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc -I$(GENERATED) -DSYSCOLLAPSE_VERSION='"$(VERSION)"'
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(if $(WERROR),-Werror) $(SANITIZERS) -pthread $(CPPFLAGS) $(CFLAGS)
+# On x86, gcc clears a struct of over 80 bytes with `rep stos`, whose start costs a sixth of a sample.
+TUNING := $(shell $(CC) -Werror -mstringop-strategy=libcall -fsyntax-only -xc /dev/null 2>/dev/null && \
+	echo -mstringop-strategy=libcall)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(TUNING) $(if $(WERROR),-Werror) $(SANITIZERS) -pthread $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(SANITIZERS) -pthread $(CFLAGS) $(LDFLAGS)
 # Loading these takes a millisecond at each start, so their archives are used where they exist.
 STATIC ?= deflate sqlite3 jansson protobuf-c zstd seccomp bpf

@@ -200,7 +200,9 @@ def watched_syscalls(recording: Path) -> str:
     declared = "SELECT text FROM event_rows JOIN names ON names.id = name WHERE text LIKE '%enter%'"
     with contextlib.closing(sqlite3.connect(recording)) as database:
         names = [name.partition("sys_enter_")[2] for (name,) in database.execute(declared)]
-    return ",".join(name.replace("sendfile64", "sendfile") for name in names)
+    renamed = {"sendfile64": "sendfile", **{f"new{n}": n for n in ("stat", "lstat", "fstat")}}
+    # The mark lets strace pass over a name that is newer than it.
+    return "trace=" + ",".join("?" + renamed.get(name, name) for name in names)
 
 
 def ptrace_cost(binary: Path, inputs: Inputs) -> None:
