@@ -85,7 +85,7 @@ static void no_name_outlives_a_gap(void **state)
     string_id name = store_add_string(&paired->store, SLICE("/inherited"));
     give_side_band(paired, (struct side_band){SIDE_BAND_DESCRIPTOR,
                                               {1, 1},
-                                              .descriptor = {7, INHERITED_FOR_GOOD, name}});
+                                              .descriptor = {7, INHERITED_FOR_GOOD, .name = name}});
     assert_name(paired, 7, "/inherited");
     give_side_band(paired, (struct side_band){.kind = SIDE_BAND_GAP});
     assert_name(paired, 7, "[fd 7]");
