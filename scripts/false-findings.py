@@ -2,7 +2,7 @@
 
 usage: false-findings.py BINARY [BACKEND [PROGRAM...]]
 
-It fails on any but those that are listed in it. It needs: scripts/packages install alarms
+It fails on any but those that are listed in it. It needs: scripts/packages install alarms demo
 """
 
 import json
