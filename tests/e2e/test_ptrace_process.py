@@ -99,7 +99,10 @@ print(os.getpid(), flush=True); sys.stdin.read(); print("on")
         assert finish(recorder)[0] == "woke\non\n"
 
 
-WAITS_THEN_WORKS = "echo $$ >pid; while [ ! -e go ]; do sleep 0.01; done; seq 3 | cat >late"
+# The pid can be read before its write has returned to the tracer. "told" comes after that.
+WAITS_THEN_WORKS = (
+    "echo $$ >pid; : >told; while [ ! -e go ]; do sleep 0.01; done; seq 3 | cat >late"
+)
 
 
 def pid_of_waiter():
@@ -145,7 +148,7 @@ os._exit(0)
 
 def test_the_command_works_on_when_the_recorder_is_killed(here):
     with recording(*PTRACE, "sh", "-c", WAITS_THEN_WORKS) as recorder:
-        pid_of_waiter()
+        wait_until(lambda: os.path.exists("told"))
         recorder.kill()
         recorder.wait()
         wait_until(is_saved)
