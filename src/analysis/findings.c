@@ -21,16 +21,18 @@ static uint64_t *count_at(struct table *table, uint32_t first, uint32_t second)
 }
 
 /* The loop that repeats is the program's own, even if a library makes the calls. */
-static uint32_t site_for(struct search *search, uint32_t symptom, stack_id stack)
+static uint32_t site_for(struct search *search, bool is_of_caller, stack_id stack)
 {
-    return finding_rules[symptom].is_of_caller ? own_site_of_stack(search->sites, stack)
-                                               : site_of_stack(search->sites, stack);
+    return is_of_caller ? own_site_of_stack(search->sites, stack)
+                        : site_of_stack(search->sites, stack);
 }
 
 static uint64_t *waste_on_subject(struct search *search, struct symptom_key where)
 {
     const struct profile_key *row = &search->profile->rows[where.row].key;
-    const uint32_t key[] = {where.symptom, site_for(search, where.symptom, row->stack), row->file};
+    const uint32_t key[] = {where.symptom,
+                            site_for(search, finding_rules[where.symptom].is_of_caller, row->stack),
+                            row->file};
     return table_at(&search->subjects, KEY_OF(key));
 }
 
@@ -38,9 +40,9 @@ static void add_sighting(struct search *search, struct symptom_key where,
                          const struct symptom_sums *sums)
 {
     const struct profile_key *row = &search->profile->rows[where.row].key;
-    const uint32_t key[] = {where.symptom, site_for(search, where.symptom, row->stack),
-                            finding_rules[where.symptom].is_for_each_peer ? where.peer
-                                                                          : EMPTY_STRING};
+    const uint32_t key[] = {where.symptom,
+                            site_for(search, finding_rules[where.symptom].is_of_caller, row->stack),
+                            where.peer};
     uint32_t id = table_intern(&search->candidates, KEY_OF(key));
     struct finding *finding = table_value(&search->candidates, id);
     finding->rule = &finding_rules[where.symptom];
@@ -68,9 +70,8 @@ static void add_sighting(struct search *search, struct symptom_key where,
 static uint64_t *calls_at_site(struct search *search, const struct profile_row *row,
                                bool is_of_caller)
 {
-    const uint32_t key[] = {
-        (is_of_caller ? own_site_of_stack : site_of_stack)(search->sites, row->key.stack),
-        syscalls[row->syscall].family, is_of_caller};
+    const uint32_t key[] = {site_for(search, is_of_caller, row->key.stack),
+                            syscalls[row->syscall].family, is_of_caller};
     return table_at(&search->site_calls, KEY_OF(key));
 }
 
@@ -84,8 +85,14 @@ static bool is_worth_fixing(struct search *search, const struct finding *finding
                                                       finding->rule->is_of_caller));
 }
 
-static bool can_be_changed(const struct rule *rule, enum call_maker maker)
+/* Whether the rule can be judged on what was recorded, and the user could change the call. */
+static bool is_eligible(struct search *search, struct symptom_key where, bool lacks_writes)
 {
+    const struct rule *rule = &finding_rules[where.symptom];
+    if (rule->needs_writes && lacks_writes)
+        return false;
+    enum call_maker maker =
+        maker_of_call(search->sites, search->profile->rows[where.row].key.stack);
     return maker != MADE_BY_LOADER && (maker != MADE_BY_RUNTIME || !rule->needs_own_call);
 }
 
@@ -136,21 +143,19 @@ static void gather_candidates(struct search *search, const struct summary *summa
     bool lacks_writes = summary->health->narrowed_recordings &&
                         !summary->is_entry_declared[syscall_index(syscall_named(SLICE("write")))];
     const struct table *sightings = &summary->symptoms->sums;
-    for (int is_summed = false; is_summed <= true; is_summed++) {
-        for (uint32_t id = 0; id < sightings->count; id++) {
-            const struct symptom_key *where = (const void *)table_key(sightings, id).data;
-            const struct symptom_sums *sums = table_value(sightings, id);
-            const struct rule *rule = &finding_rules[where->symptom];
-            stack_id stack = search->profile->rows[where->row].key.stack;
-            if ((rule->needs_writes && lacks_writes) ||
-                !can_be_changed(rule, maker_of_call(search->sites, stack)))
-                continue;
-            if (!is_summed && rule->least_wasted_on_one)
-                *waste_on_subject(search, *where) += sums->wasted;
-            else if (is_summed && (!rule->least_wasted_on_one ||
-                                   *waste_on_subject(search, *where) >= rule->least_wasted_on_one))
-                add_sighting(search, *where, sums);
-        }
+    for (uint32_t id = 0; id < sightings->count; id++) {
+        const struct symptom_key *where = (const void *)table_key(sightings, id).data;
+        const struct symptom_sums *sums = table_value(sightings, id);
+        if (finding_rules[where->symptom].least_wasted_on_one &&
+            is_eligible(search, *where, lacks_writes))
+            *waste_on_subject(search, *where) += sums->wasted;
+    }
+    for (uint32_t id = 0; id < sightings->count; id++) {
+        const struct symptom_key *where = (const void *)table_key(sightings, id).data;
+        uint64_t least = finding_rules[where->symptom].least_wasted_on_one;
+        if (is_eligible(search, *where, lacks_writes) &&
+            (!least || *waste_on_subject(search, *where) >= least))
+            add_sighting(search, *where, table_value(sightings, id));
     }
 }
 

@@ -15,7 +15,7 @@ struct rule {
     enum weight weight; /* The one in which a flame graph shows it best. */
     unsigned told_by;   /* 1 << symptom, for each whose finding on the same file says it all */
     uint64_t least_wasted;
-    uint64_t least_wasted_on_one; /* A file or a peer with less at that site is left out. */
+    uint64_t least_wasted_on_one; /* A file with less at that site is left out. */
     uint64_t least_bytes;
     bool needs_majority; /* Of the site's calls of that kind. */
     bool is_of_caller;   /* Its site is as own_site_of_stack gives it. */

@@ -199,17 +199,19 @@ static void enter_with_args(struct descriptors *descriptors, struct fd_table *ta
         break;
     case EFFECT_DUP:
     case EFFECT_FCNTL:
-    case EFFECT_CHDIR:
-        call->source_file = trusted_entry(descriptors, table, source).name;
+    case EFFECT_CHDIR: {
+        struct fd_entry entry = trusted_entry(descriptors, table, source);
+        call->source_file = entry.name;
         if (call->source_file == EMPTY_STRING && syscall->effect != EFFECT_CHDIR)
             call->source_file = stream_name(descriptors, source);
-        call->peer = trusted_entry(descriptors, table, source).peer;
-        call->copied_opening = fd_table_get(table, source).opening;
+        call->peer = entry.peer;
+        call->copied_opening = entry.opening;
         if (target != UNKNOWN_ID && target != source)
             release_number(descriptors, table, &call->origin, target, FD_UNKNOWN);
         if (syscall->effect == EFFECT_FCNTL && (uint32_t)call->args[1] == F_SETFD)
             set_on_exec(table, source, call->args[2] & FD_CLOEXEC);
         break;
+    }
     case EFFECT_IOCTL:
         if ((uint32_t)call->args[1] == FIOCLEX || (uint32_t)call->args[1] == FIONCLEX)
             set_on_exec(table, source, (uint32_t)call->args[1] == FIOCLEX);
@@ -480,11 +482,12 @@ static void set_peer(struct fd_table *table, const struct side_band *side_band)
 void descriptors_take_side_band(struct descriptors *descriptors, const struct side_band *side_band)
 {
     struct origin origin = {.pid = side_band->thread.pid, .tid = side_band->thread.tid};
-    if (side_band->kind == SIDE_BAND_GAP)
+    if (side_band->kind == SIDE_BAND_GAP) {
         openings_forget_positions(&descriptors->openings);
-    if (side_band->kind == SIDE_BAND_GAP)
         descriptors->all_doubted_at = descriptors->folders_doubted_at = ++descriptors->stamp;
-    else if (side_band->kind == SIDE_BAND_FORK)
+        return;
+    }
+    if (side_band->kind == SIDE_BAND_FORK)
         fd_sharing_take_fork(&descriptors->sharing, side_band->parent, side_band->thread);
     else if (side_band->kind == SIDE_BAND_EXEC)
         execute(descriptors, &origin);

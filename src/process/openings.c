@@ -71,7 +71,7 @@ enum file_nature nature_of_file(struct slice name, int32_t pid)
         SLICE_ANY(slice_starts, name, terminals))
         return NATURE_STREAM;
     /* One that has been removed since is most likely a plain file. */
-    mode_t mode = pid && slice_starts(name, "/") ? mode_of_path(name, pid) : 0;
+    mode_t mode = pid && slice_starts(name, "/") ? status_of_path(name, pid).st_mode : 0;
     if (S_ISFIFO(mode) || S_ISSOCK(mode))
         return NATURE_STREAM;
     return S_ISCHR(mode) || S_ISDIR(mode) ? NATURE_OTHER : NATURE_SEEKABLE;

@@ -53,13 +53,14 @@ struct buffer reachable_path(struct slice own, int32_t pid)
     return path;
 }
 
-mode_t mode_of_path(struct slice name, int32_t pid)
+struct stat status_of_path(struct slice name, int32_t pid)
 {
     struct buffer path = reachable_path(name, pid);
     struct stat status;
-    mode_t mode = stat(buffer_string(&path), &status) == 0 ? status.st_mode : 0;
+    if (stat(buffer_string(&path), &status) != 0)
+        status = (struct stat){0};
     buffer_deinit(&path);
-    return mode;
+    return status;
 }
 
 static bool read_link(struct slice link, int32_t pid, char target[MAX_PATH_SIZE])

@@ -29,8 +29,8 @@ void resolve_parents(struct slice path, int32_t pid, struct buffer *out);
 /* Whether its last part is a symbolic link now, for a process of this machine. */
 bool is_link(struct slice path, int32_t pid);
 
-/* Likewise its type and permissions, with links followed; 0 if it is gone. */
-mode_t mode_of_path(struct slice name, int32_t pid);
+/* Likewise its status, with links followed; zeroed if it is gone. */
+struct stat status_of_path(struct slice name, int32_t pid);
 
 /* A way to a process's file: through its own root, or else this one, since it may have ended. */
 struct buffer reachable_path(struct slice own, int32_t pid);

@@ -19,9 +19,7 @@ bool backend_choice_init(struct backend_choice *choice, const struct record_sett
                          bool is_attachment, struct error *error)
 {
     *choice = (struct backend_choice){0};
-    bool wants_syscall = false;
-    for (size_t i = 0; i < syscall_count; i++)
-        wants_syscall |= settings->is_wanted[i] && syscalls[i].channel == VIA_SYSCALL;
+    bool wants_syscall = wants_channel(settings, VIA_SYSCALL);
     if (!wants_syscall && settings->backend && !settings->backend->sees_all_channels)
         return fail(error, "%s sees none of what --only chose; use --backend %s",
                     settings->backend->name, backends[0]->name);

@@ -55,10 +55,7 @@ static struct data_file examine(int32_t pid, struct slice name)
     struct slice base = slice_basename(name);
     if (slice_ends(base, ".so") || slice_find(base, ".so.") || slice_ends(base, ".node"))
         return (struct data_file){0};
-    struct buffer path = reachable_path(name, pid);
-    struct stat status = {0};
-    stat(buffer_string(&path), &status);
-    buffer_deinit(&path);
+    struct stat status = status_of_path(name, pid);
     return (struct data_file){!(status.st_mode & S_IXUSR), status.st_size >= LARGE_FILE_SIZE};
 }
 
@@ -186,11 +183,10 @@ void mapped_io_fork(struct mapped_io *mapped, int32_t parent_pid, int32_t pid)
     struct mapper child = *parent;
     child.before = (struct storage_use){0};
     child.ranges = NULL;
-    child.range_count = child.range_capacity = 0;
-    child.has_unsure = false;
-    for (size_t i = 0; i < parent->range_count; i++)
-        add_range(&child, parent->ranges[i]);
-    child.has_unsure = parent->has_unsure;
+    child.range_capacity = 0;
+    RESERVE(child.ranges, child.range_capacity, child.range_count);
+    for (size_t i = 0; i < child.range_count; i++)
+        child.ranges[i] = parent->ranges[i];
     *(struct mapper *)table_at(&mapped->mappers, KEY_OF(pid)) = child;
 }
 

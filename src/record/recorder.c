@@ -40,6 +40,14 @@ static void capture_deinit(struct capture *capture)
     store_deinit(&capture->store);
 }
 
+bool wants_channel(const struct record_settings *settings, enum channel channel)
+{
+    for (size_t i = 0; i < syscall_count; i++)
+        if (syscalls[i].channel == channel && settings->is_wanted[i])
+            return true;
+    return false;
+}
+
 bool needs_syscall(const struct record_settings *settings, const struct syscall *syscall)
 {
     if (syscall->effect == EFFECT_SEEK)

@@ -32,6 +32,8 @@ struct record_settings {
     bool never_throttles;
 };
 
+bool wants_channel(const struct record_settings *settings, enum channel channel);
+
 /* Whether a recorder that follows descriptors by their calls must see this one. */
 bool needs_syscall(const struct record_settings *settings, const struct syscall *syscall);
 

@@ -32,7 +32,8 @@ struct target {
 /*
  * Call one of these before any other thread starts, and target_deinit even if it fails. From then
  * on, the signals that ask a program to stop or reload go to the child, or end an attachment.
- * `command` must be the end of this process's own arguments. For a child that is to be traced,
+ * `command` must be the end of this process's own arguments. Only a child that is to be traced
+ * has a confinement.
  */
 bool target_fork(struct target *target, char *const *command, struct confinement confinement,
                  struct error *error);

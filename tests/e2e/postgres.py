@@ -8,6 +8,7 @@ import subprocess
 from harness import wait_until
 from recorder import started
 
+# Nothing may sync by the clock, so that two servers make the same syncs for the same work.
 SETTINGS = """
 listen_addresses= autovacuum=off bgwriter_lru_maxpages=0
 wal_writer_delay=10s wal_level=minimal max_wal_senders=0

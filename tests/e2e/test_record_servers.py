@@ -136,7 +136,6 @@ def test_without_it_they_are_counted_and_the_recording_is_incomplete(here):
     assert run("report", DB).out.startswith("Incomplete: 2 of the process's descendants")
 
 
-# Nothing may sync by the clock, so that two servers make the same syncs for the same work.
 SYNCS = "fsync,fdatasync,sync_file_range,syncfs,msync,sync"
 
 

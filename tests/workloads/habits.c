@@ -30,6 +30,13 @@ static int file_of_size(const char *name, size_t size)
     return fd;
 }
 
+static const char *numbered(const char *stem, int number)
+{
+    static char name[32];
+    snprintf(name, sizeof name, "%s%d", stem, number);
+    return name;
+}
+
 static void make_pair(int ends[2])
 {
     MUST(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends));
@@ -58,16 +65,15 @@ SITE tiny_writes(void)
     }
 }
 
-/* Each message waits for its answer, and a counter takes 8 bytes and no more. */
 SITE reports_each_file(void)
 {
     for (int i = 0; i < OFTEN; i++) {
-        snprintf(bytes, BLOCK, "file%d", i);
-        close(file_of_size(bytes, 0));
+        close(file_of_size(numbered("file", i), 0));
         MUST(dprintf(STDOUT_FILENO, "%d is done\n", i));
     }
 }
 
+/* Each message waits for its answer, and a counter takes 8 bytes and no more. */
 SITE tiny_messages(void)
 {
     int ends[2];
@@ -186,13 +192,6 @@ SITE a_few_failing_opens(void)
     probe(20);
 }
 
-static const char *numbered(const char *stem, int number)
-{
-    static char name[32];
-    snprintf(name, sizeof name, "%s%d", stem, number);
-    return name;
-}
-
 SITE failing_lookups(void)
 {
     for (int i = 0; i < OFTEN; i++)
@@ -240,8 +239,7 @@ SITE checks_the_folder_of_each_file(void)
     MUST(mkdir("out", 0700));
     for (int i = 0; i < OFTEN; i++) {
         MUST(access("out", W_OK));
-        snprintf(bytes, BLOCK, "out/%d", i);
-        close(file_of_size(bytes, 0));
+        close(file_of_size(numbered("out/", i), 0));
     }
 }
 

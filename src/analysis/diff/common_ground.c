@@ -235,8 +235,7 @@ static void weigh_ungated_faults(struct common_ground *ground, const struct diff
     if (ground->ungated_bytes >= NOTABLE_BYTES)
         notes_add(notes, NOTE_REMARK,
                   "page faults and read-ahead took %s more of the disk; that depends on the cache, "
-                  "so only "
-                  "--weight disk gates it",
+                  "so only --weight disk gates it",
                   human_bytes(ground->ungated_bytes).text);
     else
         ground->ungated_bytes = 0;

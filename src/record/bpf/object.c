@@ -10,7 +10,6 @@
 
 #include "record/bpf/refusal.h"
 #include "record/bpf/type_extract.h"
-#include "record/bpf/watched.h"
 
 /* The Makefile names the file, and makes this object depend on it. */
 __asm__(".pushsection .rodata\n.balign 8\nbpf_object_start:\n.incbin \"" BPF_OBJECT

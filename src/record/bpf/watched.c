@@ -78,14 +78,6 @@ static struct watched_call watched_call_of(const struct syscall *syscall, bool i
     return call;
 }
 
-bool wants_channel(const struct record_settings *settings, enum channel channel)
-{
-    for (size_t i = 0; i < syscall_count; i++)
-        if (syscalls[i].channel == channel && settings->is_wanted[i])
-            return true;
-    return false;
-}
-
 void list_watched_calls(struct control *control, const struct record_settings *settings)
 {
     for (const struct syscall *each = syscalls; each < syscalls + syscall_count; each++) {

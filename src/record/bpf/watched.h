@@ -8,6 +8,4 @@
 /* Fills the three tables, which must be zeroed, by this machine's numbers. */
 void list_watched_calls(struct control *control, const struct record_settings *settings);
 
-bool wants_channel(const struct record_settings *settings, enum channel channel);
-
 #endif

@@ -75,8 +75,7 @@ void watch_ring(struct tracer *tracer, struct thread_ids thread, int32_t fd, boo
         examine_ring(tracer, thread, fd);
 }
 
-/* Returns whether there was any. */
-static bool examine_rings(struct tracer *tracer, int32_t pid)
+bool check_rings(struct tracer *tracer, int32_t pid)
 {
     bool has_any = false;
     for (uint32_t id = 0; id < tracer->rings.count && !tracer->capture->health.unseen.has_io_uring;
@@ -89,11 +88,6 @@ static bool examine_rings(struct tracer *tracer, int32_t pid)
     return has_any;
 }
 
-void check_rings(struct tracer *tracer, int32_t pid)
-{
-    examine_rings(tracer, pid);
-}
-
 void take_ring_entry(struct tracer *tracer, const struct tracee *tracee)
 {
     const uint64_t *args = tracee->call.args;
@@ -101,7 +95,7 @@ void take_ring_entry(struct tracer *tracer, const struct tracee *tracee)
     if (*has_io || (uint32_t)args[1] == 0)
         return;
     bool is_examined = args[ENTER_FLAGS_ARG] & ENTER_REGISTERED_RING
-                           ? examine_rings(tracer, tracee->ids.pid)
+                           ? check_rings(tracer, tracee->ids.pid)
                            : examine_ring(tracer, tracee->ids, (int32_t)args[0]);
     *has_io |= !is_examined;
 }

@@ -20,7 +20,7 @@ void take_ring_entry(struct tracer *tracer, const struct tracee *tracee);
  * of a close, and at a thread's end. UNKNOWN_ID stands for all processes.
  */
 void take_ring_close(struct tracer *tracer, struct thread_ids thread, int32_t fd);
-void check_rings(struct tracer *tracer, int32_t pid);
+bool check_rings(struct tracer *tracer, int32_t pid); /* Returns whether there was any. */
 
 /* At the entry of an mmap of a file that is no code, since MAP_POPULATE reads before the exit. */
 void take_data_mapping(struct tracer *tracer, const struct tracee *tracee);
