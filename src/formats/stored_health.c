@@ -8,6 +8,7 @@
 #define PROBLEM_UNREADABLE "unreadable"
 #define PROBLEM_ABSENT_BINARY "absent_binary"
 #define PROBLEM_FOREIGN_ARCH "foreign_arch"
+#define PROBLEM_UNKNOWN_RUNTIME "unknown_runtime"
 
 #define AT(member) offsetof(struct health, member)
 
@@ -108,6 +109,8 @@ void visit_problems(const struct health *health,
     }
     if (health->foreign_arch[0])
         visit(context, PROBLEM_FOREIGN_ARCH, health->foreign_arch);
+    if (health->unknown_runtime[0])
+        visit(context, PROBLEM_UNKNOWN_RUNTIME, health->unknown_runtime);
 }
 
 void add_stored_problem(struct health *health, struct slice kind, struct slice message)
@@ -119,4 +122,8 @@ void add_stored_problem(struct health *health, struct slice kind, struct slice m
     else if (slice_is(kind, PROBLEM_FOREIGN_ARCH))
         snprintf(health->foreign_arch, sizeof health->foreign_arch, "%.*s",
                  (int)slice_first(message, sizeof health->foreign_arch).size, message.data);
+    else if (slice_is(kind, PROBLEM_UNKNOWN_RUNTIME))
+        health_add_unknown_runtime(health, "%.*s",
+                                   (int)slice_first(message, sizeof health->unknown_runtime).size,
+                                   message.data);
 }

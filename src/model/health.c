@@ -24,6 +24,14 @@ void health_add_absent_binary(struct health *health, const char *name, const cha
     health->absent_binaries++;
 }
 
+void health_add_unknown_runtime(struct health *health, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(health->unknown_runtime, sizeof health->unknown_runtime, format, arguments);
+    va_end(arguments);
+}
+
 void health_add_exit_statuses(struct health *health, struct slice list)
 {
     for (uint64_t status; take_decimal(&list, &status); slice_drop_prefix(&list, ","))

@@ -87,6 +87,7 @@ struct health {
     uint64_t attachment_limit;     /* Nanoseconds: the --duration that ended them. */
     uint64_t unfollowed_processes; /* Descendants that were running already, and not recorded. */
     uint64_t narrowed_recordings;  /* Made with --only. */
+    char unknown_runtime[48];      /* The last whose frames cannot be read, as in "Python 3.8". */
     struct unseen_io unseen;
     struct disk_proof disk;
     bool exit_statuses[UINT8_MAX + 1]; /* Those that the commands gave, as a shell numbers them. */
@@ -116,6 +117,9 @@ void health_add_unreadable(struct health *health, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 void health_add_absent_binary(struct health *health, const char *name, const char *cause);
+
+void health_add_unknown_runtime(struct health *health, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* From a list such as "0,139". */
 void health_add_exit_statuses(struct health *health, struct slice list);

@@ -8,6 +8,7 @@
 #include "record/mapped_io.h"
 #include "record/recorder.h"
 #include "record/sender.h"
+#include "runtime/runtimes.h"
 
 /* What every backend is given. It belongs to the capturing thread, and must not be moved. */
 struct capture {
@@ -18,6 +19,7 @@ struct capture {
     struct raw_stacks raw;
     struct machine machine; /* Its call tree gives stacks in `raw`. */
     struct held_files held;
+    struct runtimes runtimes;
     struct sender sender;
     struct mapped_io mapped; /* For a backend that does not record page faults. */
     pthread_t receiving;     /* The thread at the other end of the sender. */

@@ -60,11 +60,31 @@ static void define_binary(struct receiver *receiver, struct byte_cursor in)
     receiver->own_numbers[relayed.number] = binary->number;
 }
 
+static frame_id add_script_frame(const struct receiver *receiver, struct raw_frame raw)
+{
+    struct store *store = receiver->job->store;
+    string_id file = receiver->strings[raw.position >> 32];
+    struct buffer source = {0};
+    buffer_add(&source, slice_basename(store_string(store, file)));
+    if ((uint32_t)raw.position)
+        buffer_printf(&source, ":%u", (uint32_t)raw.position);
+    struct frame frame = {.symbol = receiver->strings[raw.owner],
+                          .binary = file,
+                          .source = store_add_string(store, buffer_slice(&source)),
+                          .flags = FRAME_JIT};
+    buffer_deinit(&source);
+    return store_add_frame(store, frame);
+}
+
 static size_t name_frame(struct receiver *receiver, struct raw_frame raw,
                          frame_id frames[MAX_INLINE_DEPTH])
 {
     if (raw.kind == RAW_TRUNCATION) {
         frames[0] = TRUNCATED_FRAME;
+        return 1;
+    }
+    if (raw.kind == RAW_SCRIPT) {
+        frames[0] = add_script_frame(receiver, raw);
         return 1;
     }
     if (raw.kind == RAW_LABEL) {

@@ -26,6 +26,7 @@ static void capture_init(struct capture *capture, struct relay *relay)
     machine->binaries.is_same_release = true;
     machine->tree.raw = &capture->raw;
     machine->watcher = held_files_init(&capture->held, &machine->binaries);
+    runtimes_init(&capture->runtimes, &machine->tree);
     mapped_io_init(&capture->mapped);
     sender_init(&capture->sender, relay, &machine->tree);
 }
@@ -34,6 +35,7 @@ static void capture_deinit(struct capture *capture)
 {
     sender_deinit(&capture->sender);
     mapped_io_deinit(&capture->mapped);
+    runtimes_deinit(&capture->runtimes);
     held_files_deinit(&capture->held);
     machine_deinit(&capture->machine);
     raw_stacks_deinit(&capture->raw);
@@ -107,6 +109,7 @@ static void hand_over_health(const struct capture *capture)
     health->uninterrupted_runs = !health->interrupted_runs;
     health->unreadable = capture->health.unreadable;
     memcpy(health->examples, capture->health.examples, sizeof health->examples);
+    health_add_unknown_runtime(health, "%s", capture->health.unknown_runtime);
     if (capture->outcome->is_abandoned)
         health_add_unreadable(health, "the recording is incomplete: the recorder was killed, and "
                                       "the later calls are missing");

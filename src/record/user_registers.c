@@ -4,6 +4,8 @@
 
 #include <asm/perf_regs.h>
 
+#define THREAD_POINTER(registers) (registers)->fs_base
+
 static uint64_t in_perf_order(const struct user_regs_struct *r, uint64_t room[MAX_REGISTERS])
 {
     const uint64_t values[] = {r->rax, r->rbx, r->rcx, r->rdx, r->rsi, r->rdi,
@@ -14,6 +16,8 @@ static uint64_t in_perf_order(const struct user_regs_struct *r, uint64_t room[MA
 }
 
 #else
+
+#define THREAD_POINTER(registers) 0
 
 /* x0 to x30, sp and pc. */
 static uint64_t in_perf_order(const struct user_regs_struct *all, uint64_t room[MAX_REGISTERS])
@@ -28,6 +32,7 @@ void dump_take_registers(struct stack_dump *dump, const struct user_regs_struct 
                          uint64_t room[MAX_REGISTERS])
 {
     dump->register_mask = in_perf_order(registers, room);
+    dump->thread_pointer = THREAD_POINTER(registers);
     dump->registers =
         (struct slice){(const char *)room, (size_t)host_arch.register_count * sizeof *room};
 }

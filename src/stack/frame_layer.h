@@ -4,6 +4,8 @@
 
 #include "model/store.h"
 
+#define PYTHON_EVALUATOR "_PyEval_EvalFrameDefault"
+
 enum frame_layer {
     LAYER_SYSTEM,  /* The kernel, libc, and what is in no known binary. */
     LAYER_RUNTIME, /* A language's own library, interpreter or virtual machine. */

@@ -27,6 +27,14 @@ static struct character first_character(struct slice text)
                : byte;
 }
 
+void add_code_point(struct buffer *out, uint32_t code)
+{
+    unsigned following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    buffer_add_char(out, (char)(code >> 6 * following | (following ? 0xff80U >> following : 0)));
+    while (following--)
+        buffer_add_char(out, (char)(0x80 | (code >> 6 * following & 0x3f)));
+}
+
 void add_valid_utf8(struct buffer *out, struct slice text)
 {
     size_t ascii = 0;

@@ -7,6 +7,8 @@
 /* Appends `text` with U+FFFD for each NUL and each byte that is not part of a valid character. */
 void add_valid_utf8(struct buffer *out, struct slice text);
 
+void add_code_point(struct buffer *out, uint32_t code);
+
 /* Appends `text` with an escape, as in \x1b, for each invalid byte and each control character. */
 void add_harmless(struct buffer *out, struct slice text);
 

@@ -90,12 +90,15 @@ static bool mark_process(void *context, struct attached_process *process, bool i
     struct ring_reader *reader = context;
     struct buffer maps = {0};
     attached_process_read(process, read_maps, &maps);
+    uint64_t image = reader->program->next_space;
     int cause = maps.size ? program_mark(reader->program, process->pid, false)
                 : procfs_is_running(process->pid) ? EACCES
                                                   : ESRCH;
     buffer_deinit(&maps);
-    if (!cause)
+    if (!cause) {
         attached_process_read(process, map_code, &reader->capture->machine);
+        records_find_runtimes(&reader->records, process->pid, image);
+    }
     process->is_refused = cause && cause != EEXIST && cause != ESRCH;
     if (!is_named || !cause || cause == EEXIST)
         return true;

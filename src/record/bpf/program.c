@@ -50,6 +50,8 @@ static bool set_up(struct program *program, const struct record_settings *settin
     program->ring_fd = object_map_fd(&program->object, "ring");
     program->marks_fd = object_map_fd(&program->object, "marks");
     program->rules_fd = object_map_fd(&program->object, "rules");
+    program->plans_fd = object_map_fd(&program->object, "plans");
+    program->learned_fd = object_map_fd(&program->object, "learned");
     struct control *control = map_into_memory(program, "controls", sizeof *control);
     program->control = control;
     program->tallies =
@@ -87,6 +89,7 @@ struct program *program_create(const struct record_settings *settings, struct er
     const struct map_size sizes[] = {{"ring", ring_size},
                                      {"tallies", cpus},
                                      {"walks", cpus * LANE_COUNT},
+                                     {"python_walks", cpus * LANE_COUNT},
                                      {"stack_sets", cpus * (sets_per_cpu(cpus) + FAULT_SETS)},
                                      {NULL, 0}};
     if (object_load(&program->object, sizes, settings, error) &&
@@ -113,6 +116,7 @@ int program_mark(struct program *program, int32_t pid, bool starts_at_exec)
     if (pidfd < 0)
         return errno;
     struct process_mark mark = {.space = starts_at_exec ? 0 : program->next_space--};
+    mark.image = mark.space;
     int cause = -bpf_map_update_elem(program->marks_fd, &pidfd, &mark, BPF_NOEXIST);
     close(pidfd);
     return cause == ENOENT ? ESRCH : cause;

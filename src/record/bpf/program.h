@@ -8,7 +8,7 @@
 struct program {
     struct loaded_object object;
     struct kernel_hooks hooks;
-    int ring_fd, marks_fd, rules_fd;
+    int ring_fd, marks_fd, rules_fd, plans_fd, learned_fd;
     size_t cpu_count;
     volatile struct control *control;
     const volatile struct cpu_tally *tallies;
@@ -21,7 +21,8 @@ void program_destroy(struct program *program);
 
 /*
  * Has a process recorded, with all of its threads and later children; with `starts_at_exec`, from
- * its next exec. Returns 0 or an errno: EEXIST if it is marked already, ESRCH if it has ended.
+ * its next exec. Else `next_space` was its image. Returns 0 or an errno: EEXIST if it is marked
+ * already, ESRCH if it has ended.
  */
 int program_mark(struct program *program, int32_t pid, bool starts_at_exec);
 

@@ -7,6 +7,7 @@
 #ifndef RECORD_BPF_PROTOCOL_H
 #define RECORD_BPF_PROTOCOL_H
 
+#include "runtime/plan.h"
 #include "stack/unwind/rule_data.h"
 
 enum {
@@ -38,6 +39,7 @@ enum call_action {
     ACTION_OPEN,
     ACTION_CHDIR,
     ACTION_AIO_SUBMIT,
+    ACTION_EXIT,
     ACTION_EXEC,
     /* The rest need only the exit. */
     ACTION_RING_ENTER,
@@ -95,7 +97,7 @@ struct control {
     uint32_t is_reader_asleep;
     uint32_t pid_level;   /* How deep the reader's pid namespace is nested. */
     uint32_t counts_disk; /* The kernel was built with its counters of storage. */
-    uint32_t padding;
+    uint32_t has_plans;   /* Some process has a runtime. */
     uint32_t page_size;
     uint32_t ring_size;
     uint32_t sets_per_cpu; /* A power of two. */
@@ -130,7 +132,8 @@ struct opening {
 struct process_mark {
     /* Processes with one number have the same code mapped. 0 records nothing before an exec. */
     uint64_t space;
-    uint64_t awaited_position; /* In the ring, past a binary that the reader has yet to open. */
+    uint64_t image; /* The `space` at its exec. Its forks keep it, and it is the key of its plan. */
+    uint64_t awaited_position; /* In the ring, past what the reader must look up in the process. */
     struct opening streams[STREAM_COUNT]; /* As they were when the recording began. */
     uint32_t has_streams;
     uint32_t is_astray; /* The reader missed a mapping, so its stacks cannot be read. */
@@ -149,6 +152,40 @@ struct code_id {
 struct code_position {
     struct code_id code;
     uint64_t position;
+};
+
+enum {
+    MAX_PLANS = 1 << 12,
+    WORDS_IN_RUN = 32,
+    MAX_LEARNED_WORDS = 1 << 13, /* Of one stack. */
+    MAX_LEARNED_RUNS = 1 << 15,
+};
+
+/*
+ * Of a stack's first run, its space, ip and sp. Else `space` is 0, and `place` is the id of the run
+ * before; or a place_in_run, with the `value` that differed there.
+ */
+struct learned_key {
+    uint64_t space;
+    uint64_t place;
+    uint64_t value;
+};
+
+static inline uint64_t place_in_run(uint32_t id, uint32_t index)
+{
+    return id | (uint64_t)(index + 1) << 32;
+}
+
+struct learned_word {
+    uint64_t address; /* As in struct witness. */
+    uint64_t value;
+};
+
+struct learned_run {
+    uint32_t id;
+    uint16_t count;
+    uint16_t is_last;
+    struct learned_word words[WORDS_IN_RUN];
 };
 
 /* Each thread has these. */
@@ -192,6 +229,8 @@ enum record_kind {
     RECORD_STACK,
     RECORD_STACK_PAGE,
     RECORD_STACK_COPY,
+    RECORD_PYTHON_TEXT,
+    RECORD_PYTHON_STACK,
     RECORD_FORK,
     RECORD_EXEC,
     RECORD_EXIT,
@@ -207,7 +246,7 @@ enum record_kind {
 
 /*
  * Every record starts with it. An exec and an exit have no more, and `tid` is their process's. For
- * the three records of stacks, `flags` are the lane.
+ * the four records of stacks, `flags` are the lane.
  */
 struct record_head {
     uint8_t kind;
@@ -229,6 +268,9 @@ enum call_flag {
 enum {
     STACK_JUST_SENT = 0xffffff, /* The last one from this processor, which has no slot. */
     STACK_UNKNOWN = 0xfffffe,
+    STACK_LEARNED = 0x100000, /* Plus the id of a learned stack's last run. Slots are below. */
+    LAST_LEARNED_ID = STACK_UNKNOWN - STACK_LEARNED - 1,
+    STACK_NOT_SENT = -1, /* Only within the kernel. */
 };
 
 /*
@@ -341,7 +383,12 @@ struct chdir_record {
     int32_t fd; /* That it was given; or WORKING_FOLDER, if it was named by an argument. */
 };
 
-/* The addresses follow, leaf first, as in struct frame_state. The last may be in no code. */
+struct walked_frame {
+    uint64_t address; /* As in struct frame_state. */
+    uint64_t height;  /* As in struct placed_frame. */
+};
+
+/* The frames follow, leaf first. The last may be in no code. */
 struct stack_record {
     struct record_head head;
     uint32_t slot;
@@ -366,6 +413,25 @@ struct copy_record {
     uint64_t missing_address;
     uint64_t is_exact_address;
     uint64_t registers[SAVED_REGISTER_COUNT];
+
+    /* These are set if the process's plan needs the reader, and else `space` is 0. */
+    uint64_t space, image;
+    uint64_t time;
+    uint64_t has_epoch, epoch;
+};
+
+/* The object follows. */
+struct python_text_record {
+    struct record_head head; /* Its `flags` are an enum code_text. */
+    uint64_t code;
+    int32_t first_line;
+    uint16_t minor, is_free_threaded;
+};
+
+/* The entries follow. With the native stack, they become this processor's last one. */
+struct python_stack_record {
+    struct record_head head;
+    uint64_t native;
 };
 
 struct fork_record {
@@ -387,6 +453,8 @@ struct mapping_record {
     uint64_t offset;
     uint32_t device;
     uint32_t generation;
+    uint64_t image;
+    uint64_t binary; /* A hash of the file and the offset: the key of its plan. */
     uint64_t size;   /* Of the file, */
     int64_t seconds; /* and when it was last written to. */
     int64_t nanoseconds;

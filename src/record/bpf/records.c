@@ -12,7 +12,7 @@ void records_init(struct records *records, struct capture *capture, const struct
 {
     *records = (struct records){.capture = capture, .last_thread = TABLE_MISSING};
     file_names_init(&records->names, &capture->store);
-    stack_slots_init(&records->stacks, program, &capture->machine.tree);
+    stack_slots_init(&records->stacks, program, &capture->runtimes);
     requests_init(&records->requests, capture, &records->names, program->control->counts_disk);
     records->fault_kinds[0] = syscall_named(SLICE("fault:read"));
     records->fault_kinds[1] = syscall_named(SLICE("fault:write"));
@@ -44,10 +44,23 @@ static struct reported_thread *thread_of(struct records *records, int32_t tid)
     return table_value(&records->threads, records->last_thread);
 }
 
-static const struct address_space *space_of(struct records *records, int32_t tid)
+static struct stack_owner process_as_owner(struct records *records, int32_t pid)
 {
-    int32_t pid = thread_of(records, tid)->pid;
-    return machine_thread(&records->capture->machine, pid, pid).space;
+    const struct address_space *space = machine_thread(&records->capture->machine, pid, pid).space;
+    return (struct stack_owner){pid, space,
+                                runtimes_of_process(&records->capture->runtimes, pid, space)};
+}
+
+static struct stack_owner owner_of(struct records *records, int32_t tid)
+{
+    return process_as_owner(records, thread_of(records, tid)->pid);
+}
+
+void records_find_runtimes(struct records *records, int32_t pid, uint64_t image)
+{
+    struct stack_owner owner = process_as_owner(records, pid);
+    if (owner.runtimes)
+        give_plan(&records->stacks.runtimes, owner, image);
 }
 
 static void take_call(struct records *records, const struct call_record *call)
@@ -141,6 +154,20 @@ static void take_fork(struct records *records, const struct fork_record *record)
     file_names_fork(&records->names, record->parent_pid, pid);
 }
 
+static void plan_for_mapping(struct records *records, int32_t pid,
+                             const struct mapping_record *record)
+{
+    const struct mapping *code = address_space_find(
+        machine_thread(&records->capture->machine, pid, pid).space, record->start);
+    if (!code || !is_runtime_binary(&records->capture->runtimes, code->binary))
+        return;
+    struct stack_owner owner = process_as_owner(records, pid);
+    if (!owner.runtimes)
+        return;
+    give_plan(&records->stacks.runtimes, owner, record->image);
+    give_plan_of_binary(&records->stacks.runtimes, owner, record, code->binary);
+}
+
 static void take_mapping(struct records *records, const struct mapping_record *record)
 {
     const struct reported_thread *thread = thread_of(records, record->head.tid);
@@ -151,6 +178,7 @@ static void take_mapping(struct records *records, const struct mapping_record *r
     if (record->head.flags == MAPPING_UNKNOWN) {
         if (procfs_is_ours())
             procfs_map_code(ids, record->start, record->end, machine);
+        records_find_runtimes(records, ids.pid, record->image);
         return;
     }
     if (record->head.flags == MAPPING_OF_FILE) {
@@ -164,6 +192,8 @@ static void take_mapping(struct records *records, const struct mapping_record *r
     uint64_t end = (record->end + STACK_PAGE_SIZE - 1) / STACK_PAGE_SIZE * STACK_PAGE_SIZE;
     machine_map_code(machine, ids, (struct mapping){record->start, end, record->offset, NULL}, name,
                      &identity);
+    if (record->head.flags == MAPPING_OF_FILE)
+        plan_for_mapping(records, ids.pid, record);
 }
 
 void records_take(struct records *records, struct slice record)
@@ -188,23 +218,33 @@ void records_take(struct records *records, struct slice record)
         take_chdir(records, start);
         break;
     case RECORD_STACK:
-        stack_slots_take_walk(&records->stacks, space_of(records, head->tid), start,
+        stack_slots_take_walk(&records->stacks, owner_of(records, head->tid), start,
                               slice_after(record, sizeof(struct stack_record)));
         break;
     case RECORD_STACK_PAGE:
         stack_slots_take_page(&records->stacks, start);
         break;
     case RECORD_STACK_COPY:
-        stack_slots_take_copy(&records->stacks, space_of(records, head->tid), start);
+        stack_slots_take_copy(&records->stacks, owner_of(records, head->tid), start);
+        break;
+    case RECORD_PYTHON_TEXT:
+        take_python_text(&records->stacks.runtimes, start,
+                         slice_after(record, sizeof(struct python_text_record)));
+        break;
+    case RECORD_PYTHON_STACK:
+        stack_slots_take_python(&records->stacks, start,
+                                slice_after(record, sizeof(struct python_stack_record)));
         break;
     case RECORD_FORK:
         take_fork(records, start);
         break;
     case RECORD_EXEC:
         machine_exec(machine, head->tid);
+        runtimes_forget(&records->capture->runtimes, head->tid);
         break;
     case RECORD_EXIT:
         machine_end_thread(machine, (struct thread_ids){head->tid, head->tid});
+        runtimes_forget(&records->capture->runtimes, head->tid);
         break;
     case RECORD_MAPPING:
         take_mapping(records, start);

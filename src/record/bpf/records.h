@@ -23,6 +23,9 @@ void records_init(struct records *records, struct capture *capture, const struct
 void records_finish(struct records *records); /* After the last record. */
 void records_deinit(struct records *records);
 
+/* For a process whose mappings have come from /proc. */
+void records_find_runtimes(struct records *records, int32_t pid, uint64_t image);
+
 /* `record` is aligned to 8 bytes. */
 void records_take(struct records *records, struct slice record);
 

@@ -14,7 +14,7 @@ struct copied_run {
 };
 
 struct cpu_stack {
-    stack_id last_sent;
+    struct slot_stack last_sent;
     struct buffer bytes;
     struct copied_run *runs;
     size_t run_count, run_capacity;
@@ -37,12 +37,12 @@ static void start_rules_again(struct stack_slots *slots)
 }
 
 void stack_slots_init(struct stack_slots *slots, const struct program *program,
-                      struct call_tree *tree)
+                      struct runtimes *runtimes)
 {
     size_t slot_count =
         program->cpu_count * (program->control->sets_per_cpu + FAULT_SETS) * STACKS_IN_SET;
     *slots = (struct stack_slots){
-        .tree = tree,
+        .tree = runtimes->tree,
         .rules_fd = program->rules_fd,
         .stacks = must_calloc(slot_count, sizeof *slots->stacks),
         .cpus = must_calloc(program->cpu_count * LANE_COUNT, sizeof *slots->cpus),
@@ -50,6 +50,7 @@ void stack_slots_init(struct stack_slots *slots, const struct program *program,
     };
     table_init(&slots->code_ids, sizeof(struct code_id));
     table_init(&slots->given, 0);
+    runtime_stacks_init(&slots->runtimes, program, runtimes);
     start_rules_again(slots);
 }
 
@@ -63,6 +64,7 @@ void stack_slots_deinit(struct stack_slots *slots)
     free(slots->stacks);
     table_deinit(&slots->code_ids);
     table_deinit(&slots->given);
+    runtime_stacks_deinit(&slots->runtimes);
 }
 
 static struct cpu_stack *lane_of(const struct stack_slots *slots, const struct record_head *head)
@@ -70,22 +72,26 @@ static struct cpu_stack *lane_of(const struct stack_slots *slots, const struct r
     return &slots->cpus[head->cpu * LANE_COUNT + head->flags];
 }
 
-void stack_slots_take_walk(struct stack_slots *slots, const struct address_space *space,
-                           const struct stack_record *record, struct slice addresses)
+void stack_slots_take_walk(struct stack_slots *slots, struct stack_owner owner,
+                           const struct stack_record *record, struct slice frames)
 {
+    const struct address_space *space = owner.space;
     path_id start = call_tree_start(slots->tree);
     path_id path = start;
     bool is_mapped = true;
-    for (struct byte_cursor in = bytes_of(addresses); in.rest.size && is_mapped;) {
-        uint64_t address = bytes_u64(&in);
-        is_mapped = address_space_find(space, address);
+    for (struct byte_cursor in = bytes_of(frames); in.rest.size && is_mapped;) {
+        struct walked_frame frame;
+        bytes_copy(&in, &frame, sizeof frame);
+        is_mapped = address_space_find(space, frame.address);
         /* A caller in no known code could be anything, but the first address is a fact. */
         if (is_mapped || path == start)
-            path = call_tree_extend(slots->tree, path, space, address, false);
+            path = call_tree_extend(slots->tree, path, space, frame.address, false);
     }
+    stack_id stack = call_tree_stack(slots->tree, path, !(record->reached_root && is_mapped));
     *(record->slot == STACK_JUST_SENT ? &lane_of(slots, &record->head)->last_sent
                                       : &slots->stacks[record->slot]) =
-        call_tree_stack(slots->tree, path, !(record->reached_root && is_mapped));
+        owner.runtimes ? place_walked_stack(&slots->runtimes, stack, frames)
+                       : (struct slot_stack){stack, 0};
 }
 
 static uint64_t end_of(const struct copied_run *run)
@@ -146,7 +152,7 @@ static void give_rules_of_path(struct stack_slots *slots, path_id path)
     }
 }
 
-void stack_slots_take_copy(struct stack_slots *slots, const struct address_space *space,
+void stack_slots_take_copy(struct stack_slots *slots, struct stack_owner owner,
                            const struct copy_record *record)
 {
     struct cpu_stack *cpu = lane_of(slots, &record->head);
@@ -158,17 +164,40 @@ void stack_slots_take_copy(struct stack_slots *slots, const struct address_space
     struct stack_dump dump = {.stack = SLICE(""), .fetch = fetch_copied_word, .context = cpu};
     dump_take_registers(&dump, &saved, registers);
 
-    path_id path = call_tree_start(slots->tree);
-    bool is_whole = call_tree_unwind(slots->tree, &path, space, &dump);
-    cpu->last_sent = call_tree_stack(slots->tree, path, !is_whole);
-
     /* More copies for the same rule were on their way when it was given. */
-    if (!record->lacks_rule || table_find(&slots->given, KEY_OF(record->missing)) != TABLE_MISSING)
+    bool gives_rules =
+        record->lacks_rule && table_find(&slots->given, KEY_OF(record->missing)) == TABLE_MISSING;
+    if (owner.runtimes)
+        cpu->last_sent = walk_copied_stack(&slots->runtimes, owner, &dump, record);
+    if (owner.runtimes && !gives_rules)
+        return;
+
+    path_id path = call_tree_start(slots->tree);
+    bool is_whole = call_tree_unwind(slots->tree, &path, owner.space, &dump);
+    if (!owner.runtimes)
+        cpu->last_sent = (struct slot_stack){call_tree_stack(slots->tree, path, !is_whole), 0};
+    if (!gives_rules)
         return;
     if (slots->given.count + MAX_UNWOUND_FRAMES >= MAX_KERNEL_RULES)
         start_rules_again(slots);
-    give_missing_rule(slots, space, record);
+    give_missing_rule(slots, owner.space, record);
     give_rules_of_path(slots, path);
+}
+
+static struct slot_stack stack_in_slot(const struct stack_slots *slots, const struct cpu_stack *cpu,
+                                       uint64_t slot)
+{
+    return slot < STACK_LEARNED      ? slots->stacks[slot]
+           : slot == STACK_JUST_SENT ? cpu->last_sent
+                                     : slots->runtimes.by_learned_id[slot - STACK_LEARNED];
+}
+
+void stack_slots_take_python(struct stack_slots *slots, const struct python_stack_record *record,
+                             struct slice entries)
+{
+    struct cpu_stack *cpu = lane_of(slots, &record->head);
+    cpu->last_sent.stack =
+        add_python_entries(&slots->runtimes, stack_in_slot(slots, cpu, record->native), entries);
 }
 
 stack_id stack_of_call(struct stack_slots *slots, const struct call_record *record)
@@ -176,7 +205,7 @@ stack_id stack_of_call(struct stack_slots *slots, const struct call_record *reco
     if (record->stack == STACK_UNKNOWN)
         return table_intern(&slots->tree->raw->stacks, KEY_OF((frame_id){TRUNCATED_FRAME}));
     size_t lane = record->head.kind == RECORD_FAULT ? LANE_OF_FAULTS : LANE_OF_CALLS;
-    return record->stack == STACK_JUST_SENT
-               ? slots->cpus[(size_t)record->head.cpu * LANE_COUNT + lane].last_sent
-               : slots->stacks[record->stack];
+    return stack_in_slot(slots, &slots->cpus[(size_t)record->head.cpu * LANE_COUNT + lane],
+                         record->stack)
+        .stack;
 }

@@ -15,6 +15,7 @@ static const struct {
     {SYS_mprotect, ACTION_PROTECT, VIA_SYSCALL},
     {SYS_pkey_mprotect, ACTION_PROTECT, VIA_SYSCALL},
     {SYS_mremap, ACTION_REMAP, VIA_SYSCALL},
+    {SYS_exit_group, ACTION_EXIT, VIA_SYSCALL},
     {SYS_connect, ACTION_CONNECT, VIA_SYSCALL},
     {SYS_accept, ACTION_ACCEPT, VIA_SYSCALL},
     {SYS_accept4, ACTION_ACCEPT, VIA_SYSCALL},

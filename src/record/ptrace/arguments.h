@@ -3,7 +3,7 @@
 #define RECORD_PTRACE_ARGUMENTS_H
 
 #include "model/syscall.h"
-#include "record/ptrace/memory.h"
+#include "process/memory.h"
 
 struct invocation {
     const struct syscall *syscall;

@@ -49,6 +49,14 @@ static bool unwind(struct tracer *tracer, struct thread_ids thread, stack_id *st
         return false;
     const struct address_space *space =
         machine_thread(&tracer->capture->machine, thread.pid, thread.tid).space;
+    const struct process_runtimes *runtimes =
+        runtimes_of_process(&tracer->capture->runtimes, thread.pid, space);
+    if (runtimes) {
+        walk_prepare(&tracer->walk, &tracer->capture->machine.tree, space, &dump, &tracer->memory);
+        walk_with_runtimes(&tracer->walk, runtimes);
+        *stack = placed_stack_intern(&tracer->walk.stack, &tracer->capture->raw);
+        return true;
+    }
     path_id path = call_tree_start(&tracer->capture->machine.tree);
     bool is_whole = call_tree_unwind(&tracer->capture->machine.tree, &path, space, &dump);
     *stack = call_tree_stack(&tracer->capture->machine.tree, path, !is_whole);

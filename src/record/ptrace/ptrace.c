@@ -183,6 +183,7 @@ static bool capture_stops(struct capture *capture, struct error *error)
         trace(&tracing);
     else if (thread_start(&thread, trace, &tracing, error))
         pthread_join(thread, NULL);
+    walk_deinit(&tracing.tracer.walk);
     table_deinit(&tracing.tracer.tracees);
     table_deinit(&tracing.tracer.rings);
     table_deinit(&tracing.tracer.server_ports);

@@ -3,8 +3,8 @@
 #include <elf.h>
 #include <sys/uio.h>
 
-#include "record/ptrace/request.h"
 #include "record/user_registers.h"
+#include "util/ptrace_request.h"
 
 /* A 32-bit thread has fewer. */
 static bool transfer(long request, int32_t tid, struct user_regs_struct *registers)

@@ -8,8 +8,8 @@
 
 #include "record/privileges.h"
 #include "record/procfs.h"
-#include "record/ptrace/request.h"
 #include "record/ptrace/tracees.h"
+#include "util/ptrace_request.h"
 
 #define YAMA_SCOPE "/proc/sys/kernel/yama/ptrace_scope"
 

@@ -7,8 +7,8 @@
 #include "process/call.h"
 #include "record/procfs.h"
 #include "record/ptrace/registers.h"
-#include "record/ptrace/request.h"
 #include "record/ptrace/watch_list.h"
+#include "util/ptrace_request.h"
 
 enum {
     SYSCALL_TRAP = SIGTRAP | 0x80,

@@ -66,6 +66,8 @@ static void end_thread(struct tracer *tracer, struct tracee *tracee)
     forget_call(tracer, tracee);
     send_change(tracer, SIDE_BAND_EXIT, tracee->ids, tracee->ids);
     machine_end_thread(&tracer->capture->machine, tracee->ids);
+    if (tracee->ids.tid == tracee->ids.pid)
+        runtimes_forget(&tracer->capture->runtimes, tracee->ids.pid);
     *tracee = (struct tracee){0};
 }
 
@@ -120,6 +122,7 @@ static void take_exec(struct tracer *tracer, const struct stop *stop)
     add_tracee(tracer, thread, tracer->renamings);
     procfs_name_thread(thread, &tracer->capture->machine);
     machine_exec(&tracer->capture->machine, thread.pid);
+    runtimes_forget(&tracer->capture->runtimes, thread.pid);
     mapped_io_exec(&tracer->capture->mapped, thread.pid);
     send_change(tracer, SIDE_BAND_EXEC, thread, thread);
     procfs_map_code(thread, 0, UINT64_MAX, &tracer->capture->machine);

@@ -30,6 +30,7 @@ struct tracer {
     const struct record_job *job;
     struct capture *capture;
     struct memory memory;
+    struct walk walk;
     struct buffer text, other_text;
 
     struct table tracees;      /* tid -> struct tracee */

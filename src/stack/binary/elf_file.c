@@ -202,6 +202,30 @@ static void add_symbol(const struct elf_file *file, const GElf_Sym *entry, size_
     symbol_table_add(table, symbol);
 }
 
+/* Most files lack the name, which their strings show much faster than their symbols. */
+static bool has_string(const struct elf_file *file, size_t strings, const char *text)
+{
+    const Elf_Data *data = elf_getdata(elf_getscn(file->elf, strings), NULL);
+    return data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text) + 1);
+}
+
+uint64_t elf_file_find(const struct elf_file *file, const char *name)
+{
+    for (struct section section = {0}; next_section(file, &section);) {
+        if ((section.header.sh_type != SHT_SYMTAB && section.header.sh_type != SHT_DYNSYM) ||
+            !has_string(file, section.header.sh_link, name))
+            continue;
+        Elf_Data *data = elf_getdata(section.handle, NULL);
+        GElf_Sym entry;
+        for (int i = 0; data && i < INT32_MAX && gelf_getsym(data, i, &entry); i++) {
+            const char *own = elf_strptr(file->elf, section.header.sh_link, entry.st_name);
+            if (entry.st_shndx != SHN_UNDEF && own && strcmp(own, name) == 0)
+                return entry.st_value;
+        }
+    }
+    return 0;
+}
+
 void elf_file_add_symbols(const struct elf_file *file, struct symbol_table *table)
 {
     for (struct section section = {0}; next_section(file, &section);) {

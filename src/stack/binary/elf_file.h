@@ -52,6 +52,9 @@ bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t 
 const struct elf_segment *elf_file_read(const struct elf_file *file, uint64_t address, void *out,
                                         size_t size);
 
+/* The address of a function or variable that the file defines; or 0. */
+uint64_t elf_file_find(const struct elf_file *file, const char *name);
+
 /* Adds the functions of .symtab and .dynsym. Their names live as long as the file. */
 void elf_file_add_symbols(const struct elf_file *file, struct symbol_table *table);
 

@@ -11,7 +11,8 @@ struct stack_dump {
     struct slice registers; /* One uint64_t for each bit of the mask. */
     uint64_t register_mask;
     struct slice stack;
-    uint64_t stack_start; /* Set by start_frame. */
+    uint64_t thread_pointer; /* 0 if it is not known. */
+    uint64_t stack_start;    /* Set by start_frame. */
     /* For a thread that stands still, this reads what `stack` lacks. May be NULL. */
     bool (*fetch)(void *context, uint64_t address, uint64_t *value);
     void *context;

@@ -12,11 +12,16 @@ enum {
 
 ARRAY(uint64_t, RECENT_BINARIES, 0) recent_binaries SEC(".maps");
 
-/* A wrong answer only costs or saves a pause. */
-static __always_inline bool is_new_binary(uint64_t inode, const struct mapping_record *record)
+static __always_inline uint64_t hash_of_binary(uint64_t inode, const struct mapping_record *record)
 {
-    uint64_t hash = mix(mix(mix(0, inode), record->device), record->generation);
-    hash = mix(mix(hash, record->size), (uint64_t)(record->seconds ^ record->nanoseconds));
+    uint64_t hash = mix(mix(mix(mix(0, inode), record->device), record->generation), record->size);
+    return mix(mix(mix(hash, (uint64_t)record->seconds), (uint64_t)record->nanoseconds),
+               record->offset);
+}
+
+/* A wrong answer only costs or saves a pause. */
+static __always_inline bool is_new_binary(uint64_t hash)
+{
     uint64_t *recent = element(&recent_binaries, (uint32_t)(hash >> 32) % RECENT_BINARIES);
     if (!recent || *recent == hash)
         return false;
@@ -24,8 +29,21 @@ static __always_inline bool is_new_binary(uint64_t inode, const struct mapping_r
     return true;
 }
 
-/* A binary can be gone with its process, or its container. So that is slowed until it is open. */
-static __always_inline void let_binaries_be_opened(struct process_mark *mark)
+/* The reader has given the plan for this binary with its addresses counted from the mapping. */
+static __always_inline void adopt_plan(struct code_report *report)
+{
+    const struct runtime_plan *known = bpf_map_lookup_elem(&plans, &report->record.binary);
+    if (!known)
+        return;
+    report->plan = *known;
+    report->plan.python.runtime += report->record.start;
+    report->plan.python.code_type += report->record.start;
+    bpf_map_update_elem(&plans, &report->record.image, &report->plan, BPF_NOEXIST);
+}
+
+/* Binaries and Java's methods can be gone with their process. So that is slowed until they are
+ * read. */
+static __always_inline void let_reader_catch_up(struct process_mark *mark)
 {
     if (mark->awaited_position && await_reader(mark->awaited_position))
         mark->awaited_position = 0;
@@ -33,9 +51,11 @@ static __always_inline void let_binaries_be_opened(struct process_mark *mark)
 
 /* It lies in the thread's state, since the kernel gives all of a program's frames 512 bytes. */
 static __always_inline struct code_report *begin_report(struct thread_state *thread,
+                                                        const struct process_mark *mark,
                                                         enum drafter drafter, bool has_failed)
 {
     thread->report = (struct code_report){.record.head = head_of(RECORD_MAPPING, thread->tid),
+                                          .record.image = mark->image,
                                           .drafter = drafter,
                                           .has_failed = has_failed};
     return &thread->report;
@@ -70,7 +90,9 @@ GLOBAL int send_mapping(struct code_report *report)
         report->record.device = READ(inode, i_sb, s_dev);
         report->record.generation = READ(inode, i_generation);
         read_version(inode, &report->record);
-        report->has_new_binary |= is_new_binary(source.opening.inode, &report->record);
+        report->record.binary = hash_of_binary(source.opening.inode, &report->record);
+        report->has_new_binary |= is_new_binary(report->record.binary);
+        adopt_plan(report);
         report->has_failed |=
             !send_name(report->record.head.tid, SLOT_OF_CODE, &source, report->drafter);
     }

@@ -48,6 +48,10 @@ int enter_syscall(const struct syscall_arguments *tracepoint)
     if (!call || call->action > ACTION_EXEC)
         return 0;
     struct task_struct *task = bpf_get_current_task_btf();
+    if (call->action == ACTION_EXIT) {
+        let_last_stacks_be_walked(mark_of(task));
+        return 0;
+    }
     struct thread_state *thread = state_for_call(task);
     if (!thread)
         return 0;
@@ -91,7 +95,7 @@ static __always_inline void confirm_offset(struct thread_state *thread)
 
 /* Completes the thread's record, and returns whether it is in the ring. */
 GLOBAL int send_call(struct thread_state *thread, const struct watched_call *call,
-                     const struct process_mark *mark)
+                     struct process_mark *mark)
 {
     struct control *control = the_control();
     if (!thread || !call || !mark || !control || thread->is_spoiled)
@@ -117,7 +121,7 @@ GLOBAL int send_call(struct thread_state *thread, const struct watched_call *cal
 static __always_inline void finish_call(struct thread_state *thread,
                                         const struct watched_call *call,
                                         const struct pt_regs *registers, long result,
-                                        const struct process_mark *mark, uint64_t now)
+                                        struct process_mark *mark, uint64_t now)
 {
     struct cpu_tally *tally = own_tally();
     if (!tally)
@@ -163,7 +167,7 @@ GLOBAL int report_code(struct thread_state *thread, struct process_mark *mark, u
         return 0;
     const struct task_struct *task = bpf_get_current_task_btf();
     const uint64_t *args = thread->args;
-    struct code_report *report = begin_report(thread, DRAFTER_EXIT, !introduce(thread, task));
+    struct code_report *report = begin_report(thread, mark, DRAFTER_EXIT, !introduce(thread, task));
     if (action == ACTION_MAP)
         report_mmap(
             report,
@@ -260,7 +264,7 @@ int exit_syscall(const struct syscall_arguments *tracepoint)
     if (!mark)
         return 0;
     uint64_t now = bpf_ktime_get_ns();
-    let_binaries_be_opened(mark);
+    let_reader_catch_up(mark);
     if (call->action > ACTION_RING_ENTER) {
         finish_other(task, mark, registers, call->action, result);
         return 0;
@@ -325,10 +329,11 @@ int exec_process(void)
     if (tally)
         __sync_fetch_and_add(&tally->charged_at_exec, take_charge(thread, task));
     struct record_head record = head_of(RECORD_EXEC, id_of(task));
-    struct code_report *report = begin_report(
-        thread, DRAFTER_EXEC, !send(&record, sizeof record) || !introduce(thread, task));
-    report_exec(report, task->mm);
     renew_space(mark);
+    mark->image = mark->space;
+    struct code_report *report = begin_report(
+        thread, mark, DRAFTER_EXEC, !send(&record, sizeof record) || !introduce(thread, task));
+    report_exec(report, task->mm);
     mark->is_astray = false;
     settle_report(report, mark);
     return 0;
@@ -348,7 +353,7 @@ int exit_task(void)
         take_charge(thread, task);
     if (task->signal->live.counter)
         return 0;
-    let_binaries_be_opened(mark);
+    let_reader_catch_up(mark);
     struct record_head record = head_of(RECORD_EXIT, id_of(task->group_leader));
     if (!send(&record, sizeof record))
         count_lost_side_band();

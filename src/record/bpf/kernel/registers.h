@@ -50,6 +50,11 @@ static __always_inline struct leaf_registers leaf_of(const struct pt_regs *regis
     return (struct leaf_registers){registers->ip, registers->sp, registers->bp, 0};
 }
 
+static __always_inline uint64_t thread_pointer_of(const struct task_struct *task)
+{
+    return task->thread.fsbase;
+}
+
 #else
 
 struct pt_regs {
@@ -88,6 +93,13 @@ static __always_inline struct leaf_registers leaf_of(const struct pt_regs *regis
 {
     return (struct leaf_registers){registers->pc, registers->sp, registers->regs[FP_REGISTER],
                                    registers->regs[LINK_REGISTER]};
+}
+
+/* No runtime is read on this processor. */
+static __always_inline uint64_t thread_pointer_of(const struct task_struct *task)
+{
+    (void)task;
+    return 0;
 }
 
 #endif

@@ -2,13 +2,14 @@
 #ifndef RECORD_BPF_KERNEL_STACKS_H
 #define RECORD_BPF_KERNEL_STACKS_H
 
-#include "record/bpf/kernel/walk.h"
+#include "record/bpf/kernel/learned.h"
+#include "record/bpf/kernel/python.h"
 
 enum {
     MAX_COPIED_PAGES = 64, /* From each place where a copy starts. */
     MAX_TRIED_PAGES = 512, /* Those of a large array that was never touched cannot be read. */
     RED_ZONE_SIZE = 128,
-    STACK_NOT_SENT = -1,
+    PAUSES_AT_EXIT = 200,
 };
 
 struct stack_copy {
@@ -72,7 +73,8 @@ static __always_inline void copy_stack_from(struct stack_copy *copy, uint64_t st
 }
 
 /* The callers may also be on the stack that a signal left, or wherever the walk has come to. */
-GLOBAL int send_copy(const struct thread_state *thread, const struct kernel_walk *walk)
+GLOBAL int send_copy(const struct thread_state *thread, const struct kernel_walk *walk,
+                     uint64_t space)
 {
     struct stack_copy *copy = walk ? element(&copies, walk->lane) : NULL;
     if (!thread || !walk || !copy)
@@ -82,6 +84,7 @@ GLOBAL int send_copy(const struct thread_state *thread, const struct kernel_walk
     record->head = head_of(RECORD_STACK_COPY, thread->tid);
     record->head.flags = (uint8_t)walk->lane;
     record->page_count = 0;
+    record->space = space;
     record->lacks_rule = walk->outcome == WALK_LACKS_RULE;
     record->missing = walk->position;
     record->missing_address = walk->address;
@@ -111,7 +114,7 @@ static __always_inline int send_new_stack(const struct thread_state *thread,
 {
     walk_stack(walk, stack, space);
     if (walk->outcome >= WALK_LACKS_RULE)
-        return send_copy(thread, walk) ? STACK_JUST_SENT : STACK_NOT_SENT;
+        return send_copy(thread, walk, 0) ? STACK_JUST_SENT : STACK_NOT_SENT;
     if (walk->outcome == WALK_CANNOT_READ || stack->count >= MAX_REMEMBERED_WORDS)
         slot = STACK_JUST_SENT;
     walk->record = (struct stack_record){head_of(RECORD_STACK, thread->tid), slot,
@@ -119,7 +122,7 @@ static __always_inline int send_new_stack(const struct thread_state *thread,
     walk->record.head.flags = (uint8_t)walk->lane;
     uint64_t depth = opaque(walk->depth);
     return depth <= MAX_UNWOUND_FRAMES &&
-                   send(&walk->record, sizeof walk->record + depth * WORD_SIZE)
+                   send(&walk->record, sizeof walk->record + depth * sizeof *walk->frames)
                ? (int)slot
                : STACK_NOT_SENT;
 }
@@ -162,11 +165,60 @@ GLOBAL int identify_stack(struct thread_state *thread, uint64_t space, uint32_t 
     return (int)(number * STACKS_IN_SET + way);
 }
 
-/* As identify_stack, or STACK_UNKNOWN. Needs the thread's `leaf`. */
-static __always_inline int stack_in_lane(struct thread_state *thread,
-                                         const struct process_mark *mark, enum lane lane)
+/* As identify_stack, for a process whose plan needs the reader. */
+GLOBAL int identify_managed_stack(const struct thread_state *thread, struct process_mark *mark,
+                                  uint64_t epoch_address, uint32_t lane)
 {
-    return mark->is_astray ? STACK_UNKNOWN : identify_stack(thread, mark->space, lane);
+    struct kernel_walk *walk = element(&walks, bpf_get_smp_processor_id() * LANE_COUNT + lane);
+    struct stack_copy *copy = element(&copies, lane);
+    if (!thread || !mark || !walk || !copy)
+        return STACK_NOT_SENT;
+    walk->leaf = thread->leaf;
+    walk->lane = lane;
+    uint32_t id = find_learned_stack(walk, mark->space);
+    if (id)
+        return (int)(STACK_LEARNED + id);
+
+    walk->outcome = WALK_NEEDS_READER;
+    walk->bases[BASE_SP] = walk->leaf.sp;
+    copy->record.image = mark->image;
+    copy->record.time = bpf_ktime_get_ns();
+    copy->record.has_epoch =
+        bpf_probe_read_user(&copy->record.epoch, WORD_SIZE, as_pointer(epoch_address)) == 0;
+    if (!send_copy(thread, walk, mark->space))
+        return STACK_NOT_SENT;
+    mark->awaited_position = bpf_ringbuf_query(&ring, BPF_RB_PROD_POS);
+    return STACK_JUST_SENT;
+}
+
+static long pause_at_exit(uint32_t round, const uint64_t *position)
+{
+    (void)round;
+    return await_reader(*position) != 0;
+}
+
+/* The reader needs the process's memory for the copies that are still in the ring. */
+static __always_inline void let_last_stacks_be_walked(const struct process_mark *mark)
+{
+    const struct runtime_plan *plan = mark ? plan_of(mark) : NULL;
+    if (plan && plan->needs_reader)
+        bpf_loop(PAUSES_AT_EXIT, pause_at_exit, &(uint64_t){mark->awaited_position}, 0);
+}
+
+/* As identify_stack, or STACK_UNKNOWN. Needs the thread's `leaf`. */
+static __always_inline int stack_in_lane(struct thread_state *thread, struct process_mark *mark,
+                                         enum lane lane)
+{
+    if (mark->is_astray)
+        return STACK_UNKNOWN;
+    const struct runtime_plan *plan = plan_of(mark);
+    int stack = plan && plan->needs_reader
+                    ? identify_managed_stack(thread, mark, plan->epoch_address, lane)
+                    : identify_stack(thread, mark->space, lane);
+    if (!plan || !plan->python.layout.minor || stack == STACK_NOT_SENT)
+        return stack;
+    thread->image = mark->image;
+    return add_python_frames(thread, plan, lane, (uint32_t)stack);
 }
 
 #endif

@@ -38,6 +38,7 @@ struct code_report {
     uint32_t has_failed;
     uint32_t has_sent;
     uint32_t has_new_binary;
+    struct runtime_plan plan;
 };
 
 enum {
@@ -72,6 +73,7 @@ struct thread_state {
     uint32_t has_batch; /* It has submitted requests in this syscall. */
     uint64_t iocbs;     /* The array of io_submit. */
 
+    uint64_t image; /* The mark's. */
     uint32_t last_stack;
     uint64_t interrupted_sp; /* Where it last left its own stack for a signal's. */
     uint64_t signal_stack;
@@ -100,6 +102,21 @@ struct thread_state {
 
 TASK_STORAGE(struct process_mark) marks SEC(".maps");
 TASK_STORAGE(struct thread_state) threads SEC(".maps");
+
+/* By the image of a process, and by the hash of a binary. */
+struct {
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __uint(max_entries, MAX_PLANS);
+    __type(key, uint64_t);
+    __type(value, struct runtime_plan);
+} plans SEC(".maps");
+
+/* NULL for a process without a runtime. */
+static __always_inline const struct runtime_plan *plan_of(const struct process_mark *mark)
+{
+    const struct control *control = the_control();
+    return control && control->has_plans ? bpf_map_lookup_elem(&plans, &mark->image) : NULL;
+}
 
 /* The reader never looks at these, since all processes add to `renames`. */
 struct epochs {

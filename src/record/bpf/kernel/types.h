@@ -152,6 +152,10 @@ struct thread_info {
     uint32_t status;
 };
 
+struct thread_struct {
+    unsigned long fsbase;
+};
+
 struct task_io_accounting {
     uint64_t read_bytes;
     uint64_t write_bytes;
@@ -173,6 +177,7 @@ struct task_struct {
     void *bpf_storage;
     unsigned long sas_ss_sp;
     size_t sas_ss_size;
+    struct thread_struct thread;
 };
 
 struct in6_addr {

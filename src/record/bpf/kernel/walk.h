@@ -51,10 +51,12 @@ struct kernel_walk {
     struct memory_area area;
     struct code_position position;
     struct window window;
+    struct learned_key next_run;
+    uint32_t learned_stack;
 
     uint64_t depth;
     struct stack_record record;
-    uint64_t addresses[MAX_UNWOUND_FRAMES];
+    struct walked_frame frames[MAX_UNWOUND_FRAMES];
 };
 
 ARRAY(struct kernel_walk, 0, 0) walks SEC(".maps"); /* One for each lane of each processor. */
@@ -102,10 +104,8 @@ GLOBAL int find_area(uint64_t address, struct memory_area *area)
 }
 
 /* Leaves it in `walk->word`. */
-GLOBAL int read_word(struct kernel_walk *walk, struct remembered_stack *stack, uint64_t address)
+static __always_inline bool read_ahead(struct kernel_walk *walk, uint64_t address)
 {
-    if (!walk || !stack)
-        return false;
     uint64_t left_in_page = STACK_PAGE_SIZE - address % STACK_PAGE_SIZE;
     uint64_t size = left_in_page > READ_AHEAD  ? READ_AHEAD
                     : left_in_page < WORD_SIZE ? WORD_SIZE
@@ -114,6 +114,14 @@ GLOBAL int read_word(struct kernel_walk *walk, struct remembered_stack *stack, u
         !move_window(&walk->window, address, size))
         return false;
     walk->word = word_in(&walk->window, address);
+    return true;
+}
+
+/* Likewise. */
+GLOBAL int read_word(struct kernel_walk *walk, struct remembered_stack *stack, uint64_t address)
+{
+    if (!walk || !stack || !read_ahead(walk, address))
+        return false;
     remember_word(stack, address, walk->word);
     return true;
 }
@@ -196,7 +204,8 @@ GLOBAL int take_step(struct kernel_walk *walk, struct remembered_stack *stack)
     uint64_t depth = walk ? opaque(walk->depth) : MAX_UNWOUND_FRAMES;
     if (!walk || depth >= MAX_UNWOUND_FRAMES)
         return WALK_STUCK;
-    walk->addresses[depth] = walk->address;
+    walk->frames[depth] =
+        (struct walked_frame){walk->address, walk->bases[BASE_SP] - walk->leaf.sp};
     walk->depth++;
     struct memory_area *area = &walk->area;
     if (walk->address - area->start >= area->end - area->start)

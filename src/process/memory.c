@@ -1,10 +1,10 @@
-#include "record/ptrace/memory.h"
+#include "process/memory.h"
 
 #include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 
-#include "record/ptrace/request.h"
+#include "util/ptrace_request.h"
 
 #define NO_PAGE UINT64_MAX
 

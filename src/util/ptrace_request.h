@@ -1,6 +1,6 @@
 /* The ptrace syscall as the kernel has it, with numbers for arguments and results. */
-#ifndef RECORD_PTRACE_REQUEST_H
-#define RECORD_PTRACE_REQUEST_H
+#ifndef UTIL_PTRACE_REQUEST_H
+#define UTIL_PTRACE_REQUEST_H
 
 #include <stdint.h>
 #include <sys/ptrace.h>

@@ -1,12 +1,12 @@
-/* Reads the memory of a stopped thread, a page at a time and only when it is asked for. */
-#ifndef RECORD_PTRACE_MEMORY_H
-#define RECORD_PTRACE_MEMORY_H
+/* Reads the memory of another process, a page at a time and only when it is asked for. */
+#ifndef PROCESS_MEMORY_H
+#define PROCESS_MEMORY_H
 
 #include "util/buffer.h"
 
 enum {
     MEMORY_PAGE_SIZE = 4096, /* No machine's is smaller, so one is readable whole or not at all. */
-    MEMORY_PAGES = 4,
+    MEMORY_PAGES = 64,       /* A stack of Python frames is scattered over dozens. */
 };
 
 /* A zeroed one is ready for memory_begin. */
