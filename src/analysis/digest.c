@@ -10,6 +10,7 @@ struct digested_part {
     frame_id outlined;
     uint8_t layer;  /* enum frame_layer */
     bool is_hidden; /* From outlines. */
+    bool is_script;
 };
 
 /* A Java frame can have several parts. They are outermost first. */
@@ -33,6 +34,7 @@ void digester_init(struct digester *digester, const struct summary *summary, str
         .summary = summary,
         .into = into,
         .noise = noise,
+        .app = naming.app,
         .frames = must_calloc(store->frames.count, sizeof *digester->frames),
         .comms = must_calloc(store->strings.count, sizeof *digester->comms),
         .files = must_calloc(store->strings.count, sizeof *digester->files),
@@ -49,6 +51,8 @@ void digester_init(struct digester *digester, const struct summary *summary, str
         is_counted[comm] = true;
     }
     free(is_counted);
+    for (frame_id id = 0; id < store->frames.count; id++)
+        digester->has_scripts |= (store_frame(store, id)->flags & FRAME_SCRIPT) != 0;
 }
 
 void digester_deinit(struct digester *digester)
@@ -102,25 +106,40 @@ string_id digest_peer(struct digester *digester, string_id peer)
     return digester->files[peer];
 }
 
+static enum frame_layer settle_layer(const struct digester *digester, const struct frame *frame,
+                                     struct slice name)
+{
+    enum frame_layer layer = layer_of_frame(digester->summary->store, frame, name, digester->app);
+    const unsigned *known =
+        digester->layers && layer >= LAYER_LIBRARY ? table_get(digester->layers, name) : NULL;
+    return known && !(*known & 1U << layer) && *known >> LAYER_RUNTIME
+               ? (enum frame_layer)(31 - __builtin_clz(*known))
+               : layer;
+}
+
 static struct digested_part digest_part(struct digester *digester, const struct frame *frame,
                                         struct slice name)
 {
     static const uint32_t flags[] = {[LAYER_SYSTEM] = FRAME_OF_SYSTEM,
                                      [LAYER_RUNTIME] = FRAME_OF_RUNTIME,
+                                     [LAYER_LIBRARY] = FRAME_OF_LIBRARY,
                                      [LAYER_APPLICATION] = FRAME_OF_APPLICATION};
     const struct frame bare = {.symbol = frame->symbol,
                                .binary = frame->symbol ? EMPTY_STRING : frame->binary};
     frame = digester->goes_by_names && !(frame->flags & FRAME_KERNEL) ? &bare : frame;
     denoise_frame(&digester->name, name, digester->noise);
     name = valid_name(digester);
-    struct digested_part part = {
-        .layer = (uint8_t)layer_of_frame(digester->summary->store, frame, name)};
-    uint32_t marks =
-        digester->noise == NOISE_OF_RUNS ? frame->flags & (FRAME_KERNEL | FRAME_JIT) : 0;
+    struct digested_part part = {.layer = (uint8_t)settle_layer(digester, frame, name),
+                                 .is_script = frame->flags & FRAME_SCRIPT};
+    uint32_t marks = digester->noise != NOISE_OF_RUNS ? 0
+                     : part.is_script                 ? FRAME_SCRIPT
+                                                      : frame->flags & (FRAME_KERNEL | FRAME_JIT);
     part.whole = part.outlined =
         frame_of_shown_name(digester->into, name, flags[part.layer] | marks);
     part.is_hidden = frame->flags & FRAME_KERNEL ||
-                     (part.layer == LAYER_SYSTEM && frame->symbol == EMPTY_STRING);
+                     (part.layer == LAYER_SYSTEM && frame->symbol == EMPTY_STRING) ||
+                     (digester->hides_scripts &&
+                      (frame->flags & FRAME_JIT || hides_script(digester->summary->store, frame)));
     if (part.layer == LAYER_SYSTEM && !part.is_hidden) {
         denoise_libc_function(&digester->name, name);
         part.outlined =
@@ -146,6 +165,22 @@ static struct digested_frame digest_frame(struct digester *digester, frame_id id
         buffer_deinit(&parts);
     }
     return *digested;
+}
+
+void digest_layers(struct digester *digester, struct table *layers)
+{
+    for (frame_id id = 0; id < digester->summary->store->frames.count; id++) {
+        struct digested_frame frame = digest_frame(digester, id);
+        for (const struct digested_part *part = frame.parts; part < frame.parts + frame.count;
+             part++) {
+            const struct frame *whole = store_frame(digester->into, part->whole);
+            struct slice name = store_string(digester->into, whole->symbol);
+            buffer_printf(&digester->ids, name.size ? "%s" : "[%s]",
+                          name.size ? name.data : store_string(digester->into, whole->binary).data);
+            *(unsigned *)table_at(layers, buffer_slice(&digester->ids)) |= 1U << part->layer;
+            digester->ids.size = 0;
+        }
+    }
 }
 
 /* `ids` is leaf first. */
@@ -179,10 +214,13 @@ stack_id digest_outline(struct digester *digester, stack_id stack)
     const struct digested_part *last = NULL;
     for (size_t i = 0; i < frames.depth; i++)
         __builtin_prefetch(&digester->frames[frames.frames[i]]);
+    bool has_script = false;
+    for (size_t i = 0; i < frames.depth && digester->has_scripts && !digester->hides_scripts; i++)
+        has_script |= digest_frame(digester, frames.frames[i]).parts->is_script;
     for (size_t i = 0; i < frames.depth; i++) {
         struct digested_frame frame = digest_frame(digester, frames.frames[i]);
         for (const struct digested_part *part = frame.parts + frame.count; part-- != frame.parts;) {
-            if (part->is_hidden)
+            if (part->is_hidden || (has_script && part->layer == LAYER_RUNTIME && !part->is_script))
                 continue;
             innermost = innermost ? innermost : part;
             if (part->layer == LAYER_SYSTEM) {

@@ -14,6 +14,10 @@ struct digester {
     struct store *into;
     enum noise noise;
     bool goes_by_names; /* Set it to find layers as in folded stacks, which have no binaries. */
+    bool hides_scripts; /* Set it if the other side has their interpreters' frames instead. */
+    const struct app_pattern *app;
+    const struct table *layers; /* From digest_layers of the other side; or NULL. */
+    bool has_scripts;
     struct frame_namer namer;
     struct table comm_stems; /* A name without numbers -> how many of the profile's have it */
 
@@ -34,13 +38,19 @@ string_id digest_comm(struct digester *digester, string_id comm);
 string_id digest_file(struct digester *digester, string_id file);
 string_id digest_peer(struct digester *digester, string_id peer);
 
+/*
+ * For a side that knows less of its frames, so that a function is the same on both: fills `layers`
+ * with a name -> 1 << layer, for each that it has.
+ */
+void digest_layers(struct digester *digester, struct table *layers);
+
 /* Every frame, with its layer in its flags. */
 stack_id digest_stack(struct digester *digester, stack_id stack);
 
 /*
  * Only what says the same on any machine: without the kernel, and of libc only the function that
- * was called, since its inside depends on its version and its debug symbols. A repeated frame is
- * one.
+ * was called, since its inside depends on its version and its debug symbols. Likewise without the
+ * runtime's native frames, where it has those of a script. A repeated frame is one.
  */
 stack_id digest_outline(struct digester *digester, stack_id stack);
 

@@ -1,12 +1,12 @@
 #include "analysis/filter.h"
 
 #include <fnmatch.h>
-#include <regex.h>
 #include <stdlib.h>
 
 #include "analysis/file_glob.h"
 #include "stack/frame_layer.h"
 #include "stack/symbol_name.h"
+#include "util/pattern.h"
 
 /* In a cached byte, beside a bit for each enum pattern_use; or for a file, its blind spots. */
 enum {
@@ -36,12 +36,9 @@ bool filter_add_pattern(struct filter *filter, enum pattern_use use, const char 
                         struct error *error)
 {
     struct pattern *pattern = must_malloc(sizeof *pattern);
-    int status = regcomp(&pattern->regex, regex, REG_EXTENDED | REG_NOSUB);
-    if (status != 0) {
-        char cause[128];
-        regerror(status, &pattern->regex, cause, sizeof cause);
+    if (!compile_pattern(&pattern->regex, regex, error)) {
         free(pattern);
-        return fail(error, "'%s' is not a regular expression: %s", regex, cause);
+        return false;
     }
     pattern->use = use;
     pattern->next = filter->patterns;
@@ -140,9 +137,11 @@ static uint8_t match_frame(struct filter *filter, frame_id id)
     if (!*matches) {
         const struct frame *frame = store_frame(filter->namer.store, id);
         struct slice parts = frame_name(&filter->namer, id);
-        enum frame_layer layer = layer_of_frame(filter->namer.store, frame, parts);
-        *matches = MATCHES_KNOWN | (layer == LAYER_APPLICATION ? IS_OF_APPLICATION : 0) |
-                   (layer != LAYER_SYSTEM && frame->symbol == EMPTY_STRING ? HAS_GAP : 0);
+        enum frame_layer layer = layer_of_frame(filter->namer.store, frame, parts, NULL);
+        bool has_gap = (layer != LAYER_SYSTEM && frame->symbol == EMPTY_STRING) ||
+                       hides_script(filter->namer.store, frame);
+        *matches = MATCHES_KNOWN | (layer >= LAYER_LIBRARY ? IS_OF_APPLICATION : 0) |
+                   (has_gap ? HAS_GAP : 0);
         while (parts.size) {
             struct slice part = slice_split(&parts, ";");
             slice_drop_suffix(&part, "_[i]");

@@ -111,41 +111,34 @@ const struct rule finding_rules[SYMPTOM_COUNT] = {
     [SYMPTOM_FAILING_LOOKUPS] = {
         "failing-lookups", "Many failing lookups",
         "shorten the search path, list the folder once, or remember which files are absent",
-        explain_failures, WEIGHT_ERRORS, .least_wasted = 250,
-        .is_of_caller = true},
+        explain_failures, WEIGHT_ERRORS, .least_wasted = 250},
     [SYMPTOM_REPEATED_LOOKUPS] = {
         "repeated-lookup", "The same path is looked up again and again",
         "ask once and keep the answer (libc checks /etc/localtime unless TZ is set)",
         explain_repeats, WEIGHT_CALLS, .least_wasted = 250, .least_wasted_on_one = 32,
         .needs_writes = true,
-        .told_by = BY(REREADS) | BY(REOPENING) | BY(TINY_WRITES) | BY(EAGER_SYNCS),
-        .is_of_caller = true},
+        .told_by = BY(REREADS) | BY(REOPENING) | BY(TINY_WRITES) | BY(EAGER_SYNCS)},
     [SYMPTOM_REOPENING] = {
         "reopen", "The same file is opened and closed again and again", "keep it open",
         explain_repeats, WEIGHT_CALLS, .least_wasted = 250, .least_wasted_on_one = 32,
         .needs_writes = true,
-        .told_by = BY(REREADS) | BY(TINY_WRITES) | BY(EAGER_SYNCS),
-        .is_of_caller = true},
+        .told_by = BY(REREADS) | BY(TINY_WRITES) | BY(EAGER_SYNCS)},
     [SYMPTOM_RESCANS] = {
         "rescan", "The same part of a file is read many times over",
         "keep what was read, index it, or give the cache more room",
         explain_rescans, WEIGHT_BYTES, .least_wasted = 100, .least_bytes = 256 << 10,
-        .needs_majority = true, .needs_writes = true, .told_by = BY(REREADS),
-        .is_of_caller = true},
+        .needs_majority = true, .needs_writes = true, .told_by = BY(REREADS)},
     [SYMPTOM_SYNCHRONOUS_WRITES] = {
         "synchronous-writes", "Small writes through O_SYNC or O_DSYNC",
         "write a batch at a time, or drop the flag and call fdatasync once for the batch",
-        explain_synchronous, WEIGHT_TIME, .least_wasted = 15, .needs_majority = true,
-        .is_of_caller = true},
+        explain_synchronous, WEIGHT_TIME, .least_wasted = 15, .needs_majority = true},
     [SYMPTOM_ROUND_TRIPS] = {
         "n-plus-one", "Many small round trips to one peer (N+1)",
         "ask for many items in one request, or send several before waiting for the answers",
-        explain_round_trips, WEIGHT_CALLS, .least_wasted = 100, .is_for_each_peer = true,
-        .is_of_caller = true},
+        explain_round_trips, WEIGHT_CALLS, .least_wasted = 100, .is_for_each_peer = true},
     [SYMPTOM_SCATTERED_READS] = {
         "random-reads", "Small random reads that reach the disk",
         "sort them by offset, read larger blocks, or keep many in flight at once",
-        explain_scatter, WEIGHT_DISK, .least_wasted = 100, .least_wasted_on_one = 50,
-        .is_of_caller = true},
+        explain_scatter, WEIGHT_DISK, .least_wasted = 100, .least_wasted_on_one = 50},
 };
 /* clang-format on */

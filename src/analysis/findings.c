@@ -20,19 +20,10 @@ static uint64_t *count_at(struct table *table, uint32_t first, uint32_t second)
     return table_at(table, KEY_OF(key));
 }
 
-/* The loop that repeats is the program's own, even if a library makes the calls. */
-static uint32_t site_for(struct search *search, bool is_of_caller, stack_id stack)
-{
-    return is_of_caller ? own_site_of_stack(search->sites, stack)
-                        : site_of_stack(search->sites, stack);
-}
-
 static uint64_t *waste_on_subject(struct search *search, struct symptom_key where)
 {
     const struct profile_key *row = &search->profile->rows[where.row].key;
-    const uint32_t key[] = {where.symptom,
-                            site_for(search, finding_rules[where.symptom].is_of_caller, row->stack),
-                            row->file};
+    const uint32_t key[] = {where.symptom, own_site_of_stack(search->sites, row->stack), row->file};
     return table_at(&search->subjects, KEY_OF(key));
 }
 
@@ -40,13 +31,15 @@ static void add_sighting(struct search *search, struct symptom_key where,
                          const struct symptom_sums *sums)
 {
     const struct profile_key *row = &search->profile->rows[where.row].key;
-    const uint32_t key[] = {where.symptom,
-                            site_for(search, finding_rules[where.symptom].is_of_caller, row->stack),
+    const uint32_t key[] = {where.symptom, own_site_of_stack(search->sites, row->stack),
                             where.peer};
     uint32_t id = table_intern(&search->candidates, KEY_OF(key));
     struct finding *finding = table_value(&search->candidates, id);
     finding->rule = &finding_rules[where.symptom];
-    finding->site = key[1];
+    if (!finding->row_count || sums->wasted > finding->most_wasted) {
+        finding->site = site_of_stack(search->sites, row->stack);
+        finding->most_wasted = sums->wasted;
+    }
     finding->sums.calls += sums->calls;
     finding->sums.wasted += sums->wasted;
     finding->sums.bytes = saturating_add(finding->sums.bytes, sums->bytes);
@@ -67,11 +60,10 @@ static void add_sighting(struct search *search, struct symptom_key where,
         finding->file = row->file;
 }
 
-static uint64_t *calls_at_site(struct search *search, const struct profile_row *row,
-                               bool is_of_caller)
+static uint64_t *calls_at_site(struct search *search, const struct profile_row *row)
 {
-    const uint32_t key[] = {site_for(search, is_of_caller, row->key.stack),
-                            syscalls[row->syscall].family, is_of_caller};
+    const uint32_t key[] = {own_site_of_stack(search->sites, row->key.stack),
+                            syscalls[row->syscall].family};
     return table_at(&search->site_calls, KEY_OF(key));
 }
 
@@ -80,9 +72,8 @@ static bool is_worth_fixing(struct search *search, const struct finding *finding
     return finding->sums.wasted >= finding->rule->least_wasted &&
            finding->sums.bytes >= finding->rule->least_bytes &&
            (!finding->rule->needs_majority ||
-            2 * finding->sums.calls >= *calls_at_site(search,
-                                                      &search->profile->rows[finding->rows[0]],
-                                                      finding->rule->is_of_caller));
+            2 * finding->sums.calls >=
+                *calls_at_site(search, &search->profile->rows[finding->rows[0]]));
 }
 
 /* Whether the rule can be judged on what was recorded, and the user could change the call. */
@@ -170,8 +161,8 @@ struct findings findings_create(const struct summary *summary, struct sites *sit
     gather_candidates(&search, summary);
     for (size_t i = 0; search.candidates.count && i < search.profile->row_count; i++) {
         const struct profile_row *row = &search.profile->rows[i];
-        for (int is_of_caller = false; row->is_call && is_of_caller <= true; is_of_caller++)
-            *calls_at_site(&search, row, is_of_caller) +=
+        if (row->is_call)
+            *calls_at_site(&search, row) +=
                 row->weights[WEIGHT_CALLS] - row->weights[WEIGHT_ERRORS];
     }
 

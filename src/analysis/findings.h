@@ -18,7 +18,6 @@ struct rule {
     uint64_t least_wasted_on_one; /* A file with less at that site is left out. */
     uint64_t least_bytes;
     bool needs_majority; /* Of the site's calls of that kind. */
-    bool is_of_caller;   /* Its site is as own_site_of_stack gives it. */
     bool is_for_each_peer;
     bool needs_writes;   /* To be recorded: it is waste only if nothing was changed. */
     bool needs_own_call; /* A runtime's buffers are not for its user to size. */
@@ -28,7 +27,8 @@ extern const struct rule finding_rules[SYMPTOM_COUNT];
 
 struct finding {
     const struct rule *rule;
-    uint32_t site;
+    uint32_t site; /* With the way through a library that the most wasteful row took. */
+    uint64_t most_wasted;
     struct symptom_sums sums;
     string_id file; /* The one with most of its waste, or empty. */
     size_t file_count;

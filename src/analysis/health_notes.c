@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/runtime_notes.h"
 #include "util/units.h"
 #include "util/utf8.h"
 
@@ -84,6 +85,16 @@ static void note_binaries(struct notes *notes, const struct health *health)
                   "frames in %" PRIu64 " such binaries have no names, and stack dumps stop there%s",
                   health->absent_binaries,
                   health->live_recordings ? "" : "; give --symfs a folder with the recorded ones");
+    if (health->unknown_runtime[0])
+        notes_add(notes, NOTE_REMARK,
+                  "the frames of %s cannot be read, so its stacks have only native ones; those of "
+                  "CPython 3.9 to 3.14 and HotSpot 17, 21 and 25 can, on x86-64",
+                  health->unknown_runtime);
+    if (health->undated_addresses)
+        notes_add(notes, NOTE_WARNING,
+                  "a perf map has several names for %s, and no times for them, so the last one is "
+                  "used and may be wrong; syscollapse record dates them, if it records writes",
+                  human_amount(health->undated_addresses, "frame").text);
     if (health->foreign_dumps)
         notes_add(notes, NOTE_WARNING,
                   "%" PRIu64
@@ -139,6 +150,7 @@ void add_health_notes(struct notes *notes, const struct summary *summary)
     struct doubts doubts;
     find_doubts(&doubts, summary);
     add_notes_on_input(notes, &doubts, summary->health);
+    add_runtime_notes(notes, summary);
 }
 
 void judge_health(struct notes *notes, const struct summary *summary)
@@ -147,6 +159,7 @@ void judge_health(struct notes *notes, const struct summary *summary)
     struct doubts doubts;
     find_doubts(&doubts, summary);
     add_notes_on_input(notes, &doubts, health);
+    add_runtime_notes(notes, summary);
     struct buffer *line = &notes->headline;
     notes->verdict = VERDICT_COMPLETE;
     if (has_doubts(&doubts)) {

@@ -68,11 +68,10 @@ static void add_calls(struct report_builder *builder, const struct profile_row *
     if (breakdowns && breakdowns->timings.of[row->syscall].count)
         syscall->durations = &breakdowns->timings.of[row->syscall];
     if (row->key.stack != EMPTY_STACK)
-        add_row(report,
-                tally_of(builder, LIST_OF_SITES,
-                         site_of_call(report->sites, &syscalls[row->syscall], row->key.stack),
-                         family),
-                row, family);
+        add_row(
+            report,
+            tally_of(builder, LIST_OF_SITES, site_of_stack(report->sites, row->key.stack), family),
+            row, family);
     bool is_by_source = goes_by_source(report->summary->selection, &syscalls[row->syscall]);
     add_to_file(builder, row,
                 family != FAMILY_COPY ? family

@@ -9,13 +9,14 @@ struct frame_role {
     struct site site;
     enum frame_layer layer;
     bool is_in_kernel;
-    bool is_installed; /* In a shared library of the system. */
     bool is_known;
 };
 
-void sites_init(struct sites *sites, struct store *store, struct naming naming)
+void sites_init(struct sites *sites, struct store *store, struct naming naming,
+                const bool *has_first_version)
 {
-    *sites = (struct sites){.store = store};
+    *sites =
+        (struct sites){.store = store, .app = naming.app, .has_first_version = has_first_version};
     frame_namer_init(
         &sites->namer, store,
         (struct naming){.keep_mangled = naming.keep_mangled, .hide_inlined = naming.hide_inlined});
@@ -46,7 +47,7 @@ static struct frame_role find_role(struct sites *sites, frame_id id)
     for (struct slice parts = frame_name(&sites->namer, id); parts.size;) {
         struct slice part = slice_split(&parts, ";");
         slice_drop_suffix(&part, "_[i]");
-        enum frame_layer layer = layer_of_frame(store, frame, part);
+        enum frame_layer layer = layer_of_frame(store, frame, part, sites->app);
         if (layer >= role.layer) {
             role.layer = layer;
             /* One function is one site, in whichever tier of a JIT it ran. */
@@ -57,9 +58,6 @@ static struct frame_role find_role(struct sites *sites, frame_id id)
         }
     }
     buffer_deinit(&name);
-    struct slice binary = store_string(store, frame->binary);
-    role.is_installed = (slice_starts(binary, "/usr/") || slice_starts(binary, "/lib")) &&
-                        slice_find(slice_basename(binary), ".so");
     role.site.source = frame->source;
     if (!(frame->flags & FRAME_JIT))
         role.site.binary =
@@ -95,7 +93,65 @@ enum call_maker maker_of_call(struct sites *sites, stack_id stack)
     return MADE_BY_APPLICATION;
 }
 
-static struct site find_site(struct sites *sites, struct stack stack)
+static bool is_as_first_version(const struct sites *sites)
+{
+    return *sites->has_first_version && !sites->app;
+}
+
+/* "[libssl.so]" */
+static void add_binary(struct buffer *out, struct slice binary)
+{
+    const char *version = slice_find(binary, ".so.");
+    if (version)
+        binary = slice_between(binary.data, version + strlen(".so"));
+    buffer_printf(out, slice_starts(binary, "[") ? "%.*s" : "[%.*s]", (int)binary.size,
+                  binary.data);
+}
+
+static string_id name_of_role(const struct sites *sites, const struct frame_role *role)
+{
+    if (role->site.function != EMPTY_STRING)
+        return role->site.function;
+    struct buffer name = {0};
+    add_binary(&name, store_string(sites->store, role->site.binary));
+    string_id id = store_add_string(sites->store, buffer_slice(&name));
+    buffer_deinit(&name);
+    return id;
+}
+
+static bool find_own_site(struct sites *sites, struct stack stack, struct site *site)
+{
+    const struct frame_role *library = NULL; /* The innermost with a name, or else without. */
+    for (size_t i = 0; i < stack.depth; i++) {
+        const struct frame_role *role = role_of(sites, stack.frames[i]);
+        bool has_name = role->site.function != EMPTY_STRING;
+        if (role->layer == LAYER_APPLICATION && has_name) {
+            *site = role->site;
+            site->through = library ? name_of_role(sites, library) : EMPTY_STRING;
+            return true;
+        }
+        if (role->layer == LAYER_LIBRARY &&
+            (!library || (has_name && library->site.function == EMPTY_STRING)))
+            library = role;
+    }
+    return false;
+}
+
+/* Its threads start in a function of its own, which a stripped libuv does not name. */
+static bool is_on_thread_pool(struct sites *sites, struct stack stack)
+{
+    for (size_t i = stack_is_truncated(stack) ? 0 : stack.depth; i--;) {
+        const struct frame_role *role = role_of(sites, stack.frames[i]);
+        if (role->layer != LAYER_SYSTEM)
+            return role->layer == LAYER_RUNTIME &&
+                   (slice_is(store_string(sites->store, role->site.function), "worker") ||
+                    slice_starts(store_string(sites->store, role->site.binary), "libuv.so"));
+    }
+    return false;
+}
+
+/* Where the user's own code has no name in the stack, a library counts as the application. */
+static struct site find_other_site(struct sites *sites, struct stack stack)
 {
     const struct frame_role *nameless = NULL; /* The innermost in the application. */
     const struct frame_role *callee = NULL;   /* The nearest named frame inside that. */
@@ -104,9 +160,9 @@ static struct site find_site(struct sites *sites, struct stack stack)
     for (size_t i = 0; i < stack.depth; i++) {
         const struct frame_role *role = role_of(sites, stack.frames[i]);
         bool has_name = role->site.function != EMPTY_STRING;
-        if (role->layer == LAYER_APPLICATION && has_name)
+        if (role->layer >= LAYER_LIBRARY && has_name)
             return role->site;
-        if (role->layer == LAYER_APPLICATION && !nameless)
+        if (role->layer >= LAYER_LIBRARY && !nameless)
             nameless = role;
         if (!has_name || role->is_in_kernel)
             continue;
@@ -117,7 +173,7 @@ static struct site find_site(struct sites *sites, struct stack stack)
 
     if (nameless)
         return (struct site){callee ? callee->site.function : EMPTY_STRING, EMPTY_STRING,
-                             nameless->site.binary, callee != NULL};
+                             nameless->site.binary, .is_callee = callee != NULL};
     /* There is no application in this stack, so its own lines would be of no use. */
     const struct frame_role *best = runtime       ? runtime
                                     : leaf        ? leaf
@@ -126,42 +182,63 @@ static struct site find_site(struct sites *sites, struct stack stack)
     if (!best)
         return (struct site){0};
     return (struct site){.function = is_in_loader(sites, best) ? EMPTY_STRING : best->site.function,
-                         .binary = best->site.binary};
+                         .binary = best->site.binary,
+                         .is_pooled =
+                             !is_as_first_version(sites) && is_on_thread_pool(sites, stack)};
+}
+
+static struct site find_site(struct sites *sites, stack_id stack)
+{
+    struct stack frames = shown_frames(&sites->namer, stack);
+    struct site site;
+    return !is_as_first_version(sites) && find_own_site(sites, frames, &site)
+               ? site
+               : find_other_site(sites, frames);
 }
 
 uint32_t site_of_stack(struct sites *sites, stack_id stack)
 {
-    struct site site = find_site(sites, shown_frames(&sites->namer, stack));
+    struct site site = find_site(sites, stack);
     return table_intern(&sites->all, KEY_OF(site));
 }
 
 uint32_t own_site_of_stack(struct sites *sites, stack_id stack)
 {
+    struct site site = find_site(sites, stack);
+    site.through = EMPTY_STRING;
+    return table_intern(&sites->all, KEY_OF(site));
+}
+
+string_id source_of_function(struct sites *sites, stack_id stack, struct slice function)
+{
     struct stack frames = shown_frames(&sites->namer, stack);
-    for (size_t i = 0; i < frames.depth; i++) {
+    struct buffer name = {0};
+    const struct frame_role *found = NULL;
+    for (size_t i = 0; i < frames.depth && !found; i++) {
         const struct frame_role *role = role_of(sites, frames.frames[i]);
-        if (role->layer == LAYER_APPLICATION && !role->is_installed &&
-            role->site.function != EMPTY_STRING)
-            return table_intern(&sites->all, KEY_OF(role->site));
+        denoise_frame(&name, store_string(sites->store, role->site.function), NOISE_OF_BUILDS);
+        if (role->layer >= LAYER_LIBRARY && name.size &&
+            slice_equals(buffer_slice(&name), function))
+            found = role;
     }
-    return site_of_stack(sites, stack);
+    buffer_deinit(&name);
+    return found ? found->site.source : EMPTY_STRING;
 }
 
 void add_site_label(struct buffer *out, const struct sites *sites, uint32_t number)
 {
     const struct site *site = site_numbered(sites, number);
     const struct store *store = sites->store;
+    buffer_add(out, site->is_pooled ? SLICE("thread pool: ") : SLICE(""));
     buffer_add(out, store_string(store, site->function));
-    const char *joint = site->is_callee ? ", called from " : site->function ? " " : "";
-    struct slice binary = store_string(store, site->binary);
-    const char *version = slice_find(binary, ".so.");
-    if (version)
-        binary = slice_between(binary.data, version + strlen(".so"));
+    if (site->source || site->binary)
+        buffer_add(out, slice_of(site->is_callee ? ", called from " : site->function ? " " : ""));
     if (site->source)
-        buffer_printf(out, "%s(%s)", joint, store_string(store, site->source).data);
+        buffer_printf(out, "(%s)", store_string(store, site->source).data);
     else if (site->binary)
-        buffer_printf(out, slice_starts(binary, "[") ? "%s%.*s" : "%s[%.*s]", joint,
-                      (int)binary.size, binary.data);
+        add_binary(out, store_string(store, site->binary));
     else if (!site->function)
         buffer_add(out, SLICE("[unknown]"));
+    if (site->through)
+        buffer_printf(out, THROUGH "%s", store_string(store, site->through).data);
 }

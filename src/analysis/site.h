@@ -9,19 +9,25 @@ struct site {
     string_id function;
     string_id source;
     string_id binary;   /* Without its folder. */
-    uint32_t is_callee; /* The application has no names, so `function` is what it called. */
+    string_id through;  /* The innermost frame of a library between it and the call. */
+    uint16_t is_callee; /* The application has no names, so `function` is what it called. */
+    uint16_t is_pooled; /* It is on libuv's thread pool, which does not know who asked. */
 };
 
 struct sites {
     struct store *store;
     struct frame_namer namer;
+    const struct app_pattern *app;
+    /* While this is true, a site is as format version 1 had it, where a library can be one. */
+    const bool *has_first_version;
     struct table all;         /* Of struct site */
     struct table replaced;    /* frame_id -> frame_id */
     struct frame_role *roles; /* By frame id. */
     size_t role_count;
 };
 
-void sites_init(struct sites *sites, struct store *store, struct naming naming);
+void sites_init(struct sites *sites, struct store *store, struct naming naming,
+                const bool *has_first_version);
 void sites_deinit(struct sites *sites);
 
 /* Treats the frame `id` as `shown`. Call it before the functions below. */
@@ -30,23 +36,19 @@ void sites_replace_frame(struct sites *sites, frame_id id, frame_id shown);
 /* A number that is the same for all stacks with one site. */
 uint32_t site_of_stack(struct sites *sites, stack_id stack);
 
-/* As site_of_stack, but above any of the system's libraries, if the stack has a name there. */
+/* Likewise, whichever way a library goes from there. */
 uint32_t own_site_of_stack(struct sites *sites, stack_id stack);
-
-/* The former for reads, writes and syncs, and the latter for all that came with format version 2.
- */
-static inline uint32_t site_of_call(struct sites *sites, const struct syscall *kind, stack_id stack)
-{
-    return syscall_since(kind) > 1 ? own_site_of_stack(sites, stack) : site_of_stack(sites, stack);
-}
 
 static inline const struct site *site_numbered(const struct sites *sites, uint32_t number)
 {
     return (const void *)table_key(&sites->all, number).data;
 }
 
+/* Where the innermost frame of a function stands, given its name without the noise of builds. */
+string_id source_of_function(struct sites *sites, stack_id stack, struct slice function);
+
 enum call_maker {
-    MADE_BY_APPLICATION, /* Or by nobody known. */
+    MADE_BY_APPLICATION, /* Or by a library, or by nobody known. */
     MADE_BY_RUNTIME,
     MADE_BY_LOADER,
 };
@@ -54,7 +56,12 @@ enum call_maker {
 /* Whose code called into libc, or made the syscall itself. */
 enum call_maker maker_of_call(struct sites *sites, stack_id stack);
 
-/* Appends "load (app.c:12)", "load [libapp.so]" or "fread, called from [app]". */
+#define THROUGH ", through "
+
+/*
+ * Appends "load (app.c:12)", "load [libapp.so]" or "fread, called from [app]", and then perhaps
+ * THROUGH and a function.
+ */
 void add_site_label(struct buffer *out, const struct sites *sites, uint32_t number);
 
 #endif

@@ -85,7 +85,8 @@ void loaded_init(struct loaded *loaded, struct options *options)
     loaded->timeline = (struct timeline){0};
     loaded->series = (struct series){0};
     breakdowns_init(&loaded->breakdowns);
-    sites_init(&loaded->sites, &loaded->store, options->layout.naming);
+    sites_init(&loaded->sites, &loaded->store, options->layout.naming,
+               &loaded->summary.has_first_version);
     filter_start(&options->filter, &loaded->store, options->layout.naming);
 
     bool has_findings = options->command & COMMANDS_WITH_FINDINGS;

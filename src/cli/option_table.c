@@ -87,6 +87,13 @@ static bool set_focus(struct options *options, const char *value, struct error *
     return filter_add_pattern(&options->filter, PATTERN_FOCUS, value, error);
 }
 
+static bool set_app(struct options *options, const char *value, struct error *error)
+{
+    bool ok = app_pattern_add(&options->app, value, error);
+    options->layout.naming.app = options->app;
+    return ok;
+}
+
 static bool set_ignore(struct options *options, const char *value, struct error *error)
 {
     scope_require(&options->filter.scope, "--ignore", value);
@@ -343,6 +350,7 @@ const struct option_row option_rows[] = {
     {READERS, "time", 0, VALUE("START,END", set_time), "keep this interval, in the recording's seconds"},
     {READERS, "focus", 0, VALUE("REGEX", set_focus), "keep stacks with a frame that matches"},
     {READERS, "ignore", 0, VALUE("REGEX", set_ignore), "drop stacks with a frame that matches"},
+    {REPORT | FLAME | DIFF, "app", 0, VALUE("REGEX", set_app), "your own code, by function, source file or binary"},
     {DRAWERS, "reverse", 0, SWITCH(layout.reverse_stacks), "put the leaf first"},
     {VIEWERS | EXPORT, "no-inline", 0, SWITCH(layout.naming.hide_inlined), "leave out inlined frames"},
     {DRAWERS, "lines", 0, SWITCH(layout.naming.show_lines), "add file and line to frames"},

@@ -231,6 +231,7 @@ void options_deinit(struct options *options)
 {
     selection_deinit(&options->selection);
     filter_deinit(&options->filter);
+    app_pattern_destroy(options->app);
     free((void *)options->inputs);
     free(options->attached_pids);
 }

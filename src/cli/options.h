@@ -8,6 +8,7 @@
 #include "formats/row_writer.h"
 #include "output/output.h"
 #include "record/recorder.h"
+#include "stack/frame_layer.h"
 
 enum command {
     COMMAND_COLLAPSE = 1 << 0,
@@ -33,6 +34,7 @@ struct options {
     struct selection selection;
     struct filter filter;
     struct layout layout;
+    struct app_pattern *app; /* The naming borrows it. */
     const struct output_format *format;
     const char **inputs; /* Borrowed from argv. May be empty. */
     size_t input_count;

@@ -23,6 +23,7 @@ const struct health_field health_fields[] = {
     {"open_ends", AT(open_ends), HEALTH_COUNT},
     {"unsure_leaves", AT(unsure_leaves), HEALTH_COUNT},
     {"absent_binaries", AT(absent_binaries), HEALTH_COUNT},
+    {"undated_addresses", AT(undated_addresses), HEALTH_COUNT},
     {"foreign_dumps", AT(foreign_dumps), HEALTH_COUNT},
     {"live_recordings", AT(live_recordings), HEALTH_COUNT},
     {"bpf_recordings", AT(bpf_recordings), HEALTH_COUNT},

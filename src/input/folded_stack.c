@@ -31,7 +31,10 @@ static frame_id frame_of_part(struct stack_parser *parser, struct slice part)
     if (parser->has_layers)
         flags = slice_drop_suffix(&part, "_[s]")   ? FRAME_OF_SYSTEM
                 : slice_drop_suffix(&part, "_[r]") ? FRAME_OF_RUNTIME
+                : slice_drop_suffix(&part, "_[l]") ? FRAME_OF_LIBRARY
                                                    : FRAME_OF_APPLICATION;
+    if (parser->has_layers && slice_drop_suffix(&part, "_[m]"))
+        flags |= FRAME_JIT | FRAME_SCRIPT;
     if (slice_drop_suffix(&part, "_[k]"))
         flags = FRAME_KERNEL;
     if (slice_drop_suffix(&part, "_[j]"))

@@ -7,8 +7,7 @@
 
 struct stack_parser {
     struct store *store;
-    bool has_layers;     /* As in a baseline: "_[s]" marks libc, "_[r]" a runtime, and no mark the
-                            application. */
+    bool has_layers;     /* Frames have the marks of docs/baseline.md. */
     struct table frames; /* A part -> frame_id */
 
     /* The last text; and for each of its parts, root first, where it ends and its frame. */

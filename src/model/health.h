@@ -67,6 +67,7 @@ struct health {
     /* Binaries that frames lie in, and that are missing or have changed. */
     uint64_t absent_binaries;
     struct error absent_examples[HEALTH_MAX_EXAMPLES];
+    uint64_t undated_addresses; /* Frames whose address a perf map gives to several functions. */
     uint64_t foreign_dumps; /* Stack dumps from a kind of processor that cannot be unwound here. */
     char foreign_arch[32];
 

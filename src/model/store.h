@@ -29,6 +29,9 @@ enum frame_flag {
     FRAME_OF_SYSTEM = 1 << 5,
     FRAME_OF_RUNTIME = 1 << 6,
     FRAME_OF_APPLICATION = 1 << 7,
+    FRAME_OF_LIBRARY = 1 << 8,
+    /* With FRAME_JIT: a recorder read it from Python or Java. Its `binary` is its source's path. */
+    FRAME_SCRIPT = 1 << 9,
 };
 
 /* A code location as the input gave it. stack/frame_name.h turns it into a name to show. */

@@ -104,6 +104,8 @@ static void deliver(struct pairing *pairing, struct paired_thread *thread)
         descriptors_finish(&pairing->descriptors, call);
     if (syscall_is_operation(call->syscall)) {
         struct operation operation = operation_of(call);
+        if (pairing->watch)
+            pairing->watch(pairing->watcher, &operation);
         sink->take_operation(sink->context, &operation);
         if (sink->take_row) {
             thread->first.origin = call->origin;

@@ -13,6 +13,8 @@ struct pairing {
     const struct store *store;
     struct sink sink;
     struct descriptors descriptors; /* Followed only if the sink wants files. */
+    void (*watch)(void *watcher, const struct operation *operation); /* Sees them too; or NULL. */
+    void *watcher;
     struct table threads;
     int32_t last_tid;
     uint32_t last_thread;

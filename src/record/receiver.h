@@ -2,27 +2,14 @@
 #ifndef RECORD_RECEIVER_H
 #define RECORD_RECEIVER_H
 
-#include "record/recorder.h"
-#include "record/relay.h"
+#include "record/definitions.h"
 
 struct receiver {
     struct relay *relay;
     const struct record_job *job;
     struct sample_sink samples;
-    struct binaries binaries;
+    struct definitions known;
     const struct event_type *types[SYSCALL_LIMIT][SYSCALL_EXIT + 1];
-
-    /* By the sender's ids and numbers. */
-    string_id *strings;
-    stack_id *stacks;
-    uint32_t *own_numbers; /* Of the binaries. */
-    size_t string_count, string_capacity, stack_count, stack_capacity, binary_capacity;
-
-    struct table named;      /* struct raw_frame -> struct stack */
-    struct table jit_frames; /* frame_id -> struct binary * */
-    struct arena named_frames;
-    frame_id *frames;
-    size_t frame_capacity;
 };
 
 /* Declares the events to the sink. */

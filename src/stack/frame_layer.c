@@ -1,6 +1,11 @@
 #include "stack/frame_layer.h"
 
+#include <stdlib.h>
+
+#include "model/location.h"
+#include "util/buffer.h"
 #include "util/number.h"
+#include "util/pattern.h"
 
 /*
  * Each list is of words between blanks. One that ends in '*' is a prefix, and one that ends in '#'
@@ -12,7 +17,8 @@ static const char system_binaries[] = "libc.so* libc-2.* libc.musl* ld-linux* ld
                                       "libnss_* libgcc_s* libasan* libtsan* [vdso] vdso";
 
 static const char runtime_binaries[] =
-    "libstdc++* libc++* libstd-* python# libpython* java libjvm.so libjava.so libjli.so libnio.so "
+    "libstdc++* libc++* libstd-* python python2* python3* libpython* java libjvm.so libjava.so "
+    "libjli.so libnio.so "
     "libnet.so libzip.so libjimage.so node nodejs libnode.so* libuv.so*";
 
 /* For static programs, inlined wrappers and folded stacks, where no binary gives libc away. */
@@ -38,13 +44,27 @@ static const char runtime_functions[] =
     "std::* __gnu_cxx::* __rust* core::* alloc::* "
     /* Go */
     "runtime.* runtime/* syscall.* internal/* os.* os/* io.* io/* bufio.* bytes.* strings.* fmt.* "
-    "log.* log/* net.* net/* crypto/* compress/* encoding/* golang.org/x/sys/* "
+    "log.* log/* net.* net/* crypto/* compress/* encoding/* golang.org/x/sys/* archive/* "
+    "database/* debug/* html/* image/* mime.* mime/* path/* text/* vendor/golang.org/* reflect.* "
+    "sync.* time.* testing.* "
     /* Java */
     "java/* java.* javax/* javax.* sun/* sun.* jdk/* jdk.* Java_java_* Java_sun_* Java_jdk_* "
     "Interpreter call_stub StubRoutines* JavaCalls::* "
     /* Python and node */
     "_Py* Py_* PyEval_* PyObject_* PyRun_* PyImport_* PyVectorcall_* PyCFunction_* "
     "py_trampoline* Builtins_* Builtin:* BytecodeHandler:* v8::* node::* uv__* uv_fs_* uv_run";
+
+/* A Java frame's path starts with its package, and says nothing of the jar that it came from. */
+static const char runtime_packages[] = "java/* javax/* jdk/* sun/* com/sun/* kotlin/* scala/*";
+static const char library_packages[] =
+    "org/apache/* org/springframework/* org/hibernate/* org/eclipse/* org/jboss/* org/glassfish/* "
+    "org/slf4j/* org/junit/* org/gradle/* org/jooq/* org/mybatis/* org/yaml/* org/postgresql/* "
+    "org/mariadb/* org/sqlite/* org/h2/* org/rocksdb/* com/mysql/* com/mongodb/* com/zaxxer/* "
+    "com/google/* com/fasterxml/* com/amazonaws/* software/amazon/* oracle/* redis/clients/* "
+    "ch/qos/* io/netty/* io/grpc/* io/lettuce/* io/vertx/* io/undertow/* io/quarkus/* reactor/* "
+    "okhttp3/* okio/* jakarta/* kotlinx/* akka/*";
+
+static const char installed_folders[] = "/usr/* /lib* /nix/store/* /snap/*";
 
 static const char system_sources[] = "stdio.h stdio2.h unistd.h fcntl2.h socket2.h";
 
@@ -84,30 +104,56 @@ static struct slice owner_of_rust_method(struct slice name)
     return slice_find(slice_split(&trait, " as "), "::") ? name : trait;
 }
 
-/*
- * A script's frame ends in its file, as in "JS:*write node:fs:12" and
- * "py::dump:/usr/lib/python3.12/json/a.py".
- */
-static bool is_script_of_runtime(struct slice name)
+/* Of Python and of Node. LAYER_APPLICATION if it says nothing. */
+static enum frame_layer layer_of_path(struct slice path)
 {
-    if (slice_starts(name, "py::"))
-        return slice_find(name, ":<frozen ") ||
-               (slice_find(name, "/lib/python") && !slice_find(name, "-packages/"));
-    return slice_find(name, " node:") != NULL;
+    if (slice_find(path, "-packages/") || slice_find(path, "/node_modules/"))
+        return LAYER_LIBRARY;
+    return slice_find(path, "<frozen ") || slice_find(path, "/lib/python3") ||
+                   slice_find(path, "/lib64/python3")
+               ? LAYER_RUNTIME
+               : LAYER_APPLICATION;
 }
 
-enum frame_layer layer_of_frame(const struct store *store, const struct frame *frame,
-                                struct slice name)
+/* A library in any other "lib" is taken for the user's if it has lines, or no version. */
+static bool is_installed_library(struct slice path, const struct frame *frame)
+{
+    struct slice name = slice_basename(path);
+    return slice_find(name, ".so") &&
+           (is_listed(path, installed_folders) || layer_of_path(path) == LAYER_LIBRARY ||
+            (slice_ends(slice_between(path.data, name.data), "/lib/") && slice_find(name, ".so.") &&
+             frame->source == EMPTY_STRING));
+}
+
+static enum frame_layer layer_by_name(const struct store *store, const struct frame *frame,
+                                      struct slice name)
+{
+    struct slice source = store_string(store, frame->source);
+    struct slice file = frame->flags & FRAME_INLINED ? slice_split(&source, ":") : SLICE("");
+    if (is_listed(name, system_functions) || is_listed(file, system_sources))
+        return LAYER_SYSTEM;
+    bool is_in_cxx_header = file.size && (!slice_find_char(file, '.') || slice_ends(file, ".tcc"));
+    if (is_in_cxx_header || slice_find(name, " node:") ||
+        is_listed(owner_of_rust_method(name), runtime_functions))
+        return LAYER_RUNTIME;
+    /* In a perf map a name ends in its file, as in "py::dump:/usr/lib/python3.12/json/a.py". */
+    return layer_of_path(name);
+}
+
+static enum frame_layer guess_layer(const struct store *store, const struct frame *frame,
+                                    struct slice name)
 {
     if (frame->flags & (FRAME_OF_SYSTEM | FRAME_OF_RUNTIME))
         return frame->flags & FRAME_OF_SYSTEM ? LAYER_SYSTEM : LAYER_RUNTIME;
-    if (frame->flags & FRAME_OF_APPLICATION)
-        return LAYER_APPLICATION;
+    if (frame->flags & (FRAME_OF_LIBRARY | FRAME_OF_APPLICATION))
+        return frame->flags & FRAME_OF_LIBRARY ? LAYER_LIBRARY : LAYER_APPLICATION;
 
     struct slice path = store_string(store, frame->binary);
+    if (frame->flags & FRAME_SCRIPT)
+        return is_listed(path, runtime_packages)   ? LAYER_RUNTIME
+               : is_listed(path, library_packages) ? LAYER_LIBRARY
+                                                   : layer_of_path(path);
     struct slice binary = slice_basename(path);
-    struct slice source = store_string(store, frame->source);
-    struct slice source_file = slice_split(&source, ":");
     bool has_name = frame->symbol != EMPTY_STRING;
     if (frame->flags & FRAME_KERNEL || (!has_name && (!path.size || slice_is(path, "[unknown]"))) ||
         is_listed(binary, system_binaries))
@@ -115,16 +161,70 @@ enum frame_layer layer_of_frame(const struct store *store, const struct frame *f
     if (is_listed(binary, runtime_binaries) || slice_find(path, "/lib-dynload/") ||
         (!has_name && frame->flags & FRAME_JIT))
         return LAYER_RUNTIME;
-    if (!has_name)
-        return LAYER_APPLICATION;
+    enum frame_layer layer = has_name ? layer_by_name(store, frame, name) : LAYER_APPLICATION;
+    return layer == LAYER_APPLICATION && is_installed_library(path, frame) ? LAYER_LIBRARY : layer;
+}
 
-    if (is_listed(name, system_functions) ||
-        (frame->flags & FRAME_INLINED && is_listed(source_file, system_sources)))
-        return LAYER_SYSTEM;
-    bool is_in_cxx_header = frame->flags & FRAME_INLINED && source_file.size &&
-                            (!slice_find_char(source_file, '.') || slice_ends(source_file, ".tcc"));
-    return is_in_cxx_header || is_script_of_runtime(name) ||
-                   is_listed(owner_of_rust_method(name), runtime_functions)
-               ? LAYER_RUNTIME
-               : LAYER_APPLICATION;
+struct app_pattern {
+    struct app_pattern *next;
+    regex_t regex;
+};
+
+bool app_pattern_add(struct app_pattern **list, const char *regex, struct error *error)
+{
+    struct app_pattern *pattern = must_malloc(sizeof *pattern);
+    if (!compile_pattern(&pattern->regex, regex, error)) {
+        free(pattern);
+        return false;
+    }
+    pattern->next = *list;
+    *list = pattern;
+    return true;
+}
+
+void app_pattern_destroy(struct app_pattern *list)
+{
+    for (struct app_pattern *next; list; list = next) {
+        next = list->next;
+        regfree(&list->regex);
+        free(list);
+    }
+}
+
+static bool is_app(const struct app_pattern *app, struct slice text)
+{
+    struct buffer subject = {0};
+    buffer_add(&subject, text);
+    while (app && regexec(&app->regex, buffer_string(&subject), 0, NULL, 0) != 0)
+        app = app->next;
+    buffer_deinit(&subject);
+    return app && text.size;
+}
+
+enum frame_layer layer_of_frame(const struct store *store, const struct frame *frame,
+                                struct slice name, const struct app_pattern *app)
+{
+    enum frame_layer layer = guess_layer(store, frame, name);
+    if (!app || frame->flags & FRAME_KERNEL)
+        return layer;
+    struct slice source = store_string(store, frame->source);
+    struct slice path = store_string(store, frame->binary);
+    take_source_line(&source);
+    /* A whole binary holds what its compiler has put there from libc and the standard library. */
+    bool is_by_binary = (layer >= LAYER_LIBRARY || frame->flags & FRAME_SCRIPT) &&
+                        (is_app(app, path) || is_app(app, slice_basename(path)));
+    if (is_by_binary || is_app(app, name) || is_app(app, source))
+        return LAYER_APPLICATION;
+    return layer == LAYER_APPLICATION ? LAYER_LIBRARY : layer;
+}
+
+bool hides_script(const struct store *store, const struct frame *frame)
+{
+    static const char *const interpreters[] = {PYTHON_EVALUATOR,
+                                               "Builtins_InterpreterEntryTrampoline"};
+    struct slice symbol = store_string(store, frame->symbol);
+    if (!symbol.size)
+        return frame->flags & FRAME_JIT;
+    return SLICE_ANY(slice_starts, symbol, interpreters) ||
+           (frame->flags & FRAME_JIT && slice_is(symbol, "Interpreter"));
 }

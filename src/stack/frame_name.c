@@ -70,7 +70,7 @@ static void compose_name(struct frame_namer *namer, const struct frame *frame)
     struct slice symbol = store_string(namer->store, frame->symbol);
     struct slice inlined_methods = SLICE("");
 
-    bool follows_rules = !(frame->flags & FRAME_IS_NAMED);
+    bool follows_rules = !(frame->flags & (FRAME_IS_NAMED | FRAME_SCRIPT));
     if (symbol.size == 0) {
         add_placeholder(namer, frame);
     } else if (follows_rules && (!(frame->flags & FRAME_JIT) || slice_starts(symbol, "_Z"))) {

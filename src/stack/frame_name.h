@@ -13,6 +13,7 @@ struct naming {
     bool show_addresses; /* Of frames without a symbol. */
     bool mark_kernel;
     bool mark_jit;
+    const struct app_pattern *app; /* For layer_of_frame; or NULL. */
 };
 
 struct frame_namer {

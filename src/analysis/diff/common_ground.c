@@ -1,6 +1,7 @@
 #include "analysis/diff/common_ground.h"
 
 #include "analysis/diff/like_inputs.h"
+#include "stack/frame_layer.h"
 
 enum contents {
     HAS_CALLS,
@@ -309,6 +310,27 @@ static bool counts_entries(const struct selection *selection)
     return false;
 }
 
+static void settle_scripts(struct common_ground *ground, const struct diff_job *job,
+                           struct notes *notes)
+{
+    bool has_names[SIDE_COUNT] = {0};
+    bool has_gaps[SIDE_COUNT] = {0};
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
+        const struct store *store = job->sides[side].summary->store;
+        for (frame_id id = 0; id < store->frames.count; id++) {
+            has_names[side] |= (store_frame(store, id)->flags & FRAME_SCRIPT) != 0;
+            has_gaps[side] |= hides_script(store, store_frame(store, id));
+        }
+    }
+    enum side_name lacking = has_names[BASE] ? NEW : BASE;
+    ground->hides_scripts = has_names[BASE] != has_names[NEW] && has_gaps[lacking];
+    if (ground->hides_scripts)
+        notes_add(notes, NOTE_REMARK,
+                  "%s has no frames of Python or Java, so sites are compared by native frames "
+                  "alone; record it again with --backend bpf or ptrace to see your functions",
+                  job->sides[lacking].name);
+}
+
 bool find_common_ground(struct common_ground *ground, const struct diff_job *job,
                         struct notes *notes, struct error *error)
 {
@@ -318,12 +340,14 @@ bool find_common_ground(struct common_ground *ground, const struct diff_job *job
     *ground = (struct common_ground){
         .is_one_sum = contents[BASE] != HAS_CALLS || contents[NEW] != HAS_CALLS,
         .knows_files = base->health->naming.has_closes && new->health->naming.has_closes,
+        .has_first_sites = (base->has_first_version || new->has_first_version) && !job->naming.app,
         .asks_for_files = job->filter->glob_uses & 1U << GLOB_FILE ||
                           scope_has_option(&base->scope, FILE_CLAUSE) ||
                           scope_has_option(&new->scope, FILE_CLAUSE),
     };
     if (!check_like_inputs(job, notes, error))
         return false;
+    settle_scripts(ground, job, notes);
     if (contents[BASE] != HAS_CALLS && contents[NEW] != HAS_CALLS)
         return settle_samples(ground, job, contents, error) &&
                (!counts_entries(job->selection) || check_left_out(ground, job, error));

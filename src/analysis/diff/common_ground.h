@@ -50,6 +50,8 @@ struct common_ground {
     bool asks_for_files; /* --file was given, here or to an export. */
     /* NEW's I/O may have moved to these, which are not compared: then nothing has improved. */
     bool lacks_requests;
+    bool hides_scripts;   /* One side has their frames, and the other only those of interpreters. */
+    bool has_first_sites; /* A side is of format version 1, where a library can be a site. */
     uint64_t ungated_bytes; /* The growth of page faults. */
     struct syscall_ground syscalls[SYSCALL_LIMIT];
 };

@@ -12,7 +12,8 @@ static void judge(struct comparison *comparison)
     const struct diff_job *job = comparison->job;
     pairs_init(&comparison->pairs, job, &comparison->ground);
     gates_init(&comparison->gates, job, &comparison->ground, &comparison->pairs);
-    site_changes_init(&comparison->sites, &comparison->pairs, &comparison->gates);
+    site_changes_init(&comparison->sites, &comparison->pairs, &comparison->gates,
+                      &comparison->ground.has_first_sites);
     comparison->is_judged = true;
 
     comparison->verdict = OUTCOME_PASS;
@@ -106,7 +107,9 @@ bool comparison_init(struct comparison *comparison, const struct diff_job *job, 
 
 void comparison_deinit(struct comparison *comparison)
 {
-    for (size_t kind = 0; kind < CHANGE_KINDS; kind++)
+    for (size_t kind = 0; kind < CHANGE_KINDS; kind++) {
         changes_deinit(&comparison->changes[kind]);
+        changes_deinit(&comparison->culprits[kind]);
+    }
     forget_judgement(comparison);
 }

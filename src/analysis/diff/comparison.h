@@ -19,9 +19,16 @@ struct change {
     enum outcome outcome; /* The worst that a gate would give it alone. */
     double score;
 
+    /* Only in `culprits`, where the members above are of its largest part. */
+    string_id culprit;      /* Empty if that is the site. */
+    struct both *by_family; /* FAMILY_COUNT of them. */
+    uint32_t pair;          /* The one that changed most. */
+
     /* These are set only for those that are listed. */
     struct buffer label;
     struct buffer origin_label;
+    string_id function;
+    string_id through;
     string_id file;
     struct slice fork;  /* The last frame that it shares with an unchanged stack; or empty. */
     struct buffer path; /* The frames from there on, joined by " > ". */
@@ -44,8 +51,25 @@ struct comparison {
     enum outcome verdict; /* Never OUTCOME_IMPROVED. */
     size_t failing_sites; /* With limits for each site. */
     struct changes changes[CHANGE_KINDS];
+    /* The same but for moves, with one entry for each function that they are put down to. */
+    struct changes culprits[CHANGE_KINDS];
     bool is_judged;
 };
+
+/* What to show a person. */
+static inline const struct changes *shown_changes(const struct comparison *comparison,
+                                                  enum change_kind kind)
+{
+    return kind == CHANGE_MOVED ? &comparison->changes[kind] : &comparison->culprits[kind];
+}
+
+static inline const struct both *sums_of_change(const struct change *change, enum family family)
+{
+    static const struct both none;
+    return change->by_family          ? &change->by_family[family]
+           : family == change->family ? &change->sums
+                                      : &none;
+}
 
 /* Lists up to `top` changes of each kind. Call comparison_deinit even if this fails. */
 bool comparison_init(struct comparison *comparison, const struct diff_job *job, size_t top,

@@ -2,15 +2,12 @@
 
 #include <stdlib.h>
 
+#include "analysis/diff/culprits.h"
+#include "analysis/diff/score.h"
+
 enum {
-    NOTABLE_PARTS = 20, /* A site with a twentieth of a gate's change helps to explain it. */
     LONGEST_PATH = 6,
 };
-
-#define FOR_GATES_OF(gate, comparison, wanted)                                   \
-    for (const struct gate *(gate) = (comparison)->gates.all;                    \
-         (gate) < (comparison)->gates.all + (comparison)->gates.count; (gate)++) \
-        if ((gate)->family == (wanted))
 
 enum outcome outcome_of_site(const struct comparison *comparison, uint32_t site)
 {
@@ -29,34 +26,6 @@ enum outcome outcome_of_site(const struct comparison *comparison, uint32_t site)
         worst = outcome > worst ? outcome : worst;
     }
     return worst;
-}
-
-/*
- * The change from one side to the other, in units of what the gate allows; 0 if it is not worth a
- * line. Whatever explains a gate that was exceeded comes before all else.
- */
-static double score_of(const struct comparison *comparison, enum family family,
-                       const struct both *sums, enum side_name from, enum side_name to)
-{
-    const double precedence = 1e15;
-    double best = 0;
-    FOR_GATES_OF(gate, comparison, family)
-    {
-        uint64_t before = sums->of[from][gate->weight];
-        uint64_t after = sums->of[to][gate->weight];
-        if (after <= before)
-            continue;
-        double allowed = gate->threshold / 100 * (double)gate->sums[from];
-        double score = (double)(after - before) /
-                       (allowed > (double)gate->floor ? allowed : (double)gate->floor + 1);
-        bool explains = gate_is_exceeded(gate, gate->sums[from], gate->sums[to]);
-        if (explains && (after - before) >= (gate->sums[to] - gate->sums[from]) / NOTABLE_PARTS)
-            score *= precedence;
-        else if (!gate_is_exceeded(gate, before, after))
-            score = explains ? score / precedence : 0;
-        best = score > best ? score : best;
-    }
-    return best;
 }
 
 static void add_change(struct changes *changes, struct change change)
@@ -102,6 +71,8 @@ static int by_score(const void *left, const void *right)
     const struct change *b = right;
     if (a->score != b->score)
         return a->score < b->score ? 1 : -1;
+    if (a->site == b->site && a->pair != b->pair)
+        return a->pair < b->pair ? -1 : 1;
     return a->site != b->site ? (a->site > b->site) - (a->site < b->site)
                               : (a->origin > b->origin) - (a->origin < b->origin);
 }
@@ -115,9 +86,7 @@ static uint32_t leading_pair(const struct comparison *comparison, const struct c
     for (uint32_t id = 0; id < comparison->pairs.all.count; id++) {
         if (comparison->sites.site_of_pair[id] != change->site)
             continue;
-        double score = score_of(comparison, change->family, &pair_at(&comparison->pairs, id)->sums,
-                                to == NEW ? BASE : NEW, to);
-        score += pair_at(&comparison->pairs, id)->most_calls[to] ? 0 : -0.5;
+        double score = score_of_pair(comparison, id, to);
         if (score > most) {
             most = score;
             best = id;
@@ -127,16 +96,30 @@ static uint32_t leading_pair(const struct comparison *comparison, const struct c
 }
 
 /* With its source line, if that side's own stack has one. */
-static void add_label(struct buffer *out, const struct comparison *comparison, uint32_t site,
-                      uint32_t pair, enum side_name side)
+static void add_label(struct comparison *comparison, struct change *change, uint32_t pair,
+                      enum side_name side)
 {
-    add_site_label(out, &comparison->sites.sites, site_key_at(&comparison->sites, site)->site);
+    struct sites *sites = &comparison->sites.sites;
+    uint32_t number = site_key_at(&comparison->sites, change->site)->site;
+    change->function = site_numbered(sites, number)->function;
+    change->through =
+        site_numbered(sites, site_of_stack(sites, pair_key_at(&comparison->pairs, pair)->outline))
+            ->through;
+    if (change->culprit && change->culprit != change->function) {
+        change->through = change->function;
+        change->function = change->culprit;
+        buffer_add(&change->label, store_string(sites->store, change->culprit));
+    } else {
+        add_site_label(&change->label, sites, number);
+    }
     struct sites *own = comparison->job->sides[side].sites;
-    string_id source =
-        site_numbered(own, site_of_stack(own, pair_at(&comparison->pairs, pair)->stacks[side]))
-            ->source;
+    string_id source = source_of_function(own, pair_at(&comparison->pairs, pair)->stacks[side],
+                                          store_string(sites->store, change->function));
     if (source != EMPTY_STRING)
-        buffer_printf(out, " (%s)", store_string(own->store, source).data);
+        buffer_printf(&change->label, " (%s)", store_string(own->store, source).data);
+    if (change->through != EMPTY_STRING)
+        buffer_printf(&change->label, THROUGH "%s",
+                      store_string(sites->store, change->through).data);
 }
 
 static bool is_unchanged(const struct comparison *comparison, uint32_t pair)
@@ -185,8 +168,8 @@ static void trace_path(struct comparison *comparison, struct change *change, uin
 static void describe(struct comparison *comparison, struct change *change, enum change_kind kind)
 {
     enum side_name side = kind == CHANGE_SHRANK ? BASE : NEW;
-    uint32_t pair = leading_pair(comparison, change, side);
-    add_label(&change->label, comparison, change->site, pair, side);
+    uint32_t pair = change->by_family ? change->pair : leading_pair(comparison, change, side);
+    add_label(comparison, change, pair, side);
     change->file = pair_at(&comparison->pairs, pair)->files[side];
     change->fork = SLICE("");
     if (kind == CHANGE_MOVED)
@@ -196,22 +179,31 @@ static void describe(struct comparison *comparison, struct change *change, enum 
         trace_path(comparison, change, pair);
 }
 
+static void describe_first(struct comparison *comparison, struct changes *changes,
+                           enum change_kind kind, size_t top)
+{
+    changes->count = changes->total < top ? changes->total : top;
+    for (size_t i = 0; i < changes->count; i++)
+        describe(comparison, &changes->all[i], kind);
+}
+
 void explain_comparison(struct comparison *comparison, size_t top)
 {
     list_changes(comparison);
     for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
         struct changes *changes = &comparison->changes[kind];
+        struct changes *culprits = &comparison->culprits[kind];
         if (changes->total == 0)
             continue;
         qsort(changes->all, changes->total, sizeof *changes->all, by_score);
-        /* Crumbs are listed only where there is nothing else. */
-        const double crumb = 1e-9;
-        while (kind != CHANGE_MOVED && changes->all[0].score > crumb &&
-               changes->all[changes->total - 1].score <= crumb)
-            changes->total--;
-        changes->count = changes->total < top ? changes->total : top;
-        for (size_t i = 0; i < changes->count; i++)
-            describe(comparison, &changes->all[i], kind);
+        if (kind != CHANGE_MOVED) {
+            while (changes->all[0].score > CRUMB && changes->all[changes->total - 1].score <= CRUMB)
+                changes->total--;
+            find_culprits(comparison, kind);
+            qsort(culprits->all, culprits->total, sizeof *culprits->all, by_score);
+            describe_first(comparison, culprits, kind, top);
+        }
+        describe_first(comparison, changes, kind, top);
     }
 }
 
@@ -222,5 +214,7 @@ void changes_deinit(struct changes *changes)
         buffer_deinit(&changes->all[i].origin_label);
         buffer_deinit(&changes->all[i].path);
     }
+    for (size_t i = 0; i < changes->total; i++)
+        free(changes->all[i].by_family);
     free(changes->all);
 }

@@ -25,7 +25,7 @@ static void sum_sites(struct mover *mover)
     struct site_changes *changes = mover->changes;
     for (uint32_t id = 0; id < mover->pairs->all.count; id++) {
         const struct pair_key *pair = pair_key_at(mover->pairs, id);
-        struct site_key key = {site_of_stack(&changes->sites, pair->outline), pair->family};
+        struct site_key key = {own_site_of_stack(&changes->sites, pair->outline), pair->family};
         changes->site_of_pair[id] = table_intern(&changes->sums, KEY_OF(key));
         struct site_sums *site = site_sums_at(changes, changes->site_of_pair[id]);
         add_both(&site->sums, &pair_at(mover->pairs, id)->sums);
@@ -239,9 +239,10 @@ static void find_renaming(struct mover *mover, bool by_file)
     free(born);
 }
 
-void site_changes_init(struct site_changes *changes, struct pairs *pairs, const struct gates *gates)
+void site_changes_init(struct site_changes *changes, struct pairs *pairs, const struct gates *gates,
+                       const bool *has_first_version)
 {
-    sites_init(&changes->sites, &pairs->store, (struct naming){0});
+    sites_init(&changes->sites, &pairs->store, (struct naming){0}, has_first_version);
     changes->site_of_pair = must_calloc(pairs->all.count + 1, sizeof *changes->site_of_pair);
     table_init(&changes->sums, sizeof(struct site_sums));
     table_init(&changes->moves, WEIGHT_COUNT * sizeof(uint64_t));

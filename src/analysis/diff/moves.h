@@ -27,8 +27,9 @@ struct site_changes {
     struct table moves;     /* struct move -> uint64_t[WEIGHT_COUNT] */
 };
 
-void site_changes_init(struct site_changes *changes, struct pairs *pairs,
-                       const struct gates *gates);
+/* `has_first_version` is as in struct sites. */
+void site_changes_init(struct site_changes *changes, struct pairs *pairs, const struct gates *gates,
+                       const bool *has_first_version);
 void site_changes_deinit(struct site_changes *changes);
 
 static inline const struct site_key *site_key_at(const struct site_changes *changes, uint32_t id)

@@ -12,6 +12,7 @@ struct pairer {
     struct digester digesters[SIDE_COUNT];
     string_id renamed_comms[SIDE_COUNT];
     struct cut_names cut_names;
+    struct table layers;
 };
 
 void add_both(struct both *sums, const struct both *more)
@@ -210,6 +211,31 @@ static void start_filter(const struct diff_job *job, const struct store *store)
     filter->folders[SIDE_COUNT] = job->folder;
 }
 
+/* A baseline has no files for --app to match, and in version 1 no mark for libraries. */
+static bool knows_layers(const struct diff_job *job, enum side_name side)
+{
+    const struct summary *summary = job->sides[side].summary;
+    return !summary->health->baseline_inputs || !(job->naming.app || summary->has_first_version);
+}
+
+/* So that one function is one frame, whatever each side knows of it. */
+static void align_frames(struct pairer *pairer)
+{
+    const struct diff_job *job = pairer->job;
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
+        pairer->digesters[side].goes_by_names = job->sides[BASE].summary->health->folded_inputs ||
+                                                job->sides[NEW].summary->health->folded_inputs;
+        pairer->digesters[side].hides_scripts = pairer->ground->hides_scripts;
+    }
+    table_init(&pairer->layers, sizeof(unsigned));
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
+        if (knows_layers(job, side) && !knows_layers(job, other_side(side))) {
+            digest_layers(&pairer->digesters[side], &pairer->layers);
+            pairer->digesters[other_side(side)].layers = &pairer->layers;
+        }
+    }
+}
+
 void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct common_ground *ground)
 {
     *pairs = (struct pairs){0};
@@ -220,9 +246,7 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
     for (enum side_name side = BASE; side < SIDE_COUNT; side++)
         digester_init(&pairer.digesters[side], job->sides[side].summary, &pairs->store, job->naming,
                       NOISE_OF_BUILDS);
-    for (size_t side = 0; side < SIDE_COUNT; side++)
-        pairer.digesters[side].goes_by_names = job->sides[BASE].summary->health->folded_inputs ||
-                                               job->sides[NEW].summary->health->folded_inputs;
+    align_frames(&pairer);
     find_renamed_comm(&pairer);
     cut_names_init(&pairer.cut_names, &pairs->store);
     gather_names(&pairer, false);
@@ -253,6 +277,7 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
     for (size_t side = 0; side < SIDE_COUNT; side++)
         buffer_deinit(&matches[side]);
     cut_names_deinit(&pairer.cut_names);
+    table_deinit(&pairer.layers);
 }
 
 void pairs_deinit(struct pairs *pairs)

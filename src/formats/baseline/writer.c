@@ -45,9 +45,12 @@ static struct slice folded_stack(struct baseline *baseline, stack_id id)
     for (size_t i = stack.depth; i--;) {
         uint32_t flags = store_frame(&baseline->store, stack.frames[i])->flags;
         buffer_add(text, frame_name(&baseline->namer, stack.frames[i]));
+        if (flags & FRAME_SCRIPT)
+            buffer_add(text, SLICE("_[m]"));
         if (!(flags & FRAME_KERNEL))
             buffer_add(text, flags & FRAME_OF_SYSTEM    ? SLICE("_[s]")
                              : flags & FRAME_OF_RUNTIME ? SLICE("_[r]")
+                             : flags & FRAME_OF_LIBRARY ? SLICE("_[l]")
                                                         : SLICE(""));
         if (i)
             buffer_add_char(text, ';');

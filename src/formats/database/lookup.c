@@ -116,6 +116,9 @@ static void take_frame(struct lookup *lookup, const struct sql_value *values)
                  (integer_or(values[FRAME_COLUMN_IS_KERNEL], 0) ? FRAME_KERNEL : 0U) |
                  (integer_or(values[FRAME_COLUMN_IS_JIT], 0) ? FRAME_JIT : 0U),
     };
+    if (frame.flags & FRAME_JIT && frame.symbol && frame.binary &&
+        !frame_flags_of_binary(store_string(lookup->reading->store, frame.binary)))
+        frame.flags |= FRAME_SCRIPT;
     *(frame_id *)add_entry(&lookup->frames, values[FRAME_COLUMN_ID]) =
         values[FRAME_COLUMN_ADDRESS].kind == SQL_NULL
             ? TRUNCATED_FRAME

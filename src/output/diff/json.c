@@ -41,30 +41,48 @@ static json_t *json_of_gates(const struct gates *gates)
     return list;
 }
 
-static json_t *json_of_changes(const struct comparison *comparison, enum change_kind kind)
+static json_t *with_sums(json_t *object, const struct comparison *comparison,
+                         const struct change *change, enum family family)
 {
-    const struct changes *changes = &comparison->changes[kind];
+    const struct both *sums = sums_of_change(change, family);
+    for (const struct gate *gate = comparison->gates.all;
+         gate < comparison->gates.all + comparison->gates.count; gate++)
+        if (gate->family == family)
+            json_object_set_new(
+                object, weight_table[gate->weight].name,
+                json_of_sides(sums->of[BASE][gate->weight], sums->of[NEW][gate->weight]));
+    return object;
+}
+
+static json_t *json_of_families(const struct comparison *comparison, const struct change *change)
+{
+    json_t *list = json_array();
+    for (enum family family = 0; family < FAMILY_COUNT; family++)
+        if (memcmp(&change->by_family[family], &(struct both){0}, sizeof(struct both)) != 0)
+            json_array_append_new(list,
+                                  with_sums(json_pack("{so}", "family", json_of_family(family)),
+                                            comparison, change, family));
+    return list;
+}
+
+static json_t *json_of_changes(const struct comparison *comparison, const struct changes *changes)
+{
     const struct store *store = &comparison->pairs.store;
     json_t *list = json_array();
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->all[i];
-        const struct site *site = site_numbered(
-            &comparison->sites.sites, site_key_at(&comparison->sites, change->site)->site);
-        json_t *object =
-            json_pack("{so so so so so so so}", "site", json_of_text(buffer_slice(&change->label)),
-                      "function", json_of_text_or_null(store_string(store, site->function)),
-                      "family", json_of_family(change->family), "file",
-                      json_of_text_or_null(store_string(store, change->file)), "from",
-                      json_of_text_or_null(buffer_slice(&change->origin_label)), "parts_after",
-                      json_of_text_or_null(change->fork), "path",
-                      json_of_text_or_null(buffer_slice(&change->path)));
-        for (const struct gate *gate = comparison->gates.all;
-             gate < comparison->gates.all + comparison->gates.count; gate++)
-            if (gate->family == change->family)
-                json_object_set_new(object, weight_table[gate->weight].name,
-                                    json_of_sides(change->sums.of[BASE][gate->weight],
-                                                  change->sums.of[NEW][gate->weight]));
-        json_array_append_new(list, object);
+        json_t *object = json_pack(
+            "{so so so so so so so so}", "site", json_of_text(buffer_slice(&change->label)),
+            "function", json_of_text_or_null(store_string(store, change->function)), "through",
+            json_of_text_or_null(store_string(store, change->through)), "family",
+            json_of_family(change->family), "file",
+            json_of_text_or_null(store_string(store, change->file)), "from",
+            json_of_text_or_null(buffer_slice(&change->origin_label)), "parts_after",
+            json_of_text_or_null(change->fork), "path",
+            json_of_text_or_null(buffer_slice(&change->path)));
+        if (change->by_family)
+            json_object_set_new(object, "families", json_of_families(comparison, change));
+        json_array_append_new(list, with_sums(object, comparison, change, change->family));
     }
     return list;
 }
@@ -84,13 +102,14 @@ void write_diff_json(const struct diff_output *output)
     const struct comparison *comparison = output->comparison;
     json_t *root = json_pack("{si}", "version", DIFF_VERSION);
     json_object_update_new(root, json_of_notes(output->notes));
-    json_object_update_new(root, json_pack("{ss sf so so so so}", "verdict",
-                                           outcome_names[comparison->verdict], "threshold",
-                                           comparison->job->limits.threshold, "gates",
-                                           json_of_gates(&comparison->gates), "grew",
-                                           json_of_changes(comparison, CHANGE_GREW), "shrank",
-                                           json_of_changes(comparison, CHANGE_SHRANK), "moved",
-                                           json_of_changes(comparison, CHANGE_MOVED)));
+    json_object_update_new(
+        root, json_pack("{ss sf so so so so so}", "verdict", outcome_names[comparison->verdict],
+                        "threshold", comparison->job->limits.threshold, "gates",
+                        json_of_gates(&comparison->gates), "causes",
+                        json_of_changes(comparison, &comparison->culprits[CHANGE_GREW]), "grew",
+                        json_of_changes(comparison, &comparison->changes[CHANGE_GREW]), "shrank",
+                        json_of_changes(comparison, &comparison->changes[CHANGE_SHRANK]), "moved",
+                        json_of_changes(comparison, &comparison->changes[CHANGE_MOVED])));
     for (enum apart apart = 0; apart < APART_COUNT; apart++)
         json_object_set_new(root, apart_table[apart].member, json_of_apart(comparison, apart));
     const struct doubts *doubts = comparison->gates.doubts;

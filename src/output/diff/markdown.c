@@ -75,7 +75,7 @@ void write_diff_markdown(const struct diff_output *output)
     fprintf(file, "### %.*s\n", (int)output->notes->headline.size, output->notes->headline.data);
     write_gates(&comparison->gates, file);
     for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
-        const struct changes *changes = &comparison->changes[kind];
+        const struct changes *changes = shown_changes(comparison, kind);
         if (changes->count == 0)
             continue;
         fprintf(file, "\n**%s**", change_headings[kind]);

@@ -56,7 +56,7 @@ static void add_indented(struct screen *screen, enum style style, struct buffer 
 static void add_change(struct screen *screen, const struct comparison *comparison,
                        enum change_kind kind, size_t index)
 {
-    const struct change *change = &comparison->changes[kind].all[index];
+    const struct change *change = &shown_changes(comparison, kind)->all[index];
     struct buffer text = {0};
     buffer_printf(&text, "%zu. ", index + 1);
     screen_add(screen, STYLE_PLAIN, buffer_string(&text));
@@ -89,7 +89,7 @@ void write_diff_text(const struct diff_output *output)
 
     struct buffer text = {0};
     for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
-        const struct changes *changes = &comparison->changes[kind];
+        const struct changes *changes = shown_changes(comparison, kind);
         if (changes->count == 0)
             continue;
         screen_end_line(&screen);

@@ -91,9 +91,9 @@ void add_change_amounts(struct buffer *out, const struct comparison *comparison,
     size_t listed = 0;
     for (const struct gate *gate = comparison->gates.all;
          gate < comparison->gates.all + comparison->gates.count; gate++) {
-        uint64_t base = change->sums.of[BASE][gate->weight];
-        uint64_t new = change->sums.of[NEW][gate->weight];
-        if (gate->family != change->family || (kind != CHANGE_MOVED && base == new))
+        uint64_t base = sums_of_change(change, gate->family)->of[BASE][gate->weight];
+        uint64_t new = sums_of_change(change, gate->family)->of[NEW][gate->weight];
+        if (kind == CHANGE_MOVED ? gate->family != change->family : base == new)
             continue;
         buffer_printf(out, "%s%s %s", listed++ ? "; " : "", gate_name(gate).text,
                       human_weight(gate->weight, base).text);

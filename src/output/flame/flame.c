@@ -34,13 +34,14 @@ static uint32_t find_name(struct flame_builder *builder, struct slice text, enum
     return table_intern(&builder->flame->found_names, buffer_slice(&builder->key));
 }
 
-static enum name_kind kind_of(const struct store *store, const struct frame *frame,
+static enum name_kind kind_of(const struct frame_namer *namer, const struct frame *frame,
                               struct slice name)
 {
-    if (frame->flags & (FRAME_KERNEL | FRAME_JIT))
+    if (frame->flags & (FRAME_KERNEL | FRAME_JIT) && !(frame->flags & FRAME_SCRIPT))
         return frame->flags & FRAME_KERNEL ? NAME_OF_KERNEL : NAME_OF_JIT;
-    return layer_of_frame(store, frame, name) == LAYER_APPLICATION ? NAME_OF_APPLICATION
-                                                                   : NAME_OF_LIBRARY;
+    return layer_of_frame(namer->store, frame, name, namer->naming.app) == LAYER_APPLICATION
+               ? NAME_OF_APPLICATION
+               : NAME_OF_LIBRARY;
 }
 
 static struct named_frame name_frame(struct flame_builder *builder, frame_id id)
@@ -50,7 +51,7 @@ static struct named_frame name_frame(struct flame_builder *builder, frame_id id)
         return *named;
     const struct store *store = builder->namer.store;
     enum name_kind kind =
-        kind_of(store, store_frame(store, id), frame_name(&builder->plain_namer, id));
+        kind_of(&builder->namer, store_frame(store, id), frame_name(&builder->plain_namer, id));
     struct buffer numbers = {0};
     for (struct slice parts = frame_name(&builder->namer, id); parts.size; named->count++) {
         uint32_t number = find_name(builder, slice_split(&parts, ";"), kind);

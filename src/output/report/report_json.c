@@ -52,6 +52,7 @@ static void add_site(json_t *object, const struct sites *sites, uint32_t number)
     set(object, "function", json_of_text_or_null(store_string(sites->store, site->function)));
     set(object, "source", json_of_text_or_null(store_string(sites->store, site->source)));
     set(object, "binary", json_of_text_or_null(store_string(sites->store, site->binary)));
+    set(object, "through", json_of_text_or_null(store_string(sites->store, site->through)));
 }
 
 json_t *json_of_finding(const struct finding *finding, const struct sites *sites)
@@ -117,7 +118,7 @@ static json_t *json_of_slow_call(const struct report *report, const struct opera
     set(object, "error",
         operation_errno(call) > 0 ? json_string(errno_name(operation_errno(call)).text)
                                   : json_null());
-    add_site(object, report->sites, own_site_of_stack(report->sites, call->origin.stack));
+    add_site(object, report->sites, site_of_stack(report->sites, call->origin.stack));
     return object;
 }
 

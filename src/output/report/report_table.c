@@ -1,5 +1,8 @@
 #include "output/report/report_table.h"
 
+#include "output/report/shortening.h"
+#include "util/utf8.h"
+
 /* On one screen, smaller shares than this are left out once a list has a few entries. */
 #define TRIFLE 0.002
 enum {
@@ -172,21 +175,55 @@ static void add_cells(struct screen *screen, const struct report *report, enum l
     }
 }
 
-static void add_subject(struct screen *screen, const struct report *report, enum list list,
+static void add_subject(struct buffer *name, const struct report *report, enum list list,
                         const struct tally *tally)
 {
-    struct buffer name = {0};
     if (list == LIST_OF_SITES)
-        add_site_label(&name, report->sites, tally->subject);
+        add_site_label(name, report->sites, tally->subject);
     else
-        buffer_add(&name, name_of_tally(report, list, tally));
+        buffer_add(name, name_of_tally(report, list, tally));
     if (list == LIST_OF_PROCESSES)
-        buffer_printf(&name, " (%d)", (int32_t)tally->subject);
+        buffer_printf(name, " (%d)", (int32_t)tally->subject);
     if (tally->has_subfolders)
-        buffer_add(&name, SLICE(" and below"));
-    screen_add_leaving(screen, STYLE_PLAIN, name.size ? buffer_slice(&name) : SLICE("[unnamed]"),
-                       0);
-    buffer_deinit(&name);
+        buffer_add(name, SLICE(" and below"));
+    if (!name->size)
+        buffer_add(name, SLICE("[unnamed]"));
+}
+
+/* The way through a library goes on a line of its own, rather than cut the user's function. */
+static void split_label(struct buffer *name, struct buffer *rest, size_t width)
+{
+    const char *joint = slice_find_last(buffer_slice(name), THROUGH);
+    if (!joint || text_width(buffer_slice(name)) <= width)
+        return;
+    buffer_add(rest, slice_between(joint + strlen(", "), name->data + name->size));
+    name->size = (size_t)(joint + strlen(",") - name->data);
+}
+
+/* `start` is the column of the subjects. */
+static void add_rows(struct screen *screen, const struct report *report, enum list list,
+                     struct tallies shown, size_t start)
+{
+    size_t width = screen_room(screen, start);
+    struct buffer *names = must_calloc(2 * shown.count + 1, sizeof *names);
+    struct buffer *rests = names + shown.count;
+    for (size_t i = 0; i < shown.count; i++) {
+        add_subject(&names[i], report, list, &shown.all[i]);
+        if (list == LIST_OF_SITES && site_numbered(report->sites, shown.all[i].subject)->through)
+            split_label(&names[i], &rests[i], width);
+    }
+    shorten_apart(names, 2 * shown.count, width);
+    for (size_t i = 0; i < shown.count; i++) {
+        add_cells(screen, report, list, &shown.all[i]);
+        screen_add_shortened(screen, STYLE_PLAIN, &names[i]);
+        screen_end_line(screen);
+        if (rests[i].size) {
+            screen_add_blanks(screen, start);
+            screen_add_shortened(screen, STYLE_FAINT, &rests[i]);
+            screen_end_line(screen);
+        }
+    }
+    free_names(names, 2 * shown.count);
 }
 
 void add_report_table(struct screen *screen, const struct report *report, enum list list,
@@ -202,6 +239,7 @@ void add_report_table(struct screen *screen, const struct report *report, enum l
         shown.count--;
     screen_end_line(screen);
     add_cells(screen, report, list, NULL);
+    size_t start = screen->column;
     screen_add(screen, STYLE_BOLD, tables[list].subject);
     if (shown.count < count) {
         struct buffer part = {0};
@@ -211,11 +249,7 @@ void add_report_table(struct screen *screen, const struct report *report, enum l
     }
     screen_end_line(screen);
 
-    for (size_t i = 0; i < shown.count; i++) {
-        add_cells(screen, report, list, &shown.all[i]);
-        add_subject(screen, report, list, &shown.all[i]);
-        screen_end_line(screen);
-    }
+    add_rows(screen, report, list, shown, start);
     if (list == LIST_OF_SYSCALLS && count > 1) {
         add_cells(screen, report, list, &report->calls);
         screen_add(screen, STYLE_FAINT, "in all");
@@ -234,21 +268,39 @@ void add_slowest_table(struct screen *screen, const struct report *report, size_
     screen_end_line(screen);
     screen_add_cell(screen, STYLE_BOLD, "Time", columns[COLUMN_CALLS].width);
     screen_add_cell(screen, STYLE_BOLD, "Call", KIND_WIDTH);
+    size_t start = screen->column;
     screen_add(screen, STYLE_BOLD, "Slowest calls");
     screen_end_line(screen);
-    struct buffer site = {0};
-    for (size_t i = 0; i < timings->slowest_count && i < top; i++) {
+
+    size_t count = timings->slowest_count < top ? timings->slowest_count : top;
+    struct buffer *files = must_calloc(2 * count + 1, sizeof *files);
+    struct buffer *sites = files + count;
+    size_t widest = 0;
+    for (size_t i = 0; i < count; i++) {
         const struct operation *call = &timings->slowest[i];
-        struct slice file = store_string(report->summary->store, call->descriptor.file);
+        buffer_add(&files[i], store_string(report->summary->store, call->descriptor.file));
+        buffer_add(&sites[i], files[i].size ? SLICE(" at ") : SLICE("at "));
+        add_site_label(&sites[i], report->sites,
+                       own_site_of_stack(report->sites, call->origin.stack));
+        widest = sites[i].size > widest ? sites[i].size : widest;
+    }
+    shorten_apart(
+        files, count,
+        screen_room(screen, start + (widest < SCREEN_WIDTH / 3 ? widest : SCREEN_WIDTH / 3)));
+    widest = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t width = text_width(buffer_slice(&files[i]));
+        widest = width > widest ? width : widest;
+    }
+    shorten_apart(sites, count, screen_room(screen, start + widest));
+    for (size_t i = 0; i < count; i++) {
+        const struct operation *call = &timings->slowest[i];
         screen_add_cell(screen, STYLE_PLAIN, human_time((uint64_t)call->duration.value).text,
                         columns[COLUMN_CALLS].width);
         screen_add_cell(screen, STYLE_PLAIN, call->kind->name, KIND_WIDTH);
-        buffer_set(&site, file.size ? SLICE(" at ") : SLICE("at "));
-        add_site_label(&site, report->sites, own_site_of_stack(report->sites, call->origin.stack));
-        screen_add_leaving(screen, STYLE_PLAIN, file,
-                           site.size < SCREEN_WIDTH / 3 ? site.size : SCREEN_WIDTH / 3);
-        screen_add_leaving(screen, STYLE_PLAIN, buffer_slice(&site), 0);
+        screen_add_shortened(screen, STYLE_PLAIN, &files[i]);
+        screen_add_shortened(screen, STYLE_PLAIN, &sites[i]);
         screen_end_line(screen);
     }
-    buffer_deinit(&site);
+    free_names(files, 2 * count);
 }

@@ -1,7 +1,9 @@
 #include "output/report/report_text.h"
 
 #include "output/report/report_table.h"
+#include "output/report/shortening.h"
 #include "util/number.h"
+#include "util/utf8.h"
 
 enum {
     SCREEN_HEIGHT = 45,
@@ -10,6 +12,8 @@ enum {
     LISTED_ERRORS = 4,
     INDENT = 3,
 };
+
+#define AT " at "
 
 static void add_rest(struct screen *screen, size_t count, size_t shown, const char *noun)
 {
@@ -131,7 +135,8 @@ static size_t share_of_screen(enum list list, size_t top)
     return list == LIST_OF_FOLDERS ? top / 2 + 1 : top - top / 4;
 }
 
-static void add_finding(struct screen *screen, const struct report *report, size_t index)
+static void add_finding(struct screen *screen, const struct report *report, size_t index,
+                        const struct buffer *site)
 {
     const struct finding *finding = &report->findings.all[index];
     struct buffer text = {0};
@@ -139,10 +144,12 @@ static void add_finding(struct screen *screen, const struct report *report, size
     if (!finding->sums.is_cost_guessed)
         buffer_printf(&text, " (%s)", human_time(finding->sums.cost).text);
     screen_add(screen, STYLE_NOTABLE, buffer_string(&text));
-    screen_add(screen, STYLE_PLAIN, " at ");
-    text.size = 0;
-    add_site_label(&text, report->sites, finding->site);
-    screen_add_leaving(screen, STYLE_BOLD, buffer_slice(&text), 0);
+    if (text_width(buffer_slice(site)) > screen_room(screen, strlen(AT))) {
+        screen_end_line(screen);
+        screen_add_blanks(screen, INDENT - 1);
+    }
+    screen_add(screen, STYLE_PLAIN, AT);
+    screen_add_shortened(screen, STYLE_BOLD, site);
     screen_end_line(screen);
     buffer_deinit(&text);
 
@@ -163,8 +170,14 @@ static void add_findings(struct screen *screen, const struct report *report, siz
     screen_end_line(screen);
     screen_add(screen, STYLE_BOLD, count ? "Findings" : "No findings");
     screen_end_line(screen);
-    for (size_t i = 0; i < count && i < top; i++)
-        add_finding(screen, report, i);
+    size_t shown = count < top ? count : top;
+    struct buffer *sites = must_calloc(shown + 1, sizeof *sites);
+    for (size_t i = 0; i < shown; i++)
+        add_site_label(&sites[i], report->sites, report->findings.all[i].site);
+    shorten_apart(sites, shown, screen_room(screen, INDENT - 1 + strlen(AT)));
+    for (size_t i = 0; i < shown; i++)
+        add_finding(screen, report, i, &sites[i]);
+    free_names(sites, shown);
     add_rest(screen, count, top, "finding");
 }
 

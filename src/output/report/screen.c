@@ -32,6 +32,16 @@ static size_t room(const struct screen *screen, size_t reserved)
     return screen->column + reserved < SCREEN_WIDTH ? SCREEN_WIDTH - screen->column - reserved : 0;
 }
 
+size_t screen_room(const struct screen *screen, size_t reserved)
+{
+    return screen->shows_all ? SIZE_MAX : room(screen, reserved);
+}
+
+void screen_add_shortened(struct screen *screen, enum style style, const struct buffer *text)
+{
+    add_styled(screen, style, buffer_slice(text), SIZE_MAX);
+}
+
 void screen_add_leaving(struct screen *screen, enum style style, struct slice text, size_t reserved)
 {
     struct buffer harmless = {0};
@@ -40,7 +50,7 @@ void screen_add_leaving(struct screen *screen, enum style style, struct slice te
     buffer_deinit(&harmless);
 }
 
-static void add_blanks(struct screen *screen, size_t count)
+void screen_add_blanks(struct screen *screen, size_t count)
 {
     buffer_printf(&screen->text, "%*s", (int)count, "");
     screen->column += count;
@@ -49,9 +59,9 @@ static void add_blanks(struct screen *screen, size_t count)
 void screen_add_cell(struct screen *screen, enum style style, const char *text, size_t width)
 {
     size_t used = text_width(slice_of(text));
-    add_blanks(screen, used < width ? width - used : 0);
+    screen_add_blanks(screen, used < width ? width - used : 0);
     screen_add(screen, style, text);
-    add_blanks(screen, 2);
+    screen_add_blanks(screen, 2);
 }
 
 void screen_add_wrapped(struct screen *screen, enum style style, struct slice text, size_t indent)
@@ -70,7 +80,7 @@ void screen_add_wrapped(struct screen *screen, enum style style, struct slice te
         add_styled(screen, style, line, room(screen, 0));
         if (rest.size) {
             screen_end_line(screen);
-            add_blanks(screen, indent);
+            screen_add_blanks(screen, indent);
         }
     }
     screen_end_line(screen);

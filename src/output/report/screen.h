@@ -36,6 +36,12 @@ bool wants_colour(FILE *file);
 /* Writes it, and then does as screen_deinit. */
 void screen_show(struct screen *screen, FILE *file);
 
+/* How wide the next text may be, if it is to leave `reserved` columns free. */
+size_t screen_room(const struct screen *screen, size_t reserved);
+
+/* For text from shorten_apart, which is harmless already. */
+void screen_add_shortened(struct screen *screen, enum style style, const struct buffer *text);
+
 /* Leaves `reserved` columns of the line free. */
 void screen_add_leaving(struct screen *screen, enum style style, struct slice text,
                         size_t reserved);
@@ -44,6 +50,8 @@ static inline void screen_add(struct screen *screen, enum style style, const cha
 {
     screen_add_leaving(screen, style, slice_of(text), 0);
 }
+
+void screen_add_blanks(struct screen *screen, size_t count);
 
 /* Right-aligned in `width` columns, with a gap after it. */
 void screen_add_cell(struct screen *screen, enum style style, const char *text, size_t width);

@@ -254,6 +254,7 @@ size_t binaries_frames_at(struct binaries *binaries, struct binary *binary, uint
     if (symbol) {
         frame.offset = address + shown_after - symbol->start;
         frame.flags |= FRAME_HAS_OFFSET;
+        binaries->health->undated_addresses += symbol->is_contested;
     }
 
     struct source_scope scopes[MAX_INLINE_DEPTH];

@@ -30,20 +30,24 @@ static bool take_column(struct slice *line, uint64_t *value)
     return true;
 }
 
+bool take_perf_map_line(struct slice *rest, struct perf_map_entry *entry)
+{
+    entry->name = slice_trim(take_line(rest));
+    return take_column(&entry->name, &entry->start) && take_column(&entry->name, &entry->size) &&
+           entry->size <= UINT64_MAX - entry->start;
+}
+
 void parse_perf_map(struct buffer *text, struct symbol_table *table)
 {
     buffer_string(text);
     uint32_t age = UINT32_MAX;
-    for (struct slice rest = buffer_slice(text); rest.size;) {
-        struct slice line = slice_trim(take_line(&rest));
-        uint64_t start;
-        uint64_t size;
-        if (take_column(&line, &start) && take_column(&line, &size) && size <= UINT64_MAX - start)
-            symbol_table_add(table, (struct symbol){.start = start,
-                                                    .end = start + size,
-                                                    .name = terminated(text, line),
+    struct perf_map_entry entry;
+    for (struct slice rest = buffer_slice(text); rest.size;)
+        if (take_perf_map_line(&rest, &entry))
+            symbol_table_add(table, (struct symbol){.start = entry.start,
+                                                    .end = entry.start + entry.size,
+                                                    .name = terminated(text, entry.name),
                                                     .age = age--});
-    }
     symbol_table_finish(table);
 }
 

@@ -5,6 +5,14 @@
 #include "stack/binary/symbol_table.h"
 #include "util/buffer.h"
 
+struct perf_map_entry {
+    uint64_t start, size;
+    struct slice name;
+};
+
+/* Takes one line off a perf map, and says whether it is an entry. */
+bool take_perf_map_line(struct slice *rest, struct perf_map_entry *entry);
+
 /* A JIT's /tmp/perf-PID.map: "START SIZE name". Lines of any other form are passed over. */
 void parse_perf_map(struct buffer *text, struct symbol_table *table);
 

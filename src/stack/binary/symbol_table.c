@@ -51,10 +51,24 @@ static bool is_sorted(const struct symbol_table *table)
     return true;
 }
 
+static void mark_contested(struct symbol_table *table)
+{
+    struct symbol *furthest = table->symbols;
+    for (size_t i = 1; i < table->count; i++) {
+        struct symbol *next = &table->symbols[i];
+        if (next->age != furthest->age && next->start < furthest->end) {
+            next->is_contested = furthest->is_contested || strcmp(next->name, furthest->name) != 0;
+            furthest->is_contested = next->is_contested;
+        }
+        furthest = next->end > furthest->end ? next : furthest;
+    }
+}
+
 void symbol_table_finish(struct symbol_table *table)
 {
     if (!is_sorted(table))
         qsort(table->symbols, table->count, sizeof *table->symbols, compare_starts);
+    mark_contested(table);
 
     size_t kept = table->count > 0;
     for (size_t i = 1; i < table->count; i++) {

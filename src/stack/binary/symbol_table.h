@@ -8,9 +8,10 @@
 
 struct symbol {
     uint64_t start;
-    uint64_t end;     /* Excluded. */
-    const char *name; /* Borrowed; ends in a NUL. */
-    uint32_t age;     /* JIT code is replaced in place. Of overlapping symbols, the lowest wins. */
+    uint64_t end;      /* Excluded. */
+    const char *name;  /* Borrowed; ends in a NUL. */
+    uint32_t age;      /* JIT code is replaced in place. Of overlapping symbols, the lowest wins. */
+    bool is_contested; /* One of another age and name overlaps it. */
     bool is_local;
     bool is_unsized; /* Then `end` is only a bound, and the next symbol ends it. */
 };

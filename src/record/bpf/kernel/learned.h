@@ -33,7 +33,10 @@ GLOBAL int read_witness(struct kernel_walk *walk, uint64_t address)
 /* Returns whether to go on. At the end, `learned_stack` is set if there is one. */
 GLOBAL int follow_run(struct kernel_walk *walk)
 {
-    const struct learned_run *run = walk ? bpf_map_lookup_elem(&learned, &walk->next_run) : NULL;
+    if (!walk)
+        return false;
+    struct learned_key key = walk->next_run;
+    const struct learned_run *run = bpf_map_lookup_elem(&learned, &key);
     if (!run)
         return false;
     walk->next_run = (struct learned_key){0, run->id, 0};

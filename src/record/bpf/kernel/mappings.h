@@ -30,15 +30,16 @@ static __always_inline bool is_new_binary(uint64_t hash)
 }
 
 /* The reader has given the plan for this binary with its addresses counted from the mapping. */
-static __always_inline void adopt_plan(struct code_report *report)
+GLOBAL int adopt_plan(uint64_t binary, uint64_t start, uint64_t image)
 {
-    const struct runtime_plan *known = bpf_map_lookup_elem(&plans, &report->record.binary);
+    const struct runtime_plan *known = bpf_map_lookup_elem(&plans, &binary);
     if (!known)
-        return;
-    report->plan = *known;
-    report->plan.python.runtime += report->record.start;
-    report->plan.python.code_type += report->record.start;
-    bpf_map_update_elem(&plans, &report->record.image, &report->plan, BPF_NOEXIST);
+        return 0;
+    struct runtime_plan plan = *known;
+    plan.python.runtime += start;
+    plan.python.code_type += start;
+    bpf_map_update_elem(&plans, &image, &plan, BPF_NOEXIST);
+    return 0;
 }
 
 /* Binaries and Java's methods can be gone with their process. So that is slowed until they are
@@ -92,7 +93,7 @@ GLOBAL int send_mapping(struct code_report *report)
         read_version(inode, &report->record);
         report->record.binary = hash_of_binary(source.opening.inode, &report->record);
         report->has_new_binary |= is_new_binary(report->record.binary);
-        adopt_plan(report);
+        adopt_plan(report->record.binary, report->record.start, report->record.image);
         report->has_failed |=
             !send_name(report->record.head.tid, SLOT_OF_CODE, &source, report->drafter);
     }

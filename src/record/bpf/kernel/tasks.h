@@ -38,7 +38,6 @@ struct code_report {
     uint32_t has_failed;
     uint32_t has_sent;
     uint32_t has_new_binary;
-    struct runtime_plan plan;
 };
 
 enum {
@@ -115,7 +114,8 @@ struct {
 static __always_inline const struct runtime_plan *plan_of(const struct process_mark *mark)
 {
     const struct control *control = the_control();
-    return control && control->has_plans ? bpf_map_lookup_elem(&plans, &mark->image) : NULL;
+    return control && control->has_plans ? bpf_map_lookup_elem(&plans, &(uint64_t){mark->image})
+                                         : NULL;
 }
 
 /* The reader never looks at these, since all processes add to `renames`. */

@@ -1,0 +1,97 @@
+#include "analysis/runtime_notes.h"
+
+#include <stdlib.h>
+
+#include "stack/frame_layer.h"
+#include "util/units.h"
+
+enum language {
+    PYTHON,
+    JAVA,
+    JAVASCRIPT,
+    LANGUAGE_COUNT,
+};
+
+/* Of a frame, beside 1 << language for the runtime that it is in. */
+enum {
+    IS_UNNAMED_CODE = 1 << LANGUAGE_COUNT,
+    IS_EVALUATOR = IS_UNNAMED_CODE << 1,
+    IS_TRAMPOLINE = IS_UNNAMED_CODE << 2, /* `python -X perf` names the evaluator's caller. */
+};
+
+static uint8_t marks_of_frame(const struct store *store, const struct frame *frame)
+{
+    static const char *const of_java[] = {"libjvm.so", "libjava.so", "libnio.so", "libnet.so"};
+    struct slice symbol = store_string(store, frame->symbol);
+    struct slice binary = slice_basename(store_string(store, frame->binary));
+    if (slice_starts(symbol, PYTHON_EVALUATOR))
+        return IS_EVALUATOR;
+    bool is_of_node =
+        slice_is(binary, "node") || slice_is(binary, "nodejs") || slice_starts(binary, "libnode.");
+    return (hides_script(store, frame) ? IS_UNNAMED_CODE : 0) |
+           (slice_starts(symbol, "py::") ? IS_TRAMPOLINE : 0) |
+           (SLICE_ANY(slice_is, binary, of_java) ? 1 << JAVA : 0) |
+           (is_of_node ? 1 << JAVASCRIPT : 0);
+}
+
+/* Returns how many calls and samples there are in all; or 0 if none can have a gap. */
+static uint64_t count_gaps(const struct summary *summary, uint64_t gaps[LANGUAGE_COUNT])
+{
+    const struct store *store = summary->store;
+    uint8_t *marks = must_malloc(store->frames.count);
+    bool has_any = false;
+    for (frame_id id = 0; id < store->frames.count; id++) {
+        marks[id] = marks_of_frame(store, store_frame(store, id));
+        has_any |= (marks[id] & (IS_UNNAMED_CODE | IS_EVALUATOR)) != 0;
+    }
+    uint64_t all = 0;
+    for (size_t i = 0; has_any && i < summary->profile.row_count; i++) {
+        const struct profile_row *row = &summary->profile.rows[i];
+        struct stack stack = store_stack(store, row->key.stack);
+        unsigned found = 0;
+        for (size_t at = 0; at < stack.depth; at++)
+            found |= marks[stack.frames[at]];
+        unsigned languages = found & IS_UNNAMED_CODE ? found : 0;
+        languages |= found & IS_EVALUATOR && !(found & IS_TRAMPOLINE) ? 1U << PYTHON : 0;
+        all = saturating_add(all, row->weights[WEIGHT_CALLS]);
+        for (enum language language = 0; language < LANGUAGE_COUNT; language++)
+            if (languages & 1U << language)
+                gaps[language] = saturating_add(gaps[language], row->weights[WEIGHT_CALLS]);
+    }
+    free(marks);
+    return all;
+}
+
+static void note_gaps(struct notes *notes, const struct health *health, enum language language,
+                      const char *stacks)
+{
+    const char *name = language == PYTHON ? "Python" : "Java";
+    if (language == JAVASCRIPT)
+        notes_add(notes, NOTE_REMARK,
+                  "%s have JavaScript without names; run node with --perf-basic-prof "
+                  "--interpreted-frames-native-stack, which NODE_OPTIONS takes too",
+                  stacks);
+    else if (!health->bpf_recordings && !health->ptrace_recordings)
+        notes_add(notes, NOTE_REMARK,
+                  "%s have %s without names, since perf cannot read the heap; syscollapse record "
+                  "names it with --backend bpf or ptrace",
+                  stacks, name);
+    else if (!slice_starts(slice_of(health->unknown_runtime),
+                           language == PYTHON ? "Python" : "HotSpot"))
+        notes_add(notes, NOTE_WARNING,
+                  "%s have %s frames that could not be read, and are unnamed%s", stacks, name,
+                  health->bpf_recordings ? "; --backend ptrace reads them while the thread stands"
+                                         : "");
+}
+
+void add_runtime_notes(struct notes *notes, const struct summary *summary)
+{
+    const struct health *health = summary->health;
+    if (summary->has_first_version || health->baseline_inputs || health->folded_inputs)
+        return;
+    uint64_t gaps[LANGUAGE_COUNT] = {0};
+    uint64_t all = count_gaps(summary, gaps);
+    for (enum language language = 0; language < LANGUAGE_COUNT; language++)
+        if (gaps[language])
+            note_gaps(notes, health, language, human_part(gaps[language], all, "stacks").text);
+}

@@ -1,0 +1,108 @@
+#include "runtime/node/perf_maps.h"
+
+#include <unistd.h>
+
+#include "stack/binary/symbol_list.h"
+#include "util/file.h"
+
+enum {
+    LARGEST_MAP = 1 << 30
+};
+
+struct dated_map {
+    bool is_dated;
+    uint64_t written; /* Its size at this point of the recording. */
+    uint64_t parsed;
+    struct address_space code; /* The high half of a position is an id in `symbols`. */
+};
+
+void perf_maps_init(struct perf_maps *maps, const struct store *store, bool takes_earlier)
+{
+    *maps = (struct perf_maps){.store = store, .takes_earlier = takes_earlier};
+    table_init(&maps->by_name, sizeof(struct dated_map));
+    table_init(&maps->symbols, 0);
+}
+
+void perf_maps_deinit(struct perf_maps *maps)
+{
+    for (uint32_t id = 0; id < maps->by_name.count; id++)
+        address_space_deinit(&((struct dated_map *)table_value(&maps->by_name, id))->code);
+    table_deinit(&maps->by_name);
+    table_deinit(&maps->symbols);
+}
+
+static uint64_t present_size(const char *path)
+{
+    int fd = open_regular_file(path);
+    off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
+    if (fd >= 0)
+        close(fd);
+    return size > 0 ? (uint64_t)size : 0;
+}
+
+static struct dated_map *map_at(struct perf_maps *maps, struct slice path)
+{
+    struct dated_map *map = table_at(&maps->by_name, slice_basename(path));
+    if (!map->is_dated && maps->takes_earlier)
+        map->written = present_size(path.data);
+    map->is_dated = true;
+    return map;
+}
+
+void perf_maps_take_operation(struct perf_maps *maps, const struct operation *operation)
+{
+    string_id file = operation->descriptor.file;
+    if (operation->kind->family != FAMILY_WRITE || file == maps->last_other)
+        return;
+    struct slice path = store_string(maps->store, file);
+    if (frame_flags_of_binary(path) != FRAME_JIT) {
+        maps->last_other = file;
+        return;
+    }
+    struct dated_map *map = map_at(maps, path);
+    if (operation->offset.is_known)
+        map->written = (uint64_t)operation->offset.value;
+    /* It has been started again, by a later process with that id. */
+    if (operation->offset.is_known && map->written == 0) {
+        address_space_deinit(&map->code);
+        map->parsed = 0;
+    }
+    map->written += operation->bytes.is_known ? (uint64_t)operation->bytes.value : 0;
+    maps->version++;
+}
+
+static void parse_written(struct perf_maps *maps, struct dated_map *map, struct binary *binary)
+{
+    int fd = open_regular_file(store_string(maps->store, binary->name).data);
+    if (fd < 0)
+        return;
+    struct buffer text = {0};
+    size_t wanted = (size_t)(map->written - map->parsed);
+    ssize_t size = pread(fd, buffer_room(&text, wanted), wanted, (off_t)map->parsed);
+    close(fd);
+    const char *end = size > 0 ? memrchr(text.data, '\n', (size_t)size) : NULL;
+    struct slice rest = end ? slice_between(text.data, end + 1) : SLICE("");
+    map->parsed += rest.size;
+    for (struct perf_map_entry entry; rest.size;)
+        if (take_perf_map_line(&rest, &entry) && entry.size <= UINT32_MAX)
+            address_space_map(
+                &map->code,
+                (struct mapping){entry.start, entry.start + entry.size,
+                                 (uint64_t)table_intern(&maps->symbols, entry.name) << 32, binary},
+                &(uint32_t){0});
+    buffer_deinit(&text);
+}
+
+struct slice perf_maps_find(struct perf_maps *maps, struct binary *map, uint64_t address,
+                            uint64_t *offset)
+{
+    struct dated_map *dated = map_at(maps, store_string(maps->store, map->name));
+    if (dated->parsed < dated->written && dated->written <= LARGEST_MAP)
+        parse_written(maps, dated, map);
+    const struct mapping *code = address_space_find(&dated->code, address);
+    if (!code || dated->written > LARGEST_MAP)
+        return SLICE("");
+    uint64_t position = position_in_binary(code, address);
+    *offset = (uint32_t)position;
+    return table_key(&maps->symbols, (uint32_t)(position >> 32));
+}
