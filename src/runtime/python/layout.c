@@ -2,7 +2,7 @@
 
 #include "util/memory.h"
 
-/* For 64-bit release builds. tests/workloads/python_layout.c checks a row against its headers. */
+/* For 64-bit release builds. tests/e2e/test_python.py checks each row against its headers. */
 /* clang-format off */
 static const struct python_layout layouts[] = {
     /*           key   thread     cframe   frame                     code                                        object */
