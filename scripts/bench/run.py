@@ -7,6 +7,7 @@ from pathlib import Path
 
 import exports
 import gate
+import languages
 import page
 import recording
 import scale
@@ -140,6 +141,7 @@ BENCHMARKS: dict[str, Callable[[Path, Inputs], None]] = {
     "record-pipeline": recording.pipeline,
     "record-memory": recording.memory,
     "record-ptrace": recording.ptrace_cost,
+    "record-runtimes": languages.cost,
 }
 
 
