@@ -22,7 +22,7 @@ JAVAS = os.environ.get("JAVAS", "java").split()
 @pytest.fixture(params=PYTHONS)
 def each_python(request):
     if request.param == "newest":
-        return request.getfixturevalue("checkers") / "bin" / "python"
+        return request.getfixturevalue("checkers") / "newest-python" / "bin" / "python"
     return pathlib.Path(request.param)
 
 

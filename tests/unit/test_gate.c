@@ -56,7 +56,8 @@ struct summed_run {
 static struct side side_of(struct summed_run *summed, struct run *run, const struct diff_job *job)
 {
     store_init(&summed->store);
-    sites_init(&summed->sites, &summed->store, (struct naming){0});
+    sites_init(&summed->sites, &summed->store, (struct naming){0},
+               &summed->summary.has_first_version);
     summary_init(&summed->summary, &summed->store, &run->health, job->selection, job->filter, 0);
     struct collector collector;
     collector_init(&collector, &summed->summary);

@@ -177,7 +177,9 @@ GLOBAL int add_python_frames(const struct thread_state *thread, const struct run
     if (!start_python_chain(&walk->chain))
         return (int)native;
     const struct task_struct *leader = bpf_get_current_task_btf()->group_leader;
-    walk->process = add_to_key(add_to_key(add_to_key(0, leader->start_time), bpf_get_current_pid_tgid() >> 32), thread->image);
+    walk->process =
+        add_to_key(add_to_key(add_to_key(0, leader->start_time), bpf_get_current_pid_tgid() >> 32),
+                   thread->image);
     walk->count = 0;
     __builtin_memset(walk->text_addresses, 0xff, sizeof walk->text_addresses);
     walk->stack = (struct python_stack_record){head_of(RECORD_PYTHON_STACK, thread->tid), native};
