@@ -2,13 +2,12 @@
 
 import collections
 import os
-import pathlib
 import shutil
 import subprocess
 
 import pytest
 
-from harness import ROOT, query
+from harness import ROOT, query, report_of
 from recorder import DB, PYTHON
 
 WORKLOADS = ROOT / "tests" / "workloads"
@@ -19,11 +18,8 @@ PYTHONS = os.environ.get("PYTHONS", f"{PYTHON} newest").split()
 JAVAS = os.environ.get("JAVAS", "java").split()
 
 
-@pytest.fixture(params=PYTHONS)
-def each_python(request):
-    if request.param == "newest":
-        return request.getfixturevalue("checkers") / "newest-python" / "bin" / "python"
-    return pathlib.Path(request.param)
+def notes_of(*options):
+    return " ".join(note["text"] for note in report_of(*options, DB)["health"]["notes"])
 
 
 def compile_java(source, folder):

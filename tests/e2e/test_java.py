@@ -4,10 +4,10 @@ import signal
 
 import pytest
 
-from harness import report_of, run, wait_until
-from recorder import DB, attached, finish, only_with
+from harness import run, wait_until
+from recorder import attached, finish, only_with
 from runtimes import (BOTH_RECORDERS, JAVAS, WORKLOADS, assert_same_stacks, claimed_stacks,
-                      compile_java, recorded_stacks)
+                      compile_java, notes_of, recorded_stacks)
 
 MARK = "com.shop.OwnStack.mark"
 EACH_JAVA = pytest.mark.parametrize("java", JAVAS)
@@ -17,10 +17,6 @@ EACH_JAVA = pytest.mark.parametrize("java", JAVAS)
 def own_stack(tmp_path_factory):
     classes = compile_java(WORKLOADS / "OwnStack.java", tmp_path_factory.mktemp("classes"))
     return "-cp", classes, "com.shop.OwnStack"
-
-
-def notes():
-    return " ".join(note["text"] for note in report_of(DB)["health"]["notes"])
 
 
 def assert_no_wrong_name(printed):
@@ -34,7 +30,7 @@ def assert_no_wrong_name(printed):
         assert "?" in stack
         ours = {frame for frame in stack.split(";") if frame.startswith("com.shop")}
         assert ours <= set(by_offset[offset].split(";"))
-    assert not doubtful or "have Java frames that could not be read" in notes()
+    assert not doubtful or "have Java frames that could not be read" in notes_of()
     return doubtful.total()
 
 
@@ -77,4 +73,4 @@ def test_what_the_reader_comes_too_late_for_is_unnamed_and_counted(here, own_sta
 @only_with("perf")
 def test_the_perf_recorder_says_which_can(here):
     run("record", "--", "java", "-version")
-    assert "have Java without names, since perf cannot read the heap" in notes()
+    assert "have Java without names, since perf cannot read the heap" in notes_of()

@@ -9,10 +9,17 @@ import pytest
 
 from harness import ROOT, fold, query, report_of, run
 from recorder import DB, PYTHON, attached, finish, only_with, python
-from runtimes import BOTH_RECORDERS, WORKLOADS, assert_same_stacks, each_python  # noqa: F401
+from runtimes import BOTH_RECORDERS, PYTHONS, WORKLOADS, assert_same_stacks, notes_of
 
 OWN_STACK = WORKLOADS / "own_stack.py"
 EVALUATOR = "_PyEval_EvalFrameDefault"
+
+
+@pytest.fixture(params=PYTHONS)
+def each_python(request):
+    if request.param == "newest":
+        return request.getfixturevalue("checkers") / "newest-python" / "bin" / "python"
+    return pathlib.Path(request.param)
 
 
 def ask(interpreter, expression):
@@ -24,15 +31,13 @@ def record_own_stack(*command):
     assert_same_stacks(run("record", "--", *command, OWN_STACK).out, "mark", 600)
 
 
-def notes_of(database=DB):
-    return " ".join(note["text"] for note in report_of(database)["health"]["notes"])
-
-
 @BOTH_RECORDERS
-def test_the_recorded_stacks_are_the_scripts_own(here, each_python):  # noqa: F811
+def test_the_recorded_stacks_are_the_scripts_own(here, each_python):
     record_own_stack(each_python)
-    assert "Python" not in notes_of()
-    folded = fold("pwrite64", DB)
+    # Under a throw() through `yield from`, 3.9's own chain of frames ends at the generator.
+    whole = ["--ignore", "^_gen_throw$"] if ask(each_python, "sys.version_info[1]") == "9" else []
+    assert "Python" not in notes_of(*whole)
+    folded = fold("pwrite64", *whole, DB)
     assert not [stack for stack in folded if EVALUATOR in stack]
     # Native frames stay where they are among Python's.
     [sorting] = [stack.split(";") for stack in folded if "qsort" in stack]
@@ -80,7 +85,7 @@ def members_of(minor, is_free_threaded):
     }
 
 
-def test_the_offsets_are_those_of_the_headers(tmp_path, each_python):  # noqa: F811
+def test_the_offsets_are_those_of_the_headers(tmp_path, each_python):
     minor = int(ask(each_python, "sys.version_info[1]"))
     is_free_threaded = "t" in ask(each_python, "sys.abiflags")
     members = members_of(minor, is_free_threaded)
