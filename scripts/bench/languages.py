@@ -1,8 +1,10 @@
 """What the frames of Python and Java cost `syscollapse record`."""
 
 import contextlib
+import os
 import sqlite3
 import subprocess
+import sys
 from pathlib import Path
 
 from inputs import ROOT, Inputs
@@ -10,14 +12,14 @@ from measure import Command, Entrant, print_ratio, race
 from recording import Recorders, added_by, label_of
 
 WORKLOADS = ROOT / "tests" / "workloads"
-# A recorder that reads no frames is not cheaper for it, so these are counted too.
+# Losing frames would be cheap, so they are counted.
 CALLS_WITH_OWN_FRAMES = """
 SELECT count(*) FROM calls WHERE file = '/dev/null' AND stack IN (
-    SELECT stack FROM frames WHERE function LIKE '%nest' GROUP BY stack HAVING count(*) = 19)
+    SELECT stack FROM frames WHERE function LIKE '%nest%' GROUP BY stack HAVING count(*) = 19)
 """
 
 
-def race_recorders(name: str, each: Recorders, calls: int, backends: list[str]) -> None:
+def race_recorders(each: Recorders, calls: int, backends: list[str]) -> None:
     named: dict[str, list[int]] = {backend: [] for backend in backends}
 
     def entrant(backend: str) -> Entrant:
@@ -28,22 +30,20 @@ def race_recorders(name: str, each: Recorders, calls: int, backends: list[str]) 
         return Entrant(label_of(backend), each.ours(backend), before=each.clean, after=count_named)
 
     alone = Entrant("alone", each.workload, before=each.clean)
-    results = race(f"Recording {calls} writes, 20 frames deep in {name}",
+    results = race(f"Recording {calls} writes, 20 frames deep in {each.workload[0]}",
                    [alone, *map(entrant, backends)])
     each.clean()
     for backend in backends:
         print(f"  {backend}: {added_by(results, label_of(backend), calls):.2f} us added to each"
               f" call; at least {min(named[backend])} had all their own frames")
-    print_ratio(results, label_of("perf"), label_of("bpf"), "over 1x" if name == "Python" else "")
+    print_ratio(results, label_of("perf"), label_of("bpf"), "over 1x for Python")
 
 
 def cost(binary: Path, inputs: Inputs) -> None:
     subprocess.run(["javac", "-d", inputs.folder, WORKLOADS / "Nested.java"], check=True)
-    commands: dict[str, Command] = {
-        "Python": ["/usr/bin/python3", WORKLOADS / "nested.py"],
-        "Java": ["java", "-cp", inputs.folder, "Nested"],
-    }
-    for name, command in commands.items():
+    pythons = os.environ.get("PYTHONS", sys.executable).split()
+    commands: list[Command] = [[python, WORKLOADS / "nested.py"] for python in pythons]
+    for command in [*commands, ["java", "-cp", inputs.folder, "Nested"]]:
         for calls, backends in (1_000_000, ["perf", "bpf"]), (30_000, ["ptrace"]):
             each = Recorders(binary, inputs.folder, [*command, str(calls)])
-            race_recorders(name, each, calls, backends)
+            race_recorders(each, calls, backends)

@@ -17,6 +17,7 @@ from recorder import (
     DB,
     EACH_BACKEND,
     PERF_NAMES_FILES,
+    PYTHON,
     await_attachment,
     facts,
     finish,
@@ -24,6 +25,7 @@ from recorder import (
     only_with,
     started,
 )
+from runtimes import WORKLOADS, assert_same_stacks
 
 assert os.environ.get("IS_GUEST"), "run scripts/test-kernels"
 NOBODY = 65534
@@ -96,6 +98,14 @@ def test_the_ledgers_of_requests_and_paths_match(folder, build):
     for name in os.listdir():
         os.unlink(name)
     assert_operations_match(record(build("paths.c"))[0])
+
+
+@only_with("bpf", "ptrace")
+@pytest.mark.parametrize("user", [0, NOBODY], ids=["root", "capabilities"])
+def test_a_scripts_stacks_are_its_own(folder, paranoia, backend, user):
+    grant(backend, paranoia)
+    script = shutil.copy(WORKLOADS / "own_stack.py", "..")
+    assert_same_stacks(record("--backend", backend, PYTHON, script, user=user)[0], "mark", 600)
 
 
 def attach_to_every_call(build, *recorder):

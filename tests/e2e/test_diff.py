@@ -57,13 +57,13 @@ def test_one_sites_gain_cannot_hide_anothers_loss(diff, facts):
     assert [each["function"] for each in result["shrank"]] == ["scan"] and result["moved"] == []
 
 
-def test_the_explanation_has_the_site_and_where_its_stack_parts(diff):
+def test_the_explanation_has_the_cause_and_where_its_stack_parts(diff):
     base = calls(100, stack="main;run;start;load") + calls(5, stack="main;run;tidy")
     new = base + calls(300, stack="main;run;refresh;again;load") + calls(1, stack="main;run;tidy")
     printed = diff(base, new, status=1).out
     assert printed.startswith("Regression: read bytes, read calls grew by more than 10%\n")
     assert re.search(r"read calls +105 +406 +\+301 \(\+286.7%\) +regression\n", printed)
-    assert "\nGrew\n1. load\n   read bytes 97.7 KiB to 391 KiB, +293 KiB (+300.0%); " in printed
+    assert "\nGrew\n1. again\n   read bytes 0 B to 293 KiB, +293 KiB (new); " in printed
     assert "after run: refresh > again > load > read\n" in printed and "tidy" not in printed
 
 

@@ -4,11 +4,11 @@ import os
 import sys
 
 
-def nest(depth, sink, calls):
-    if depth > 1:
-        return nest(depth - 1, sink, calls)
+def nest_19(sink, calls):
     for _ in range(calls):
         os.write(sink, b"a")
 
 
-nest(19, os.open("/dev/null", os.O_WRONLY), int(sys.argv[1]))
+# Recursion would be cheaper to record, as each function's texts must be read.
+exec("".join(f"def nest_{n}(sink, calls): nest_{n + 1}(sink, calls)\n" for n in range(1, 19)))
+globals()["nest_1"](os.open("/dev/null", os.O_WRONLY), int(sys.argv[1]))

@@ -1,6 +1,6 @@
 /*
  * Follows a thread's chain of Python frames. Both the eBPF program and the ptrace recorder compile
- * this, so that they cannot differ. Each defines read_python_memory.
+ * this, so that they cannot differ. Each defines view_python_memory.
  */
 #ifndef RUNTIME_PYTHON_CHAIN_H
 #define RUNTIME_PYTHON_CHAIN_H
@@ -29,30 +29,33 @@ struct python_chain {
 
     /* What a step has found. The caller finds the entry's key. */
     struct python_entry entry;
-    uint64_t code_address;
-    _Alignas(8) char code[OBJECT_ROOM];
-    _Alignas(8) char object[OBJECT_ROOM];
+    struct {
+        uint64_t address;
+        uint64_t texts[CODE_TEXT_COUNT]; /* Their addresses. */
+        int32_t first_line;
+        uint32_t version; /* 0 before 3.12. */
+    } code;
 };
 
-CHAIN_FUNCTION bool read_python_memory(struct python_chain *chain, void *into, uint32_t size,
-                                       uint64_t address);
+/* A copy that holds until the next call, and is followed by OBJECT_ROOM bytes; or NULL. */
+CHAIN_FUNCTION const char *view_python_memory(struct python_chain *chain, uint64_t address,
+                                              uint32_t size);
 
 CHAIN_FUNCTION uint64_t word_or_zero(struct python_chain *chain, uint64_t address)
 {
-    return read_python_memory(chain, chain->object, sizeof(uint64_t), address)
-               ? word_of_object(chain->object, 0)
-               : 0;
+    const char *word = view_python_memory(chain, address, sizeof(uint64_t));
+    return word ? word_of_object(word, 0) : 0;
 }
 
 CHAIN_FUNCTION void enter_cframe(struct python_chain *chain, uint64_t outer)
 {
     const struct python_layout *layout = &chain->python.layout;
     chain->cframe = chain->outer_cframe;
-    bool ok = read_python_memory(chain, chain->object,
-                                 layout->cframe.previous + (uint32_t)sizeof outer, outer);
-    chain->outer_cframe = ok ? outer : 0;
-    chain->outer_frame = ok ? word_of_object(chain->object, layout->cframe.frame) : 0;
-    chain->outer_previous = word_of_object(chain->object, layout->cframe.previous);
+    const char *cframe =
+        view_python_memory(chain, outer, layout->cframe.previous + (uint32_t)sizeof outer);
+    chain->outer_cframe = cframe ? outer : 0;
+    chain->outer_frame = cframe ? word_of_object(cframe, layout->cframe.frame) : 0;
+    chain->outer_previous = cframe ? word_of_object(cframe, layout->cframe.previous) : 0;
 }
 
 /*
@@ -68,14 +71,13 @@ CHAIN_FUNCTION bool chain_start(struct python_chain *chain, uint64_t thread_poin
         return false;
     uint64_t block =
         word_or_zero(chain, thread_pointer + GLIBC_KEY_BLOCKS + key / KEYS_IN_BLOCK * sizeof block);
-    uint64_t state = word_or_zero(chain, block + (2 * (key % KEYS_IN_BLOCK) + 1) * sizeof state);
-    if (!state ||
-        !read_python_memory(chain, chain->object, layout->thread.id + (uint32_t)sizeof state,
-                            state) ||
-        word_of_object(chain->object, layout->thread.id) != thread_pointer)
+    uint64_t value = word_or_zero(chain, block + (2 * (key % KEYS_IN_BLOCK) + 1) * sizeof value);
+    const char *state =
+        view_python_memory(chain, value, layout->thread.id + (uint32_t)sizeof value);
+    if (!state || word_of_object(state, layout->thread.id) != thread_pointer)
         return false;
 
-    chain->frame = word_of_object(chain->object, layout->thread.frame);
+    chain->frame = word_of_object(state, layout->thread.frame);
     chain->is_run_over = false;
     if (layout->cframe.previous) {
         enter_cframe(chain, chain->frame);
@@ -101,31 +103,37 @@ CHAIN_FUNCTION enum chain_step end_run(struct python_chain *chain, uint64_t nati
     return CHAIN_ENDS_RUN;
 }
 
-/* The frame has been read into `object`. */
-CHAIN_FUNCTION enum chain_step take_code(struct python_chain *chain, uint8_t owner)
+CHAIN_FUNCTION enum chain_step take_frame(struct python_chain *chain, const char *frame)
 {
     const struct python_layout *layout = &chain->python.layout;
-    chain->code_address =
-        word_of_object(chain->object, layout->frame.code) & ~(uint64_t)CODE_TAG_BITS;
-    if (!read_python_memory(chain, chain->code, layout->code.size, chain->code_address) ||
-        word_of_object(chain->code, layout->object.type) != chain->python.code_type)
+    uint8_t owner = (uint8_t)frame[layout->frame.owner];
+    uint64_t instruction = word_of_object(frame, layout->frame.instruction);
+    uint64_t copy = (uint32_t)int_of_object(frame, layout->frame.copy_index);
+    chain->code.address = word_of_object(frame, layout->frame.code) & ~(uint64_t)CODE_TAG_BITS;
+
+    const char *code = view_python_memory(chain, chain->code.address, layout->code.size);
+    if (!code || word_of_object(code, layout->object.type) != chain->python.code_type)
         return CHAIN_ENDS;
+    chain->code.texts[CODE_NAME] = word_of_object(code, layout->code.texts[CODE_NAME]);
+    chain->code.texts[CODE_FILE] = word_of_object(code, layout->code.texts[CODE_FILE]);
+    chain->code.texts[CODE_LINES] = word_of_object(code, layout->code.texts[CODE_LINES]);
+    chain->code.first_line = int_of_object(code, layout->code.first_line);
+    chain->code.version =
+        layout->code.version ? (uint32_t)int_of_object(code, layout->code.version) : 0;
     if (layout->minor < 11) {
-        int64_t index = int_of_object(chain->object, layout->frame.instruction);
+        int64_t index = (int32_t)instruction;
         chain->entry.place = index < 0 ? 0 : (uint64_t)index << (layout->minor == 10);
         chain->is_run_over = true;
         return CHAIN_HAS_FRAME;
     }
 
-    uint64_t instruction = word_of_object(chain->object, layout->frame.instruction);
-    uint64_t bytecode = chain->code_address + layout->code.size;
-    uint64_t copy = (uint32_t)int_of_object(chain->object, layout->frame.copy_index);
+    int64_t first = 2 * (int64_t)int_of_object(code, layout->code.first_traceable);
+    uint64_t bytecode = chain->code.address + layout->code.size;
     if (layout->frame.copy_index && copy)
-        bytecode = word_or_zero(chain, word_of_object(chain->code, layout->code.copies) +
+        bytecode = word_or_zero(chain, word_of_object(code, layout->code.copies) +
                                            (copy + 1) * sizeof bytecode);
     chain->entry.place = instruction - bytecode;
     /* Python's own tracebacks leave out a frame that is still being set up. */
-    int64_t first = 2 * (int64_t)int_of_object(chain->code, layout->code.first_traceable);
     return (int64_t)chain->entry.place < first && owner != OWNED_BY_GENERATOR ? CHAIN_SKIPS
                                                                               : CHAIN_HAS_FRAME;
 }
@@ -141,38 +149,28 @@ CHAIN_FUNCTION enum chain_step chain_step(struct python_chain *chain)
         enter_cframe(chain, chain->outer_previous);
         return CHAIN_ENDS_RUN;
     }
-    if (!frame || !read_python_memory(chain, chain->object, layout->frame.size, frame))
+    const char *copy = view_python_memory(chain, frame, layout->frame.size);
+    if (!copy)
         return CHAIN_ENDS;
-    chain->frame = word_of_object(chain->object, layout->frame.previous);
-    uint8_t owner = (uint8_t)chain->object[layout->frame.owner];
-    return layout->minor > 11 && owner >= OWNED_BY_NATIVE_FRAME ? end_run(chain, frame)
-                                                                : take_code(chain, owner);
-}
-
-CHAIN_FUNCTION uint64_t address_of_text(const struct python_chain *chain, uint32_t text)
-{
-    return word_of_object(chain->code, chain->python.layout.code.texts[text]);
-}
-
-CHAIN_FUNCTION int32_t first_line_of_code(const struct python_chain *chain)
-{
-    return int_of_object(chain->code, chain->python.layout.code.first_line);
+    chain->frame = word_of_object(copy, layout->frame.previous);
+    return layout->minor > 11 && (uint8_t)copy[layout->frame.owner] >= OWNED_BY_NATIVE_FRAME
+               ? end_run(chain, frame)
+               : take_frame(chain, copy);
 }
 
 /*
  * From 3.12, each code object has a version of its own within its process and interpreter. Before,
  * this gives 0: a new one may have all the addresses of one that died, and only its texts differ.
+ * `process` is a hash.
  */
 CHAIN_FUNCTION uint64_t key_by_version(const struct python_chain *chain, uint64_t process)
 {
-    uint8_t at = chain->python.layout.code.version;
-    uint32_t version = (uint32_t)int_of_object(chain->code, at);
-    if (!at || !version)
+    if (!chain->code.version)
         return 0;
-    uint64_t key = add_to_key(add_to_key(add_to_key(0, process), chain->code_address), version);
-    key = add_to_key(key, address_of_text(chain, CODE_NAME));
-    key = add_to_key(key, address_of_text(chain, CODE_FILE));
-    return add_to_key(key, address_of_text(chain, CODE_LINES)) | 1;
+    uint64_t key = add_to_key(add_to_key(process, chain->code.address), chain->code.version);
+    key = add_to_key(key, chain->code.texts[CODE_NAME]);
+    key = add_to_key(key, chain->code.texts[CODE_FILE]);
+    return add_to_key(key, chain->code.texts[CODE_LINES]) | 1;
 }
 
 #endif

@@ -6,18 +6,21 @@
 #include "runtime/runtime.h"
 
 struct python_process {
-    struct python_chain chain; /* First, so that read_python_memory can find the rest. */
+    struct python_chain chain; /* First, so that view_python_memory can find the rest. */
     struct memory *memory;
     struct python_codes *codes;
     uint64_t number;
     struct buffer texts[CODE_TEXT_COUNT];
     struct buffer entries;
+    _Alignas(8) char object[OBJECT_ROOM];
 };
 
-CHAIN_FUNCTION bool read_python_memory(struct python_chain *chain, void *into, uint32_t size,
-                                       uint64_t address)
+CHAIN_FUNCTION const char *view_python_memory(struct python_chain *chain, uint64_t address,
+                                              uint32_t size)
 {
-    return address && memory_read(((struct python_process *)chain)->memory, address, into, size);
+    struct python_process *process = (struct python_process *)chain;
+    return address && memory_read(process->memory, address, process->object, size) ? process->object
+                                                                                   : NULL;
 }
 
 /* As PY_VERSION_HEX. Before 3.11 there is no such number, but each version exports more. */
@@ -81,7 +84,7 @@ static void plan_python(void *state, struct memory *memory, struct runtime_plan 
 static uint64_t read_text(struct python_process *process, enum code_text text)
 {
     const struct python_layout *layout = &process->chain.python.layout;
-    uint64_t address = address_of_text(&process->chain, text);
+    uint64_t address = process->chain.code.texts[text];
     struct buffer *object = &process->texts[text];
     object->size = 0;
     if (!memory_read(process->memory, address, buffer_room(object, OBJECT_ROOM),
@@ -100,10 +103,10 @@ static uint64_t read_text(struct python_process *process, enum code_text text)
 static uint64_t define_code(struct python_process *process)
 {
     const struct python_chain *chain = &process->chain;
-    uint64_t key = key_by_version(chain, process->number);
+    uint64_t key = key_by_version(chain, add_to_key(0, process->number));
     if (key && python_codes_have(process->codes, key))
         return key;
-    uint64_t by_texts = add_to_key(chain->python.layout.minor, (uint64_t)first_line_of_code(chain));
+    uint64_t by_texts = add_to_key(chain->python.layout.minor, (uint64_t)chain->code.first_line);
     for (enum code_text text = 0; text < CODE_TEXT_COUNT; text++) {
         uint64_t hash = read_text(process, text);
         if (!hash)
@@ -113,7 +116,7 @@ static uint64_t define_code(struct python_process *process)
     key = key ? key : by_texts | 1;
     for (enum code_text text = 0; text < CODE_TEXT_COUNT && !python_codes_have(process->codes, key);
          text++)
-        python_codes_define(process->codes, &chain->python.layout, key, first_line_of_code(chain),
+        python_codes_define(process->codes, &chain->python.layout, key, chain->code.first_line,
                             text, buffer_slice(&process->texts[text]));
     return key;
 }

@@ -5,130 +5,148 @@
 #ifndef RECORD_BPF_KERNEL_PYTHON_H
 #define RECORD_BPF_KERNEL_PYTHON_H
 
+#include "record/bpf/kernel/spans.h"
 #include "record/bpf/kernel/tasks.h"
 #include "runtime/python/chain.h"
 
 enum {
     SENT_CODES = 1 << 15,
-    SHORT_TEXT_SIZE = 160, /* Most texts fit, and then take one read. */
+    ENTRIES_IN_ROUND = 8,
     WORDS_IN_HASH_ROUND = 8,
+    HASH_ROUND_SIZE = WORDS_IN_HASH_ROUND * sizeof(uint64_t),
+    SHORT_TEXT_SIZE = 72 + HASH_ROUND_SIZE, /* With the largest header of a string. */
 };
 
 /* The keys of code objects whose texts are in the ring. */
 ARRAY(uint64_t, SENT_CODES, 0) sent_codes SEC(".maps");
 
 struct python_walk {
-    struct python_chain chain;
+    struct python_chain chain; /* First, so that view_python_memory can find the rest. */
     uint64_t process;
     uint64_t text_addresses[CODE_TEXT_COUNT]; /* Of the last texts that were hashed in this walk, */
     uint64_t text_hashes[CODE_TEXT_COUNT];    /* and their hashes. */
     uint64_t hash;
+    uint64_t unhashed, unhashed_size;
     uint64_t count;
-    struct text_extent extent;
+    struct spans spans;
     struct python_stack_record stack;
     struct python_entry entries[MAX_PYTHON_ENTRIES];
     struct python_text_record text;
-    char object[MAX_TEXT_SIZE + (WORDS_IN_HASH_ROUND + 1) * sizeof(uint64_t)];
+    char object[MAX_TEXT_SIZE];
 };
 
 ARRAY(struct python_walk, 0, 0) python_walks SEC(".maps"); /* As `walks`. */
 
-CHAIN_FUNCTION bool read_python_memory(struct python_chain *chain, void *into, uint32_t size,
-                                       uint64_t address)
+CHAIN_FUNCTION const char *view_python_memory(struct python_chain *chain, uint64_t address,
+                                              uint32_t size)
 {
-    (void)chain;
-    return bpf_probe_read_user(into, size, as_pointer(address)) == 0;
+    /* Each chain ends in a null pointer, and a read that faults takes long. */
+    return address ? view_in_spans(&((struct python_walk *)chain)->spans, address, size) : NULL;
 }
 
-/* Leaves it in `object`, with its `extent`. */
-GLOBAL int read_python_text(struct python_walk *walk, uint32_t text)
+/* `words` are the next of the text, as many as it has or a round takes. */
+static __always_inline void hash_round(struct python_walk *walk, const uint64_t *words)
 {
-    uint64_t which = opaque(text);
-    if (!walk || which >= CODE_TEXT_COUNT)
-        return false;
-    const struct python_layout *layout = &walk->chain.python.layout;
-    uint64_t address = address_of_text(&walk->chain, (uint32_t)which);
-    bool fits = address % STACK_PAGE_SIZE <= STACK_PAGE_SIZE - SHORT_TEXT_SIZE;
-    uint32_t size = fits ? SHORT_TEXT_SIZE : size_of_text_header(layout, text);
-    if (bpf_probe_read_user(walk->object, size, as_pointer(address)))
-        return false;
-    walk->extent = extent_of_text(layout, walk->object, text);
-    uint64_t end = opaque(walk->extent.end);
-    if (!end || end > MAX_TEXT_SIZE ||
-        (end > size && bpf_probe_read_user(walk->object, (uint32_t)end, as_pointer(address))))
-        return false;
-    __builtin_memset(walk->object + end, 0, sizeof(uint64_t));
-    return true;
-}
-
-static long hash_words(uint32_t round, struct python_walk *const *context)
-{
-    struct python_walk *walk = *context;
-    uint64_t at = opaque(walk->extent.start + round * WORDS_IN_HASH_ROUND * sizeof at);
-    if (at > MAX_TEXT_SIZE)
-        return 1;
-    const uint64_t *words = (const void *)(walk->object + at);
-    uint64_t left = opaque(walk->extent.end - at);
+    uint64_t left = opaque(walk->unhashed_size);
     uint64_t hash = walk->hash;
 #pragma unroll
-    for (uint32_t i = 0; i < WORDS_IN_HASH_ROUND; i++) {
+    for (uint32_t i = 0; i < WORDS_IN_HASH_ROUND; i++, left -= sizeof hash) {
+        if (left <= sizeof hash) {
+            walk->hash = add_to_key(hash, words[i] << 8 * (sizeof hash - left));
+            walk->unhashed_size = 0;
+            return;
+        }
         hash = add_to_key(hash, words[i]);
-        if (left <= (i + 1) * sizeof at)
-            return walk->hash = hash, 1;
     }
     walk->hash = hash;
-    return 0;
+    walk->unhashed += HASH_ROUND_SIZE;
+    walk->unhashed_size = left;
 }
 
-/* Leaves it in `text_hashes`. Frames in a row often have one file. */
-GLOBAL int hash_python_text(struct python_walk *walk, uint32_t text)
+/* Returns whether to go on. After a failure, some of the text is left. */
+GLOBAL int hash_more_words(struct python_walk *walk)
 {
-    uint64_t which = opaque(text);
-    if (!walk || which >= CODE_TEXT_COUNT)
+    if (!walk)
         return false;
-    uint64_t address = address_of_text(&walk->chain, (uint32_t)which);
-    if (address == walk->text_addresses[which])
+    uint64_t left = walk->unhashed_size;
+    uint64_t reach = STACK_PAGE_SIZE - walk->unhashed % STACK_PAGE_SIZE + HASH_ROUND_SIZE;
+    const void *words =
+        view_in_spans(&walk->spans, walk->unhashed, (uint32_t)(left < reach ? left : reach));
+    if (words)
+        hash_round(walk, words);
+    return words && walk->unhashed_size;
+}
+
+static long next_hash_round(uint32_t round, struct python_walk *const *walk)
+{
+    (void)round;
+    return !hash_more_words(*walk);
+}
+
+/* Leaves it in `text_hashes`. */
+static __always_inline bool hash_python_text(struct python_walk *walk, uint32_t text)
+{
+    const struct python_layout *layout = &walk->chain.python.layout;
+    uint64_t address = walk->chain.code.texts[text];
+    /* Frames in a row often have one file. */
+    if (address == walk->text_addresses[text])
         return true;
-    if (!read_python_text(walk, text))
+    bool fits = address % STACK_PAGE_SIZE <= STACK_PAGE_SIZE - SHORT_TEXT_SIZE;
+    const char *object = view_in_spans(&walk->spans, address,
+                                       fits ? SHORT_TEXT_SIZE : size_of_text_header(layout, text));
+    if (!object)
         return false;
-    walk->hash = add_to_key(walk->extent.width, (uint64_t)walk->extent.end << 8);
+    struct text_extent extent = extent_of_text(layout, object, text);
+    if (!extent.end)
+        return false;
+    walk->hash = add_to_key(extent.width, (uint64_t)extent.end << 8);
+    walk->unhashed = address + extent.start;
+    walk->unhashed_size = extent.end - extent.start;
+    if (fits && walk->unhashed_size)
+        hash_round(walk, (const void *)(object + (uint8_t)opaque(extent.start)));
     struct python_walk *context = walk;
-    bpf_loop(MAX_TEXT_SIZE / WORDS_IN_HASH_ROUND, hash_words, &context, 0);
-    walk->text_addresses[which] = address;
-    walk->text_hashes[which] = walk->hash;
-    return true;
+    if (walk->unhashed_size)
+        bpf_loop(MAX_TEXT_SIZE / HASH_ROUND_SIZE, next_hash_round, &context, 0);
+    walk->text_addresses[text] = address;
+    walk->text_hashes[text] = walk->hash;
+    return !walk->unhashed_size;
 }
 
 GLOBAL int send_python_text(struct python_walk *walk, uint32_t text)
 {
     const struct control *control = the_control();
-    if (!walk || !control || make_room(control) == NO_ROOM || !read_python_text(walk, text))
+    uint64_t which = opaque(text);
+    if (!walk || !control || which >= CODE_TEXT_COUNT || make_room(control) == NO_ROOM)
         return false;
+    const struct python_layout *layout = &walk->chain.python.layout;
     walk->text.head = head_of(RECORD_PYTHON_TEXT, walk->stack.head.tid);
     walk->text.head.flags = (uint8_t)text;
     walk->text.code = walk->chain.entry.code;
-    walk->text.first_line = first_line_of_code(&walk->chain);
-    walk->text.minor = walk->chain.python.layout.minor;
-    walk->text.is_free_threaded = walk->chain.python.layout.is_free_threaded;
-    uint64_t size = opaque(walk->extent.end);
-    return size <= MAX_TEXT_SIZE && send(&walk->text, sizeof walk->text + size);
+    walk->text.first_line = walk->chain.code.first_line;
+    walk->text.minor = layout->minor;
+    walk->text.is_free_threaded = layout->is_free_threaded;
+    const void *object = as_pointer(walk->chain.code.texts[which]);
+    if (bpf_probe_read_user(walk->object, size_of_text_header(layout, text), object))
+        return false;
+    uint64_t size = opaque(extent_of_text(layout, walk->object, text).end);
+    return size && size <= MAX_TEXT_SIZE &&
+           !bpf_probe_read_user(walk->object, (uint32_t)size, object) &&
+           send(&walk->text, sizeof walk->text + size);
 }
 
 /* Gives the entry its key. */
-GLOBAL int identify_code(struct python_walk *walk)
+static __always_inline bool identify_code(struct python_walk *walk)
 {
-    if (!walk)
-        return false;
     struct python_chain *chain = &walk->chain;
     uint64_t key = key_by_version(chain, walk->process);
     if (!key) {
-        key = add_to_key(chain->python.layout.minor, (uint64_t)first_line_of_code(chain) << 8);
+        if (!hash_python_text(walk, CODE_NAME) || !hash_python_text(walk, CODE_FILE) ||
+            !hash_python_text(walk, CODE_LINES))
+            return false;
+        key = add_to_key(chain->python.layout.minor, (uint64_t)chain->code.first_line << 8);
 #pragma unroll
-        for (uint32_t text = 0; text < CODE_TEXT_COUNT; text++) {
-            if (!hash_python_text(walk, text))
-                return false;
+        for (uint32_t text = 0; text < CODE_TEXT_COUNT; text++)
             key = add_to_key(key, walk->text_hashes[text]) | 1;
-        }
     }
     chain->entry.code = key;
     uint64_t *sent = element(&sent_codes, (uint32_t)(key >> 32) % SENT_CODES);
@@ -141,25 +159,32 @@ GLOBAL int identify_code(struct python_walk *walk)
     return true;
 }
 
-GLOBAL int start_python_chain(struct python_chain *chain)
+GLOBAL int start_python_chain(struct python_walk *walk)
 {
-    return chain && chain_start(chain, thread_pointer_of(bpf_get_current_task_btf()));
+    return walk && chain_start(&walk->chain, thread_pointer_of(bpf_get_current_task_btf()));
 }
 
-GLOBAL int step_python_chain(struct python_chain *chain)
+/* Returns whether to go on. */
+GLOBAL int add_python_entry(struct python_walk *walk)
 {
-    return chain ? (int)chain_step(chain) : CHAIN_ENDS;
+    if (!walk)
+        return false;
+    enum chain_step step = chain_step(&walk->chain);
+    if (step == CHAIN_ENDS || (step == CHAIN_HAS_FRAME && !identify_code(walk)))
+        return false;
+    if (step != CHAIN_SKIPS)
+        walk->entries[opaque(walk->count++) % MAX_PYTHON_ENTRIES] = walk->chain.entry;
+    return true;
 }
 
-static long next_python_entry(uint32_t round, struct python_walk *const *context)
+static long next_python_entries(uint32_t round, struct python_walk *const *context)
 {
     (void)round;
     struct python_walk *walk = *context;
-    int step = step_python_chain(&walk->chain);
-    if (step == CHAIN_ENDS || (step == CHAIN_HAS_FRAME && !identify_code(walk)))
-        return 1;
-    if (step != CHAIN_SKIPS)
-        walk->entries[opaque(walk->count++) % MAX_PYTHON_ENTRIES] = walk->chain.entry;
+#pragma unroll
+    for (int i = 0; i < ENTRIES_IN_ROUND; i++)
+        if (!add_python_entry(walk))
+            return 1;
     return 0;
 }
 
@@ -174,7 +199,8 @@ GLOBAL int add_python_frames(const struct thread_state *thread, const struct run
         return STACK_NOT_SENT;
     walk->chain.python = plan->python;
     walk->chain.stack_pointer = thread->leaf.sp;
-    if (!start_python_chain(&walk->chain))
+    forget_spans(&walk->spans);
+    if (!start_python_chain(walk))
         return (int)native;
     const struct task_struct *leader = bpf_get_current_task_btf()->group_leader;
     walk->process =
@@ -185,7 +211,7 @@ GLOBAL int add_python_frames(const struct thread_state *thread, const struct run
     walk->stack = (struct python_stack_record){head_of(RECORD_PYTHON_STACK, thread->tid), native};
     walk->stack.head.flags = (uint8_t)lane;
     struct python_walk *context = walk;
-    bpf_loop(MAX_PYTHON_ENTRIES, next_python_entry, &context, 0);
+    bpf_loop(MAX_PYTHON_ENTRIES / ENTRIES_IN_ROUND, next_python_entries, &context, 0);
 
     uint64_t count = opaque(walk->count);
     return count <= MAX_PYTHON_ENTRIES && make_room(control) != NO_ROOM &&
