@@ -15,7 +15,7 @@ WORKLOADS = ROOT / "tests" / "workloads"
 # Losing frames would be cheap, so they are counted.
 CALLS_WITH_OWN_FRAMES = """
 SELECT count(*) FROM calls WHERE file = '/dev/null' AND stack IN (
-    SELECT stack FROM frames WHERE function LIKE '%nest%' GROUP BY stack HAVING count(*) = 19)
+    SELECT stack FROM frames WHERE function LIKE '%nest%' GROUP BY stack HAVING count(*) = 20)
 """
 
 

@@ -42,7 +42,10 @@ GLOBAL int follow_run(struct kernel_walk *walk)
     walk->next_run = (struct learned_key){0, run->id, 0};
 #pragma nounroll
     for (uint32_t i = 0; i < WORDS_IN_RUN && i < run->count; i++) {
-        if (!read_witness(walk, run->words[i].address))
+        uint64_t address = run->words[i].address;
+        if (window_has(&walk->window, address, WORD_SIZE))
+            walk->word = word_in(&walk->window, address);
+        else if (!read_witness(walk, address))
             return false;
         if (walk->word != run->words[i].value) {
             walk->next_run = (struct learned_key){0, place_in_run(run->id, i), walk->word};
