@@ -29,8 +29,7 @@ void runtimes_forget(struct runtimes *runtimes, int32_t pid);
 struct runtime_plan plan_for_runtimes(const struct process_runtimes *process, struct memory *memory,
                                       const struct binary *only);
 
-/* Fills the walk's stack. A late walk keeps the frames of interpreters, whose heaps have changed.
- */
+/* Fills the walk's stack. A late walk keeps an evaluator's frames, since its heap has changed. */
 void walk_with_runtimes(struct walk *walk, const struct process_runtimes *process);
 
 #endif

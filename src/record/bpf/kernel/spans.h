@@ -57,10 +57,10 @@ static __always_inline bool copy_wanted(struct spans *spans, struct span *span)
     uint64_t end = span->wanted_end;
     if (end < start + SMALLEST_SPAN && start + SMALLEST_SPAN <= STACK_PAGE_SIZE)
         end = start + SMALLEST_SPAN;
-    uint64_t at = opaque(spans->used);
+    uint64_t at = opaque(spans->used) % SPAN_BYTES;
     uint64_t size = opaque(end - start);
     span->round = 0;
-    if (at > SPAN_BYTES || size > LARGEST_SPAN ||
+    if (size > LARGEST_SPAN ||
         bpf_probe_read_user(spans->bytes + at, (uint32_t)size, as_pointer(span->page + start)))
         return false;
     span->round = spans->round;
@@ -111,8 +111,7 @@ static __always_inline const char *view_in_spans(struct spans *spans, uint64_t a
         want(span, start, start + size);
     else
         at = (uint32_t)copy_span(spans, address, size);
-    at = opaque(at);
-    return at <= SPAN_BYTES ? spans->bytes + at : NULL;
+    return at < SPAN_BYTES ? spans->bytes + opaque(at) % SPAN_BYTES : NULL;
 }
 
 #endif
