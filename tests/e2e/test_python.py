@@ -144,7 +144,7 @@ def test_in_a_virtual_environment_the_site_is_above_its_packages(here):
 def test_processes_in_quick_succession_have_all_their_frames(here):
     run("record", "sh", "-c", f"for n in $(seq 10); do {PYTHON} -S -c 'import json' & done; wait")
     assert query(DB, "select count(distinct pid) from calls join frames using (stack) "
-                     "where function = '<module decoder.py>'") == [(10,)]
+                     "where function = '<module json/__init__.py>'") == [(10,)]
     assert "Python" not in notes_of()
 
 

@@ -71,14 +71,16 @@ bool python_codes_have(const struct python_codes *codes, uint64_t key)
     return code && code->defined == (1U << CODE_TEXT_COUNT) - 1;
 }
 
-/* Every module's own code has the same name. */
+/* Every module's own code has the same name, and every package's the same file too. */
 static string_id name_of_code(struct store *store, const struct python_code *code)
 {
     if (!slice_is(store_string(store, code->texts[CODE_NAME]), "<module>"))
         return code->texts[CODE_NAME];
+    struct slice path = store_string(store, code->texts[CODE_FILE]);
+    struct slice folder = path;
+    slice_drop_suffix(&folder, "/__init__.py");
     struct buffer name = {0};
-    buffer_printf(&name, "<module %s>",
-                  slice_basename(store_string(store, code->texts[CODE_FILE])).data);
+    buffer_printf(&name, "<module %s>", path.data + folder.size - slice_basename(folder).size);
     string_id id = store_add_string(store, buffer_slice(&name));
     buffer_deinit(&name);
     return id;

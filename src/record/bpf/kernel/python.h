@@ -128,9 +128,11 @@ GLOBAL int send_python_text(struct python_walk *walk, uint32_t text)
     const void *object = as_pointer(walk->chain.code.texts[which]);
     if (bpf_probe_read_user(walk->object, size_of_text_header(layout, text), object))
         return false;
-    uint64_t size = opaque(extent_of_text(layout, walk->object, text).end);
-    return size && size <= MAX_TEXT_SIZE &&
-           !bpf_probe_read_user(walk->object, (uint32_t)size, object) &&
+    uint32_t end = extent_of_text(layout, walk->object, text).end;
+    if (!end)
+        return false;
+    uint64_t size = opaque(end);
+    return size <= MAX_TEXT_SIZE && !bpf_probe_read_user(walk->object, (uint32_t)size, object) &&
            send(&walk->text, sizeof walk->text + size);
 }
 
