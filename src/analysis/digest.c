@@ -117,6 +117,53 @@ static enum frame_layer settle_layer(const struct digester *digester, const stru
                : layer;
 }
 
+/* Of a Python function of the user's; else empty. It is valid until the next name is made. */
+static struct slice script_of(struct digester *digester, const struct frame *frame)
+{
+    const struct store *store = digester->summary->store;
+    struct slice path = store_string(store, frame->binary);
+    struct slice symbol = store_string(store, frame->symbol);
+    bool is_from_baseline = frame->flags & FRAME_IS_NAMED;
+    if (!(frame->flags & FRAME_SCRIPT) || !symbol.size || slice_starts(symbol, "<module") ||
+        !(is_from_baseline || ((slice_starts(path, "/") || slice_ends(path, ".py")) &&
+                               layer_of_frame(store, frame, symbol, NULL) == LAYER_APPLICATION)))
+        return SLICE("");
+    denoise_file(&digester->name, path, store_string(store, digester->summary->folder));
+    /* A baseline's stack has it in parentheses, between semicolons. */
+    for (size_t i = 0; i < digester->name.size; i++)
+        if (slice_find_char(SLICE("(;"), digester->name.data[i]))
+            digester->name.data[i] = '_';
+    return valid_name(digester);
+}
+
+void digest_namesakes(struct digester *digester, struct namesakes *namesakes)
+{
+    const struct store *store = digester->summary->store;
+    for (frame_id id = 0; digester->has_scripts && id < store->frames.count; id++) {
+        struct slice script = script_of(digester, store_frame(store, id));
+        if (script.size)
+            namesakes_add(namesakes, frame_name(&digester->namer, id), script);
+    }
+}
+
+/* A baseline keeps the file for later. A comparison needs it only to tell two functions apart. */
+static frame_id with_script(struct digester *digester, frame_id named, const struct frame *frame)
+{
+    struct frame copy = *store_frame(digester->into, named);
+    struct slice script = script_of(digester, frame);
+    unsigned parts = 0;
+    for (size_t i = 0; i < COUNT_OF(digester->namesakes) && digester->namesakes[i]; i++) {
+        unsigned own =
+            telling_parts(digester->namesakes[i], store_string(digester->into, copy.symbol));
+        parts = own > parts ? own : parts;
+    }
+    if (digester->noise == NOISE_OF_RUNS && script.size)
+        copy.binary = store_add_string(digester->into, script);
+    else
+        copy.source = store_add_string(digester->into, last_parts(script, parts));
+    return store_add_frame(digester->into, copy);
+}
+
 static struct digested_part digest_part(struct digester *digester, const struct frame *frame,
                                         struct slice name)
 {
@@ -134,13 +181,15 @@ static struct digested_part digest_part(struct digester *digester, const struct 
     uint32_t marks = digester->noise != NOISE_OF_RUNS ? 0
                      : part.is_script                 ? FRAME_SCRIPT
                                                       : frame->flags & (FRAME_KERNEL | FRAME_JIT);
-    part.whole = part.outlined =
-        frame_of_shown_name(digester->into, name, flags[part.layer] | marks);
+    part.whole = frame_of_shown_name(digester->into, name, flags[part.layer] | marks);
+    if (part.is_script && part.whole != TRUNCATED_FRAME)
+        part.whole = with_script(digester, part.whole, frame);
+    part.outlined = part.whole;
     part.is_hidden = frame->flags & FRAME_KERNEL ||
                      (part.layer == LAYER_SYSTEM && frame->symbol == EMPTY_STRING) ||
                      (digester->hides_scripts &&
                       (frame->flags & FRAME_JIT || hides_script(digester->summary->store, frame)));
-    if (part.layer == LAYER_SYSTEM && !part.is_hidden) {
+    if (part.layer == LAYER_SYSTEM && !part.is_hidden && !part.is_script) {
         denoise_libc_function(&digester->name, name);
         part.outlined =
             frame_of_shown_name(digester->into, buffer_slice(&digester->name), FRAME_OF_SYSTEM);

@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_DIGEST_H
 #define ANALYSIS_DIGEST_H
 
+#include "analysis/namesakes.h"
 #include "analysis/summary.h"
 #include "stack/denoise.h"
 
@@ -17,6 +18,8 @@ struct digester {
     bool hides_scripts; /* Set it if the other side has their interpreters' frames instead. */
     const struct app_pattern *app;
     const struct table *layers; /* From digest_layers of the other side; or NULL. */
+    /* Both sides', from digest_namesakes; or NULL. Such functions get a `source` that differs. */
+    const struct namesakes *namesakes[2];
     bool has_scripts;
     struct frame_namer namer;
     struct table comm_stems; /* A name without numbers -> how many of the profile's have it */
@@ -43,6 +46,9 @@ string_id digest_peer(struct digester *digester, string_id peer);
  * with a name -> 1 << layer, for each that it has.
  */
 void digest_layers(struct digester *digester, struct table *layers);
+
+/* Python's names do not say their modules. This lists the files of each of the user's functions. */
+void digest_namesakes(struct digester *digester, struct namesakes *namesakes);
 
 /* Every frame, with its layer in its flags. */
 stack_id digest_stack(struct digester *digester, stack_id stack);

@@ -106,15 +106,17 @@ static void note_binaries(struct notes *notes, const struct health *health)
 static void note_stacks(struct notes *notes, const struct health *health)
 {
     if (health->truncated_stacks && health->ptrace_recordings)
-        notes_add(notes, NOTE_WARNING,
-                  "%s are cut short and start with [truncated]: the code has neither unwind tables "
-                  "nor frame pointers, or the process does not let its memory be read",
-                  human_part(health->truncated_stacks, health->selected, "stacks").text);
+        notes_add(
+            notes, NOTE_WARNING,
+            "%s are cut short and start with [truncated]: the code has neither unwind tables "
+            "nor frame pointers, or the process does not let its memory be read, or it runs on "
+            "Java's virtual threads",
+            human_part(health->truncated_stacks, health->selected, "stacks").text);
     else if (health->truncated_stacks && health->bpf_recordings)
         notes_add(notes, NOTE_WARNING,
                   "%s are cut short and start with [truncated]: the code has neither unwind tables "
                   "nor frame pointers, or the stack is swapped out, or deeper than 256 KiB at its "
-                  "first calls",
+                  "first calls, or of a virtual thread of Java",
                   human_part(health->truncated_stacks, health->selected, "stacks").text);
     else if (health->truncated_stacks)
         notes_add(notes, NOTE_WARNING,

@@ -68,7 +68,7 @@ static void note_gaps(struct notes *notes, const struct health *health, enum lan
     const char *name = language == PYTHON ? "Python" : "Java";
     if (language == JAVASCRIPT)
         notes_add(notes, NOTE_REMARK,
-                  "%s have JavaScript without names; run node with --perf-basic-prof "
+                  "%s have JavaScript without names; node names nearly all with --perf-basic-prof "
                   "--interpreted-frames-native-stack, which NODE_OPTIONS takes too",
                   stacks);
     else if (!health->bpf_recordings && !health->ptrace_recordings)

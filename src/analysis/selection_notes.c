@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/health_notes.h"
+#include "stack/frame_layer.h"
 #include "util/number.h"
 
 enum {
@@ -266,6 +267,19 @@ static bool has_source_lines(const struct store *store)
     return false;
 }
 
+static bool has_application(const struct store *store, struct naming naming)
+{
+    struct frame_namer namer;
+    frame_namer_init(&namer, store, (struct naming){.keep_mangled = naming.keep_mangled});
+    bool has_any = false;
+    for (frame_id id = 0; id < store->frames.count && !has_any; id++)
+        for (struct slice parts = frame_name(&namer, id); parts.size;)
+            has_any |= layer_of_frame(store, store_frame(store, id), slice_split(&parts, ";"),
+                                      naming.app) == LAYER_APPLICATION;
+    frame_namer_deinit(&namer);
+    return has_any;
+}
+
 void add_selection_notes(struct notes *notes, const struct summary *summary, struct naming naming)
 {
     if (summary->fallback_event && !summary->fallback_event->is_folded)
@@ -293,6 +307,8 @@ void add_selection_notes(struct notes *notes, const struct summary *summary, str
         notes_add(notes, NOTE_REMARK,
                   "the text has no process ids, so they read '?'; use perf script "
                   "-F+pid,+ip,+sym,+dso");
+    if (naming.app && !has_application(summary->store, naming))
+        notes_add(notes, NOTE_WARNING, "--app matches no function, source file or binary");
     if (naming.show_lines && !has_source_lines(summary->store))
         notes_add(notes, NOTE_REMARK,
                   "--lines: no source line is known; build with -g, and for text use "

@@ -9,6 +9,7 @@ struct frame_role {
     struct site site;
     enum frame_layer layer;
     bool is_in_kernel;
+    bool is_script;
     bool is_known;
 };
 
@@ -22,6 +23,7 @@ void sites_init(struct sites *sites, struct store *store, struct naming naming,
         (struct naming){.keep_mangled = naming.keep_mangled, .hide_inlined = naming.hide_inlined});
     table_init(&sites->all, 0);
     table_init(&sites->replaced, sizeof(frame_id));
+    namesakes_init(&sites->scripts);
 }
 
 void sites_deinit(struct sites *sites)
@@ -29,6 +31,7 @@ void sites_deinit(struct sites *sites)
     frame_namer_deinit(&sites->namer);
     table_deinit(&sites->all);
     table_deinit(&sites->replaced);
+    namesakes_deinit(&sites->scripts);
     free(sites->roles);
 }
 
@@ -41,7 +44,9 @@ static struct frame_role find_role(struct sites *sites, frame_id id)
 {
     struct store *store = sites->store;
     const struct frame *frame = store_frame(store, id);
-    struct frame_role role = {.is_in_kernel = frame->flags & FRAME_KERNEL, .is_known = true};
+    struct frame_role role = {.is_in_kernel = frame->flags & FRAME_KERNEL,
+                              .is_script = frame->flags & FRAME_SCRIPT,
+                              .is_known = true};
     struct buffer name = {0};
     /* Of Java methods that were inlined into one frame, the innermost of the application's. */
     for (struct slice parts = frame_name(&sites->namer, id); parts.size;) {
@@ -59,9 +64,13 @@ static struct frame_role find_role(struct sites *sites, frame_id id)
     }
     buffer_deinit(&name);
     role.site.source = frame->source;
+    struct slice path = store_string(store, frame->binary);
     if (!(frame->flags & FRAME_JIT))
-        role.site.binary =
-            store_add_string(store, slice_basename(store_string(store, frame->binary)));
+        role.site.binary = store_add_string(store, slice_basename(path));
+    if (frame->flags & FRAME_SCRIPT && role.layer == LAYER_APPLICATION) {
+        role.site.script = frame->binary;
+        namesakes_add(&sites->scripts, slice_basename(path), path);
+    }
     return role;
 }
 
@@ -150,12 +159,36 @@ static bool is_on_thread_pool(struct sites *sites, struct stack stack)
     return false;
 }
 
+/*
+ * A standard library says more in its own language than in its native end. Go's works for the
+ * program on goroutines of its own, which are known by the function that they run.
+ */
+static const struct frame_role *find_runtime_site(struct sites *sites, struct stack stack)
+{
+    const struct frame_role *innermost = NULL;
+    const struct frame_role *outermost = NULL;
+    bool is_goroutine = false;
+    for (size_t i = 0; i < stack.depth; i++) {
+        const struct frame_role *role = role_of(sites, stack.frames[i]);
+        struct slice name = store_string(sites->store, role->site.function);
+        if (role->layer != LAYER_RUNTIME || !name.size)
+            continue;
+        if (role->is_script)
+            return role;
+        innermost = innermost ? innermost : role;
+        is_goroutine = slice_starts(name, "runtime.goexit");
+        if (slice_starts(name, "net/") && !slice_find(name, ".func") &&
+            !slice_find(name, ".gowrap"))
+            outermost = role;
+    }
+    return is_goroutine && outermost && !is_as_first_version(sites) ? outermost : innermost;
+}
+
 /* Where the user's own code has no name in the stack, a library counts as the application. */
 static struct site find_other_site(struct sites *sites, struct stack stack)
 {
     const struct frame_role *nameless = NULL; /* The innermost in the application. */
     const struct frame_role *callee = NULL;   /* The nearest named frame inside that. */
-    const struct frame_role *runtime = NULL;
     const struct frame_role *leaf = NULL;
     for (size_t i = 0; i < stack.depth; i++) {
         const struct frame_role *role = role_of(sites, stack.frames[i]);
@@ -167,7 +200,6 @@ static struct site find_other_site(struct sites *sites, struct stack stack)
         if (!has_name || role->is_in_kernel)
             continue;
         callee = nameless ? callee : role;
-        runtime = !runtime && role->layer == LAYER_RUNTIME ? role : runtime;
         leaf = leaf ? leaf : role;
     }
 
@@ -175,6 +207,7 @@ static struct site find_other_site(struct sites *sites, struct stack stack)
         return (struct site){callee ? callee->site.function : EMPTY_STRING, EMPTY_STRING,
                              nameless->site.binary, .is_callee = callee != NULL};
     /* There is no application in this stack, so its own lines would be of no use. */
+    const struct frame_role *runtime = find_runtime_site(sites, stack);
     const struct frame_role *best = runtime       ? runtime
                                     : leaf        ? leaf
                                     : stack.depth ? role_of(sites, stack.frames[0])
@@ -209,7 +242,8 @@ uint32_t own_site_of_stack(struct sites *sites, stack_id stack)
     return table_intern(&sites->all, KEY_OF(site));
 }
 
-string_id source_of_function(struct sites *sites, stack_id stack, struct slice function)
+string_id source_of_function(struct sites *sites, stack_id stack, struct slice function,
+                             const char *script)
 {
     struct stack frames = shown_frames(&sites->namer, stack);
     struct buffer name = {0};
@@ -217,12 +251,27 @@ string_id source_of_function(struct sites *sites, stack_id stack, struct slice f
     for (size_t i = 0; i < frames.depth && !found; i++) {
         const struct frame_role *role = role_of(sites, frames.frames[i]);
         denoise_frame(&name, store_string(sites->store, role->site.function), NOISE_OF_BUILDS);
+        struct slice path =
+            store_string(sites->store, store_frame(sites->store, frames.frames[i])->binary);
         if (role->layer >= LAYER_LIBRARY && name.size &&
-            slice_equals(buffer_slice(&name), function))
+            slice_equals(buffer_slice(&name), function) && slice_ends(path, script))
             found = role;
     }
     buffer_deinit(&name);
     return found ? found->site.source : EMPTY_STRING;
+}
+
+/* "models.py:4", or "orders/models.py:4" if there is another of that name. */
+static void add_source(struct buffer *out, const struct sites *sites, const struct site *site)
+{
+    struct slice path = store_string(sites->store, site->script);
+    struct slice name = slice_basename(path);
+    unsigned parts = telling_parts(&sites->scripts, name);
+    buffer_add_char(out, '(');
+    if (parts)
+        buffer_add(out, slice_between(last_parts(path, parts).data, name.data));
+    buffer_add(out, site->source ? store_string(sites->store, site->source) : name);
+    buffer_add_char(out, ')');
 }
 
 void add_site_label(struct buffer *out, const struct sites *sites, uint32_t number)
@@ -231,10 +280,10 @@ void add_site_label(struct buffer *out, const struct sites *sites, uint32_t numb
     const struct store *store = sites->store;
     buffer_add(out, site->is_pooled ? SLICE("thread pool: ") : SLICE(""));
     buffer_add(out, store_string(store, site->function));
-    if (site->source || site->binary)
+    if (site->source || site->script || site->binary)
         buffer_add(out, slice_of(site->is_callee ? ", called from " : site->function ? " " : ""));
-    if (site->source)
-        buffer_printf(out, "(%s)", store_string(store, site->source).data);
+    if (site->source || site->script)
+        add_source(out, sites, site);
     else if (site->binary)
         add_binary(out, store_string(store, site->binary));
     else if (!site->function)

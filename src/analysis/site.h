@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_SITE_H
 #define ANALYSIS_SITE_H
 
+#include "analysis/namesakes.h"
 #include "stack/frame_name.h"
 
 /* Members that are not known are empty. */
@@ -9,6 +10,7 @@ struct site {
     string_id function;
     string_id source;
     string_id binary;   /* Without its folder. */
+    string_id script;   /* The path of its source, if it is of Python or Java. */
     string_id through;  /* The innermost frame of a library between it and the call. */
     uint16_t is_callee; /* The application has no names, so `function` is what it called. */
     uint16_t is_pooled; /* It is on libuv's thread pool, which does not know who asked. */
@@ -22,6 +24,7 @@ struct sites {
     const bool *has_first_version;
     struct table all;         /* Of struct site */
     struct table replaced;    /* frame_id -> frame_id */
+    struct namesakes scripts; /* By the names of their files. */
     struct frame_role *roles; /* By frame id. */
     size_t role_count;
 };
@@ -44,8 +47,12 @@ static inline const struct site *site_numbered(const struct sites *sites, uint32
     return (const void *)table_key(&sites->all, number).data;
 }
 
-/* Where the innermost frame of a function stands, given its name without the noise of builds. */
-string_id source_of_function(struct sites *sites, stack_id stack, struct slice function);
+/*
+ * Where the innermost frame of a function stands, given its name without the noise of builds, and
+ * the end of its script's path, which may be empty.
+ */
+string_id source_of_function(struct sites *sites, stack_id stack, struct slice function,
+                             const char *script);
 
 enum call_maker {
     MADE_BY_APPLICATION, /* Or by a library, or by nobody known. */

@@ -39,7 +39,14 @@ static frame_id frame_of_part(struct stack_parser *parser, struct slice part)
         flags = FRAME_KERNEL;
     if (slice_drop_suffix(&part, "_[j]"))
         flags |= FRAME_JIT;
-    return frame_of_shown_name(parser->store, part, flags);
+    const char *joint = flags & FRAME_SCRIPT ? slice_find_last(part, " (") : NULL;
+    if (!joint || joint == part.data || !slice_ends(part, ")"))
+        return frame_of_shown_name(parser->store, part, flags);
+    struct frame frame = {.flags = flags | FRAME_IS_NAMED};
+    frame.symbol = store_add_string(parser->store, slice_between(part.data, joint));
+    frame.binary =
+        store_add_string(parser->store, slice_between(joint + strlen(" ("), slice_end(part) - 1));
+    return store_add_frame(parser->store, frame);
 }
 
 /* Appends the next few parts of `text` to the path. */

@@ -47,6 +47,8 @@ static void take_operation(struct receiver *receiver, struct byte_cursor *in)
 {
     struct operation operation;
     bytes_copy(in, &operation, sizeof operation);
+    if (!operation.kind)
+        return;
     operation.origin = own_origin(receiver, operation.origin);
     operation.descriptor.file = receiver->known.strings[operation.descriptor.file];
     operation.source.file = receiver->known.strings[operation.source.file];

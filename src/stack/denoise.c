@@ -52,7 +52,7 @@ static struct slice take_jit_tier(struct buffer *out, struct slice name, enum no
     return name;
 }
 
-static struct slice without_clone_suffixes(struct slice name)
+struct slice without_clone_suffixes(struct slice name)
 {
     static const char *const marks[] = {" [clone ",      ".constprop.", ".isra.",     ".part.",
                                         ".cold.",        ".llvm.",      ".lto_priv.", ".__uniq.",
@@ -218,7 +218,7 @@ void denoise_file(struct buffer *out, struct slice file, struct slice folder)
         file = SLICE("...");
 
     buffer_set(out, slice_is(file, "/") ? file : SLICE(""));
-    bool is_in_proc = slice_starts(file, "/proc/");
+    bool has_pids = slice_starts(file, "/proc/") || slice_starts(file, "/tmp/hsperfdata_");
     bool is_in_temporary_folder = false;
     while (file.size) {
         struct slice part = slice_split(&file, "/");
@@ -226,8 +226,10 @@ void denoise_file(struct buffer *out, struct slice file, struct slice folder)
                             slice_find(part, "temp.") || slice_find(part, ".temp");
         is_in_temporary_folder =
             slice_is(part, "tmp") || slice_is(part, "temp") || slice_is(part, "shm");
-        if (is_in_proc && is_all_digits(part))
+        if (has_pids && is_all_digits(part))
             buffer_add_char(out, 'N');
+        else if (slice_starts(part, "isolate-0x") && slice_ends(part, "-v8.log"))
+            buffer_add(out, SLICE("isolate-N-v8.log"));
         else if (is_temporary)
             add_temporary_part(out, part);
         else

@@ -27,4 +27,7 @@ void denoise_peer(struct buffer *out, struct slice peer);
 /* What denoise_file makes of a name that lies in /tmp itself. */
 void denoise_temporary_name(struct buffer *out, struct slice name);
 
+/* "log" for "log.part.0". */
+struct slice without_clone_suffixes(struct slice name);
+
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "model/location.h"
+#include "stack/denoise.h"
 #include "util/buffer.h"
 #include "util/number.h"
 #include "util/pattern.h"
@@ -46,7 +47,7 @@ static const char runtime_functions[] =
     "runtime.* runtime/* syscall.* internal/* os.* os/* io.* io/* bufio.* bytes.* strings.* fmt.* "
     "log.* log/* net.* net/* crypto/* compress/* encoding/* golang.org/x/sys/* archive/* "
     "database/* debug/* html/* image/* mime.* mime/* path/* text/* vendor/golang.org/* reflect.* "
-    "sync.* time.* testing.* "
+    "sync.* time.* testing.* context.* expvar.* flag.* go/* image.* math/big.* testing/* "
     /* Java */
     "java/* java.* javax/* javax.* sun/* sun.* jdk/* jdk.* Java_java_* Java_sun_* Java_jdk_* "
     "Interpreter call_stub StubRoutines* JavaCalls::* "
@@ -90,8 +91,8 @@ static bool is_listed(struct slice name, const char *list)
 }
 
 /*
- * "<&std::fs::File as std::io::Read>::read" belongs to its type; or if that is generic, to its
- * trait.
+ * "<&std::fs::File as std::io::Read>::read" belongs to its type; or if that is generic or of
+ * the standard library, to its trait.
  */
 static struct slice owner_of_rust_method(struct slice name)
 {
@@ -101,7 +102,20 @@ static struct slice owner_of_rust_method(struct slice name)
            slice_drop_prefix(&name, "dyn "))
         continue;
     struct slice trait = name;
-    return slice_find(slice_split(&trait, " as "), "::") ? name : trait;
+    struct slice type = slice_split(&trait, " as ");
+    bool is_extension = slice_find(trait, "::") && is_listed(type, runtime_functions);
+    return slice_find(type, "::") && !is_extension ? name : trait;
+}
+
+/* "/lib/python3.11/", "/lib64/python3.13t/" or "/lib/python311.zip/". */
+static bool is_in_python_home(struct slice path)
+{
+    const char *at = slice_find(path, "/lib/python3");
+    at = at ? at : slice_find(path, "/lib64/python3");
+    struct slice rest = at ? slice_between(at, slice_end(path)) : SLICE("");
+    slice_split(&rest, "python3");
+    slice_drop_prefix(&rest, ".");
+    return rest.size && is_digit(rest.data[0]);
 }
 
 /* Of Python and of Node. LAYER_APPLICATION if it says nothing. */
@@ -109,10 +123,8 @@ static enum frame_layer layer_of_path(struct slice path)
 {
     if (slice_find(path, "-packages/") || slice_find(path, "/node_modules/"))
         return LAYER_LIBRARY;
-    return slice_find(path, "<frozen ") || slice_find(path, "/lib/python3") ||
-                   slice_find(path, "/lib64/python3")
-               ? LAYER_RUNTIME
-               : LAYER_APPLICATION;
+    return slice_find(path, "<frozen ") || is_in_python_home(path) ? LAYER_RUNTIME
+                                                                   : LAYER_APPLICATION;
 }
 
 /* A library in any other "lib" is taken for the user's if it has lines, or no version. */
@@ -134,7 +146,7 @@ static enum frame_layer layer_by_name(const struct store *store, const struct fr
         return LAYER_SYSTEM;
     bool is_in_cxx_header = file.size && (!slice_find_char(file, '.') || slice_ends(file, ".tcc"));
     if (is_in_cxx_header || slice_find(name, " node:") ||
-        is_listed(owner_of_rust_method(name), runtime_functions))
+        is_listed(owner_of_rust_method(without_clone_suffixes(name)), runtime_functions))
         return LAYER_RUNTIME;
     /* In a perf map a name ends in its file, as in "py::dump:/usr/lib/python3.12/json/a.py". */
     return layer_of_path(name);
@@ -149,6 +161,9 @@ static enum frame_layer guess_layer(const struct store *store, const struct fram
         return frame->flags & FRAME_OF_LIBRARY ? LAYER_LIBRARY : LAYER_APPLICATION;
 
     struct slice path = store_string(store, frame->binary);
+    /* Such as the methods that dataclasses writes; but `python -c` has the user's code there. */
+    if (frame->flags & FRAME_SCRIPT && slice_is(path, "<string>") && slice_starts(name, "__"))
+        return LAYER_RUNTIME;
     if (frame->flags & FRAME_SCRIPT)
         return is_listed(path, runtime_packages)   ? LAYER_RUNTIME
                : is_listed(path, library_packages) ? LAYER_LIBRARY

@@ -66,6 +66,8 @@ def test_report_flame_and_diff_read_it(tmp_path):
         (".git/objects/4f/tmp_obj_Ab3dEf", ".git/objects/4f/tmp_obj_9zYxwV"),
         ("out.tmp.4711", "out.tmp.90210"),
         ("/proc/4711/stat", "/proc/12/stat"),
+        ("/tmp/hsperfdata_root/4711", "/tmp/hsperfdata_root/12"),
+        ("isolate-0x55d0c1a0-4711-v8.log", "isolate-0x7f3e9b20-12-v8.log"),
     ],
 )
 def test_temporary_names_and_thread_numbers_do_not_vary(first, second):

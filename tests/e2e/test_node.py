@@ -13,7 +13,8 @@ FLAGS = "--perf-basic-prof", "--interpreted-frames-native-stack"
 SHORT_LIVED = """
 const fs = require("fs"), fd = fs.openSync("out", "w");
 for (let n = 1; n <= 200; n++) {
-    new Function("fs", "fd", `(function job${n}() { fs.writeSync(fd, "x".repeat(${n})); })()`)(fs, fd);
+    const job = `(function job${n}() { fs.writeSync(fd, "x".repeat(${n})); })()`;
+    new Function("fs", "fd", job)(fs, fd);
     if (n % 10 == 0) gc();
 }
 console.log(process.pid);
@@ -51,7 +52,7 @@ def test_entries_that_cannot_be_dated_get_a_warning(here):
 def test_without_flags_they_are_named_and_the_thread_pool_is_labelled(here):
     script = "fs.writeFileSync('now', 'x'); fs.promises.writeFile('later', 'x')"
     summary = run("record", "--", "node", "-e", script).err
-    assert "run node with " + " ".join(FLAGS) in summary
+    assert "node names nearly all with " + " ".join(FLAGS) in summary
     for file, is_pooled in ("now", False), ("later", True):
         [site] = report_of("writes", "--file", f"*/{file}", DB)["sites"]
         assert site["site"].startswith("thread pool: ") == is_pooled

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from harness import entry, report_of, run
-from made_up import calls, exported
+from made_up import calls, exported, on_file
 from recorder import DB
 
 FLAGS = "-O2", "-g", "-fno-optimize-sibling-calls"
@@ -64,6 +64,12 @@ def test_app_decides_for_a_library_that_is_compiled_in(here, build):
         (["get", "load", "main"], ["--app", "^load$", "--app", "^main$"],
          "load [kiln], through get"),
         (["get", "load"], ["--app", "nothing"], "get [kiln]"),
+        (["log.part.0", "load"], [], "log.part.0 [kiln]"),
+        (["os.ReadFile", "go/parser.ParseFile", "main.load"], [], "main.load [kiln]"),
+        (["syscall.read", "net/http.(*persistConn).readLoop", "net/http.dial.gowrap1",
+          "runtime.goexit.abi0"], [], "net/http.(*persistConn).readLoop [kiln]"),
+        (["<std::fs::File as std::io::Read>::read", "<std::fs::File as shop::Rows>::next",
+          "shop::main"], [], "<std::fs::File as shop::Rows>::next [kiln]"),
     ],
 )
 def test_the_guess_and_app(stack, options, site):
@@ -72,6 +78,8 @@ def test_the_guess_and_app(stack, options, site):
 
 
 def test_a_bad_pattern_is_named():
+    assert "--app matches no" in run("report", "--app", "^lode$", stdin=calls(1)).out
+    assert "--app" not in run("report", "--app", "^load$", stdin=calls(1)).out
     assert "--app" in run("report", "--app", "(", stdin=calls(1), status=2).err
 
 
@@ -91,6 +99,40 @@ def test_the_cause_is_the_deepest_function_that_accounts_for_it(diff, save, more
     new = base + "".join(calls(count, stack=stack) for stack, count in more.items())
     result = json.loads(diff(save(base), new, "--format", "json", status=1).out)
     assert [cause["function"] for cause in result["causes"]] == causes
+
+
+def job_of(*places):
+    return "".join(on_file(file, count, stack=f"main;{stack}") for stack, file, count in places)
+
+
+@pytest.mark.parametrize(
+    "base, new, causes",
+    [
+        ([("job", "x", 5)], [("job;a", "x", 400), ("job;b", "x", 300)], ["job"]),
+        ([("job;a", "x", 40), ("job;b", "y", 30)], [("job;a", "x", 400), ("job;b", "y", 300)],
+         ["job"]),
+        ([("idle", "z", 5)], [("idle", "z", 5), ("job;a", "x", 400), ("job;b", "y", 300)], ["job"]),
+        ([("job;a", "x", 10), ("job;b", "y", 30)], [("job;a", "x", 400), ("job;b", "y", 300)],
+         ["a", "b"]),
+        ([("job;c", "x", 50)], [("job;c", "x", 50), ("job;a", "x", 400), ("job;b", "x", 300)],
+         ["a", "b"]),
+        ([("job", "x", 5)], [("job;a", "x", 4000), ("job;b", "x", 300)], ["a", "b"]),
+        ([("idle", "z", 5)], [("idle", "z", 5), ("a", "x", 400), ("b", "x", 300)], ["a", "b"]),
+    ],
+    ids=["one file", "one factor", "a new caller", "unlike changes", "a steady callee",
+         "one has nearly all", "only main above"],
+)
+def test_callees_with_one_cause_are_put_down_to_their_caller(diff, base, new, causes):
+    result = json.loads(diff(job_of(*base), job_of(*new), "reads", "--format", "json", status=1).out)
+    assert [cause["function"] for cause in result["causes"]] == causes
+
+
+def test_a_cause_has_the_file_that_grew(diff):
+    busy = "load", "busy", 900
+    result = json.loads(diff(job_of(busy), job_of(busy, ("load", "grown", 300)), "reads",
+                             "--format", "json", status=1).out)
+    assert [cause["file"] for cause in result["causes"]] == ["grown"]
+    assert [site["file"] for site in result["grew"]] == ["busy"]
 
 
 @pytest.mark.parametrize("name", ["{}" + "a" * 200, "a" * 100 + "{}" + "b" * 100, "é" * 200 + "{}",

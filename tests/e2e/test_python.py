@@ -107,7 +107,7 @@ def test_the_offsets_are_those_of_the_headers(tmp_path, each_python):
 
 @BOTH_RECORDERS
 def test_in_a_program_that_embeds_libpython(here):
-    source = "int Py_BytesMain(int, char **); int main(int n, char **v) {return Py_BytesMain(n, v);}"
+    source = "int Py_BytesMain(); int main(int n, char **v) {return Py_BytesMain(n, v);}"
     library = "-lpython" + ask(PYTHON, "sysconfig.get_python_version()")
     subprocess.run(["cc", "-o", "host", "-xc", "-", library], input=source, text=True, check=True)
     record_own_stack("env", "PYTHONHOME=/usr", "./host")
@@ -187,7 +187,7 @@ def test_identical_runs_give_identical_baselines(here):
     for name in "rows", "job.py", "a.db", "a.json":
         (here / name).touch()
     first, *others = (record_job("a", 300) for _ in range(4))
-    assert ";save_rows_[m];" in first
+    assert ";save_rows (job.py)_[m];" in first
     assert others == [first] * 3
 
 
@@ -202,3 +202,58 @@ def test_a_baseline_without_frames_is_compared_by_native_ones(here, all_backends
     assert "Grew" not in result and "Moved" not in result
     assert ", +600 (" in run("diff", "native.json", "more.db", status=1).out.split("Grew")[1]
     run("diff", "--focus", "save_rows", "native.json", "same.db", status=3)
+
+
+MODELS = """import os
+def save(name, first, second):
+    fd = os.open(name, os.O_WRONLY | os.O_CREAT)
+    for _ in range(first):
+        os.write(fd, b"x")
+    for _ in range(second):
+        os.write(fd, b"x")
+"""
+
+
+def record_shop(folder, orders, users, edit=""):
+    """Two files of one name, with one function at the same lines."""
+    for package in "orders", "users":
+        (folder / package).mkdir(parents=True)
+        (folder / package / "models.py").write_text(edit + MODELS)
+    (folder / "shop.py").write_text(f"""import orders.models, users.models
+orders.models.save("rows", *{orders})
+users.models.save("rows", *{users})
+""")
+    run("record", "-o", "shop.db", "--", PYTHON, "-SB", "shop.py", cwd=folder)
+    run("export", "shop.db", "-o", "shop.json", cwd=folder)
+
+
+@pytest.mark.parametrize("base", ["shop.db", "shop.json"])
+@only_with("bpf")
+def test_functions_of_one_name_are_told_apart_by_their_files(here, base):
+    record_shop(here / "old", orders=(2000, 0), users=(900, 0))
+    record_shop(here / "new", orders=(1700, 0), users=(900, 300), edit="\n")
+    sites = {site["site"] for site in report_of("writes", f"old/{base}")["sites"]}
+    line = ":5" if base == "shop.db" else ""
+    assert sites == {f"save (orders/models.py{line})", f"save (users/models.py{line})"}
+
+    run("diff", "writes", f"old/{base}", "new/shop.db")
+    text = run("diff", "writes", "--per-site", f"old/{base}", "new/shop.db", status=1).out
+    assert "Grew\n1. save (users/models.py:8)\n" in text
+    assert "Shrank\n1. save (orders/models.py" in text
+
+
+@only_with("bpf")
+def test_a_script_of_another_name_has_the_same_functions(here):
+    for name in "before", "after":
+        (here / f"{name}.py").write_text(MODELS + 'save("rows", 500, 0)')
+        run("record", "-o", f"{name}.db", "--", PYTHON, "-S", f"{name}.py")
+    assert "save" not in run("diff", "writes", "--per-site", "before.db", "after.db").out
+
+
+@only_with("bpf")
+def test_a_stack_of_only_the_standard_library_has_its_site_there(here):
+    run("record", "--", *python("""
+import pathlib, threading
+threading.Thread(target=pathlib.Path("rows").write_text, args=["x"]).start()"""))
+    [site] = report_of("writes", "--file", "rows", DB)["sites"]
+    assert site["function"] == "Path.write_text"

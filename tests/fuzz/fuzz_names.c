@@ -19,7 +19,7 @@ static void name_frames(struct slice symbol, struct slice binary, struct buffer 
                               .flags = is_jit * FRAME_JIT};
         struct slice name = frame_name(&namer, store_add_frame(&store, frame));
         REQUIRE(!slice_find_char(name, '\n') && (is_jit || !slice_find_char(name, ';')));
-        layer_of_frame(&store, &frame, name);
+        layer_of_frame(&store, &frame, name, NULL);
         denoise_frame(out, name, is_jit ? NOISE_OF_RUNS : NOISE_OF_BUILDS);
     }
     frame_namer_deinit(&namer);

@@ -79,9 +79,13 @@ void fuzz(struct slice input)
 
     for (size_t i = 0; i < COUNT_OF(machine.trees); i++) {
         struct call_tree *tree = &machine.trees[i];
-        struct stack_dump dump = {KEY_OF(registers), mask, stack, 0, NULL, NULL};
-        if (input.size % 2)
-            dump = (struct stack_dump){KEY_OF(registers), mask, SLICE(""), 0, fetch, &stack};
+        struct stack_dump dump = {
+            .registers = KEY_OF(registers), .register_mask = mask, .stack = stack};
+        if (input.size % 2) {
+            dump.stack = SLICE("");
+            dump.fetch = fetch;
+            dump.context = &stack;
+        }
         path_id path = call_tree_start(tree);
         bool is_whole = call_tree_unwind(tree, &path, &machine.space, &dump);
         stack_id found = call_tree_stack(tree, path, !is_whole);

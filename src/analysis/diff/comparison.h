@@ -20,7 +20,7 @@ struct change {
     double score;
 
     /* Only in `culprits`, where the members above are of its largest part. */
-    string_id culprit;      /* Empty if that is the site. */
+    frame_id culprit;       /* 0 if the site has no function of the user's. */
     struct both *by_family; /* FAMILY_COUNT of them. */
     uint32_t pair;          /* The one that changed most. */
 

@@ -1,12 +1,13 @@
 #include "analysis/diff/culprits.h"
 
+#include "analysis/diff/common_callers.h"
 #include "analysis/diff/score.h"
 #include "analysis/diff/wrappers.h"
 
 /* The pairs of one changed site that have one culprit. */
 struct part_key {
     uint32_t change;
-    string_id culprit;
+    frame_id culprit;
 };
 
 struct site_part {
@@ -21,6 +22,7 @@ struct inquiry {
     enum side_name from, to;
     uint32_t *change_of_site; /* Its index, plus 1; or 0. */
     struct wrappers wrappers;
+    struct common_callers callers;
     struct table parts; /* struct part_key -> struct site_part */
 };
 
@@ -61,6 +63,23 @@ static void find_wrappers(struct inquiry *inquiry)
             wrappers_add_steady(&inquiry->wrappers, pair_key_at(pairs, id)->outline);
 }
 
+static struct stack functions_of(struct inquiry *inquiry, uint32_t pair)
+{
+    return without_wrappers(&inquiry->wrappers,
+                            pair_key_at(&inquiry->comparison->pairs, pair)->outline);
+}
+
+static void find_common_callers(struct inquiry *inquiry)
+{
+    uint32_t count = inquiry->comparison->pairs.all.count;
+    for (uint32_t id = 0; id < count; id++)
+        if (has_changed(inquiry, id))
+            common_callers_add_changed(&inquiry->callers, id, functions_of(inquiry, id));
+    for (uint32_t id = 0; id < count; id++)
+        if (!has_changed(inquiry, id))
+            common_callers_add_other(&inquiry->callers, id, functions_of(inquiry, id));
+}
+
 static void split_sites(struct inquiry *inquiry)
 {
     const struct pairs *pairs = &inquiry->comparison->pairs;
@@ -69,9 +88,8 @@ static void split_sites(struct inquiry *inquiry)
         if (!change)
             continue;
         const struct pair *pair = pair_at(pairs, id);
-        struct part_key key = {
-            (uint32_t)(change - inquiry->changes->all),
-            culprit_of_stack(&inquiry->wrappers, pair_key_at(pairs, id)->outline)};
+        struct part_key key = {(uint32_t)(change - inquiry->changes->all),
+                               common_caller_of(&inquiry->callers, functions_of(inquiry, id))};
         struct site_part *part = table_at(&inquiry->parts, KEY_OF(key));
         add_both(&part->sums, &pair->sums);
         double score = score_of_pair(inquiry->comparison, id, inquiry->to);
@@ -170,7 +188,9 @@ void find_culprits(struct comparison *comparison, enum change_kind kind)
         inquiry.change_of_site[inquiry.changes->all[i].site] = (uint32_t)i + 1;
     wrappers_init(&inquiry.wrappers, &comparison->pairs.store);
     table_init(&inquiry.parts, sizeof(struct site_part));
+    common_callers_init(&inquiry.callers, comparison, inquiry.to);
     find_wrappers(&inquiry);
+    find_common_callers(&inquiry);
     split_sites(&inquiry);
     join_parts(&inquiry, &comparison->culprits[kind]);
 
@@ -181,6 +201,7 @@ void find_culprits(struct comparison *comparison, enum change_kind kind)
         each->score = score > each->score ? score : each->score;
     }
     table_deinit(&inquiry.parts);
+    common_callers_deinit(&inquiry.callers);
     wrappers_deinit(&inquiry.wrappers);
     free(inquiry.change_of_site);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/diff/culprits.h"
+#include "analysis/diff/places.h"
 #include "analysis/diff/score.h"
 
 enum {
@@ -101,22 +102,30 @@ static void add_label(struct comparison *comparison, struct change *change, uint
 {
     struct sites *sites = &comparison->sites.sites;
     uint32_t number = site_key_at(&comparison->sites, change->site)->site;
-    change->function = site_numbered(sites, number)->function;
     change->through =
         site_numbered(sites, site_of_stack(sites, pair_key_at(&comparison->pairs, pair)->outline))
             ->through;
-    if (change->culprit && change->culprit != change->function) {
-        change->through = change->function;
-        change->function = change->culprit;
-        buffer_add(&change->label, store_string(sites->store, change->culprit));
-    } else {
+    const struct site *site = site_numbered(sites, number);
+    struct frame function = {.symbol = site->function, .source = site->source};
+    if (change->culprit)
+        function = *store_frame(sites->store, change->culprit);
+    if (function.symbol != site->function || function.source != site->source)
+        change->through = site->function;
+    change->function = function.symbol;
+    if (change->culprit || site->source)
+        buffer_add(&change->label, store_string(sites->store, function.symbol));
+    else
         add_site_label(&change->label, sites, number);
-    }
-    struct sites *own = comparison->job->sides[side].sites;
-    string_id source = source_of_function(own, pair_at(&comparison->pairs, pair)->stacks[side],
-                                          store_string(sites->store, change->function));
-    if (source != EMPTY_STRING)
-        buffer_printf(&change->label, " (%s)", store_string(own->store, source).data);
+
+    struct slice script = store_string(sites->store, function.source);
+    struct slice source = store_string(
+        comparison->job->sides[side].sites->store,
+        change->by_family ? changed_source(comparison, pair, side, &function, change->file)
+                          : busiest_source(comparison, pair, side, &function));
+    if (source.size || script.size)
+        buffer_printf(&change->label, " (%.*s%s)",
+                      (int)(script.size - (source.size ? slice_basename(script).size : 0)),
+                      script.data, source.data);
     if (change->through != EMPTY_STRING)
         buffer_printf(&change->label, THROUGH "%s",
                       store_string(sites->store, change->through).data);
@@ -169,8 +178,9 @@ static void describe(struct comparison *comparison, struct change *change, enum 
 {
     enum side_name side = kind == CHANGE_SHRANK ? BASE : NEW;
     uint32_t pair = change->by_family ? change->pair : leading_pair(comparison, change, side);
+    change->file = change->by_family ? changed_file(comparison, pair, side)
+                                     : pair_at(&comparison->pairs, pair)->files[side];
     add_label(comparison, change, pair, side);
-    change->file = pair_at(&comparison->pairs, pair)->files[side];
     change->fork = SLICE("");
     if (kind == CHANGE_MOVED)
         add_site_label(&change->origin_label, &comparison->sites.sites,

@@ -77,7 +77,8 @@ static struct stack callers_of(const struct mover *mover, uint32_t pair)
 /* TABLE_MISSING if that frame is the site of no such calls. */
 static uint32_t site_at_frame(const struct mover *mover, frame_id frame, enum family family)
 {
-    struct site site = {.function = store_frame(&mover->pairs->store, frame)->symbol};
+    const struct frame *own = store_frame(&mover->pairs->store, frame);
+    struct site site = {.function = own->symbol, .source = own->source};
     struct site_key key = {table_find(&mover->changes->sites.all, KEY_OF(site)), family};
     return site.function ? table_find(&mover->changes->sums, KEY_OF(key)) : TABLE_MISSING;
 }

@@ -1,5 +1,7 @@
 #include "analysis/diff/pairs.h"
 
+#include <stdlib.h>
+
 #include "analysis/diff/cut_names.h"
 #include "analysis/digest.h"
 #include "analysis/file_glob.h"
@@ -13,6 +15,7 @@ struct pairer {
     string_id renamed_comms[SIDE_COUNT];
     struct cut_names cut_names;
     struct table layers;
+    struct namesakes namesakes[SIDE_COUNT];
 };
 
 void add_both(struct both *sums, const struct both *more)
@@ -99,11 +102,10 @@ static struct match match_subject(struct pairer *pairer, struct digester *digest
                                                digest_peer(digester, row->key.peer)));
 }
 
-static void weigh_row(const struct pairer *pairer, const struct profile_row *row,
-                      uint64_t weights[WEIGHT_COUNT])
+void weigh_row(const struct common_ground *ground, const struct profile_row *row,
+               uint64_t weights[WEIGHT_COUNT])
 {
     memcpy(weights, row->weights, sizeof row->weights);
-    const struct common_ground *ground = pairer->ground;
     if (row->is_call)
         weights[WEIGHT_BYTES] = ground->syscalls[row->syscall].bytes == NO_WEIGHT
                                     ? 0
@@ -146,7 +148,7 @@ static bool add_row(struct pairer *pairer, enum side_name side, const struct pro
                                     match_subject(pairer, digester, row, seen_file, file));
 
     struct both sums = {0};
-    weigh_row(pairer, row, sums.of[side]);
+    weigh_row(pairer->ground, row, sums.of[side]);
     struct slice name = store_string(&pairs->store, file);
     enum apart apart = apart_of(pairer, row, name);
     if (apart == NOT_APART)
@@ -168,6 +170,9 @@ static bool add_row(struct pairer *pairer, enum side_name side, const struct pro
                            is_second_half};
     struct pair *pair = table_at(&pairs->all, KEY_OF(key));
     add_both(&pair->sums, &sums);
+    RESERVE(pairs->rows, pairs->row_capacity, pairs->row_count + 1);
+    pairs->rows[pairs->row_count++] = (struct pair_row){row, file, pair->last_rows[side]};
+    pair->last_rows[side] = (uint32_t)pairs->row_count;
     pairs->has_any[side] = true;
     uint64_t calls = row->weights[WEIGHT_CALLS] ? row->weights[WEIGHT_CALLS] : 1;
     if (calls > pair->most_calls[side]) {
@@ -226,6 +231,10 @@ static void align_frames(struct pairer *pairer)
         pairer->digesters[side].goes_by_names = job->sides[BASE].summary->health->folded_inputs ||
                                                 job->sides[NEW].summary->health->folded_inputs;
         pairer->digesters[side].hides_scripts = pairer->ground->hides_scripts;
+        namesakes_init(&pairer->namesakes[side]);
+        digest_namesakes(&pairer->digesters[side], &pairer->namesakes[side]);
+        pairer->digesters[BASE].namesakes[side] = &pairer->namesakes[side];
+        pairer->digesters[NEW].namesakes[side] = &pairer->namesakes[side];
     }
     table_init(&pairer->layers, sizeof(unsigned));
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
@@ -274,8 +283,10 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
     for (enum side_name side = BASE; side < SIDE_COUNT; side++)
         pairs->lost_uses[side] = uses_of_lost_matches(buffer_slice(&matches[side]),
                                                       buffer_slice(&matches[other_side(side)]));
-    for (size_t side = 0; side < SIDE_COUNT; side++)
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
         buffer_deinit(&matches[side]);
+        namesakes_deinit(&pairer.namesakes[side]);
+    }
     cut_names_deinit(&pairer.cut_names);
     table_deinit(&pairer.layers);
 }
@@ -285,5 +296,6 @@ void pairs_deinit(struct pairs *pairs)
     for (size_t side = 0; side < SIDE_COUNT; side++)
         unsure_deinit(&pairs->unsure[side]);
     table_deinit(&pairs->all);
+    free(pairs->rows);
     store_deinit(&pairs->store);
 }

@@ -22,11 +22,21 @@ struct pair {
     stack_id stacks[SIDE_COUNT];
     string_id files[SIDE_COUNT];
     uint64_t most_calls[SIDE_COUNT];
+    uint32_t last_rows[SIDE_COUNT]; /* An index in `rows`, plus 1; or 0. */
+};
+
+/* A row of one side's profile that went into a pair. */
+struct pair_row {
+    const struct profile_row *row;
+    string_id file;
+    uint32_t previous; /* As `last_rows`. */
 };
 
 struct pairs {
     struct store store;
-    struct table all;                        /* struct pair_key -> struct pair */
+    struct table all; /* struct pair_key -> struct pair */
+    struct pair_row *rows;
+    size_t row_count, row_capacity;
     uint64_t apart[APART_COUNT][SIDE_COUNT]; /* Calls. */
     /* By family: what was set apart for its file, and what was not and has no file's name. */
     struct both apart_by_file[FAMILY_COUNT];
@@ -52,6 +62,10 @@ static inline const struct pair *pair_at(const struct pairs *pairs, uint32_t id)
 {
     return table_value(&pairs->all, id);
 }
+
+/* Its weights as they are compared. */
+void weigh_row(const struct common_ground *ground, const struct profile_row *row,
+               uint64_t weights[WEIGHT_COUNT]);
 
 void add_both(struct both *sums, const struct both *more);
 

@@ -27,7 +27,7 @@ static void list_functions(struct wrappers *wrappers, stack_id id)
     for (size_t i = 0; i < stack.depth; i++) {
         const struct frame *frame = store_frame(wrappers->store, stack.frames[i]);
         if (frame->flags & FRAME_OF_APPLICATION && frame->symbol != EMPTY_STRING)
-            wrappers->functions[wrappers->count++] = frame->symbol;
+            wrappers->functions[wrappers->count++] = stack.frames[i];
     }
 }
 
@@ -65,12 +65,14 @@ void wrappers_add_steady(struct wrappers *wrappers, stack_id stack)
     }
 }
 
-string_id culprit_of_stack(struct wrappers *wrappers, stack_id stack)
+struct stack without_wrappers(struct wrappers *wrappers, stack_id stack)
 {
     list_functions(wrappers, stack);
     size_t culprit = 0;
     for (size_t i = 0; i + 1 < wrappers->count; i++)
         if (id_set_has(&wrappers->shared, wrappers->functions[i]))
             culprit = i + 1;
-    return wrappers->count ? wrappers->functions[culprit] : EMPTY_STRING;
+    return wrappers->count
+               ? (struct stack){wrappers->functions + culprit, wrappers->count - culprit}
+               : (struct stack){0};
 }

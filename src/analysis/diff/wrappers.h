@@ -12,8 +12,8 @@ struct wrappers {
     const struct store *store; /* Its frames have their layers in their flags. */
     struct table heads;        /* The changed stacks' functions, as a tree from the root; */
     struct table tails;        /* and as one from the leaf. */
-    struct id_set shared;      /* By name. */
-    string_id *functions;      /* Of the last stack, innermost first. */
+    struct id_set shared;      /* Of frames. */
+    frame_id *functions;       /* Of the last stack, innermost first. */
     size_t count, capacity;
 };
 
@@ -24,7 +24,7 @@ void wrappers_deinit(struct wrappers *wrappers);
 void wrappers_add_changed(struct wrappers *wrappers, stack_id stack);
 void wrappers_add_steady(struct wrappers *wrappers, stack_id stack);
 
-/* Empty if the stack has no named function of the user's. */
-string_id culprit_of_stack(struct wrappers *wrappers, stack_id stack);
+/* The stack's named functions of the user's, from that one outwards. Valid until the next call. */
+struct stack without_wrappers(struct wrappers *wrappers, stack_id stack);
 
 #endif

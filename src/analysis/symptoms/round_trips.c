@@ -21,19 +21,41 @@ struct question {
 struct socket_past {
     string_id peer;
     bool spoke_first;
+    bool has_done_both; /* It has been read and written. */
 };
 
-/* The two ends of a pair have one name, so there the client is the one that begins. */
-static bool is_client(struct symptoms *symptoms, const struct operation *call, bool is_write)
+static struct socket_past past_of_socket(struct symptoms *symptoms, const struct operation *call)
 {
-    struct slice peer = store_string(symptoms->store, call->peer);
-    if (!slice_ends(peer, "[unnamed]") && !slice_starts(peer, "udp"))
-        return !slice_find(peer, " on ") && !slice_is(peer, "netlink");
+    bool is_write = call->kind->family == FAMILY_WRITE;
     struct socket_past *past =
         PAST(struct socket_past, symptoms, PAST_OF_SOCKETS, call, (uint32_t)call->descriptor.fd);
     if (past->peer != call->peer)
-        *past = (struct socket_past){call->peer, is_write};
-    return past->spoke_first;
+        *past = (struct socket_past){.peer = call->peer, .spoke_first = is_write};
+    past->has_done_both |= is_write != past->spoke_first;
+    return *past;
+}
+
+static bool has_two_names(struct slice peer)
+{
+    return !slice_ends(peer, "[unnamed]") && !slice_starts(peer, "udp");
+}
+
+/* The two ends of a pair have one name, so there the client is the one that begins. */
+static bool is_client(struct slice peer, struct socket_past past)
+{
+    return has_two_names(peer) ? !slice_find(peer, " on ") && !slice_is(peer, "netlink")
+                               : past.spoke_first;
+}
+
+/* A descriptor that is only read and one that is only written are copies of one socket. */
+static bool answers(struct symptoms *symptoms, const struct operation *read,
+                    struct socket_past past, const struct operation *write)
+{
+    if (!write->kind || write->peer != read->peer)
+        return false;
+    return write->descriptor.fd == read->descriptor.fd ||
+           (!past.spoke_first && !past.has_done_both &&
+            !past_of_socket(symptoms, write).has_done_both);
 }
 
 static void ask(struct question *question, struct sighting seen)
@@ -55,15 +77,16 @@ void watch_round_trips(struct symptoms *symptoms, struct sighting seen)
     bool is_write = call->kind->family == FAMILY_WRITE;
     if (!seen.bytes)
         return;
-    bool asks = call->kind->family != FAMILY_COPY && is_client(symptoms, call, is_write);
+    bool is_copy = call->kind->family == FAMILY_COPY;
+    struct socket_past past = is_copy ? (struct socket_past){0} : past_of_socket(symptoms, call);
+    bool asks = !is_copy && is_client(store_string(symptoms->store, call->peer), past);
     struct question *question =
         PAST(struct question, symptoms, PAST_OF_THREADS, call, (uint32_t)call->origin.tid);
     if (asks && is_write) {
         ask(question, seen);
         return;
     }
-    if (!asks || question->write.descriptor.fd != call->descriptor.fd ||
-        question->write.peer != call->peer) {
+    if (!asks || !answers(symptoms, call, past, &question->write)) {
         question->is_open = false;
         return;
     }

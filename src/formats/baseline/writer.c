@@ -43,8 +43,11 @@ static struct slice folded_stack(struct baseline *baseline, stack_id id)
     struct buffer *text = &baseline->stack;
     text->size = 0;
     for (size_t i = stack.depth; i--;) {
-        uint32_t flags = store_frame(&baseline->store, stack.frames[i])->flags;
+        const struct frame *frame = store_frame(&baseline->store, stack.frames[i]);
+        uint32_t flags = frame->flags;
         buffer_add(text, frame_name(&baseline->namer, stack.frames[i]));
+        if (flags & FRAME_SCRIPT && frame->symbol && frame->binary)
+            buffer_printf(text, " (%s)", store_string(&baseline->store, frame->binary).data);
         if (flags & FRAME_SCRIPT)
             buffer_add(text, SLICE("_[m]"));
         if (!(flags & FRAME_KERNEL))

@@ -78,10 +78,11 @@ static void parse_written(struct perf_maps *maps, struct dated_map *map, struct 
         return;
     struct buffer text = {0};
     size_t wanted = (size_t)(map->written - map->parsed);
-    ssize_t size = pread(fd, buffer_room(&text, wanted), wanted, (off_t)map->parsed);
+    char *room = buffer_room(&text, wanted);
+    ssize_t size = pread(fd, room, wanted, (off_t)map->parsed);
     close(fd);
-    const char *end = size > 0 ? memrchr(text.data, '\n', (size_t)size) : NULL;
-    struct slice rest = end ? slice_between(text.data, end + 1) : SLICE("");
+    const char *end = slice_find_last_char((struct slice){room, size > 0 ? (size_t)size : 0}, '\n');
+    struct slice rest = end ? slice_between(room, end + 1) : SLICE("");
     map->parsed += rest.size;
     for (struct perf_map_entry entry; rest.size;)
         if (take_perf_map_line(&rest, &entry) && entry.size <= UINT32_MAX)

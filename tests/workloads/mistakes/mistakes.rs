@@ -31,11 +31,12 @@ fn save_rows(is_wrong: bool) -> Result<()> {
 }
 
 fn fetch_orders(port: &str, is_wrong: bool) -> Result<()> {
-    let mut server = BufReader::new(TcpStream::connect(format!("127.0.0.1:{port}"))?);
+    let mut server = TcpStream::connect(format!("127.0.0.1:{port}"))?;
+    let mut answers = BufReader::new(server.try_clone()?);
     let request = "order".repeat(if is_wrong { 1 } else { ROWS }) + "\n";
     for _ in 0..if is_wrong { ROWS } else { 1 } {
-        server.get_mut().write_all(request.as_bytes())?;
-        server.read_line(&mut String::new())?;
+        server.write_all(request.as_bytes())?;
+        answers.read_line(&mut String::new())?;
     }
     Ok(())
 }
