@@ -22,10 +22,9 @@ void common_callers_deinit(struct common_callers *callers);
  * Give all pairs that changed, then the others, and then ask. `functions` are the user's in the
  * pair's stack, from the one that a change is put down to.
  */
-void common_callers_add_changed(struct common_callers *callers, uint32_t pair,
+void common_callers_add_changed(struct common_callers *callers, uint32_t id,
                                 struct stack functions);
-void common_callers_add_other(struct common_callers *callers, uint32_t pair,
-                              struct stack functions);
+void common_callers_add_other(struct common_callers *callers, uint32_t id, struct stack functions);
 
 /* The outermost such caller; or else the first function; or 0. */
 frame_id common_caller_of(const struct common_callers *callers, struct stack functions);

@@ -76,13 +76,12 @@ static void parse_written(struct perf_maps *maps, struct dated_map *map, struct 
     int fd = open_regular_file(store_string(maps->store, binary->name).data);
     if (fd < 0)
         return;
-    struct buffer text = {0};
     size_t wanted = (size_t)(map->written - map->parsed);
-    char *room = buffer_room(&text, wanted);
-    ssize_t size = pread(fd, room, wanted, (off_t)map->parsed);
+    char *text = must_malloc(wanted);
+    ssize_t size = pread(fd, text, wanted, (off_t)map->parsed);
     close(fd);
-    const char *end = slice_find_last_char((struct slice){room, size > 0 ? (size_t)size : 0}, '\n');
-    struct slice rest = end ? slice_between(room, end + 1) : SLICE("");
+    const char *end = slice_find_last_char((struct slice){text, size > 0 ? (size_t)size : 0}, '\n');
+    struct slice rest = end ? slice_between(text, end + 1) : SLICE("");
     map->parsed += rest.size;
     for (struct perf_map_entry entry; rest.size;)
         if (take_perf_map_line(&rest, &entry) && entry.size <= UINT32_MAX)
@@ -91,7 +90,7 @@ static void parse_written(struct perf_maps *maps, struct dated_map *map, struct 
                 (struct mapping){entry.start, entry.start + entry.size,
                                  (uint64_t)table_intern(&maps->symbols, entry.name) << 32, binary},
                 &(uint32_t){0});
-    buffer_deinit(&text);
+    free(text);
 }
 
 struct slice perf_maps_find(struct perf_maps *maps, struct binary *map, uint64_t address,
