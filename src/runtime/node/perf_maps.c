@@ -1,5 +1,6 @@
 #include "runtime/node/perf_maps.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "stack/binary/symbol_list.h"
