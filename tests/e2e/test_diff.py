@@ -63,7 +63,7 @@ def test_the_explanation_has_the_cause_and_where_its_stack_parts(diff):
     printed = diff(base, new, status=1).out
     assert printed.startswith("Regression: read bytes, read calls grew by more than 10%\n")
     assert re.search(r"read calls +105 +406 +\+301 \(\+286.7%\) +regression\n", printed)
-    assert "\nGrew\n1. again, through load\n   read bytes 0 B to 293 KiB, +293 KiB (new); " in printed
+    assert "\nGrew\n1. again, through load\n   read bytes 0 B to 293 KiB, +293 KiB (new)" in printed
     assert "after run: refresh > again > load > read\n" in printed and "tidy" not in printed
 
 

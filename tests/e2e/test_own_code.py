@@ -123,7 +123,7 @@ def job_of(*places):
          "one has nearly all", "only main above"],
 )
 def test_callees_with_one_cause_are_put_down_to_their_caller(diff, base, new, causes):
-    result = json.loads(diff(job_of(*base), job_of(*new), "reads", "--format", "json", status=1).out)
+    result = json.loads(diff(job_of(*base), job_of(*new), "reads", "--format=json", status=1).out)
     assert [cause["function"] for cause in result["causes"]] == causes
 
 

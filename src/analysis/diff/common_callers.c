@@ -12,7 +12,7 @@ enum {
 #define TOLERANCE 0.1
 
 /* Of the changes in a function and below it. */
-struct caller {
+struct changed_caller {
     double score;
     double own_score;                 /* Of those that are put down to itself. */
     double most_score;                /* Of itself, or of one callee. */
@@ -27,7 +27,7 @@ void common_callers_init(struct common_callers *callers, const struct comparison
                          enum side_name to)
 {
     *callers = (struct common_callers){.comparison = comparison, .to = to};
-    table_init(&callers->tree, sizeof(struct caller));
+    table_init(&callers->tree, sizeof(struct changed_caller));
 }
 
 void common_callers_deinit(struct common_callers *callers)
@@ -51,7 +51,7 @@ void common_callers_add_changed(struct common_callers *callers, uint32_t id, str
     for (size_t i = functions.depth; i--;) {
         key[1] = functions.frames[i];
         uint32_t node = table_intern(&callers->tree, KEY_OF(key));
-        struct caller *caller = table_value(&callers->tree, node);
+        struct changed_caller *caller = table_value(&callers->tree, node);
         bool is_first = !caller->families;
         caller->file = is_first || caller->file == pair->files[callers->to]
                            ? pair->files[callers->to]
@@ -65,7 +65,7 @@ void common_callers_add_changed(struct common_callers *callers, uint32_t id, str
         caller->own_score += i ? 0 : score;
         caller->most_score = larger(caller->most_score, caller->own_score);
         if (key[0] != NO_PARENT) {
-            struct caller *parent = table_value(&callers->tree, key[0]);
+            struct changed_caller *parent = table_value(&callers->tree, key[0]);
             parent->most_score = larger(parent->most_score, caller->score);
         }
         key[0] = node;
@@ -73,8 +73,8 @@ void common_callers_add_changed(struct common_callers *callers, uint32_t id, str
 }
 
 /* Goes one function inwards. NULL if nothing has changed there. */
-static struct caller *descend(const struct common_callers *callers, uint32_t *node,
-                              frame_id function)
+static struct changed_caller *descend(const struct common_callers *callers, uint32_t *node,
+                                      frame_id function)
 {
     const uint32_t key[] = {*node, function};
     *node = table_find(&callers->tree, KEY_OF(key));
@@ -88,7 +88,7 @@ void common_callers_add_other(struct common_callers *callers, uint32_t id, struc
     if (!pair->most_calls[other_side(callers->to)])
         return;
     uint32_t node = NO_PARENT;
-    for (struct caller *caller;
+    for (struct changed_caller *caller;
          functions.depth &&
          (caller = descend(callers, &node, functions.frames[--functions.depth]));) {
         caller->is_old = true;
@@ -97,7 +97,7 @@ void common_callers_add_other(struct common_callers *callers, uint32_t id, struc
     }
 }
 
-static bool is_one_cause(const struct store *store, const struct caller *caller)
+static bool is_one_cause(const struct store *store, const struct changed_caller *caller)
 {
     bool has_one_factor = caller->least_factor > 1 + TOLERANCE &&
                           caller->most_factor <= caller->least_factor * (1 + TOLERANCE);
@@ -117,7 +117,7 @@ frame_id common_caller_of(const struct common_callers *callers, struct stack fun
 {
     const struct store *store = &callers->comparison->pairs.store;
     uint32_t node = NO_PARENT;
-    const struct caller *caller;
+    const struct changed_caller *caller;
     for (size_t i = functions.depth;
          i-- && (caller = descend(callers, &node, functions.frames[i]));)
         if (i + 1 < functions.depth && !is_main(store, functions.frames[i]) &&

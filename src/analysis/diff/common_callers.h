@@ -10,8 +10,8 @@
 struct common_callers {
     const struct comparison *comparison;
     enum side_name to;
-    struct table
-        tree; /* Of the user's functions above the changes: parent, frame -> struct caller */
+    struct table tree; /* Of the user's functions above the changes: parent, frame -> struct
+                          changed_caller */
 };
 
 void common_callers_init(struct common_callers *callers, const struct comparison *comparison,
