@@ -43,7 +43,8 @@ def cost(binary: Path, inputs: Inputs) -> None:
     subprocess.run(["javac", "-d", inputs.folder, WORKLOADS / "Nested.java"], check=True)
     pythons = os.environ.get("PYTHONS", sys.executable).split()
     commands: list[Command] = [[python, WORKLOADS / "nested.py"] for python in pythons]
-    for command in [*commands, ["java", "-cp", inputs.folder, "Nested"]]:
+    commands.append(["java", "-cp", inputs.folder, "Nested"])
+    for command in commands:
         for calls, backends in (1_000_000, ["perf", "bpf"]), (30_000, ["ptrace"]):
             each = Recorders(binary, inputs.folder, [*command, str(calls)])
             race_recorders(each, calls, backends)
