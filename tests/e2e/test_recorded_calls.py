@@ -71,7 +71,7 @@ def test_time_is_exit_minus_entry(perf, with_files):
 
 def skip_without_file_names(perf, data):
     if b'"data"' not in perf.script(data, "-G"):
-        pytest.skip("this kernel's tracepoints carry no file names; Linux 6.19 added them")
+        pytest.skip("tracepoints carry names from Linux 6.19")
 
 
 @pytest.mark.parametrize("family", FILE_OF)
