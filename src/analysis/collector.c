@@ -72,20 +72,6 @@ static uint32_t number_of(const struct summary *summary, const struct profile_ro
     return (uint32_t)(row - summary->profile.rows);
 }
 
-/*
- * A cold start always has a few faults in code without unwind tables, such as a library's
- * constructors. Those are worth a warning only to someone who asks for faults alone.
- */
-static bool is_stray_fault(const struct selection *selection, const struct sum *sum)
-{
-    if (!sum->kind || sum->kind->family != FAMILY_FAULT)
-        return false;
-    for (size_t i = 0; i < syscall_count; i++)
-        if (selection->syscalls[i].is_chosen && syscalls[i].family != FAMILY_FAULT)
-            return true;
-    return false;
-}
-
 /* Adds something selected to the profile, and returns its row; or NULL if a filter rejects it. */
 static struct profile_row *add_selected(struct summary *summary, string_id activity,
                                         const struct sum *sum, struct descriptor descriptor,
@@ -102,7 +88,7 @@ static struct profile_row *add_selected(struct summary *summary, string_id activ
     health->selected++;
     health->missing_stacks += origin->stack == EMPTY_STACK;
     health->truncated_stacks += stack_is_truncated(store_stack(summary->store, origin->stack)) &&
-                                !is_stray_fault(summary->selection, sum);
+                                !is_stray_fault(summary->selection, sum->kind);
     summary->lacks_pids |= origin->pid == UNKNOWN_ID;
     struct profile_key key = profile_key_of(&summary->profile, activity, origin, descriptor);
     if (summary->profile.parts & KEEPS_DETAILS) {

@@ -54,6 +54,8 @@ static uint64_t count_gaps(const struct summary *summary, uint64_t gaps[LANGUAGE
         unsigned languages = found & IS_UNNAMED_CODE ? found : 0;
         languages |= found & IS_EVALUATOR && !(found & IS_TRAMPOLINE) ? 1U << PYTHON : 0;
         all = saturating_add(all, row->weights[WEIGHT_CALLS]);
+        if (row->is_call && is_stray_fault(summary->selection, &syscalls[row->syscall]))
+            continue;
         for (enum language language = 0; language < LANGUAGE_COUNT; language++)
             if (languages & 1U << language)
                 gaps[language] = saturating_add(gaps[language], row->weights[WEIGHT_CALLS]);

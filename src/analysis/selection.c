@@ -138,6 +138,16 @@ bool selection_finish(struct selection *selection, const enum weight *weight, st
     return true;
 }
 
+bool is_stray_fault(const struct selection *selection, const struct syscall *kind)
+{
+    if (!kind || kind->family != FAMILY_FAULT)
+        return false;
+    for (size_t i = 0; i < syscall_count; i++)
+        if (selection->syscalls[i].is_chosen && syscalls[i].family != FAMILY_FAULT)
+            return true;
+    return false;
+}
+
 bool selection_has_event(const struct selection *selection, struct slice name)
 {
     for (size_t i = 0; i < selection->event_count; i++)

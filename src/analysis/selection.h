@@ -50,6 +50,13 @@ static inline bool goes_by_source(const struct selection *selection, const struc
            selection->syscalls[syscall_index(kind)].chosen_as == 1U << FAMILY_READ;
 }
 
+/*
+ * A cold start always has a few faults where no stack is whole: in a library's constructors, which
+ * lack unwind tables, or in an interpreter that has yet to link its frame. Those are worth a
+ * warning only to someone who asks for faults alone. `kind` may be NULL.
+ */
+bool is_stray_fault(const struct selection *selection, const struct syscall *kind);
+
 bool selection_has_event(const struct selection *selection, struct slice name);
 
 #endif

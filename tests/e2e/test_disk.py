@@ -9,6 +9,7 @@ import pytest
 
 from harness import TESTDATA, fold, query, report_of, run, sum_by_function
 from recorder import DB, only_with
+from runtimes import notes_of
 
 SIZE = 8 << 20
 
@@ -110,6 +111,17 @@ def test_cut_stacks_of_faults_are_warned_of_only_by_themselves():
     baseline["recorded"].append("fault:read")
     assert "cut short" in run("faults", stdin=json.dumps(baseline)).err
     assert "cut short" not in run("all", stdin=json.dumps(baseline)).err
+
+
+@only_with("bpf")
+def test_unnamed_frames_of_faults_are_warned_of_only_by_themselves(mapped):
+    """As if an interpreter had faulted before it linked its frame."""
+    subprocess.run(["objcopy", "-g", "--redefine-sym", "scans=_PyEval_EvalFrameDefault", mapped,
+                    "interpreter"], check=True)
+    run("record", "./interpreter", "cools", "scans")
+    only_data = "--file", "*/data", DB
+    assert "Python frames" in notes_of("faults", *only_data)
+    assert "Python frames" not in notes_of("faults", "reads", *only_data)
 
 
 @only_with("perf", "ptrace")
