@@ -2,13 +2,15 @@
 
 #include "analysis/diff/score.h"
 
-#define FOR_ROWS_OF(each, pairs, pair, side)                                                   \
-    for (const struct pair_row *(each) = row_at(pairs, pair_at(pairs, pair)->last_rows[side]); \
-         (each); (each) = row_at(pairs, (each)->previous))
-
 static const struct pair_row *row_at(const struct pairs *pairs, uint32_t number)
 {
     return number ? &pairs->rows[number - 1] : NULL;
+}
+
+static const struct pair_row *last_row(const struct pairs *pairs, uint32_t pair,
+                                       enum side_name side)
+{
+    return row_at(pairs, pair_at(pairs, pair)->last_rows[side]);
 }
 
 static void add_row(const struct comparison *comparison, struct table *places, struct slice name,
@@ -40,8 +42,9 @@ string_id changed_file(const struct comparison *comparison, uint32_t pair, enum 
     struct table places;
     table_init(&places, sizeof(struct both));
     for (enum side_name side = BASE; side < SIDE_COUNT; side++)
-        FOR_ROWS_OF(row, pairs, pair, side)
-    add_row(comparison, &places, KEY_OF(row->file), side, row);
+        for (const struct pair_row *row = last_row(pairs, pair, side); row;
+             row = row_at(pairs, row->previous))
+            add_row(comparison, &places, KEY_OF(row->file), side, row);
     string_id file = pair_at(pairs, pair)->files[to];
     struct slice grown = most_grown(comparison, pair, &places, to);
     if (grown.data)
@@ -65,22 +68,29 @@ string_id busiest_source(const struct comparison *comparison, uint32_t pair, enu
     return source_in(comparison, side, pair_at(&comparison->pairs, pair)->stacks[side], function);
 }
 
-/* An edit shifts lines, and a baseline has none: one with the same amounts as before is the same.
- */
+struct amounts {
+    uint64_t calls, bytes;
+};
+
+static struct amounts amounts_of(const struct both *sums, enum side_name side)
+{
+    return (struct amounts){sums->of[side][WEIGHT_CALLS], sums->of[side][WEIGHT_BYTES]};
+}
+
+/* An edit shifts lines, and a baseline has none, so a line is known by its amounts. */
 static void forget_steady(struct table *places, enum side_name to)
 {
     struct table before;
     table_init(&before, 0);
-    for (int is_second = 0; is_second <= 1; is_second++) {
-        for (uint32_t id = 0; id < places->count; id++) {
-            struct both *sums = table_value(places, id);
-            const uint64_t *own = sums->of[is_second ? to : other_side(to)];
-            const uint64_t amounts[] = {own[WEIGHT_CALLS], own[WEIGHT_BYTES]};
-            if (!is_second)
-                table_intern(&before, KEY_OF(amounts));
-            else if (table_find(&before, KEY_OF(amounts)) != TABLE_MISSING)
-                *sums = (struct both){0};
-        }
+    for (uint32_t id = 0; id < places->count; id++) {
+        struct amounts amounts = amounts_of(table_value(places, id), other_side(to));
+        table_intern(&before, KEY_OF(amounts));
+    }
+    for (uint32_t id = 0; id < places->count; id++) {
+        struct both *sums = table_value(places, id);
+        struct amounts amounts = amounts_of(sums, to);
+        if (table_find(&before, KEY_OF(amounts)) != TABLE_MISSING)
+            *sums = (struct both){0};
     }
     table_deinit(&before);
 }
@@ -89,12 +99,13 @@ string_id changed_source(const struct comparison *comparison, uint32_t pair, enu
                          const struct frame *function, string_id file)
 {
     const struct diff_job *job = comparison->job;
+    const struct pairs *pairs = &comparison->pairs;
     struct table places;
     table_init(&places, sizeof(struct both));
     string_id source = busiest_source(comparison, pair, to, function);
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
-        FOR_ROWS_OF(row, &comparison->pairs, pair, side)
-        {
+        for (const struct pair_row *row = last_row(pairs, pair, side); row;
+             row = row_at(pairs, row->previous)) {
             if (row->file != file)
                 continue;
             string_id own = source_in(comparison, side, row->row->key.stack, function);
