@@ -75,6 +75,8 @@ static void find_common_callers(struct inquiry *inquiry)
     for (uint32_t id = 0; id < count; id++)
         if (has_changed(inquiry, id))
             common_callers_add_changed(&inquiry->callers, id, functions_of(inquiry, id));
+    if (!inquiry->callers.tree.count)
+        return;
     for (uint32_t id = 0; id < count; id++)
         if (!has_changed(inquiry, id))
             common_callers_add_other(&inquiry->callers, id, functions_of(inquiry, id));
