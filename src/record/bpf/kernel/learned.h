@@ -43,6 +43,7 @@ GLOBAL int follow_run(struct kernel_walk *walk)
 #pragma nounroll
     for (uint32_t i = 0; i < WORDS_IN_RUN && i < run->count; i++) {
         uint64_t address = run->words[i].address;
+        /* Most words are in the window, and a call for each would cost more than reading it. */
         if (window_has(&walk->window, address, WORD_SIZE))
             walk->word = word_in(&walk->window, address);
         else if (!read_witness(walk, address))

@@ -42,7 +42,7 @@ static __always_inline void forget_spans(struct spans *spans)
 
 static __always_inline struct span *pair_of(struct spans *spans, uint64_t page)
 {
-    return spans->pairs[opaque(page * 0x9e3779b97f4a7c15 >> 32) % SPAN_PAIRS];
+    return spans->pairs[opaque(mix(0, page) >> 32) % SPAN_PAIRS];
 }
 
 static __always_inline void want(struct span *span, uint64_t start, uint64_t end)
