@@ -10,6 +10,7 @@ import pytest
 
 from harness import BINARY, ROOT, fold, run, sum_by_function
 from ledger import FILE_OF, IO, RECIPES, WEIGHTS, Call, actual_sums, expected_sums, read_ledger
+from recorder import need_names
 
 
 def follow_recipe(script, folder, app):
@@ -69,15 +70,10 @@ def test_time_is_exit_minus_entry(perf, with_files):
         }
 
 
-def skip_without_file_names(perf, data):
-    if b'"data"' not in perf.script(data, "-G"):
-        pytest.skip("tracepoints carry names from Linux 6.19")
-
-
 @pytest.mark.parametrize("family", FILE_OF)
 def test_every_file_matches_the_ledger(perf, with_files, family):
     data, calls = with_files
-    skip_without_file_names(perf, data)
+    need_names("perf")
     chosen = [call for call in calls if FILE_OF[family](call) != "-"]
     for source in both_inputs(perf, data, "--show-task-events"):
         for weight in ["calls"] if family == "syncs" else WEIGHTS:
@@ -88,7 +84,7 @@ def test_every_file_matches_the_ledger(perf, with_files, family):
 @pytest.mark.parametrize("options", [[], ["-F+pid,+ip,+sym,+dso"]])
 def test_text_without_task_events_has_no_wrong_name(perf, with_files, options):
     data, calls = with_files
-    skip_without_file_names(perf, data)
+    need_names("perf")
     text = perf.script(data, "--no-inline", *options)
     actual = actual_sums(fold("writes", "--by", "file,stack", stdin=text), calls)
     expected = expected_sums([c for c in calls if c.target != "-"], "bytes", FILE_OF["writes"])
@@ -103,7 +99,7 @@ def test_text_without_task_events_has_no_wrong_name(perf, with_files, options):
 
 
 def test_a_short_list_of_events_is_pointed_out(perf, with_files):
-    skip_without_file_names(perf, with_files[0])
+    need_names("perf")
     events = ["syscalls:sys_*_openat", "syscalls:sys_enter_close", "syscalls:sys_*_read"]
     data, _ = perf.record(events, ["true"])
     assert "dup3, chdir, fchdir, which were not recorded" in run("--by", "file", data).err
@@ -111,7 +107,7 @@ def test_a_short_list_of_events_is_pointed_out(perf, with_files):
 
 
 def test_file_filter(perf, with_files):
-    skip_without_file_names(perf, with_files[0])
+    need_names("perf")
     folded = fold("writes", "--file", "sub/*", "--file", "[memfd]", with_files[0])
     functions = ["changes_folders", "uses_nameless_files"]
     assert sum(folded.values()) == 44
