@@ -54,6 +54,11 @@ const struct event_type *store_add_event_type(struct store *store, struct slice 
 static const char *const user_mappings[] = {"[unknown]", "[vdso",  "[vsyscall]", "[vvar",
                                             "[heap]",    "[stack", "[anon",      "[uprobes]"};
 
+/* Code that the kernel makes as it runs has its function's name for a binary. */
+static const char *const ksymbols[] = {"bpf_prog_",        "bpf_trampoline_",
+                                       "bpf_dispatcher_",  "ftrace_trampoline",
+                                       "kprobe_insn_page", "kprobe_optinsn_page"};
+
 uint32_t frame_flags_of_binary(struct slice binary)
 {
     struct slice name = slice_basename(binary);
@@ -62,7 +67,8 @@ uint32_t frame_flags_of_binary(struct slice binary)
         return FRAME_JIT;
     if (slice_starts(binary, "["))
         return SLICE_ANY(slice_starts, binary, user_mappings) ? 0 : FRAME_KERNEL;
-    if (slice_starts(name, "vmlinux") || slice_ends(name, ".ko") || slice_find(name, ".ko."))
+    if (slice_starts(name, "vmlinux") || slice_ends(name, ".ko") || slice_find(name, ".ko.") ||
+        SLICE_ANY(slice_starts, binary, ksymbols))
         return FRAME_KERNEL;
     return 0;
 }

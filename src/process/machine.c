@@ -187,6 +187,13 @@ void machine_map_code(struct machine *machine, struct thread_ids thread, struct 
     address_space_map(&process_of(machine, thread.pid)->space, mapping, &machine->versions);
 }
 
+static void map_by_address(struct machine *machine, struct mapping mapping, struct binary *binary)
+{
+    mapping.offset = mapping.start;
+    mapping.binary = binary;
+    address_space_map(&machine->kernel, mapping, &machine->versions);
+}
+
 void machine_map_kernel(struct machine *machine, struct mapping mapping, struct slice name,
                         const struct file_identity *identity)
 {
@@ -199,9 +206,18 @@ void machine_map_kernel(struct machine *machine, struct mapping mapping, struct 
             binaries_set_build_id(binaries, SLICE(KERNEL_BINARY_NAME), identity->build_id);
         return;
     }
-    mapping.offset = mapping.start;
-    mapping.binary = named_binary(machine, BINARY_KERNEL, name);
-    address_space_map(&machine->kernel, mapping, &machine->versions);
+    map_by_address(machine, mapping, named_binary(machine, BINARY_KERNEL, name));
+}
+
+void machine_map_ksymbol(struct machine *machine, struct mapping mapping, struct slice name)
+{
+    map_by_address(machine, mapping, binaries_get_ksymbol(&machine->binaries, name, mapping.start));
+}
+
+void machine_unmap_ksymbol(struct machine *machine, struct mapping mapping)
+{
+    map_by_address(machine, mapping,
+                   named_binary(machine, BINARY_KERNEL, SLICE(KERNEL_BINARY_NAME)));
 }
 
 void machine_map_data(struct machine *machine, int32_t pid, struct mapping mapping)

@@ -71,6 +71,10 @@ void machine_map_kernel(struct machine *machine, struct mapping mapping, struct 
                         const struct file_identity *identity);
 void machine_map_data(struct machine *machine, int32_t pid, struct mapping mapping);
 
+/* Code that the kernel makes as it runs, at the addresses of `mapping`. */
+void machine_map_ksymbol(struct machine *machine, struct mapping mapping, struct slice name);
+void machine_unmap_ksymbol(struct machine *machine, struct mapping mapping);
+
 size_t machine_live_processes(const struct machine *machine);
 
 /* Whether any event has named it. */

@@ -49,6 +49,10 @@ def mmap(pid, start, size, name, time, protection=5):
     return side_band(10, body + padded(name), pid, time)
 
 
+def ksymbol(start, size, name, time, is_gone=False):
+    return side_band(17, struct.pack("<QIHH", start, size, 1, is_gone) + padded(name), 0, time, 0)
+
+
 def task(kind, pid, parent, time):
     return side_band(kind, struct.pack("<4i", pid, parent, pid, parent) + words(time), pid, time)
 

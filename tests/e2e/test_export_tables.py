@@ -15,6 +15,7 @@ import pytest
 import perf_data
 from consumers import ODD_NAMES, VALID_NAMES, duckdb, run_in
 from harness import BINARY, ROOT, TESTDATA, entry, leave, query, run, sample
+from recorder import only_with
 
 VERSION_1 = TESTDATA / "recordings" / "version-1.db"
 PUBLIC_BRANCHES = ROOT.parent / "shared" / "public" / "perfdata" / "perf.data.branch-4.14"
@@ -47,13 +48,33 @@ def test_cpu_samples_equal_perf_script(perf, cpu_samples, out):
     )
     assert len(rows) == len(printed) > 100
     for row, (comm, pid, tid, s, ns, period, event, ip, symbol, offset, dso) in zip(rows, printed):
-        expected = comm, int(pid), int(tid), int(s + ns), int(period), event, ip, dso
-        assert row[:9] == (*expected, dso == "[kernel.kallsyms]")
+        is_kernel = int(ip, 16) >= 2**63
+        # perf is not told of an eBPF program that another process loads meanwhile.
+        binary = "[kernel.kallsyms]" if is_kernel and dso == "[unknown]" else dso
+        expected = comm, int(pid), int(tid), int(s + ns), int(period), event, ip, binary
+        assert row[:9] == (*expected, is_kernel)
         if dso.endswith("/containers") and row[9]:
             # Constructors have two symbols for one address.
             assert re.sub("([CD])1", r"\g<1>2", row[9]) == re.sub("([CD])1", r"\g<1>2", symbol)
             # The start-up code has no source lines.
             assert row[10] == int(offset, 16) and (row[11] or not symbol.startswith("_Z"))
+
+
+@only_with("bpf")
+def test_samples_in_ebpf_programs_equal_perf_script(perf, out):
+    copy = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=50000"]
+    command = [BINARY, "record", "--backend", "bpf", "--", *copy]
+    data, _ = perf.record(["cpu-clock"], command, options=["-F", "3000"])
+    text = perf.script(data, "-F", "+symoff")
+    printed = re.findall(r"(bpf_prog_\w+)\+0x(\w+) \((.*)\)", text.decode())
+    assert printed
+    for arguments, stdin in ([data], b""), ([], text):
+        run("export", *arguments, "-o", "a.db", stdin=stdin)
+        assert printed == query(
+            "a.db",
+            """select symbol, printf('%x', symbol_offset), binary from samples
+            where is_kernel and symbol glob 'bpf_prog_*' order by time""",
+        )
 
 
 def test_fields_equal_perf_script_from_both_inputs(perf, out):

@@ -76,6 +76,14 @@ def test_frame_options(option, shown):
     assert names_of(MIXED, option) == shown
 
 
+@pytest.mark.parametrize(
+    "name", ["bpf_prog_83f50057ba9fe8d5_enter", "bpf_trampoline_6442", "ftrace_trampoline"]
+)
+def test_code_that_the_kernel_made_is_the_kernels(name):
+    stack = [f"{name}+0x5 ({name})", f"main+0x1 (/opt/{name})"]
+    assert names_of(stack, "--kernel") == f"main;{name}_[k]"
+
+
 def test_no_inline_keeps_a_real_frame_that_perf_calls_inlined():
     stack = [frame("__libc_read (inlined)", 1), frame("peek (inlined)", 2), frame("load", 2)]
     assert names_of(stack, "--no-inline") == "load;__libc_read"

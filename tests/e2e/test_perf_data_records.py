@@ -7,8 +7,8 @@ import pytest
 from harness import fold, run
 from perf_data import (
     CALLCHAIN, CONTEXT_DEFERRED, CONTEXT_KERNEL, CONTEXT_USER, GUEST_USER, KERNEL, READ, REGS_USER,
-    ROUND, STACK_USER, attr, comm, compressed, end, feature, fork, mmap, record, recording, sample,
-    side_band, words,
+    ROUND, STACK_USER, attr, comm, compressed, end, feature, fork, ksymbol, mmap, record, recording,
+    sample, side_band, words,
 )
 
 APP = attr() + comm(7, "app", 1) + mmap(7, 0x1000, 0x3000, "/none/a", 1)
@@ -113,6 +113,26 @@ def test_deferred_user_frames():
         side_band(22, words(0xB06, 2, CONTEXT_USER, 0x1000), 7, 3),
     )
     assert fold("--kernel", stdin=data) == {"app;[a];[[kernel.kallsyms]]_[k]": 1}
+
+
+def test_kernel_code_is_named_only_while_it_is_loaded():
+    def at(address, time, period):
+        return sample(7, time, [CONTEXT_KERNEL, address], period, mode=KERNEL)
+
+    data = recording(
+        APP,
+        ksymbol(0x9000, 0x100, "first", 2),
+        at(0x9010, 3, 1),
+        at(0x9100, 3, 2),
+        ksymbol(0x9000, 0x100, "first", 4, is_gone=True),
+        at(0x9010, 5, 4),
+        ksymbol(0x9000, 0x100, "second", 6),
+        ksymbol(0x8000, 0x100, "first", 6),
+        at(0x9010, 7, 8),
+        at(0x8010, 7, 16),
+    )
+    expected = {"app;first_[k]": 17, "app;second_[k]": 8, "app;[[kernel.kallsyms]]_[k]": 6}
+    assert fold("--kernel", stdin=data) == expected
 
 
 def test_a_chain_at_the_kernels_limit_is_truncated():

@@ -214,6 +214,8 @@ static bool take_side_band(struct decoder *decoder, const struct record *record)
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
         return take_mmap_record(decoder->machine, record);
+    case PERF_RECORD_KSYMBOL:
+        return take_ksymbol_record(decoder->machine, record);
     case PERF_RECORD_COMM:
         return take_comm(decoder, record);
     case PERF_RECORD_FORK:

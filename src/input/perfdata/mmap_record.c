@@ -56,3 +56,20 @@ bool take_mmap_record(struct machine *machine, const struct record *record)
     }
     return true;
 }
+
+bool take_ksymbol_record(struct machine *machine, const struct record *record)
+{
+    struct byte_cursor in = bytes_of(record->body);
+    struct mapping mapping = {.start = bytes_u64(&in)};
+    mapping.end = saturating_add(mapping.start, bytes_u32(&in));
+    bytes_u16(&in); /* The kind of code. */
+    bool is_gone = bytes_u16(&in) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+    struct slice name = bytes_string(&in);
+    if (in.overrun)
+        return false;
+    if (is_gone)
+        machine_unmap_ksymbol(machine, mapping);
+    else
+        machine_map_ksymbol(machine, mapping, name);
+    return true;
+}

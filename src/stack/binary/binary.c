@@ -78,6 +78,22 @@ struct binary *binaries_get(struct binaries *binaries, enum binary_kind kind, st
     return *binary;
 }
 
+/* A program may be loaded many times, so its address stands in for the inode that it lacks. */
+struct binary *binaries_get_ksymbol(struct binaries *binaries, struct slice name, uint64_t start)
+{
+    return binaries_get(binaries, BINARY_KSYMBOL, name, &(struct file_identity){.inode = start});
+}
+
+static void add_ksymbol(const struct binaries *binaries, struct binary *binary)
+{
+    buffer_add(&binary->symbol_text, store_string(binaries->store, binary->name));
+    symbol_table_add(&binary->symbols,
+                     (struct symbol){.start = binary->identity.inode,
+                                     .end = UINT64_MAX,
+                                     .name = buffer_string(&binary->symbol_text)});
+    symbol_table_finish(&binary->symbols);
+}
+
 static struct wanted_file wanted_file_of(const struct binaries *binaries,
                                          const struct binary *binary)
 {
@@ -187,6 +203,8 @@ static void read_symbols(struct binaries *binaries, struct binary *binary)
         read_elf_symbols(binaries, binary, &wanted);
     } else if (binary->kind == BINARY_JIT && read_perf_map(&wanted, &binary->symbol_text)) {
         parse_perf_map(&binary->symbol_text, &binary->symbols);
+    } else if (binary->kind == BINARY_KSYMBOL) {
+        add_ksymbol(binaries, binary);
     } else if (binary->kind == BINARY_KERNEL) {
         if (read_kallsyms(&wanted, &binary->symbol_text))
             parse_kallsyms(&binary->symbol_text,
@@ -237,7 +255,7 @@ size_t binaries_frames_at(struct binaries *binaries, struct binary *binary, uint
 {
     struct store *store = binaries->store;
     struct frame frame = {.address = position + shown_after, .binary = binary->name};
-    frame.flags = binary->kind == BINARY_KERNEL
+    frame.flags = binary->kind == BINARY_KERNEL || binary->kind == BINARY_KSYMBOL
                       ? FRAME_KERNEL
                       : frame_flags_of_binary(store_string(store, binary->name));
 

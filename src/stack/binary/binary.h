@@ -23,6 +23,7 @@ enum binary_kind {
     BINARY_VDSO,
     BINARY_JIT,      /* Named by a perf map. */
     BINARY_KERNEL,   /* Or one of its modules. */
+    BINARY_KSYMBOL,  /* One function that the kernel made as it ran, such as an eBPF program. */
     BINARY_NAMELESS, /* No symbols can be had. */
 };
 
@@ -74,6 +75,9 @@ void binaries_set_build_id(struct binaries *binaries, struct slice name, struct 
 /* The same arguments give the same binary, which stays valid until deinit. */
 struct binary *binaries_get(struct binaries *binaries, enum binary_kind kind, struct slice name,
                             const struct file_identity *identity);
+
+/* The BINARY_KSYMBOL that starts at this address. As in perf, it has its function's name. */
+struct binary *binaries_get_ksymbol(struct binaries *binaries, struct slice name, uint64_t start);
 
 struct binary *binary_numbered(const struct binaries *binaries, uint32_t number);
 
