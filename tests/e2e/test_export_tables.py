@@ -61,20 +61,30 @@ def test_cpu_samples_equal_perf_script(perf, cpu_samples, out):
 
 
 @only_with("bpf")
-def test_samples_in_ebpf_programs_equal_perf_script(perf, out):
+def test_samples_in_ebpf_programs_follow_the_kernels_records(perf, out):
+    """perf's names are no guide: it keeps an old program when a new one takes its address."""
     copy = ["dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=50000"]
     command = [BINARY, "record", "--backend", "bpf", "--", *copy]
     data, _ = perf.record(["cpu-clock"], command, options=["-F", "3000"])
-    text = perf.script(data, "-F", "+symoff")
-    printed = re.findall(r"(bpf_prog_\w+)\+0x(\w+) \((.*)\)", text.decode())
-    assert printed
-    for arguments, stdin in ([data], b""), ([], text):
-        run("export", *arguments, "-o", "a.db", stdin=stdin)
-        assert printed == query(
-            "a.db",
-            """select symbol, printf('%x', symbol_offset), binary from samples
-            where is_kernel and symbol glob 'bpf_prog_*' order by time""",
-        )
+    pattern = r"(\d+) \S+ \S+ PERF_RECORD_KSYMBOL addr (\w+) len (\d+) .* flags 0x(\d) name (\w+)"
+    dump = perf.script(data, "-D").decode(errors="replace")
+    changes = [
+        (int(time), int(start, 16), int(size), name if flags == "0" else None)
+        for time, start, size, flags, name in re.findall(pattern, dump)
+    ]
+    run("export", data, "-o", "a.db")
+    rows = query("a.db", "select time, ip, symbol, symbol_offset, binary from samples")
+    checked = 0
+    for time, ip, *place in rows:
+        expected = None
+        for changed_at, start, size, name in changes:
+            offset = ip % 2**64 - start
+            if changed_at <= time and 0 <= offset < size:
+                expected = name and [name, offset, name]
+        if expected:
+            assert place == expected
+            checked += 1
+    assert checked
 
 
 def test_fields_equal_perf_script_from_both_inputs(perf, out):
