@@ -17,14 +17,20 @@ static struct file_identity take_identity(struct byte_cursor *in, uint16_t misc)
     return identity;
 }
 
+/* Not saturating_add, whose limit is below the kernel's addresses. */
+static uint64_t end_of(uint64_t start, uint64_t size)
+{
+    uint64_t end;
+    return __builtin_add_overflow(start, size, &end) ? UINT64_MAX : end;
+}
+
 bool take_mmap_record(struct machine *machine, const struct record *record)
 {
     struct byte_cursor in = bytes_of(record->body);
     int32_t pid = (int32_t)bytes_u32(&in);
     int32_t tid = (int32_t)bytes_u32(&in);
     struct mapping mapping = {.start = bytes_u64(&in)};
-    if (__builtin_add_overflow(mapping.start, bytes_u64(&in), &mapping.end))
-        mapping.end = UINT64_MAX;
+    mapping.end = end_of(mapping.start, bytes_u64(&in));
     mapping.offset = bytes_u64(&in);
 
     struct file_identity identity = {0};
@@ -61,7 +67,7 @@ bool take_ksymbol_record(struct machine *machine, const struct record *record)
 {
     struct byte_cursor in = bytes_of(record->body);
     struct mapping mapping = {.start = bytes_u64(&in)};
-    mapping.end = saturating_add(mapping.start, bytes_u32(&in));
+    mapping.end = end_of(mapping.start, bytes_u32(&in));
     bytes_u16(&in); /* The kind of code. */
     bool is_gone = bytes_u16(&in) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
     struct slice name = bytes_string(&in);
