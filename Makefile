@@ -30,7 +30,7 @@ LINK = $(CC) $(SANITIZERS) -pthread $(CFLAGS) $(LDFLAGS)
 # Loading these takes a millisecond at each start, so their archives are used where they exist.
 STATIC ?= deflate sqlite3 jansson protobuf-c zstd seccomp bpf
 archive_of = $(filter /%,$(if $(filter $(1),$(STATIC)),$(shell $(CC) -print-file-name=lib$(1).a)))
-LIBRARIES = $(foreach name,iberty unwind-generic bpf dw elf traceevent deflate sqlite3 jansson protobuf-c zstd seccomp z m, \
+LIBRARIES = $(foreach name,iberty unwind-generic bpf dw elf traceevent deflate sqlite3 jansson protobuf-c zstd seccomp z m dl, \
 	$(or $(call archive_of,$(name)),-l$(name)))
 AVX2_FLAGS := -mavx2 -mpopcnt
 
