@@ -88,6 +88,8 @@ def settings_of(server: Trino) -> dict[str, list[str]]:
             "http-server.log.enabled=false",
             f"discovery.uri=http://{HOST}:{server.port}",
             f"plugin.dir={folder}/plugins",
+            # It then takes either family of headers, and refuses a request that has both.
+            "protocol.v1.alternate-header-name=Presto",
             "http-server.https.enabled=true",
             f"http-server.https.port={server.https_port}",
             f"http-server.https.keystore.path={folder}/server.pem",

@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import pathlib
+import pwd
 import sqlite3
 import subprocess
 import time
@@ -13,6 +14,7 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 TESTDATA = ROOT / "testdata"
 BINARY = os.environ.get("SYSCOLLAPSE", str(ROOT / "build" / "syscollapse"))
 MAY_RECORD = ROOT / "scripts" / "may-record"
+LOGIN_NAME = pwd.getpwuid(os.geteuid()).pw_name
 PATIENCE = int(os.environ.get("PATIENCE", "120"))  # Seconds. An emulated machine needs more.
 
 Result = collections.namedtuple("Result", "out err")

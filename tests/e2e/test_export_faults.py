@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from harness import BINARY, entry, run, wait_until
+from harness import BINARY, LOGIN_NAME, entry, run, wait_until
 from recorder import started
 from trino import HOST, free_port, write_secrets
 
@@ -20,6 +20,9 @@ pytestmark = pytest.mark.timed
 COLUMNS = [[name] for name in "event timestamp comm stack srclines load_id".split()]
 TWO_STATEMENTS = entry() * 30_000
 HANG_UP, STALL = "hang up", "stall"
+# What Presto 0.284 and Trino 434 say when no header of their own family names a user.
+PRESTO_REFUSAL = 400, b"User must be set"
+TRINO_REFUSAL = 401, b"Basic authentication or X-Trino-Original-User or X-Trino-User must be sent"
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -30,6 +33,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def answer(self, step, page):
         self.server.seen.append(step)
+        self.server.headers.append({k: v for k, v in self.headers.items() if k.startswith("X-")})
         faults = self.server.faults.get(step)
         fault = faults.pop(0) if faults else None
         if fault == STALL:
@@ -37,10 +41,13 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if fault in (HANG_UP, STALL):
             self.close_connection = True
             return
+        status = fault if isinstance(fault, int) else 200
+        if isinstance(fault, tuple):
+            status, fault = fault
         body = fault if isinstance(fault, bytes) else json.dumps({"id": "q", **page}).encode()
         if isinstance(fault, dict):
             body = json.dumps({"id": "q", **fault}).encode()
-        self.send_response(fault if isinstance(fault, int) else 200)
+        self.send_response(status)
         if fault == 429:
             self.send_header("Retry-After", "1")
         if fault == 307:
@@ -78,6 +85,7 @@ def serve():
         server.root = f"http{'s' if certificate else ''}://{place}"
         server.url = f"trino{'+https' if certificate else ''}://{place}/c/s/t"
         server.faults, server.seen, server.is_over = faults or {}, [], threading.Event()
+        server.headers = []
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         servers.append(server)
         return server
@@ -151,6 +159,45 @@ def test_retries_and_pages_are_bounded(serve):
     server.faults["SHOW page"] = [{"nextUri": f"{server.root}/SHOW/0"}] * 100_000
     assert "see --timeout" in export(server, "--timeout", "300ms", status=2)
     assert "cancel" in server.seen
+
+
+def headers_of(family, user=LOGIN_NAME):
+    return {f"X-{family}-Source": "syscollapse", **({f"X-{family}-User": user} if user else {})}
+
+
+@pytest.mark.parametrize(
+    "scheme, refusal, secret, first, then",
+    [
+        ("trino", PRESTO_REFUSAL, {}, headers_of("Trino"), headers_of("Presto")),
+        ("presto", TRINO_REFUSAL, {}, headers_of("Presto"), headers_of("Trino")),
+        (
+            "presto",
+            PRESTO_REFUSAL,
+            {"PRESTO_TOKEN": "t"},
+            headers_of("Presto", user=None),
+            headers_of("Presto"),
+        ),
+    ],
+    ids=["Presto as trino", "Trino as presto", "Presto with a token"],
+)
+def test_a_server_that_asks_for_other_headers_gets_them(
+    serve, tmp_path, scheme, refusal, secret, first, then
+):
+    write_secrets(tmp_path)
+    server = serve({"CREATE": [refusal]}, tmp_path / "server.pem")
+    server.url = server.url.replace("trino", scheme)
+    assert "1 row went into" in export(server, "--cacert", tmp_path / "ca.pem", **secret)
+    assert server.headers == [first] + [then] * 6
+
+
+@pytest.mark.parametrize(
+    "refusals, tries",
+    [([PRESTO_REFUSAL, TRINO_REFUSAL] * 2, 2), ([TRINO_REFUSAL], 1), ([(401, b"Denied")], 1)],
+    ids=["each in turn", "the same", "none"],
+)
+def test_headers_change_once_and_only_to_others_that_were_asked_for(serve, refusals, tries):
+    server = serve({"CREATE": list(refusals)})
+    assert "HTTP 401" in export(server, status=2) and server.seen == ["CREATE"] * tries
 
 
 def test_a_closed_port_is_named():

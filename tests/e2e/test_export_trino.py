@@ -6,7 +6,7 @@ import re
 import pytest
 
 from consumers import ODD_NAMES, VALID_NAMES, totals
-from harness import ROOT, TESTDATA, entry, fold, leave, query, run
+from harness import LOGIN_NAME, ROOT, TESTDATA, entry, fold, leave, query, run
 from trino import HOST, PASSWORD, USER
 
 VERSION_1 = TESTDATA / "recordings" / "version-1.db"
@@ -80,6 +80,32 @@ def test_https_with_a_password_or_a_token(engine):
     assert "HTTP 401" in export(*trust, status=2, TRINO_PASSWORD="wrong")
     assert "--cacert" in export(status=2, TRINO_PASSWORD=PASSWORD)
     assert engine.query("select count(*) from guarded") == [(2,)]
+
+
+def senders_to(engine, table):
+    """The users and sources that the server saw in the INSERTs into a table."""
+    inserts = f"""query like 'INSERT INTO "memory"."default"."{table}"%'"""
+    return engine.query(f"select distinct user, source from system.runtime.queries where {inserts}")
+
+
+@pytest.mark.parametrize("family", ["trino", "presto"])
+def test_either_family_of_headers_names_the_user(engine, family):
+    table = f"headers_of_{family}"
+    url = f"{family}://{HOST}:{engine.port}/memory/default/{table}"
+    run("export", "-o", url, stdin=entry())
+    assert senders_to(engine, table) == [(LOGIN_NAME, "syscollapse")]
+
+
+@pytest.mark.parametrize("family", ["trino", "presto"])
+def test_a_token_alone_says_who_the_user_is(engine, family):
+    table = f"token_of_{family}"
+    url = f"{family}+https://{HOST}:{engine.https_port}/memory/default/{table}"
+    arguments = "export", "-o", url, "--cacert", engine.folder / "ca.pem"
+    environment = {**os.environ, f"{family.upper()}_TOKEN": engine.token()}
+    run(*arguments, stdin=entry(), env=environment)
+    done = run(*arguments, "--user", "another", stdin=entry(), env=environment, status=2)
+    assert f"User {USER} cannot impersonate user another" in done.err
+    assert senders_to(engine, table) == [(USER, "syscollapse")]
 
 
 @pytest.fixture(

@@ -30,6 +30,36 @@ static void add_header(struct http *http, const char *name, const char *value)
         out_of_memory();
 }
 
+/* A Trino that is set up to know both families refuses a request that has both. */
+static void set_headers(struct http *http)
+{
+    curl_slist_free_all(http->headers);
+    http->headers = NULL;
+    if (http->names_user)
+        add_header(http, http->is_presto ? "X-Presto-User" : "X-Trino-User", http->user);
+    add_header(http, http->is_presto ? "X-Presto-Source" : "X-Trino-Source", "syscollapse");
+    add_header(http, "Content-Type", "text/plain; charset=utf-8");
+    add_header(http, "Expect", "");
+    curl_easy_setopt(http->handle, CURLOPT_HTTPHEADER, http->headers);
+}
+
+bool http_adapt_headers(struct http *http, long status)
+{
+    if (http->has_adapted || (status != HTTP_BAD_REQUEST && status != HTTP_UNAUTHORIZED))
+        return false;
+    struct slice refusal = buffer_slice(&http->body);
+    /* Presto says this even to a request with a token. */
+    bool wants_presto =
+        slice_find(refusal, "User must be set") || slice_find(refusal, "X-Presto-User");
+    if ((!wants_presto && !slice_find(refusal, "X-Trino-User")) ||
+        (http->names_user && http->is_presto == wants_presto))
+        return false;
+    http->is_presto = wants_presto;
+    http->names_user = http->has_adapted = true;
+    set_headers(http);
+    return true;
+}
+
 static bool check_credentials(const struct trino_address *address, struct credentials credentials,
                               struct error *error)
 {
@@ -48,22 +78,18 @@ static bool check_credentials(const struct trino_address *address, struct creden
 bool http_init(struct http *http, struct trino_address *address, struct credentials credentials,
                struct error *error)
 {
-    *http = (struct http){.server = buffer_string(&address->server),
+    *http = (struct http){.user = credentials.user,
+                          .is_presto = address->is_presto,
+                          .names_user = credentials.is_user_chosen || !credentials.token,
+                          .server = buffer_string(&address->server),
                           .stays_at_server = credentials.password || credentials.token};
     if (!check_credentials(address, credentials, error))
         return false;
     if (!(http->handle = curl_easy_init()))
         return fail(error, "libcurl cannot start");
 
-    /* Each of Trino and Presto ignores the other's headers. */
-    add_header(http, "X-Trino-User", credentials.user);
-    add_header(http, "X-Presto-User", credentials.user);
-    add_header(http, "X-Trino-Source", "syscollapse");
-    add_header(http, "X-Presto-Source", "syscollapse");
-    add_header(http, "Content-Type", "text/plain; charset=utf-8");
-    add_header(http, "Expect", "");
+    set_headers(http);
     CURL *curl = http->handle;
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, http->headers);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "syscollapse/" SYSCOLLAPSE_VERSION);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_MILLISECONDS);

@@ -7,6 +7,7 @@
 /* Each but `user` may be NULL. */
 struct credentials {
     const char *user;
+    bool is_user_chosen; /* If not, `user` is the login name, which a token makes needless. */
     const char *password;
     const char *token;
     const char *ca_file;
@@ -15,6 +16,10 @@ struct credentials {
 struct http {
     void *handle;
     struct curl_slist *headers;
+    const char *user;
+    bool is_presto;  /* The headers are X-Presto-*, and not X-Trino-*. */
+    bool names_user; /* A header has `user`. */
+    bool has_adapted;
     const char *server;
     bool stays_at_server;
     struct buffer body; /* Of the last answer. */
@@ -26,6 +31,17 @@ enum http_method {
     HTTP_GET,
     HTTP_POST,
     HTTP_DELETE,
+};
+
+enum {
+    HTTP_OK = 200,
+    HTTP_BAD_REQUEST = 400,
+    HTTP_UNAUTHORIZED = 401,
+    HTTP_TOO_MANY_REQUESTS = 429,
+    HTTP_FIRST_SERVER_ERROR = 500,
+    HTTP_BAD_GATEWAY = 502,
+    HTTP_UNAVAILABLE = 503,
+    HTTP_GATEWAY_TIMEOUT = 504,
 };
 
 struct http_request {
@@ -42,11 +58,17 @@ struct http_answer {
     uint64_t retry_after; /* Nanoseconds, or 0. */
 };
 
-/* Borrows `address`. Call http_deinit even if this fails. */
+/* Borrows `address` and the user's name. Call http_deinit even if this fails. */
 bool http_init(struct http *http, struct trino_address *address, struct credentials credentials,
                struct error *error);
 void http_deinit(struct http *http);
 
 struct http_answer http_ask(struct http *http, struct http_request request, struct error *error);
+
+/*
+ * The headers are at first of the family that the URL names. If the last answer was a refusal that
+ * asks for other headers, this changes to those and returns true, but only once.
+ */
+bool http_adapt_headers(struct http *http, long status);
 
 #endif

@@ -177,6 +177,7 @@ static struct credentials find_credentials(const struct loader *loader)
         .user = settings->user ? settings->user
                 : account      ? account->pw_name
                                : "syscollapse",
+        .is_user_chosen = settings->user != NULL,
         .password = variable(is_presto ? "PRESTO_PASSWORD" : "TRINO_PASSWORD"),
         .token = variable(is_presto ? "PRESTO_TOKEN" : "TRINO_TOKEN"),
         .ca_file = settings->ca_file,

@@ -12,15 +12,6 @@
 enum {
     MAX_TRIES = 8, /* The pauses between them double, and add up to 6 s. */
     MAX_QUOTED_SIZE = 200,
-
-    HTTP_OK = 200,
-    HTTP_FIRST_CLIENT_ERROR = 400,
-    HTTP_UNAUTHORIZED = 401,
-    HTTP_TOO_MANY_REQUESTS = 429,
-    HTTP_FIRST_SERVER_ERROR = 500,
-    HTTP_BAD_GATEWAY = 502,
-    HTTP_UNAVAILABLE = 503,
-    HTTP_GATEWAY_TIMEOUT = 504,
 };
 
 struct query {
@@ -67,8 +58,8 @@ static void explain_status(const struct http *http, long status, struct error *e
     struct slice line = slice_trim(slice_split(&body, "\n"));
     fail(error, "HTTP %ld%s%.*s%s", status, line.size ? ": " : "", (int)line.size, line.data,
          status == HTTP_UNAUTHORIZED ? "; see --user, and TRINO_PASSWORD or TRINO_TOKEN"
-         : status > HTTP_OK && status < HTTP_FIRST_CLIENT_ERROR ? "; redirects are not followed"
-                                                                : "");
+         : status > HTTP_OK && status < HTTP_BAD_REQUEST ? "; redirects are not followed"
+                                                         : "");
 }
 
 static struct http_answer ask(const struct query *query, enum http_method method, const char *url,
@@ -107,6 +98,8 @@ static enum statement_outcome run_once(const struct query *query, const char *ur
                                        struct reply *reply, struct error *error)
 {
     struct http_answer answer = ask(query, HTTP_POST, url, error);
+    if (http_adapt_headers(query->http, answer.status))
+        answer = ask(query, HTTP_POST, url, error);
     if (answer.status != HTTP_OK)
         return was_turned_away(answer) ? STATEMENT_FAILED : give_up(query, reply, error);
     while (reply_add_page(reply, buffer_slice(&query->http->body), error)) {
