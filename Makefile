@@ -25,8 +25,11 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all 
 # On x86, gcc clears a struct of over 80 bytes with `rep stos`, whose start costs a sixth of a sample.
 TUNING := $(shell $(CC) -Werror -mstringop-strategy=libcall -fsyntax-only -xc /dev/null 2>/dev/null && \
 	echo -mstringop-strategy=libcall)
+# Where libunwind-dev cannot be installed, scripts/packages unpacks it.
+UNPACKED := $(shell CC='$(CC) $(CPPFLAGS)' scripts/packages unpacked)
+LANGUAGE += $(UNPACKED:%=-isystem %/include)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(TUNING) $(if $(WERROR),-Werror) $(SANITIZERS) -pthread $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) $(SANITIZERS) -pthread $(CFLAGS) $(LDFLAGS)
+LINK = $(CC) $(SANITIZERS) -pthread $(UNPACKED:%=-L%/lib) $(CFLAGS) $(LDFLAGS)
 # Loading these takes a millisecond at each start, so their archives are used where they exist.
 STATIC ?= deflate sqlite3 jansson protobuf-c zstd seccomp bpf
 archive_of = $(filter /%,$(if $(filter $(1),$(STATIC)),$(shell $(CC) -print-file-name=lib$(1).a)))
