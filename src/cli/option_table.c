@@ -380,7 +380,7 @@ const struct option_row option_rows[] = {
     {EXPORT, "sample-every", 0, VALUE("BYTES", set_sample_every), "in an nflxprofile, one sample for this many bytes"},
     {EXPORT, "host", 0, TEXT("NAME", export.host), "the host to put in the rows (the recorded one)"},
     {EXPORT, "load-id", 0, TEXT("TEXT", export.load_id), "in Trino, the mark of these rows (the time, and a random part)"},
-    {EXPORT, "user", 0, TEXT("NAME", export.user), "in Trino, the user (your login name)"},
+    {EXPORT, "user", 0, TEXT("NAME", export.user), "in Trino, the user (a token's own, or your login name)"},
     {EXPORT, "cacert", 0, TEXT("FILE", export.ca_file), "for Trino over HTTPS, the certificates to trust"},
     {EXPORT, "timeout", 0, VALUE("TIME", set_timeout), "in Trino, give each statement this long (5m)"},
     {EXPORT, "format", 0, TEXT("FORMAT", format_name), "db, baseline, parquet, csv, hdf5, nflxprofile or pprof (by extension)"},
