@@ -7,6 +7,7 @@
 
 #define PROBLEM_UNREADABLE "unreadable"
 #define PROBLEM_ABSENT_BINARY "absent_binary"
+#define PROBLEM_UNREAD_DEBUG_DATA "unread_debug_data"
 #define PROBLEM_FOREIGN_ARCH "foreign_arch"
 #define PROBLEM_UNKNOWN_RUNTIME "unknown_runtime"
 
@@ -107,6 +108,8 @@ void visit_problems(const struct health *health,
             visit(context, PROBLEM_UNREADABLE, health->examples[i].message);
         if (health->absent_examples[i].message[0])
             visit(context, PROBLEM_ABSENT_BINARY, health->absent_examples[i].message);
+        if (health->unread_debug_data[i].message[0])
+            visit(context, PROBLEM_UNREAD_DEBUG_DATA, health->unread_debug_data[i].message);
     }
     if (health->foreign_arch[0])
         visit(context, PROBLEM_FOREIGN_ARCH, health->foreign_arch);
@@ -120,6 +123,9 @@ void add_stored_problem(struct health *health, struct slice kind, struct slice m
         add_example(health->examples, message);
     else if (slice_is(kind, PROBLEM_ABSENT_BINARY))
         add_example(health->absent_examples, message);
+    else if (slice_is(kind, PROBLEM_UNREAD_DEBUG_DATA))
+        health_add_unread_debug_data(
+            health, "%.*s", (int)slice_first(message, sizeof(struct error)).size, message.data);
     else if (slice_is(kind, PROBLEM_FOREIGN_ARCH))
         snprintf(health->foreign_arch, sizeof health->foreign_arch, "%.*s",
                  (int)slice_first(message, sizeof health->foreign_arch).size, message.data);

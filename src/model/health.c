@@ -24,6 +24,22 @@ void health_add_absent_binary(struct health *health, const char *name, const cha
     health->absent_binaries++;
 }
 
+void health_add_unread_debug_data(struct health *health, const char *format, ...)
+{
+    struct error note;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note.message, sizeof note.message, format, arguments);
+    va_end(arguments);
+    for (size_t i = 0; i < HEALTH_MAX_EXAMPLES; i++) {
+        struct error *kept = &health->unread_debug_data[i];
+        if (!kept->message[0])
+            *kept = note;
+        if (strcmp(kept->message, note.message) == 0)
+            return;
+    }
+}
+
 void health_add_unknown_runtime(struct health *health, const char *format, ...)
 {
     va_list arguments;

@@ -67,6 +67,7 @@ struct health {
     /* Binaries that frames lie in, and that are missing or have changed. */
     uint64_t absent_binaries;
     struct error absent_examples[HEALTH_MAX_EXAMPLES];
+    struct error unread_debug_data[HEALTH_MAX_EXAMPLES]; /* The first sentences about that. */
     uint64_t undated_addresses; /* Frames whose address a perf map gives to several functions. */
     uint64_t foreign_dumps; /* Stack dumps from a kind of processor that cannot be unwound here. */
     char foreign_arch[32];
@@ -118,6 +119,10 @@ void health_add_unreadable(struct health *health, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 void health_add_absent_binary(struct health *health, const char *name, const char *cause);
+
+/* For debug data that is there, or is named, and cannot be used. The text is a whole note. */
+void health_add_unread_debug_data(struct health *health, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 void health_add_unknown_runtime(struct health *health, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -22,7 +22,8 @@ static void capture_init(struct capture *capture, struct relay *relay)
     store_init(&capture->store);
     raw_stacks_init(&capture->raw);
     machine_init(machine, &capture->store, &capture->health,
-                 (struct symbol_options){.skips_inlined = true, .is_live = true}, false);
+                 (struct symbol_options){.skips_inlined = true, .is_urgent = true, .is_live = true},
+                 false);
     machine->binaries.is_same_release = true;
     machine->tree.raw = &capture->raw;
     machine->watcher = held_files_init(&capture->held, &machine->binaries);

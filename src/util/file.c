@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
 #include <stdlib.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "util/hash.h"
@@ -22,19 +25,52 @@ int open_regular_file(const char *path)
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
+int open_regular_file_in(int root, const char *path)
+{
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    int place = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
+    if (place < 0)
+        return -1;
+    struct buffer link = {0};
+    add_link_to_descriptor(&link, place);
+    int fd = open_regular_file(buffer_string(&link));
+    buffer_deinit(&link);
+    close(place);
+    return fd;
+}
+
+void add_link_to_descriptor(struct buffer *path, int fd)
+{
+    buffer_printf(path, "/proc/self/fd/%d", fd);
+}
+
+void add_path_of_descriptor(struct buffer *path, int fd)
+{
+    struct buffer link = {0};
+    add_link_to_descriptor(&link, fd);
+    ssize_t size = readlink(buffer_string(&link), buffer_room(path, PATH_MAX), PATH_MAX);
+    path->size += size > 0 ? (size_t)size : 0;
+    buffer_deinit(&link);
+}
+
+void read_open_file(int fd, size_t limit, struct buffer *out)
+{
+    for (size_t done = 0; done < limit;) {
+        size_t step = limit - done < READ_STEP ? limit - done : READ_STEP;
+        ssize_t got = pread(fd, buffer_room(out, step), step, (off_t)done);
+        if (got <= 0)
+            break;
+        out->size += (size_t)got;
+        done += (size_t)got;
+    }
+}
+
 bool read_regular_file(const char *path, size_t limit, struct buffer *out)
 {
     int fd = open_regular_file(path);
     if (fd < 0)
         return false;
-    while (limit) {
-        size_t step = limit < READ_STEP ? limit : READ_STEP;
-        ssize_t got = read(fd, buffer_room(out, step), step);
-        if (got <= 0)
-            break;
-        out->size += (size_t)got;
-        limit -= (size_t)got;
-    }
+    read_open_file(fd, limit, out);
     close(fd);
     return true;
 }

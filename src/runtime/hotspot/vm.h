@@ -4,7 +4,7 @@
 #define RUNTIME_HOTSPOT_VM_H
 
 #include "process/memory.h"
-#include "stack/binary/elf_file.h"
+#include "stack/binary/elf_symbols.h"
 
 /* Offsets of members, addresses of static ones, and sizes of types. vm.c has their C++ names. */
 enum vm_field {

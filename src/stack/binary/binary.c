@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "stack/binary/debug_files.h"
+#include "stack/binary/dwarf_image.h"
 #include "stack/binary/go_symbols.h"
 #include "stack/binary/symbol_list.h"
 #include "util/file.h"
@@ -39,6 +41,7 @@ static void unload(struct binary *binary)
                               .identity = binary->identity,
                               .number = binary->number,
                               .held = binary->held,
+                              .root_fd = binary->root_fd,
                               .times_loaded = binary->times_loaded};
 }
 
@@ -50,6 +53,7 @@ void binaries_deinit(struct binaries *binaries)
     }
     table_deinit(&binaries->by_identity);
     table_deinit(&binaries->build_ids);
+    debuginfod_deinit(&binaries->servers);
 }
 
 void binaries_set_build_id(struct binaries *binaries, struct slice name, struct build_id id)
@@ -73,7 +77,8 @@ struct binary *binaries_get(struct binaries *binaries, enum binary_kind kind, st
                                    .kind = kind,
                                    .identity = *identity,
                                    .number = binaries->by_identity.count - 1,
-                                   .held = {.fd = -1}};
+                                   .held = {.fd = -1},
+                                   .root_fd = -1};
     }
     return *binary;
 }
@@ -94,8 +99,7 @@ static void add_ksymbol(const struct binaries *binaries, struct binary *binary)
     symbol_table_finish(&binary->symbols);
 }
 
-static struct wanted_file wanted_file_of(const struct binaries *binaries,
-                                         const struct binary *binary)
+static struct wanted_file wanted_file_of(struct binaries *binaries, const struct binary *binary)
 {
     struct wanted_file wanted = {
         .path = store_string(binaries->store, binary->name).data,
@@ -104,6 +108,9 @@ static struct wanted_file wanted_file_of(const struct binaries *binaries,
         .is_same_release = binaries->is_same_release,
         .held = binary->held,
         .is_live = binaries->options.is_live,
+        .root_fd = binary->root_fd,
+        .servers = binaries->options.is_urgent ? NULL : &binaries->servers,
+        .health = binaries->health,
     };
     const struct build_id *listed = table_get(&binaries->build_ids, KEY_OF(binary->name));
     if (listed && !wanted.identity.build_id.size)
@@ -179,9 +186,13 @@ void binaries_load(struct binaries *binaries, struct binary *binary)
 static void read_elf_symbols(struct binaries *binaries, struct binary *binary,
                              const struct wanted_file *wanted)
 {
-    if (!elf_file_section(binary->file, ".debug_info").bytes.size)
+    if (!has_dwarf_section(binary->file, ".debug_info"))
         binary->debug_file = locate_debug_file(wanted, binary->file);
-    elf_file_add_symbols(binary->file, &binary->symbols);
+    if (!elf_file_add_symbols(binary->file, &binary->symbols) && !binary->debug_file)
+        health_add_unread_debug_data(binaries->health,
+                                     "only the exported functions of %s have names, since its "
+                                     "MiniDebugInfo (.gnu_debugdata) cannot be read",
+                                     wanted->path);
     if (binary->debug_file)
         elf_file_add_symbols(binary->debug_file, &binary->symbols);
     if (binary->is_go && !elf_file_section(binary->file, ".symtab").bytes.size &&
@@ -191,9 +202,11 @@ static void read_elf_symbols(struct binaries *binaries, struct binary *binary,
 
     struct elf_file *with_dwarf = binary->debug_file ? binary->debug_file : binary->file;
     if (!binaries->options.skips_inlined || binaries->options.needs_lines)
-        binary->debug_info = debug_info_create(with_dwarf, binaries->options.needs_lines);
-    charge(binaries, binary,
-           with_dwarf->memory.total + (binary->debug_info ? with_dwarf->image.size / 2 : 0));
+        binary->debug_info = debug_info_create(wanted, with_dwarf, binaries->options.needs_lines);
+    charge(binaries, binary, with_dwarf->memory.total);
+    if (binary->debug_info)
+        charge(binaries, binary,
+               debug_info_footprint(binary->debug_info) + with_dwarf->image.size / 2);
 }
 
 static void read_symbols(struct binaries *binaries, struct binary *binary)

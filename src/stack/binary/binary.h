@@ -5,8 +5,8 @@
 #include "model/health.h"
 #include "model/store.h"
 #include "stack/binary/debug_info.h"
+#include "stack/binary/elf_symbols.h"
 #include "stack/binary/fde_table.h"
-#include "stack/binary/locate.h"
 
 #define KERNEL_BINARY_NAME "[kernel.kallsyms]"
 
@@ -14,7 +14,8 @@ struct symbol_options {
     const char *symfs; /* Or NULL. */
     bool skips_inlined;
     bool needs_lines;
-    bool is_live; /* A file without a build id is used only if it was opened when mapped. */
+    bool is_urgent; /* Its thread cannot wait for a debuginfod server. */
+    bool is_live;   /* A file without a build id is used only if it was opened when mapped. */
 };
 
 /* The first two are addressed by file offset, the others by their address in memory. */
@@ -33,6 +34,7 @@ struct binary {
     struct file_identity identity;
     uint32_t number; /* Counts from 0. */
     struct held_file held;
+    int root_fd; /* As in struct wanted_file. Borrowed. */
 
     unsigned times_loaded;
     bool is_loaded;
@@ -57,6 +59,7 @@ struct binaries {
     struct table build_ids;   /* A name's string id -> struct build_id */
     size_t footprint;         /* Bytes of the binaries that may be unloaded. */
 
+    struct debuginfod servers;
     unsigned uses_since_check;
 
     /* Set by the reader, as far as it knows them. */

@@ -31,6 +31,12 @@ struct build_id build_id_in_notes(struct slice notes)
     return (struct build_id){0};
 }
 
+void add_build_id(struct buffer *text, const struct build_id *id)
+{
+    for (size_t i = 0; i < id->size; i++)
+        buffer_printf(text, "%02x", id->bytes[i]);
+}
+
 void add_build_id_path(struct buffer *path, const struct build_id *id)
 {
     buffer_add(path, SLICE("/.build-id/"));

@@ -27,6 +27,9 @@ static inline bool build_ids_equal(const struct build_id *a, const struct build_
     return memcmp(a->bytes, b->bytes, sizeof a->bytes) == 0;
 }
 
+/* Appends it in hexadecimal. */
+void add_build_id(struct buffer *text, const struct build_id *id);
+
 /* Appends "/.build-id/ab/cdef...". */
 void add_build_id_path(struct buffer *path, const struct build_id *id);
 

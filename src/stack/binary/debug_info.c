@@ -3,9 +3,10 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
-#include "util/byte_cursor.h"
+#include "stack/binary/debug_files.h"
+#include "stack/binary/dwarf_image.h"
+#include "stack/binary/split_dwarf.h"
 #include "util/table.h"
 
 /*
@@ -30,34 +31,69 @@ struct die_index {
 };
 
 struct debug_info {
-    Dwarf *dwarf;
+    struct wanted_file wanted;
+    const struct elf_file *file;
+    struct dwarf_file own;
+    struct elf_file *supplement_file;
+    struct dwarf_file supplement;
+    struct split_dwarf *split; /* NULL until a unit needs it. */
     bool needs_lines;
     bool has_unit_index;
     struct die_index units; /* For the addresses that .debug_aranges lacks, as with clang. */
     struct table functions; /* A unit's offset -> struct die_index */
 };
 
-/* dwz moves what binaries share into a file that they name. libdw would open even a FIFO. */
-static bool names_odd_file(const struct elf_file *file)
+static bool open_supplement(struct debug_info *info, struct error *error)
 {
-    struct byte_cursor link = bytes_of(elf_file_section(file, ".gnu_debugaltlink").bytes);
-    struct slice name = bytes_string(&link);
-    struct stat status;
-    return !link.overrun && stat(name.data, &status) == 0 && !S_ISREG(status.st_mode);
+    info->supplement_file = locate_supplement(&info->wanted, info->file);
+    if (!info->supplement_file)
+        return fail(error, "it is missing");
+    if (supplement_link_of(info->supplement_file).name.size)
+        return fail(error, "it names yet another");
+    return dwarf_file_open(&info->supplement, info->supplement_file, DWARF_FOR_FUNCTIONS, error);
 }
 
-struct debug_info *debug_info_create(struct elf_file *file, bool needs_lines)
+/* Left alone, libdw would open whatever has that name: another build, or even a FIFO. */
+static void give_supplement(struct debug_info *info)
 {
-    Dwarf *dwarf = !names_odd_file(file) && elf_file_prepare_dwarf(file, needs_lines)
-                       ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL)
-                       : NULL;
-    if (!dwarf)
+    struct slice name = supplement_link_of(info->file).name;
+    if (!name.size)
+        return;
+    struct error error;
+    if (!open_supplement(info, &error)) {
+        health_add_unread_debug_data(info->wanted.health,
+                                     "inlined functions of %s may be left out: %s: %s",
+                                     info->wanted.path, name.data, error.message);
+        dwarf_file_of_image(&info->supplement, &(struct dwarf_image){0}, info->file->machine,
+                            &error);
+    }
+    dwarf_setalt(info->own.dwarf, info->supplement.dwarf);
+}
+
+struct debug_info *debug_info_create(const struct wanted_file *wanted, const struct elf_file *file,
+                                     bool needs_lines)
+{
+    struct dwarf_file own;
+    struct error error;
+    if (!has_dwarf_section(file, ".debug_info"))
         return NULL;
-    struct debug_info *info = must_calloc(1, sizeof *info);
-    info->dwarf = dwarf;
-    info->needs_lines = needs_lines;
+    if (!dwarf_file_open(&own, file, needs_lines ? DWARF_FOR_LINES : DWARF_FOR_FUNCTIONS, &error)) {
+        health_add_unread_debug_data(wanted->health,
+                                     "%s has no inlined functions or lines, since its DWARF cannot "
+                                     "be read: %s",
+                                     wanted->path, error.message);
+        return NULL;
+    }
+    struct debug_info *info = must_malloc(sizeof *info);
+    *info = (struct debug_info){*wanted, file, own, .needs_lines = needs_lines};
     table_init(&info->functions, sizeof(struct die_index));
+    give_supplement(info);
     return info;
+}
+
+size_t debug_info_footprint(const struct debug_info *info)
+{
+    return info->own.bytes.size + info->supplement.bytes.size;
 }
 
 void debug_info_destroy(struct debug_info *info)
@@ -68,7 +104,10 @@ void debug_info_destroy(struct debug_info *info)
         free(((struct die_index *)table_value(&info->functions, id))->ranges);
     table_deinit(&info->functions);
     free(info->units.ranges);
-    dwarf_end(info->dwarf);
+    split_dwarf_destroy(info->split);
+    dwarf_file_close(&info->own);
+    dwarf_file_close(&info->supplement);
+    elf_file_close(info->supplement_file);
     free(info);
 }
 
@@ -118,11 +157,11 @@ static bool find_in_index(const struct die_index *index, uint64_t address, Dwarf
 
 static bool find_unit(struct debug_info *info, uint64_t address, Dwarf_Die *unit)
 {
-    if (dwarf_addrdie(info->dwarf, address, unit))
+    if (dwarf_addrdie(info->own.dwarf, address, unit))
         return true;
     if (!info->has_unit_index) {
         for (Dwarf_CU *next = NULL;
-             dwarf_get_units(info->dwarf, next, &next, NULL, NULL, unit, NULL) == 0;)
+             dwarf_get_units(info->own.dwarf, next, &next, NULL, NULL, unit, NULL) == 0;)
             add_ranges(&info->units, unit);
         sort_index(&info->units);
         info->has_unit_index = true;
@@ -162,25 +201,14 @@ static void index_functions(Dwarf_Die *unit, struct die_index *index)
     sort_index(index);
 }
 
-/* With -gsplit-dwarf, a unit's functions are in a .dwo file. libdw would open even a FIFO. */
-static Dwarf_Die unit_with_functions(Dwarf_Die *unit)
+static Dwarf_Die unit_with_functions(struct debug_info *info, Dwarf_Die *unit)
 {
-    Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute));
-    if (!name)
-        name = dwarf_formstring(dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
-    if (!name)
+    if (!is_skeleton(unit))
         return *unit;
-
-    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-    struct buffer path = {0};
-    buffer_printf(&path, "%s/%s", folder && name[0] != '/' ? folder : "", name);
-    struct stat status;
-    Dwarf_Die split = {0};
-    if (stat(buffer_string(&path), &status) == 0 && S_ISREG(status.st_mode))
-        dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-    buffer_deinit(&path);
-    return split.addr ? split : *unit;
+    if (!info->split)
+        info->split = split_dwarf_create(&info->wanted, info->file, info->own.dwarf);
+    Dwarf_Die split;
+    return split_dwarf_unit(info->split, &info->wanted, unit, &split) ? split : *unit;
 }
 
 static bool find_function(struct debug_info *info, Dwarf_Die *unit, uint64_t address,
@@ -190,7 +218,7 @@ static bool find_function(struct debug_info *info, Dwarf_Die *unit, uint64_t add
     bool is_known = table_find(&info->functions, KEY_OF(offset)) != TABLE_MISSING;
     struct die_index *index = table_at(&info->functions, KEY_OF(offset));
     if (!is_known) {
-        Dwarf_Die full = unit_with_functions(unit);
+        Dwarf_Die full = unit_with_functions(info, unit);
         index_functions(&full, index);
     }
     return find_in_index(index, address, function);
@@ -270,7 +298,7 @@ size_t debug_info_scopes(struct debug_info *info, uint64_t address,
     if (has_unit && find_function(info, &unit, address, &scope)) {
         innermost->function = function_name(&scope);
         while (innermost > scopes && descend(&scope, address)) {
-            if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine ||
+            if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine || !function_name(&scope) ||
                 is_own_part(&scope, innermost->function))
                 continue;
             if (info->needs_lines)

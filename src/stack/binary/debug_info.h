@@ -2,7 +2,7 @@
 #ifndef STACK_BINARY_DEBUG_INFO_H
 #define STACK_BINARY_DEBUG_INFO_H
 
-#include "stack/binary/elf_file.h"
+#include "stack/binary/locate.h"
 
 enum {
     MAX_INLINE_DEPTH = 128
@@ -15,9 +15,16 @@ struct source_scope {
     uint64_t line;
 };
 
-/* NULL if the file has no usable DWARF. The file must outlive the result. */
-struct debug_info *debug_info_create(struct elf_file *file, bool needs_lines);
+/*
+ * `file` is the wanted binary or its debug file, and must outlive the result. NULL if it has no
+ * usable DWARF. What is there and cannot be read goes into health.
+ */
+struct debug_info *debug_info_create(const struct wanted_file *wanted, const struct elf_file *file,
+                                     bool needs_lines);
 void debug_info_destroy(struct debug_info *info);
+
+/* The bytes that it has unpacked. */
+size_t debug_info_footprint(const struct debug_info *info);
 
 /*
  * The functions at an address, innermost first: the inlined ones, then the real one. Returns how

@@ -7,18 +7,24 @@
 #include <unistd.h>
 
 #include "util/byte_cursor.h"
+#include "util/file.h"
 #include "util/number.h"
-
-/* Deflate cannot do better, so a section that claims more is damaged. */
-enum {
-    MAX_DEFLATE_RATIO = 1032
-};
 
 static struct slice file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
     struct byte_cursor in = bytes_of(file->image);
     bytes_take(&in, offset);
     return bytes_take(&in, size < in.rest.size ? size : in.rest.size);
+}
+
+static bool is_marked_as_program(struct slice dynamic)
+{
+    for (struct byte_cursor in = bytes_of(dynamic); in.rest.size;) {
+        uint64_t tag = bytes_u64(&in);
+        if (bytes_u64(&in) & DF_1_PIE && tag == DT_FLAGS_1)
+            return true;
+    }
+    return false;
 }
 
 static void read_program_headers(struct elf_file *file)
@@ -39,7 +45,21 @@ static void read_program_headers(struct elf_file *file)
             file->eh_frame_hdr = (struct elf_region){header.p_vaddr, bytes};
         else if (header.p_type == PT_NOTE && !file->build_id.size)
             file->build_id = build_id_in_notes(bytes);
+        file->is_program |= header.p_type == PT_INTERP ||
+                            (header.p_type == PT_DYNAMIC && is_marked_as_program(bytes));
     }
+}
+
+/* Before Linux 6.0, the files of `perf inject --jit` had no program headers. */
+static void take_text_for_segment(struct elf_file *file)
+{
+    struct elf_region text = elf_file_section(file, ".text");
+    if (!text.bytes.size)
+        return;
+    file->segments = arena_alloc(&file->memory, sizeof *file->segments);
+    file->segments[file->segment_count++] =
+        (struct elf_segment){text.address, text.bytes.size,
+                             (uint64_t)(text.bytes.data - file->image.data), text.bytes, true};
 }
 
 /* Takes over `file`, whose `elf` may be NULL. */
@@ -53,8 +73,13 @@ static struct elf_file *examine(struct elf_file *file)
         return NULL;
     }
     file->entry = header.e_entry;
+    file->is_program = header.e_type == ET_EXEC;
+    file->machine = header.e_machine;
+    file->folder = "";
     file->eh_frame_hdr.bytes = SLICE("");
     read_program_headers(file);
+    if (!file->segment_count)
+        take_text_for_segment(file);
 
     /* A debug file's program headers are those of its binary, with offsets that no longer hold. */
     struct build_id in_section =
@@ -71,12 +96,19 @@ struct elf_file *elf_file_open(int fd)
     file->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     if (file->elf)
         elf_cntl(file->elf, ELF_C_FDREAD);
-    file = examine(file);
+    if (!examine(file))
+        return NULL;
 
-    /* Only the section headers are ever changed. If mapping failed, the image is on the heap. */
+    struct buffer path = {0};
+    add_path_of_descriptor(&path, fd);
+    const char *name = slice_basename(buffer_slice(&path)).data;
+    file->folder = arena_copy(&file->memory, slice_between(buffer_slice(&path).data, name)).data;
+    buffer_deinit(&path);
+
+    /* libelf changes only the section headers. If mapping failed, the image is on the heap. */
     GElf_Ehdr header;
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    if (file && (uintptr_t)file->image.data % page == 0 && gelf_getehdr(file->elf, &header) &&
+    if ((uintptr_t)file->image.data % page == 0 && gelf_getehdr(file->elf, &header) &&
         header.e_shoff <= file->image.size)
         file->droppable_size = (size_t)header.e_shoff / page * page;
     return file;
@@ -106,24 +138,23 @@ void elf_file_drop_pages(const struct elf_file *file)
         madvise((void *)file->image.data, file->droppable_size, MADV_DONTNEED);
 }
 
-struct section {
-    Elf_Scn *handle;
-    GElf_Shdr header;
-    const char *name;
-};
-
-/* Start with a zeroed `section`. */
-static bool next_section(const struct elf_file *file, struct section *section)
+bool elf_file_next_section(const struct elf_file *file, struct elf_section *section)
 {
     size_t names;
     if (elf_getshdrstrndx(file->elf, &names) != 0)
         return false;
-    while ((section->handle = elf_nextscn(file->elf, section->handle))) {
-        if (!gelf_getshdr(section->handle, &section->header) ||
-            section->header.sh_type == SHT_NOBITS)
+    for (Elf_Scn *handle = section->handle; (handle = elf_nextscn(file->elf, handle));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(handle, &header) || header.sh_type == SHT_NOBITS)
             continue;
-        const char *name = elf_strptr(file->elf, names, section->header.sh_name);
-        section->name = name ? name : "";
+        const char *name = elf_strptr(file->elf, names, header.sh_name);
+        *section = (struct elf_section){
+            handle,
+            name ? name : "",
+            {header.sh_addr, file_bytes(file, header.sh_offset, header.sh_size)},
+            header.sh_type,
+            header.sh_link,
+            header.sh_flags};
         return true;
     }
     return false;
@@ -131,12 +162,20 @@ static bool next_section(const struct elf_file *file, struct section *section)
 
 struct elf_region elf_file_section(const struct elf_file *file, const char *name)
 {
-    for (struct section section = {0}; next_section(file, &section);)
+    for (struct elf_section section = {0}; elf_file_next_section(file, &section);)
         if (strcmp(section.name, name) == 0)
-            return (struct elf_region){
-                section.header.sh_addr,
-                file_bytes(file, section.header.sh_offset, section.header.sh_size)};
+            return section.region;
     return (struct elf_region){0, SLICE("")};
+}
+
+struct slice elf_file_code_at(const struct elf_file *file, uint64_t address)
+{
+    for (size_t i = 0; i < file->segment_count; i++) {
+        const struct elf_segment *segment = &file->segments[i];
+        if (segment->is_executable && address - segment->address < segment->bytes.size)
+            return slice_after(segment->bytes, (size_t)(address - segment->address));
+    }
+    return SLICE("");
 }
 
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address)
@@ -171,126 +210,6 @@ const struct elf_segment *elf_file_read(const struct elf_file *file, uint64_t ad
         }
     }
     return found;
-}
-
-static void add_symbol(const struct elf_file *file, const GElf_Sym *entry, size_t strings,
-                       struct symbol_table *table)
-{
-    int type = GELF_ST_TYPE(entry->st_info);
-    if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
-        entry->st_shndx == SHN_UNDEF || entry->st_shndx >= SHN_LORESERVE)
-        return;
-
-    struct symbol symbol = {
-        .start = entry->st_value,
-        .end = entry->st_value + entry->st_size,
-        .name = elf_strptr(file->elf, strings, entry->st_name),
-        .is_local = GELF_ST_BIND(entry->st_info) == STB_LOCAL,
-        .is_unsized = entry->st_size == 0,
-    };
-    /* Arm marks code and data with labels such as $x. */
-    if (!symbol.name || !symbol.name[0] || symbol.name[0] == '$')
-        return;
-    if (symbol.is_unsized || type == STT_NOTYPE) {
-        GElf_Shdr home;
-        if (!gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &home) ||
-            !(home.sh_flags & SHF_EXECINSTR))
-            return;
-        if (symbol.is_unsized)
-            symbol.end = home.sh_addr + home.sh_size;
-    }
-    symbol_table_add(table, symbol);
-}
-
-/* Most files lack the name, which their strings show much faster than their symbols. */
-static bool has_string(const struct elf_file *file, size_t strings, const char *text)
-{
-    const Elf_Data *data = elf_getdata(elf_getscn(file->elf, strings), NULL);
-    return data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text) + 1);
-}
-
-uint64_t elf_file_find(const struct elf_file *file, const char *name)
-{
-    for (struct section section = {0}; next_section(file, &section);) {
-        if ((section.header.sh_type != SHT_SYMTAB && section.header.sh_type != SHT_DYNSYM) ||
-            !has_string(file, section.header.sh_link, name))
-            continue;
-        Elf_Data *data = elf_getdata(section.handle, NULL);
-        GElf_Sym entry;
-        for (int i = 0; data && i < INT32_MAX && gelf_getsym(data, i, &entry); i++) {
-            const char *own = elf_strptr(file->elf, section.header.sh_link, entry.st_name);
-            if (entry.st_shndx != SHN_UNDEF && own && strcmp(own, name) == 0)
-                return entry.st_value;
-        }
-    }
-    return 0;
-}
-
-void elf_file_add_symbols(const struct elf_file *file, struct symbol_table *table)
-{
-    for (struct section section = {0}; next_section(file, &section);) {
-        if (section.header.sh_type != SHT_SYMTAB && section.header.sh_type != SHT_DYNSYM)
-            continue;
-        Elf_Data *data = elf_getdata(section.handle, NULL);
-        GElf_Sym entry;
-        for (int i = 0; data && i < INT32_MAX && gelf_getsym(data, i, &entry); i++)
-            add_symbol(file, &entry, section.header.sh_link, table);
-    }
-}
-
-static bool is_needed(const char *name, bool needs_lines)
-{
-    static const char *const unused[] = {".debug_loc",     ".debug_loclists", ".debug_macro",
-                                         ".debug_macinfo", ".debug_pubnames", ".debug_pubtypes",
-                                         ".debug_frame",   ".debug_types"};
-    return !SLICE_ANY(slice_is, slice_of(name), unused) &&
-           (needs_lines || strcmp(name, ".debug_line") != 0);
-}
-
-/* What this leaves compressed, libdw tries in its own way. */
-static void inflate_section(struct elf_file *file, struct section *section)
-{
-    GElf_Chdr header;
-    Elf_Data *data = elf_getdata(section->handle, NULL);
-    size_t header_size = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
-    if (!data || !gelf_getchdr(section->handle, &header) || header.ch_type != ELFCOMPRESS_ZLIB ||
-        data->d_size < header_size)
-        return;
-
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    if (!inflater)
-        out_of_memory();
-    size_t size = (size_t)header.ch_size;
-    void *inflated = header.ch_size / MAX_DEFLATE_RATIO <= data->d_size
-                         ? arena_alloc(&file->memory, size)
-                         : NULL;
-    if (inflated && libdeflate_zlib_decompress(inflater, (char *)data->d_buf + header_size,
-                                               data->d_size - header_size, inflated, size,
-                                               NULL) == LIBDEFLATE_SUCCESS) {
-        *data = (Elf_Data){inflated, ELF_T_BYTE, EV_CURRENT, size, 0, 1};
-        section->header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
-    } else {
-        section->header.sh_type = SHT_NOBITS;
-    }
-    libdeflate_free_decompressor(inflater);
-}
-
-bool elf_file_prepare_dwarf(struct elf_file *file, bool needs_lines)
-{
-    if (!elf_file_section(file, ".debug_info").bytes.size &&
-        !elf_file_section(file, ".zdebug_info").bytes.size)
-        return false;
-    for (struct section section = {0}; next_section(file, &section);) {
-        if (!(section.header.sh_flags & SHF_COMPRESSED) ||
-            !slice_starts(slice_of(section.name), ".debug_"))
-            continue;
-        if (is_needed(section.name, needs_lines))
-            inflate_section(file, &section);
-        else
-            section.header.sh_type = SHT_NOBITS;
-        gelf_update_shdr(section.handle, &section.header);
-    }
-    return true;
 }
 
 uint32_t elf_file_checksum(const struct elf_file *file)

@@ -3,7 +3,6 @@
 #define STACK_BINARY_ELF_FILE_H
 
 #include "stack/binary/build_id.h"
-#include "stack/binary/symbol_table.h"
 #include "util/arena.h"
 
 /* Addresses here are the file's own, before it is loaded anywhere. */
@@ -28,6 +27,9 @@ struct elf_file {
     struct elf_region eh_frame_hdr;
     struct build_id build_id;
     uint64_t entry;
+    bool is_program; /* Libraries may have an entry too, where nothing starts. */
+    uint16_t machine;
+    const char *folder;    /* Where it really is, for the files that it names. May be empty. */
     size_t droppable_size; /* Of the start of the image: mapped, and never written to. */
     struct arena memory;
 };
@@ -40,7 +42,22 @@ void elf_file_close(struct elf_file *file);
 /* Gives back the pages that have been read. They come again when they are needed. */
 void elf_file_drop_pages(const struct elf_file *file);
 
+struct elf_section {
+    struct Elf_Scn *handle;
+    const char *name;
+    struct elf_region region; /* As the file has it, perhaps compressed. */
+    uint32_t type;
+    uint32_t link;
+    uint64_t flags;
+};
+
+/* Goes through those that have contents. Start with a zeroed `section`. */
+bool elf_file_next_section(const struct elf_file *file, struct elf_section *section);
+
 struct elf_region elf_file_section(const struct elf_file *file, const char *name);
+
+/* What the file holds from an address to the end of its segment. Empty unless that is code. */
+struct slice elf_file_code_at(const struct elf_file *file, uint64_t address);
 
 /* The address at which the byte at `offset` is loaded. False if it is not. */
 bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t *address);
@@ -51,18 +68,6 @@ bool elf_file_address_of(const struct elf_file *file, uint64_t offset, uint64_t 
  */
 const struct elf_segment *elf_file_read(const struct elf_file *file, uint64_t address, void *out,
                                         size_t size);
-
-/* The address of a function or variable that the file defines; or 0. */
-uint64_t elf_file_find(const struct elf_file *file, const char *name);
-
-/* Adds the functions of .symtab and .dynsym. Their names live as long as the file. */
-void elf_file_add_symbols(const struct elf_file *file, struct symbol_table *table);
-
-/*
- * Readies the file for libdw, which would inflate every debug section, and with the slower zlib.
- * Inflates those that are needed and hides the others. False if the file has no DWARF.
- */
-bool elf_file_prepare_dwarf(struct elf_file *file, bool needs_lines);
 
 /* The checksum by which .gnu_debuglink identifies a debug file. */
 uint32_t elf_file_checksum(const struct elf_file *file);

@@ -2,7 +2,7 @@
 #ifndef STACK_BINARY_GO_SYMBOLS_H
 #define STACK_BINARY_GO_SYMBOLS_H
 
-#include "stack/binary/elf_file.h"
+#include "stack/binary/elf_symbols.h"
 
 /* Adds nothing unless it is the 64-bit table of Go 1.18 or later. The names live in the file. */
 void add_go_symbols(const struct elf_file *file, struct symbol_table *table);

@@ -9,19 +9,42 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "util/byte_cursor.h"
 #include "util/file.h"
-
-#define DEBUG_ROOT "/usr/lib/debug"
 
 enum {
     MAX_SYMBOL_LIST_SIZE = 256 << 20,
     MAX_NOTES_SIZE = 64 << 10
 };
 
-static const char *root_of(const struct wanted_file *wanted)
+/* It empties `path`. */
+static int open_built_path(struct buffer *path)
 {
-    return wanted->symfs ? wanted->symfs : "";
+    int fd = open_regular_file(buffer_string(path));
+    buffer_deinit(path);
+    return fd;
+}
+
+int open_in_recorded_root(const struct wanted_file *wanted, const char *path)
+{
+    if (wanted->root_fd >= 0)
+        return open_regular_file_in(wanted->root_fd, path);
+    struct buffer whole = {0};
+    if (wanted->symfs)
+        buffer_printf(&whole, "%s/%s", wanted->symfs, path);
+    return open_built_path(&whole);
+}
+
+int open_in_perf_cache(const struct build_id *id, const char *name)
+{
+    struct buffer path = {0};
+    const char *folder = getenv("PERF_BUILDID_DIR");
+    const char *home = getenv("HOME");
+    if (id->size && (folder || home)) {
+        buffer_printf(&path, "%s%s", folder ? folder : home, folder ? "" : "/.debug");
+        add_build_id_path(&path, id);
+        buffer_printf(&path, "%s", name);
+    }
+    return open_built_path(&path);
 }
 
 /* Without a build id, the inode shows a rebuild; but only on the file system that was recorded. */
@@ -70,12 +93,9 @@ static struct elf_file *try_descriptor(int fd, const struct file_identity *ident
     return NULL;
 }
 
-/* As try_descriptor, for the file at `path`. It empties `path`. */
-static struct elf_file *try_path(struct buffer *path, const struct file_identity *identity,
-                                 bool *has_changed)
+/* As try_descriptor, but it takes over `fd`, which may be -1. */
+static struct elf_file *try_opened(int fd, const struct file_identity *identity, bool *has_changed)
 {
-    int fd = open_regular_file(buffer_string(path));
-    buffer_deinit(path);
     if (fd < 0)
         return NULL;
     struct elf_file *file = try_descriptor(fd, identity, has_changed);
@@ -83,24 +103,9 @@ static struct elf_file *try_path(struct buffer *path, const struct file_identity
     return file;
 }
 
-/* A file of perf's build-id cache. An empty path if there can be none. */
-static struct buffer cache_path(const struct build_id *id, const char *name)
-{
-    struct buffer path = {0};
-    const char *folder = getenv("PERF_BUILDID_DIR");
-    const char *home = getenv("HOME");
-    if (id->size && (folder || home)) {
-        buffer_printf(&path, "%s%s", folder ? folder : home, folder ? "" : "/.debug");
-        add_build_id_path(&path, id);
-        buffer_printf(&path, "%s", name);
-    }
-    return path;
-}
-
 static struct elf_file *try_cache(const struct file_identity *identity, const char *name)
 {
-    struct buffer path = cache_path(&identity->build_id, name);
-    return try_path(&path, identity, NULL);
+    return try_opened(open_in_perf_cache(&identity->build_id, name), identity, NULL);
 }
 
 /* For a file that was seen, but could not be kept open. */
@@ -134,61 +139,25 @@ struct elf_file *locate_binary(const struct wanted_file *wanted, bool *has_chang
         slice_drop_suffix(&name, " (deleted)");
 
     struct buffer path = {0};
-    buffer_printf(&path, "%s", root_of(wanted));
     buffer_add(&path, name);
-    struct elf_file *file = try_path(&path, &identity, has_changed);
-    if (!file && wanted->symfs) {
-        buffer_printf(&path, "%s/", wanted->symfs);
-        buffer_add(&path, slice_basename(name));
-        file = try_path(&path, &identity, has_changed);
-    }
+    struct elf_file *file =
+        try_opened(wanted->symfs ? open_in_recorded_root(wanted, buffer_string(&path))
+                                 : open_regular_file(buffer_string(&path)),
+                   &identity, has_changed);
+    buffer_set(&path, slice_basename(name));
+    if (!file && wanted->symfs)
+        file =
+            try_opened(open_in_recorded_root(wanted, buffer_string(&path)), &identity, has_changed);
+    buffer_deinit(&path);
     if (!file)
         file = try_cache(&identity, "/elf");
     /* In older caches, the entry is the file itself. */
-    return file ? file : try_cache(&identity, "");
-}
-
-static struct elf_file *follow_debug_link(const struct wanted_file *wanted,
-                                          const struct elf_file *binary,
-                                          const struct file_identity *identity)
-{
-    struct slice link = elf_file_section(binary, ".gnu_debuglink").bytes;
-    struct slice name = before_nul(link);
-    struct byte_cursor checksum_at = bytes_at(link, name.size / 4 * 4 + 4, sizeof(uint32_t));
-    uint32_t checksum = bytes_u32(&checksum_at);
-    if (checksum_at.overrun)
-        return NULL;
-
-    static const char *const folders[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
-    int folder_size = (int)(slice_basename(slice_of(wanted->path)).data - wanted->path);
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        struct buffer path = {0};
-        buffer_printf(&path, "%s%s%.*s%s%s", root_of(wanted), folders[i][0], folder_size,
-                      wanted->path, folders[i][1], name.data);
-        struct elf_file *file = try_path(&path, identity, NULL);
-        bool is_itself = file && slice_equals(file->image, binary->image);
-        if (file && !is_itself && (identity->build_id.size || elf_file_checksum(file) == checksum))
-            return file;
-        elf_file_close(file);
-    }
-    return NULL;
-}
-
-struct elf_file *locate_debug_file(const struct wanted_file *wanted, const struct elf_file *binary)
-{
-    struct file_identity identity = {.build_id = binary->build_id};
-    struct elf_file *file = NULL;
-    const char *roots[] = {root_of(wanted), ""};
-    for (size_t i = 0; !file && identity.build_id.size && i < COUNT_OF(roots); i++) {
-        struct buffer path = {0};
-        buffer_printf(&path, "%s" DEBUG_ROOT, roots[i]);
-        add_build_id_path(&path, &identity.build_id);
-        buffer_add(&path, SLICE(".debug"));
-        file = try_path(&path, &identity, NULL);
-    }
     if (!file)
-        file = try_cache(&identity, "/debug");
-    return file ? file : follow_debug_link(wanted, binary, &identity);
+        file = try_cache(&identity, "");
+    return file ? file
+                : try_opened(debuginfod_open(wanted->servers, &identity.build_id, SERVED_BINARY,
+                                             wanted->health),
+                             &identity, NULL);
 }
 
 static bool is_running(const struct wanted_file *wanted, const struct build_id *running)
@@ -212,11 +181,14 @@ struct elf_file *locate_vdso(const struct wanted_file *wanted)
     return try_cache(&wanted->identity, "/vdso");
 }
 
-static bool read_list(struct buffer *path, struct buffer *text)
+/* It takes over `fd`, which may be -1. */
+static bool read_list(int fd, struct buffer *text)
 {
-    bool ok = read_regular_file(buffer_string(path), MAX_SYMBOL_LIST_SIZE, text);
-    buffer_deinit(path);
-    return ok;
+    if (fd < 0)
+        return false;
+    read_open_file(fd, MAX_SYMBOL_LIST_SIZE, text);
+    close(fd);
+    return true;
 }
 
 bool read_kallsyms(const struct wanted_file *wanted, struct buffer *text)
@@ -227,13 +199,11 @@ bool read_kallsyms(const struct wanted_file *wanted, struct buffer *text)
     buffer_deinit(&notes);
     if (is_running(wanted, &running))
         return read_regular_file("/proc/kallsyms", MAX_SYMBOL_LIST_SIZE, text);
-    struct buffer path = cache_path(&wanted->identity.build_id, "/kallsyms");
-    return read_list(&path, text);
+    return read_list(open_in_perf_cache(&wanted->identity.build_id, "/kallsyms"), text);
 }
 
 bool read_perf_map(const struct wanted_file *wanted, struct buffer *text)
 {
-    struct buffer path = {0};
-    buffer_printf(&path, "%s%s", root_of(wanted), wanted->path);
-    return read_list(&path, text) || read_regular_file(wanted->path, MAX_SYMBOL_LIST_SIZE, text);
+    return read_list(open_in_recorded_root(wanted, wanted->path), text) ||
+           read_regular_file(wanted->path, MAX_SYMBOL_LIST_SIZE, text);
 }

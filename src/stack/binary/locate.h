@@ -1,7 +1,8 @@
-/* Finds the files behind a recording's binaries on this machine. Nothing is fetched. */
+/* Finds the files behind a recording's binaries on this machine. */
 #ifndef STACK_BINARY_LOCATE_H
 #define STACK_BINARY_LOCATE_H
 
+#include "stack/binary/debuginfod.h"
 #include "stack/binary/elf_file.h"
 
 /* What a recording knows of a file. Members that it does not know are 0. */
@@ -30,7 +31,16 @@ struct wanted_file {
     bool is_same_release; /* The recording names the running kernel's release. */
     bool is_live;         /* As in struct symbol_options. */
     struct held_file held;
+    int root_fd;                /* The root of its container, or -1. */
+    struct debuginfod *servers; /* NULL if none may be asked. */
+    struct health *health;
 };
+
+/* In the container, or under --symfs. -1 also if there is neither. */
+int open_in_recorded_root(const struct wanted_file *wanted, const char *path);
+
+/* A file of perf's build-id cache, such as "/elf"; or -1. */
+int open_in_perf_cache(const struct build_id *id, const char *name);
 
 /* Whether the file has the build id; or, if none is known, the inode number. */
 bool is_certainly_file(int fd, const struct file_identity *identity);
@@ -39,7 +49,6 @@ bool is_certainly_file(int fd, const struct file_identity *identity);
 
 /* `*has_changed` is set if a file is at the path, but is not the recorded one. */
 struct elf_file *locate_binary(const struct wanted_file *wanted, bool *has_changed);
-struct elf_file *locate_debug_file(const struct wanted_file *wanted, const struct elf_file *binary);
 struct elf_file *locate_vdso(const struct wanted_file *wanted);
 bool read_kallsyms(const struct wanted_file *wanted, struct buffer *text);
 bool read_perf_map(const struct wanted_file *wanted, struct buffer *text);

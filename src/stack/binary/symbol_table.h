@@ -20,6 +20,7 @@ struct symbol_table {
     struct symbol *symbols;
     size_t count;
     size_t capacity;
+    bool has_local_functions; /* Else there may be code between its symbols that none names. */
 };
 
 void symbol_table_deinit(struct symbol_table *table);

@@ -1,0 +1,17 @@
+/* Libraries that few runs need are loaded at their first use, since each would slow every start. */
+#ifndef UTIL_LIBRARY_H
+#define UTIL_LIBRARY_H
+
+#include <dlfcn.h>
+#include <stddef.h>
+
+static inline void *library_symbol(const char *library, const char *name)
+{
+    void *loaded = dlopen(library, RTLD_LAZY);
+    return loaded ? dlsym(loaded, name) : NULL;
+}
+
+/* The function, with the type that its header declares; or NULL. The library stays loaded. */
+#define LIBRARY_FUNCTION(library, name) ((__typeof__(&(name)))library_symbol(library, #name))
+
+#endif
