@@ -40,9 +40,12 @@ struct text_extent {
     uint32_t width;
 };
 
-/* `object` is aligned, and has at least the `ascii_data` bytes of a string's header. */
-static inline struct text_extent extent_of_text(const struct python_layout *layout,
-                                                const char *object, uint32_t text)
+/*
+ * `object` is aligned, and has at least the `ascii_data` bytes of a string's header.
+ * In eBPF, only a function that is inlined can return a struct.
+ */
+static inline __attribute__((always_inline)) struct text_extent
+extent_of_text(const struct python_layout *layout, const char *object, uint32_t text)
 {
     enum {
         WIDTH = 7,
