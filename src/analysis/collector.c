@@ -87,8 +87,11 @@ static struct profile_row *add_selected(struct summary *summary, string_id activ
     struct health *health = summary->health;
     health->selected++;
     health->missing_stacks += origin->stack == EMPTY_STACK;
-    health->truncated_stacks += stack_is_truncated(store_stack(summary->store, origin->stack)) &&
-                                !is_stray_fault(summary->selection, sum->kind);
+    if (stack_is_truncated(store_stack(summary->store, origin->stack)) &&
+        !is_stray_fault(summary->selection, sum->kind)) {
+        health->truncated_stacks++;
+        id_set_add(&summary->truncated, origin->stack);
+    }
     summary->lacks_pids |= origin->pid == UNKNOWN_ID;
     struct profile_key key = profile_key_of(&summary->profile, activity, origin, descriptor);
     if (summary->profile.parts & KEEPS_DETAILS) {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/cut_notes.h"
 #include "analysis/runtime_notes.h"
 #include "util/units.h"
 #include "util/utf8.h"
@@ -105,27 +106,10 @@ static void note_binaries(struct notes *notes, const struct health *health)
                   health->foreign_dumps, health->foreign_arch);
 }
 
-static void note_stacks(struct notes *notes, const struct health *health)
+static void note_stacks(struct notes *notes, const struct summary *summary)
 {
-    if (health->truncated_stacks && health->ptrace_recordings)
-        notes_add(
-            notes, NOTE_WARNING,
-            "%s are cut short and start with [truncated]: the code has neither unwind tables "
-            "nor frame pointers, or the process does not let its memory be read, or it runs on "
-            "Java's virtual threads",
-            human_part(health->truncated_stacks, health->selected, "stacks").text);
-    else if (health->truncated_stacks && health->bpf_recordings)
-        notes_add(notes, NOTE_WARNING,
-                  "%s are cut short and start with [truncated]: the code has neither unwind tables "
-                  "nor frame pointers, or the stack is swapped out, or deeper than 256 KiB at its "
-                  "first calls, or of a virtual thread of Java",
-                  human_part(health->truncated_stacks, health->selected, "stacks").text);
-    else if (health->truncated_stacks)
-        notes_add(notes, NOTE_WARNING,
-                  "%s are cut short and start with [truncated]; if they are deep, record with a "
-                  "larger stack dump (%s)",
-                  human_part(health->truncated_stacks, health->selected, "stacks").text,
-                  health->live_recordings ? "--stack-size 64K" : "--call-graph dwarf,32768");
+    const struct health *health = summary->health;
+    note_truncated_stacks(notes, summary);
     /* In a live recording those are the lone exits, which have been counted as unpaired. */
     if (health->missing_stacks && !health->live_recordings && !health->folded_inputs)
         notes_add(notes, NOTE_WARNING,
@@ -135,8 +119,9 @@ static void note_stacks(struct notes *notes, const struct health *health)
 }
 
 void add_notes_on_input(struct notes *notes, const struct doubts *doubts,
-                        const struct health *health)
+                        const struct summary *summary)
 {
+    const struct health *health = summary->health;
     note_doubts(notes, doubts, health);
     note_disturbed(notes, health);
     note_left_out(notes, health);
@@ -146,14 +131,14 @@ void add_notes_on_input(struct notes *notes, const struct doubts *doubts,
                   "were lost, the thread ended, or the recording began or ended during the call",
                   health->unpaired_calls);
     note_binaries(notes, health);
-    note_stacks(notes, health);
+    note_stacks(notes, summary);
 }
 
 void add_health_notes(struct notes *notes, const struct summary *summary)
 {
     struct doubts doubts;
     find_doubts(&doubts, summary);
-    add_notes_on_input(notes, &doubts, summary->health);
+    add_notes_on_input(notes, &doubts, summary);
     add_runtime_notes(notes, summary);
 }
 
@@ -162,7 +147,7 @@ void judge_health(struct notes *notes, const struct summary *summary)
     const struct health *health = summary->health;
     struct doubts doubts;
     find_doubts(&doubts, summary);
-    add_notes_on_input(notes, &doubts, health);
+    add_notes_on_input(notes, &doubts, summary);
     add_runtime_notes(notes, summary);
     struct buffer *line = &notes->headline;
     notes->verdict = VERDICT_COMPLETE;

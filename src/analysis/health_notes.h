@@ -7,7 +7,7 @@
 
 /* Adds nothing for clean input. The doubts come first. */
 void add_notes_on_input(struct notes *notes, const struct doubts *doubts,
-                        const struct health *health);
+                        const struct summary *summary);
 
 /* The same, with the summary's own doubts. */
 void add_health_notes(struct notes *notes, const struct summary *summary);

@@ -22,6 +22,7 @@ void summary_deinit(struct summary *summary)
     scope_deinit(&summary->scope);
     table_deinit(&summary->residues);
     id_set_deinit(&summary->declared_events);
+    id_set_deinit(&summary->truncated);
     free(summary->events);
 }
 

@@ -61,6 +61,7 @@ struct summary {
     bool is_entry_declared[SYSCALL_LIMIT];
     struct id_set declared_events; /* The names of those that are chosen. */
 
+    struct id_set truncated; /* The stacks that health counts as such. */
     uint64_t filtered_out;
     uint64_t selected_samples; /* Of events chosen by name, or of the fallback. */
     bool has_io;

@@ -96,7 +96,7 @@ static void add_notes_of(struct notes *notes, const struct input *input,
                          const struct doubts *doubts)
 {
     struct notes own = {0};
-    add_notes_on_input(&own, doubts, &input->loaded.health);
+    add_notes_on_input(&own, doubts, &input->loaded.summary);
     if (input->options.limits.weights & 1U << WEIGHT_TIME)
         note_inflated_times(&own, &input->loaded.health);
     for (size_t i = 0; i < own.count; i++)

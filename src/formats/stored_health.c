@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "util/byte_cursor.h"
 #include "util/memory.h"
 #include "util/number.h"
 
@@ -111,6 +112,8 @@ void visit_problems(const struct health *health,
         if (health->unread_debug_data[i].message[0])
             visit(context, PROBLEM_UNREAD_DEBUG_DATA, health->unread_debug_data[i].message);
     }
+    for (size_t i = 0; i < health->cuts.count; i++)
+        visit(context, cut_cause_name(health->cuts.all[i].cause), health->cuts.all[i].binary);
     if (health->foreign_arch[0])
         visit(context, PROBLEM_FOREIGN_ARCH, health->foreign_arch);
     if (health->unknown_runtime[0])
@@ -126,6 +129,8 @@ void add_stored_problem(struct health *health, struct slice kind, struct slice m
     else if (slice_is(kind, PROBLEM_UNREAD_DEBUG_DATA))
         health_add_unread_debug_data(
             health, "%.*s", (int)slice_first(message, sizeof(struct error)).size, message.data);
+    else if (cut_cause_named(kind) != NOT_CUT)
+        cuts_add(&health->cuts, cut_cause_named(kind), before_nul(message));
     else if (slice_is(kind, PROBLEM_FOREIGN_ARCH))
         snprintf(health->foreign_arch, sizeof health->foreign_arch, "%.*s",
                  (int)slice_first(message, sizeof health->foreign_arch).size, message.data);

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "model/cut.h"
 #include "util/error.h"
 #include "util/number.h"
 
@@ -68,6 +69,7 @@ struct health {
     uint64_t absent_binaries;
     struct error absent_examples[HEALTH_MAX_EXAMPLES];
     struct error unread_debug_data[HEALTH_MAX_EXAMPLES]; /* The first sentences about that. */
+    struct cuts cuts;
     uint64_t undated_addresses; /* Frames whose address a perf map gives to several functions. */
     uint64_t foreign_dumps; /* Stack dumps from a kind of processor that cannot be unwound here. */
     char foreign_arch[32];

@@ -110,6 +110,10 @@ static void hand_over_health(const struct capture *capture)
     health->uninterrupted_runs = !health->interrupted_runs;
     health->unreadable = capture->health.unreadable;
     memcpy(health->examples, capture->health.examples, sizeof health->examples);
+    health->cuts = capture->health.cuts;
+    for (size_t i = 0; i < HEALTH_MAX_EXAMPLES && capture->health.unread_debug_data[i].message[0];
+         i++)
+        health_add_unread_debug_data(health, "%s", capture->health.unread_debug_data[i].message);
     health_add_unknown_runtime(health, "%s", capture->health.unknown_runtime);
     if (capture->outcome->is_abandoned)
         health_add_unreadable(health, "the recording is incomplete: the recorder was killed, and "

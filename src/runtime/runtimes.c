@@ -1,5 +1,7 @@
 #include "runtime/runtimes.h"
 
+#include "stack/unwind/without_cfi.h"
+
 #include <stdlib.h>
 
 extern const struct runtime python_runtime, hotspot_runtime;
@@ -147,36 +149,51 @@ struct runtime_plan plan_for_runtimes(const struct process_runtimes *process, st
 }
 
 /* Adds the frames where the walk stands, and gives the rule to their caller. */
-static struct unwind_rule add_frames(struct walk *walk, const struct process_runtimes *process,
-                                     const struct mapping *code)
+static bool step_by_runtime(struct walk *walk, const struct process_runtimes *process,
+                            const struct mapping *code, struct unwind_rule *rule)
 {
-    struct unwind_rule rule;
     for (size_t row = 0; row < RUNTIME_COUNT && code->binary->kind == BINARY_JIT; row++)
         if (process->instances[row].state && runtime_table[row]->step &&
-            runtime_table[row]->step(process->instances[row].state, walk, &rule))
-            return rule;
-    walk_add_frame(walk, walk_own_frame(walk));
-    return call_tree_rule_at(walk->tree, walk->space, &walk->state);
+            runtime_table[row]->step(process->instances[row].state, walk, rule))
+            return true;
+    return false;
 }
 
 /* Returns false if some frame has no rule. */
 static bool walk_by_rules(struct walk *walk, const struct process_runtimes *process)
 {
     enum step step = walk_start(walk) ? STEP_TAKEN : STEP_STUCK;
-    for (size_t depth = 0; step == STEP_TAKEN && depth < MAX_UNWOUND_FRAMES; depth++) {
+    struct unwind_rule rule = {.kind = RULE_CALL};
+    struct binary *outermost = NULL;
+    bool is_managed = false;
+    size_t depth = 0;
+    for (; step == STEP_TAKEN && depth < MAX_UNWOUND_FRAMES; depth++) {
         const struct mapping *code = address_space_find(walk->space, walk->state.address);
         /* A caller in no known code could be anything, but the first address is a fact. */
         if (!code && depth == 0)
             walk_add_frame(walk, walk_own_frame(walk));
-        if (!code)
+        if (!can_be_caller(walk->tree->binaries, code, walk->state.address, rule.kind))
             break;
-        struct unwind_rule rule = add_frames(walk, process, code);
+        outermost = code->binary;
+        is_managed = step_by_runtime(walk, process, code, &rule);
+        if (!is_managed) {
+            walk_add_frame(walk, walk_own_frame(walk));
+            rule = call_tree_rule_at(walk->tree, walk->space, &walk->state);
+        }
         if (rule.kind == RULE_INTRICATE)
             return false;
         step = walk_follow(walk, rule);
     }
-    if (step != STEP_AT_ROOT)
-        walk_add_frame(walk, TRUNCATED_FRAME);
+    if (step == STEP_AT_ROOT)
+        return true;
+    walk_add_frame(walk, TRUNCATED_FRAME);
+    if (depth == MAX_UNWOUND_FRAMES)
+        call_tree_note_cut(walk->tree, NULL, CUT_DEPTH_LIMIT);
+    else if (is_managed && step != STEP_UNREADABLE)
+        call_tree_note_cut(walk->tree, NULL, CUT_JAVA);
+    else
+        call_tree_note_cut(walk->tree, is_managed ? NULL : outermost,
+                           cause_of_end(step, rule.kind, &walk->state, walk->dump));
     return true;
 }
 
@@ -184,9 +201,8 @@ void walk_with_runtimes(struct walk *walk, const struct process_runtimes *proces
 {
     path_id path = call_tree_start(walk->tree);
     if (!walk_by_rules(walk, process)) {
-        bool is_whole = call_tree_unwind(walk->tree, &path, walk->space, walk->dump);
-        placed_stack_set(&walk->stack, walk->tree->raw,
-                         call_tree_stack(walk->tree, path, !is_whole));
+        enum cut_cause cause = call_tree_unwind(walk->tree, &path, walk->space, walk->dump);
+        placed_stack_set(&walk->stack, walk->tree->raw, call_tree_stack(walk->tree, path, cause));
         walk->is_repeatable = false;
     }
     for (size_t row = 0; row < RUNTIME_COUNT && !walk->is_late; row++)

@@ -87,7 +87,7 @@ enum step walk_follow(struct walk *walk, struct unwind_rule rule)
     bool needs_fp = rule.sp.base == BASE_FP || rule.ip.base == BASE_FP ||
                     (rule.fp.base == BASE_FP && !keeps_fp);
     if (needs_fp && !walk_read_fp(walk, &(uint64_t){0}))
-        return STEP_STUCK;
+        return STEP_UNREADABLE;
 
     bool is_fp_stored = rule.fp.is_stored;
     rule.fp.is_stored = false;

@@ -87,8 +87,8 @@ void fuzz(struct slice input)
             dump.context = &stack;
         }
         path_id path = call_tree_start(tree);
-        bool is_whole = call_tree_unwind(tree, &path, &machine.space, &dump);
-        stack_id found = call_tree_stack(tree, path, !is_whole);
+        enum cut_cause cause = call_tree_unwind(tree, &path, &machine.space, &dump);
+        stack_id found = call_tree_stack(tree, path, cause);
         size_t depth = table_key(&machine.raw.stacks, found).size / sizeof(frame_id);
         REQUIRE(depth && depth <= MAX_UNWOUND_FRAMES + STACK_WORDS);
     }

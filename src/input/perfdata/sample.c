@@ -59,6 +59,7 @@ static void parse_dump(struct byte_cursor *in, const struct perf_event_attr *att
     uint64_t used = word_if(in, reserved, 0);
     in->overrun |= used > reserved;
     dump->stack = slice_first(dump->stack, (size_t)used);
+    dump->is_full = used == reserved;
     sample->register_abi = abi;
 }
 

@@ -75,11 +75,12 @@ struct sample_stack stack_of_sample(const struct stack_context *context,
         attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK && sample->branches.size;
 
     add_chain(&walk, sample, can_unwind || has_calls);
-    bool is_truncated =
-        walk.cookie ||
-        walk.depth >= (attr->sample_max_stack ? attr->sample_max_stack : DEFAULT_CHAIN_LIMIT);
+    size_t limit = attr->sample_max_stack ? attr->sample_max_stack : DEFAULT_CHAIN_LIMIT;
+    enum cut_cause cause = walk.cookie           ? CUT_NO_USER_PART
+                           : walk.depth >= limit ? CUT_CHAIN_LIMIT
+                                                 : NOT_CUT;
     if (can_unwind) {
-        is_truncated = !call_tree_unwind(context->tree, &walk.path, context->user, &sample->dump);
+        cause = call_tree_unwind(context->tree, &walk.path, context->user, &sample->dump);
     } else if (has_calls) {
         add_open_calls(&walk, sample);
     } else {
@@ -87,10 +88,10 @@ struct sample_stack stack_of_sample(const struct stack_context *context,
         bool shows_ip = has_dump || attr->type != PERF_TYPE_TRACEPOINT;
         if (walk.depth == 0 && shows_ip && attr->sample_type & PERF_SAMPLE_IP)
             add_address(&walk, sample->mode, sample->ip, false);
-        is_truncated |= has_dump;
+        cause = has_dump ? CUT_NO_USER_PART : cause;
     }
-    return (struct sample_stack){call_tree_stack(context->tree, walk.path, is_truncated),
-                                 walk.cookie, has_dump && !can_unwind};
+    return (struct sample_stack){call_tree_stack(context->tree, walk.path, cause), walk.cookie,
+                                 has_dump && !can_unwind};
 }
 
 static enum cpu_mode cpu_mode_of(uint16_t misc_mode)
@@ -110,7 +111,7 @@ static frame_id location_at(const struct stack_context *context, int mode, uint6
     struct call_tree *tree = context->tree;
     path_id path =
         call_tree_extend(tree, call_tree_start(tree), space_of_mode(context, mode), address, false);
-    return location_of_stack(tree->binaries->store, call_tree_stack(tree, path, false));
+    return location_of_stack(tree->binaries->store, call_tree_stack(tree, path, NOT_CUT));
 }
 
 /* A branch may cross between the kernel and the program, whichever of them was sampled. */

@@ -392,7 +392,8 @@ struct walked_frame {
 struct stack_record {
     struct record_head head;
     uint32_t slot;
-    uint32_t reached_root;
+    uint16_t reached_root;
+    uint16_t could_not_read;
 };
 
 /* Part of the copy that this processor's next struct copy_record is about. */

@@ -78,16 +78,23 @@ void stack_slots_take_walk(struct stack_slots *slots, struct stack_owner owner,
     const struct address_space *space = owner.space;
     path_id start = call_tree_start(slots->tree);
     path_id path = start;
-    bool is_mapped = true;
-    for (struct byte_cursor in = bytes_of(frames); in.rest.size && is_mapped;) {
+    enum cut_cause cause = record->reached_root     ? NOT_CUT
+                           : record->could_not_read ? CUT_UNREADABLE
+                           : frames.size / sizeof(struct walked_frame) == MAX_UNWOUND_FRAMES
+                               ? CUT_DEPTH_LIMIT
+                               : CUT_BAD_CALLER;
+    for (struct byte_cursor in = bytes_of(frames); in.rest.size;) {
         struct walked_frame frame;
         bytes_copy(&in, &frame, sizeof frame);
-        is_mapped = address_space_find(space, frame.address);
+        if (call_tree_add_caller(slots->tree, &path, space, frame.address))
+            continue;
         /* A caller in no known code could be anything, but the first address is a fact. */
-        if (is_mapped || path == start)
+        if (path == start)
             path = call_tree_extend(slots->tree, path, space, frame.address, false);
+        cause = CUT_BAD_CALLER;
+        break;
     }
-    stack_id stack = call_tree_stack(slots->tree, path, !(record->reached_root && is_mapped));
+    stack_id stack = call_tree_stack(slots->tree, path, cause);
     *(record->slot == STACK_JUST_SENT ? &lane_of(slots, &record->head)->last_sent
                                       : &slots->stacks[record->slot]) =
         owner.runtimes ? place_walked_stack(&slots->runtimes, stack, frames)
@@ -173,9 +180,9 @@ void stack_slots_take_copy(struct stack_slots *slots, struct stack_owner owner,
         return;
 
     path_id path = call_tree_start(slots->tree);
-    bool is_whole = call_tree_unwind(slots->tree, &path, owner.space, &dump);
+    enum cut_cause cause = call_tree_unwind(slots->tree, &path, owner.space, &dump);
     if (!owner.runtimes)
-        cpu->last_sent = (struct slot_stack){call_tree_stack(slots->tree, path, !is_whole), 0};
+        cpu->last_sent = (struct slot_stack){call_tree_stack(slots->tree, path, cause), 0};
     if (!gives_rules)
         return;
     if (slots->given.count + MAX_UNWOUND_FRAMES >= MAX_KERNEL_RULES)

@@ -58,8 +58,8 @@ static bool unwind(struct tracer *tracer, struct thread_ids thread, stack_id *st
         return true;
     }
     path_id path = call_tree_start(&tracer->capture->machine.tree);
-    bool is_whole = call_tree_unwind(&tracer->capture->machine.tree, &path, space, &dump);
-    *stack = call_tree_stack(&tracer->capture->machine.tree, path, !is_whole);
+    enum cut_cause cause = call_tree_unwind(&tracer->capture->machine.tree, &path, space, &dump);
+    *stack = call_tree_stack(&tracer->capture->machine.tree, path, cause);
     return true;
 }
 

@@ -1,12 +1,13 @@
 #include "stack/binary/binary.h"
 
+#include <elfutils/libdw.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "stack/binary/debug_files.h"
-#include "stack/binary/dwarf_image.h"
 #include "stack/binary/go_symbols.h"
 #include "stack/binary/symbol_list.h"
+#include "stack/code/instruction.h"
 #include "util/file.h"
 
 enum {
@@ -32,6 +33,8 @@ struct binary *binary_numbered(const struct binaries *binaries, uint32_t number)
 static void unload(struct binary *binary)
 {
     debug_info_destroy(binary->debug_info);
+    dwarf_cfi_end(binary->frame_tables[EH_FRAME_TABLE]);
+    dwarf_file_close(&binary->debug_frame);
     symbol_table_deinit(&binary->symbols);
     buffer_deinit(&binary->symbol_text);
     elf_file_close(binary->debug_file);
@@ -232,6 +235,15 @@ static void read_symbols(struct binaries *binaries, struct binary *binary)
            binary->symbols.count * sizeof(struct symbol) + binary->symbol_text.size);
 }
 
+/* What follows a symbol without a size may be another function, whose name was stripped. */
+static bool reaches(const struct binary *binary, const struct symbol *unsized, uint64_t address)
+{
+    uint64_t next_start;
+    if (fde_table_start(&binary->fdes, address, &next_start) && next_start > unsized->start)
+        return false;
+    return binary->symbols.has_local_functions || runs_on_to(binary->file, unsized->start, address);
+}
+
 const struct symbol *binaries_find_symbol(struct binaries *binaries, struct binary *binary,
                                           uint64_t address)
 {
@@ -242,7 +254,35 @@ const struct symbol *binaries_find_symbol(struct binaries *binaries, struct bina
     binaries_load(binaries, binary);
     if (!binary->has_symbols)
         read_symbols(binaries, binary);
-    return symbol_table_find(&binary->symbols, address);
+    const struct symbol *symbol = symbol_table_find(&binary->symbols, address);
+    bool is_in_doubt = symbol && symbol->is_unsized && binary->file;
+    return is_in_doubt && !reaches(binary, symbol, address) ? NULL : symbol;
+}
+
+static Dwarf_CFI *read_debug_frame(struct binaries *binaries, struct binary *binary)
+{
+    if (!binary->has_symbols)
+        read_symbols(binaries, binary);
+    const struct elf_file *file =
+        has_dwarf_section(binary->file, ".debug_frame") ? binary->file : binary->debug_file;
+    if (!file || !has_dwarf_section(file, ".debug_frame"))
+        return NULL;
+    struct error error;
+    if (dwarf_file_open(&binary->debug_frame, file, DWARF_FOR_FRAMES, &error))
+        return dwarf_getcfi(binary->debug_frame.dwarf);
+    health_add_unread_debug_data(binaries->health, "the .debug_frame of %s cannot be read: %s",
+                                 store_string(binaries->store, binary->name).data, error.message);
+    return NULL;
+}
+
+Dwarf_CFI *binaries_frame_table(struct binaries *binaries, struct binary *binary,
+                                enum frame_table table)
+{
+    if (!binary->has_sought_table[table])
+        binary->frame_tables[table] = table == EH_FRAME_TABLE ? dwarf_getcfi_elf(binary->file->elf)
+                                                              : read_debug_frame(binaries, binary);
+    binary->has_sought_table[table] = true;
+    return binary->frame_tables[table];
 }
 
 static string_id add_source(struct store *store, const struct source_scope *scope)

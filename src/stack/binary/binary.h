@@ -5,6 +5,7 @@
 #include "model/health.h"
 #include "model/store.h"
 #include "stack/binary/debug_info.h"
+#include "stack/binary/dwarf_image.h"
 #include "stack/binary/elf_symbols.h"
 #include "stack/binary/fde_table.h"
 
@@ -28,6 +29,12 @@ enum binary_kind {
     BINARY_NAMELESS, /* No symbols can be had. */
 };
 
+enum frame_table {
+    EH_FRAME_TABLE,
+    DEBUG_FRAME_TABLE,
+    FRAME_TABLE_COUNT,
+};
+
 struct binary {
     string_id name;
     enum binary_kind kind;
@@ -49,6 +56,9 @@ struct binary {
     struct symbol_table symbols;
     struct buffer symbol_text;
     struct debug_info *debug_info;
+    struct dwarf_file debug_frame;
+    struct Dwarf_CFI_s *frame_tables[FRAME_TABLE_COUNT];
+    bool has_sought_table[FRAME_TABLE_COUNT];
 };
 
 struct binaries {
@@ -90,6 +100,10 @@ void binaries_load(struct binaries *binaries, struct binary *binary);
 /* The function that holds one of the binary's own addresses, or NULL. Loads the binary. */
 const struct symbol *binaries_find_symbol(struct binaries *binaries, struct binary *binary,
                                           uint64_t address);
+
+/* libdw's view of it, or NULL. The binary must be loaded, and have a file. */
+struct Dwarf_CFI_s *binaries_frame_table(struct binaries *binaries, struct binary *binary,
+                                         enum frame_table table);
 
 /*
  * The frames at a position, innermost first. Returns how many: at least 1. Their address is

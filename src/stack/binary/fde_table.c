@@ -150,3 +150,14 @@ bool fde_table_find(const struct fde_table *table, uint64_t address, uint64_t *e
     }
     return after > 0;
 }
+
+bool fde_table_start(const struct fde_table *table, uint64_t address, uint64_t *start)
+{
+    uint64_t bytes;
+    if (!fde_table_find(table, address, &bytes))
+        return false;
+    struct fde_entry entry;
+    memcpy(&entry, &bytes, sizeof entry);
+    *start = table->base + (uint64_t)(int64_t)entry.start;
+    return true;
+}

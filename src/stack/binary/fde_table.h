@@ -18,4 +18,7 @@ struct fde_table fde_table_of(struct elf_file *file);
 /* The last entry that starts at or before `address`, as its eight bytes. False if there is none. */
 bool fde_table_find(const struct fde_table *table, uint64_t address, uint64_t *entry);
 
+/* Where the function of that entry starts. */
+bool fde_table_start(const struct fde_table *table, uint64_t address, uint64_t *start);
+
 #endif

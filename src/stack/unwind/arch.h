@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 
+#include "stack/unwind/rule_data.h"
 #include "util/slice.h"
 
 enum {
@@ -11,7 +12,7 @@ enum {
     NO_REGISTER = -1
 };
 
-/* What the code of a function without CFI shows of its frame. */
+/* What the code of a Go function shows of its frame. */
 enum frame_shape {
     FRAME_UNCLEAR,
     FRAME_HAS_POINTER, /* `fp` points at a saved fp and the return address. */
@@ -30,17 +31,20 @@ struct arch {
     uint64_t code_address_mask;
     /* libunwind knows a signal frame by its code while at it, not by its CFI once past it. */
     bool signal_shows_before_step;
-    /*
-     * `before` is a function's code from its start; `ahead`, from where it stands, if that is
-     * exact.
-     */
-    enum frame_shape (*shape_of_frame)(struct slice before, struct slice ahead, bool is_go);
+    /* `before` is the function's code from its start; `ahead`, from where it stands. */
+    enum frame_shape (*shape_of_go_frame)(struct slice before, struct slice ahead);
+    bool (*is_sigreturn)(struct slice code); /* What a signal's handler returns to. */
+    struct unwind_rule signal_rule;          /* For that code. */
 };
 
 /* Each arch_*.c defines it when compiled for its own processor. */
 extern const struct arch host_arch;
 
-#if !defined(__x86_64__) && !defined(__aarch64__)
+#if defined(__x86_64__)
+#define HAS_LINK_REGISTER false
+#elif defined(__aarch64__)
+#define HAS_LINK_REGISTER true
+#else
 #error "syscollapse needs a file like arch_x86_64.c for this processor"
 #endif
 

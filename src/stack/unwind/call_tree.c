@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "stack/unwind/without_cfi.h"
+
 enum {
     ROOT_PATH = 0,
     SHORTCUTS = 4,
@@ -47,6 +49,8 @@ struct path {
     uint32_t frame_size;       /* Not 0 if the rule is the usual one: see usual_frame_size. */
     uint32_t home_of_children; /* See table_intern_at_home. */
     bool is_mapped;
+    bool is_checked;   /* Its last pc has passed the check on its parent's inferred rule. */
+    uint8_t noted_cut; /* The last enum cut_cause that health has been told of. */
 };
 
 static void plant_root(struct call_tree *tree)
@@ -210,6 +214,34 @@ bool call_tree_pop(const struct call_tree *tree, path_id *path, struct placed_ru
     return true;
 }
 
+static bool passes_check(struct call_tree *tree, path_id id)
+{
+    const struct pc_key *key = (const void *)table_key(&tree->pcs, key_of_path(tree, id)->pc).data;
+    struct path *path = path_at(tree, id);
+    path->is_checked = path->is_checked || is_in_call(tree->binaries, key->binary, key->position);
+    return path->is_checked;
+}
+
+/* `kind` is that of the rule that has given the address. */
+static inline bool add_caller(struct call_tree *tree, path_id *path,
+                              const struct address_space *space, uint64_t address,
+                              enum rule_kind kind)
+{
+    path_id caller = call_tree_extend(tree, *path, space, address, false);
+    if (!path_at(tree, caller)->is_mapped || (kind == RULE_INFERRED && !passes_check(tree, caller)))
+        return false;
+    *path = caller;
+    return true;
+}
+
+bool call_tree_add_caller(struct call_tree *tree, path_id *path, const struct address_space *space,
+                          uint64_t address)
+{
+    struct placed_rule last = {0};
+    call_tree_pop(tree, &(path_id){*path}, &last);
+    return add_caller(tree, path, space, address, last.rule.kind);
+}
+
 static void remember_read(struct call_tree *tree, size_t depth, uint64_t offset)
 {
     tree->last_reads[depth % REMEMBERED_READS] = (uint16_t)offset;
@@ -251,50 +283,52 @@ static path_id follow_shortcuts(struct call_tree *tree, path_id id, uint32_t con
 /* Returns false, and leaves `*path` alone, if some frame has no rule. */
 static bool walk_by_rules(struct call_tree *tree, path_id *path, const struct address_space *space,
                           const struct stack_dump *dump, struct frame_state state,
-                          bool *reached_root)
+                          enum cut_cause *cause)
 {
     path_id id = *path;
     enum step result = STEP_TAKEN;
     size_t depth = 0;
-    while (result == STEP_TAKEN && depth < MAX_UNWOUND_FRAMES) {
-        path_id caller = call_tree_extend(tree, id, space, state.address, false);
-        if (!path_at(tree, caller)->is_mapped)
-            break;
-        id = follow_shortcuts(tree, caller, context_of(space, false), dump, &state, &depth);
+    enum rule_kind kind = RULE_CALL;
+    while (result == STEP_TAKEN && depth < MAX_UNWOUND_FRAMES &&
+           add_caller(tree, &id, space, state.address, kind)) {
+        id = follow_shortcuts(tree, id, context_of(space, false), dump, &state, &depth);
 
         const struct unwind_rule *rule = &path_at(tree, id)->rule;
         if (rule->kind == RULE_UNKNOWN)
             learn_rule(tree, id, space, &state);
-        if (rule->kind == RULE_INTRICATE)
+        kind = rule->kind;
+        if (kind == RULE_INTRICATE)
             return false;
         result = apply_rule(rule, dump, &state);
         remember_read(tree, depth++, state.bases[BASE_SP] - sizeof(uint64_t) - dump->stack_start);
     }
     tree->last_read_count = depth < REMEMBERED_READS ? depth : REMEMBERED_READS;
     *path = id;
-    *reached_root = result == STEP_AT_ROOT;
+    *cause = result == STEP_AT_ROOT        ? NOT_CUT
+             : depth >= MAX_UNWOUND_FRAMES ? CUT_DEPTH_LIMIT
+                                           : cause_of_end(result, kind, &state, dump);
     return true;
 }
 
-bool call_tree_unwind(struct call_tree *tree, path_id *path, const struct address_space *space,
-                      struct stack_dump *dump)
+enum cut_cause call_tree_unwind(struct call_tree *tree, path_id *path,
+                                const struct address_space *space, struct stack_dump *dump)
 {
     struct frame_state first;
     if (!start_frame(dump, &first))
-        return false;
+        return CUT_NO_USER_PART;
 
     path_id start = *path;
-    bool reached_root;
-    if (!tree->uses_rules || !walk_by_rules(tree, path, space, dump, first, &reached_root)) {
+    enum cut_cause cause;
+    if (!tree->uses_rules || !walk_by_rules(tree, path, space, dump, first, &cause)) {
         size_t count;
-        reached_root = cfi_walk(tree->cfi, space, dump, first, tree->addresses, &count);
+        cause = cfi_walk(tree->cfi, space, dump, first, tree->addresses, &count);
         for (size_t i = 0; i < count; i++)
             *path = call_tree_extend(tree, *path, space, tree->addresses[i], false);
     }
     /* A caller in no known code could be anything, but the first address is a fact. */
     if (*path == start)
         *path = call_tree_extend(tree, start, space, first.address, false);
-    return reached_root;
+    return cause;
 }
 
 void call_tree_prefetch(const struct call_tree *tree, struct slice stack)
@@ -356,10 +390,34 @@ static stack_id build_stack(struct call_tree *tree, path_id id, bool is_truncate
     return store_add_stack(tree->binaries->store, (struct stack){tree->frames, depth});
 }
 
-stack_id call_tree_stack(struct call_tree *tree, path_id path, bool is_truncated)
+void call_tree_note_cut(struct call_tree *tree, struct binary *binary, enum cut_cause cause)
 {
-    stack_id *stack = &path_at(tree, path)->stacks[is_truncated];
-    if (*stack == EMPTY_STACK && path != ROOT_PATH)
-        *stack = build_stack(tree, path, is_truncated);
+    struct binaries *binaries = tree->binaries;
+    struct slice name = binary ? store_string(binaries->store, binary->name) : SLICE("");
+    if (binary && (cause == CUT_NO_RULE || cause == CUT_BAD_CALLER)) {
+        binaries_load(binaries, binary);
+        if (frame_flags_of_binary(name) == FRAME_JIT)
+            cause = CUT_JIT;
+        else if (!binary->file && binary->kind != BINARY_NAMELESS)
+            cause = CUT_ABSENT_BINARY;
+    }
+    cuts_add(&binaries->health->cuts, cause, name);
+}
+
+stack_id call_tree_stack(struct call_tree *tree, path_id id, enum cut_cause cause)
+{
+    struct path *path = path_at(tree, id);
+    struct placed_rule last;
+    if (cause != NOT_CUT && cause != path->noted_cut &&
+        call_tree_pop(tree, &(path_id){id}, &last)) {
+        path->noted_cut = (uint8_t)cause;
+        /* eBPF does not say by which rule its walk ended. */
+        bool lacks_rule = last.rule.kind == RULE_NONE || last.rule.kind == RULE_INFERRED;
+        call_tree_note_cut(tree, last.binary,
+                           cause == CUT_BAD_CALLER && lacks_rule ? CUT_NO_RULE : cause);
+    }
+    stack_id *stack = &path->stacks[cause != NOT_CUT];
+    if (*stack == EMPTY_STACK && id != ROOT_PATH)
+        *stack = build_stack(tree, id, cause != NOT_CUT);
     return *stack;
 }

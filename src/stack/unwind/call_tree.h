@@ -47,9 +47,16 @@ path_id call_tree_start(struct call_tree *tree);
 path_id call_tree_extend(struct call_tree *tree, path_id parent, const struct address_space *space,
                          uint64_t address, bool is_return_address);
 
-/* Adds the frames of a dump, and says whether they reach the root. */
-bool call_tree_unwind(struct call_tree *tree, path_id *path, const struct address_space *space,
-                      struct stack_dump *dump);
+/* Adds the frames of a dump. */
+enum cut_cause call_tree_unwind(struct call_tree *tree, path_id *path,
+                                const struct address_space *space, struct stack_dump *dump);
+
+/*
+ * For a walk that was made elsewhere: as call_tree_extend, for a caller. False, with the path
+ * unchanged, if that is in no code, or fails the check on an inferred rule.
+ */
+bool call_tree_add_caller(struct call_tree *tree, path_id *path, const struct address_space *space,
+                          uint64_t address);
 
 /*
  * Waiting for memory is most of a walk. This fetches the words that a coming one is likely to read.
@@ -58,7 +65,7 @@ void call_tree_prefetch(const struct call_tree *tree, struct slice stack);
 
 /* What a path's last address is, and how to leave it. */
 struct placed_rule {
-    const struct binary *binary; /* NULL where nothing is mapped. */
+    struct binary *binary; /* NULL where nothing is mapped. */
     uint64_t position;
     struct unwind_rule rule; /* RULE_UNKNOWN if no walk has needed it. */
 };
@@ -70,6 +77,10 @@ bool call_tree_pop(const struct call_tree *tree, path_id *path, struct placed_ru
 struct unwind_rule call_tree_rule_at(struct call_tree *tree, const struct address_space *space,
                                      const struct frame_state *frame);
 
-stack_id call_tree_stack(struct call_tree *tree, path_id path, bool is_truncated);
+/* The cause goes into health. */
+stack_id call_tree_stack(struct call_tree *tree, path_id path, enum cut_cause cause);
+
+/* For a stack that is built elsewhere, whose outermost frame is in this binary, or else NULL. */
+void call_tree_note_cut(struct call_tree *tree, struct binary *binary, enum cut_cause cause);
 
 #endif

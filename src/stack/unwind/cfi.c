@@ -3,6 +3,8 @@
 #include <libunwind.h>
 #include <stdlib.h>
 
+#include "stack/unwind/libdw_rule.h"
+#include "stack/unwind/without_cfi.h"
 #include "util/byte_cursor.h"
 #include "util/fault_guard.h"
 
@@ -48,6 +50,7 @@ struct cfi {
     /* What the last step gave. */
     int status;
     bool lacks_cfi;
+    bool has_left_dump;
 
     struct caller caller;
 };
@@ -127,6 +130,7 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
         return 0;
     bool ok = cfi->dump ? dump_word(cfi->dump, address, value) : read_made_up_stack(address, value);
     cfi->last_stack_read = address;
+    cfi->has_left_dump |= !ok;
     return ok ? 0 : -UNW_EINVAL;
 }
 
@@ -208,8 +212,7 @@ static void step_unguarded(void *context)
     cfi->caller.ip_slot = cfi->last_stack_read;
     cfi->caller.was_interrupted =
         host_arch.signal_shows_before_step ? shows_before : unw_is_signal_frame(&cfi->cursor) > 0;
-    int ip = host_arch.link == NO_REGISTER || cfi->caller.was_interrupted ? host_arch.ip
-                                                                          : host_arch.link;
+    int ip = !HAS_LINK_REGISTER || cfi->caller.was_interrupted ? host_arch.ip : host_arch.link;
     if (unw_get_reg(&cfi->cursor, ip, &cfi->caller.ip) < 0 ||
         unw_get_reg(&cfi->cursor, host_arch.sp, &cfi->caller.sp) < 0)
         cfi->status = -UNW_EBADFRAME;
@@ -223,7 +226,7 @@ static void step(struct cfi *cfi, uint64_t address)
     choose_binary(cfi, address);
     cfi->reads = 0;
     cfi->last_stack_read = 0;
-    cfi->lacks_cfi = false;
+    cfi->lacks_cfi = cfi->has_left_dump = false;
     if (!run_guarded(step_unguarded, cfi))
         cfi->status = -UNW_EBADFRAME;
 }
@@ -268,6 +271,22 @@ static struct unwind_rule probe(struct cfi *cfi, uint64_t address)
     return rule;
 }
 
+/* After a step. False if what libunwind has made of the frame stands. */
+static bool find_other_rule(struct cfi *cfi, const struct frame_state *frame,
+                            struct unwind_rule *rule)
+{
+    const struct mapping *mapping = address_space_find(cfi->space, frame->address);
+    if (is_root_of_context(cfi->binaries, mapping, frame))
+        *rule = (struct unwind_rule){.kind = RULE_OUTERMOST};
+    else if (cfi->lacks_cfi)
+        *rule = rule_without_cfi(cfi->binaries, mapping, frame);
+    else
+        return cfi->status < 0 && !cfi->has_left_dump && cfi->binary &&
+               libdw_rule_at(cfi->binaries, cfi->binary, EH_FRAME_TABLE,
+                             frame->address - cfi->load_bias, rule);
+    return true;
+}
+
 struct unwind_rule cfi_rule_at(struct cfi *cfi, const struct address_space *space,
                                const struct frame_state *frame)
 {
@@ -278,30 +297,35 @@ struct unwind_rule cfi_rule_at(struct cfi *cfi, const struct address_space *spac
     cfi->space = space;
     cfi->dump = NULL;
     struct unwind_rule rule = probe(cfi, frame->address);
-    return cfi->lacks_cfi ? rule_without_cfi(cfi->binaries, mapping, frame) : rule;
+    struct unwind_rule other;
+    return find_other_rule(cfi, frame, &other) ? other : rule;
 }
 
-static enum step walk_one_frame(struct cfi *cfi, struct frame_state *state)
+/* Sets `kind` to that of the rule that it has followed. */
+static enum step walk_one_frame(struct cfi *cfi, struct frame_state *state, enum rule_kind *kind)
 {
     step(cfi, state->address);
-    if (!cfi->lacks_cfi) {
-        if (cfi->status <= 0)
-            return cfi->status == 0 ? STEP_AT_ROOT : STEP_STUCK;
-        return enter_caller(state, cfi->dump, cfi->caller);
-    }
+    struct unwind_rule rule = {.kind = RULE_CALL};
+    bool has_rule = find_other_rule(cfi, state, &rule);
+    *kind = has_rule ? rule.kind : RULE_CALL;
+    if (!has_rule && cfi->status <= 0)
+        return cfi->status == 0 ? STEP_AT_ROOT : cfi->has_left_dump ? STEP_UNREADABLE : STEP_STUCK;
+    enum step result = has_rule ? apply_rule(&rule, cfi->dump, state)
+                                : enter_caller(state, cfi->dump, cfi->caller);
+    bool is_signed = cfi->caller.ip & ~host_arch.code_address_mask;
+    if (result != STEP_TAKEN || !(has_rule || is_signed))
+        return result;
 
-    struct unwind_rule rule =
-        rule_without_cfi(cfi->binaries, address_space_find(cfi->space, state->address), state);
-    enum step result = apply_rule(&rule, cfi->dump, state);
-    /* Where that frame saved the other registers is not known. */
+    /* libunwind starts again at the caller, where the other registers are not known. */
     cfi->known_registers = 0;
     set_register(cfi, host_arch.sp, state->bases[BASE_SP]);
     set_register(cfi, host_arch.fp, state->bases[BASE_FP]);
-    return result != STEP_TAKEN || start_cursor(cfi, state->address) ? result : STEP_STUCK;
+    return start_cursor(cfi, state->address) ? result : STEP_STUCK;
 }
 
-bool cfi_walk(struct cfi *cfi, const struct address_space *space, const struct stack_dump *dump,
-              struct frame_state first, uint64_t addresses[MAX_UNWOUND_FRAMES], size_t *count)
+enum cut_cause cfi_walk(struct cfi *cfi, const struct address_space *space,
+                        const struct stack_dump *dump, struct frame_state first,
+                        uint64_t addresses[MAX_UNWOUND_FRAMES], size_t *count)
 {
     cfi->space = space;
     cfi->dump = dump;
@@ -314,11 +338,15 @@ bool cfi_walk(struct cfi *cfi, const struct address_space *space, const struct s
 
     struct frame_state state = first;
     enum step result = start_cursor(cfi, state.address) ? STEP_TAKEN : STEP_STUCK;
-    *count = 0;
-    while (result == STEP_TAKEN && *count < MAX_UNWOUND_FRAMES &&
-           address_space_find(space, state.address)) {
+    enum rule_kind kind = RULE_CALL;
+    for (*count = 0; result == STEP_TAKEN;) {
+        if (*count == MAX_UNWOUND_FRAMES)
+            return CUT_DEPTH_LIMIT;
+        if (!can_be_caller(cfi->binaries, address_space_find(space, state.address), state.address,
+                           kind))
+            break;
         addresses[(*count)++] = state.address;
-        result = walk_one_frame(cfi, &state);
+        result = walk_one_frame(cfi, &state, &kind);
     }
-    return result == STEP_AT_ROOT;
+    return cause_of_end(result, kind, &state, dump);
 }

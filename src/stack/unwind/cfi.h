@@ -15,10 +15,10 @@ struct unwind_rule cfi_rule_at(struct cfi *cfi, const struct address_space *spac
 
 /*
  * Unwinds with plain unw_step, remembering nothing: the oracle for the rules, and the way through
- * frames that have none. `first` comes from start_frame. Fills `addresses` from the leaf on, and
- * says whether the walk reached the root.
+ * frames that have none. `first` comes from start_frame. Fills `addresses` from the leaf on.
  */
-bool cfi_walk(struct cfi *cfi, const struct address_space *space, const struct stack_dump *dump,
-              struct frame_state first, uint64_t addresses[MAX_UNWOUND_FRAMES], size_t *count);
+enum cut_cause cfi_walk(struct cfi *cfi, const struct address_space *space,
+                        const struct stack_dump *dump, struct frame_state first,
+                        uint64_t addresses[MAX_UNWOUND_FRAMES], size_t *count);
 
 #endif

@@ -3,9 +3,8 @@
 #include "util/number.h"
 
 enum {
-    ENTRY_CODE_SIZE = 64,
-    PROLOGUE_SIZE = 256,
-    EPILOGUE_SIZE = 8,
+    LARGEST_DUMP = 62 << 10, /* With the rest of its sample, this nearly fills a record. */
+    LARGEST_FRAME = 8 << 20,
 };
 
 bool dump_register(const struct stack_dump *dump, int number, uint64_t *value)
@@ -32,59 +31,23 @@ bool start_frame(struct stack_dump *dump, struct frame_state *state)
     return true;
 }
 
-/* In a function that has set no frame pointer, following it would silently skip a caller. */
-static enum frame_shape shape_at(struct binaries *binaries, struct binary *binary, uint64_t address,
-                                 bool is_exact)
-{
-    const struct symbol *symbol = binaries_find_symbol(binaries, binary, address);
-    /* Go, and the built-ins that V8 compiles ahead, always have one by the time they call. */
-    if (!is_exact &&
-        (binary->is_go || (symbol && slice_starts(slice_of(symbol->name), "Builtins_"))))
-        return FRAME_HAS_POINTER;
-    if (!symbol)
-        return FRAME_UNCLEAR;
-
-    char before[PROLOGUE_SIZE];
-    char ahead[EPILOGUE_SIZE];
-    size_t size =
-        address - symbol->start < sizeof before ? (size_t)(address - symbol->start) : sizeof before;
-    elf_file_read(binary->file, symbol->start, before, size);
-    elf_file_read(binary->file, address, ahead, sizeof ahead);
-    return host_arch.shape_of_frame((struct slice){before, size},
-                                    (struct slice){ahead, is_exact ? sizeof ahead : 0},
-                                    binary->is_go);
-}
-
 const struct unwind_rule frame_pointer_rule = {RULE_FRAME_POINTER,
                                                {2 * sizeof(uint64_t), BASE_FP, false},
                                                {0, BASE_FP, true},
                                                {sizeof(uint64_t), BASE_FP, true}};
 
-struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapping *mapping,
-                                    const struct frame_state *frame)
+enum cut_cause cause_of_end(enum step last, enum rule_kind kind, const struct frame_state *state,
+                            const struct stack_dump *dump)
 {
-    const int32_t word = sizeof(uint64_t);
-    struct unwind_rule rule = frame_pointer_rule;
-    struct binary *binary = mapping->binary;
-    if (binary->kind == BINARY_JIT)
-        return rule;
-
-    binaries_load(binaries, binary);
-    uint64_t address;
-    if (!binary->file ||
-        !elf_file_address_of(binary->file, position_in_binary(mapping, frame->address), &address))
-        return (struct unwind_rule){.kind = RULE_NONE};
-    const struct symbol *symbol = binaries_find_symbol(binaries, binary, address);
-    uint64_t entry = binary->file->entry;
-    /* glibc's loader has a second label in its entry code, from where it runs constructors. */
-    if (entry && address - entry < ENTRY_CODE_SIZE &&
-        (!symbol || symbol->start <= entry || strcmp(symbol->name, "_dl_start_user") == 0))
-        return (struct unwind_rule){.kind = RULE_OUTERMOST};
-
-    enum frame_shape shape = shape_at(binaries, binary, address, frame->is_first);
-    if (shape == FRAME_ABSENT)
-        return (struct unwind_rule){
-            RULE_CALL, {word, BASE_SP, false}, {0, BASE_FP, false}, {0, BASE_SP, true}};
-    rule.kind = shape == FRAME_UNCLEAR ? RULE_NONE : binary->is_go ? RULE_GO : RULE_FRAME_POINTER;
-    return rule;
+    if (last == STEP_AT_ROOT)
+        return NOT_CUT;
+    if (last != STEP_UNREADABLE)
+        return kind == RULE_NONE || kind == RULE_INFERRED ? CUT_NO_RULE : CUT_BAD_CALLER;
+    if (kind == RULE_CGO && !dump->fetch)
+        return CUT_CGO;
+    if (kind == RULE_FRAME_POINTER && state->bases[BASE_FP] - state->bases[BASE_SP] > LARGEST_FRAME)
+        return CUT_BAD_CALLER;
+    if (!dump->is_full || state->bases[BASE_SP] - dump->stack_start > dump->stack.size)
+        return CUT_UNREADABLE;
+    return dump->stack.size < LARGEST_DUMP ? CUT_BY_DUMP : CUT_BY_LARGEST_DUMP;
 }

@@ -13,6 +13,7 @@ struct stack_dump {
     struct slice stack;
     uint64_t thread_pointer; /* 0 if it is not known. */
     uint64_t stack_start;    /* Set by start_frame. */
+    bool is_full;            /* `stack` has all the room that was asked for, so more may follow. */
     /* For a thread that stands still, this reads what `stack` lacks. May be NULL. */
     bool (*fetch)(void *context, uint64_t address, uint64_t *value);
     void *context;
@@ -43,6 +44,7 @@ enum step {
     STEP_TAKEN,
     STEP_AT_ROOT,
     STEP_STUCK,
+    STEP_UNREADABLE,
 };
 
 /* What a step has found. */
@@ -50,9 +52,10 @@ struct caller {
     uint64_t ip, sp, fp;
     uint64_t ip_slot; /* Where `ip` was stored; 0 if it was in a register. */
     bool was_interrupted;
+    bool is_on_other_stack;
 };
 
-/* Makes `state` the caller's, if that is further up the stack, so that no walk can circle. */
+/* Makes `state` the caller's, if that is further up the stack or on another one. */
 static inline enum step enter_caller(struct frame_state *state, const struct stack_dump *dump,
                                      struct caller caller)
 {
@@ -61,7 +64,7 @@ static inline enum step enter_caller(struct frame_state *state, const struct sta
     bool left_signal_stack = caller.was_interrupted && caller.sp < dump->stack_start;
     bool moves_up =
         state->is_first ? caller.sp >= own_sp : caller.sp > own_sp && caller.ip_slot >= own_sp;
-    if (ip == 0 || !(moves_up || left_signal_stack))
+    if (ip == 0 || !(moves_up || left_signal_stack || caller.is_on_other_stack))
         return STEP_STUCK;
     *state = (struct frame_state){
         ip - !caller.was_interrupted, {caller.sp, caller.fp, ip, 0}, caller.was_interrupted};
@@ -85,18 +88,21 @@ static inline enum step apply_rule(const struct unwind_rule *rule, const struct 
 {
     if (rule->kind > RULE_SIGNAL) {
         uint64_t fp = state->bases[BASE_FP];
-        if (rule->kind == RULE_OUTERMOST || (rule->kind == RULE_GO && fp == 0))
+        if (rule->kind == RULE_OUTERMOST ||
+            ((rule->kind == RULE_GO || rule->kind == RULE_CGO) && fp == 0))
             return STEP_AT_ROOT;
-        if (rule->kind > RULE_GO || fp < state->bases[BASE_SP] || fp % sizeof fp)
+        if (rule->kind > RULE_CGO || fp % sizeof fp ||
+            (fp < state->bases[BASE_SP] && rule->kind != RULE_CGO))
             return STEP_STUCK;
     }
 
-    struct caller caller = {.was_interrupted = rule->kind == RULE_SIGNAL};
+    struct caller caller = {.was_interrupted = rule->kind == RULE_SIGNAL,
+                            .is_on_other_stack = rule->kind == RULE_CGO};
     if (!evaluate(rule->sp, state, dump, &caller.sp))
-        return STEP_STUCK;
+        return STEP_UNREADABLE;
     state->bases[BASE_CALLER_SP] = caller.sp;
     if (!evaluate(rule->ip, state, dump, &caller.ip))
-        return STEP_STUCK;
+        return STEP_UNREADABLE;
     caller.ip_slot = rule->ip.is_stored ? address_of_value(rule->ip, state) : 0;
     /* It matters only if a caller uses it. */
     if (!evaluate(rule->fp, state, dump, &caller.fp))
@@ -107,8 +113,8 @@ static inline enum step apply_rule(const struct unwind_rule *rule, const struct 
 /* The rule of all code that a program has compiled itself. */
 extern const struct unwind_rule frame_pointer_rule;
 
-/* For code that no CFI covers: the frame pointer, where it can be trusted. */
-struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapping *mapping,
-                                    const struct frame_state *frame);
+/* Why a walk has ended: the last step was by a rule of this kind, from or to `state`. */
+enum cut_cause cause_of_end(enum step last, enum rule_kind kind, const struct frame_state *state,
+                            const struct stack_dump *dump);
 
 #endif

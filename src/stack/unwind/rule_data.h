@@ -28,9 +28,11 @@ struct rule_value {
 enum rule_kind {
     RULE_UNKNOWN, /* Not worked out yet. */
     RULE_CALL,
+    RULE_INFERRED,      /* From the instructions. The caller counts only if is_in_call says so. */
     RULE_SIGNAL,        /* The caller was interrupted, so its address is exact. */
     RULE_FRAME_POINTER, /* No CFI says so, so the result is checked harder. */
     RULE_GO,            /* By frame pointer too, and one of 0 is the proper end. */
+    RULE_CGO,           /* Likewise, but it leads from the thread's stack to a goroutine's. */
     RULE_OUTERMOST,
     RULE_NONE,      /* The caller cannot be found. */
     RULE_INTRICATE, /* Only libunwind can follow it. */

@@ -117,8 +117,9 @@ static __always_inline int send_new_stack(const struct thread_state *thread,
         return send_copy(thread, walk, 0) ? STACK_JUST_SENT : STACK_NOT_SENT;
     if (walk->outcome == WALK_CANNOT_READ || stack->count >= MAX_REMEMBERED_WORDS)
         slot = STACK_JUST_SENT;
-    walk->record = (struct stack_record){head_of(RECORD_STACK, thread->tid), slot,
-                                         walk->outcome == WALK_AT_ROOT};
+    walk->record =
+        (struct stack_record){head_of(RECORD_STACK, thread->tid), slot,
+                              walk->outcome == WALK_AT_ROOT, walk->outcome == WALK_CANNOT_READ};
     walk->record.head.flags = (uint8_t)walk->lane;
     uint64_t depth = opaque(walk->depth);
     return depth <= MAX_UNWOUND_FRAMES &&

@@ -164,7 +164,7 @@ GLOBAL int follow_rule(struct kernel_walk *walk, struct remembered_stack *stack,
     const struct control *control = the_control();
     if (!walk || !stack || !rule || !control || rule->kind == RULE_INTRICATE)
         return WALK_NEEDS_READER;
-    if (rule->kind > RULE_GO)
+    if (rule->kind > RULE_CGO)
         return rule->kind == RULE_OUTERMOST ? WALK_AT_ROOT : WALK_STUCK;
     bool needs_fp = rule->sp.base == BASE_FP || rule->ip.base == BASE_FP ||
                     (rule->fp.base == BASE_FP && !is_same_fp(rule->fp));
@@ -172,8 +172,11 @@ GLOBAL int follow_rule(struct kernel_walk *walk, struct remembered_stack *stack,
         return WALK_CANNOT_READ;
     uint64_t own_sp = walk->bases[BASE_SP];
     uint64_t own_fp = walk->bases[BASE_FP];
-    if (rule->kind > RULE_SIGNAL && (own_fp < own_sp || own_fp % WORD_SIZE))
-        return rule->kind == RULE_GO && !own_fp ? WALK_AT_ROOT : WALK_STUCK;
+    bool changes_stack = rule->kind == RULE_CGO;
+    if (rule->kind >= RULE_GO && !own_fp)
+        return WALK_AT_ROOT;
+    if (rule->kind > RULE_SIGNAL && (own_fp % WORD_SIZE || (own_fp < own_sp && !changes_stack)))
+        return WALK_STUCK;
 
     if (!find_value(walk, stack, rule->sp))
         return WALK_CANNOT_READ;
@@ -184,7 +187,7 @@ GLOBAL int follow_rule(struct kernel_walk *walk, struct remembered_stack *stack,
     uint64_t ip_slot = rule->ip.is_stored ? base_plus_offset(walk, rule->ip) : 0;
     bool was_interrupted = rule->kind == RULE_SIGNAL;
     bool moves_up = walk->is_first ? sp >= own_sp : sp > own_sp && ip_slot >= own_sp;
-    if (!ip || !(moves_up || (was_interrupted && sp < walk->leaf.sp)))
+    if (!ip || !(moves_up || changes_stack || (was_interrupted && sp < walk->leaf.sp)))
         return WALK_STUCK;
 
     if (!is_same_fp(rule->fp)) {

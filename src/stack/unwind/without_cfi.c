@@ -1,0 +1,148 @@
+#include "stack/unwind/without_cfi.h"
+
+#include "stack/code/instruction.h"
+#include "stack/unwind/inference.h"
+#include "stack/unwind/libdw_rule.h"
+
+enum {
+    ENTRY_CODE_SIZE = 64,
+    PROLOGUE_SIZE = 256,
+    EPILOGUE_SIZE = 8,
+    MAX_STEPS_TO_EXIT = 4,
+};
+
+/* Loads the binary. False if it has no file, or the position is not in its segments. */
+static bool find_own_address(struct binaries *binaries, struct binary *binary, uint64_t position,
+                             uint64_t *address)
+{
+    binaries_load(binaries, binary);
+    return binary->file && elf_file_address_of(binary->file, position, address);
+}
+
+/* No call comes before it, and nothing else in libc is returned to at its very start. */
+static bool starts_context(const struct binary *binary, uint64_t address)
+{
+    uint64_t start;
+    return fde_table_start(&binary->fdes, address, &start) && start == address &&
+           elf_file_find(binary->file, "makecontext") && can_decode_instructions() &&
+           !follows_call(binary->file, address, &(struct instruction){0});
+}
+
+bool is_root_of_context(struct binaries *binaries, const struct mapping *mapping,
+                        const struct frame_state *frame)
+{
+    uint64_t address;
+    return !frame->is_first &&
+           find_own_address(binaries, mapping->binary, position_in_binary(mapping, frame->address),
+                            &address) &&
+           starts_context(mapping->binary, address + 1);
+}
+
+static bool returns_from_signal(const struct elf_file *file, uint64_t address)
+{
+    return host_arch.is_sigreturn(elf_file_code_at(file, address));
+}
+
+bool is_in_call(struct binaries *binaries, struct binary *binary, uint64_t position)
+{
+    uint64_t address;
+    if (!find_own_address(binaries, binary, position, &address))
+        return !binary->file;
+    return follows_call(binary->file, address + 1, &(struct instruction){0}) ||
+           returns_from_signal(binary->file, address + 1) || starts_context(binary, address + 1);
+}
+
+static bool is_entry_code(const struct elf_file *file, const struct symbol *symbol,
+                          uint64_t address)
+{
+    /* glibc's loader has a second label in its entry code, from where it runs constructors. */
+    bool is_near =
+        file->entry && address - file->entry < ENTRY_CODE_SIZE &&
+        (!symbol || symbol->start <= file->entry || strcmp(symbol->name, "_dl_start_user") == 0);
+    /* Loaders are shared libraries, but the only ones to define that. */
+    return is_near && (file->is_program || elf_file_find(file, "__tls_get_addr"));
+}
+
+/* musl starts main and each thread with exit(function()), from code that nothing describes. */
+static bool is_start_in_libc(const struct elf_file *file, uint64_t address)
+{
+    struct instruction next;
+    if (!follows_call(file, address, &next) || next.target)
+        return false;
+    for (int step = 0; step < MAX_STEPS_TO_EXIT && decode_instruction(file, address, &next);
+         step++) {
+        if (next.flow != FLOW_NEXT)
+            return next.flow == FLOW_CALL && next.target &&
+                   elf_file_find(file, "__libc_start_main") &&
+                   (next.target == elf_file_find(file, "exit") ||
+                    next.target == elf_file_find(file, "pthread_exit"));
+        address += next.size;
+    }
+    return false;
+}
+
+/* Go always has a frame pointer by the time it calls. */
+static struct unwind_rule rule_of_go(const struct elf_file *file, const struct symbol *symbol,
+                                     uint64_t address, bool is_exact)
+{
+    struct unwind_rule rule = frame_pointer_rule;
+    rule.kind = RULE_GO;
+    if (!is_exact) {
+        if (symbol && slice_starts(slice_of(symbol->name), "runtime.asmcgocall"))
+            rule.kind = RULE_CGO;
+        return rule;
+    }
+    enum frame_shape shape =
+        symbol ? host_arch.shape_of_go_frame(
+                     slice_first(slice_first(elf_file_code_at(file, symbol->start), PROLOGUE_SIZE),
+                                 (size_t)(address - symbol->start)),
+                     slice_first(elf_file_code_at(file, address), EPILOGUE_SIZE))
+               : FRAME_UNCLEAR;
+    const int32_t word = sizeof(uint64_t);
+    if (shape == FRAME_ABSENT)
+        return (struct unwind_rule){
+            RULE_CALL, {word, BASE_SP, false}, {0, BASE_FP, false}, {0, BASE_SP, true}};
+    return shape == FRAME_HAS_POINTER ? rule : (struct unwind_rule){.kind = RULE_NONE};
+}
+
+struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapping *mapping,
+                                    const struct frame_state *frame)
+{
+    struct binary *binary = mapping->binary;
+    if (binary->kind == BINARY_JIT)
+        return frame_pointer_rule;
+    uint64_t address;
+    if (!find_own_address(binaries, binary, position_in_binary(mapping, frame->address), &address))
+        return (struct unwind_rule){.kind = RULE_NONE};
+
+    const struct symbol *symbol = binaries_find_symbol(binaries, binary, address);
+    struct slice name = slice_of(symbol ? symbol->name : "");
+    uint64_t next = address + !frame->is_first;
+    /* Boost's fibers return into the function that made them. */
+    if (is_entry_code(binary->file, symbol, address) ||
+        (!frame->is_first && slice_is(name, "make_fcontext")))
+        return (struct unwind_rule){.kind = RULE_OUTERMOST};
+    if (binary->is_go)
+        return rule_of_go(binary->file, symbol, address, frame->is_first);
+    if (returns_from_signal(binary->file, next))
+        return host_arch.signal_rule;
+    /* The built-ins that V8 compiles ahead keep frame pointers, as its other code does. */
+    if (!frame->is_first && slice_starts(name, "Builtins_"))
+        return frame_pointer_rule;
+
+    struct unwind_rule rule;
+    if (libdw_rule_at(binaries, binary, DEBUG_FRAME_TABLE, address, &rule))
+        return rule;
+    rule = infer_rule(binary->file, symbol, next, frame->is_first);
+    if (rule.kind != RULE_NONE)
+        return rule;
+    if (!frame->is_first && is_start_in_libc(binary->file, next))
+        rule.kind = RULE_OUTERMOST;
+    else if (frame_flags_of_binary(store_string(binaries->store, binary->name)) == FRAME_JIT)
+        rule = frame_pointer_rule;
+    else if (!can_decode_instructions())
+        health_add_unread_debug_data(binaries->health,
+                                     "code without unwind tables cannot be "
+                                     "followed, since libcapstone is not installed");
+    return rule;
+}
