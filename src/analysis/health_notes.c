@@ -95,8 +95,9 @@ static void note_binaries(struct notes *notes, const struct health *health)
                   health->unknown_runtime);
     if (health->undated_addresses)
         notes_add(notes, NOTE_WARNING,
-                  "a perf map has several names for %s, and no times for them, so the last one is "
-                  "used and may be wrong; syscollapse record dates them, if it records writes",
+                  "a perf map or jitdump has several names for %s, so the last one is used and may "
+                  "be wrong; syscollapse record dates a perf map's, if it records writes, and perf "
+                  "inject --jit a jitdump's",
                   human_amount(health->undated_addresses, "frame").text);
     if (health->foreign_dumps)
         notes_add(notes, NOTE_WARNING,

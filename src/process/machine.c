@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "process/memory.h"
+
 struct thread {
     string_id comm;
     int32_t pid;
@@ -12,6 +14,7 @@ struct thread {
 
 struct process {
     struct address_space space;
+    struct binary *program; /* The first file that it mapped, which is never unloaded. */
     size_t live_threads;
 };
 
@@ -29,6 +32,7 @@ void machine_init(struct machine *machine, struct store *store, struct health *h
     call_tree_init(&machine->tree, &machine->binaries, unwinds_plainly);
     table_init(&machine->threads, sizeof(struct thread));
     table_init(&machine->processes, sizeof(struct process));
+    table_init(&machine->jit_memfds, 0);
     struct binary *kernel = named_binary(machine, BINARY_KERNEL, SLICE(KERNEL_BINARY_NAME));
     address_space_map(&machine->kernel, (struct mapping){0, UINT64_MAX, 0, kernel},
                       &machine->versions);
@@ -45,6 +49,7 @@ void machine_deinit(struct machine *machine)
         address_space_deinit(&process_number(machine, id)->space);
     table_deinit(&machine->processes);
     table_deinit(&machine->threads);
+    table_deinit(&machine->jit_memfds);
     address_space_deinit(&machine->kernel);
     call_tree_deinit(&machine->tree);
     binaries_deinit(&machine->binaries);
@@ -131,6 +136,7 @@ void machine_name_thread(struct machine *machine, int32_t pid, int32_t tid, stru
 void machine_exec(struct machine *machine, int32_t pid)
 {
     address_space_deinit(&process_of(machine, pid)->space);
+    process_of(machine, pid)->program = NULL;
     /* A thread that takes over the first one's id gets no exit under its old one. */
     process_of(machine, pid)->live_threads = 1;
 }
@@ -147,6 +153,7 @@ void machine_fork(struct machine *machine, struct thread_ids child, struct threa
         struct process *process = process_of(machine, child.pid);
         const struct process *origin = table_get(&machine->processes, KEY_OF(parent.pid));
         address_space_deinit(&process->space);
+        process->program = origin && !is_made_up ? origin->program : NULL;
         if (origin && !is_made_up)
             address_space_copy(&process->space, &origin->space);
     }
@@ -164,27 +171,120 @@ void machine_end_thread(struct machine *machine, struct thread_ids ids)
     *slot = ids.pid;
 }
 
+static void examine(struct machine *machine, struct thread_ids thread, struct mapping *code)
+{
+    if (machine->watcher.examine)
+        code->binary = machine->watcher.examine(machine->watcher.context, thread, code);
+}
+
+static struct mapping as_generated_code(struct machine *machine, struct thread_ids thread,
+                                        struct mapping code)
+{
+    struct buffer path = {0};
+    buffer_printf(&path, "/tmp/perf-%" PRId32 ".map", thread.pid);
+    code.binary = binaries_get(&machine->binaries, BINARY_JIT, buffer_slice(&path),
+                               &(struct file_identity){.pid = thread.pid});
+    code.offset = code.start;
+    buffer_deinit(&path);
+    examine(machine, thread, &code);
+    return code;
+}
+
+/*
+ * For huge pages, programs copy their code to anonymous memory at its own address. A library may
+ * instead have been unloaded, which no record shows, so its bytes must be compared.
+ */
+static void map_if_moved(struct machine *machine, struct thread_ids thread, struct mapping range,
+                         struct mapping original, bool is_certain)
+{
+    uint64_t address;
+    struct mapping moved = {range.start, range.end, position_in_binary(&original, range.start),
+                            original.binary};
+    binaries_load(&machine->binaries, moved.binary);
+    const struct elf_file *file = moved.binary->file;
+    if (!file)
+        return;
+    /* The first page may begin before the code does. */
+    uint64_t last_in_page = moved.offset + MEMORY_PAGE_SIZE - 1;
+    uint64_t known =
+        elf_file_address_of(file, moved.offset, &address) && elf_file_code_at(file, address).size
+            ? moved.offset
+            : last_in_page;
+    size_t size =
+        elf_file_address_of(file, known, &address) ? elf_file_code_at(file, address).size : 0;
+    if (known - moved.offset + size < moved.end - moved.start)
+        moved.end = moved.start + (known - moved.offset + size);
+    const struct mapping_watcher *watcher = &machine->watcher;
+    if (size && (is_certain || (watcher->has_same_code &&
+                                watcher->has_same_code(watcher->context, thread.tid, &moved))))
+        address_space_map(&process_of(machine, thread.pid)->space, moved, &machine->versions);
+}
+
+void machine_find_moved_code(struct machine *machine, struct thread_ids thread,
+                             struct mapping range, struct mapping before, struct slice name,
+                             const struct file_identity *identity)
+{
+    before.binary = binaries_get(&machine->binaries, BINARY_FILE, name, identity);
+    examine(machine, thread, &before);
+    map_if_moved(machine, thread, range, before, false);
+    /* lld leaves a page between segments in memory, and none in the file. */
+    before.offset -= MEMORY_PAGE_SIZE;
+    map_if_moved(machine, thread, range, before, false);
+}
+
+static void map_anonymous_code(struct machine *machine, struct thread_ids thread,
+                               struct mapping range)
+{
+    struct process *process = process_of(machine, thread.pid);
+    const struct mapping *found = address_space_find(&process->space, range.start);
+    if (!found)
+        found = address_space_find(&process->space, range.start - 1);
+    struct mapping original = found ? *found : (struct mapping){0};
+    address_space_map(&process->space, as_generated_code(machine, thread, range),
+                      &machine->versions);
+    if (original.binary && original.binary->kind == BINARY_FILE)
+        map_if_moved(machine, thread, range, original, original.binary == process->program);
+}
+
+/* A runtime maps its jitdump only to make the file known. */
+static bool is_jitdump(struct slice name)
+{
+    name = slice_basename(name);
+    return slice_drop_prefix(&name, "jit-") && slice_drop_suffix(&name, ".dump") &&
+           is_all_digits(name);
+}
+
 void machine_map_code(struct machine *machine, struct thread_ids thread, struct mapping mapping,
                       struct slice name, const struct file_identity *identity)
 {
-    static const char *const anonymous[] = {"//anon",  "/dev/zero", "/anon_hugepage", "/SYSV",
-                                            "/memfd:", "[heap]",    "[stack",         "[anon"};
-    if (SLICE_ANY(slice_starts, name, anonymous)) {
-        struct buffer path = {0};
-        buffer_printf(&path, "/tmp/perf-%" PRId32 ".map", thread.pid);
-        mapping.binary = named_binary(machine, BINARY_JIT, buffer_slice(&path));
-        mapping.offset = mapping.start;
-        buffer_deinit(&path);
-    } else if (slice_is(name, "[vdso]")) {
-        mapping.binary = binaries_get(&machine->binaries, BINARY_VDSO, name, identity);
-        mapping.offset = 0;
-    } else {
-        enum binary_kind kind = slice_starts(name, "/") ? BINARY_FILE : BINARY_NAMELESS;
-        mapping.binary = binaries_get(&machine->binaries, kind, name, identity);
+    static const char *const anonymous[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+                                            "[heap]", "[stack",    "[anon"};
+    if (SLICE_ANY(slice_starts, name, anonymous) ||
+        (is_memfd(name) &&
+         table_find(&machine->jit_memfds, KEY_OF(identity->inode)) != TABLE_MISSING)) {
+        map_anonymous_code(machine, thread, mapping);
+        return;
     }
-    if (machine->watcher.examine)
-        mapping.binary = machine->watcher.examine(machine->watcher.context, thread.tid, &mapping);
-    address_space_map(&process_of(machine, thread.pid)->space, mapping, &machine->versions);
+    if (is_memfd(name))
+        slice_drop_suffix(&name, " (deleted)");
+    enum binary_kind kind = slice_is(name, "[vdso]")   ? BINARY_VDSO
+                            : !slice_starts(name, "/") ? BINARY_NAMELESS
+                            : is_jitdump(name)         ? BINARY_JITDUMP
+                                                       : BINARY_FILE;
+    mapping.offset = kind == BINARY_VDSO ? 0 : mapping.offset;
+    mapping.binary = binaries_get(&machine->binaries, kind, name, identity);
+    examine(machine, thread, &mapping);
+    if (kind == BINARY_JITDUMP) {
+        as_generated_code(machine, thread, mapping).binary->jitdump = mapping.binary;
+    } else if (is_memfd(name) && !binaries_is_elf(&machine->binaries, mapping.binary)) {
+        /* Loaders run programs from a memfd, but compilers keep their code in one too. */
+        table_intern(&machine->jit_memfds, KEY_OF(identity->inode));
+        map_anonymous_code(machine, thread, mapping);
+    } else {
+        struct process *process = process_of(machine, thread.pid);
+        process->program = process->program ? process->program : mapping.binary;
+        address_space_map(&process->space, mapping, &machine->versions);
+    }
 }
 
 static void map_by_address(struct machine *machine, struct mapping mapping, struct binary *binary)

@@ -12,7 +12,9 @@ enum {
 
 struct mapping_watcher {
     /* Returns the binary to use for the new mapping: its own, or another. May be NULL. */
-    struct binary *(*examine)(void *context, int32_t tid, const struct mapping *code);
+    struct binary *(*examine)(void *context, struct thread_ids thread, const struct mapping *code);
+    /* Whether the thread's memory there holds the binary's own bytes. Likewise. */
+    bool (*has_same_code)(void *context, int32_t tid, const struct mapping *code);
     void *context;
 };
 
@@ -39,12 +41,19 @@ struct machine {
     struct data_watcher data_watcher; /* It takes the place of machine_map_data. */
     struct table threads;             /* tid -> its name */
     struct table processes;           /* pid -> its address space */
+    struct table jit_memfds;          /* The inodes of those that are no ELF files. */
     struct address_space kernel;
     uint32_t last_thread; /* Its id in `threads`, if there are any. */
     uint32_t versions;
+    uint64_t mapping_time; /* Of the latest, if they come as perf's records. Else 0. */
     int32_t exited[RECENT_EXITS];
     size_t exit_count;
 };
+
+static inline bool is_memfd(struct slice mapped_name)
+{
+    return slice_starts(mapped_name, "/memfd:");
+}
 
 /* A thread as a sample needs it. Valid until the machine is next called. */
 struct thread_view {
@@ -70,6 +79,14 @@ void machine_map_code(struct machine *machine, struct thread_ids thread, struct 
 void machine_map_kernel(struct machine *machine, struct mapping mapping, struct slice name,
                         const struct file_identity *identity);
 void machine_map_data(struct machine *machine, int32_t pid, struct mapping mapping);
+
+/*
+ * For anonymous code at `range`, where a file's may have been before anyone was watching: if it has
+ * the bytes that would follow those of the file's mapping `before`, it becomes that file's.
+ */
+void machine_find_moved_code(struct machine *machine, struct thread_ids thread,
+                             struct mapping range, struct mapping before, struct slice name,
+                             const struct file_identity *identity);
 
 /* Code that the kernel makes as it runs, at the addresses of `mapping`. */
 void machine_map_ksymbol(struct machine *machine, struct mapping mapping, struct slice name);

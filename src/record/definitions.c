@@ -41,8 +41,12 @@ static void define_binary(struct definitions *definitions, struct byte_cursor in
     struct binary *binary =
         binaries_get(&definitions->binaries, relayed.kind, name, &relayed.identity);
     binary->held = relayed.held;
+    binary->root_fd = relayed.root_fd;
     RESERVE(definitions->own_numbers, definitions->binary_capacity, (size_t)relayed.number + 1);
     definitions->own_numbers[relayed.number] = binary->number;
+    if (relayed.jitdump != relayed.number)
+        binary->jitdump =
+            binary_numbered(&definitions->binaries, definitions->own_numbers[relayed.jitdump]);
 }
 
 static frame_id add_script_frame(const struct definitions *definitions, struct raw_frame raw)

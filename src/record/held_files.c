@@ -6,9 +6,13 @@
 #include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "process/memory.h"
+#include "record/procfs.h"
+#include "util/clock.h"
 #include "util/fault_guard.h"
 #include "util/file.h"
 
@@ -28,29 +32,57 @@ static int open_if_identical(const char *path, const struct binary *binary)
     return fd;
 }
 
-/* map_files comes last, since it takes privileges, and a lock that the process may be holding. */
+struct descriptor_search {
+    int32_t tid;
+    const struct binary *binary;
+    int fd;
+};
+
+static void try_descriptor_of(void *context, int32_t number)
+{
+    struct descriptor_search *search = context;
+    struct buffer link = {0};
+    buffer_printf(&link, "/proc/%" PRId32 "/fd/%" PRId32, search->tid, number);
+    char target[sizeof "/memfd:" - 1];
+    if (search->fd < 0 && readlink(buffer_string(&link), target, sizeof target) == sizeof target &&
+        is_memfd(KEY_OF(target)))
+        search->fd = open_if_identical(buffer_string(&link), search->binary);
+    buffer_deinit(&link);
+}
+
+/* map_files comes late, since it takes privileges, and a lock that the process may be holding. */
 static int open_mapped(const char *name, int32_t tid, const struct mapping *code)
 {
-    struct buffer paths[3] = {0};
+    struct buffer paths[4] = {0};
     buffer_printf(&paths[0], "/proc/%" PRId32 "/root%s", tid, name);
     buffer_printf(&paths[1], "%s", name);
-    buffer_printf(&paths[2], "/proc/%" PRId32 "/map_files/%" PRIx64 "-%" PRIx64, tid, code->start,
+    buffer_printf(&paths[2], "/proc/%" PRId32 "/exe", tid);
+    buffer_printf(&paths[3], "/proc/%" PRId32 "/map_files/%" PRIx64 "-%" PRIx64, tid, code->start,
                   code->end);
-    int fd = -1;
+    struct descriptor_search search = {tid, code->binary, -1};
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        if (fd < 0)
-            fd = open_if_identical(buffer_string(&paths[i]), code->binary);
+        if (search.fd < 0)
+            search.fd = open_if_identical(buffer_string(&paths[i]), code->binary);
         buffer_deinit(&paths[i]);
     }
-    return fd;
+    if (search.fd < 0 && is_memfd(slice_of(name)))
+        procfs_list(tid, "fd", try_descriptor_of, &search);
+    return search.fd;
+}
+
+static bool has_elf_class(int fd, int class)
+{
+    char start[EI_CLASS + 1];
+    return pread(fd, start, sizeof start, 0) == sizeof start &&
+           memcmp(start, ELFMAG, SELFMAG) == 0 && start[EI_CLASS] == class;
 }
 
 /* Linkers and package managers make a new file, but cp writes over the old one. -1 for no copy. */
 static int copy_if_small(struct held_files *held, int fd, struct slice name)
 {
     struct stat status;
-    if (slice_starts(name, "/usr/") || slice_starts(name, "/lib") || fstat(fd, &status) != 0 ||
-        status.st_size > LARGEST_COPY || held->copied_bytes >= SIZE_OF_ALL_COPIES)
+    if (is_system_binary(name) || fstat(fd, &status) != 0 || status.st_size > LARGEST_COPY ||
+        held->copied_bytes >= SIZE_OF_ALL_COPIES)
         return -1;
     int copy = memfd_create("binary", MFD_CLOEXEC);
     if (copy >= 0 && sendfile(copy, fd, &(off_t){0}, (size_t)status.st_size) != status.st_size) {
@@ -59,13 +91,6 @@ static int copy_if_small(struct held_files *held, int fd, struct slice name)
     }
     held->copied_bytes += (uint64_t)status.st_size;
     return copy;
-}
-
-static bool is_32_bit(int fd)
-{
-    char start[EI_CLASS + 1];
-    return pread(fd, start, sizeof start, 0) == sizeof start &&
-           memcmp(start, ELFMAG, SELFMAG) == 0 && start[EI_CLASS] == ELFCLASS32;
 }
 
 /* A binary's file, as it was when last mapped. */
@@ -81,6 +106,24 @@ static void close_unless_shared(const struct original *original)
         close(original->file.fd);
 }
 
+static int64_t nanoseconds_of(struct timespec time)
+{
+    return time.tv_sec * (int64_t)NANOSECONDS_PER_SECOND + time.tv_nsec;
+}
+
+/* For a report that has neither a build id nor the file's stamp, but only its own time. */
+static bool has_changed_since_mapping(const struct held_files *held, const struct stat *status)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t mapped =
+        nanoseconds_of(now) - (int64_t)(monotonic_time() - held->machine->mapping_time);
+    /* A file's deletion counts as a change too, but not as a modification. */
+    return held->machine->mapping_time && nanoseconds_of(status->st_ctim) > mapped &&
+           nanoseconds_of(status->st_ctim) <= nanoseconds_of(now) &&
+           (status->st_nlink || nanoseconds_of(status->st_mtim) > mapped);
+}
+
 /*
  * It may have been written over between its mapping and now. If it is older than the recording, it
  * was not, even where a file system shows other times than the kernel keeps.
@@ -89,9 +132,11 @@ static uint64_t stamp_when_mapped(const struct held_files *held, int fd,
                                   const struct binary *binary)
 {
     struct stat status;
-    if (binary->identity.stamp && fstat(fd, &status) == 0 && status.st_ctime >= held->start)
+    if (fstat(fd, &status) != 0 || status.st_ctime < held->start || binary->identity.build_id.size)
+        return file_stamp(fd);
+    if (binary->identity.stamp)
         return binary->identity.stamp;
-    return file_stamp(fd);
+    return has_changed_since_mapping(held, &status) ? ~file_stamp(fd) : file_stamp(fd);
 }
 
 static void hold(struct held_files *held, int32_t tid, const struct mapping *code,
@@ -101,7 +146,11 @@ static void hold(struct held_files *held, int32_t tid, const struct mapping *cod
     int fd = open_mapped(name.data, tid, code);
     if (fd < 0)
         return;
-    held->compat_count += is_32_bit(fd);
+    if (is_memfd(name) && !has_elf_class(fd, ELFCLASS64) && !has_elf_class(fd, ELFCLASS32)) {
+        close(fd);
+        return;
+    }
+    held->compat_count += has_elf_class(fd, ELFCLASS32);
     close_unless_shared(original);
     *original = (struct original){binary, {fd, stamp_when_mapped(held, fd, binary)}};
     struct rlimit limit;
@@ -114,6 +163,7 @@ static void hold(struct held_files *held, int32_t tid, const struct mapping *cod
         close(copy);
         copy = -1;
     }
+    binary->root_fd = container_root(&held->containers, tid);
     binary->held = copy < 0 ? original->file : (struct held_file){copy, file_stamp(copy)};
 }
 
@@ -129,10 +179,31 @@ static bool has_changed(const struct held_files *held, int32_t tid, const struct
     return is_other;
 }
 
-static struct binary *examine(void *context, int32_t tid, const struct mapping *code)
+/* In a container, the map is in another /tmp, and has another pid in its name. */
+static struct binary *find_perf_map(struct held_files *held, struct thread_ids thread,
+                                    const struct binary *outside)
+{
+    struct buffer path = {0};
+    buffer_printf(&path, "/tmp/perf-%" PRId32 ".map", container_pid(&held->containers, thread));
+    struct binary *map =
+        binaries_get(held->binaries, BINARY_JIT, buffer_slice(&path), &outside->identity);
+    map->root_fd = container_root(&held->containers, thread.tid);
+    buffer_deinit(&path);
+    return map;
+}
+
+static struct binary *examine(void *context, struct thread_ids thread, const struct mapping *code)
 {
     struct held_files *held = context;
     struct binary *binary = code->binary;
+    int32_t tid = thread.tid;
+    if (binary->kind == BINARY_JITDUMP && binary->held.fd < 0)
+        binary->held.fd =
+            open_mapped(store_string(held->binaries->store, binary->name).data, tid, code);
+    if (binary->kind == BINARY_JIT) {
+        struct binary **map = table_at(&held->perf_maps, KEY_OF(binary->number));
+        return *map ? *map : (*map = find_perf_map(held, thread, binary));
+    }
     if (binary->kind != BINARY_FILE)
         return binary;
     struct original *original = table_at(&held->originals, KEY_OF(binary->number));
@@ -140,8 +211,9 @@ static struct binary *examine(void *context, int32_t tid, const struct mapping *
         (binary->identity.stamp || !has_changed(held, tid, code, original->file)))
         return original->latest;
 
-    if (original->latest) {
-        struct file_identity identity = original->latest->identity;
+    /* One that was missed, and has been taken for missing, gets another chance. */
+    if (original->latest || binary->times_loaded) {
+        struct file_identity identity = (original->latest ? original->latest : binary)->identity;
         identity.revision++;
         binary = binaries_get(held->binaries, BINARY_FILE,
                               store_string(held->binaries->store, binary->name), &identity);
@@ -150,12 +222,28 @@ static struct binary *examine(void *context, int32_t tid, const struct mapping *
     return binary;
 }
 
-struct mapping_watcher held_files_init(struct held_files *held, struct binaries *binaries)
+static bool has_same_code(void *context, int32_t tid, const struct mapping *code)
 {
-    *held = (struct held_files){.binaries = binaries, .start = time(NULL)};
+    (void)context;
+    char page[MEMORY_PAGE_SIZE];
+    size_t size = code->end - code->start < sizeof page ? code->end - code->start : sizeof page;
+    struct byte_cursor in_file = bytes_at(code->binary->file->image, code->offset, size);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's. */
+    struct iovec there = {(void *)code->start, size};
+    return !in_file.overrun &&
+           process_vm_readv(tid, &(struct iovec){page, size}, 1, &there, 1, 0) == (ssize_t)size &&
+           memcmp(page, in_file.rest.data, size) == 0;
+}
+
+struct mapping_watcher held_files_init(struct held_files *held, struct machine *machine)
+{
+    *held = (struct held_files){
+        .machine = machine, .binaries = &machine->binaries, .start = time(NULL)};
+    containers_init(&held->containers);
     table_init(&held->originals, sizeof(struct original));
+    table_init(&held->perf_maps, sizeof(struct binary *));
     survive_shrinking_files();
-    return (struct mapping_watcher){examine, held};
+    return (struct mapping_watcher){examine, has_same_code, held};
 }
 
 void held_files_deinit(struct held_files *held)
@@ -163,6 +251,8 @@ void held_files_deinit(struct held_files *held)
     for (uint32_t id = 0; id < held->originals.count; id++)
         close_unless_shared(table_value(&held->originals, id));
     table_deinit(&held->originals);
+    table_deinit(&held->perf_maps);
+    containers_deinit(&held->containers);
     for (uint32_t number = 0; number < held->binaries->by_identity.count; number++)
         if (binary_numbered(held->binaries, number)->held.fd >= 0)
             close(binary_numbered(held->binaries, number)->held.fd);

@@ -208,34 +208,55 @@ void procfs_name_thread(struct thread_ids thread, struct machine *machine)
     buffer_deinit(&text);
 }
 
+struct maps_line {
+    struct mapping range;
+    struct file_identity identity;
+    struct slice access;
+    struct slice name;
+};
+
 /* As in "7f00-7f80 r-xp 00001000 fe:00 1234   /lib/libc.so.6". */
-static void map_line(struct thread_ids thread, struct slice line, uint64_t start, uint64_t end,
-                     struct machine *machine)
+static bool parse_maps_line(struct slice line, struct maps_line *area)
 {
-    struct mapping mapping = {0};
-    struct file_identity identity = {0};
+    *area = (struct maps_line){0};
     uint64_t major = 0;
     uint64_t minor = 0;
     struct slice range = slice_split(&line, " ");
-    struct slice access = slice_split(&line, " ");
-    bool is_read = take_hex(&range, &mapping.start) && slice_drop_prefix(&range, "-") &&
-                   take_hex(&range, &mapping.end) && take_hex(&line, &mapping.offset) &&
+    area->access = slice_split(&line, " ");
+    bool is_read = take_hex(&range, &area->range.start) && slice_drop_prefix(&range, "-") &&
+                   take_hex(&range, &area->range.end) && take_hex(&line, &area->range.offset) &&
                    slice_drop_prefix(&line, " ") && take_hex(&line, &major) &&
                    slice_drop_prefix(&line, ":") && take_hex(&line, &minor) &&
-                   slice_drop_prefix(&line, " ") && take_decimal(&line, &identity.inode);
-    if (!is_read || mapping.end <= start || mapping.start >= end)
+                   slice_drop_prefix(&line, " ") && take_decimal(&line, &area->identity.inode);
+    area->identity.major = (uint32_t)major;
+    area->identity.minor = (uint32_t)minor;
+    area->name = slice_trim_start(line);
+    slice_drop_suffix(&area->name, " (deleted)");
+    return is_read;
+}
+
+static void map_area(struct thread_ids thread, const struct maps_line *area,
+                     const struct maps_line *before, struct machine *machine)
+{
+    struct mapping range = area->range;
+    if (!slice_find_char(area->access, 'x')) {
+        if (machine->data_watcher.note)
+            machine->data_watcher.note(
+                machine->data_watcher.context,
+                (struct data_mapping){thread.pid, range.start, range.end - range.start,
+                                      range.offset, area->name, slice_is(area->access, "rw-s")});
         return;
-    identity.major = (uint32_t)major;
-    identity.minor = (uint32_t)minor;
-    line = slice_trim_start(line);
-    slice_drop_suffix(&line, " (deleted)");
-    if (slice_find_char(access, 'x'))
-        machine_map_code(machine, thread, mapping, line.size ? line : SLICE("//anon"), &identity);
-    else if (machine->data_watcher.note)
-        machine->data_watcher.note(
-            machine->data_watcher.context,
-            (struct data_mapping){thread.pid, mapping.start, mapping.end - mapping.start,
-                                  mapping.offset, line, slice_is(access, "rw-s")});
+    }
+    machine_map_code(machine, thread, range, area->name.size ? area->name : SLICE("//anon"),
+                     &area->identity);
+    const struct mapping *code =
+        address_space_find(machine_thread(machine, thread.pid, thread.tid).space, range.start);
+    /* A file's first area has its headers, and its code comes next. */
+    bool follows_headers = before->identity.inode && before->range.offset == 0 &&
+                           before->range.end == range.start && slice_is(before->access, "r--p");
+    if (follows_headers && code && code->binary->kind == BINARY_JIT)
+        machine_find_moved_code(machine, thread, range, before->range, before->name,
+                                &before->identity);
 }
 
 void procfs_map_code(struct thread_ids thread, uint64_t start, uint64_t end,
@@ -243,7 +264,13 @@ void procfs_map_code(struct thread_ids thread, uint64_t start, uint64_t end,
 {
     struct buffer text = {0};
     procfs_read(thread.tid, "maps", &text);
-    for (struct slice rest = buffer_slice(&text); rest.size;)
-        map_line(thread, slice_split(&rest, "\n"), start, end, machine);
+    struct maps_line before = {0};
+    for (struct slice rest = buffer_slice(&text); rest.size;) {
+        struct maps_line area;
+        if (parse_maps_line(slice_split(&rest, "\n"), &area) && area.range.end > start &&
+            area.range.start < end)
+            map_area(thread, &area, &before, machine);
+        before = area;
+    }
     buffer_deinit(&text);
 }

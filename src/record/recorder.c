@@ -26,7 +26,7 @@ static void capture_init(struct capture *capture, struct relay *relay)
                  false);
     machine->binaries.is_same_release = true;
     machine->tree.raw = &capture->raw;
-    machine->watcher = held_files_init(&capture->held, &machine->binaries);
+    machine->watcher = held_files_init(&capture->held, machine);
     runtimes_init(&capture->runtimes, &machine->tree);
     mapped_io_init(&capture->mapped);
     sender_init(&capture->sender, relay, &machine->tree);

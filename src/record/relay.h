@@ -32,6 +32,8 @@ struct relayed_binary {
     enum binary_kind kind;
     struct held_file held;
     struct file_identity identity;
+    int root_fd;
+    uint32_t jitdump; /* Its number, or this binary's own if there is none. */
 };
 
 enum relayed_kind {

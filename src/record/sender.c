@@ -27,8 +27,13 @@ static void define_binary(struct sender *sender, uint32_t number)
         return;
     sender->has_binary[number] = true;
     const struct binary *binary = binary_numbered(sender->binaries, number);
-    struct relayed_binary relayed = {number, binary->name, binary->kind, binary->held,
-                                     binary->identity};
+    struct relayed_binary relayed = {number,
+                                     binary->name,
+                                     binary->kind,
+                                     binary->held,
+                                     binary->identity,
+                                     binary->root_fd,
+                                     binary->jitdump ? binary->jitdump->number : number};
     begin_definition(sender, DEFINES_BINARY, sizeof relayed);
     buffer_add(&sender->batch.definitions, KEY_OF(relayed));
 }
@@ -40,8 +45,12 @@ static void define_stack(struct sender *sender, struct slice numbers)
     size_t depth = numbers.size / sizeof *ids;
     for (size_t i = 0; i < depth; i++) {
         const struct raw_frame *frame = (const void *)table_key(frames, ids[i]).data;
-        if (frame->kind == RAW_IN_BINARY)
-            define_binary(sender, frame->owner);
+        if (frame->kind != RAW_IN_BINARY)
+            continue;
+        const struct binary *jitdump = binary_numbered(sender->binaries, frame->owner)->jitdump;
+        if (jitdump)
+            define_binary(sender, jitdump->number);
+        define_binary(sender, frame->owner);
     }
     begin_definition(sender, DEFINES_STACK, depth * sizeof(struct raw_frame));
     for (size_t i = 0; i < depth; i++)

@@ -98,6 +98,7 @@ struct control {
     uint32_t pid_level;   /* How deep the reader's pid namespace is nested. */
     uint32_t counts_disk; /* The kernel was built with its counters of storage. */
     uint32_t has_plans;   /* Some process has a runtime. */
+    uint32_t has_go;      /* Some process has Go code, which may call C. */
     uint32_t page_size;
     uint32_t ring_size;
     uint32_t sets_per_cpu; /* A power of two. */
@@ -146,9 +147,11 @@ struct code_id {
     uint64_t size;
     uint32_t device;
     uint32_t generation;
+    /* Not 0 for its code in anonymous memory: where the area before that ends in the file. */
+    uint64_t moved_after;
 };
 
-/* The key of a struct unwind_rule. In anonymous memory, the position is always 0. */
+/* The key of a struct unwind_rule. In generated code, the position is always 0. */
 struct code_position {
     struct code_id code;
     uint64_t position;

@@ -56,9 +56,18 @@ static struct stack_owner owner_of(struct records *records, int32_t tid)
     return process_as_owner(records, thread_of(records, tid)->pid);
 }
 
+static void look_for_go(struct records *records, struct binary *binary)
+{
+    if (!binary->times_loaded && binary->kind == BINARY_FILE)
+        binaries_load(&records->capture->machine.binaries, binary);
+    records->stacks.runtimes.program->control->has_go |= binary->is_go;
+}
+
 void records_find_runtimes(struct records *records, int32_t pid, uint64_t image)
 {
     struct stack_owner owner = process_as_owner(records, pid);
+    for (size_t i = 0; i < owner.space->count; i++)
+        look_for_go(records, owner.space->mappings[i].binary);
     if (owner.runtimes)
         give_plan(&records->stacks.runtimes, owner, image);
 }
@@ -159,6 +168,8 @@ static void plan_for_mapping(struct records *records, int32_t pid,
 {
     const struct mapping *code = address_space_find(
         machine_thread(&records->capture->machine, pid, pid).space, record->start);
+    if (code)
+        look_for_go(records, code->binary);
     if (!code || !is_runtime_binary(&records->capture->runtimes, code->binary))
         return;
     struct stack_owner owner = process_as_owner(records, pid);

@@ -139,7 +139,7 @@ static void give_missing_rule(struct stack_slots *slots, const struct address_sp
     const struct mapping *mapping = address_space_find(space, record->missing_address);
     if (!mapping)
         return;
-    if (mapping->binary->kind != BINARY_JIT) {
+    if (mapping->binary->kind != BINARY_JIT && !record->missing.code.moved_after) {
         if (position_in_binary(mapping, record->missing_address) != record->missing.position)
             return;
         *(struct code_id *)table_at(&slots->code_ids, KEY_OF(mapping->binary->number)) =

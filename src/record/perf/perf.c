@@ -37,22 +37,16 @@ static void drain_to_the_end(struct session *session)
 {
     enum {
         WAKE,
-        SIGNAL,
-        FIRST_RING
+        SIGNAL
     };
     struct target *target = session->job->target;
-    size_t count = FIRST_RING + session->rings.cpu_count;
-    struct pollfd *waited = must_calloc(count, sizeof *waited);
-    waited[WAKE] = (struct pollfd){session->throttle.wake_fd, POLLIN, 0};
-    waited[SIGNAL] = (struct pollfd){target->signal_fd, POLLIN, 0};
-    for (size_t i = FIRST_RING; i < count; i++)
-        waited[i] =
-            (struct pollfd){ring_of(&session->rings, i - FIRST_RING, RING_OF_TASKS)->fd, POLLIN, 0};
+    struct pollfd waited[] = {
+        [WAKE] = {session->throttle.wake_fd, POLLIN, 0}, [SIGNAL] = {target->signal_fd, POLLIN, 0}};
 
     uint64_t start = monotonic_time();
     uint64_t next_look = start;
     do {
-        poll(waited, count, IDLE_MILLISECONDS);
+        poll(waited, COUNT_OF(waited), IDLE_MILLISECONDS);
         if (waited[WAKE].revents)
             eventfd_read(waited[WAKE].fd, &(eventfd_t){0});
         if (waited[SIGNAL].revents || !target->is_child)
@@ -67,7 +61,6 @@ static void drain_to_the_end(struct session *session)
             next_look = monotonic_time() + LOOK_MILLISECONDS * MILLISECOND;
         }
     } while (!capture_is_over(session->capture, monotonic_time() - start));
-    free(waited);
 }
 
 /* Returns how many samples the kernel counted that never arrived. */

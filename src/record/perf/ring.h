@@ -27,10 +27,16 @@ static inline uint64_t ring_head(const struct ring *ring)
     return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
-/* The bytes that the kernel may not reuse yet. Any thread may ask. */
+/* The position up to which the reader has dealt with them. Any thread may ask. */
+static inline uint64_t ring_tail(const struct ring *ring)
+{
+    return __atomic_load_n(&ring->control->data_tail, __ATOMIC_ACQUIRE);
+}
+
+/* The bytes that the kernel may not reuse yet. */
 static inline uint64_t ring_fill(const struct ring *ring)
 {
-    uint64_t tail = __atomic_load_n(&ring->control->data_tail, __ATOMIC_ACQUIRE);
+    uint64_t tail = ring_tail(ring);
     return ring_head(ring) - tail;
 }
 

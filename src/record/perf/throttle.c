@@ -6,6 +6,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "record/perf/new_binaries.h"
 #include "util/clock.h"
 #include "util/memory.h"
 
@@ -27,6 +28,8 @@ enum {
 struct guard {
     const struct throttle *throttle;
     const struct ring *ring;
+    const struct ring *tasks;
+    struct new_binaries binaries;
     pthread_t thread;
 };
 
@@ -55,29 +58,38 @@ static bool is_half_full(const struct ring *ring)
     return ring_fill(ring) > ring->records.size / 2;
 }
 
+static bool is_reader_behind(const struct guard *guard)
+{
+    return is_half_full(guard->ring) || ring_tail(guard->tasks) < guard->binaries.end_of_last;
+}
+
 /* Returns false if the reader never came. */
 static bool hold_processor(const struct guard *guard)
 {
     uint64_t deadline = monotonic_time() + LONGEST_HOLD;
     /* The helper must not be held as well. Another guard may lower it again at any time. */
-    while (is_half_full(guard->ring) && monotonic_time() < deadline)
+    while (is_reader_behind(guard) && monotonic_time() < deadline)
         set_priority(guard->throttle->helper, PRIORITY_OF_HELPER);
     set_priority(guard->throttle->helper, PRIORITY_NORMAL);
-    return !is_half_full(guard->ring);
+    return !is_reader_behind(guard);
 }
 
 static void *keep_guard(void *context)
 {
-    const struct guard *guard = context;
+    struct guard *guard = context;
     const struct throttle *throttle = guard->throttle;
     bool can_hold = throttle->is_real_time && set_priority(pthread_self(), PRIORITY_OF_GUARDS) &&
                     take_processor(guard->ring->cpu);
     bool has_given_up = false;
-    struct pollfd waited[] = {{guard->ring->fd, POLLIN, 0}, {throttle->stop_fd, POLLIN, 0}};
-    while (!waited[1].revents) {
+    struct pollfd waited[] = {{throttle->stop_fd, POLLIN, 0},
+                              {guard->ring->fd, POLLIN, 0},
+                              {guard->tasks->fd, POLLIN, 0}};
+    while (!waited[0].revents) {
         poll(waited, COUNT_OF(waited), -1);
+        if (can_hold)
+            find_new_binaries(&guard->binaries, guard->tasks);
         eventfd_write(throttle->wake_fd, 1);
-        if (!is_half_full(guard->ring))
+        if (!is_reader_behind(guard))
             has_given_up = false;
         else if (can_hold && !has_given_up)
             has_given_up = !hold_processor(guard);
@@ -103,7 +115,8 @@ bool throttle_start(struct throttle *throttle, const struct rings *rings, pthrea
     while (!cause && throttle->guard_count < rings->cpu_count) {
         struct guard *guard = &throttle->guards[throttle->guard_count];
         *guard = (struct guard){.throttle = throttle,
-                                .ring = ring_of(rings, throttle->guard_count, RING_OF_CALLS)};
+                                .ring = ring_of(rings, throttle->guard_count, RING_OF_CALLS),
+                                .tasks = ring_of(rings, throttle->guard_count, RING_OF_TASKS)};
         cause = pthread_create(&guard->thread, &small_stack, keep_guard, guard);
         throttle->guard_count += !cause;
     }

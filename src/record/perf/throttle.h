@@ -3,8 +3,9 @@
  *
  * Each processor has a guard: a real-time thread that is pinned to it, and woken by its ring. While
  * the ring is over half full the guard keeps the processor, so nothing there can write more. Unlike
- * a stop signal, the program cannot tell this from a busy machine. Without the right to real-time
- * priority, guards only wake the reader.
+ * a stop signal, the program cannot tell this from a busy machine. It does the same when a new
+ * binary is mapped, until the reader has opened that, since it may be gone a moment later.
+ * Without the right to real-time priority, guards only wake the reader.
  */
 #ifndef RECORD_PERF_THROTTLE_H
 #define RECORD_PERF_THROTTLE_H

@@ -1,5 +1,6 @@
 #include "runtime/node/perf_maps.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -32,21 +33,28 @@ void perf_maps_deinit(struct perf_maps *maps)
     table_deinit(&maps->symbols);
 }
 
-static uint64_t present_size(const char *path)
+static int open_map(const struct perf_maps *maps, const struct binary *map)
 {
-    int fd = open_regular_file(path);
+    const char *path = store_string(maps->store, map->name).data;
+    return map->root_fd >= 0 ? open_regular_file_in(map->root_fd, path) : open_regular_file(path);
+}
+
+static uint64_t size_of(int fd)
+{
     off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
     if (fd >= 0)
         close(fd);
     return size > 0 ? (uint64_t)size : 0;
 }
 
-static struct dated_map *map_at(struct perf_maps *maps, struct slice path)
+/* Many containers may have a map of one name. */
+static struct dated_map *map_at(struct perf_maps *maps, int32_t writer, struct slice path)
 {
-    struct dated_map *map = table_at(&maps->by_name, slice_basename(path));
-    if (!map->is_dated && maps->takes_earlier)
-        map->written = present_size(path.data);
-    map->is_dated = true;
+    struct buffer key = {0};
+    buffer_add(&key, KEY_OF(writer));
+    buffer_add(&key, slice_basename(path));
+    struct dated_map *map = table_at(&maps->by_name, buffer_slice(&key));
+    buffer_deinit(&key);
     return map;
 }
 
@@ -60,7 +68,15 @@ void perf_maps_take_operation(struct perf_maps *maps, const struct operation *op
         maps->last_other = file;
         return;
     }
-    struct dated_map *map = map_at(maps, path);
+    struct dated_map *map = map_at(maps, operation->origin.pid, path);
+    if (!map->is_dated && maps->takes_earlier) {
+        struct buffer as_seen = {0};
+        buffer_printf(&as_seen, "/proc/%" PRId32 "/root/%s", operation->origin.pid, path.data);
+        map->written = size_of(open_regular_file(buffer_string(&as_seen)));
+        map->written = map->written ? map->written : size_of(open_regular_file(path.data));
+        buffer_deinit(&as_seen);
+    }
+    map->is_dated = true;
     if (operation->offset.is_known)
         map->written = (uint64_t)operation->offset.value;
     /* It has been started again, by a later process with that id. */
@@ -74,7 +90,7 @@ void perf_maps_take_operation(struct perf_maps *maps, const struct operation *op
 
 static void parse_written(struct perf_maps *maps, struct dated_map *map, struct binary *binary)
 {
-    int fd = open_regular_file(store_string(maps->store, binary->name).data);
+    int fd = open_map(maps, binary);
     if (fd < 0)
         return;
     size_t wanted = (size_t)(map->written - map->parsed);
@@ -97,7 +113,10 @@ static void parse_written(struct perf_maps *maps, struct dated_map *map, struct 
 struct slice perf_maps_find(struct perf_maps *maps, struct binary *map, uint64_t address,
                             uint64_t *offset)
 {
-    struct dated_map *dated = map_at(maps, store_string(maps->store, map->name));
+    struct dated_map *dated = map_at(maps, map->identity.pid, store_string(maps->store, map->name));
+    if (!dated->is_dated && maps->takes_earlier)
+        dated->written = size_of(open_map(maps, map));
+    dated->is_dated = true;
     if (dated->parsed < dated->written && dated->written <= LARGEST_MAP)
         parse_written(maps, dated, map);
     const struct mapping *code = address_space_find(&dated->code, address);

@@ -6,6 +6,7 @@
 
 #include "stack/binary/debug_files.h"
 #include "stack/binary/go_symbols.h"
+#include "stack/binary/jitdump.h"
 #include "stack/binary/symbol_list.h"
 #include "stack/code/instruction.h"
 #include "util/file.h"
@@ -45,6 +46,7 @@ static void unload(struct binary *binary)
                               .number = binary->number,
                               .held = binary->held,
                               .root_fd = binary->root_fd,
+                              .jitdump = binary->jitdump,
                               .times_loaded = binary->times_loaded};
 }
 
@@ -186,6 +188,17 @@ void binaries_load(struct binaries *binaries, struct binary *binary)
     charge(binaries, binary, FOOTPRINT_OF_OPEN_FILE);
 }
 
+bool binaries_is_elf(struct binaries *binaries, struct binary *binary)
+{
+    struct wanted_file wanted = wanted_file_of(binaries, binary);
+    if (binary->file || wanted.identity.build_id.size)
+        return true;
+    struct elf_file *file = locate_binary(&wanted, &(bool){0});
+    bool is_found = file;
+    elf_file_close(file);
+    return is_found;
+}
+
 static void read_elf_symbols(struct binaries *binaries, struct binary *binary,
                              const struct wanted_file *wanted)
 {
@@ -212,13 +225,37 @@ static void read_elf_symbols(struct binaries *binaries, struct binary *binary,
                debug_info_footprint(binary->debug_info) + with_dwarf->image.size / 2);
 }
 
+static void read_jitdump_symbols(struct binaries *binaries, struct binary *binary)
+{
+    struct wanted_file dump = wanted_file_of(binaries, binary->jitdump);
+    struct error error;
+    bool ok = read_jitdump(&dump, &binary->symbol_text)
+                  ? parse_jitdump(buffer_slice(&binary->symbol_text), &binary->symbols, &error)
+                  : fail(&error, "it is missing");
+    if (!ok)
+        health_add_unread_debug_data(binaries->health, "generated code may lack names: %s: %s",
+                                     dump.path, error.message);
+}
+
+static void read_jit_symbols(struct binaries *binaries, struct binary *binary,
+                             const struct wanted_file *map)
+{
+    bool has_map = read_perf_map(map, &binary->symbol_text);
+    if (!has_map && binary->jitdump) {
+        read_jitdump_symbols(binaries, binary);
+        return;
+    }
+    binary->has_borrowed_symbols = !has_map && read_other_perf_maps(map, &binary->symbol_text);
+    parse_perf_map(&binary->symbol_text, &binary->symbols);
+}
+
 static void read_symbols(struct binaries *binaries, struct binary *binary)
 {
     struct wanted_file wanted = wanted_file_of(binaries, binary);
     if (binary->file) {
         read_elf_symbols(binaries, binary, &wanted);
-    } else if (binary->kind == BINARY_JIT && read_perf_map(&wanted, &binary->symbol_text)) {
-        parse_perf_map(&binary->symbol_text, &binary->symbols);
+    } else if (binary->kind == BINARY_JIT) {
+        read_jit_symbols(binaries, binary, &wanted);
     } else if (binary->kind == BINARY_KSYMBOL) {
         add_ksymbol(binaries, binary);
     } else if (binary->kind == BINARY_KERNEL) {
@@ -326,6 +363,11 @@ size_t binaries_frames_at(struct binaries *binaries, struct binary *binary, uint
         frame.offset = address + shown_after - symbol->start;
         frame.flags |= FRAME_HAS_OFFSET;
         binaries->health->undated_addresses += symbol->is_contested;
+        if (binary->has_borrowed_symbols)
+            health_add_unread_debug_data(
+                binaries->health,
+                "generated code has no perf map under its pid, so it is named by its address from "
+                "those under --symfs, as for a container");
     }
 
     struct source_scope scopes[MAX_INLINE_DEPTH];

@@ -23,7 +23,8 @@ struct symbol_options {
 enum binary_kind {
     BINARY_FILE,
     BINARY_VDSO,
-    BINARY_JIT,      /* Named by a perf map. */
+    BINARY_JIT,      /* Named by a perf map, or else by a jitdump. */
+    BINARY_JITDUMP,  /* No code is in it. */
     BINARY_KERNEL,   /* Or one of its modules. */
     BINARY_KSYMBOL,  /* One function that the kernel made as it ran, such as an eBPF program. */
     BINARY_NAMELESS, /* No symbols can be had. */
@@ -43,9 +44,12 @@ struct binary {
     struct held_file held;
     int root_fd; /* As in struct wanted_file. Borrowed. */
 
+    struct binary *jitdump; /* Of a BINARY_JIT, or NULL. */
+
     unsigned times_loaded;
     bool is_loaded;
     bool has_symbols;
+    bool has_borrowed_symbols; /* From perf maps that have other pids. */
 
     /* These three are valid after binaries_load, and until the next call to it. */
     bool is_go;
@@ -96,6 +100,9 @@ struct binary *binary_numbered(const struct binaries *binaries, uint32_t number)
 
 /* Opens it if need be. One that is missing or has changed goes into health, once. */
 void binaries_load(struct binaries *binaries, struct binary *binary);
+
+/* Whether it has a build id, or is found and is ELF. If neither, health is not told. */
+bool binaries_is_elf(struct binaries *binaries, struct binary *binary);
 
 /* The function that holds one of the binary's own addresses, or NULL. Loads the binary. */
 const struct symbol *binaries_find_symbol(struct binaries *binaries, struct binary *binary,

@@ -1,5 +1,7 @@
 #include "stack/binary/locate.h"
 
+#include <fcntl.h>
+#include <glob.h>
 #include <link.h>
 #include <linux/fs.h>
 #include <stdlib.h>
@@ -13,6 +15,8 @@
 
 enum {
     MAX_SYMBOL_LIST_SIZE = 256 << 20,
+    MAX_JITDUMP_SIZE = 1 << 30,
+    MAX_OTHER_PERF_MAPS = 16,
     MAX_NOTES_SIZE = 64 << 10
 };
 
@@ -182,11 +186,11 @@ struct elf_file *locate_vdso(const struct wanted_file *wanted)
 }
 
 /* It takes over `fd`, which may be -1. */
-static bool read_list(int fd, struct buffer *text)
+static bool read_opened(int fd, size_t limit, struct buffer *text)
 {
     if (fd < 0)
         return false;
-    read_open_file(fd, MAX_SYMBOL_LIST_SIZE, text);
+    read_open_file(fd, limit, text);
     close(fd);
     return true;
 }
@@ -199,11 +203,45 @@ bool read_kallsyms(const struct wanted_file *wanted, struct buffer *text)
     buffer_deinit(&notes);
     if (is_running(wanted, &running))
         return read_regular_file("/proc/kallsyms", MAX_SYMBOL_LIST_SIZE, text);
-    return read_list(open_in_perf_cache(&wanted->identity.build_id, "/kallsyms"), text);
+    return read_opened(open_in_perf_cache(&wanted->identity.build_id, "/kallsyms"),
+                       MAX_SYMBOL_LIST_SIZE, text);
+}
+
+/* Outside a container, the file of that name is another process's. */
+static int open_written_by_process(const struct wanted_file *wanted)
+{
+    int fd = open_in_recorded_root(wanted, wanted->path);
+    return fd >= 0 || wanted->root_fd >= 0 ? fd : open_regular_file(wanted->path);
 }
 
 bool read_perf_map(const struct wanted_file *wanted, struct buffer *text)
 {
-    return read_list(open_in_recorded_root(wanted, wanted->path), text) ||
-           read_regular_file(wanted->path, MAX_SYMBOL_LIST_SIZE, text);
+    return read_opened(open_written_by_process(wanted), MAX_SYMBOL_LIST_SIZE, text);
+}
+
+bool read_jitdump(const struct wanted_file *wanted, struct buffer *contents)
+{
+    int fd = wanted->held.fd >= 0 ? fcntl(wanted->held.fd, F_DUPFD_CLOEXEC, 0)
+                                  : open_written_by_process(wanted);
+    if (fd < 0 && wanted->symfs)
+        fd = open_in_recorded_root(wanted, slice_basename(slice_of(wanted->path)).data);
+    return read_opened(fd, MAX_JITDUMP_SIZE, contents);
+}
+
+bool read_other_perf_maps(const struct wanted_file *wanted, struct buffer *text)
+{
+    if (!wanted->symfs)
+        return false;
+    struct buffer pattern = {0};
+    buffer_printf(&pattern, "%s/tmp/perf-*.map", wanted->symfs);
+    glob_t found = {0};
+    bool ok = glob(buffer_string(&pattern), GLOB_NOESCAPE, NULL, &found) == 0 &&
+              found.gl_pathc <= MAX_OTHER_PERF_MAPS;
+    for (size_t i = 0; ok && i < found.gl_pathc; i++) {
+        read_regular_file(found.gl_pathv[i], MAX_SYMBOL_LIST_SIZE / MAX_OTHER_PERF_MAPS, text);
+        buffer_add_char(text, '\n');
+    }
+    globfree(&found);
+    buffer_deinit(&pattern);
+    return ok;
 }

@@ -12,7 +12,8 @@ struct file_identity {
     uint32_t major;
     uint32_t minor;
     struct build_id build_id;
-    uint64_t revision; /* How often a live recording has seen it written over. */
+    int32_t pid;       /* Of a perf map: its process, whose id in a container is another. */
+    uint32_t revision; /* How often a live recording has seen it written over. */
     uint64_t stamp;    /* Its file_stamp at the moment when it was mapped. */
 };
 
@@ -52,5 +53,9 @@ struct elf_file *locate_binary(const struct wanted_file *wanted, bool *has_chang
 struct elf_file *locate_vdso(const struct wanted_file *wanted);
 bool read_kallsyms(const struct wanted_file *wanted, struct buffer *text);
 bool read_perf_map(const struct wanted_file *wanted, struct buffer *text);
+bool read_jitdump(const struct wanted_file *wanted, struct buffer *contents);
+
+/* All that are under --symfs, if they are few. perf.data lacks a process's pid in its container. */
+bool read_other_perf_maps(const struct wanted_file *wanted, struct buffer *text);
 
 #endif

@@ -20,6 +20,8 @@ enum tracked_register {
     TRACKED_SP,
     TRACKED_FP,
     TRACKED_LINK, /* On x86-64, only `ret` sets it. */
+    TRACKED_R10,  /* gcc keeps the caller's stack pointer in either, where it realigns a frame. */
+    TRACKED_R13,
     TRACKED_COUNT,
 };
 

@@ -14,6 +14,10 @@ static enum tracked_register tracked(unsigned name)
         return TRACKED_SP;
     if (name == X86_REG_RBP || name == X86_REG_EBP || name == X86_REG_BP || name == X86_REG_BPL)
         return TRACKED_FP;
+    if (name == X86_REG_R10 || name == X86_REG_R10D || name == X86_REG_R10W || name == X86_REG_R10B)
+        return TRACKED_R10;
+    if (name == X86_REG_R13 || name == X86_REG_R13D || name == X86_REG_R13W || name == X86_REG_R13B)
+        return TRACKED_R13;
     return TRACKED_COUNT;
 }
 
@@ -27,8 +31,7 @@ static enum tracked_register whole_register(const cs_x86_op *operand)
 static enum tracked_register base_register(const cs_x86_op *operand)
 {
     bool is_plain = operand->type == X86_OP_MEM && operand->mem.index == X86_REG_INVALID &&
-                    operand->mem.segment == X86_REG_INVALID &&
-                    (operand->mem.base == X86_REG_RSP || operand->mem.base == X86_REG_RBP);
+                    operand->mem.segment == X86_REG_INVALID;
     return is_plain ? tracked(operand->mem.base) : TRACKED_COUNT;
 }
 

@@ -20,11 +20,12 @@ struct known_value {
     enum {
         VALUE_UNKNOWN,
         VALUE_ZERO,
-        VALUE_SUM,
-        VALUE_LOADED,
+        VALUE_SUM,          /* base + offset */
+        VALUE_LOADED,       /* The word there, plus `addend`. */
+        VALUE_LOADED_TWICE, /* The word at that. */
     } kind;
     enum tracked_register base;
-    int32_t offset;
+    int32_t offset, addend;
 };
 
 struct code_path {
@@ -46,12 +47,12 @@ struct code_search {
 
 static struct known_value first_value(enum tracked_register name)
 {
-    return (struct known_value){VALUE_SUM, name, 0};
+    return (struct known_value){VALUE_SUM, name, 0, 0};
 }
 
 static bool is_same_value(struct known_value a, struct known_value b)
 {
-    return a.kind == b.kind && a.base == b.base && a.offset == b.offset;
+    return a.kind == b.kind && a.base == b.base && a.offset == b.offset && a.addend == b.addend;
 }
 
 static bool is_from_sp(struct known_value value)
@@ -61,20 +62,23 @@ static bool is_from_sp(struct known_value value)
 
 static struct known_value plus(struct known_value value, int64_t offset)
 {
-    if (value.kind != VALUE_SUM || offset < -MAX_FRAME_SIZE || offset > MAX_FRAME_SIZE ||
-        llabs(value.offset + offset) > MAX_FRAME_SIZE)
+    int32_t *changed = value.kind == VALUE_SUM ? &value.offset : &value.addend;
+    if ((value.kind != VALUE_SUM && value.kind != VALUE_LOADED) || offset < -MAX_FRAME_SIZE ||
+        offset > MAX_FRAME_SIZE || llabs(*changed + offset) > MAX_FRAME_SIZE)
         return (struct known_value){0};
-    return (struct known_value){VALUE_SUM, value.base, (int32_t)(value.offset + offset)};
+    *changed += (int32_t)offset;
+    return value;
 }
 
 static struct known_value load(const struct code_path *path, struct known_value place)
 {
-    if (place.kind != VALUE_SUM)
+    if (place.kind == VALUE_UNKNOWN)
         return place;
     for (enum tracked_register name = 0; name < TRACKED_COUNT; name++)
         if (is_same_value(path->saved_at[name], place))
             return first_value(name);
-    return (struct known_value){VALUE_LOADED, place.base, place.offset};
+    place.kind = place.kind == VALUE_SUM ? VALUE_LOADED : VALUE_LOADED_TWICE;
+    return place;
 }
 
 static void apply_effect(struct code_path *path, struct register_effect effect)
@@ -98,7 +102,7 @@ static void note_call(struct code_path *path)
     struct known_value sp = path->registers[TRACKED_SP];
     if (is_from_sp(sp) && sp.offset > path->highest_call)
         path->highest_call = sp.offset;
-    path->registers[TRACKED_LINK] = (struct known_value){0};
+    path->registers[TRACKED_LINK] = path->registers[TRACKED_R10] = (struct known_value){0};
 }
 
 static void add_path(struct code_search *search, struct code_path path, uint64_t address)
@@ -171,20 +175,27 @@ static const struct unwind_rule no_rule = {.kind = RULE_NONE};
 
 static bool to_rule_value(struct known_value known, struct rule_value *value)
 {
-    static const uint8_t bases[] = {
+    static const uint8_t bases[TRACKED_COUNT] = {
         [TRACKED_SP] = BASE_SP, [TRACKED_FP] = BASE_FP, [TRACKED_LINK] = BASE_LINK};
     *value = (struct rule_value){known.offset, bases[known.base], known.kind == VALUE_LOADED};
     bool is_below_sp = known.base == TRACKED_SP && known.offset < 0;
-    return known.kind >= VALUE_SUM && known.offset % WORD == 0 && !is_below_sp;
+    return (known.kind == VALUE_SUM || known.kind == VALUE_LOADED) && known.base <= TRACKED_LINK &&
+           !known.addend && known.offset % WORD == 0 && !is_below_sp;
 }
 
 /* From the caller's registers. */
 static struct unwind_rule rule_of(const struct known_value caller[TRACKED_COUNT])
 {
-    struct unwind_rule rule = {.kind = RULE_INFERRED};
+    struct unwind_rule rule = {RULE_INFERRED, .ip = {-WORD, BASE_CALLER_SP, true}};
     struct known_value ip = caller[TRACKED_LINK];
-    bool ok = to_rule_value(caller[TRACKED_SP], &rule.sp) && !rule.sp.is_stored &&
-              to_rule_value(caller[TRACKED_FP], &rule.fp) && to_rule_value(ip, &rule.ip) &&
+    if (!to_rule_value(caller[TRACKED_SP], &rule.sp) ||
+        !to_rule_value(caller[TRACKED_FP], &rule.fp))
+        return no_rule;
+    if (rule.sp.is_stored)
+        return is_same_value(ip, load(&(struct code_path){0}, plus(caller[TRACKED_SP], -WORD)))
+                   ? rule
+                   : no_rule;
+    bool ok = to_rule_value(ip, &rule.ip) &&
               (rule.ip.is_stored || is_same_value(ip, first_value(TRACKED_LINK)));
     return ok ? rule : no_rule;
 }
@@ -248,7 +259,7 @@ static struct unwind_rule rule_of_undoing(const struct code_path *path)
         plus(first_value(has_fp ? TRACKED_FP : TRACKED_SP), -(has_fp ? fp : sp).offset);
 
     struct known_value caller[TRACKED_COUNT] = {[TRACKED_SP] = plus(first_sp, RETURN_ADDRESS_SIZE)};
-    for (enum tracked_register name = TRACKED_FP; name < TRACKED_COUNT; name++) {
+    for (enum tracked_register name = TRACKED_FP; name <= TRACKED_LINK; name++) {
         struct known_value saved_at = name == TRACKED_LINK && !HAS_LINK_REGISTER
                                           ? first_value(TRACKED_SP)
                                           : path->saved_at[name];

@@ -2,6 +2,7 @@
 #ifndef RECORD_BPF_KERNEL_STACKS_H
 #define RECORD_BPF_KERNEL_STACKS_H
 
+#include "record/bpf/kernel/cgo.h"
 #include "record/bpf/kernel/learned.h"
 #include "record/bpf/kernel/python.h"
 
@@ -18,6 +19,7 @@ struct stack_copy {
     uint32_t pages_left;
     uint32_t has_failed;
     struct memory_area area;
+    struct goroutine_search goroutine;
     struct copy_record record;
 };
 
@@ -72,7 +74,8 @@ static __always_inline void copy_stack_from(struct stack_copy *copy, uint64_t st
     bpf_loop(MAX_TRIED_PAGES, next_page, &copy, 0);
 }
 
-/* The callers may also be on the stack that a signal left, or wherever the walk has come to. */
+/* The callers may also be on the stack that a signal or Go left, or wherever the walk has come to.
+ */
 GLOBAL int send_copy(const struct thread_state *thread, const struct kernel_walk *walk,
                      uint64_t space)
 {
@@ -96,6 +99,8 @@ GLOBAL int send_copy(const struct thread_state *thread, const struct kernel_walk
     bool is_in_handler = start - thread->signal_stack < thread->signal_stack_size;
     copy_stack_from(copy, start,
                     is_in_handler ? thread->signal_stack + thread->signal_stack_size : UINT64_MAX);
+    copy->goroutine.next = start;
+    copy->goroutine.end = copy->next;
     bool has_reached = reached - start < copy->next - start;
     if (is_in_handler) {
         start = thread->interrupted_sp - RED_ZONE_SIZE;
@@ -104,6 +109,8 @@ GLOBAL int send_copy(const struct thread_state *thread, const struct kernel_walk
     }
     if (!has_reached)
         copy_stack_from(copy, reached, UINT64_MAX);
+    if (find_goroutine(&copy->goroutine))
+        copy_stack_from(copy, copy->goroutine.sp, copy->goroutine.top);
     return !copy->has_failed && send_now(record, sizeof *record);
 }
 

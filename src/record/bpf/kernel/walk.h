@@ -49,6 +49,7 @@ struct kernel_walk {
     uint64_t word;
     uint32_t lane;
     struct memory_area area;
+    struct memory_area neighbours[2];
     struct code_position position;
     struct window window;
     struct learned_key next_run;
@@ -84,8 +85,9 @@ static long identify_area(struct task_struct *task, struct vm_area_struct *found
     if (!file)
         return 0;
     const struct inode *inode = file->f_inode;
-    area->code = (struct code_id){inode->i_ino, change_time_of(inode), (uint64_t)inode->i_size,
-                                  inode->i_sb->s_dev, inode->i_generation};
+    area->code =
+        (struct code_id){inode->i_ino,       change_time_of(inode), (uint64_t)inode->i_size,
+                         inode->i_sb->s_dev, inode->i_generation,   0};
     area->outcome = found->vm_flags & VM_EXEC ? WALK_GOES_ON : WALK_STUCK;
     return 0;
 }
@@ -101,6 +103,23 @@ GLOBAL int find_area(uint64_t address, struct memory_area *area)
     if (status)
         *area = (struct memory_area){.outcome = status == -ENOENT ? WALK_STUCK : WALK_NEEDS_READER};
     return 0;
+}
+
+/* Anonymous code between two areas of one file is that file's, moved there for huge pages. */
+static __always_inline void identify_moved_code(struct kernel_walk *walk)
+{
+    struct memory_area *area = &walk->area;
+    struct memory_area *before = &walk->neighbours[0];
+    struct memory_area *after = &walk->neighbours[1];
+    find_area(area->start - 1, before);
+    if (!before->code.inode)
+        return;
+    find_area(area->end, after);
+    if (before->code.inode != after->code.inode || before->code.device != after->code.device)
+        return;
+    area->code = before->code;
+    area->code.moved_after = before->offset + (before->end - before->start);
+    area->offset = 0;
 }
 
 /* Leaves it in `walk->word`. */
@@ -211,8 +230,11 @@ GLOBAL int take_step(struct kernel_walk *walk, struct remembered_stack *stack)
         (struct walked_frame){walk->address, walk->bases[BASE_SP] - walk->leaf.sp};
     walk->depth++;
     struct memory_area *area = &walk->area;
-    if (walk->address - area->start >= area->end - area->start)
+    if (walk->address - area->start >= area->end - area->start) {
         find_area(walk->address, area);
+        if (area->outcome == WALK_GOES_ON && !area->code.inode)
+            identify_moved_code(walk);
+    }
     if (area->outcome != WALK_GOES_ON)
         return (int)area->outcome;
     struct code_position key = walk->position = (struct code_position){
