@@ -1,6 +1,7 @@
 #include "input/perfdata/perfdata.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -130,6 +131,17 @@ static bool read_file_form(struct perfdata *perfdata, struct block *block, struc
     return true;
 }
 
+/* perf makes its file before it starts the program. A copy has a lifetime of no length, or less. */
+static void date_recording(struct binaries *binaries, int fd)
+{
+    struct statx file;
+    if (statx(fd, "", AT_EMPTY_PATH, STATX_BTIME | STATX_MTIME, &file) != 0 ||
+        !(file.stx_mask & STATX_BTIME))
+        return;
+    binaries->recording_start = (struct timespec){file.stx_btime.tv_sec, file.stx_btime.tv_nsec};
+    binaries->recording_end = (struct timespec){file.stx_mtime.tv_sec, file.stx_mtime.tv_nsec};
+}
+
 static bool read_descriptor(struct perfdata *perfdata, int fd, bool is_pipe_form,
                             struct error *error)
 {
@@ -139,6 +151,7 @@ static bool read_descriptor(struct perfdata *perfdata, int fd, bool is_pipe_form
                               : NULL;
     if (!block)
         return fail(error, "%s: cannot map the file: %s", perfdata->reading->name, strerror(errno));
+    date_recording(&perfdata->decoder.machine->binaries, fd);
     bool ok = true;
     if (is_pipe_form)
         framing_read_mapped(&perfdata->framing, block, PIPE_HEADER_SIZE, block->size, true);

@@ -64,6 +64,47 @@ static void add_open_calls(struct stack_walk *walk, const struct sample_record *
     }
 }
 
+/* The part of the kernel's chain that it read from the frame pointer `goal` on. May be empty. */
+static struct slice chain_from(const struct sample_record *sample, uint64_t goal)
+{
+    struct byte_cursor in = bytes_of(sample->chain);
+    while (in.rest.size && bytes_u64(&in) != PERF_CONTEXT_USER)
+        continue;
+    bytes_u64(&in); /* The leaf. */
+    uint64_t fp = 0;
+    dump_register(&sample->dump, host_arch.fp, &fp);
+    while (fp != goal && in.rest.size && dump_word(&sample->dump, fp, &fp))
+        bytes_u64(&in);
+    return fp == goal ? in.rest : SLICE("");
+}
+
+/*
+ * Go's callers of C are not in the dump. The kernel's chain has them, if the C code left the frame
+ * pointers intact.
+ */
+static enum cut_cause add_go_callers(struct stack_walk *walk, const struct sample_record *sample)
+{
+    struct call_tree *tree = walk->context->tree;
+    path_id path = walk->path;
+    for (struct byte_cursor in = bytes_of(chain_from(sample, tree->last_frame.bases[BASE_FP]));
+         in.rest.size;)
+        if (!call_tree_add_caller(tree, &path, walk->context->user, bytes_u64(&in) - 1))
+            return CUT_CGO;
+    struct placed_rule root;
+    uint64_t address;
+    if (path == walk->path || !call_tree_pop(tree, &(path_id){path}, &root))
+        return CUT_CGO;
+    binaries_load(tree->binaries, root.binary);
+    const struct symbol *function =
+        root.binary->file && elf_file_address_of(root.binary->file, root.position, &address)
+            ? binaries_find_symbol(tree->binaries, root.binary, address)
+            : NULL;
+    if (!function || !slice_starts(slice_of(function->name), "runtime.goexit"))
+        return CUT_CGO;
+    walk->path = path;
+    return NOT_CUT;
+}
+
 struct sample_stack stack_of_sample(const struct stack_context *context,
                                     const struct perf_event_attr *attr,
                                     struct sample_record *sample)
@@ -81,6 +122,7 @@ struct sample_stack stack_of_sample(const struct stack_context *context,
                                                  : NOT_CUT;
     if (can_unwind) {
         cause = call_tree_unwind(context->tree, &walk.path, context->user, &sample->dump);
+        cause = cause == CUT_CGO ? add_go_callers(&walk, sample) : cause;
     } else if (has_calls) {
         add_open_calls(&walk, sample);
     } else {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 enum {
-    SIZE_WITHOUT_DUMP = 1024 /* More than any sample takes. */
+    SIZE_WITHOUT_DUMP = 2048 /* More than any sample takes. */
 };
 
 struct last_sample {

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "record/perf/go_callers.h"
 #include "record/perf/refusal.h"
 #include "record/perf/session.h"
 #include "record/procfs.h"
@@ -165,9 +166,10 @@ static bool capture_tracepoints(struct capture *capture, struct error *error)
     capture->machine.data_watcher = mapped_io_watcher(&capture->mapped, true);
     decoder_init(&session.decoder, &reading, &capture->machine);
     bool ok = probes_init(&session.probes, &session.decoder, settings, count_threads(capture->job),
-                          error) &&
-              rings_open(&session.rings, settings->buffer_size, error) &&
-              drain_rings(&session, error);
+                          error);
+    ask_for_go_callers(capture->job, &session.decoder.events);
+    ok = ok && rings_open(&session.rings, settings->buffer_size, error) &&
+         drain_rings(&session, error);
     probes_deinit(&session.probes);
     rings_close(&session.rings);
     decoder_deinit(&session.decoder);

@@ -24,6 +24,7 @@ void binaries_init(struct binaries *binaries, struct store *store, struct health
     *binaries = (struct binaries){.store = store, .health = health, .options = options};
     table_init(&binaries->by_identity, sizeof(struct binary *));
     table_init(&binaries->build_ids, sizeof(struct build_id));
+    table_init(&binaries->first_files, sizeof(struct file_identity));
 }
 
 struct binary *binary_numbered(const struct binaries *binaries, uint32_t number)
@@ -58,6 +59,7 @@ void binaries_deinit(struct binaries *binaries)
     }
     table_deinit(&binaries->by_identity);
     table_deinit(&binaries->build_ids);
+    table_deinit(&binaries->first_files);
     debuginfod_deinit(&binaries->servers);
 }
 
@@ -157,6 +159,41 @@ static void bound_file_pages(struct binaries *binaries)
     }
 }
 
+static bool is_before(struct timespec a, struct timespec b)
+{
+    return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
+}
+
+/*
+ * Unless a mapping has a build id of its own, perf takes one from the file that is there when it
+ * ends. So a file that was written meanwhile may be another build than the one that ran.
+ */
+static void check_for_later_build(struct binaries *binaries, struct binary *binary,
+                                  bool *has_changed)
+{
+    const struct stat *status = &binary->file->status;
+    if (binaries->options.is_live || binary->identity.build_id.size || binary->kind != BINARY_FILE)
+        return;
+    struct file_identity *first = table_at(&binaries->first_files, KEY_OF(binary->name));
+    *first = first->inode ? *first : binary->identity;
+    bool was_replaced =
+        first->inode != binary->identity.inode || first->generation != binary->identity.generation;
+    bool was_written = is_before(binaries->recording_start, status->st_mtim) &&
+                       is_before(status->st_mtim, binaries->recording_end);
+    if (was_written && !binaries->options.symfs &&
+        !is_file_at(store_string(binaries->store, binary->name).data, &binary->identity)) {
+        elf_file_close(binary->file);
+        binary->file = NULL;
+        *has_changed = true;
+    } else if (was_written || was_replaced) {
+        health_add_unread_debug_data(
+            binaries->health,
+            "%s was written during the recording, so frames in an earlier build of it would have "
+            "wrong names; record with --buildid-mmap, or with syscollapse record",
+            store_string(binaries->store, binary->name).data);
+    }
+}
+
 void binaries_load(struct binaries *binaries, struct binary *binary)
 {
     if (++binaries->uses_since_check > USES_BETWEEN_CHECKS || !binary->is_loaded)
@@ -174,6 +211,8 @@ void binaries_load(struct binaries *binaries, struct binary *binary)
     bool has_changed = false;
     binary->file =
         binary->kind == BINARY_VDSO ? locate_vdso(&wanted) : locate_binary(&wanted, &has_changed);
+    if (binary->file)
+        check_for_later_build(binaries, binary, &has_changed);
     if (!binary->file) {
         bool was_let_go = binary->held.fd < 0 && binary->held.stamp;
         report_absence(binaries, binary,
@@ -183,8 +222,7 @@ void binaries_load(struct binaries *binaries, struct binary *binary)
         return;
     }
     binary->fdes = fde_table_of(binary->file);
-    binary->is_go = elf_file_section(binary->file, ".note.go.buildid").bytes.size ||
-                    elf_file_section(binary->file, ".gopclntab").bytes.size;
+    binary->is_go = is_go_binary(binary->file);
     charge(binaries, binary, FOOTPRINT_OF_OPEN_FILE);
 }
 

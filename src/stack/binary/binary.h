@@ -71,6 +71,7 @@ struct binaries {
     struct symbol_options options;
     struct table by_identity; /* -> struct binary * */
     struct table build_ids;   /* A name's string id -> struct build_id */
+    struct table first_files; /* Likewise -> the struct file_identity that was first loaded */
     size_t footprint;         /* Bytes of the binaries that may be unloaded. */
 
     struct debuginfod servers;
@@ -78,7 +79,8 @@ struct binaries {
 
     /* Set by the reader, as far as it knows them. */
     bool is_same_release;
-    string_id kernel_anchor; /* See parse_kallsyms. */
+    struct timespec recording_start, recording_end; /* By the clock of files. */
+    string_id kernel_anchor;                        /* See parse_kallsyms. */
     uint64_t kernel_anchor_address;
 };
 

@@ -99,6 +99,7 @@ struct elf_file *elf_file_open(int fd)
     if (!examine(file))
         return NULL;
 
+    fstat(fd, &file->status);
     struct buffer path = {0};
     add_path_of_descriptor(&path, fd);
     const char *name = slice_basename(buffer_slice(&path)).data;

@@ -2,6 +2,8 @@
 #ifndef STACK_BINARY_ELF_FILE_H
 #define STACK_BINARY_ELF_FILE_H
 
+#include <sys/stat.h>
+
 #include "stack/binary/build_id.h"
 #include "util/arena.h"
 
@@ -30,6 +32,7 @@ struct elf_file {
     bool is_program; /* Libraries may have an entry too, where nothing starts. */
     uint16_t machine;
     const char *folder;    /* Where it really is, for the files that it names. May be empty. */
+    struct stat status;    /* Zeroed for an image. */
     size_t droppable_size; /* Of the start of the image: mapped, and never written to. */
     struct arena memory;
 };

@@ -48,3 +48,9 @@ void add_go_symbols(const struct elf_file *file, struct symbol_table *table)
         start = end;
     }
 }
+
+bool is_go_binary(const struct elf_file *file)
+{
+    return elf_file_section(file, ".note.go.buildid").bytes.size ||
+           elf_file_section(file, ".gopclntab").bytes.size;
+}

@@ -7,4 +7,6 @@
 /* Adds nothing unless it is the 64-bit table of Go 1.18 or later. The names live in the file. */
 void add_go_symbols(const struct elf_file *file, struct symbol_table *table);
 
+bool is_go_binary(const struct elf_file *file);
+
 #endif

@@ -64,6 +64,16 @@ static bool is_other_inode(int fd, const struct file_identity *identity)
             (uint32_t)generation != (uint32_t)identity->generation);
 }
 
+bool is_file_at(const char *path, const struct file_identity *identity)
+{
+    int fd = open_regular_file(path);
+    if (fd < 0)
+        return false;
+    bool is_other = is_other_inode(fd, identity);
+    close(fd);
+    return !is_other;
+}
+
 bool was_written_over(struct held_file held)
 {
     return held.fd >= 0 && file_stamp(held.fd) != held.stamp;

@@ -46,6 +46,9 @@ int open_in_perf_cache(const struct build_id *id, const char *name);
 /* Whether the file has the build id; or, if none is known, the inode number. */
 bool is_certainly_file(int fd, const struct file_identity *identity);
 
+/* Whether a file is at the path, and its inode does not show that it is another. */
+bool is_file_at(const char *path, const struct file_identity *identity);
+
 /* Each returns NULL or false if there is no such file. */
 
 /* `*has_changed` is set if a file is at the path, but is not the recorded one. */

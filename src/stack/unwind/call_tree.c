@@ -303,6 +303,7 @@ static bool walk_by_rules(struct call_tree *tree, path_id *path, const struct ad
         remember_read(tree, depth++, state.bases[BASE_SP] - sizeof(uint64_t) - dump->stack_start);
     }
     tree->last_read_count = depth < REMEMBERED_READS ? depth : REMEMBERED_READS;
+    tree->last_frame = state;
     *path = id;
     *cause = result == STEP_AT_ROOT        ? NOT_CUT
              : depth >= MAX_UNWOUND_FRAMES ? CUT_DEPTH_LIMIT
@@ -321,7 +322,8 @@ enum cut_cause call_tree_unwind(struct call_tree *tree, path_id *path,
     enum cut_cause cause;
     if (!tree->uses_rules || !walk_by_rules(tree, path, space, dump, first, &cause)) {
         size_t count;
-        cause = cfi_walk(tree->cfi, space, dump, first, tree->addresses, &count);
+        tree->last_frame = first;
+        cause = cfi_walk(tree->cfi, space, dump, &tree->last_frame, tree->addresses, &count);
         for (size_t i = 0; i < count; i++)
             *path = call_tree_extend(tree, *path, space, tree->addresses[i], false);
     }

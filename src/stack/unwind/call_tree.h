@@ -31,6 +31,7 @@ struct call_tree {
     struct arena pc_frames;
     uint16_t last_reads[REMEMBERED_READS]; /* Where in its dump the last walk found its frames. */
     size_t last_read_count;
+    struct frame_state last_frame; /* Where that walk ended. */
     uint64_t *addresses;
     frame_id *frames;
     size_t frame_capacity;

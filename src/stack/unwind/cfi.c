@@ -324,7 +324,7 @@ static enum step walk_one_frame(struct cfi *cfi, struct frame_state *state, enum
 }
 
 enum cut_cause cfi_walk(struct cfi *cfi, const struct address_space *space,
-                        const struct stack_dump *dump, struct frame_state first,
+                        const struct stack_dump *dump, struct frame_state *state,
                         uint64_t addresses[MAX_UNWOUND_FRAMES], size_t *count)
 {
     cfi->space = space;
@@ -336,17 +336,16 @@ enum cut_cause cfi_walk(struct cfi *cfi, const struct address_space *space,
             set_register(cfi, number, value);
     }
 
-    struct frame_state state = first;
-    enum step result = start_cursor(cfi, state.address) ? STEP_TAKEN : STEP_STUCK;
+    enum step result = start_cursor(cfi, state->address) ? STEP_TAKEN : STEP_STUCK;
     enum rule_kind kind = RULE_CALL;
     for (*count = 0; result == STEP_TAKEN;) {
         if (*count == MAX_UNWOUND_FRAMES)
             return CUT_DEPTH_LIMIT;
-        if (!can_be_caller(cfi->binaries, address_space_find(space, state.address), state.address,
+        if (!can_be_caller(cfi->binaries, address_space_find(space, state->address), state->address,
                            kind))
             break;
-        addresses[(*count)++] = state.address;
-        result = walk_one_frame(cfi, &state, &kind);
+        addresses[(*count)++] = state->address;
+        result = walk_one_frame(cfi, state, &kind);
     }
-    return cause_of_end(result, kind, &state, dump);
+    return cause_of_end(result, kind, state, dump);
 }

@@ -15,10 +15,11 @@ struct unwind_rule cfi_rule_at(struct cfi *cfi, const struct address_space *spac
 
 /*
  * Unwinds with plain unw_step, remembering nothing: the oracle for the rules, and the way through
- * frames that have none. `first` comes from start_frame. Fills `addresses` from the leaf on.
+ * frames that have none. `state` comes from start_frame, and is left at the end. Fills `addresses`
+ * from the leaf on.
  */
 enum cut_cause cfi_walk(struct cfi *cfi, const struct address_space *space,
-                        const struct stack_dump *dump, struct frame_state first,
+                        const struct stack_dump *dump, struct frame_state *state,
                         uint64_t addresses[MAX_UNWOUND_FRAMES], size_t *count);
 
 #endif
