@@ -262,8 +262,10 @@ struct io_kiocb {
 /*
  * The verifier checks such a function once and by itself, so it must test its pointers. With the
  * callbacks of bpf_loop and the tracepoint's own, at most 8 functions may be under way at once.
+ * Nor does the verifier know anything of its result, and `weak` keeps the compiler from knowing
+ * more.
  */
-#define GLOBAL __attribute__((noinline))
+#define GLOBAL __attribute__((noinline, weak))
 
 /* Follows members from a pointer, of whose own expression libbpf must not relocate anything. */
 #define READ(pointer, ...)                 \
