@@ -14,7 +14,8 @@
 /* The Makefile names the file, and makes this object depend on it. */
 __asm__(".pushsection .rodata\n.balign 8\nbpf_object_start:\n.incbin \"" BPF_OBJECT
         "\"\nbpf_object_end:\n.popsection\n");
-extern const char bpf_object_start[], bpf_object_end[];
+/* Unless they are hidden, clang for arm64 asks the GOT for them, and lld gives wrong addresses. */
+__attribute__((visibility("hidden"))) extern const char bpf_object_start[], bpf_object_end[];
 
 enum {
     VERIFIER_LOG_SIZE = 16 << 20
