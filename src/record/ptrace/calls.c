@@ -244,11 +244,10 @@ void settle_last_call(struct tracer *tracer, struct tracee *tracee)
 {
     settle_interruption(tracer, tracee);
     memory_begin(&tracer->memory, tracee->ids.tid);
-    struct syscall_return leaving;
-    /* ENOSYS is what stands there until the syscall has run. */
-    if (tracee->reason == WATCH_CALL && get_syscall_return(tracee->ids.tid, &leaving))
-        end_call(tracer, tracee, leaving.result == -ENOSYS ? -EINTR : leaving.result,
-                 monotonic_time());
+    int64_t result;
+    if (tracee->reason == WATCH_CALL &&
+        get_last_result(tracee->ids.tid, tracee->call.args[0], &result))
+        end_call(tracer, tracee, result, monotonic_time());
 }
 
 static void take_exit(struct tracer *tracer, struct tracee *tracee, int64_t result)

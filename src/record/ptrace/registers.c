@@ -1,6 +1,7 @@
 #include "record/ptrace/registers.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <sys/uio.h>
 
 #include "record/user_registers.h"
@@ -36,20 +37,68 @@ bool set_syscall_result(int32_t tid, int64_t result)
                           (uint64_t)result) == 0;
 }
 
+/* ENOSYS is what stands there until the syscall has run. */
+bool get_last_result(int32_t tid, uint64_t first_argument, int64_t *result)
+{
+    (void)first_argument;
+    struct syscall_return leaving;
+    if (!get_syscall_return(tid, &leaving))
+        return false;
+    *result = leaving.result == -ENOSYS ? -EINTR : leaving.result;
+    return true;
+}
+
 #else
 
 #define FIRST_ARGUMENT regs[0]
+#define SYSCALL_INSTRUCTION UINT32_C(0xd4000001) /* svc #0 */
+
+enum {
+    RESTART_IF_ASKED = 512 /* The kernel's ERESTARTSYS. */
+};
 
 bool get_syscall_return(int32_t tid, struct syscall_return *leaving)
 {
-    (void)tid, (void)leaving;
-    return false;
+    struct user_regs_struct registers;
+    int32_t number = -1;
+    struct iovec where = {&number, sizeof number};
+    if (!transfer(PTRACE_GETREGSET, tid, &registers) ||
+        ptrace_request(PTRACE_GETREGSET, tid, NT_ARM_SYSTEM_CALL, (uintptr_t)&where) != 0)
+        return false;
+    *leaving = (struct syscall_return){.number = number, .result = (int64_t)registers.regs[0]};
+    memcpy(leaving->args, registers.regs, sizeof leaving->args);
+    return true;
 }
 
 bool set_syscall_result(int32_t tid, int64_t result)
 {
-    (void)tid, (void)result;
-    return false;
+    return set_first_argument(tid, (uint64_t)result);
+}
+
+bool get_last_result(int32_t tid, uint64_t first_argument, int64_t *result)
+{
+    struct user_regs_struct registers;
+    if (!transfer(PTRACE_GETREGSET, tid, &registers))
+        return false;
+    *result = (int64_t)registers.regs[0];
+    if (registers.regs[0] != first_argument)
+        return true;
+    /* Unless the kernel has stepped back to restart it, it never ran or returned that number. */
+    uint64_t code = 0;
+    *result = -RESTART_IF_ASKED;
+    return ptrace_request(PTRACE_PEEKTEXT, tid, registers.pc, (uintptr_t)&code) == 0 &&
+           (uint32_t)code == SYSCALL_INSTRUCTION;
+}
+
+bool move_thread(int32_t tid, struct syscall_place from, struct syscall_place to)
+{
+    struct user_regs_struct registers;
+    if (!transfer(PTRACE_GETREGSET, tid, &registers) || registers.pc != from.ip ||
+        registers.regs[0] != from.argument_or_result)
+        return false;
+    registers.pc = to.ip;
+    registers.regs[0] = to.argument_or_result;
+    return transfer(PTRACE_SETREGSET, tid, &registers);
 }
 
 #endif

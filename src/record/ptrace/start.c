@@ -107,10 +107,11 @@ static void attach_thread(void *context, int32_t tid)
     bool has_ended = procfs_status(tid, "VmSize", 0, 10) < 0;
     if (seizure->cause || has_ended || own_tracer == gettid())
         return;
+    struct sleeper sleeper = sleeper_of(tid);
     int cause = seize_thread(tid, false);
     if (!cause) {
         seizure->seized++;
-        adopt_thread(seizure->tracer, (struct thread_ids){seizure->pid, tid});
+        adopt_thread(seizure->tracer, (struct thread_ids){seizure->pid, tid}, sleeper);
     } else if (procfs_status(tid, "VmSize", 0, 10) >= 0 &&
                procfs_status(tid, "TracerPid", 0, 10) != gettid()) {
         seizure->cause = cause;

@@ -7,13 +7,13 @@
 #include "process/call.h"
 #include "record/procfs.h"
 #include "record/ptrace/registers.h"
+#include "record/ptrace/waiters.h"
 #include "record/ptrace/watch_list.h"
 #include "util/ptrace_request.h"
 
 enum {
     SYSCALL_TRAP = SIGTRAP | 0x80,
     RESTART_UNLESS_HANDLED = 514, /* The kernel's ERESTARTNOHAND. */
-    NUMBER_OF_EPOLL_PWAIT2 = 441, /* On every architecture, and missing from older headers. */
 };
 
 int seize_thread(int32_t tid, bool is_filtered)
@@ -100,33 +100,6 @@ bool is_own_interruption(const struct stop *stop)
     return !is_in_mask(stop->tid, "SigIgn", number);
 }
 
-/* These fail with EINTR even if no handler runs, and have done nothing then. */
-static const struct waiter {
-    int64_t number;
-    int timeout_arg;   /* Or NO_ARG. */
-    uint64_t for_ever; /* The value of that, in its bits. */
-    uint64_t timeout_bits;
-} waiters[] = {
-#ifdef SYS_epoll_wait
-    {SYS_epoll_wait, 3, UINT32_MAX, UINT32_MAX},
-#endif
-    {SYS_epoll_pwait, 3, UINT32_MAX, UINT32_MAX}, {NUMBER_OF_EPOLL_PWAIT2, 3, 0, UINT64_MAX},
-    {SYS_rt_sigtimedwait, 2, 0, UINT64_MAX},      {SYS_semop, NO_ARG, 0, 0},
-    {SYS_semtimedop, 3, 0, UINT64_MAX},           {SYS_io_getevents, 4, 0, UINT64_MAX},
-};
-
-/* A time-out starts anew, so under a stream of signals it would never end. */
-static bool may_restart(const struct syscall_return *leaving, bool can_recur)
-{
-    for (const struct waiter *each = waiters; each < waiters + COUNT_OF(waiters); each++)
-        if (each->number == leaving->number)
-            return !can_recur || each->timeout_arg == NO_ARG ||
-                   (leaving->args[each->timeout_arg] & each->timeout_bits) == each->for_ever;
-    /* As on a socket with a time-out. */
-    const struct syscall *syscall = syscall_numbered(host_syscall_abi(), leaving->number);
-    return syscall && (family_table[syscall->family].moves_bytes || syscall->is_for_sockets);
-}
-
 /* The signal may go to another thread, and then the exit is this one's only stop. */
 static void undo_needless_interruption(const struct stop *stop)
 {
@@ -135,7 +108,7 @@ static void undo_needless_interruption(const struct stop *stop)
     struct syscall_return leaving;
     if ((is_failed_exit || stop->kind == STOP_SIGNAL || stop->kind == STOP_PAUSE) &&
         get_syscall_return(stop->tid, &leaving) && leaving.result == -EINTR &&
-        may_restart(&leaving, stop->kind != STOP_PAUSE) &&
+        may_restart(leaving.number, leaving.args, stop->kind != STOP_PAUSE) &&
         (is_failed_exit || !is_own_interruption(stop)))
         set_syscall_result(stop->tid, -RESTART_UNLESS_HANDLED);
 }
@@ -162,8 +135,11 @@ void resume_thread(const struct stop *stop, bool to_syscall)
     if (stop->kind == STOP_ENDED)
         return;
     undo_needless_interruption(stop);
-    if (stop->kind == STOP_SYSCALL && stop->call.op == PTRACE_SYSCALL_INFO_SECCOMP)
+    if (stop->kind == STOP_SYSCALL && stop->call.op == PTRACE_SYSCALL_INFO_SECCOMP) {
         keep_child_traced(stop);
+        to_syscall |= LOSES_SYSCALL_AFTER_EXIT &&
+                      may_restart((int64_t)stop->call.seccomp.nr, stop->call.seccomp.args, true);
+    }
     long request = stop->kind == STOP_JOB ? PTRACE_LISTEN
                    : to_syscall           ? PTRACE_SYSCALL
                                           : PTRACE_CONT;

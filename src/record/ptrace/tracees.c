@@ -29,11 +29,12 @@ static void send_change(struct tracer *tracer, enum side_band_kind kind, struct 
                          &(struct side_band){kind, thread, .parent = parent});
 }
 
-void adopt_thread(struct tracer *tracer, struct thread_ids thread)
+void adopt_thread(struct tracer *tracer, struct thread_ids thread, struct sleeper sleeper)
 {
     if (find_tracee(tracer, thread.tid))
         return;
     add_tracee(tracer, thread, tracer->renamings);
+    find_tracee(tracer, thread.tid)->sleeper = sleeper;
     procfs_name_thread(thread, &tracer->capture->machine);
 }
 
@@ -135,7 +136,7 @@ static void adopt_orphan(struct tracer *tracer, int32_t tid)
     struct thread_ids thread = {process_of_thread(tid), tid};
     if (thread.pid == UNKNOWN_ID)
         return;
-    adopt_thread(tracer, thread);
+    adopt_thread(tracer, thread, (struct sleeper){0});
     if (thread.pid == tid) {
         machine_exec(&tracer->capture->machine, tid);
         scan_process(tracer, thread);
@@ -144,6 +145,7 @@ static void adopt_orphan(struct tracer *tracer, int32_t tid)
 
 static void record_stop(struct tracer *tracer, struct tracee *tracee, const struct stop *stop)
 {
+    sleeper_take_stop(&tracee->sleeper, stop);
     if (stop->kind == STOP_SYSCALL) {
         take_syscall_stop(tracer, tracee, stop);
     } else if (stop->kind == STOP_CLONED) {

@@ -5,7 +5,7 @@
 #include "record/ptrace/tracer.h"
 
 /* Begins to follow a thread that came from no recorded clone, unless it is followed already. */
-void adopt_thread(struct tracer *tracer, struct thread_ids thread);
+void adopt_thread(struct tracer *tracer, struct thread_ids thread, struct sleeper sleeper);
 
 /* Reads the descriptors and the working folder of the thread's process from /proc. */
 void scan_descriptors(struct tracer *tracer, struct thread_ids thread);

@@ -4,6 +4,7 @@
 
 #include "record/backend.h"
 #include "record/ptrace/arguments.h"
+#include "record/ptrace/sleeper.h"
 #include "record/ptrace/stop.h"
 #include "record/ptrace/watch_list.h"
 
@@ -11,6 +12,7 @@
 struct tracee {
     struct thread_ids ids;
     uint32_t renamings; /* The tracer's, when this thread's name was read. */
+    struct sleeper sleeper;
 
     /* The syscall that it is in, unless `reason` is WATCH_NOT. */
     enum watch_reason reason;

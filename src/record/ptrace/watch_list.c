@@ -8,6 +8,8 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "record/ptrace/registers.h"
+#include "record/ptrace/waiters.h"
 #include "util/memory.h"
 
 /* It holds if the argument, masked, has the value. */
@@ -74,6 +76,13 @@ static int add_rules(scmp_filter_ctx filter, const struct record_settings *setti
          status == 0 && each < conditions + COUNT_OF(conditions); each++)
         status = seccomp_rule_add(filter, SCMP_ACT_TRACE(0), each->number, each->mask != 0,
                                   SCMP_CMP(each->arg, SCMP_CMP_MASKED_EQ, each->mask, each->value));
+    /* Only at their exits can these be restarted then. */
+    for (const struct waiter *each = waiters;
+         LOSES_SYSCALL_AFTER_EXIT && status == 0 && each < waiters + waiter_count; each++)
+        status = seccomp_rule_add(filter, SCMP_ACT_TRACE(0), (int)each->number,
+                                  each->timeout_arg != NO_ARG,
+                                  SCMP_CMP((unsigned)each->timeout_arg, SCMP_CMP_MASKED_EQ,
+                                           each->timeout_bits, each->for_ever));
     return status;
 }
 
