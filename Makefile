@@ -63,7 +63,7 @@ UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(filter tests/unit/test_%,$(UNIT_SOURCES)))
 
-.PHONY: all fuzzers test unit-test e2e-test lint format bench manual install uninstall deb dist clean
+.PHONY: all fuzzers unit-programs test unit-test e2e-test lint format bench manual install uninstall deb dist clean
 PACKAGE_CHECKS := $(addprefix packages-,build exports test lint bench package)
 .PHONY: $(PACKAGE_CHECKS)
 .SECONDARY:
@@ -100,7 +100,7 @@ $(BUILD)/src/%.o: src/%.c Makefile | packages-build
 # Whatever CC is, only clang compiles eBPF. It needs the target's own <asm/...> headers.
 CLANG ?= clang
 BPF_LANGUAGE := -target bpf -mcpu=v3 -std=gnu11 -ffreestanding -Isrc $(if $(IS_X86_64),-DTARGET_X86_64) \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+	$(if $(SYSROOT),--sysroot=$(SYSROOT)) -idirafter $(SYSROOT)/usr/include/$(shell $(CC) -print-multiarch)
 BPF_OBJECT := $(GENERATED)/program.bpf.o
 $(BPF_OBJECT): $(BPF_SOURCE) Makefile | packages-build
 	@mkdir -p $(@D)
@@ -126,6 +126,8 @@ $(FUZZERS): %: %.o $(BUILD)/tests/fuzz/harness.o $(BUILD)/src/cli/programs/sysco
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES) $(CURL_LIBRARIES) $(LDLIBS)
 
 test: unit-test e2e-test
+
+unit-programs: $(UNIT_TESTS)
 
 unit-test: $(UNIT_TESTS)
 	@for test in $^; do $$test || exit; done
