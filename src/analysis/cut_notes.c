@@ -10,23 +10,29 @@ static const struct {
     const char *before; /* If `after` is set, the binaries go between them. */
     const char *after;
 } wordings[CUT_CAUSE_COUNT] = {
-    [CUT_BY_DUMP] = {"they are deeper than the stack dump, so record with a larger one"},
-    [CUT_BY_LARGEST_DUMP] = {"they are deeper than perf's largest stack dump, so record with "
-                             "syscollapse record --backend bpf or ptrace"},
-    [CUT_UNREADABLE] = {"the rest of the stack could not be read, as when it is swapped out, "
-                        "untouched, or left for a signal's own"},
+    [CUT_BY_DUMP] = {.before = "they are deeper than the stack dump, so record with a larger one"},
+    [CUT_BY_LARGEST_DUMP] = {.before =
+                                 "they are deeper than perf's largest stack dump, so record with "
+                                 "syscollapse record --backend bpf or ptrace"},
+    [CUT_UNREADABLE] = {.before =
+                            "the rest of the stack could not be read, as when it is swapped out, "
+                            "untouched, or left for a signal's own"},
     [CUT_NO_RULE] = {"code in ", " has no unwind tables, and its instructions do not show its "
                                  "caller, so build it with -fasynchronous-unwind-tables or -g"},
     [CUT_ABSENT_BINARY] = {"", " is missing or has changed"},
-    [CUT_JIT] = {"generated code keeps no frame pointer (Java needs -XX:+PreserveFramePointer)"},
+    [CUT_JIT] =
+        {.before = "generated code keeps no frame pointer (Java needs -XX:+PreserveFramePointer)"},
     [CUT_BAD_CALLER] = {"a caller of ", " is in no code that is known"},
-    [CUT_CGO] = {"Go's callers of C are on another stack, which perf does not copy, so record with "
-                 "syscollapse record --backend bpf or ptrace"},
-    [CUT_JAVA] = {"Java's frames could not be followed, as on a virtual thread"},
-    [CUT_CHAIN_LIMIT] = {"the kernel limits the length of a call chain, so raise "
-                         "kernel.perf_event_max_stack"},
-    [CUT_DEPTH_LIMIT] = {"they have over 8,192 frames"},
-    [CUT_NO_USER_PART] = {"the program's part of them did not arrive, or cannot be unwound here"},
+    [CUT_CGO] =
+        {.before =
+             "Go's callers of C are on another stack, which perf does not copy, so record with "
+             "syscollapse record --backend bpf or ptrace"},
+    [CUT_JAVA] = {.before = "Java's frames could not be followed, as on a virtual thread"},
+    [CUT_CHAIN_LIMIT] = {.before = "the kernel limits the length of a call chain, so raise "
+                                   "kernel.perf_event_max_stack"},
+    [CUT_DEPTH_LIMIT] = {.before = "they have over 8,192 frames"},
+    [CUT_NO_USER_PART] =
+        {.before = "the program's part of them did not arrive, or cannot be unwound here"},
 };
 
 /* The frames of a script may lie beyond the last native one. */
