@@ -15,6 +15,10 @@ struct instruction_set {
     enum tracked_register (*tracked)(unsigned name);
     /* Sets the flow. If it returns false, each tracked register that is written becomes unknown. */
     bool (*describe)(const cs_insn *decoded, struct instruction *out);
+    /* Sets the effects of one whose operand comes from the code before it, or fails. May be NULL.
+     */
+    bool (*describe_in_context)(const struct elf_file *file, uint64_t address,
+                                struct instruction *out);
 };
 
 /* Each instruction_*.c defines it when compiled for its own processor. */

@@ -65,8 +65,11 @@ bool decode_instruction(const struct elf_file *file, uint64_t address, struct in
     pthread_mutex_lock(&capstone.lock);
     bool ok = capstone.decode(capstone.handle, &bytes, &code.size, &address, capstone.decoded);
     *decoded = (struct instruction){.size = (uint8_t)capstone.decoded->size};
-    ok = ok && (host_instruction_set.describe(capstone.decoded, decoded) ||
-                forget_written_registers(decoded));
+    ok = ok &&
+         (host_instruction_set.describe(capstone.decoded, decoded) ||
+          (host_instruction_set.describe_in_context &&
+           host_instruction_set.describe_in_context(file, capstone.decoded->address, decoded)) ||
+          forget_written_registers(decoded));
     pthread_mutex_unlock(&capstone.lock);
     return ok;
 }

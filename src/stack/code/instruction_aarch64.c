@@ -4,8 +4,12 @@
 
 #include <elf.h>
 
+#include "util/byte_cursor.h"
+
 enum {
-    WORD = 8
+    WORD = 8,
+    INSTRUCTION_SIZE = 4,
+    MAX_STEPS_TO_CONSTANT = 16,
 };
 
 static enum tracked_register whole_register(unsigned name)
@@ -119,8 +123,40 @@ static bool describe(const cs_insn *decoded, struct instruction *out)
     return true;
 }
 
-const struct instruction_set host_instruction_set = {
-    EM_AARCH64,        CS_ARCH_ARM64, CS_MODE_ARM, .shortest_call = 4,
-    .longest_call = 4, tracked,       describe};
+static uint32_t code_at(const struct elf_file *file, uint64_t address)
+{
+    struct byte_cursor in = bytes_of(elf_file_code_at(file, address));
+    return bytes_u32(&in);
+}
+
+/* A frame of over 4 KiB is made by "mov x12, #SIZE" and, a little later, "sub sp, sp, x12". */
+static bool describe_large_frame(const struct elf_file *file, uint64_t address,
+                                 struct instruction *out)
+{
+    uint32_t code = code_at(file, address);
+    bool is_sum = (code & 0xbfe0ffff) == 0x8b2063ff;
+    int64_t sign = code >> 30 & 1 ? -1 : 1;
+    uint32_t operand = code >> 16 & 0x1f;
+    for (uint64_t step = 1; is_sum && step <= MAX_STEPS_TO_CONSTANT; step++) {
+        uint32_t earlier = code_at(file, address - step * INSTRUCTION_SIZE);
+        if ((earlier & 0x7fe0001f) == (0x52800000 | operand))
+            return add_effect(out, (struct register_effect){SETS_SUM, TRACKED_SP, TRACKED_SP,
+                                                            sign * (earlier >> 5 & 0xffff)});
+        bool is_branch = (earlier & 0x1c000000) == 0x14000000;
+        bool may_write_operand = (earlier & 0x1f) == operand;
+        if (is_branch || may_write_operand)
+            break;
+    }
+    return false;
+}
+
+const struct instruction_set host_instruction_set = {.elf_machine = EM_AARCH64,
+                                                     .arch = CS_ARCH_ARM64,
+                                                     .mode = CS_MODE_ARM,
+                                                     .shortest_call = INSTRUCTION_SIZE,
+                                                     .longest_call = INSTRUCTION_SIZE,
+                                                     .tracked = tracked,
+                                                     .describe = describe,
+                                                     .describe_in_context = describe_large_frame};
 
 #endif

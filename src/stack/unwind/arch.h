@@ -35,6 +35,7 @@ struct arch {
     enum frame_shape (*shape_of_go_frame)(struct slice before, struct slice ahead);
     bool (*is_sigreturn)(struct slice code); /* What a signal's handler returns to. */
     struct unwind_rule signal_rule;          /* For that code. */
+    struct rule_value link_at_signal;        /* From there, the interrupted code's link register. */
 };
 
 /* Each arch_*.c defines it when compiled for its own processor. */

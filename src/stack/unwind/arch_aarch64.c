@@ -48,6 +48,7 @@ const struct arch host_arch = {
     .is_sigreturn = is_sigreturn,
     .signal_rule = {RULE_SIGNAL, SAVED_BY_SIGNAL(sp), SAVED_BY_SIGNAL(regs[29]),
                     SAVED_BY_SIGNAL(pc)},
+    .link_at_signal = SAVED_BY_SIGNAL(regs[30]),
 };
 
 #endif

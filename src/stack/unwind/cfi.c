@@ -51,6 +51,7 @@ struct cfi {
     int status;
     bool lacks_cfi;
     bool has_left_dump;
+    bool may_be_guess;
 
     struct caller caller;
 };
@@ -205,6 +206,9 @@ static void step_unguarded(void *context)
 {
     struct cfi *cfi = context;
     bool shows_before = host_arch.signal_shows_before_step && unw_is_signal_frame(&cfi->cursor) > 0;
+    unw_word_t own_sp = 0;
+    if (HAS_LINK_REGISTER)
+        unw_get_reg(&cfi->cursor, host_arch.sp, &own_sp);
     cfi->status = unw_step(&cfi->cursor);
     if (cfi->status <= 0)
         return;
@@ -218,6 +222,8 @@ static void step_unguarded(void *context)
         cfi->status = -UNW_EBADFRAME;
     if (unw_get_reg(&cfi->cursor, host_arch.fp, &cfi->caller.fp) < 0)
         cfi->caller.fp = 0;
+    /* Where it cannot read the CFI, as that of a function that signs, it assumes a leaf. */
+    cfi->may_be_guess = HAS_LINK_REGISTER && cfi->caller.sp == own_sp;
 }
 
 /* Leaves the frame at `address`. Sets `status` as unw_step does. */
@@ -226,7 +232,7 @@ static void step(struct cfi *cfi, uint64_t address)
     choose_binary(cfi, address);
     cfi->reads = 0;
     cfi->last_stack_read = 0;
-    cfi->lacks_cfi = cfi->has_left_dump = false;
+    cfi->lacks_cfi = cfi->has_left_dump = cfi->may_be_guess = false;
     if (!run_guarded(step_unguarded, cfi))
         cfi->status = -UNW_EBADFRAME;
 }
@@ -281,7 +287,7 @@ static bool find_other_rule(struct cfi *cfi, const struct frame_state *frame,
     else if (cfi->lacks_cfi)
         *rule = rule_without_cfi(cfi->binaries, mapping, frame);
     else
-        return cfi->status < 0 && !cfi->has_left_dump && cfi->binary &&
+        return (cfi->status < 0 || cfi->may_be_guess) && !cfi->has_left_dump && cfi->binary &&
                libdw_rule_at(cfi->binaries, cfi->binary, EH_FRAME_TABLE,
                              frame->address - cfi->load_bias, rule);
     return true;
@@ -298,7 +304,12 @@ struct unwind_rule cfi_rule_at(struct cfi *cfi, const struct address_space *spac
     cfi->dump = NULL;
     struct unwind_rule rule = probe(cfi, frame->address);
     struct unwind_rule other;
-    return find_other_rule(cfi, frame, &other) ? other : rule;
+    if (find_other_rule(cfi, frame, &other))
+        rule = other;
+    /* A rule has no room for the link register, which the interrupted function may need. */
+    if (HAS_LINK_REGISTER && rule.kind == RULE_SIGNAL)
+        rule.kind = RULE_INTRICATE;
+    return rule;
 }
 
 /* Sets `kind` to that of the rule that it has followed. */
@@ -310,8 +321,12 @@ static enum step walk_one_frame(struct cfi *cfi, struct frame_state *state, enum
     *kind = has_rule ? rule.kind : RULE_CALL;
     if (!has_rule && cfi->status <= 0)
         return cfi->status == 0 ? STEP_AT_ROOT : cfi->has_left_dump ? STEP_UNREADABLE : STEP_STUCK;
+    const struct frame_state callee = *state;
     enum step result = has_rule ? apply_rule(&rule, cfi->dump, state)
                                 : enter_caller(state, cfi->dump, cfi->caller);
+    if (HAS_LINK_REGISTER && result == STEP_TAKEN && state->is_first &&
+        !evaluate(host_arch.link_at_signal, &callee, cfi->dump, &state->bases[BASE_LINK]))
+        return STEP_UNREADABLE;
     bool is_signed = cfi->caller.ip & ~host_arch.code_address_mask;
     if (result != STEP_TAKEN || !(has_rule || is_signed))
         return result;
@@ -320,6 +335,8 @@ static enum step walk_one_frame(struct cfi *cfi, struct frame_state *state, enum
     cfi->known_registers = 0;
     set_register(cfi, host_arch.sp, state->bases[BASE_SP]);
     set_register(cfi, host_arch.fp, state->bases[BASE_FP]);
+    if (HAS_LINK_REGISTER && state->is_first)
+        set_register(cfi, host_arch.link, state->bases[BASE_LINK]);
     return start_cursor(cfi, state->address) ? result : STEP_STUCK;
 }
 
