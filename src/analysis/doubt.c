@@ -71,7 +71,7 @@ const struct cause_info cause_table[CAUSE_COUNT] = {
     [CAUSE_UNSEEN_CALLERS] = {"unseen_callers", "truncated stacks", BOUND_WEIGHTS, false,
         "--focus and --ignore cannot see the callers of %s, whose stacks are truncated or missing"
         MAY_BE_WRONG,
-        "record with a larger stack dump, or with --backend bpf or ptrace"},
+        "run without them for a warning that gives the cause and its remedy"},
     [CAUSE_UNSEEN_FUNCTIONS] = {"unseen_functions", "frames without names", BOUND_WEIGHTS,
         false,
         "--focus or --ignore misses a function, and in %s frames are unnamed or missing"

@@ -139,6 +139,21 @@ static uint64_t stamp_when_mapped(const struct held_files *held, int fd,
     return has_changed_since_mapping(held, &status) ? ~file_stamp(fd) : file_stamp(fd);
 }
 
+/*
+ * Before Linux 6.13, all writes within one tick of the clock leave one time. The program is held
+ * meanwhile, so after this, its next write will show.
+ */
+static void outlast_tick_of_write(int fd)
+{
+    struct stat status;
+    struct timespec now;
+    if (fstat(fd, &status) != 0)
+        return;
+    do
+        clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    while (nanoseconds_of(now) == nanoseconds_of(status.st_mtim));
+}
+
 static void hold(struct held_files *held, int32_t tid, const struct mapping *code,
                  struct binary *binary, struct original *original)
 {
@@ -165,6 +180,8 @@ static void hold(struct held_files *held, int32_t tid, const struct mapping *cod
     }
     binary->root_fd = container_root(&held->containers, tid);
     binary->held = copy < 0 ? original->file : (struct held_file){copy, file_stamp(copy)};
+    if (!binary->identity.build_id.size)
+        outlast_tick_of_write(original->file.fd);
 }
 
 static bool has_changed(const struct held_files *held, int32_t tid, const struct mapping *code,
@@ -207,8 +224,10 @@ static struct binary *examine(void *context, struct thread_ids thread, const str
     if (binary->kind != BINARY_FILE)
         return binary;
     struct original *original = table_at(&held->originals, KEY_OF(binary->number));
+    bool is_safe_copy = original->latest && binary->identity.build_id.size &&
+                        original->latest->held.fd != original->file.fd;
     if (original->latest &&
-        (binary->identity.stamp || !has_changed(held, tid, code, original->file)))
+        (binary->identity.stamp || is_safe_copy || !has_changed(held, tid, code, original->file)))
         return original->latest;
 
     /* One that was missed, and has been taken for missing, gets another chance. */

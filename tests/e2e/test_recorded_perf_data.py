@@ -90,11 +90,12 @@ def test_shapes_match_the_ledger(shapes):
     assert all(stack.endswith(";in_thread;read") for stack in folded if "in_thread" in stack)
 
 
-def test_code_without_cfi_or_frame_pointers_is_truncated(perf, build):
-    program = build("shapes.c", "-O1", "-fno-asynchronous-unwind-tables", "-fomit-frame-pointer")
-    data, _ = perf.record(READ, [program])
-    folded = fold("sys_enter_read", "--focus", "at_the_bottom", data)
-    assert list(folded) == ["shapes;[truncated];at_the_bottom;read"]
+def test_code_without_cfi_or_frame_pointers_has_the_stacks_that_cfi_gives(perf, build):
+    def stacks(tables):
+        data, _ = perf.record(READ, [build("shapes.c", "-O1", "-fomit-frame-pointer", tables)])
+        return fold("sys_enter_read", data)
+
+    assert stacks("-fno-asynchronous-unwind-tables") == stacks("-fasynchronous-unwind-tables")
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,11 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "record/bpf/refusal.h"
@@ -44,6 +46,12 @@ static void *map_into_memory(const struct program *program, const char *name, si
     return start == MAP_FAILED ? NULL : start;
 }
 
+static bool can_run_beside_program(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) > 1;
+}
+
 static bool set_up(struct program *program, const struct record_settings *settings,
                    uint32_t ring_size, struct error *error)
 {
@@ -62,6 +70,8 @@ static bool set_up(struct program *program, const struct record_settings *settin
     *control = (struct control){
         .code_address_mask = host_arch.code_address_mask,
         .may_throttle = !settings->never_throttles,
+        /* With one processor, the reader cannot run while the program waits for it. */
+        .fresh_since = can_run_beside_program() ? time(NULL) - 1 : INT64_MAX,
         .page_size = (uint32_t)sysconf(_SC_PAGESIZE),
         .ring_size = ring_size,
         .sets_per_cpu = sets_per_cpu(program->cpu_count),

@@ -92,6 +92,7 @@ enum {
 struct control {
     uint64_t code_address_mask; /* As in struct arch. */
     uint64_t start_time;        /* Of an attachment. An older thread has been charged before. */
+    int64_t fresh_since;        /* Seconds since 1970. A file written since may not last. */
     uint32_t takes_calls;
     uint32_t may_throttle;
     uint32_t is_reader_asleep;
@@ -135,6 +136,7 @@ struct process_mark {
     uint64_t space;
     uint64_t image; /* The `space` at its exec. Its forks keep it, and it is the key of its plan. */
     uint64_t awaited_position; /* In the ring, past what the reader must look up in the process. */
+    uint64_t awaits_fresh_binary;
     struct opening streams[STREAM_COUNT]; /* As they were when the recording began. */
     uint32_t has_streams;
     uint32_t is_astray; /* The reader missed a mapping, so its stacks cannot be read. */

@@ -241,12 +241,29 @@ static bool descend(Dwarf_Die *scope, uint64_t address)
     return false;
 }
 
+/* As dwarf_attr_integrate, which takes DWARF 5's references into a supplement for its own file's.
+ */
+static Dwarf_Attribute *inherited_attribute(Dwarf_Die die, unsigned name, Dwarf_Attribute *out)
+{
+    for (int depth = 0; depth < MAX_NESTING; depth++) {
+        if (dwarf_attr(&die, name, out))
+            return out;
+        if (!dwarf_attr(&die, DW_AT_abstract_origin, out) &&
+            !dwarf_attr(&die, DW_AT_specification, out))
+            break;
+        out->form = out->form == DW_FORM_ref_sup4 ? DW_FORM_GNU_ref_alt : out->form;
+        if (!dwarf_formref_die(out, &die))
+            break;
+    }
+    return NULL;
+}
+
 static const char *function_name(Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
-    const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_name, &attribute));
+    const char *name = dwarf_formstring(inherited_attribute(*die, DW_AT_name, &attribute));
     const char *linkage =
-        dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+        dwarf_formstring(inherited_attribute(*die, DW_AT_linkage_name, &attribute));
     /* In C, a linkage name is an internal alias such as __GI_read. */
     return linkage && (!name || linkage[0] != '_' || linkage[1] != '_') ? linkage : name;
 }
@@ -256,12 +273,13 @@ static bool is_own_part(Dwarf_Die *call, const char *caller)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word call_line;
-    int definition_line;
+    Dwarf_Word definition_line;
     const char *name = function_name(call);
     return name && caller && strcmp(name, caller) == 0 &&
-           dwarf_decl_line(call, &definition_line) == 0 &&
+           dwarf_formudata(inherited_attribute(*call, DW_AT_decl_line, &attribute),
+                           &definition_line) == 0 &&
            dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &call_line) == 0 &&
-           call_line == (Dwarf_Word)definition_line;
+           call_line == definition_line;
 }
 
 static void set_call_site(Dwarf_Die *unit, Dwarf_Die *call, struct source_scope *caller)

@@ -102,7 +102,10 @@ static bool describe(const cs_insn *decoded, struct instruction *out)
 {
     const cs_x86 *detail = &decoded->detail->x86;
     bool has_number = detail->op_count && detail->operands[0].type == X86_OP_IMM;
-    if (decoded->id == X86_INS_RET) {
+    /* A jump through the GOT leads to another function, which returns in this one's place. */
+    bool is_tail_call = decoded->id == X86_INS_JMP && detail->operands[0].type == X86_OP_MEM &&
+                        detail->operands[0].mem.base == X86_REG_RIP;
+    if (decoded->id == X86_INS_RET || is_tail_call) {
         out->flow = FLOW_RETURN;
         return pop(out, TRACKED_LINK);
     }

@@ -31,7 +31,8 @@ struct known_value {
 struct code_path {
     uint64_t address;
     struct known_value registers[TRACKED_COUNT];
-    struct known_value saved_at[TRACKED_COUNT]; /* Where each one's first value was stored. */
+    struct known_value saved_at[TRACKED_COUNT]; /* Where each was first stored, until popped; */
+    struct known_value saved[TRACKED_COUNT];    /* and what it held then. */
     bool has_called;
     int32_t highest_call; /* The greatest offset of the stack pointer at any of its calls. */
 };
@@ -76,25 +77,41 @@ static struct known_value load(const struct code_path *path, struct known_value 
         return place;
     for (enum tracked_register name = 0; name < TRACKED_COUNT; name++)
         if (is_same_value(path->saved_at[name], place))
-            return first_value(name);
+            return path->saved[name];
     place.kind = place.kind == VALUE_SUM ? VALUE_LOADED : VALUE_LOADED_TWICE;
     return place;
+}
+
+/* A function that ends in a jump to another has its registers saved anew there. */
+static void forget_popped(struct code_path *path, struct known_value new_sp)
+{
+    struct known_value sp = path->registers[TRACKED_SP];
+    bool is_comparable = sp.kind == VALUE_SUM && sp.base == new_sp.base;
+    if (is_comparable && new_sp.offset <= sp.offset)
+        return;
+    for (struct known_value *place = path->saved_at; place < path->saved_at + TRACKED_COUNT;
+         place++)
+        if (new_sp.kind == VALUE_SUM && place->base == new_sp.base && place->offset < new_sp.offset)
+            *place = (struct known_value){0};
 }
 
 static void apply_effect(struct code_path *path, struct register_effect effect)
 {
     struct known_value *subject = &path->registers[effect.subject];
     struct known_value sum = plus(path->registers[effect.base], effect.offset);
-    if (effect.kind == SETS_SUM)
+    if (effect.kind == SETS_SUM && effect.subject == TRACKED_SP)
+        forget_popped(path, sum);
+    if (effect.kind == SETS_SUM) {
         *subject = sum;
-    else if (effect.kind == SETS_LOADED)
+    } else if (effect.kind == SETS_LOADED) {
         *subject = load(path, sum);
-    else if (effect.kind != STORES)
+    } else if (effect.kind != STORES) {
         *subject =
             (struct known_value){.kind = effect.kind == SETS_ZERO ? VALUE_ZERO : VALUE_UNKNOWN};
-    else if (is_same_value(*subject, first_value(effect.subject)) &&
-             path->saved_at[effect.subject].kind == VALUE_UNKNOWN)
+    } else if (path->saved_at[effect.subject].kind == VALUE_UNKNOWN) {
         path->saved_at[effect.subject] = sum;
+        path->saved[effect.subject] = *subject;
+    }
 }
 
 static void note_call(struct code_path *path)
@@ -203,7 +220,9 @@ static struct unwind_rule rule_of(const struct known_value caller[TRACKED_COUNT]
 /* As far as can be told: one may go by the frame pointer, and the other not. */
 static bool agree(const struct unwind_rule *a, const struct unwind_rule *b)
 {
-    return a->sp.base != b->sp.base || a->sp.offset == b->sp.offset;
+    bool both_restore_fp = a->fp.is_stored && b->fp.is_stored && a->fp.base == b->fp.base;
+    return (a->sp.base != b->sp.base || a->sp.offset == b->sp.offset) &&
+           (!both_restore_fp || a->fp.offset == b->fp.offset);
 }
 
 /*
@@ -260,11 +279,11 @@ static struct unwind_rule rule_of_undoing(const struct code_path *path)
 
     struct known_value caller[TRACKED_COUNT] = {[TRACKED_SP] = plus(first_sp, RETURN_ADDRESS_SIZE)};
     for (enum tracked_register name = TRACKED_FP; name <= TRACKED_LINK; name++) {
-        struct known_value saved_at = name == TRACKED_LINK && !HAS_LINK_REGISTER
-                                          ? first_value(TRACKED_SP)
-                                          : path->saved_at[name];
-        bool is_popped = is_from_sp(sp) && saved_at.offset < sp.offset;
-        if (is_from_sp(saved_at) && !is_popped)
+        bool is_pushed_by_call = name == TRACKED_LINK && !HAS_LINK_REGISTER;
+        struct known_value saved_at =
+            is_pushed_by_call ? first_value(TRACKED_SP) : path->saved_at[name];
+        if (is_from_sp(saved_at) &&
+            (is_pushed_by_call || is_same_value(path->saved[name], first_value(name))))
             caller[name] = load(&(struct code_path){0}, plus(first_sp, saved_at.offset));
         else if (is_same_value(path->registers[name], first_value(name)))
             caller[name] = first_value(name);

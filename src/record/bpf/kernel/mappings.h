@@ -8,6 +8,8 @@ enum {
     VM_EXEC = 4,
     MAX_AREA_STEPS = 1 << 14, /* Over an area, or a page of a hole. */
     RECENT_BINARIES = 4096,
+    SHORT_WAIT_PAUSES = 12,
+    LONG_WAIT_PAUSES = 200,
 };
 
 ARRAY(uint64_t, RECENT_BINARIES, 0) recent_binaries SEC(".maps");
@@ -42,12 +44,27 @@ GLOBAL int adopt_plan(uint64_t binary, uint64_t start, uint64_t image)
     return 0;
 }
 
+static long pause_again(uint32_t round, const uint64_t *position)
+{
+    (void)round;
+    return await_reader(*position) != 0;
+}
+
+static __always_inline void wait_for_reader(const struct process_mark *mark, uint32_t pauses)
+{
+    bpf_loop(pauses, pause_again, &(uint64_t){mark->awaited_position}, 0);
+}
+
 /* Binaries and Java's methods can be gone with their process. So that is slowed until they are
  * read. */
 static __always_inline void let_reader_catch_up(struct process_mark *mark)
 {
-    if (mark->awaited_position && await_reader(mark->awaited_position))
-        mark->awaited_position = 0;
+    if (!mark->awaited_position)
+        return;
+    if (mark->awaits_fresh_binary)
+        wait_for_reader(mark, LONG_WAIT_PAUSES);
+    if (await_reader(mark->awaited_position))
+        mark->awaited_position = mark->awaits_fresh_binary = 0;
 }
 
 /* It lies in the thread's state, since the kernel gives all of a program's frames 512 bytes. */
@@ -92,7 +109,11 @@ GLOBAL int send_mapping(struct code_report *report)
         report->record.generation = READ(inode, i_generation);
         read_version(inode, &report->record);
         report->record.binary = hash_of_binary(source.opening.inode, &report->record);
-        report->has_new_binary |= is_new_binary(report->record.binary);
+        const struct control *control = the_control();
+        bool is_new = is_new_binary(report->record.binary);
+        report->has_new_binary |= is_new;
+        report->has_fresh_binary |=
+            is_new && control && report->record.seconds >= control->fresh_since;
         adopt_plan(report->record.binary, report->record.start, report->record.image);
         report->has_failed |=
             !send_name(report->record.head.tid, SLOT_OF_CODE, &source, report->drafter);
@@ -201,6 +222,10 @@ static __always_inline void settle_report(const struct code_report *report,
         mark->awaited_position = bpf_ringbuf_query(&ring, BPF_RB_PROD_POS);
     if (report->has_sent)
         renew_space(mark);
+    /* The first wait is short, since the reader may have been woken onto this very processor. */
+    mark->awaits_fresh_binary |= report->has_fresh_binary;
+    if (report->has_fresh_binary)
+        wait_for_reader(mark, SHORT_WAIT_PAUSES);
 }
 
 #endif

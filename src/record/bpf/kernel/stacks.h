@@ -10,7 +10,6 @@ enum {
     MAX_COPIED_PAGES = 64, /* From each place where a copy starts. */
     MAX_TRIED_PAGES = 512, /* Those of a large array that was never touched cannot be read. */
     RED_ZONE_SIZE = 128,
-    PAUSES_AT_EXIT = 200,
 };
 
 struct stack_copy {
@@ -199,18 +198,12 @@ GLOBAL int identify_managed_stack(const struct thread_state *thread, struct proc
     return STACK_JUST_SENT;
 }
 
-static long pause_at_exit(uint32_t round, const uint64_t *position)
-{
-    (void)round;
-    return await_reader(*position) != 0;
-}
-
 /* The reader needs the process's memory for the copies that are still in the ring. */
 static __always_inline void let_last_stacks_be_walked(const struct process_mark *mark)
 {
     const struct runtime_plan *plan = mark ? plan_of(mark) : NULL;
     if (plan && plan->needs_reader)
-        bpf_loop(PAUSES_AT_EXIT, pause_at_exit, &(uint64_t){mark->awaited_position}, 0);
+        wait_for_reader(mark, LONG_WAIT_PAUSES);
 }
 
 /* As identify_stack, or STACK_UNKNOWN. Needs the thread's `leaf`. */

@@ -38,6 +38,7 @@ struct code_report {
     uint32_t has_failed;
     uint32_t has_sent;
     uint32_t has_new_binary;
+    uint32_t has_fresh_binary; /* It is new, and was written just before or during the recording. */
 };
 
 enum {
