@@ -33,6 +33,8 @@ struct arch {
     bool signal_shows_before_step;
     /* `before` is the function's code from its start; `ahead`, from where it stands. */
     enum frame_shape (*shape_of_go_frame)(struct slice before, struct slice ahead);
+    /* Takes its place where there is a link register. Negative if the code does not tell. */
+    int32_t (*size_of_go_frame)(struct slice before, struct slice ahead);
     bool (*is_sigreturn)(struct slice code); /* What a signal's handler returns to. */
     struct unwind_rule signal_rule;          /* For that code. */
     struct rule_value link_at_signal;        /* From there, the interrupted code's link register. */

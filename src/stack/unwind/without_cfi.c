@@ -81,6 +81,39 @@ static bool is_start_in_libc(const struct elf_file *file, uint64_t address)
     return false;
 }
 
+static struct slice prologue_before(const struct elf_file *file, const struct symbol *symbol,
+                                    uint64_t address)
+{
+    return slice_first(slice_first(elf_file_code_at(file, symbol->start), PROLOGUE_SIZE),
+                       (size_t)(address - symbol->start));
+}
+
+/* With a link register, Go keeps its frame pointer below the stack pointer, where no dump has it.
+ */
+static struct unwind_rule rule_of_go_by_size(const struct elf_file *file,
+                                             const struct symbol *symbol, uint64_t address,
+                                             bool is_exact)
+{
+    static const char *const roots[] = {"runtime.goexit", "runtime.mstart", "runtime.rt0_go"};
+    static const char *const stack_switches[] = {"runtime.asmcgocall", "runtime.systemstack",
+                                                 "runtime.mcall"};
+    if (!symbol)
+        return (struct unwind_rule){.kind = RULE_NONE};
+    struct slice name = slice_of(symbol->name);
+    slice_drop_suffix(&name, ".abi0");
+    if (SLICE_ANY(slice_is, name, roots))
+        return (struct unwind_rule){.kind = RULE_OUTERMOST};
+    int32_t size =
+        host_arch.size_of_go_frame(prologue_before(file, symbol, address),
+                                   is_exact ? elf_file_code_at(file, address) : SLICE(""));
+    if (size < 0 || (!size && !is_exact) || SLICE_ANY(slice_is, name, stack_switches))
+        return (struct unwind_rule){.kind = RULE_NONE};
+    return (struct unwind_rule){RULE_CALL,
+                                {size, BASE_SP, false},
+                                {0, BASE_FP, false},
+                                {0, size ? BASE_SP : BASE_LINK, size != 0}};
+}
+
 /* Go always has a frame pointer by the time it calls. */
 static struct unwind_rule rule_of_go(const struct elf_file *file, const struct symbol *symbol,
                                      uint64_t address, bool is_exact)
@@ -92,12 +125,11 @@ static struct unwind_rule rule_of_go(const struct elf_file *file, const struct s
             rule.kind = RULE_CGO;
         return rule;
     }
-    enum frame_shape shape =
-        symbol ? host_arch.shape_of_go_frame(
-                     slice_first(slice_first(elf_file_code_at(file, symbol->start), PROLOGUE_SIZE),
-                                 (size_t)(address - symbol->start)),
-                     slice_first(elf_file_code_at(file, address), EPILOGUE_SIZE))
-               : FRAME_UNCLEAR;
+    enum frame_shape shape = symbol
+                                 ? host_arch.shape_of_go_frame(
+                                       prologue_before(file, symbol, address),
+                                       slice_first(elf_file_code_at(file, address), EPILOGUE_SIZE))
+                                 : FRAME_UNCLEAR;
     const int32_t word = sizeof(uint64_t);
     if (shape == FRAME_ABSENT)
         return (struct unwind_rule){
@@ -123,7 +155,8 @@ struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapp
         (!frame->is_first && slice_is(name, "make_fcontext")))
         return (struct unwind_rule){.kind = RULE_OUTERMOST};
     if (binary->is_go)
-        return rule_of_go(binary->file, symbol, address, frame->is_first);
+        return (HAS_LINK_REGISTER ? rule_of_go_by_size : rule_of_go)(binary->file, symbol, address,
+                                                                     frame->is_first);
     if (returns_from_signal(binary->file, next))
         return host_arch.signal_rule;
     /* The built-ins that V8 compiles ahead keep frame pointers, as its other code does. */
