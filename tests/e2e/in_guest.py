@@ -101,6 +101,7 @@ def test_the_ledgers_of_requests_and_paths_match(folder, build):
 
 
 @only_with("bpf", "ptrace")
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="Python's frames are read on x86-64")
 @pytest.mark.parametrize("user", [0, NOBODY], ids=["root", "capabilities"])
 def test_a_scripts_stacks_are_its_own(folder, paranoia, backend, user):
     grant(backend, paranoia)
