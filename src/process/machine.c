@@ -190,6 +190,19 @@ static struct mapping as_generated_code(struct machine *machine, struct thread_i
     return code;
 }
 
+/* How much code the binary has from a position on, which may be before its start in that page. */
+static uint64_t size_of_code_at(struct binaries *binaries, struct binary *binary, uint64_t position)
+{
+    const uint64_t skips[] = {0, MEMORY_PAGE_SIZE - 1};
+    for (size_t i = 0; i < COUNT_OF(skips); i++) {
+        uint64_t address;
+        if (binaries_own_address(binaries, binary, position + skips[i], &address) &&
+            elf_file_code_at(binary->file, address).size)
+            return skips[i] + elf_file_code_at(binary->file, address).size;
+    }
+    return 0;
+}
+
 /*
  * For huge pages, programs copy their code to anonymous memory at its own address. A library may
  * instead have been unloaded, which no record shows, so its bytes must be compared.
@@ -197,26 +210,14 @@ static struct mapping as_generated_code(struct machine *machine, struct thread_i
 static void map_if_moved(struct machine *machine, struct thread_ids thread, struct mapping range,
                          struct mapping original, bool is_certain)
 {
-    uint64_t address;
+    const struct mapping_watcher *watcher = &machine->watcher;
+    if (!is_certain && !watcher->has_same_code)
+        return;
     struct mapping moved = {range.start, range.end, position_in_binary(&original, range.start),
                             original.binary};
-    binaries_load(&machine->binaries, moved.binary);
-    const struct elf_file *file = moved.binary->file;
-    if (!file)
-        return;
-    /* The first page may begin before the code does. */
-    uint64_t last_in_page = moved.offset + MEMORY_PAGE_SIZE - 1;
-    uint64_t known =
-        elf_file_address_of(file, moved.offset, &address) && elf_file_code_at(file, address).size
-            ? moved.offset
-            : last_in_page;
-    size_t size =
-        elf_file_address_of(file, known, &address) ? elf_file_code_at(file, address).size : 0;
-    if (known - moved.offset + size < moved.end - moved.start)
-        moved.end = moved.start + (known - moved.offset + size);
-    const struct mapping_watcher *watcher = &machine->watcher;
-    if (size && (is_certain || (watcher->has_same_code &&
-                                watcher->has_same_code(watcher->context, thread.tid, &moved))))
+    uint64_t size = size_of_code_at(&machine->binaries, moved.binary, moved.offset);
+    moved.end = size < moved.end - moved.start ? moved.start + size : moved.end;
+    if (size && (is_certain || watcher->has_same_code(watcher->context, thread.tid, &moved)))
         address_space_map(&process_of(machine, thread.pid)->space, moved, &machine->versions);
 }
 

@@ -206,7 +206,7 @@ def test_go_callers_of_c(here, calls_c, backend):
     scrambled = read_stacks("writes", "--weight", "calls", "--focus", "^scramble$", DB)
     if backend == "perf":
         assert only_stack(scrambled).startswith("[truncated];runtime.asmcgocall")
-        assert "Go's callers of C are on another stack" in scrambled.notes
+        assert "are on different stacks" in scrambled.notes
     else:
         assert ";runtime.main;main.main;main.mix;" in only_stack(scrambled)
 

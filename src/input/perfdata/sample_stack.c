@@ -1,6 +1,7 @@
 #include "input/perfdata/sample_stack.h"
 
 #include "model/location.h"
+#include "stack/binary/go_symbols.h"
 
 enum {
     DEFAULT_CHAIN_LIMIT = 127
@@ -78,31 +79,27 @@ static struct slice chain_from(const struct sample_record *sample, uint64_t goal
     return fp == goal ? in.rest : SLICE("");
 }
 
+static bool ends_in_go_function(struct call_tree *tree, path_id path, const char *name)
+{
+    struct placed_rule last;
+    uint64_t address;
+    return call_tree_pop(tree, &path, &last) &&
+           binaries_own_address(tree->binaries, last.binary, last.position, &address) &&
+           is_go_function(binaries_find_symbol(tree->binaries, last.binary, address), name);
+}
+
 /*
  * Go's callers of C are not in the dump. The kernel's chain has them, if the C code left the frame
- * pointers intact.
+ * pointers intact. Beyond a call from C back into Go, nothing shows whether it did.
  */
 static enum cut_cause add_go_callers(struct stack_walk *walk, const struct sample_record *sample)
 {
     struct call_tree *tree = walk->context->tree;
-    path_id path = walk->path;
-    for (struct byte_cursor in = bytes_of(chain_from(sample, tree->last_frame.bases[BASE_FP]));
-         in.rest.size;)
-        if (!call_tree_add_caller(tree, &path, walk->context->user, bytes_u64(&in) - 1))
-            return CUT_CGO;
-    struct placed_rule root;
-    uint64_t address;
-    if (path == walk->path || !call_tree_pop(tree, &(path_id){path}, &root))
-        return CUT_CGO;
-    binaries_load(tree->binaries, root.binary);
-    const struct symbol *function =
-        root.binary->file && elf_file_address_of(root.binary->file, root.position, &address)
-            ? binaries_find_symbol(tree->binaries, root.binary, address)
-            : NULL;
-    if (!function || !slice_starts(slice_of(function->name), "runtime.goexit"))
-        return CUT_CGO;
-    walk->path = path;
-    return NOT_CUT;
+    struct byte_cursor in = bytes_of(chain_from(sample, tree->last_frame.bases[BASE_FP]));
+    while (in.rest.size && !ends_in_go_function(tree, walk->path, "runtime.cgocallback") &&
+           call_tree_add_caller(tree, &walk->path, walk->context->user, bytes_u64(&in) - 1))
+        continue;
+    return ends_in_go_function(tree, walk->path, "runtime.goexit") ? NOT_CUT : CUT_CGO;
 }
 
 struct sample_stack stack_of_sample(const struct stack_context *context,

@@ -226,6 +226,13 @@ void binaries_load(struct binaries *binaries, struct binary *binary)
     charge(binaries, binary, FOOTPRINT_OF_OPEN_FILE);
 }
 
+bool binaries_own_address(struct binaries *binaries, struct binary *binary, uint64_t position,
+                          uint64_t *address)
+{
+    binaries_load(binaries, binary);
+    return binary->file && elf_file_address_of(binary->file, position, address);
+}
+
 bool binaries_is_elf(struct binaries *binaries, struct binary *binary)
 {
     struct wanted_file wanted = wanted_file_of(binaries, binary);

@@ -103,6 +103,10 @@ struct binary *binary_numbered(const struct binaries *binaries, uint32_t number)
 /* Opens it if need be. One that is missing or has changed goes into health, once. */
 void binaries_load(struct binaries *binaries, struct binary *binary);
 
+/* Loads the binary. False if it has no file, or the position is in none of its segments. */
+bool binaries_own_address(struct binaries *binaries, struct binary *binary, uint64_t position,
+                          uint64_t *address);
+
 /* Whether it has a build id, or is found and is ELF. If neither, health is not told. */
 bool binaries_is_elf(struct binaries *binaries, struct binary *binary);
 

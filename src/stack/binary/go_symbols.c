@@ -54,3 +54,10 @@ bool is_go_binary(const struct elf_file *file)
     return elf_file_section(file, ".note.go.buildid").bytes.size ||
            elf_file_section(file, ".gopclntab").bytes.size;
 }
+
+bool is_go_function(const struct symbol *symbol, const char *name)
+{
+    struct slice own = slice_of(symbol ? symbol->name : "");
+    slice_drop_suffix(&own, ".abi0");
+    return slice_is(own, name);
+}

@@ -9,4 +9,7 @@ void add_go_symbols(const struct elf_file *file, struct symbol_table *table);
 
 bool is_go_binary(const struct elf_file *file);
 
+/* The symbol of a function in assembly may have a suffix. `symbol` may be NULL. */
+bool is_go_function(const struct symbol *symbol, const char *name);
+
 #endif

@@ -61,13 +61,9 @@ static void choose_binary(struct cfi *cfi, uint64_t address)
     cfi->binary = NULL;
     cfi->last_read.bytes = SLICE("");
     const struct mapping *mapping = address_space_find(cfi->space, address);
-    if (!mapping)
-        return;
-    binaries_load(cfi->binaries, mapping->binary);
     uint64_t own_address;
-    if (mapping->binary->file &&
-        elf_file_address_of(mapping->binary->file, position_in_binary(mapping, address),
-                            &own_address)) {
+    if (mapping && binaries_own_address(cfi->binaries, mapping->binary,
+                                        position_in_binary(mapping, address), &own_address)) {
         cfi->binary = mapping->binary;
         cfi->load_bias = address - own_address;
     }

@@ -32,7 +32,7 @@ enum rule_kind {
     RULE_SIGNAL,        /* The caller was interrupted, so its address is exact. */
     RULE_FRAME_POINTER, /* No CFI says so, so the result is checked harder. */
     RULE_GO,            /* By frame pointer too, and one of 0 is the proper end. */
-    RULE_CGO,           /* Likewise, but it leads from the thread's stack to a goroutine's. */
+    RULE_CGO,           /* Likewise, but it leads between the thread's stack and a goroutine's. */
     RULE_OUTERMOST,
     RULE_NONE,      /* The caller cannot be found. */
     RULE_INTRICATE, /* Only libunwind can follow it. */

@@ -1,5 +1,6 @@
 #include "stack/unwind/without_cfi.h"
 
+#include "stack/binary/go_symbols.h"
 #include "stack/code/instruction.h"
 #include "stack/unwind/inference.h"
 #include "stack/unwind/libdw_rule.h"
@@ -8,16 +9,8 @@ enum {
     ENTRY_CODE_SIZE = 64,
     PROLOGUE_SIZE = 256,
     EPILOGUE_SIZE = 8,
-    MAX_STEPS_TO_EXIT = 4,
+    MAX_STEPS_TO_EXIT = 12,
 };
-
-/* Loads the binary. False if it has no file, or the position is not in its segments. */
-static bool find_own_address(struct binaries *binaries, struct binary *binary, uint64_t position,
-                             uint64_t *address)
-{
-    binaries_load(binaries, binary);
-    return binary->file && elf_file_address_of(binary->file, position, address);
-}
 
 /* No call comes before it, and nothing else in libc is returned to at its very start. */
 static bool starts_context(const struct binary *binary, uint64_t address)
@@ -33,8 +26,8 @@ bool is_root_of_context(struct binaries *binaries, const struct mapping *mapping
 {
     uint64_t address;
     return !frame->is_first &&
-           find_own_address(binaries, mapping->binary, position_in_binary(mapping, frame->address),
-                            &address) &&
+           binaries_own_address(binaries, mapping->binary,
+                                position_in_binary(mapping, frame->address), &address) &&
            starts_context(mapping->binary, address + 1);
 }
 
@@ -46,7 +39,7 @@ static bool returns_from_signal(const struct elf_file *file, uint64_t address)
 bool is_in_call(struct binaries *binaries, struct binary *binary, uint64_t position)
 {
     uint64_t address;
-    if (!find_own_address(binaries, binary, position, &address))
+    if (!binaries_own_address(binaries, binary, position, &address))
         return !binary->file;
     return follows_call(binary->file, address + 1, &(struct instruction){0}) ||
            returns_from_signal(binary->file, address + 1) || starts_context(binary, address + 1);
@@ -63,19 +56,25 @@ static bool is_entry_code(const struct elf_file *file, const struct symbol *symb
     return is_near && (file->is_program || elf_file_find(file, "__tls_get_addr"));
 }
 
-/* musl starts main and each thread with exit(function()), from code that nothing describes. */
+static bool is_exit_of_libc(const struct elf_file *file, uint64_t address)
+{
+    return elf_file_find(file, "__libc_start_main") &&
+           (address == elf_file_find(file, "exit") ||
+            address == elf_file_find(file, "pthread_exit"));
+}
+
+/* musl runs constructors, main and threads from code that goes straight on to exit(function()). */
 static bool is_start_in_libc(const struct elf_file *file, uint64_t address)
 {
     struct instruction next;
-    if (!follows_call(file, address, &next) || next.target)
-        return false;
+    bool has_called_function = follows_call(file, address, &next) && !next.target;
     for (int step = 0; step < MAX_STEPS_TO_EXIT && decode_instruction(file, address, &next);
          step++) {
-        if (next.flow != FLOW_NEXT)
-            return next.flow == FLOW_CALL && next.target &&
-                   elf_file_find(file, "__libc_start_main") &&
-                   (next.target == elf_file_find(file, "exit") ||
-                    next.target == elf_file_find(file, "pthread_exit"));
+        if (next.flow == FLOW_CALL && !next.target)
+            has_called_function = true;
+        else if (next.flow != FLOW_NEXT)
+            return next.flow == FLOW_CALL && has_called_function &&
+                   is_exit_of_libc(file, next.target);
         address += next.size;
     }
     return false;
@@ -121,7 +120,8 @@ static struct unwind_rule rule_of_go(const struct elf_file *file, const struct s
     struct unwind_rule rule = frame_pointer_rule;
     rule.kind = RULE_GO;
     if (!is_exact) {
-        if (symbol && slice_starts(slice_of(symbol->name), "runtime.asmcgocall"))
+        if (is_go_function(symbol, "runtime.asmcgocall") ||
+            is_go_function(symbol, "runtime.cgocallback"))
             rule.kind = RULE_CGO;
         return rule;
     }
@@ -144,14 +144,15 @@ struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapp
     if (binary->kind == BINARY_JIT)
         return frame_pointer_rule;
     uint64_t address;
-    if (!find_own_address(binaries, binary, position_in_binary(mapping, frame->address), &address))
+    if (!binaries_own_address(binaries, binary, position_in_binary(mapping, frame->address),
+                              &address))
         return (struct unwind_rule){.kind = RULE_NONE};
 
     const struct symbol *symbol = binaries_find_symbol(binaries, binary, address);
     struct slice name = slice_of(symbol ? symbol->name : "");
     uint64_t next = address + !frame->is_first;
     /* Boost's fibers return into the function that made them. */
-    if (is_entry_code(binary->file, symbol, address) ||
+    if (is_entry_code(binary->file, symbol, address) || is_go_function(symbol, "runtime.rt0_go") ||
         (!frame->is_first && slice_is(name, "make_fcontext")))
         return (struct unwind_rule){.kind = RULE_OUTERMOST};
     if (binary->is_go)
