@@ -131,7 +131,7 @@ def test_go_functions_without_a_frame_keep_their_callers(perf, tmp_path, linking
     subprocess.run(["go", "build", f"-ldflags={linking}", "-o", program, source], check=True)
     data, _ = perf.record(["cpu-clock:u"], [program], [*DWARF, "-F", "5000"])
     assert_equals_plain_unwinding(data)
-    # A sample inside runtime.asyncPreempt lacks the caller: docs/input.md has that limit.
+    # A sample inside runtime.asyncPreempt lacks the caller: docs/stacks.md has that limit.
     stacks = [stack for stack in fold("--no-inline", data) if stack.endswith(";main.leaf")]
     assert stacks
     assert all(";runtime.main;main.main;main.caller;main.leaf" in stack for stack in stacks)
