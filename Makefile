@@ -99,8 +99,10 @@ $(BUILD)/src/%.o: src/%.c Makefile | packages-build
 
 # Whatever CC is, only clang compiles eBPF. It needs the target's own <asm/...> headers.
 CLANG ?= clang
+# Newer clangs have no -print-multiarch.
+MULTIARCH := $(or $(shell $(CC) -print-multiarch 2>/dev/null),$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))-linux-gnu)
 BPF_LANGUAGE := -target bpf -mcpu=v3 -std=gnu11 -ffreestanding -Isrc $(if $(IS_X86_64),-DTARGET_X86_64) \
-	$(if $(SYSROOT),--sysroot=$(SYSROOT)) -idirafter $(SYSROOT)/usr/include/$(shell $(CC) -print-multiarch)
+	$(if $(SYSROOT),--sysroot=$(SYSROOT)) -idirafter $(SYSROOT)/usr/include/$(MULTIARCH)
 BPF_OBJECT := $(GENERATED)/program.bpf.o
 $(BPF_OBJECT): $(BPF_SOURCE) Makefile | packages-build
 	@mkdir -p $(@D)
