@@ -105,6 +105,11 @@ struct thread_view machine_thread(struct machine *machine, int32_t pid, int32_t 
     return (struct thread_view){thread->comm, &process_number(machine, thread->process)->space};
 }
 
+const struct address_space *machine_space(struct machine *machine, int32_t pid)
+{
+    return &process_of(machine, pid)->space;
+}
+
 size_t machine_live_processes(const struct machine *machine)
 {
     size_t count = 0;

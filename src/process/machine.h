@@ -102,4 +102,7 @@ void machine_end_processes(struct machine *machine, bool (*is_running)(int32_t p
 
 struct thread_view machine_thread(struct machine *machine, int32_t pid, int32_t tid);
 
+/* Unlike machine_thread, it counts no thread as alive. */
+const struct address_space *machine_space(struct machine *machine, int32_t pid);
+
 #endif

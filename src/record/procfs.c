@@ -250,7 +250,7 @@ static void map_area(struct thread_ids thread, const struct maps_line *area,
     machine_map_code(machine, thread, range, area->name.size ? area->name : SLICE("//anon"),
                      &area->identity);
     const struct mapping *code =
-        address_space_find(machine_thread(machine, thread.pid, thread.tid).space, range.start);
+        address_space_find(machine_space(machine, thread.pid), range.start);
     /* A file's first area has its headers, and its code comes next. */
     bool follows_headers = before->identity.inode && before->range.offset == 0 &&
                            before->range.end == range.start && slice_is(before->access, "r--p");
