@@ -44,14 +44,14 @@ static struct slice outermost_binary(const struct store *store, stack_id id)
     return SLICE("");
 }
 
-/* A stack whose binaries are not known, as in a baseline, may have any of the causes. */
+/* A baseline keeps no binaries, so its stacks may have any of the causes. */
 static bool is_selected(const struct summary *summary, const struct cut *cut)
 {
     for (stack_id id = 0; id < summary->truncated.size; id++) {
         if (!id_set_has(&summary->truncated, id))
             continue;
         struct slice binary = outermost_binary(summary->store, id);
-        if (!binary.size || cut_is_in(cut, binary))
+        if ((!binary.size && summary->health->baseline_inputs) || cut_is_in(cut, binary))
             return true;
     }
     return false;
