@@ -17,6 +17,8 @@ enum {
     IS_UNNAMED_CODE = 1 << LANGUAGE_COUNT,
     IS_EVALUATOR = IS_UNNAMED_CODE << 1,
     IS_TRAMPOLINE = IS_UNNAMED_CODE << 2, /* `python -X perf` names the evaluator's caller. */
+    ENTERS_V8 = IS_UNNAMED_CODE << 3,     /* A stripped node names this, and not its interpreter. */
+    IS_GENERATED = IS_UNNAMED_CODE << 4,
 };
 
 static uint8_t marks_of_frame(const struct store *store, const struct frame *frame)
@@ -28,10 +30,14 @@ static uint8_t marks_of_frame(const struct store *store, const struct frame *fra
         return IS_EVALUATOR;
     bool is_of_node =
         slice_is(binary, "node") || slice_is(binary, "nodejs") || slice_starts(binary, "libnode.");
-    return (hides_script(store, frame) ? IS_UNNAMED_CODE : 0) |
-           (slice_starts(symbol, "py::") ? IS_TRAMPOLINE : 0) |
-           (SLICE_ANY(slice_is, binary, of_java) ? 1 << JAVA : 0) |
-           (is_of_node ? 1 << JAVASCRIPT : 0);
+    if (slice_starts(symbol, "_ZN2v88internal9Execution") ||
+        slice_starts(symbol, "v8::internal::Execution::"))
+        return is_of_node ? ENTERS_V8 : 0;
+    return (uint8_t)((hides_script(store, frame) ? IS_UNNAMED_CODE : 0) |
+                     (frame->flags & FRAME_JIT ? IS_GENERATED : 0) |
+                     (slice_starts(symbol, "py::") ? IS_TRAMPOLINE : 0) |
+                     (SLICE_ANY(slice_is, binary, of_java) ? 1 << JAVA : 0) |
+                     (is_of_node ? 1 << JAVASCRIPT : 0));
 }
 
 /* Returns how many calls and samples there are in all; or 0 if none can have a gap. */
@@ -42,7 +48,7 @@ static uint64_t count_gaps(const struct summary *summary, uint64_t gaps[LANGUAGE
     bool has_any = false;
     for (frame_id id = 0; id < store->frames.count; id++) {
         marks[id] = marks_of_frame(store, store_frame(store, id));
-        has_any |= (marks[id] & (IS_UNNAMED_CODE | IS_EVALUATOR)) != 0;
+        has_any |= (marks[id] & (IS_UNNAMED_CODE | IS_EVALUATOR | ENTERS_V8)) != 0;
     }
     uint64_t all = 0;
     for (size_t i = 0; has_any && i < summary->profile.row_count; i++) {
@@ -53,6 +59,7 @@ static uint64_t count_gaps(const struct summary *summary, uint64_t gaps[LANGUAGE
             found |= marks[stack.frames[at]];
         unsigned languages = found & IS_UNNAMED_CODE ? found : 0;
         languages |= found & IS_EVALUATOR && !(found & IS_TRAMPOLINE) ? 1U << PYTHON : 0;
+        languages |= found & ENTERS_V8 && !(found & IS_GENERATED) ? 1U << JAVASCRIPT : 0;
         all = saturating_add(all, row->weights[WEIGHT_CALLS]);
         if (row->is_call && is_stray_fault(summary->selection, &syscalls[row->syscall]))
             continue;

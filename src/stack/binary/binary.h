@@ -50,6 +50,7 @@ struct binary {
     bool is_loaded;
     bool has_symbols;
     bool has_borrowed_symbols; /* From perf maps that have other pids. */
+    bool has_sought_v8, has_v8;
 
     /* These three are valid after binaries_load, and until the next call to it. */
     bool is_go;

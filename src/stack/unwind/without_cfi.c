@@ -21,6 +21,18 @@ static bool starts_context(const struct binary *binary, uint64_t address)
            !follows_call(binary->file, address, &(struct instruction){0});
 }
 
+/* The built-ins that V8 compiles ahead keep frame pointers, as its other code does. */
+static bool is_builtin_of_v8(struct binary *binary, struct slice name)
+{
+    if (name.size)
+        return slice_starts(name, "Builtins_");
+    /* A stripped libnode.so, such as Debian's, names only V8's interface. */
+    if (!binary->has_sought_v8)
+        binary->has_v8 = elf_file_find(binary->file, "_ZN2v82V810GetVersionEv") != 0;
+    binary->has_sought_v8 = true;
+    return binary->has_v8;
+}
+
 bool is_root_of_context(struct binaries *binaries, const struct mapping *mapping,
                         const struct frame_state *frame)
 {
@@ -160,8 +172,7 @@ struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapp
                                                                      frame->is_first);
     if (returns_from_signal(binary->file, next))
         return host_arch.signal_rule;
-    /* The built-ins that V8 compiles ahead keep frame pointers, as its other code does. */
-    if (!frame->is_first && slice_starts(name, "Builtins_"))
+    if (!frame->is_first && is_builtin_of_v8(binary, name))
         return frame_pointer_rule;
 
     struct unwind_rule rule;
