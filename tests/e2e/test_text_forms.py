@@ -84,6 +84,28 @@ def test_a_nul_in_the_buffer_costs_no_frame_and_no_sample(printed):
     assert run("write", stdin=text) == (f"kiln;main;f;write {sum(counts)}\n", "")
 
 
+UNNAMED = "[unknown] (/lib/libc.so.6)"
+# How a write's stack starts from glibc 2.41: with one thread, with several, and when stripped.
+HELPERS = ["__internal_syscall_cancel", "__syscall_cancel"]
+NEWER_LEAVES = [HELPERS, ["__syscall_cancel_arch", *HELPERS], [UNNAMED] * 2]
+
+
+@pytest.mark.parametrize("leaves", NEWER_LEAVES)
+def test_a_nul_in_the_buffer_costs_none_of_libcs_helpers(leaves):
+    # Without offsets and binaries, a line is short enough for the length to land on its end.
+    stack = [f"\t{0x1A2B:16x} {name}\n" for name in (*leaves, "write", "main")]
+    text = "".join(raw_write("z" * size, n, stack) for size in range(8) for n in range(9, 70))
+    names = ";".join(leaves[::-1]).replace(UNNAMED, "[libc.so.6]")
+    assert run("writes", "--weight", "calls", stdin=text) == (f"kiln;main;write;{names} 488\n", "")
+
+
+@pytest.mark.parametrize("leaves", NEWER_LEAVES)
+def test_a_written_frame_is_told_from_libcs_helpers(leaves):
+    text = raw_write("x\n" + frame("ghost")[:-1], stack=[*leaves, "write"])
+    names = ";".join(leaves[::-1]).replace(UNNAMED, "[libc.so.6]")
+    assert run("writes", "--weight", "calls", stdin=text) == (f"kiln;write;{names} 1\n", "")
+
+
 @pytest.mark.parametrize("capture", [0, 20, 165])
 def test_kernels_that_capture_more_or_less(capture):
     data = "at:\n" + frame("ghost") * 5

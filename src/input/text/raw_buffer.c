@@ -17,20 +17,41 @@ enum {
     MAX_STRAY_BYTES = 2, /* An unterminated buffer runs on into the sample's next field. */
 };
 
-/* Whether a frame is one that a write's stack would start with. */
-static bool is_syscall_wrapper(struct slice line)
+/* The frames that a write's stack starts with, from the leaf. The helpers came with glibc 2.41. */
+enum wrapper {
+    NO_WRAPPER,
+    ARCH_HELPER,     /* __syscall_cancel_arch */
+    INTERNAL_HELPER, /* __internal_syscall_cancel */
+    OUTER_HELPER,    /* __syscall_cancel */
+    UNNAMED_HELPER,  /* Perhaps one of those, which a stripped libc does not name. */
+    PUBLIC_WRAPPER,
+};
+
+static enum wrapper wrapper_in(struct slice line)
 {
     static const char *const names[] = {"write", "pwrite", "pwrite64"};
-    struct slice symbol = frame_line_parse(line).symbol;
+    struct frame_line frame = frame_line_parse(line);
+    struct slice symbol = frame.symbol;
+    if (symbol.size == 0)
+        return slice_ends(frame.binary, "/libc.so.6") ? UNNAMED_HELPER : NO_WRAPPER;
     if (slice_find(symbol, "syscall"))
-        return true;
+        return slice_find(symbol, "syscall_cancel_arch")       ? ARCH_HELPER
+               : slice_find(symbol, "internal_syscall_cancel") ? INTERNAL_HELPER
+               : slice_find(symbol, "syscall_cancel")          ? OUTER_HELPER
+                                                               : PUBLIC_WRAPPER;
 
     symbol = slice_split(&symbol, "@");
     slice_drop_prefix(&symbol, "__GI_");
     slice_drop_prefix(&symbol, "__");
     slice_drop_prefix(&symbol, "libc_");
     slice_drop_suffix(&symbol, "_nocancel");
-    return SLICE_ANY(slice_is, symbol, names);
+    return SLICE_ANY(slice_is, symbol, names) ? PUBLIC_WRAPPER : NO_WRAPPER;
+}
+
+/* Whether `next` would start a new stack, and not be the caller of the wrapper before it. */
+static bool starts_anew(enum wrapper next, enum wrapper before)
+{
+    return next && (!before || (next <= before && next != UNNAMED_HELPER));
 }
 
 static bool is_empty(struct slice line)
@@ -83,27 +104,29 @@ static bool can_end_at(struct text_cursor cursor, const struct header *header)
 /* What the lines between a buffer's first and its end look like. */
 struct passed_lines {
     bool end_in_frames;
-    bool end_in_wrapper; /* One of those frames is a syscall wrapper. */
+    enum wrapper last_wrapper; /* Among those frames. */
 };
 
 static struct passed_lines judge_passed_lines(struct slice buffer)
 {
-    struct passed_lines passed = {false, false};
+    struct passed_lines passed = {false, NO_WRAPPER};
     struct slice first = slice_split(&buffer, "\n");
     struct slice tail = frame_tail_of(first);
-    if (tail.size && buffer.size == 0 && slice_ends(tail, ")") && is_syscall_wrapper(tail))
-        return (struct passed_lines){true, true};
+    if (tail.size && buffer.size == 0 && slice_ends(tail, ")") && wrapper_in(tail))
+        return (struct passed_lines){true, wrapper_in(tail)};
 
     bool ends_in_line_feed = slice_ends(buffer, "\n");
     while (buffer.size) {
         struct slice line = slice_split(&buffer, "\n");
-        if (is_frame_line(line) && is_blank(line.data[0]))
-            passed = (struct passed_lines){true, passed.end_in_wrapper || is_syscall_wrapper(line)};
-        else if (!is_source_line(line))
-            passed = (struct passed_lines){false, false};
+        if (is_frame_line(line) && is_blank(line.data[0])) {
+            enum wrapper wrapper = wrapper_in(line);
+            passed = (struct passed_lines){true, wrapper ? wrapper : passed.last_wrapper};
+        } else if (!is_source_line(line)) {
+            passed = (struct passed_lines){false, NO_WRAPPER};
+        }
     }
     /* Then the stack's blank line was passed too, and what follows has to be a new sample. */
-    if (ends_in_line_feed && !passed.end_in_wrapper)
+    if (ends_in_line_feed && !passed.last_wrapper)
         passed.end_in_frames = false;
     return passed;
 }
@@ -140,13 +163,13 @@ static enum fit skip_by_length(struct text_cursor *cursor, size_t length,
     cursor_take_line(&next);
     struct slice next_line = cursor_peek_line(next);
     bool frames_follow = is_frame_line(next_line);
-    bool wrapper_follows = frames_follow && is_syscall_wrapper(next_line);
+    bool wrapper_follows = frames_follow && starts_anew(wrapper_in(next_line), passed.last_wrapper);
     bool stack_is_apart = frames_follow && slice_ends(buffer, "\n");
-    if (passed.end_in_wrapper && !wrapper_follows && !stack_is_apart)
+    if (passed.last_wrapper && !wrapper_follows && !stack_is_apart)
         return DOES_NOT_FIT;
 
     *cursor = end;
-    bool is_decided = stack_is_apart || wrapper_follows != passed.end_in_wrapper;
+    bool is_decided = stack_is_apart || wrapper_follows != (passed.last_wrapper != NO_WRAPPER);
     return passed.end_in_frames && !is_decided && !header->is_one_line ? FITS_BOTH_WAYS : FITS;
 }
 
@@ -181,7 +204,7 @@ static void skip_by_shape(struct text_cursor *cursor, size_t reach, const struct
         }
 
         if (!header->is_one_line && is_frame_line(next)) {
-            bool is_wrapper = is_syscall_wrapper(next);
+            bool is_wrapper = wrapper_in(next) != NO_WRAPPER;
             bool starts_stack =
                 in_frames ? is_wrapper && !saw_wrapper : !found_stack || passed <= DEFAULT_CAPTURE;
             if (starts_stack)
