@@ -30,7 +30,7 @@ def fold_tables(samples, frames, weight):
 
 def read_csv(path):
     table = pandas.read_csv(path, keep_default_na=False, na_values=[""])
-    return table.applymap(lambda cell: cell.removeprefix("'") if isinstance(cell, str) else cell)
+    return table.replace("^'", "", regex=True)
 
 
 def read_hdf5_frames(path):

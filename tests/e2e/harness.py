@@ -6,6 +6,7 @@ import json
 import os
 import pathlib
 import pwd
+import re
 import sqlite3
 import subprocess
 import time
@@ -79,6 +80,11 @@ def sum_by_function(folded, functions):
         for function in set(stack.split(";")) & set(functions):
             sums[function] += weight
     return dict(sums)
+
+
+def to_wrapper(stack):
+    """Ends a stack at a function such as `read`, below which glibc has helpers from 2.41 on."""
+    return re.sub(r"(;_*(internal_)?syscall_cancel(_arch\w*)?( \([^;]*\))?)+$", "", stack)
 
 
 def frame(name, address=0x1A2B):

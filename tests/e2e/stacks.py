@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from harness import ROOT, parse_folded, run
+from harness import ROOT, parse_folded, run, to_wrapper
 from recorder import DB
 
 WORKLOADS = ROOT / "tests" / "workloads"
@@ -28,7 +28,10 @@ def shell(script):
 def read_stacks(*arguments, **options):
     done = run("--by", "stack", *arguments, **options)
     warnings = [line for line in done.err.splitlines(True) if "warning: " in line]
-    return Stacks(parse_folded(done.out), "".join(warnings))
+    folded = collections.Counter()
+    for stack, weight in parse_folded(done.out).items():
+        folded[to_wrapper(stack)] += weight
+    return Stacks(dict(folded), "".join(warnings))
 
 
 def recorded(*command, focus="save$", **popen):

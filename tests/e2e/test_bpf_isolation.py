@@ -23,7 +23,8 @@ def held_by(pid, kind):
 
 def exists(kind, number):
     command = ["/usr/sbin/bpftool", kind, "show", "id", str(number)]
-    return subprocess.run(command, capture_output=True).returncode == 0
+    # bpftool 7.5 ends with a failure even when it has shown a link.
+    return subprocess.run(command, capture_output=True).stdout.startswith(b"%d: " % number)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
@@ -106,9 +107,10 @@ def test_a_program_that_changes_user_is_recorded_whole(here, as_root):
 
 
 def test_a_call_that_seccomp_refuses_is_an_error_on_its_file(here, build):
-    run("record", build("forbid.c", "-lseccomp"), "fsync", "sync", DB, status=1)
+    (here / "data").touch()
+    run("record", build("forbid.c", "-lseccomp"), "fsync", "sync", "data", status=1)
     syncs = query(DB, "select file, errno from calls where syscall = 'fsync'")
-    assert syncs == [(f"{here}/{DB}", errno.EPERM)]
+    assert syncs == [(f"{here}/data", errno.EPERM)]
 
 
 def test_a_reader_that_stands_still_does_not_hold_the_program_for_ever(here, build):

@@ -3,6 +3,7 @@
 import json
 import os
 import pathlib
+import re
 import socket
 import subprocess
 
@@ -176,10 +177,19 @@ def test_a_version_1_baseline_matches_through_links(here, build, kept):
     library = "/lib/x86_64-linux-gnu/libc.so.6"
     if not os.path.exists(library) or os.path.realpath(library) == library:
         pytest.skip("the baseline's C library is not behind a link here")
-    run("record", build("every_call.c"))
-    options = "reads", "--file", "/lib/*", "--format", "json"
-    result = json.loads(run("diff", *options, ROOT / "testdata" / "baselines" / kept, DB).out)
-    assert result["gates"] and all(0 < gate["before"] == gate["after"] for gate in result["gates"])
+    program, baseline = build("every_call.c"), ROOT / "testdata" / "baselines" / kept
+    run("record", program)
+    # How much the loader reads depends on the C library, so strace says it for this one.
+    strace = "strace", "-f", "-o", here / "reads", "-e", "read,pread64", "-P", library
+    os.mkdir("again")
+    subprocess.run([*strace, program], cwd="again", capture_output=True, check=True)
+    sizes = re.findall(r"\) += (\d+)$", (here / "reads").read_text(), re.M)
+    selection = "reads", "--file", "/lib/*"
+    done = run("diff", *selection, "--format", "json", baseline, DB, status=None)
+    assert [(gate["before"], gate["after"]) for gate in json.loads(done.out)["gates"]] == [
+        (4800, sum(map(int, sizes))),
+        (6, len(sizes)),
+    ]
 
 
 def test_a_container_has_its_own_paths_and_the_recorder_its_own_ids(here, build, as_root):

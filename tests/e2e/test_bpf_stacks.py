@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from harness import fold, query, run
+from harness import fold, query, run, to_wrapper
 from recorder import DB, PYTHON, only_with, python
 
 pytestmark = only_with("bpf")
@@ -48,7 +48,7 @@ def test_libraries_that_take_each_others_address(here, build):
     assert len(set(run("record", *command).out.split())) == 1
     stacks = assert_same_as_ptrace(*command, selection=["--focus", "plugin_entry"])
     assert sorted(stacks.values()) == [100] * 3
-    assert {stack.split(";")[-2].split()[0] for stack in stacks} == set(names)
+    assert {to_wrapper(stack).split(";")[-2].split()[0] for stack in stacks} == set(names)
 
 
 def test_a_binary_that_is_written_over_gets_its_own_rules(here, build):

@@ -45,7 +45,7 @@ def split(compiler, then=""):
     """
 
 
-PACKED = "llvm-dwp second.dwo first.dwo -o app.dwp && rm *.dwo"
+PACKED = "llvm-dwp second.dwo first.dwo -o app.dwp; rm *.dwo"
 FORMS = {
     "zlib": (f"{CC} -g -gz=zlib -o app", FULL),
     "zdebug": (f"{CC} -g -o app && objcopy --compress-debug-sections=zlib-gnu app", FULL),
@@ -56,7 +56,7 @@ FORMS = {
     "dwz-dwarf-5": (dwz("-5 -M ../shared/common"), FULL),
     "dwz-zstd": (dwz(then="objcopy --compress-debug-sections=zstd shared/common"), FULL),
     "dwo": (split("gcc -g"), FULL),
-    "dwp-4": (split("gcc -gdwarf-4", "dwp -e app && rm *.dwo"), FULL),
+    "dwp-4": (split("gcc -gdwarf-4", "dwp -e app; rm *.dwo"), FULL),
     "dwp-5": (split("clang -gdwarf-5", PACKED), FULL),
     "no-sections": (f"{CC} -rdynamic -o app && llvm-objcopy --strip-sections app", WITHOUT_INLINED),
     "debug-frame": (f"{CC} -g -fno-asynchronous-unwind-tables -o app", FULL),

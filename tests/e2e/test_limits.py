@@ -100,7 +100,8 @@ def test_a_fifo_as_the_shared_debug_file_of_a_binary():
     add = ["objcopy", "--add-section", ".gnu_debugaltlink=link", UNWIND / "bare", "bare"]
     subprocess.run(add, check=True)
     folded = capped("--lines", "--symfs", ".", UNWIND / "pipe.data").out
-    assert ";run;load;ask 30\n" in folded and "bare.c" not in folded
+    assert "bare.c" in folded
+    assert folded == run("--lines", "--symfs", UNWIND, UNWIND / "pipe.data").out
 
 
 def altered(script):

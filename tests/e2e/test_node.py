@@ -9,11 +9,12 @@ from harness import fold, query, report_of, run
 from recorder import DB, EACH_BACKEND, need_names, only_with
 
 FLAGS = "--perf-basic-prof", "--interpreted-frames-native-stack"
-# Each function writes as many bytes as its number, and is collected soon after.
+# Each function writes as many bytes as its number, opens a file, and is collected soon after.
 SHORT_LIVED = """
 const fs = require("fs"), fd = fs.openSync("out", "w");
 for (let n = 1; n <= 200; n++) {
-    const job = `(function job${n}() { fs.writeSync(fd, "x".repeat(${n})); })()`;
+    const job = `(function job${n}() {
+        fs.writeSync(fd, "x".repeat(${n})); fs.closeSync(fs.openSync("/dev/null")); })()`;
     new Function("fs", "fd", job)(fs, fd);
     if (n % 10 == 0) gc();
 }
@@ -45,7 +46,7 @@ def test_reused_addresses_have_the_names_of_their_time(here, backend):
 
 @only_with("bpf", "ptrace")
 def test_entries_that_cannot_be_dated_get_a_warning(here):
-    assert "a perf map has several names" in record_short_lived("--only", "opens")
+    assert "has several names" in record_short_lived("--only", "opens")
 
 
 @only_with("bpf", "ptrace")

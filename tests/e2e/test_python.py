@@ -154,7 +154,7 @@ def test_an_unknown_version_keeps_its_native_frames(here):
     code = pathlib.Path(shutil.copy(PYTHON, "future")).read_bytes()
     later = code.replace(struct.pack("Q", version), struct.pack("Q", version | 0x400000))
     (here / "future").write_bytes(later)
-    run("record", "env", "PYTHONHOME=/usr", "./future", "-Sc", "print()")
+    run("record", "env", "PYTHONHOME=/usr", "./future", "-Sc", "print(flush=True)")
     assert EVALUATOR in "".join(fold("writes", DB))
     assert f"the frames of Python 3.{(version >> 16 & 0xff) + 64} cannot be read" in notes_of()
 
@@ -256,4 +256,4 @@ def test_a_stack_of_only_the_standard_library_has_its_site_there(here):
 import pathlib, threading
 threading.Thread(target=pathlib.Path("rows").write_text, args=["x"]).start()"""))
     [site] = report_of("writes", "--file", "rows", DB)["sites"]
-    assert site["function"] == "Path.write_text"
+    assert site["function"] in ("Path.write_text", "PathBase.write_text")  # The second is 3.13's.

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from harness import fold, query, run
+from harness import fold, query, run, wait_until
 from postgres import Postgres
 from recorder import (
     DB,
@@ -147,8 +147,15 @@ def children_of(pid):
                 yield status.parent.name
 
 
+def serves_a_client(pid):
+    with contextlib.suppress(OSError):
+        return b"[local]" in pathlib.Path(f"/proc/{pid}/cmdline").read_bytes()
+
+
 def syncs_by_strace(postgres):
     with postgres.serving(shutil.copytree("first", "traced")) as server:
+        # A client's backend ends a little after it, and then strace could not attach.
+        wait_until(lambda: not any(map(serves_a_client, children_of(server.pid))))
         pids = [str(server.pid), *children_of(server.pid)]
         with started("strace", "-f", "-otrace", "-e", SYNCS, "-p", ",".join(pids)) as strace:
             for _ in pids:

@@ -3,6 +3,7 @@
 import collections
 import os
 import platform
+import re
 import shutil
 import signal
 import subprocess
@@ -10,7 +11,7 @@ import time
 
 import pytest
 
-from harness import ROOT, fold, ledger_of, parse_folded, run, sum_by_function
+from harness import ROOT, fold, ledger_of, parse_folded, run, sum_by_function, to_wrapper
 
 READ = ["syscalls:sys_enter_read"]
 DWARF = ["--call-graph", "dwarf,16384"]
@@ -39,6 +40,15 @@ def addresses(arguments, **options):
     return counts
 
 
+def text_with_positions(perf, data):
+    """Newer perfs print addresses in memory, and the positions in the files only as `dsoff`."""
+    fields = subprocess.run(["perf", "script", "-h"], capture_output=True)
+    if b"dsoff" not in fields.stdout + fields.stderr:
+        return perf.script(data, "--no-inline")
+    text = perf.script(data, "--no-inline", "-F+ip,+sym,+symoff,+dso,+dsoff")
+    return re.sub(rb"(?m)^\t *\w+( .*\+0x(\w+)\))$", lambda m: b"\t%16s%s" % (m[2], m[1]), text)
+
+
 def assert_equals_plain_unwinding(data, *selector):
     classic = [*selector, "--format", "classic", data]
     assert run(*classic).out == run(*classic, "--plain-unwind").out != ""
@@ -48,7 +58,7 @@ def assert_has_perfs_complete_stacks(perf, data, selector):
     """Where perf did not get to the root it is wrong, in the ways that docs/input.md lists."""
     ours = addresses([selector, data])
     theirs = addresses([selector, "--focus", f"^({'|'.join(ROOTS)})$"],
-                       stdin=perf.script(data, "--no-inline"))
+                       stdin=text_with_positions(perf, data))
     assert theirs
     assert {stack: min(ours[stack], count) for stack, count in theirs.items()} == theirs
 
@@ -85,9 +95,10 @@ def test_shapes_match_the_ledger(shapes):
     for function, caller in callers.items():
         assert sum_by_function(fold("sys_enter_read", "--focus", f"^{function}$", data),
                                [caller]) == {caller: ledger[function]}
-    (deep,) = (stack.split(";") for stack in folded if "at_the_bottom" in stack)
+    stacks = list(map(to_wrapper, folded))
+    (deep,) = (stack.split(";") for stack in stacks if "at_the_bottom" in stack)
     assert (deep.count("recurses"), deep[-1]) == (41, "read")
-    assert all(stack.endswith(";in_thread;read") for stack in folded if "in_thread" in stack)
+    assert all(stack.endswith(";in_thread;read") for stack in stacks if "in_thread" in stack)
 
 
 def test_code_without_cfi_or_frame_pointers_has_the_stacks_that_cfi_gives(perf, build):
@@ -137,9 +148,11 @@ def test_go_functions_without_a_frame_keep_their_callers(perf, tmp_path, linking
     assert all(";runtime.main;main.main;main.caller;main.leaf" in stack for stack in stacks)
 
 
-def test_sampled_syscalls_are_incomplete(perf):
-    group = ["{cpu-clock", "syscalls:sys_enter_write}:S"]
-    data, _ = perf.record(group, ["dd", "if=/dev/zero", "of=/dev/null", "count=30000"], [])
+# Newer perfs take a group apart unless its events are of one kind.
+@pytest.mark.parametrize("events", ["%s", "{syscalls:sys_enter_read,%s}:S"], ids=["alone", "group"])
+def test_sampled_syscalls_are_incomplete(perf, events):
+    command = ["dd", "if=/dev/zero", "of=/dev/null", "count=30000"]
+    data, _ = perf.record([events % "syscalls:sys_enter_write"], command, ["-F", "1000"])
     assert "only sampled" in run("writes", "--weight", "calls", "--strict", data, status=3).err
 
 
@@ -160,7 +173,7 @@ def test_jit_code(perf, build):
     finally:
         os.unlink(printed.strip())
     assert stack.startswith("jit;_start;")
-    assert stack.endswith(";main;JS:*step a.js:1_[j];called_from_jit;read")
+    assert to_wrapper(stack).endswith(";main;JS:*step a.js:1_[j];called_from_jit;read")
 
 
 def test_cpu_samples_through_the_vdso_and_the_kernel(perf, build):
@@ -182,7 +195,7 @@ def test_frame_pointer_chains_are_used_as_they_are(perf, build):
     data, _ = perf.record(["cpu-clock"], [program], ["-g"])
     # A stray chain in libc can run to the kernel's limit, and only perf.data shows that it was cut.
     chains = collections.Counter(chain[:CHAIN_LIMIT] for chain in addresses([data]).elements())
-    assert chains == addresses([], stdin=perf.script(data, "--no-inline"))
+    assert chains == addresses([], stdin=text_with_positions(perf, data))
 
 
 @pytest.mark.parametrize("options", [["-z"], ["--buildid-mmap"], ["-o", "-"], ["-z", "-o", "-"]])

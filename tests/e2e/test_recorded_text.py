@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from harness import fold, ledger_of, parse_folded, run, sum_by_function
+from harness import fold, ledger_of, parse_folded, run, sum_by_function, to_wrapper
 
 SYSCALLS = ["read", "write", "pread64", "pwrite64"]
 EVENTS = [f"syscalls:sys_enter_{name}" for name in SYSCALLS]
@@ -51,8 +51,13 @@ def test_perf_data_gives_the_same_as_its_text(perf, asker):
 
 
 def test_every_write_keeps_its_leaf(perf, asker):
-    folded = fold("sys_enter_write", stdin=perf.script(asker[0], "--no-inline"))
-    assert {stack.rsplit("_", 1)[-1].split(";")[-1] for stack in folded} == {"write"}
+    texts = fold("sys_enter_write", stdin=perf.script(asker[0], "--no-inline"))
+    assert {to_wrapper(stack).rsplit("_", 1)[-1].split(";")[-1] for stack in texts} == {"write"}
+    depths = (
+        sorted((stack.count(";"), size) for stack, size in folded.items())
+        for folded in (texts, fold("sys_enter_write", "--no-inline", asker[0]))
+    )
+    assert next(depths) == next(depths)
 
 
 @pytest.mark.parametrize("options", ["-F+pid", "-G", "-G " + STACKS, "-G " + STACKS + ",+srcline"])
