@@ -169,7 +169,8 @@ def test_debug_files_inside_a_container(here, as_root):
     shell(dwz("-M /usr/lib/debug/.dwz/common"))
     identity = build_id("app")
     script = f"""
-    mount -t tmpfs none /usr/lib/debug && cd /usr/lib/debug && mkdir -p .dwz .build-id/{identity[:2]}
+    mount -t tmpfs none /usr/lib/debug && cd /usr/lib/debug
+    mkdir -p .dwz .build-id/{identity[:2]}
     mv {here}/shared/common .dwz && mv {here}/.debug/app.debug .
     ln -s /usr/lib/debug/app.debug .build-id/{identity[:2]}/{identity[2:]}.debug
     {here}/app
@@ -192,7 +193,8 @@ def serves(url):
 
 def test_debuginfod(perf, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shell(dwz("-M /nowhere/common") + "mkdir served; cp app served; mv .debug/app.* shared/* served")
+    shell(dwz("-M /nowhere/common"))
+    shell("mkdir served && cp app served && mv .debug/app.debug shared/common served")
     data, _ = perf.record(["syscalls:sys_enter_write"], ["./app"], [*DWARF, "--buildid-mmap"])
     assert "main" not in only_stack(read_stacks("writes", data)).split(";")
 

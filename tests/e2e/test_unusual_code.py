@@ -96,7 +96,8 @@ def test_a_jitdump_beside_a_perf_data(perf, folder, unusual):
     root = move_under(folder.parent / "root")
     ending = f"with_jitdump;{GENERATED}"
     for each in data, f"{data}.jit":
-        assert_saved_through(read_stacks("writes", "--focus", "^save$", "--symfs", root, each), ending)
+        stacks = read_stacks("writes", "--focus", "^save$", "--symfs", root, each)
+        assert_saved_through(stacks, ending)
 
     (dump,) = root.rglob("jit-*.dump")
     dump.write_bytes(dump.read_bytes()[:-20])
@@ -175,7 +176,8 @@ def test_a_stack_from_makecontext_is_whole(here, without_frame_pointers):
 @EACH_BACKEND
 def test_a_caller_is_not_guessed(here, without_frame_pointers):
     stacks = recorded(without_frame_pointers, "through_opaque_code", "through_misleading_code")
-    assert set(stacks.folded) == {f"[truncated];{name};{SAVING}" for name in ("opaque", "[unusual]")}
+    outermost = "opaque", "[unusual]"
+    assert set(stacks.folded) == {f"[truncated];{name};{SAVING}" for name in outermost}
     assert "code in unusual has no unwind tables" in stacks.notes
     assert "--stack-size" not in stacks.notes
 

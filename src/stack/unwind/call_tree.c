@@ -406,20 +406,20 @@ void call_tree_note_cut(struct call_tree *tree, struct binary *binary, enum cut_
     cuts_add(&binaries->health->cuts, cause, name);
 }
 
-stack_id call_tree_stack(struct call_tree *tree, path_id id, enum cut_cause cause)
+stack_id call_tree_stack(struct call_tree *tree, path_id path, enum cut_cause cause)
 {
-    struct path *path = path_at(tree, id);
+    struct path *known = path_at(tree, path);
     struct placed_rule last;
-    if (cause != NOT_CUT && cause != path->noted_cut &&
-        call_tree_pop(tree, &(path_id){id}, &last)) {
-        path->noted_cut = (uint8_t)cause;
+    if (cause != NOT_CUT && cause != known->noted_cut &&
+        call_tree_pop(tree, &(path_id){path}, &last)) {
+        known->noted_cut = (uint8_t)cause;
         /* eBPF does not say by which rule its walk ended. */
         bool lacks_rule = last.rule.kind == RULE_NONE || last.rule.kind == RULE_INFERRED;
         call_tree_note_cut(tree, last.binary,
                            cause == CUT_BAD_CALLER && lacks_rule ? CUT_NO_RULE : cause);
     }
-    stack_id *stack = &path->stacks[cause != NOT_CUT];
-    if (*stack == EMPTY_STACK && id != ROOT_PATH)
-        *stack = build_stack(tree, id, cause != NOT_CUT);
+    stack_id *stack = &known->stacks[cause != NOT_CUT];
+    if (*stack == EMPTY_STACK && path != ROOT_PATH)
+        *stack = build_stack(tree, path, cause != NOT_CUT);
     return *stack;
 }

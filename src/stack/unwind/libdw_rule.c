@@ -28,7 +28,7 @@ static bool value_of_saved(const struct saved_register *saved, int number, struc
                            struct rule_value *value)
 {
     const Dwarf_Op *operations = saved->operations;
-    if (saved->count == 0)
+    if (!operations || saved->count == 0)
         return value_in_register((uint64_t)number, 0, value);
     bool has_offset = saved->count == 2 && operations[1].atom == DW_OP_plus_uconst;
     if (operations[0].atom != DW_OP_call_frame_cfa || (saved->count > 1 && !has_offset))
