@@ -14,9 +14,9 @@ static const struct {
     [CUT_BY_LARGEST_DUMP] = {.before =
                                  "they are deeper than perf's largest stack dump, so record with "
                                  "syscollapse record --backend bpf or ptrace"},
-    [CUT_UNREADABLE] = {.before =
-                            "the rest of the stack could not be read, as when it is swapped out, "
-                            "untouched, or left for a signal's own"},
+    [CUT_UNREADABLE] =
+        {.before = "the rest of the stack could not be read: it is swapped out or untouched, or a "
+                   "signal's handler has its own, or the process does not let its memory be read"},
     [CUT_NO_RULE] = {"code in ", " has no unwind tables, and its instructions do not show its "
                                  "caller, so build it with -fasynchronous-unwind-tables or -g"},
     [CUT_ABSENT_BINARY] = {"", " is missing or has changed"},

@@ -24,6 +24,9 @@ MARKS = {"may_record": "timed", "engine": "trino", "browser": "browser", "checke
 # The tests of each share a worker, and start first. The rest are dealt out by file.
 GROUPS = "timed", "trino", "browser"
 
+# Ubuntu and Fedora set it for everyone. Names must not depend on the network.
+os.environ.pop("DEBUGINFOD_URLS", None)
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):

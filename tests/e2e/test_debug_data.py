@@ -65,8 +65,7 @@ FORMS = {
 
 
 @pytest.fixture(autouse=True)
-def no_servers(monkeypatch, tmp_path_factory):
-    monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
+def empty_cache(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("DEBUGINFOD_CACHE_PATH", str(tmp_path_factory.mktemp("cache")))
 
 
