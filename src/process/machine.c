@@ -255,9 +255,10 @@ static void map_anonymous_code(struct machine *machine, struct thread_ids thread
 /* A runtime maps its jitdump only to make the file known. */
 static bool is_jitdump(struct slice name)
 {
+    if (!slice_drop_suffix(&name, ".dump"))
+        return false;
     name = slice_basename(name);
-    return slice_drop_prefix(&name, "jit-") && slice_drop_suffix(&name, ".dump") &&
-           is_all_digits(name);
+    return slice_drop_prefix(&name, "jit-") && is_all_digits(name);
 }
 
 void machine_map_code(struct machine *machine, struct thread_ids thread, struct mapping mapping,

@@ -45,7 +45,8 @@ struct machine {
     struct address_space kernel;
     uint32_t last_thread; /* Its id in `threads`, if there are any. */
     uint32_t versions;
-    uint64_t mapping_time; /* Of the latest, if they come as perf's records. Else 0. */
+    uint64_t
+        mapping_time; /* Of the latest, for a watcher, if they come as perf's records. Else 0. */
     int32_t exited[RECENT_EXITS];
     size_t exit_count;
 };

@@ -213,8 +213,9 @@ static bool take_side_band(struct decoder *decoder, const struct record *record)
     switch (record->type) {
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
-        decoder->machine->mapping_time =
-            time_of_record(event_of_record(&decoder->events, record), record);
+        if (decoder->machine->watcher.examine)
+            decoder->machine->mapping_time =
+                time_of_record(event_of_record(&decoder->events, record), record);
         return take_mmap_record(decoder->machine, record);
     case PERF_RECORD_KSYMBOL:
         return take_ksymbol_record(decoder->machine, record);
