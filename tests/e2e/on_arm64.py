@@ -64,14 +64,16 @@ def test_handlers_and_coroutines_have_their_callers(here, build, backend, kind):
 
 @EACH_BACKEND
 @pytest.mark.parametrize("kind", list(BUILDS)[1:])
-def test_every_shape_of_stack_matches_the_ledger(here, build, kind):
+def test_every_shape_of_stack_matches_the_ledger(here, build, backend, kind):
     printed = run("record", "--stack-size", "64K", build("shapes.c", "-O2", *BUILDS[kind])).out
     if "-g" not in BUILDS[kind]:
         printed = printed.replace("inlined_helper", "calls_inlined")
     ledger = ledger_of(printed, "read")
     folded = fold("read", "--strict", DB)
     assert sum_by_function(folded, ledger) == ledger
-    assert [stack for stack in folded if "[truncated]" in stack] == []
+    # perf's copy ends at the first page that was never touched, as in this function's array.
+    cut = [stack for stack in folded if "[truncated]" in stack]
+    assert all(backend == "perf" and ";main;beyond_the_dump;" in stack for stack in cut), cut
     assert {stack.count("recurses") for stack in folded if "at_the_bottom" in stack} == {41}
     for stack in folded:
         assert "in_handler" not in stack or ";main;gets_signalled;" in stack
