@@ -134,6 +134,17 @@ def test_a_warning_inside_a_raw_buffer():
         assert "lost 2 chunks" in result.err
 
 
+@pytest.mark.parametrize(
+    "printed, count",
+    [("a line\n", 7), ("12345678\x02", 8), ("one\ntwo\n", 40), ("", 63), ("ARRAY[fe]", 1)],
+)
+@pytest.mark.parametrize("times", [1, 3])
+def test_addr2lines_timeout_after_a_raw_buffer(printed, count, times):
+    warning = f"addr2line /usr/lib/debug/.build-id/93/{'f' * 38}: could not read first record\n"
+    text = raw_write(printed + warning * times, count) * 2
+    assert run("sys_enter_write", "--strict", stdin=text) == (f"kiln;main;write {2 * count}\n", "")
+
+
 @pytest.mark.parametrize("comm", ["dd", "C2 CompilerThre", "1234", "ABI:x"])
 @pytest.mark.parametrize("columns", ["  812.100000:", "     250000 cpu-clock:"])
 def test_one_line_samples_of_threads_named_like_an_address(comm, columns):

@@ -221,6 +221,25 @@ static void skip_by_shape(struct text_cursor *cursor, size_t reach, const struct
     }
 }
 
+/*
+ * With 2>&1, one of perf's warnings may have landed in the buffer. Most often it is addr2line's,
+ * right at the end, since perf looks up the stack's lines before it ends the header's.
+ */
+static enum fit skip_around_warnings(struct text_cursor *cursor, size_t length,
+                                     const struct header *header)
+{
+    struct text_cursor resumed = *cursor;
+    size_t before;
+    if (!pass_warnings_within(&resumed, length + MAX_STRAY_BYTES, &before))
+        return DOES_NOT_FIT;
+    enum fit fit = skip_by_length(&resumed, before < length ? length - before : 0, header);
+    if (fit == DOES_NOT_FIT && slice_is(cursor_peek(&resumed, 2), "\n\t"))
+        fit = FITS;
+    if (fit != DOES_NOT_FIT)
+        *cursor = resumed;
+    return fit;
+}
+
 bool skip_raw_buffer(struct text_cursor *cursor, uint64_t count, const struct header *header)
 {
     if (slice_is(cursor_peek(cursor, strlen("ARRAY[")), "ARRAY[")) {
@@ -230,21 +249,16 @@ bool skip_raw_buffer(struct text_cursor *cursor, uint64_t count, const struct he
         size_t size = bracket ? (size_t)(bracket + 1 - line.data) : 0;
         if (size > count || size > DEFAULT_CAPTURE) {
             cursor->at += size;
+            if (size < line.size)
+                skip_around_warnings(cursor, 0, header);
             return true;
         }
     }
 
     size_t length = count < DEFAULT_CAPTURE ? (size_t)count : DEFAULT_CAPTURE;
     enum fit fit = skip_by_length(cursor, length, header);
-
-    /* With 2>&1, one of perf's warnings may have landed in it. */
-    struct text_cursor resumed = *cursor;
-    size_t before;
-    if (fit == DOES_NOT_FIT && pass_warnings_within(&resumed, length, &before)) {
-        fit = skip_by_length(&resumed, length - before, header);
-        if (fit != DOES_NOT_FIT)
-            *cursor = resumed;
-    }
+    if (fit == DOES_NOT_FIT)
+        fit = skip_around_warnings(cursor, length, header);
     if (fit == DOES_NOT_FIT)
         skip_by_shape(cursor, count < LARGEST_CAPTURE ? count : LARGEST_CAPTURE, header);
     return fit != FITS_BOTH_WAYS;
