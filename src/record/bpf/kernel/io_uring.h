@@ -209,6 +209,8 @@ int complete_request(const struct untyped_arguments *tracepoint)
         __sync_fetch_and_add(&epochs->renames, 1);
     if (request && !call)
         return 0;
+    /* Later, clang 19 would test `request` in place of `call`, which Linux 6.1 cannot follow. */
+    uint8_t syscall = (uint8_t)opaque(call ? call->syscall : 0);
 
     struct ring_result result;
     uint64_t members[3];
@@ -225,8 +227,8 @@ int complete_request(const struct untyped_arguments *tracepoint)
     thread->completion.key =
         (struct request_key){tracepoint->at[0], result.user_data, (uint64_t)request};
     begin_completion(thread, result);
-    if (call) {
-        thread->completion.syscall = call->syscall;
+    if (request) {
+        thread->completion.syscall = syscall;
         name_completed(thread, request);
     }
     send_completion(thread, !thread->is_spoiled);
