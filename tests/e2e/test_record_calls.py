@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import fold, query, run, wait_until
+from harness import PATIENCE, fold, query, run, wait_until
 from ledger import assert_files_match, assert_syscalls_match, read_ledger
 from recorder import (
     DB,
@@ -117,7 +117,7 @@ def test_duration_ends_the_recording_and_not_the_program(here, build):
     os.unlink(DB)
 
     with recording(
-        "--duration", "0.5", "sh", "-c", "echo early; read x; echo late; exit 9"
+        "--duration", PATIENCE / 240, "sh", "-c", "echo early; read x; echo late; exit 9"
     ) as both:
         wait_until(is_saved)
         assert finish(both, status=9)[0] == "early\nlate\n"
