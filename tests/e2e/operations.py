@@ -35,6 +35,8 @@ def recorded_operations(functions, database=DB):
     return [
         Operation(function, kind, result, *(file and file.removeprefix(here) for file in files), at)
         for function, kind, result, *files, at in rows
+        # Whether a library's pages are in the cache is not the workload's doing.
+        if not (kind == "fault:read" and ".so." in (files[0] or ""))
     ]
 
 
