@@ -74,6 +74,23 @@ static bool inflate_into(char *out, size_t size, struct slice packed)
     return ok;
 }
 
+static bool is_plausible(const GElf_Chdr *header, struct slice packed)
+{
+    return header->ch_size <= HARMLESS_SIZE || header->ch_size / MAX_RATIO <= packed.size;
+}
+
+static size_t unpacked_size(const struct elf_file *file, const char *name)
+{
+    struct elf_section section;
+    if (!find_section(file, name, &section))
+        return 0;
+    struct byte_cursor in = bytes_of(section.region.bytes);
+    if (!is_packed(&section))
+        return in.rest.size;
+    GElf_Chdr header = take_packing(file, &section, &in);
+    return is_plausible(&header, in.rest) ? (size_t)header.ch_size : 0;
+}
+
 bool dwarf_image_copy(struct dwarf_image *image, const struct elf_file *file, const char *name,
                       struct error *error)
 {
@@ -88,7 +105,7 @@ bool dwarf_image_copy(struct dwarf_image *image, const struct elf_file *file, co
     GElf_Chdr header = take_packing(file, &section, &in);
     if (in.overrun || (header.ch_type != ELFCOMPRESS_ZLIB && header.ch_type != COMPRESSED_BY_ZSTD))
         return fail(error, "%s is compressed in an unknown way", section.name);
-    if (header.ch_size > HARMLESS_SIZE && header.ch_size / MAX_RATIO > in.rest.size)
+    if (!is_plausible(&header, in.rest))
         return fail(error, "%s claims to expand over %d times", section.name, MAX_RATIO);
     size_t size = (size_t)header.ch_size;
     char *out = begin_section(image, name, size);
@@ -177,20 +194,25 @@ static bool has_packed_section(const struct elf_file *file)
 bool dwarf_file_open(struct dwarf_file *opened, const struct elf_file *file, enum dwarf_use use,
                      struct error *error)
 {
-    static const char *const for_functions[] = {
-        ".debug_abbrev",      ".debug_str",  ".debug_line_str", ".debug_aranges", ".debug_ranges",
-        ".debug_str_offsets", ".debug_addr", ".debug_rnglists", ".debug_info"};
+    static const char *const all[] = {".debug_frame",    ".debug_line",        ".debug_abbrev",
+                                      ".debug_str",      ".debug_line_str",    ".debug_aranges",
+                                      ".debug_ranges",   ".debug_str_offsets", ".debug_addr",
+                                      ".debug_rnglists", ".debug_info"};
+    const char *const *first = all + (use == DWARF_FOR_FRAMES ? 0 : use == DWARF_FOR_LINES ? 1 : 2);
+    const char *const *end = all + (use == DWARF_FOR_FRAMES ? 1 : COUNT_OF(all));
     *opened = (struct dwarf_file){0};
     if (!has_packed_section(file) && has_dwarf_section(file, ".debug_info"))
         return begin_dwarf(opened, file->elf, error);
 
     struct dwarf_image image = {0};
+    /* Growing as it goes would break up its huge pages. */
+    size_t size = IMAGE_HEADERS_SIZE + sizeof(uint32_t);
+    for (const char *const *name = first; name < end; name++)
+        size += unpacked_size(file, *name);
+    buffer_room(&image.bytes, size);
     bool ok = true;
-    if (use != DWARF_FOR_FUNCTIONS)
-        ok = dwarf_image_copy(&image, file, use == DWARF_FOR_LINES ? ".debug_line" : ".debug_frame",
-                              error);
-    for (size_t i = 0; ok && use != DWARF_FOR_FRAMES && i < COUNT_OF(for_functions); i++)
-        ok = dwarf_image_copy(&image, file, for_functions[i], error);
+    for (const char *const *name = first; ok && name < end; name++)
+        ok = dwarf_image_copy(&image, file, *name, error);
     ok = ok && dwarf_file_of_image(opened, &image, file->machine, error);
     buffer_deinit(&image.bytes);
     return ok;

@@ -298,6 +298,14 @@ struct unwind_rule cfi_rule_at(struct cfi *cfi, const struct address_space *spac
 
     cfi->space = space;
     cfi->dump = NULL;
+    choose_binary(cfi, frame->address);
+    /* libdw is the faster, since libunwind blocks signals several times in each step. */
+    struct unwind_rule plain;
+    if (!host_arch.signal_shows_before_step && cfi->binary &&
+        !is_root_of_context(cfi->binaries, mapping, frame) &&
+        libdw_rule_at(cfi->binaries, cfi->binary, EH_FRAME_TABLE, frame->address - cfi->load_bias,
+                      &plain))
+        return plain;
     struct unwind_rule rule = probe(cfi, frame->address);
     struct unwind_rule other;
     if (find_other_rule(cfi, frame, &other))

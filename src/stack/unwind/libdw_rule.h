@@ -1,6 +1,6 @@
 /*
- * Rules from the CFI that libunwind cannot follow: .debug_frame, and before its version 1.7, that
- * of functions which sign their return address.
+ * Rules from CFI of the plain kind, by libdw. It also reads what libunwind cannot: .debug_frame,
+ * and the CFI of functions that sign their return address.
  */
 #ifndef STACK_UNWIND_LIBDW_RULE_H
 #define STACK_UNWIND_LIBDW_RULE_H
