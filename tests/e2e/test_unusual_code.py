@@ -224,10 +224,16 @@ def test_a_library_that_does_not_last(here, build, unusual, backend, way, build_
     if backend == "perf" and not may_hold_programs():
         pytest.skip("this needs root, or else real-time priority")
     copy_plugins(build, f"-Wl,--build-id={build_id}")
-    run("record", unusual, way)
-    folded = fold("read", "--weight", "calls", "--focus", "_plugin$|p.so", DB)
-    assert sum_by_function(folded, PLUGINS) == dict.fromkeys(PLUGINS, 20)
-    assert all(";main;" in stack for stack in folded)
+    # A busy machine can let the program slip away. That may cost a name, but must give no other.
+    for _ in range(3):
+        run("record", unusual, way)
+        stacks = read_stacks("read", "--weight", "calls", "--focus", "_plugin$|p.so", DB)
+        named = sum_by_function(stacks.folded, PLUGINS)
+        assert max(named.values()) <= 20
+        if "p.so" not in stacks.notes:
+            break
+    assert named == dict.fromkeys(PLUGINS, 20)
+    assert all(";main;" in stack for stack in stacks.folded)
 
 
 @pytest.mark.parametrize("way", ["deleting", "rewriting"])

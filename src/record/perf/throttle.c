@@ -67,10 +67,17 @@ static bool is_reader_behind(const struct guard *guard)
 static bool hold_processor(const struct guard *guard)
 {
     uint64_t deadline = monotonic_time() + LONGEST_HOLD;
-    /* The helper must not be held as well. Another guard may lower it again at any time. */
-    while (is_reader_behind(guard) && monotonic_time() < deadline)
+    bool has_raised_helper = false;
+    while (is_reader_behind(guard) && monotonic_time() < deadline) {
+        /* Raising it takes a lock, and a guard that waits for that lets the program run. */
+        if (!is_half_full(guard->ring))
+            continue;
+        /* The helper must not be held as well. Another guard may lower it again at any time. */
         set_priority(guard->throttle->helper, PRIORITY_OF_HELPER);
-    set_priority(guard->throttle->helper, PRIORITY_NORMAL);
+        has_raised_helper = true;
+    }
+    if (has_raised_helper)
+        set_priority(guard->throttle->helper, PRIORITY_NORMAL);
     return !is_reader_behind(guard);
 }
 

@@ -41,9 +41,8 @@ struct binary {
     enum binary_kind kind;
     struct file_identity identity;
     uint32_t number; /* Counts from 0. */
+    int root_fd;     /* As in struct wanted_file. Borrowed. */
     struct held_file held;
-    int root_fd; /* As in struct wanted_file. Borrowed. */
-
     struct binary *jitdump; /* Of a BINARY_JIT, or NULL. */
 
     unsigned times_loaded;
@@ -51,6 +50,7 @@ struct binary {
     bool has_symbols;
     bool has_borrowed_symbols; /* From perf maps that have other pids. */
     bool has_sought_v8, has_v8;
+    bool has_sought_table[FRAME_TABLE_COUNT];
 
     /* These three are valid after binaries_load, and until the next call to it. */
     bool is_go;
@@ -63,7 +63,6 @@ struct binary {
     struct debug_info *debug_info;
     struct dwarf_file debug_frame;
     struct Dwarf_CFI_s *frame_tables[FRAME_TABLE_COUNT];
-    bool has_sought_table[FRAME_TABLE_COUNT];
 };
 
 struct binaries {
