@@ -92,7 +92,7 @@ public class OwnStack {
     }
 
     /** Each class is unloaded before the next is made, which mostly gets its addresses. */
-    static void shortLived() throws Exception {
+    static void shortLived(int pause) throws Exception {
         String code = new String(OwnStack.class.getResourceAsStream("OwnStack$Plugin000.class")
                 .readAllBytes(), StandardCharsets.ISO_8859_1);
         for (int n = 100; n < 120; n++) {
@@ -101,6 +101,7 @@ public class OwnStack {
             ((Runnable) new ClassLoader(OwnStack.class.getClassLoader()) {
                 Class<?> made = defineClass(null, bytes, 0, bytes.length);
             }.made.getConstructor().newInstance()).run();
+            Thread.sleep(pause);
             System.gc();
         }
     }
@@ -124,7 +125,8 @@ public class OwnStack {
         for (int n = 0; n <= 300_010; n++)
             outer(n, 300_000);
         thread.join();
-        shortLived();
+        // The tests that attach have no counters, without which a late reader misses an unloading.
+        shortLived(arguments.length > 0 ? 80 : 0);
         mark();
 
         ledger.forEach((frames, entry) -> {
