@@ -93,8 +93,12 @@ def test_a_jitdump_beside_a_perf_data(perf, folder, unusual):
     shutil.copy(unusual, "app")
     data, _ = perf.record(WRITE, ["./app", "with_jitdump"], [*DWARF, "-k", "1"])
     shell(f"HOME=$PWD perf inject --jit -i {data} -o {data}.jit")
-    root = move_under(folder.parent / "root")
     ending = f"with_jitdump;{GENERATED}"
+    in_place = read_stacks("writes", "--focus", "^save$", f"{data}.jit")
+    assert_saved_through(in_place, ending)
+    assert in_place.notes == ""
+
+    root = move_under(folder.parent / "root")
     for each in data, f"{data}.jit":
         stacks = read_stacks("writes", "--focus", "^save$", "--symfs", root, each)
         assert_saved_through(stacks, ending)

@@ -174,6 +174,9 @@ static void check_for_later_build(struct binaries *binaries, struct binary *bina
     const struct stat *status = &binary->file->status;
     if (binaries->options.is_live || binary->identity.build_id.size || binary->kind != BINARY_FILE)
         return;
+    /* `perf inject --jit` writes its binaries along with its output. */
+    if (frame_flags_of_binary(store_string(binaries->store, binary->name)) == FRAME_JIT)
+        return;
     struct file_identity *first = table_at(&binaries->first_files, KEY_OF(binary->name));
     *first = first->inode ? *first : binary->identity;
     bool was_replaced =
