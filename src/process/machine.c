@@ -185,12 +185,8 @@ static void examine(struct machine *machine, struct thread_ids thread, struct ma
 static struct mapping as_generated_code(struct machine *machine, struct thread_ids thread,
                                         struct mapping code)
 {
-    struct buffer path = {0};
-    buffer_printf(&path, "/tmp/perf-%" PRId32 ".map", thread.pid);
-    code.binary = binaries_get(&machine->binaries, BINARY_JIT, buffer_slice(&path),
-                               &(struct file_identity){.pid = thread.pid});
+    code.binary = binaries_get_perf_map(&machine->binaries, thread.pid, thread.pid);
     code.offset = code.start;
-    buffer_deinit(&path);
     examine(machine, thread, &code);
     return code;
 }

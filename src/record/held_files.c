@@ -2,11 +2,11 @@
 
 #include <elf.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -197,15 +197,11 @@ static bool has_changed(const struct held_files *held, int32_t tid, const struct
 }
 
 /* In a container, the map is in another /tmp, and has another pid in its name. */
-static struct binary *find_perf_map(struct held_files *held, struct thread_ids thread,
-                                    const struct binary *outside)
+static struct binary *find_perf_map(struct held_files *held, struct thread_ids thread)
 {
-    struct buffer path = {0};
-    buffer_printf(&path, "/tmp/perf-%" PRId32 ".map", container_pid(&held->containers, thread));
     struct binary *map =
-        binaries_get(held->binaries, BINARY_JIT, buffer_slice(&path), &outside->identity);
+        binaries_get_perf_map(held->binaries, thread.pid, container_pid(&held->containers, thread));
     map->root_fd = container_root(&held->containers, thread.tid);
-    buffer_deinit(&path);
     return map;
 }
 
@@ -219,7 +215,7 @@ static struct binary *examine(void *context, struct thread_ids thread, const str
             open_mapped(store_string(held->binaries->store, binary->name).data, tid, code);
     if (binary->kind == BINARY_JIT) {
         struct binary **map = table_at(&held->perf_maps, KEY_OF(binary->number));
-        return *map ? *map : (*map = find_perf_map(held, thread, binary));
+        return *map ? *map : (*map = find_perf_map(held, thread));
     }
     if (binary->kind != BINARY_FILE)
         return binary;
@@ -247,11 +243,12 @@ static bool has_same_code(void *context, int32_t tid, const struct mapping *code
     char page[MEMORY_PAGE_SIZE];
     size_t size = code->end - code->start < sizeof page ? code->end - code->start : sizeof page;
     struct byte_cursor in_file = bytes_at(code->binary->file->image, code->offset, size);
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address is another process's. */
-    struct iovec there = {(void *)code->start, size};
-    return !in_file.overrun &&
-           process_vm_readv(tid, &(struct iovec){page, size}, 1, &there, 1, 0) == (ssize_t)size &&
-           memcmp(page, in_file.rest.data, size) == 0;
+    struct memory *memory = must_malloc(sizeof *memory);
+    memory_begin(memory, tid);
+    bool is_same = !in_file.overrun && memory_read(memory, code->start, page, size) &&
+                   memcmp(page, in_file.rest.data, size) == 0;
+    free(memory);
+    return is_same;
 }
 
 struct mapping_watcher held_files_init(struct held_files *held, struct machine *machine)

@@ -27,6 +27,8 @@ int open_regular_file(const char *path)
 
 int open_regular_file_in(int root, const char *path)
 {
+    if (root < 0)
+        return open_regular_file(path);
     struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
     int place = (int)syscall(SYS_openat2, root, path, &how, sizeof how);
     if (place < 0)
@@ -53,8 +55,10 @@ void add_path_of_descriptor(struct buffer *path, int fd)
     buffer_deinit(&link);
 }
 
-void read_open_file(int fd, size_t limit, struct buffer *out)
+bool read_and_close(int fd, size_t limit, struct buffer *out)
 {
+    if (fd < 0)
+        return false;
     for (size_t done = 0; done < limit;) {
         size_t step = limit - done < READ_STEP ? limit - done : READ_STEP;
         ssize_t got = pread(fd, buffer_room(out, step), step, (off_t)done);
@@ -63,16 +67,13 @@ void read_open_file(int fd, size_t limit, struct buffer *out)
         out->size += (size_t)got;
         done += (size_t)got;
     }
+    close(fd);
+    return true;
 }
 
 bool read_regular_file(const char *path, size_t limit, struct buffer *out)
 {
-    int fd = open_regular_file(path);
-    if (fd < 0)
-        return false;
-    read_open_file(fd, limit, out);
-    close(fd);
-    return true;
+    return read_and_close(open_regular_file(path), limit, out);
 }
 
 uint64_t stamp_of(int64_t size, int64_t seconds, int64_t nanoseconds)

@@ -7,7 +7,10 @@
 /* A descriptor for reading, or -1. A FIFO or a device is never opened. */
 int open_regular_file(const char *path);
 
-/* As if the folder `root` were the root, which no link leads out of. Needs Linux 5.6. */
+/*
+ * As if the folder `root` were the root, which no link leads out of. That needs Linux 5.6.
+ * -1 stands for this process's own root.
+ */
 int open_regular_file_in(int root, const char *path);
 
 /* Appends "/proc/self/fd/N", by which the descriptor's file can be opened again. */
@@ -16,8 +19,8 @@ void add_link_to_descriptor(struct buffer *path, int fd);
 /* Appends where that link leads, if that can be had. */
 void add_path_of_descriptor(struct buffer *path, int fd);
 
-/* Appends up to `limit` bytes, from the file's start. Its position stays. */
-void read_open_file(int fd, size_t limit, struct buffer *out);
+/* Appends up to `limit` bytes, from the file's start. False if `fd` is -1. */
+bool read_and_close(int fd, size_t limit, struct buffer *out);
 
 /* Appends a regular file, or its first `limit` bytes. False if it cannot be opened. */
 bool read_regular_file(const char *path, size_t limit, struct buffer *out);

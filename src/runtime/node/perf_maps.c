@@ -31,12 +31,12 @@ void perf_maps_deinit(struct perf_maps *maps)
         address_space_deinit(&((struct dated_map *)table_value(&maps->by_name, id))->code);
     table_deinit(&maps->by_name);
     table_deinit(&maps->symbols);
+    buffer_deinit(&maps->key);
 }
 
 static int open_map(const struct perf_maps *maps, const struct binary *map)
 {
-    const char *path = store_string(maps->store, map->name).data;
-    return map->root_fd >= 0 ? open_regular_file_in(map->root_fd, path) : open_regular_file(path);
+    return open_regular_file_in(map->root_fd, store_string(maps->store, map->name).data);
 }
 
 static uint64_t size_of(int fd)
@@ -50,12 +50,9 @@ static uint64_t size_of(int fd)
 /* Many containers may have a map of one name. */
 static struct dated_map *map_at(struct perf_maps *maps, int32_t writer, struct slice path)
 {
-    struct buffer key = {0};
-    buffer_add(&key, KEY_OF(writer));
-    buffer_add(&key, slice_basename(path));
-    struct dated_map *map = table_at(&maps->by_name, buffer_slice(&key));
-    buffer_deinit(&key);
-    return map;
+    buffer_set(&maps->key, KEY_OF(writer));
+    buffer_add(&maps->key, slice_basename(path));
+    return table_at(&maps->by_name, buffer_slice(&maps->key));
 }
 
 void perf_maps_take_operation(struct perf_maps *maps, const struct operation *operation)

@@ -13,6 +13,7 @@ struct perf_maps {
     const struct store *store;
     bool takes_earlier;   /* An attachment's: what a map has before any recorded write holds too. */
     struct table by_name; /* Its writer, and its name without the folder -> struct dated_map */
+    struct buffer key;    /* Room to build one of those keys. */
     struct table symbols;
     string_id last_other; /* A file that is no perf map. */
     uint32_t version;     /* Changes when any name may have. */

@@ -2,6 +2,7 @@
 
 #include <elfutils/libdw.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "stack/binary/debug_files.h"
@@ -94,6 +95,13 @@ struct binary *binaries_get(struct binaries *binaries, enum binary_kind kind, st
 struct binary *binaries_get_ksymbol(struct binaries *binaries, struct slice name, uint64_t start)
 {
     return binaries_get(binaries, BINARY_KSYMBOL, name, &(struct file_identity){.inode = start});
+}
+
+struct binary *binaries_get_perf_map(struct binaries *binaries, int32_t pid, int32_t inner_pid)
+{
+    char path[sizeof "/tmp/perf--2147483648.map"];
+    snprintf(path, sizeof path, "/tmp/perf-%" PRId32 ".map", inner_pid);
+    return binaries_get(binaries, BINARY_JIT, slice_of(path), &(struct file_identity){.pid = pid});
 }
 
 static void add_ksymbol(const struct binaries *binaries, struct binary *binary)

@@ -98,6 +98,9 @@ struct binary *binaries_get(struct binaries *binaries, enum binary_kind kind, st
 /* The BINARY_KSYMBOL that starts at this address. As in perf, it has its function's name. */
 struct binary *binaries_get_ksymbol(struct binaries *binaries, struct slice name, uint64_t start);
 
+/* The BINARY_JIT of a process, whose file is named after its pid in its container. */
+struct binary *binaries_get_perf_map(struct binaries *binaries, int32_t pid, int32_t inner_pid);
+
 struct binary *binary_numbered(const struct binaries *binaries, uint32_t number);
 
 /* Opens it if need be. One that is missing or has changed goes into health, once. */

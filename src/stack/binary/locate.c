@@ -195,16 +195,6 @@ struct elf_file *locate_vdso(const struct wanted_file *wanted)
     return try_cache(&wanted->identity, "/vdso");
 }
 
-/* It takes over `fd`, which may be -1. */
-static bool read_opened(int fd, size_t limit, struct buffer *text)
-{
-    if (fd < 0)
-        return false;
-    read_open_file(fd, limit, text);
-    close(fd);
-    return true;
-}
-
 bool read_kallsyms(const struct wanted_file *wanted, struct buffer *text)
 {
     struct buffer notes = {0};
@@ -213,8 +203,8 @@ bool read_kallsyms(const struct wanted_file *wanted, struct buffer *text)
     buffer_deinit(&notes);
     if (is_running(wanted, &running))
         return read_regular_file("/proc/kallsyms", MAX_SYMBOL_LIST_SIZE, text);
-    return read_opened(open_in_perf_cache(&wanted->identity.build_id, "/kallsyms"),
-                       MAX_SYMBOL_LIST_SIZE, text);
+    return read_and_close(open_in_perf_cache(&wanted->identity.build_id, "/kallsyms"),
+                          MAX_SYMBOL_LIST_SIZE, text);
 }
 
 /* Outside a container, the file of that name is another process's. */
@@ -226,7 +216,7 @@ static int open_written_by_process(const struct wanted_file *wanted)
 
 bool read_perf_map(const struct wanted_file *wanted, struct buffer *text)
 {
-    return read_opened(open_written_by_process(wanted), MAX_SYMBOL_LIST_SIZE, text);
+    return read_and_close(open_written_by_process(wanted), MAX_SYMBOL_LIST_SIZE, text);
 }
 
 bool read_jitdump(const struct wanted_file *wanted, struct buffer *contents)
@@ -235,7 +225,7 @@ bool read_jitdump(const struct wanted_file *wanted, struct buffer *contents)
                                   : open_written_by_process(wanted);
     if (fd < 0 && wanted->symfs)
         fd = open_in_recorded_root(wanted, slice_basename(slice_of(wanted->path)).data);
-    return read_opened(fd, MAX_JITDUMP_SIZE, contents);
+    return read_and_close(fd, MAX_JITDUMP_SIZE, contents);
 }
 
 bool read_other_perf_maps(const struct wanted_file *wanted, struct buffer *text)
