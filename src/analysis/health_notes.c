@@ -86,8 +86,9 @@ static void note_binaries(struct notes *notes, const struct health *health)
                   "frames in %" PRIu64 " such binaries have no names, and stack dumps stop there%s",
                   health->absent_binaries,
                   health->live_recordings ? "" : "; give --symfs a folder with the recorded ones");
-    for (size_t i = 0; i < HEALTH_MAX_EXAMPLES && health->unread_debug_data[i].message[0]; i++)
-        notes_add(notes, NOTE_WARNING, "%s", health->unread_debug_data[i].message);
+    for (enum symbol_problem kind = 0; kind < SYMBOL_PROBLEM_COUNT; kind++)
+        for (const struct error *each = health->symbol_problems[kind].all; each->message[0]; each++)
+            notes_add(notes, NOTE_WARNING, "%s", each->message);
     if (health->unknown_runtime[0])
         notes_add(notes, NOTE_REMARK,
                   "the frames of %s cannot be read, so its stacks have only native ones; those of "

@@ -8,9 +8,13 @@
 
 #define PROBLEM_UNREADABLE "unreadable"
 #define PROBLEM_ABSENT_BINARY "absent_binary"
-#define PROBLEM_UNREAD_DEBUG_DATA "unread_debug_data"
 #define PROBLEM_FOREIGN_ARCH "foreign_arch"
 #define PROBLEM_UNKNOWN_RUNTIME "unknown_runtime"
+
+static const char *const symbol_problem_names[SYMBOL_PROBLEM_COUNT] = {
+    [UNREAD_DEBUG_DATA] = "unread_debug_data",
+    [UNSURE_SYMBOLS] = "unsure_symbols",
+};
 
 #define AT(member) offsetof(struct health, member)
 
@@ -109,9 +113,10 @@ void visit_problems(const struct health *health,
             visit(context, PROBLEM_UNREADABLE, health->examples[i].message);
         if (health->absent_examples[i].message[0])
             visit(context, PROBLEM_ABSENT_BINARY, health->absent_examples[i].message);
-        if (health->unread_debug_data[i].message[0])
-            visit(context, PROBLEM_UNREAD_DEBUG_DATA, health->unread_debug_data[i].message);
     }
+    for (enum symbol_problem kind = 0; kind < SYMBOL_PROBLEM_COUNT; kind++)
+        for (const struct error *each = health->symbol_problems[kind].all; each->message[0]; each++)
+            visit(context, symbol_problem_names[kind], each->message);
     for (size_t i = 0; i < health->cuts.count; i++)
         visit(context, cut_cause_name(health->cuts.all[i].cause), health->cuts.all[i].binary);
     if (health->foreign_arch[0])
@@ -122,13 +127,15 @@ void visit_problems(const struct health *health,
 
 void add_stored_problem(struct health *health, struct slice kind, struct slice message)
 {
+    for (enum symbol_problem problem = 0; problem < SYMBOL_PROBLEM_COUNT; problem++)
+        if (slice_is(kind, symbol_problem_names[problem]))
+            health_add_symbol_problem(health, problem, "%.*s",
+                                      (int)slice_first(message, sizeof(struct error)).size,
+                                      message.data);
     if (slice_is(kind, PROBLEM_UNREADABLE))
         add_example(health->examples, message);
     else if (slice_is(kind, PROBLEM_ABSENT_BINARY))
         add_example(health->absent_examples, message);
-    else if (slice_is(kind, PROBLEM_UNREAD_DEBUG_DATA))
-        health_add_unread_debug_data(
-            health, "%.*s", (int)slice_first(message, sizeof(struct error)).size, message.data);
     else if (cut_cause_named(kind) != NOT_CUT)
         cuts_add(&health->cuts, cut_cause_named(kind), before_nul(message));
     else if (slice_is(kind, PROBLEM_FOREIGN_ARCH))

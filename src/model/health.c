@@ -24,20 +24,26 @@ void health_add_absent_binary(struct health *health, const char *name, const cha
     health->absent_binaries++;
 }
 
-void health_add_unread_debug_data(struct health *health, const char *format, ...)
+void health_add_symbol_problem(struct health *health, enum symbol_problem kind, const char *format,
+                               ...)
 {
-    struct error note;
+    static const char *const more[SYMBOL_PROBLEM_COUNT] = {
+        [UNREAD_DEBUG_DATA] = "more debug data than that could not be used",
+        [UNSURE_SYMBOLS] = "more binaries than those may have wrong names",
+    };
+    struct error warning;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(note.message, sizeof note.message, format, arguments);
+    vsnprintf(warning.message, sizeof warning.message, format, arguments);
     va_end(arguments);
+    struct error *kept = health->symbol_problems[kind].all;
     for (size_t i = 0; i < HEALTH_MAX_EXAMPLES; i++) {
-        struct error *kept = &health->unread_debug_data[i];
-        if (!kept->message[0])
-            *kept = note;
-        if (strcmp(kept->message, note.message) == 0)
+        if (!kept[i].message[0])
+            kept[i] = warning;
+        if (strcmp(kept[i].message, warning.message) == 0)
             return;
     }
+    fail(&kept[HEALTH_MAX_EXAMPLES], "%s", more[kind]);
 }
 
 void health_add_unknown_runtime(struct health *health, const char *format, ...)

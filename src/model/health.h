@@ -14,6 +14,17 @@ enum {
     HEALTH_MAX_EXAMPLES = 5
 };
 
+enum symbol_problem {
+    UNREAD_DEBUG_DATA, /* It is there, or is named, and cannot be used. */
+    UNSURE_SYMBOLS,    /* They may be those of other code. */
+    SYMBOL_PROBLEM_COUNT,
+};
+
+/* The first distinct ones, then one that says that there are more. An empty one ends them. */
+struct warnings {
+    struct error all[HEALTH_MAX_EXAMPLES + 2];
+};
+
 /* Why names may be missing. */
 struct naming_gaps {
     uint64_t opens;
@@ -68,7 +79,7 @@ struct health {
     /* Binaries that frames lie in, and that are missing or have changed. */
     uint64_t absent_binaries;
     struct error absent_examples[HEALTH_MAX_EXAMPLES];
-    struct error unread_debug_data[HEALTH_MAX_EXAMPLES]; /* The first sentences about that. */
+    struct warnings symbol_problems[SYMBOL_PROBLEM_COUNT];
     struct cuts cuts;
     uint64_t undated_addresses; /* Frames whose address a perf map gives to several functions. */
     uint64_t foreign_dumps; /* Stack dumps from a kind of processor that cannot be unwound here. */
@@ -122,9 +133,9 @@ void health_add_unreadable(struct health *health, const char *format, ...)
 
 void health_add_absent_binary(struct health *health, const char *name, const char *cause);
 
-/* For debug data that is there, or is named, and cannot be used. The text is a whole note. */
-void health_add_unread_debug_data(struct health *health, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+/* The text is a whole warning. */
+void health_add_symbol_problem(struct health *health, enum symbol_problem kind, const char *format,
+                               ...) __attribute__((format(printf, 3, 4)));
 
 void health_add_unknown_runtime(struct health *health, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

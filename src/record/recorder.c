@@ -111,9 +111,10 @@ static void hand_over_health(const struct capture *capture)
     health->unreadable = capture->health.unreadable;
     memcpy(health->examples, capture->health.examples, sizeof health->examples);
     health->cuts = capture->health.cuts;
-    for (size_t i = 0; i < HEALTH_MAX_EXAMPLES && capture->health.unread_debug_data[i].message[0];
-         i++)
-        health_add_unread_debug_data(health, "%s", capture->health.unread_debug_data[i].message);
+    for (enum symbol_problem kind = 0; kind < SYMBOL_PROBLEM_COUNT; kind++)
+        for (const struct error *each = capture->health.symbol_problems[kind].all; each->message[0];
+             each++)
+            health_add_symbol_problem(health, kind, "%s", each->message);
     health_add_unknown_runtime(health, "%s", capture->health.unknown_runtime);
     if (capture->outcome->is_abandoned)
         health_add_unreadable(health, "the recording is incomplete: the recorder was killed, and "

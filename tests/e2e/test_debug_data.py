@@ -10,7 +10,7 @@ import urllib.request
 
 import pytest
 
-from harness import wait_until
+from harness import run, wait_until
 from recorder import EACH_BACKEND, started
 from stacks import DWARF, WORKLOADS, is_whole, move_under, only_stack, read_stacks, recorded, shell
 
@@ -149,6 +149,11 @@ def test_what_cannot_be_read_gets_a_note(perf, tmp_path):
             os.rename(f"{folder}.away", folder)
         assert re.search(note, stacks.notes), name
         assert not any(";folded_in;" in stack or "[truncated]" in stack for stack in stacks.folded)
+        assert "more debug data" not in stacks.notes
+    run("export", "-o", tmp_path / "all.db", data)
+    for source in data, tmp_path / "all.db":
+        *named, last = read_stacks("writes", "--weight", "calls", source).notes.splitlines()
+        assert len(named) == 5 and "more debug data than that could not be used" in last
 
 
 @EACH_BACKEND

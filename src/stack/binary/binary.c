@@ -197,8 +197,8 @@ static void check_for_later_build(struct binaries *binaries, struct binary *bina
         binary->file = NULL;
         *has_changed = true;
     } else if (was_written || was_replaced) {
-        health_add_unread_debug_data(
-            binaries->health,
+        health_add_symbol_problem(
+            binaries->health, UNSURE_SYMBOLS,
             "%s was written during the recording, so frames in an earlier build of it would have "
             "wrong names; record with --buildid-mmap, or with syscollapse record",
             store_string(binaries->store, binary->name).data);
@@ -261,10 +261,10 @@ static void read_elf_symbols(struct binaries *binaries, struct binary *binary,
     if (!has_dwarf_section(binary->file, ".debug_info"))
         binary->debug_file = locate_debug_file(wanted, binary->file);
     if (!elf_file_add_symbols(binary->file, &binary->symbols) && !binary->debug_file)
-        health_add_unread_debug_data(binaries->health,
-                                     "only the exported functions of %s have names, since its "
-                                     "MiniDebugInfo (.gnu_debugdata) cannot be read",
-                                     wanted->path);
+        health_add_symbol_problem(binaries->health, UNREAD_DEBUG_DATA,
+                                  "only the exported functions of %s have names, since its "
+                                  "MiniDebugInfo (.gnu_debugdata) cannot be read",
+                                  wanted->path);
     if (binary->debug_file)
         elf_file_add_symbols(binary->debug_file, &binary->symbols);
     if (binary->is_go && !elf_file_section(binary->file, ".symtab").bytes.size &&
@@ -289,8 +289,9 @@ static void read_jitdump_symbols(struct binaries *binaries, struct binary *binar
                   ? parse_jitdump(buffer_slice(&binary->symbol_text), &binary->symbols, &error)
                   : fail(&error, "it is missing");
     if (!ok)
-        health_add_unread_debug_data(binaries->health, "generated code may lack names: %s: %s",
-                                     dump.path, error.message);
+        health_add_symbol_problem(binaries->health, UNREAD_DEBUG_DATA,
+                                  "generated code may lack names: %s: %s", dump.path,
+                                  error.message);
 }
 
 static void read_jit_symbols(struct binaries *binaries, struct binary *binary,
@@ -363,8 +364,9 @@ static Dwarf_CFI *read_debug_frame(struct binaries *binaries, struct binary *bin
     struct error error;
     if (dwarf_file_open(&binary->debug_frame, file, DWARF_FOR_FRAMES, &error))
         return dwarf_getcfi(binary->debug_frame.dwarf);
-    health_add_unread_debug_data(binaries->health, "the .debug_frame of %s cannot be read: %s",
-                                 store_string(binaries->store, binary->name).data, error.message);
+    health_add_symbol_problem(binaries->health, UNREAD_DEBUG_DATA,
+                              "the .debug_frame of %s cannot be read: %s",
+                              store_string(binaries->store, binary->name).data, error.message);
     return NULL;
 }
 
@@ -420,8 +422,8 @@ size_t binaries_frames_at(struct binaries *binaries, struct binary *binary, uint
         frame.flags |= FRAME_HAS_OFFSET;
         binaries->health->undated_addresses += symbol->is_contested;
         if (binary->has_borrowed_symbols)
-            health_add_unread_debug_data(
-                binaries->health,
+            health_add_symbol_problem(
+                binaries->health, UNSURE_SYMBOLS,
                 "generated code has no perf map under its pid, so it is named by its address from "
                 "those under --symfs, as for a container");
     }

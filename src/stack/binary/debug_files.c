@@ -73,8 +73,9 @@ static struct elf_file *conclude(struct debug_search *search)
                  debuginfod_open(wanted->servers, &search->id, SERVED_DEBUG_FILE, wanted->health),
                  "its file from debuginfod");
     if (!search->found && search->misfit.message[0])
-        health_add_unread_debug_data(wanted->health, "debug data of %s is not used: %s",
-                                     wanted->path, search->misfit.message);
+        health_add_symbol_problem(wanted->health, UNREAD_DEBUG_DATA,
+                                  "debug data of %s is not used: %s", wanted->path,
+                                  search->misfit.message);
     return search->found;
 }
 

@@ -61,9 +61,9 @@ static void give_supplement(struct debug_info *info)
         return;
     struct error error;
     if (!open_supplement(info, &error)) {
-        health_add_unread_debug_data(info->wanted.health,
-                                     "inlined functions of %s may be left out: %s: %s",
-                                     info->wanted.path, name.data, error.message);
+        health_add_symbol_problem(info->wanted.health, UNREAD_DEBUG_DATA,
+                                  "inlined functions of %s may be left out: %s: %s",
+                                  info->wanted.path, name.data, error.message);
         dwarf_file_of_image(&info->supplement, &(struct dwarf_image){0}, info->file->machine,
                             &error);
     }
@@ -78,10 +78,10 @@ struct debug_info *debug_info_create(const struct wanted_file *wanted, const str
     if (!has_dwarf_section(file, ".debug_info"))
         return NULL;
     if (!dwarf_file_open(&own, file, needs_lines ? DWARF_FOR_LINES : DWARF_FOR_FUNCTIONS, &error)) {
-        health_add_unread_debug_data(wanted->health,
-                                     "%s has no inlined functions or lines, since its DWARF cannot "
-                                     "be read: %s",
-                                     wanted->path, error.message);
+        health_add_symbol_problem(wanted->health, UNREAD_DEBUG_DATA,
+                                  "%s has no inlined functions or lines, since its DWARF cannot "
+                                  "be read: %s",
+                                  wanted->path, error.message);
         return NULL;
     }
     struct debug_info *info = must_malloc(sizeof *info);

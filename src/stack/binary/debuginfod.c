@@ -54,8 +54,9 @@ static int fetch(struct debuginfod *servers, const struct build_id *id, enum ser
         servers->client = LIBRARY_FUNCTION(LIBRARY, debuginfod_begin)();
     if (!servers->client) {
         servers->has_failed = true;
-        health_add_unread_debug_data(health, "DEBUGINFOD_URLS is set, but " LIBRARY
-                                             " cannot be loaded, so no server was asked");
+        health_add_symbol_problem(health, UNREAD_DEBUG_DATA,
+                                  "DEBUGINFOD_URLS is set, but " LIBRARY
+                                  " cannot be loaded, so no server was asked");
         return -1;
     }
     int fd = (kind == SERVED_BINARY ? LIBRARY_FUNCTION(LIBRARY, debuginfod_find_executable)
@@ -63,9 +64,9 @@ static int fetch(struct debuginfod *servers, const struct build_id *id, enum ser
         servers->client, id->bytes, (int)id->size, NULL);
     servers->has_failed = fd < 0 && fd != -ENOENT;
     if (servers->has_failed)
-        health_add_unread_debug_data(
-            health, "the servers of DEBUGINFOD_URLS failed (%s), and were not asked again",
-            strerror(-fd));
+        health_add_symbol_problem(
+            health, UNREAD_DEBUG_DATA,
+            "the servers of DEBUGINFOD_URLS failed (%s), and were not asked again", strerror(-fd));
     return fd < 0 ? -1 : fd;
 }
 

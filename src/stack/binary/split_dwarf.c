@@ -157,9 +157,9 @@ static bool complain(struct split_dwarf *split, const struct wanted_file *wanted
                      const char *cause)
 {
     if (!split->has_complained)
-        health_add_unread_debug_data(wanted->health,
-                                     "inlined functions of %s may be left out: %s: %s",
-                                     wanted->path, file, cause);
+        health_add_symbol_problem(wanted->health, UNREAD_DEBUG_DATA,
+                                  "inlined functions of %s may be left out: %s: %s", wanted->path,
+                                  file, cause);
     split->has_complained = true;
     return false;
 }

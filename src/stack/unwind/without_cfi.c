@@ -186,8 +186,8 @@ struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapp
     else if (frame_flags_of_binary(store_string(binaries->store, binary->name)) == FRAME_JIT)
         rule = frame_pointer_rule;
     else if (!can_decode_instructions())
-        health_add_unread_debug_data(binaries->health,
-                                     "code without unwind tables cannot be "
-                                     "followed, since libcapstone is not installed");
+        health_add_symbol_problem(binaries->health, UNREAD_DEBUG_DATA,
+                                  "code without unwind tables cannot be "
+                                  "followed, since libcapstone is not installed");
     return rule;
 }
