@@ -10,6 +10,10 @@
 
 /* clang-format off */
 const struct cause_info cause_table[CAUSE_COUNT] = {
+    [CAUSE_COUNTED] = {"counted_syscalls", "syscalls that were only counted", BOUND_NONE, true,
+        "perf only counted syscalls in a :S group, so they have the stacks of its leader, and "
+        "those after its last sample are missing",
+        "record them outside the group"},
     [CAUSE_UNSAMPLED] = {"unsampled_events", "syscalls that were only sampled", BOUND_EVENTS, false,
         "perf only sampled the syscalls, and passed over %s of their events" TOO_LOW,
         "record without -F, and outside any :S group"},

@@ -14,6 +14,7 @@
 
 /* In the order in which they are told. */
 enum cause {
+    CAUSE_COUNTED,
     CAUSE_UNSAMPLED,
     CAUSE_RECORDER_LOSS,
     CAUSE_PERF_LOSS,

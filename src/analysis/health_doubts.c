@@ -25,6 +25,8 @@ static void bound_loss(struct doubt *doubt, const struct health *health, uint64_
 static void raise_loss(struct doubts *doubts, const struct health *health)
 {
     uint64_t lost = health->lost_events;
+    if (health->has_counted_syscalls)
+        raise_doubt(doubts, CAUSE_COUNTED, "%s", "");
     if (health->unsampled_events)
         bound_loss(raise_doubt(doubts, CAUSE_UNSAMPLED, "%" PRIu64, health->unsampled_events),
                    health, health->unsampled_events);

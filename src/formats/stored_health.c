@@ -25,6 +25,7 @@ const struct health_field health_fields[] = {
     {"lost_events", AT(lost_events), HEALTH_COUNT},
     {"lost_chunks", AT(lost_chunks), HEALTH_COUNT},
     {"lost_percent", AT(lost_percent), HEALTH_PERCENT},
+    {"counted_syscalls", AT(has_counted_syscalls), HEALTH_FLAG},
     {"unreadable_places", AT(unreadable), HEALTH_COUNT},
     {"open_ends", AT(open_ends), HEALTH_COUNT},
     {"unsure_leaves", AT(unsure_leaves), HEALTH_COUNT},

@@ -125,6 +125,7 @@ struct health {
     uint64_t missing_stacks;
     uint64_t unpaired_calls;
     uint64_t unsampled_events; /* perf counted them, and by design kept none. */
+    bool has_counted_syscalls; /* In a :S group, they got the stacks of its leader. */
 };
 
 /* Counts one unreadable place. The text names the file, the line or offset, and the cause. */

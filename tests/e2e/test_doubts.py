@@ -55,6 +55,7 @@ KINDS = [
     ("lost_events", [], lambda seen, unseen: exported(stdin=saving(seen) + LOST.format(unseen))),
     ("lost_events", FILE, lambda seen, unseen: saving(seen) + LOST.format(1) + calls(unseen)),
     ("unsampled_events", [], sampled),
+    ("counted_syscalls", [], marked(counted_syscalls=1)),
     ("uncounted_loss", [], marked(lost_chunks=1)),
     ("narrow_programs", [], marked(narrow_programs=1)),
     ("guarded_programs", [], marked(guarded_programs=1)),

@@ -156,6 +156,17 @@ def test_sampled_syscalls_are_incomplete(perf, events):
     assert "only sampled" in run("writes", "--weight", "calls", "--strict", data, status=3).err
 
 
+def test_syscalls_that_a_group_only_counts_are_incomplete(perf, tmp_path):
+    """dd writes once between two reads, so no count is above 1."""
+    command = ["dd", "if=/dev/zero", "of=/dev/null", "count=300", "status=none"]
+    data, _ = perf.record(["{syscalls:sys_enter_read,syscalls:sys_enter_write}:S"], command)
+    run("export", "-o", tmp_path / "all.db", data)
+    for source in data, tmp_path / "all.db":
+        done = run("writes", "--weight", "calls", "--strict", source, status=3)
+        assert "only counted" in done.err
+    run("reads", "--weight", "calls", "--strict", data)
+
+
 def test_a_library_replaced_at_the_same_address(perf, build):
     names = ["first_plugin", "other_plugin"]
     libraries = [build("plugins.c", "-shared", "-fPIC", f"-DPLUGIN_FUNCTION={n}") for n in names]

@@ -34,6 +34,12 @@ static bool contradicts(const struct tracepoint *tracepoint, struct slice raw)
                        syscall_numbered(host_syscall_abi(), (int64_t)number.number) != syscall);
 }
 
+static bool needs_stack(const struct decoder *decoder, const struct event_type *type)
+{
+    const struct sink *sink = &decoder->reading->sink;
+    return !sink->needs_stack || sink->needs_stack(sink->context, type);
+}
+
 static void bind_event(struct decoder *decoder, struct recorded_event *recorded,
                        const struct sample_record *parsed)
 {
@@ -47,9 +53,7 @@ static void bind_event(struct decoder *decoder, struct recorded_event *recorded,
     add_event_name(&name, recorded, recorded->tracepoint);
     recorded->type = store_add_event_type(decoder->reading->store, buffer_slice(&name));
     buffer_deinit(&name);
-
-    const struct sink *sink = &decoder->reading->sink;
-    recorded->needs_stack = !sink->needs_stack || sink->needs_stack(sink->context, recorded->type);
+    recorded->needs_stack = needs_stack(decoder, recorded->type);
 }
 
 static struct stack_context context_of(struct decoder *decoder, const struct address_space *space)
@@ -264,16 +268,28 @@ void decoder_prefetch(const struct decoder *decoder, struct slice following)
         __builtin_prefetch(border.data + at);
 }
 
+static void declare_tracepoint(struct decoder *decoder, const struct perf_event_attr *attr)
+{
+    const struct reading *reading = decoder->reading;
+    const struct tracepoint *tracepoint = tracepoints_find(&decoder->tracepoints, attr->config);
+    if (!tracepoint)
+        return;
+    reading->sink.declare(reading->sink.context, tracepoint->name);
+    /* A member of a :S group takes no samples. Its count is read in those of the leader. */
+    if (attr->sample_period || !(attr->sample_type & PERF_SAMPLE_READ))
+        return;
+    const struct event_type *type = store_add_event_type(reading->store, tracepoint->name);
+    reading->health->has_counted_syscalls |=
+        type->role.phase != NOT_A_SYSCALL && needs_stack(decoder, type);
+}
+
 void decoder_finish(struct decoder *decoder)
 {
     deferrals_flush(&decoder->deferrals);
     const struct sink *sink = &decoder->reading->sink;
-    for (size_t i = 0; sink->declare && i < decoder->events.count; i++) {
-        const struct perf_event_attr *attr = &decoder->events.events[i].attr;
-        const struct tracepoint *tracepoint = tracepoints_find(&decoder->tracepoints, attr->config);
-        if (attr->type == PERF_TYPE_TRACEPOINT && tracepoint)
-            sink->declare(sink->context, tracepoint->name);
-    }
+    for (size_t i = 0; sink->declare && i < decoder->events.count; i++)
+        if (decoder->events.events[i].attr.type == PERF_TYPE_TRACEPOINT)
+            declare_tracepoint(decoder, &decoder->events.events[i].attr);
     for (size_t i = 0; sink->take_row && i < decoder->events.count; i++)
         describe_attributes(sink, &decoder->events.events[i], &decoder->tracepoints);
     /* This ends the entries that wait for an exit, while their payloads can still be read. */
