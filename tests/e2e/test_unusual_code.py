@@ -15,7 +15,8 @@ pytestmark = only_x86
 WRITE = ["syscalls:sys_enter_write"]
 SAVING = "save_often;save;write"
 GENERATED = f"save_through;generated;{SAVING}"
-PLUGINS = "first_plugin", "other_plugin"
+# What each asks to read.
+PLUGINS = {"first_plugin": 1, "other_plugin": 100}
 
 
 @pytest.fixture
@@ -42,7 +43,8 @@ def assert_saved_through(stacks, ending):
 
 def copy_plugins(build, *flags):
     for name, function in zip(["a.so", "b.so"], PLUGINS):
-        options = "-O2", "-shared", "-fPIC", f"-DPLUGIN_FUNCTION={function}", *flags
+        defined = f"-DPLUGIN_FUNCTION={function}", f"-DPLUGIN_BYTES={PLUGINS[function]}"
+        options = "-O2", "-shared", "-fPIC", *defined, *flags
         shutil.copy(build("plugins.c", *options), name)
 
 
@@ -231,9 +233,11 @@ def test_a_library_that_does_not_last(here, build, unusual, backend, way, build_
     # A busy machine can let the program slip away. That may cost a name, but must give no other.
     for _ in range(3):
         run("record", unusual, way)
-        stacks = read_stacks("read", "--weight", "calls", "--focus", "_plugin$|p.so", DB)
+        stacks, requested = (read_stacks("read", "--weight", weight, "--focus", "_plugin$|p.so", DB)
+                             for weight in ("calls", "requested"))
         named = sum_by_function(stacks.folded, PLUGINS)
-        assert max(named.values()) <= 20
+        assert sum_by_function(requested.folded, PLUGINS) == {
+            function: calls * PLUGINS[function] for function, calls in named.items()}
         if "p.so" not in stacks.notes:
             break
     assert named == dict.fromkeys(PLUGINS, 20)

@@ -5,10 +5,14 @@
 
 #ifdef PLUGIN_FUNCTION
 
+#ifndef PLUGIN_BYTES
+#define PLUGIN_BYTES 1
+#endif
+
 __attribute__((noinline)) ssize_t PLUGIN_FUNCTION(void)
 {
-    char byte;
-    return read(-1, &byte, 1) + 1;
+    char bytes[PLUGIN_BYTES];
+    return read(-1, bytes, sizeof bytes) + 1;
 }
 
 ssize_t plugin_entry(void)
