@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """Runs two builds on the same inputs, and names each command whose results differ in any byte.
 
 usage: compare-builds.py REFERENCE NEW INPUT...

@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """Records identical runs of real programs, and counts the verdicts of the gate on them.
 
 usage: false-alarms.py BINARY [PAIRS [BACKEND]]

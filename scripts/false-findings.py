@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """Records healthy real programs, and prints each finding and doubt about them.
 
 usage: false-findings.py BINARY [BACKEND [PROGRAM...]]

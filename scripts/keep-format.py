@@ -1,3 +1,4 @@
+#!/usr/bin/python3
 """Adds to testdata a build's recordings and baselines, and what that build answers about each.
 
 usage: keep-format.py BINARY
