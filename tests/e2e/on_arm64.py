@@ -11,6 +11,7 @@ import pytest
 
 from harness import BINARY, ROOT, fold, ledger_of, query, run, sum_by_function
 from recorder import DB, EACH_BACKEND, PTRACE, attached, finish, python
+from stacks import assert_last_words_are_whole
 
 assert platform.machine() == "aarch64", "run scripts/test-kernels arm64"
 CROSS_COMPILED = pathlib.Path(BINARY).parent
@@ -77,6 +78,11 @@ def test_every_shape_of_stack_matches_the_ledger(here, build, backend, kind):
     assert {stack.count("recurses") for stack in folded if "at_the_bottom" in stack} == {41}
     for stack in folded:
         assert "in_handler" not in stack or ";main;gets_signalled;" in stack
+
+
+@EACH_BACKEND
+def test_musl_after_main_and_a_thread_have_returned(here, build):
+    assert_last_words_are_whole(build("last_words.c", "-O2", MUSL))
 
 
 @EACH_BACKEND

@@ -41,6 +41,15 @@ def recorded(*command, focus="save$", **popen):
     return read_stacks("writes", "--focus", focus, DB)
 
 
+def assert_last_words_are_whole(program):
+    """For tests/workloads/last_words.c."""
+    stacks = recorded(program, focus=".")
+    assert stacks.notes == ""
+    for size, function in (1, "at_threads_end"), (20, "at_programs_end"), (300, "exit"):
+        (stack,) = (stack for stack, written in stacks.folded.items() if written == size)
+        assert f";{function};" in stack and "[truncated]" not in stack
+
+
 def remove_maps(printed):
     for line in printed.splitlines():
         if line.startswith("/tmp/perf-"):

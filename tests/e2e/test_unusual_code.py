@@ -7,8 +7,8 @@ import pytest
 
 from harness import fold, ledger_of, run, sum_by_function
 from recorder import DB, EACH_BACKEND, attached, finish, only_with
-from stacks import (DWARF, is_whole, move_under, only_stack, only_x86, read_stacks, recorded,
-                    shell)
+from stacks import (DWARF, assert_last_words_are_whole, is_whole, move_under, only_stack, only_x86,
+                    read_stacks, recorded, shell)
 
 pytestmark = only_x86
 
@@ -68,6 +68,12 @@ def assert_has_the_shapes(printed, *source):
 @EACH_BACKEND
 def test_musl(here, on_musl):
     assert_has_the_shapes(run("record", on_musl).out, DB)
+
+
+@EACH_BACKEND
+def test_musl_after_main_and_a_thread_have_returned(here):
+    shell("musl-gcc -O2 -D_GNU_SOURCE -o app $W/last_words.c")
+    assert_last_words_are_whole("./app")
 
 
 def test_musl_in_perf_data(perf, on_musl):

@@ -3,6 +3,7 @@
 #define TESTS_WORKLOADS_LEDGER_H
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/types.h>
 
@@ -11,6 +12,12 @@
 
 /* After a call, this keeps it from becoming a jump that leaves no frame. */
 #define STAY() __asm__ volatile("")
+
+static inline void require(int condition)
+{
+    if (!condition)
+        abort();
+}
 
 static inline void enter(const char *function, const char *syscall, size_t size, ssize_t result)
 {

@@ -25,12 +25,6 @@ enum {
 
 static char block[4321];
 
-static void require(int condition)
-{
-    if (!condition)
-        abort();
-}
-
 SITE save(void)
 {
     int fd = open("/dev/null", O_WRONLY);

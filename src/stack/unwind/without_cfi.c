@@ -10,6 +10,7 @@ enum {
     PROLOGUE_SIZE = 256,
     EPILOGUE_SIZE = 8,
     MAX_STEPS_TO_EXIT = 12,
+    MAX_GAP_BEFORE_EXIT = 4, /* Bytes that move a result to the first argument. */
 };
 
 /* No call comes before it, and nothing else in libc is returned to at its very start. */
@@ -75,8 +76,7 @@ static bool is_exit_of_libc(const struct elf_file *file, uint64_t address)
             address == elf_file_find(file, "pthread_exit"));
 }
 
-/* musl runs constructors, main and threads from code that goes straight on to exit(function()). */
-static bool is_start_in_libc(const struct elf_file *file, uint64_t address)
+static bool goes_on_to_exit(const struct elf_file *file, uint64_t address)
 {
     struct instruction next;
     bool has_called_function = follows_call(file, address, &next) && !next.target;
@@ -89,6 +89,21 @@ static bool is_start_in_libc(const struct elf_file *file, uint64_t address)
                    is_exit_of_libc(file, next.target);
         address += next.size;
     }
+    return false;
+}
+
+/*
+ * musl runs constructors, main and threads from code that goes straight on to exit(function()).
+ * Streams are flushed, and handlers run, in that last call.
+ */
+static bool is_start_in_libc(const struct elf_file *file, uint64_t address)
+{
+    struct instruction call;
+    if (!follows_call(file, address, &call) || !call.target || !is_exit_of_libc(file, call.target))
+        return goes_on_to_exit(file, address);
+    for (uint64_t gap = 0; gap <= MAX_GAP_BEFORE_EXIT; gap++)
+        if (goes_on_to_exit(file, address - call.size - gap))
+            return true;
     return false;
 }
 
