@@ -60,7 +60,7 @@ static void look_for_go(struct records *records, struct binary *binary)
 {
     if (!binary->times_loaded && binary->kind == BINARY_FILE)
         binaries_load(&records->capture->machine.binaries, binary);
-    records->stacks.runtimes.program->control->has_go |= binary->is_go;
+    records->stacks.runtimes.program->control->has_go |= binary->go.code_end != 0;
 }
 
 void records_find_runtimes(struct records *records, int32_t pid, uint64_t image)

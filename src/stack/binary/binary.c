@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #include "stack/binary/debug_files.h"
-#include "stack/binary/go_symbols.h"
 #include "stack/binary/jitdump.h"
 #include "stack/binary/symbol_list.h"
 #include "stack/code/instruction.h"
@@ -233,7 +232,7 @@ void binaries_load(struct binaries *binaries, struct binary *binary)
         return;
     }
     binary->fdes = fde_table_of(binary->file);
-    binary->is_go = is_go_binary(binary->file);
+    binary->go = go_table_of(binary->file);
     charge(binaries, binary, FOOTPRINT_OF_OPEN_FILE);
 }
 
@@ -267,9 +266,9 @@ static void read_elf_symbols(struct binaries *binaries, struct binary *binary,
                                   wanted->path);
     if (binary->debug_file)
         elf_file_add_symbols(binary->debug_file, &binary->symbols);
-    if (binary->is_go && !elf_file_section(binary->file, ".symtab").bytes.size &&
+    if (binary->go.bytes.size && !elf_file_section(binary->file, ".symtab").bytes.size &&
         !binary->debug_file)
-        add_go_symbols(binary->file, &binary->symbols);
+        add_go_symbols(&binary->go, &binary->symbols);
     symbol_table_finish(&binary->symbols);
 
     struct elf_file *with_dwarf = binary->debug_file ? binary->debug_file : binary->file;

@@ -8,6 +8,7 @@
 #include "stack/binary/dwarf_image.h"
 #include "stack/binary/elf_symbols.h"
 #include "stack/binary/fde_table.h"
+#include "stack/binary/go_symbols.h"
 
 #define KERNEL_BINARY_NAME "[kernel.kallsyms]"
 
@@ -53,7 +54,7 @@ struct binary {
     bool has_sought_table[FRAME_TABLE_COUNT];
 
     /* These three are valid after binaries_load, and until the next call to it. */
-    bool is_go;
+    struct go_table go;
     struct elf_file *file; /* NULL if it was not found. */
     struct fde_table fdes;
 

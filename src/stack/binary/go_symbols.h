@@ -4,8 +4,23 @@
 
 #include "stack/binary/elf_symbols.h"
 
-/* Adds nothing unless it is the 64-bit table of Go 1.18 or later. The names live in the file. */
-void add_go_symbols(const struct elf_file *file, struct symbol_table *table);
+/* A zeroed one is that of a file without Go code. */
+struct go_table {
+    struct slice
+        bytes; /* From its header on. Empty unless it is 64-bit, and of Go 1.18 or later. */
+    /* Go's own code, without the C that is linked in. If the table is empty, all may be. */
+    uint64_t code_start, code_end;
+};
+
+/* It lives in the file, as the names of its symbols do. */
+struct go_table go_table_of(const struct elf_file *file);
+
+static inline bool is_go_code(const struct go_table *go, uint64_t address)
+{
+    return address >= go->code_start && address < go->code_end;
+}
+
+void add_go_symbols(const struct go_table *go, struct symbol_table *table);
 
 bool is_go_binary(const struct elf_file *file);
 

@@ -13,12 +13,22 @@ enum {
     MAX_GAP_BEFORE_EXIT = 4, /* Bytes that move a result to the first argument. */
 };
 
+/* A stripped, static program has no names. On x86-64, the code starts by setting the stack pointer.
+ */
+static bool may_be_of_makecontext(const struct elf_file *file, uint64_t address)
+{
+    struct instruction first;
+    return elf_file_find(file, "makecontext") ||
+           (decode_instruction(file, address, &first) && first.effect_count == 1 &&
+            first.effects[0].kind == SETS_UNKNOWN && first.effects[0].subject == TRACKED_SP);
+}
+
 /* No call comes before it, and nothing else in libc is returned to at its very start. */
 static bool starts_context(const struct binary *binary, uint64_t address)
 {
     uint64_t start;
     return fde_table_start(&binary->fdes, address, &start) && start == address &&
-           elf_file_find(binary->file, "makecontext") && can_decode_instructions() &&
+           may_be_of_makecontext(binary->file, address) && can_decode_instructions() &&
            !follows_call(binary->file, address, &(struct instruction){0});
 }
 
@@ -182,7 +192,7 @@ struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapp
     if (is_entry_code(binary->file, symbol, address) || is_go_function(symbol, "runtime.rt0_go") ||
         (!frame->is_first && slice_is(name, "make_fcontext")))
         return (struct unwind_rule){.kind = RULE_OUTERMOST};
-    if (binary->is_go)
+    if (is_go_code(&binary->go, address))
         return (HAS_LINK_REGISTER ? rule_of_go_by_size : rule_of_go)(binary->file, symbol, address,
                                                                      frame->is_first);
     if (returns_from_signal(binary->file, next))
