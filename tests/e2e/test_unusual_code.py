@@ -186,6 +186,12 @@ def test_a_stack_from_makecontext_is_whole(here, without_frame_pointers):
 
 
 @EACH_BACKEND
+def test_a_stack_from_makecontext_is_whole_without_any_symbol(here, build):
+    stacks = recorded(build("unusual.c", "-O2", "-static", "-s"), "on_made_stack", focus=".")
+    assert stacks == ({";".join(["[unusual]"] * 4): 3 * 4321}, "")
+
+
+@EACH_BACKEND
 def test_a_caller_is_not_guessed(here, without_frame_pointers):
     stacks = recorded(without_frame_pointers, "through_opaque_code", "through_misleading_code")
     outermost = "opaque", "[unusual]"
