@@ -23,9 +23,9 @@ static const struct {
     [CUT_JIT] =
         {.before = "generated code keeps no frame pointer (Java needs -XX:+PreserveFramePointer)"},
     [CUT_BAD_CALLER] = {"a caller of ", " is in no code that is known"},
-    [CUT_CGO] = {.before = "Go and the C code that it calls are on different stacks, and perf "
-                           "copies only one, so record with "
-                           "syscollapse record --backend bpf or ptrace"},
+    [CUT_CGO] = {.before = "Go and C are on different stacks, and only one was copied, so record "
+                           "with syscollapse record --backend ptrace; bpf misses only the first "
+                           "calls after C has called Go"},
     [CUT_JAVA] = {.before = "Java's frames could not be followed, as on a virtual thread"},
     [CUT_CHAIN_LIMIT] = {.before = "the kernel limits the length of a call chain, so raise "
                                    "kernel.perf_event_max_stack"},

@@ -35,6 +35,18 @@ def calls_c(request, go, tmp_path_factory):
 
 
 @EACH_BACKEND
+def test_go_that_c_calls_is_whole_or_gives_the_real_cause(here, go, backend):
+    shell(f"CGO_ENABLED=1 CC=gcc {go} build -o app $W/called_by_c.go")
+    stacks = recorded("./app")
+    stack = only_stack(stacks)
+    if backend == "ptrace" or stacks.notes == "":
+        assert ";main.main;" in stack and ";through_c;" in stack and "[truncated]" not in stack
+    else:
+        assert "[truncated]: Go and C are on different stacks" in stacks.notes
+        assert "could not be read" not in stacks.notes
+
+
+@EACH_BACKEND
 def test_go_has_its_names_and_c_its_own_unwinding(here, calls_c):
     stacks = recorded(calls_c, focus="^main.store$")
     callers, _, in_c = only_stack(stacks).partition(";runtime.asmcgocall")

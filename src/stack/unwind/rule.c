@@ -43,7 +43,7 @@ enum cut_cause cause_of_end(enum step last, enum rule_kind kind, const struct fr
         return NOT_CUT;
     if (last != STEP_UNREADABLE)
         return kind == RULE_NONE || kind == RULE_INFERRED ? CUT_NO_RULE : CUT_BAD_CALLER;
-    if (kind == RULE_CGO && !dump->fetch)
+    if (kind == RULE_CGO)
         return CUT_CGO;
     if (kind == RULE_FRAME_POINTER && state->bases[BASE_FP] - state->bases[BASE_SP] > LARGEST_FRAME)
         return CUT_BAD_CALLER;
