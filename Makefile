@@ -10,7 +10,7 @@
 VERSION := 0.1.0
 
 PREFIX ?= /usr/local
-CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g -fno-plt
+CFLAGS ?= $(if $(SANITIZE),-O1 -g1,-O2 -g) -fno-plt
 # Debian's Python packages belong to this interpreter, whatever comes first on PATH.
 PYTHON ?= /usr/bin/python3
 

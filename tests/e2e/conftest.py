@@ -40,6 +40,12 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: [not item.get_closest_marker(group) for group in GROUPS])
 
 
+def pytest_runtest_setup(item):
+    """The timed tests take longest. Their worker has them first, and the others give way to it."""
+    if "PYTEST_XDIST_WORKER" in os.environ and not item.get_closest_marker("timed"):
+        os.nice(max(0, 10 - os.nice(0)))
+
+
 def pytest_generate_tests(metafunc):
     """RECORD_WITH narrows the backends of the tests that take each."""
     marker = metafunc.definition.get_closest_marker("backends")
