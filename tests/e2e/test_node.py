@@ -2,11 +2,13 @@
 
 import collections
 import os
+import re
 
 import pytest
 
 from harness import fold, query, report_of, run
 from recorder import DB, EACH_BACKEND, need_names, only_with
+from stacks import read_stacks, shell
 
 FLAGS = "--perf-basic-prof", "--interpreted-frames-native-stack"
 # Each function writes as many bytes as its number, opens a file, and is collected soon after.
@@ -58,3 +60,18 @@ def test_without_flags_they_are_named_and_the_thread_pool_is_labelled(here):
         [site] = report_of("writes", "--file", f"*/{file}", DB)["sites"]
         assert site["site"].startswith("thread pool: ") == is_pooled
     assert len(fold("writes", "--file", "*/later", DB)) == 1
+
+
+def test_compiled_frames_have_their_callers_after_perf_inject(perf, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script = """const fd = fs.openSync("out", "w");
+        function save() { fs.writeSync(fd, "x") }
+        (function outer() { for (let i = 0; i < 300; i++) save() })()"""
+    command = ["node", "--perf-prof", "--always-sparkplug", "-e", script]
+    options = ["--call-graph", "dwarf,32768", "-k", "1"]
+    data, _ = perf.record(["syscalls:sys_enter_write"], command, options)
+    shell(f"HOME=$PWD perf inject --jit -i {data} -o injected")
+    for source in data, "injected":
+        stacks = read_stacks("writes", "--focus", "WriteString", source)
+        assert sum(stacks.folded.values()) == 300 and stacks.notes == ""
+        assert all(re.search(r";node::Start;.*outer .*save ", stack) for stack in stacks.folded)

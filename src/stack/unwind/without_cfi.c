@@ -204,12 +204,17 @@ struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapp
     if (libdw_rule_at(binaries, binary, DEBUG_FRAME_TABLE, address, &rule))
         return rule;
     rule = infer_rule(binary->file, symbol, next, frame->is_first);
+    /* V8 calls other code to make a frame, so in generated code the way to a return must agree. */
+    if (frame_flags_of_binary(store_string(binaries->store, binary->name)) == FRAME_JIT) {
+        bool is_proven =
+            rule.kind == RULE_INFERRED &&
+            infer_rule(binary->file, NULL, next, frame->is_first).kind == RULE_INFERRED;
+        return is_proven ? rule : frame_pointer_rule;
+    }
     if (rule.kind != RULE_NONE)
         return rule;
     if (!frame->is_first && is_start_in_libc(binary->file, next))
         rule.kind = RULE_OUTERMOST;
-    else if (frame_flags_of_binary(store_string(binaries->store, binary->name)) == FRAME_JIT)
-        rule = frame_pointer_rule;
     else if (!can_decode_instructions())
         health_add_symbol_problem(binaries->health, UNREAD_DEBUG_DATA,
                                   "code without unwind tables cannot be "
