@@ -257,8 +257,8 @@ static bool is_jitdump(struct slice name)
     return slice_drop_prefix(&name, "jit-") && is_all_digits(name);
 }
 
-void machine_map_code(struct machine *machine, struct thread_ids thread, struct mapping mapping,
-                      struct slice name, const struct file_identity *identity)
+static void map_code(struct machine *machine, struct thread_ids thread, struct mapping mapping,
+                     struct slice name, const struct file_identity *identity, bool is_binary)
 {
     static const char *const anonymous[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
                                             "[heap]", "[stack",    "[anon"};
@@ -279,7 +279,8 @@ void machine_map_code(struct machine *machine, struct thread_ids thread, struct 
     examine(machine, thread, &mapping);
     if (kind == BINARY_JITDUMP) {
         as_generated_code(machine, thread, mapping).binary->jitdump = mapping.binary;
-    } else if (is_memfd(name) && !binaries_is_elf(&machine->binaries, mapping.binary)) {
+    } else if (is_memfd(name) && !is_binary &&
+               !binaries_is_elf(&machine->binaries, mapping.binary)) {
         /* Loaders run programs from a memfd, but compilers keep their code in one too. */
         table_intern(&machine->jit_memfds, KEY_OF(identity->inode));
         map_anonymous_code(machine, thread, mapping);
@@ -288,6 +289,18 @@ void machine_map_code(struct machine *machine, struct thread_ids thread, struct 
         process->program = process->program ? process->program : mapping.binary;
         address_space_map(&process->space, mapping, &machine->versions);
     }
+}
+
+void machine_map_code(struct machine *machine, struct thread_ids thread, struct mapping mapping,
+                      struct slice name, const struct file_identity *identity)
+{
+    map_code(machine, thread, mapping, name, identity, false);
+}
+
+void machine_map_segment(struct machine *machine, struct thread_ids thread, struct mapping mapping,
+                         struct slice name, const struct file_identity *identity)
+{
+    map_code(machine, thread, mapping, name, identity, !machine->binaries.options.is_live);
 }
 
 static void map_by_address(struct machine *machine, struct mapping mapping, struct binary *binary)

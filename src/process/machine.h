@@ -77,6 +77,9 @@ void machine_name_thread(struct machine *machine, int32_t pid, int32_t tid, stru
 /* These fill in the mapping's binary. Data only takes the place of any code that was there. */
 void machine_map_code(struct machine *machine, struct thread_ids thread, struct mapping mapping,
                       struct slice name, const struct file_identity *identity);
+/* As a loader maps one. In a perf.data, such a memfd is a binary even if it cannot be found. */
+void machine_map_segment(struct machine *machine, struct thread_ids thread, struct mapping mapping,
+                         struct slice name, const struct file_identity *identity);
 void machine_map_kernel(struct machine *machine, struct mapping mapping, struct slice name,
                         const struct file_identity *identity);
 void machine_map_data(struct machine *machine, int32_t pid, struct mapping mapping);

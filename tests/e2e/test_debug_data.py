@@ -183,6 +183,16 @@ def test_debug_files_inside_a_container(here, as_root):
     assert is_whole(only_stack(stacks), FULL)
 
 
+def test_absolute_links_under_symfs_stay_in_it(perf, tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    shell(f"{CC} -g -o app {SPLIT_OFF} mkdir -p ../root/store && mv app.debug ../root/store")
+    data, _ = perf.record(["syscalls:sys_enter_write"], ["./app"])
+    os.symlink("/store/app.debug", "app.debug")
+    stacks = read_stacks("writes", "--symfs", move_under(tmp_path / "root"), data)
+    assert is_whole(only_stack(stacks), FULL)
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]

@@ -154,6 +154,8 @@ def test_a_program_in_a_memfd_under_symfs(perf, folder, build, unusual):
     shell("ln -s /usr /lib /lib64 .")
     stack = only_stack(read_stacks("writes", "--symfs", folder, data))
     assert is_whole(stack, "main;outer;folded_in;save;write")
+    notes = read_stacks("writes", data).notes
+    assert "/memfd:app is missing" in notes and "generated code" not in notes
 
 
 @EACH_BACKEND

@@ -35,12 +35,15 @@ bool take_mmap_record(struct machine *machine, const struct record *record)
 
     struct file_identity identity = {0};
     bool is_code = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
-    bool is_shared_writable = false;
+    bool is_shared_writable = false, is_segment = false;
     if (record->type == PERF_RECORD_MMAP2) {
         identity = take_identity(&in, record->misc);
         uint32_t protection = bytes_u32(&in);
         is_code = protection & PROT_EXEC;
-        is_shared_writable = bytes_u32(&in) & MAP_SHARED && protection & PROT_WRITE;
+        bool is_shared = bytes_u32(&in) & MAP_SHARED;
+        is_shared_writable = is_shared && protection & PROT_WRITE;
+        /* A JIT shares its code with a view that it writes to, or maps a file from its start. */
+        is_segment = !is_shared && mapping.offset;
     }
     struct slice name = bytes_string(&in);
     if (in.overrun)
@@ -51,7 +54,8 @@ bool take_mmap_record(struct machine *machine, const struct record *record)
         machine_map_kernel(machine, mapping, name, &identity);
     } else if (mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN) {
         if (is_code)
-            machine_map_code(machine, (struct thread_ids){pid, tid}, mapping, name, &identity);
+            (is_segment ? machine_map_segment : machine_map_code)(
+                machine, (struct thread_ids){pid, tid}, mapping, name, &identity);
         else if (machine->data_watcher.note)
             machine->data_watcher.note(
                 machine->data_watcher.context,

@@ -32,9 +32,16 @@ int open_in_recorded_root(const struct wanted_file *wanted, const char *path)
 {
     if (wanted->root_fd >= 0)
         return open_regular_file_in(wanted->root_fd, path);
+    int root = wanted->symfs ? open(wanted->symfs, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (root < 0)
+        return -1;
+    int fd = open_regular_file_in(root, path);
+    close(root);
+    if (fd >= 0)
+        return fd;
+    /* A container's links stay in its root, but a user's may lead to this machine's files. */
     struct buffer whole = {0};
-    if (wanted->symfs)
-        buffer_printf(&whole, "%s/%s", wanted->symfs, path);
+    buffer_printf(&whole, "%s/%s", wanted->symfs, path);
     return open_built_path(&whole);
 }
 
