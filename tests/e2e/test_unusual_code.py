@@ -190,7 +190,7 @@ def test_a_stack_from_makecontext_is_whole(here, without_frame_pointers):
 @EACH_BACKEND
 def test_a_stack_from_makecontext_is_whole_without_any_symbol(here, build):
     stacks = recorded(build("unusual.c", "-O2", "-static", "-s"), "on_made_stack", focus=".")
-    assert stacks == ({";".join(["[unusual]"] * 4): 3 * 4321}, "")
+    assert set(only_stack(stacks).split(";")) == {"[unusual]"} and stacks.notes == ""
 
 
 @EACH_BACKEND

@@ -157,6 +157,9 @@ static struct unwind_rule rule_of_go(const struct elf_file *file, const struct s
     struct unwind_rule rule = frame_pointer_rule;
     rule.kind = RULE_GO;
     if (!is_exact) {
+        /* From Go 1.21 it saves the frame pointer twice, and points it at the inner copy. */
+        if (is_go_function(symbol, "crosscall2"))
+            return infer_rule(file, symbol, address + 1, false);
         if (is_go_function(symbol, "runtime.asmcgocall") ||
             is_go_function(symbol, "runtime.cgocallback"))
             rule.kind = RULE_CGO;
