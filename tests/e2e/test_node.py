@@ -72,6 +72,6 @@ def test_compiled_frames_have_their_callers_after_perf_inject(perf, tmp_path, mo
     data, _ = perf.record(["syscalls:sys_enter_write"], command, options)
     shell(f"HOME=$PWD perf inject --jit -i {data} -o injected")
     for source in data, "injected":
-        stacks = read_stacks("writes", "--focus", "save ", source)
+        stacks = read_stacks("writes", "--focus", "^uv_fs_write$", source)
         assert sum(stacks.folded.values()) == 300 and "cut short" not in stacks.notes
         assert all(re.search(r";node::Start;.*outer .*save ", stack) for stack in stacks.folded)
