@@ -6,8 +6,7 @@
 
 /* A zeroed one is that of a file without Go code. */
 struct go_table {
-    struct slice
-        bytes; /* From its header on. Empty unless it is 64-bit, and of Go 1.18 or later. */
+    struct slice bytes; /* Empty unless it is the 64-bit table of Go 1.18 or later. */
     /* Go's own code, without the C that is linked in. If the table is empty, all may be. */
     uint64_t code_start, code_end;
 };

@@ -13,8 +13,7 @@ enum {
     MAX_GAP_BEFORE_EXIT = 4, /* Bytes that move a result to the first argument. */
 };
 
-/* A stripped, static program has no names. On x86-64, the code starts by setting the stack pointer.
- */
+/* A stripped, static program has no names, but on x86-64 the root first sets rsp. */
 static bool may_be_of_makecontext(const struct elf_file *file, uint64_t address)
 {
     struct instruction first;
