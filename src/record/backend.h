@@ -1,4 +1,4 @@
-/* A way to record. Each is a folder here, and a row of the table in recorder.c. */
+/* A way to record. Each is a folder here, and a row of the table in choice.c. */
 #ifndef RECORD_BACKEND_H
 #define RECORD_BACKEND_H
 

@@ -1,4 +1,7 @@
-/* A second thread that does one job at a time, while its owner prepares the next. */
+/*
+ * A second thread that does one job at a time, while its owner prepares the next. A job must not
+ * touch the store, which the owner may be changing.
+ */
 #ifndef UTIL_WORKER_H
 #define UTIL_WORKER_H
 

@@ -1,4 +1,10 @@
-/* Reads the text of `perf script`. docs/input.md lists its forms. */
+/*
+ * Reads the text of `perf script`. header.h, payload.h and frame_line.h give its forms.
+ *
+ * Real recordings repeat a few stacks, so frames are rarely parsed. A sample's block of frame lines
+ * is first compared with those that followed the previous block before, and failing that is hashed.
+ * Only a new block is read line by line, and only a new line is parsed.
+ */
 #ifndef INPUT_TEXT_TEXT_H
 #define INPUT_TEXT_TEXT_H
 

@@ -1,4 +1,7 @@
-/* Rules for the code that libunwind finds no CFI for, or must not be asked about. */
+/*
+ * Rules for the code that libunwind finds no CFI for, or must not be asked about. They come from
+ * libdw's reading of .debug_frame, from a frame pointer, or from inference.h.
+ */
 #ifndef STACK_UNWIND_WITHOUT_CFI_H
 #define STACK_UNWIND_WITHOUT_CFI_H
 
