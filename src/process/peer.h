@@ -1,4 +1,4 @@
-/* The name of a socket's other end, as docs/usage.md gives it. */
+/* The name of a socket's other end, as docs/recording.md gives it. */
 #ifndef PROCESS_PEER_H
 #define PROCESS_PEER_H
 

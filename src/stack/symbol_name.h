@@ -1,4 +1,4 @@
-/* The naming rules of docs/output.md that need nothing but a symbol's text. */
+/* The naming rules of docs/usage.md that need nothing but a symbol's text. */
 #ifndef STACK_SYMBOL_NAME_H
 #define STACK_SYMBOL_NAME_H
 

@@ -157,7 +157,7 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     shutil.copy(TESTDATA / "recordings" / "version-1.db", "syscollapse.db")
     run("export", "syscollapse.db", "-o", "app.h5")
     for example in re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs" / "pandas.md").read_text(), re.S
+        r"```python\n(.*?)```", (ROOT / "docs" / "export.md").read_text(), re.S
     ):
         exec(example, {})
         assert "_start" in capsys.readouterr().out

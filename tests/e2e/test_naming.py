@@ -1,4 +1,4 @@
-"""The naming rules of docs/output.md."""
+"""The naming rules of docs/usage.md."""
 
 import pytest
 
