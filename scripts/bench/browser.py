@@ -1,8 +1,10 @@
-"""Headless Chromium, for the tests and the benchmark of the flame graph's page."""
+"""Headless browsers, for the tests and the benchmark of the flame graph's page."""
 
 import contextlib
+import os
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 ARGUMENTS = [
@@ -30,6 +32,26 @@ def chromium() -> Iterator[Any]:
     # Given a driver, Selenium does not go to fetch one.
     service = Service(shutil.which("chromedriver") or "chromedriver")
     driver = webdriver.Chrome(service=service, options=options)
+    try:
+        yield driver
+    finally:
+        driver.quit()
+
+
+@contextlib.contextmanager
+def firefox(folder: Path) -> Iterator[Any]:
+    """`folder` has conda-forge's firefox and geckodriver."""
+    from selenium import webdriver
+    from selenium.webdriver.firefox.options import Options
+    from selenium.webdriver.firefox.service import Service
+
+    options: Any = Options()
+    options.binary_location = str(folder / "bin/FirefoxApp/firefox")
+    for argument in "--headless", "--width=1300", "--height=1000":
+        options.add_argument(argument)
+    options.set_preference("network.dns.disabled", True)
+    service = Service(str(folder / "bin/geckodriver"), log_path=os.devnull)
+    driver = webdriver.Firefox(service=service, options=options)
     try:
         yield driver
     finally:

@@ -5,19 +5,21 @@ import statistics
 import subprocess
 import time
 from pathlib import Path
+from typing import Any
 
 from browser import chromium
 from inputs import Inputs
-from measure import ROUNDS
+from measure import REFERENCES, ROUNDS
 
 STACKS = 100_000
 
 # Returns the milliseconds that the page's own handler takes, drawing included.
-CLICK = """
-const [target, x, y] = [document.querySelector(arguments[0]), arguments[1], arguments[2]];
+ACT = """
+const [target, x, y, text] = [document.querySelector(arguments[0]), ...[...arguments].slice(1)];
 const {left, top, width} = target.getBoundingClientRect();
 const start = performance.now();
-target.dispatchEvent(new MouseEvent('click', {clientX: left + x * width, clientY: top + y}));
+if (text) Object.assign(target, {value: text}).dispatchEvent(new Event('input'));
+else target.dispatchEvent(new MouseEvent('click', {clientX: left + x * width, clientY: top + y}));
 document.getElementById('graph').getContext('2d').getImageData(0, 0, 1, 1);
 return performance.now() - start;
 """
@@ -39,28 +41,39 @@ def write_branching_text(path: Path) -> None:
             out.write("\n")
 
 
-def opening(binary: Path, inputs: Inputs) -> None:
-    page = inputs.folder / "branching.html"
-    text = inputs.kept("branching.txt", write_branching_text)
+def use(driver: Any, page: Path) -> dict[str, float]:
+    """The milliseconds of each thing that a user does."""
+    driver.get("about:blank")
     start = time.perf_counter()
-    subprocess.run([binary, "flame", "-q", text, "-o", page], check=True)
-    print(f"\nA page of {STACKS} distinct stacks: {page.stat().st_size / 1e6:.1f} MB")
-    print(f"  {'writing it':<34} {1000 * (time.perf_counter() - start):8.0f} ms")
-
+    driver.get(page.as_uri())
+    driver.execute_async_script("requestAnimationFrame(() => setTimeout(arguments[0]))")
+    opened = 1000 * (time.perf_counter() - start)
     actions = {
         "zooming in": ("#graph", 0.5, 100),
         "zooming out": ("#graph", 0.5, 5),
         "switching the weight": ("#weights button:last-child", 0, 0),
+        "a search for half of the stacks": ("#search", 0, 0, "write"),
     }
-    times: dict[str, list[float]] = {label: [] for label in ["opening (target: 2 s)", *actions]}
+    return {"opening (target: 2 s)": opened} | {
+        label: driver.execute_script(ACT, *action) for label, action in actions.items()
+    }
+
+
+def opening(binary: Path, inputs: Inputs) -> None:
+    text = inputs.kept("branching.txt", write_branching_text)
+    builds = [str(binary), *filter(None, [REFERENCES.get(str(binary))])]
+    pages = [inputs.folder / f"branching-{number}.html" for number in range(len(builds))]
+    rounds: list[list[dict[str, float]]] = [[] for _ in builds]
     with chromium() as driver:
         for _ in range(ROUNDS):
-            driver.get("about:blank")
-            start = time.perf_counter()
-            driver.get(page.as_uri())
-            driver.execute_async_script("requestAnimationFrame(() => setTimeout(arguments[0]))")
-            times["opening (target: 2 s)"].append(1000 * (time.perf_counter() - start))
-            for label, click in actions.items():
-                times[label].append(driver.execute_script(CLICK, *click))
-    for label, measured in times.items():
-        print(f"  {label:<34} {statistics.median(measured):8.0f} ms")
+            for build, page, measured in zip(builds, pages, rounds):
+                start = time.perf_counter()
+                subprocess.run([build, "flame", "-q", text, "-o", page], check=True)
+                writing = {"writing it": 1000 * (time.perf_counter() - start)}
+                measured.append(writing | use(driver, page))
+
+    sizes = ", reference ".join(f"{page.stat().st_size / 1e6:.1f} MB" for page in pages)
+    print(f"\nA page of {STACKS} distinct stacks: {sizes}")
+    for label in rounds[0][0]:
+        medians = [statistics.median(each[label] for each in measured) for measured in rounds]
+        print(f"  {label:<34}", "   reference ".join(f"{each:8.0f} ms" for each in medians))

@@ -1,5 +1,7 @@
 #include "analysis/collector.h"
 
+#include <inttypes.h>
+
 #include "analysis/rounding.h"
 #include "model/location.h"
 #include "util/number.h"
@@ -7,6 +9,7 @@
 void collector_init(struct collector *collector, struct summary *summary)
 {
     *collector = (struct collector){.summary = summary};
+    summary->filter->start = UNKNOWN_TIME;
     for (size_t i = 0; i < syscall_count; i++)
         collector->syscall_names[i] = store_add_string(summary->store, slice_of(syscalls[i].name));
 }
@@ -72,6 +75,11 @@ static uint32_t number_of(const struct summary *summary, const struct profile_ro
     return (uint32_t)(row - summary->profile.rows);
 }
 
+static uint64_t time_on_timeline(const struct summary *summary, uint64_t time)
+{
+    return time == UNKNOWN_TIME ? time : TIMELINE_START + (time - summary->filter->start);
+}
+
 /* Adds something selected to the profile, and returns its row; or NULL if a filter rejects it. */
 static struct profile_row *add_selected(struct summary *summary, string_id activity,
                                         const struct sum *sum, struct descriptor descriptor,
@@ -97,13 +105,17 @@ static struct profile_row *add_selected(struct summary *summary, string_id activ
     if (summary->profile.parts & KEEPS_DETAILS) {
         key.source_file = sum->source.file;
         key.trait = sum->is_retry ? TRAIT_RETRY : TRAIT_NONE;
+    } else if (summary->profile.parts & KEEPS_COPY_SOURCES && sum->kind &&
+               sum->kind->family == FAMILY_COPY) {
+        key.source_file = sum->source.file;
     }
     key.peer = profile_keeps(&summary->profile, PART_PEER) ? sum->peer : EMPTY_STRING;
     key.error = profile_keeps(&summary->profile, PART_ERRNO) ? sum->error : 0;
     struct profile_row *row = profile_row_at(&summary->profile, &key);
     profile_row_add(row, amounts);
     if (summary->timeline)
-        timeline_add(summary->timeline, number_of(summary, row), origin->time, amounts);
+        timeline_add(summary->timeline, number_of(summary, row),
+                     time_on_timeline(summary, origin->time), amounts);
     if (summary->series)
         series_add(summary->series, number_of(summary, row), origin, sum->cpu, amounts);
     return row;
@@ -185,6 +197,8 @@ static void take_sample(void *context, const struct sample *sample, struct descr
 {
     struct summary *summary = ((struct collector *)context)->summary;
     summary->has_times |= sample->origin.time != UNKNOWN_TIME;
+    if (summary->filter->start == UNKNOWN_TIME)
+        summary->filter->start = sample->origin.time;
     if (count_event(context, sample->type, sample->syscall, sample->period))
         add_samples(summary,
                     (struct sum){NULL, sample->type, sample->origin, sample->cpu,
@@ -295,7 +309,8 @@ static struct profile_row *add_open(struct collector *collector, const struct op
         .weights = {[WEIGHT_FAILED_OPENS] = 1}, .syscall = (uint16_t)index, .is_call = true};
     profile_row_add(row, &amounts);
     if (summary->timeline)
-        timeline_add(summary->timeline, number_of(summary, row), open->origin.time, &amounts);
+        timeline_add(summary->timeline, number_of(summary, row),
+                     time_on_timeline(summary, open->origin.time), &amounts);
     return row;
 }
 
@@ -374,6 +389,15 @@ static void declare(void *context, struct slice event_name)
         collector->table.declare(collector->table.context, event_name);
 }
 
+static void take_scope(struct summary *summary, struct slice text)
+{
+    struct filter *filter = summary->filter;
+    scope_add_text(&summary->scope, text);
+    filter->is_interval_met =
+        filter->interval.is_relative && scope_text_has_interval(text, filter->interval);
+    summary->has_times |= filter->is_interval_met;
+}
+
 static void describe(void *context, struct slice name, struct slice value)
 {
     struct collector *collector = context;
@@ -387,7 +411,9 @@ static void describe(void *context, struct slice name, struct slice value)
     if (slice_is(name, "folder") && summary->health->events == 0)
         summary->folder = store_add_string(summary->store, value);
     if (slice_is(name, FACT_SELECTION))
-        scope_add_text(&summary->scope, value);
+        take_scope(summary, value);
+    if (slice_is(name, FACT_START))
+        take_decimal(&(struct slice){value.data, value.size}, &summary->filter->start);
     if (slice_is(name, FACT_EXIT_STATUS))
         health_add_exit_statuses(summary->health, value);
     /* `record` takes all exits, so a call that lacks one had not returned. */
@@ -460,6 +486,25 @@ static void settle_scope(const struct collector *collector)
     buffer_deinit(&text);
 }
 
+static bool narrows_table(const struct collector *collector)
+{
+    return collector->scope && collector->table.describe && !scope_is_whole(collector->scope);
+}
+
+/* An export keeps its input's start, so that --time +A,+B means the same on both. */
+static void settle_start(const struct collector *collector)
+{
+    struct filter *filter = collector->summary->filter;
+    if (narrows_table(collector) && filter->start != UNKNOWN_TIME) {
+        struct buffer text = {0};
+        buffer_printf(&text, "%" PRIu64, filter->start);
+        collector->table.describe(collector->table.context, SLICE(FACT_START), buffer_slice(&text));
+        buffer_deinit(&text);
+    }
+    filter->start = UNKNOWN_TIME;
+    filter->is_interval_met = false;
+}
+
 static void end_input(void *context)
 {
     struct collector *collector = context;
@@ -475,6 +520,7 @@ static void end_input(void *context)
         settle_coverage(summary, i, &collector->input[i]);
     settle_rounding(summary);
     settle_scope(collector);
+    settle_start(collector);
     collector->is_first_version = false;
     memset(collector->input, 0, sizeof collector->input);
     if (collector->table.end_input)
@@ -496,5 +542,7 @@ struct sink collector_sink(struct collector *collector)
         .needs_stack = needs_stack,
         .needs_descriptor = needs_descriptor,
         .wants_files = has_table || summary_needs_files(collector->summary),
+        .wants_start = collector->summary->filter->interval.is_relative ||
+                       collector->summary->timeline || narrows_table(collector),
     };
 }

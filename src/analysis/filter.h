@@ -2,6 +2,7 @@
 #ifndef ANALYSIS_FILTER_H
 #define ANALYSIS_FILTER_H
 
+#include "analysis/interval.h"
 #include "analysis/match.h"
 #include "analysis/profile.h"
 #include "analysis/scope.h"
@@ -34,13 +35,13 @@ struct filter {
     int32_t *fds;
     size_t fd_count;
     size_t fd_capacity;
-    bool has_time_range;
-    uint64_t earliest; /* Both ends are included. */
-    uint64_t latest;
+    struct interval interval;
     struct scope scope; /* The same, in the user's words. For the caller to fill. */
 
     /* Set these before matching. */
-    bool comm_is_frame;                      /* As in folded stacks. */
+    uint64_t start;       /* The time of the current input's first event. */
+    bool is_interval_met; /* The current input was exported with it, and may have no times. */
+    bool comm_is_frame;   /* As in folded stacks. */
     const char *folders[MAX_FILTER_FOLDERS]; /* A relative name is also tried in each but NULL. */
 
     unsigned matched_uses; /* 1 << use, for each whose patterns have matched a stack */
@@ -67,7 +68,7 @@ void filter_start(struct filter *filter, const struct store *store, struct namin
 static inline bool filter_is_active(const struct filter *filter)
 {
     return filter->pattern_uses || filter->fd_count || filter->glob_uses ||
-           filter->has_peer_globs || filter->has_time_range;
+           filter->has_peer_globs || filter->interval.is_set;
 }
 
 /* `kind` is NULL for a sample. */

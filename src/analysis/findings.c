@@ -193,3 +193,10 @@ void findings_deinit(struct findings *findings)
     }
     free(findings->all);
 }
+
+void add_finding_title(struct buffer *out, const struct finding *finding)
+{
+    buffer_add(out, slice_of(finding->rule->title));
+    if (!finding->sums.is_cost_guessed)
+        buffer_printf(out, " (%s)", human_time(finding->sums.cost).text);
+}

@@ -47,4 +47,7 @@ struct findings {
 struct findings findings_create(const struct summary *summary, struct sites *sites);
 void findings_deinit(struct findings *findings);
 
+/* Appends its rule's title, and its time if that was measured. */
+void add_finding_title(struct buffer *out, const struct finding *finding);
+
 #endif

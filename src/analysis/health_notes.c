@@ -180,7 +180,7 @@ void add_health_line(struct buffer *out, const struct summary *summary)
     struct notes notes = {0};
     judge_health(&notes, summary);
     add_harmless(out, buffer_slice(&notes.headline));
-    if (summary->health->ptrace_recordings)
+    if (summary->health->ptrace_recordings && summary_given_weights(summary) & 1U << WEIGHT_TIME)
         buffer_add(out, SLICE("; times are inflated by ptrace"));
     notes_deinit(&notes);
 }

@@ -24,6 +24,8 @@ extern const char *const part_names[PART_COUNT];
 
 /* In a set of parts: also tell calls apart by `source_file` and `trait`. */
 #define KEEPS_DETAILS (1U << PART_COUNT)
+/* Likewise, but only copies, and only by `source_file`. */
+#define KEEPS_COPY_SOURCES (KEEPS_DETAILS << 1)
 
 enum trait {
     TRAIT_NONE,

@@ -110,25 +110,34 @@ void add_scopes_text(struct buffer *out, const struct scope *one, const struct s
     scope_deinit(&both);
 }
 
-/* Of "START,END"; 0 if an end is open. */
-static uint64_t length_of(struct slice interval)
+/* Not set, unless the clause is a valid --time. */
+static struct interval interval_of(const json_t *clause)
 {
-    uint64_t start;
-    uint64_t end;
-    return take_seconds(&interval, &start) && slice_drop_prefix(&interval, ",") &&
-                   take_seconds(&interval, &end)
-               ? end - start
-               : 0;
+    struct interval interval;
+    struct error unused;
+    return slice_is(word_of(clause, 0), TIME_CLAUSE) &&
+                   read_interval(&interval, word_of(clause, 1), &unused)
+               ? interval
+               : (struct interval){0};
+}
+
+bool scope_text_has_interval(struct slice text, struct interval interval)
+{
+    struct scope stored = {0};
+    scope_add_text(&stored, text);
+    bool has_it = false;
+    for (size_t i = 0; i < json_array_size(stored.clauses); i++)
+        has_it |= intervals_are_alike(interval_of(json_array_get(stored.clauses, i)), interval);
+    scope_deinit(&stored);
+    return has_it;
 }
 
 static bool implies(const json_t *given, const json_t *clause)
 {
     if (!slice_equals(word_of(given, 0), word_of(clause, 0)))
         return false;
-    /* Each run has its own clock, so intervals are alike if they are as long. */
-    uint64_t length = slice_is(word_of(given, 0), "--time") ? length_of(word_of(given, 1)) : 0;
-    if (length)
-        return length == length_of(word_of(clause, 1));
+    if (intervals_are_alike(interval_of(given), interval_of(clause)))
+        return true;
     for (size_t i = 1; i < json_array_size(given); i++)
         if (!contains(clause, 1, json_array_get(given, i)))
             return false;
@@ -166,4 +175,29 @@ void list_unmatched_clauses(struct buffer *out, const struct scope *scope, const
             !keeps_to(other, clause))
             add_clause_words(out, clause);
     }
+}
+
+static bool is_filter(const json_t *clause)
+{
+    return !slice_is(word_of(clause, 0), SELECTORS) &&
+           !slice_is(word_of(clause, 0), UNKNOWN_CLAUSE);
+}
+
+bool scope_has_filter(const struct scope *scope)
+{
+    for (size_t i = 0; i < json_array_size(scope->clauses); i++)
+        if (is_filter(json_array_get(scope->clauses, i)))
+            return true;
+    return false;
+}
+
+void list_filters(struct buffer *out, const struct scope *const scopes[], size_t count)
+{
+    struct scope all = {0};
+    for (size_t i = 0; i < count; i++)
+        scope_add_scope(&all, scopes[i]);
+    for (size_t i = 0; i < json_array_size(all.clauses); i++)
+        if (is_filter(json_array_get(all.clauses, i)))
+            add_clause_words(out, json_array_get(all.clauses, i));
+    scope_deinit(&all);
 }

@@ -5,12 +5,14 @@
 #ifndef ANALYSIS_SCOPE_H
 #define ANALYSIS_SCOPE_H
 
+#include "analysis/interval.h"
 #include "analysis/selection.h"
 #include "util/json.h"
 
 /* The clause for an export of format version 1, which says only that it is a selection. */
 #define UNKNOWN_CLAUSE "unknown"
 #define FILE_CLAUSE "--file"
+#define TIME_CLAUSE "--time"
 
 /* A zeroed one has everything. */
 struct scope {
@@ -43,6 +45,15 @@ void scope_add_text(struct scope *scope, struct slice text);
 void add_scopes_text(struct buffer *out, const struct scope *one, const struct scope *other);
 
 bool scope_has_option(const struct scope *scope, const char *option);
+
+/* Whether it has a clause other than that of its selectors. */
+bool scope_has_filter(const struct scope *scope);
+
+/* Appends those clauses of all the scopes, each once, as words of a command. */
+void list_filters(struct buffer *out, const struct scope *const scopes[], size_t count);
+
+/* Whether a stored scope has an interval like this one. */
+bool scope_text_has_interval(struct slice text, struct interval interval);
 
 /* Appends, as words of a command, each clause that neither of the others keeps to. */
 void list_unmatched_clauses(struct buffer *out, const struct scope *scope, const struct scope *one,

@@ -87,7 +87,7 @@ static bool check_syscall_weights(const struct summary *summary, struct error *e
 
 bool check_times(const struct summary *summary, struct error *error)
 {
-    if (!summary->filter->has_time_range || summary->has_times || !summary->health->events)
+    if (!summary->filter->interval.is_set || summary->has_times || !summary->health->events)
         return true;
     return fail(error, "--time: this input has no times%s",
                 summary->health->text_inputs ? "; add +time to perf script's -F" : "");
@@ -254,9 +254,11 @@ static void note_unrecorded_changes(struct notes *notes, const struct summary *s
     buffer_deinit(&names);
 }
 
-static bool shows_time(const struct selection *selection)
+static bool shows_time(const struct summary *summary)
 {
-    return selection->shows_all_weights || selection->event_weight == WEIGHT_TIME;
+    return summary_given_weights(summary) & 1U << WEIGHT_TIME &&
+           (summary->selection->shows_all_weights ||
+            summary->selection->event_weight == WEIGHT_TIME);
 }
 
 static bool has_source_lines(const struct store *store)
@@ -297,7 +299,7 @@ void add_selection_notes(struct notes *notes, const struct summary *summary, str
     }
 
     note_weights(notes, summary);
-    if (shows_time(summary->selection))
+    if (shows_time(summary))
         note_inflated_times(notes, summary->health);
     if (summary->health->retries_left_out || summary->health->wake_ups_left_out)
         notes_add(notes, NOTE_REMARK,

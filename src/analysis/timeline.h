@@ -11,6 +11,9 @@ enum {
     MAX_BUCKETS = 160
 };
 
+/* Times count from each input's start, which is this number: unsorted text has earlier ones. */
+#define TIMELINE_START (UINT64_C(1) << 62)
+
 struct timeline_cell {
     uint64_t bucket; /* A time shifted right by `shift`, or UNKNOWN_TIME. */
     uint64_t weights[WEIGHT_COUNT];

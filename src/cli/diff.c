@@ -60,9 +60,7 @@ static void input_init(struct input *input, const struct options *options, enum 
     *own = *options;
     own->profile_parts = DIGEST_PARTS;
     own->quiet |= side == BASE; /* Two lines of progress would overwrite each other. */
-    own->filter = (struct filter){.has_time_range = options->filter.has_time_range,
-                                  .earliest = options->filter.earliest,
-                                  .latest = options->filter.latest};
+    own->filter = (struct filter){.interval = options->filter.interval};
     for (size_t i = 0; i < options->filter.fd_count; i++)
         filter_add_fd(&own->filter, options->filter.fds[i]);
     own->selection = (struct selection){.shows_all_weights = true};
@@ -126,6 +124,8 @@ static bool write_result(struct comparison *comparison, const struct notes *note
         return false;
     if (!options->quiet && !shows_verdict) {
         print_notes(notes);
+        if (notes->selection.size)
+            print_message("diff", "%.*s", (int)notes->selection.size, notes->selection.data);
         print_message("diff", "%.*s", (int)notes->headline.size, notes->headline.data);
     }
     return true;
@@ -147,7 +147,7 @@ static enum exit_status compare(struct input inputs[SIDE_COUNT], struct options 
 {
     /* Each input has seen to these two. */
     options->filter.fd_count = 0;
-    options->filter.has_time_range = false;
+    options->filter.interval.is_set = false;
     scope_add_selection(&options->filter.scope, &options->selection);
     char folder[PATH_MAX];
     struct diff_job job = {.folder = getcwd(folder, sizeof folder) ? folder : "",
@@ -171,6 +171,8 @@ static enum exit_status compare(struct input inputs[SIDE_COUNT], struct options 
         for (size_t i = 0; i < on_both.count; i++)
             notes_add(&notes, on_both.all[i].kind, "%s", on_both.all[i].text);
         add_verdict(&notes, &comparison);
+        add_selection_line(&notes.selection, buffer_slice(&options->selector_words),
+                           buffer_slice(&comparison.filters), comparison.pairs.shares, SIDE_COUNT);
     }
     notes_deinit(&on_both);
     enum exit_status status = ok && write_result(&comparison, &notes, options, &error)

@@ -1,6 +1,7 @@
 /* `syscollapse flame`: a flame graph, as a page or a picture. */
 #include "cli/commands.h"
 
+#include "analysis/share.h"
 #include "cli/format_choice.h"
 #include "cli/load.h"
 #include "cli/message.h"
@@ -48,11 +49,23 @@ static struct slice title_of(const struct loaded *loaded, const struct options *
     return is_one_file ? slice_basename(slice_of(options->inputs[0])) : SLICE("Flame graph");
 }
 
+static void name_selection(struct notes *notes, const struct summary *summary,
+                           const struct options *options)
+{
+    struct buffer filters = {0};
+    list_filters(&filters, (const struct scope *[]){&options->filter.scope, &summary->scope}, 2);
+    struct share share = share_of_summary(summary);
+    add_selection_line(&notes->selection, buffer_slice(&options->selector_words),
+                       buffer_slice(&filters), &share, 1);
+    buffer_deinit(&filters);
+}
+
 static bool write_result(struct result *result)
 {
     struct loaded *loaded = result->loaded;
     const struct options *options = result->options;
     struct notes notes = judge_loaded(loaded, options);
+    name_selection(&notes, &loaded->summary, options);
     struct flame flame;
     flame_init(&flame, &loaded->summary, &options->layout,
                options->has_weight ? options->weight : NO_WEIGHT);

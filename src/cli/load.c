@@ -92,6 +92,9 @@ void loaded_init(struct loaded *loaded, struct options *options)
     bool has_findings = options->command & COMMANDS_WITH_FINDINGS;
     unsigned parts = has_findings ? 1U << PART_COMM | 1U << PART_FILE | 1U << PART_STACK
                                   : options->profile_parts;
+    /* A page's search finds rows by these. */
+    if (options->command == COMMAND_FLAME)
+        parts |= 1U << PART_PEER | KEEPS_COPY_SOURCES;
     if (options->command == COMMAND_COLLAPSE)
         parts = layout_needed_parts(&options->layout);
     summary_init(&loaded->summary, &loaded->store, &loaded->health, &options->selection,

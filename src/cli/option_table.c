@@ -9,6 +9,7 @@
 #include "record/choice.h"
 #include "stack/denoise.h"
 #include "util/number.h"
+#include "util/shell.h"
 
 enum {
     MAX_THREADS = 256,
@@ -19,6 +20,8 @@ enum {
 static bool set_event(struct options *options, const char *value, struct error *error)
 {
     selection_add_event(&options->selection, value);
+    add_shell_word(&options->selector_words, SLICE("-e"));
+    add_shell_word(&options->selector_words, slice_of(value));
     return value[0] || fail(error, "the event's name is empty");
 }
 
@@ -168,18 +171,8 @@ static bool set_only(struct options *options, const char *value, struct error *e
 
 static bool set_time(struct options *options, const char *value, struct error *error)
 {
-    struct filter *filter = &options->filter;
-    scope_replace(&filter->scope, "--time", value);
-    filter->has_time_range = true;
-    filter->earliest = 0;
-    filter->latest = UINT64_MAX;
-    struct slice rest = slice_of(value);
-    take_seconds(&rest, &filter->earliest);
-    bool has_comma = slice_drop_prefix(&rest, ",");
-    take_seconds(&rest, &filter->latest);
-    if (!has_comma || rest.size)
-        return fail(error, "'%s' is not START,END in seconds, as in 812.5,814 or ,814", value);
-    return filter->earliest <= filter->latest || fail(error, "'%s' ends before it starts", value);
+    scope_replace(&options->filter.scope, TIME_CLAUSE, value);
+    return read_interval(&options->filter.interval, slice_of(value), error);
 }
 
 static bool set_symfs(struct options *options, const char *value, struct error *error)
@@ -347,7 +340,7 @@ const struct option_row option_rows[] = {
     {READERS, "file", 0, VALUE("GLOB", set_file), "keep calls on files whose path or base name matches"},
     {READERS, "ignore-file", 0, VALUE("GLOB", set_ignored_file), "drop calls on such files"},
     {READERS, "peer", 0, VALUE("GLOB", set_peer), "keep calls on sockets whose peer matches, as in '*:5432'"},
-    {READERS, "time", 0, VALUE("START,END", set_time), "keep this interval, in the recording's seconds"},
+    {READERS, "time", 0, VALUE("START,END", set_time), "keep these seconds: +A,+B from the start, or A,B on its clock"},
     {READERS, "focus", 0, VALUE("REGEX", set_focus), "keep stacks with a frame that matches"},
     {READERS, "ignore", 0, VALUE("REGEX", set_ignore), "drop stacks with a frame that matches"},
     {REPORT | FLAME | DIFF, "app", 0, VALUE("REGEX", set_app), "your own code, by function, source file or binary"},

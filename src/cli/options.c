@@ -8,6 +8,7 @@
 
 #include "cli/option_table.h"
 #include "cli/suggestion.h"
+#include "util/shell.h"
 
 enum {
     DEFAULT_THREAD_LIMIT = 4, /* Reading is serial, so more rarely help. */
@@ -82,8 +83,10 @@ static bool is_older_as_input(const char *word)
 
 static bool take_positional(struct options *options, const char *word, struct error *error)
 {
-    if (!is_older_as_input(word) && selection_add_selector(&options->selection, word))
+    if (!is_older_as_input(word) && selection_add_selector(&options->selection, word)) {
+        add_shell_word(&options->selector_words, slice_of(word));
         return true;
+    }
     if (!strchr(word, '.') && access(word, F_OK) != 0 && !check_stray_word(options, word, error))
         return false;
     options_add_input(options, word);
@@ -230,6 +233,7 @@ bool options_finish_selection(struct options *options, bool shows_all_weights, s
 void options_deinit(struct options *options)
 {
     selection_deinit(&options->selection);
+    buffer_deinit(&options->selector_words);
     filter_deinit(&options->filter);
     app_pattern_destroy(options->app);
     free((void *)options->inputs);

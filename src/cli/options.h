@@ -32,6 +32,7 @@ struct options {
     char **arguments;         /* All of the process's. For main to set. */
     const char *command_name; /* As given, or NULL for the default. */
     struct selection selection;
+    struct buffer selector_words; /* As they were given. */
     struct filter filter;
     struct layout layout;
     struct app_pattern *app; /* The naming borrows it. */

@@ -15,6 +15,7 @@ void notes_deinit(struct notes *notes)
         free(notes->all[i].text);
     free(notes->all);
     buffer_deinit(&notes->headline);
+    buffer_deinit(&notes->selection);
 }
 
 void notes_add(struct notes *notes, enum note_kind kind, const char *format, ...)

@@ -26,7 +26,8 @@ struct note {
 /* A zeroed one is empty. */
 struct notes {
     enum verdict verdict;
-    struct buffer headline; /* The verdict in words, with what is missing and the remedy. */
+    struct buffer headline;  /* The verdict in words, with what is missing and the remedy. */
+    struct buffer selection; /* The selectors and filters, and their share; or empty. */
     struct note *all;
     size_t count;
     size_t capacity;

@@ -11,6 +11,12 @@
 #define FACT_EXIT_STATUS "exit_status"
 #define FACT_SELECTION "selection"
 
+/*
+ * The time of an input's first event, in nanoseconds, if that may not be the first to arrive: a
+ * recording has its calls in the order in which they ended, and an export may have left some out.
+ */
+#define FACT_START "start_time"
+
 /* Given before each input of format version 1, which gets that version's answers. */
 #define FACT_FIRST_VERSION "first_version"
 
@@ -42,6 +48,7 @@ struct sink {
     bool (*needs_stack)(void *context, const struct event_type *type);
     bool (*needs_descriptor)(void *context, const struct sample *sample);
     bool wants_files;
+    bool wants_start;
 };
 
 static inline struct operation no_operation(struct descriptor descriptor)

@@ -12,15 +12,21 @@ import subprocess
 
 import pytest
 
-from browser import chromium
+from browser import chromium, firefox
 from harness import MAY_RECORD, ROOT, run
 from ledger import RECIPES
+from pages import Page
 from recorder import BACKENDS
 from skips import pytest_configure  # noqa: F401
 from trino import trino
 
 # A test that uses one of these fixtures gets that mark. setup.cfg explains them.
-MARKS = {"may_record": "timed", "engine": "trino", "browser": "browser", "checkers": "integration"}
+MARKS = {
+    "may_record": "timed",
+    "engine": "trino",
+    "browser": "browser",
+    "checkers": "integration",
+}
 # The tests of each share a worker, and start first. The rest are dealt out by file.
 GROUPS = "timed", "trino", "browser"
 
@@ -185,9 +191,43 @@ def diff(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def browser():
+def chromium_driver():
     with chromium() as driver:
         yield driver
+
+
+@pytest.fixture(scope="session")
+def firefox_driver(checkers):
+    with firefox(checkers / "firefox") as driver:
+        yield driver
+
+
+@pytest.fixture
+def browser(request):
+    """Chromium, unless the test is marked with pages.in_both_browsers."""
+    driver = request.getfixturevalue(getattr(request, "param", "chromium") + "_driver")
+    yield driver
+    assert driver.execute_script("return performance.getEntriesByType('resource')") == []
+    # Firefox's driver does not give the console.
+    assert driver.name == "firefox" or driver.get_log("browser") == []
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    def open_page(*arguments, stdin=b""):
+        run("flame", *arguments, "-o", tmp_path / "io.html", stdin=stdin)
+        return Page(browser, (tmp_path / "io.html").as_uri())
+
+    return open_page
+
+
+@pytest.fixture
+def show_diff(browser, diff, tmp_path):
+    def open_page(*arguments, status=0):
+        diff(*arguments, "-o", "diff.html", status=status)
+        return Page(browser, (tmp_path / "diff.html").as_uri())
+
+    return open_page
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import TESTDATA, entry, leave, run, sample
-from made_up import LOST, calls, syncs
+from made_up import LOST, calls, exported, syncs
 
 RECORDING = TESTDATA / "recordings" / "version-1.db"
 
@@ -244,17 +244,57 @@ def test_the_picture_shows_what_vanished(diff, tmp_path):
     assert boxes["load (100 calls before, 200 calls after)"]["fill"].startswith("hsl(4,")
 
 
-def test_the_page_shows_both_sides(diff, browser, tmp_path):
-    diff(BEFORE, AFTER, "-o", "diff.html", status=1)
-    browser.get((tmp_path / "diff.html").as_uri())
-    assert browser.find_element("id", "health").text.startswith("Regression: read bytes")
-    browser.find_element("xpath", "//button[text()='calls']").click()
-    browser.find_element("id", "search").send_keys("old")
-    assert [browser.find_element("id", name).text for name in ("total", "matched")] == [
-        "Total: 130 calls before, 200 calls after (+70 calls)",
-        "Matched: 30 calls before, 0 calls after (-30 calls)",
+def test_the_picture_is_of_the_gate_that_failed(diff, tmp_path):
+    diff(calls(900) + syncs(2), calls(100) + syncs(40), "-o", "diff.svg", status=1)
+    picture = (tmp_path / "diff.svg").read_text()
+    assert "base to new, sync calls: 2 calls before, 40 calls after" in picture
+    assert "commit" in picture and "load" not in picture
+
+
+def test_the_picture_marks_frames_that_are_new_gone_or_traded(diff, tmp_path):
+    diff(BEFORE, calls(100) + calls(30, stack="main;young", fd=4, size=999), "-o", "diff.svg")
+    boxes = ElementTree.parse(tmp_path / "diff.svg").iterfind("{*}g")
+    fills = {box.findtext("{*}text"): box[1].get("fill").split(",")[:2] for box in boxes}
+    assert fills["[new] young"] == ["hsl(4", "85%"] and fills["[gone] old"] == ["hsl(208", "85%"]
+    assert fills["main"] == ["hsl(280", "85%"] and fills["load"][1] == "0%"
+
+
+FILTERED = calls(10, stack="main;load", time=5) + calls(30, 3000, stack="main;scan", time=7)
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "folded", "svg"])
+@pytest.mark.parametrize("option", ["--focus load", "--ignore scan", "--time +0,+1"])
+def test_every_format_names_the_filter_and_its_share(diff, form, option):
+    done = diff(FILTERED, calls(10, time=900), *option.split(), "--format", form)
+    said = " ".join((done.err if form == "folded" else done.out).split())
+    assert "its floor; only filtered I/O was compared" in said
+    assert (
+        f"Filtered by {option}: before, 10.0% of all bytes, 25.0% of all calls; "
+        "after, 100.0% of all bytes, 100.0% of all calls"
+    ) in said
+
+
+def test_the_json_has_the_filter_and_its_shares(facts):
+    assert facts(FILTERED, FILTERED)["filter"] is None
+    found = facts(FILTERED, calls(10), "--focus", "^load$", "--fd", "3")["filter"]
+    assert found["options"] == "--focus '^load$' --fd 3"
+    assert [found["before"][weight] for weight in ("bytes", "calls", "time")] == [0.1, 0.25, None]
+    assert found["after"]["calls"] == 1
+
+
+def test_a_filter_of_the_exports_is_named_too(diff, facts):
+    narrowed = exported("--focus", "load", stdin=FILTERED)
+    said = " ".join(diff(narrowed, narrowed).out.split())
+    assert "Filtered by --focus load: before, an unknown share" in said
+    shares = facts(narrowed, FILTERED, "--focus", "load")["filter"]
+    assert (shares["before"]["calls"], shares["after"]["calls"]) == (None, 0.25)
+
+
+def test_selectors_are_named_and_are_no_filter(diff):
+    assert diff(FILTERED, FILTERED, "reads").out.split("\n")[:2] == [
+        "Pass: no total grew by more than 10% and its floor",
+        "Selected: reads",
     ]
-    assert browser.get_log("browser") == []
 
 
 def test_names_stay_text_in_markdown(diff):

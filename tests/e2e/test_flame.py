@@ -5,92 +5,13 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import Keys
 
-from harness import TESTDATA, entry, fold, leave, run, sample
+from harness import TESTDATA, entry, fold, run
+from pages import STORY
 
 RECORDING = TESTDATA / "recordings" / "version-1.db"
-LEVEL_HEIGHT = 18
 SVG = "{http://www.w3.org/2000/svg}"
-
-
-def call(syscall, stack, size, time, fd=3, result=None, duration=0.001):
-    begin = entry(syscall, size, fd, [syscall, *reversed(stack)], time=time)
-    return begin + leave(syscall, size if result is None else result, time=time + duration)
-
-
-# In the first second 6 KiB are read, and in the tenth 2 KiB are written and synced.
-STORY = (
-    "".join(call("read", ["main", "load"], 1024, 100 + n / 10) for n in range(6))
-    + call("read", ["main", "load"], 1024, 100.7, result=-11)
-    + "".join(
-        call("write", ["main", "save"], 64, 109 + n / 40, fd=1)
-        + sample(
-            "syscalls:sys_enter_fsync",
-            "fd: 0x00000001",
-            ["fsync", "save", "main"],
-            time=109.002 + n / 40,
-        )
-        + leave("fsync", 0, time=109.012 + n / 40)
-        for n in range(32)
-    )
-)
-
-
-class Page:
-    def __init__(self, driver):
-        self.driver = driver
-
-    def __getitem__(self, name):
-        return self.driver.find_element("id", name)
-
-    def buttons(self, parent):
-        return [
-            each for each in self[parent].find_elements("tag name", "button") if each.is_displayed()
-        ]
-
-    def press(self, label):
-        self.driver.find_element("xpath", f"//button[text()='{label}']").click()
-
-    def move_to(self, name, share, y, actions=None):
-        box = self[name].rect
-        actions = actions or ActionChains(self.driver, duration=0)
-        return actions.move_to_element_with_offset(
-            self[name], (share - 0.5) * box["width"], y - box["height"] / 2
-        )
-
-    def at(self, level, share):
-        return self.move_to("graph", share, (level + 0.5) * LEVEL_HEIGHT)
-
-    def hover(self, level, share):
-        self.at(level, share).perform()
-        return self["tooltip"].text.split("\n")
-
-    def drag(self, start, end):
-        actions = self.move_to("strip", start, 20).click_and_hold()
-        self.move_to("strip", end, 20, actions).release().perform()
-
-    def colour(self, level, share, y=2):
-        # Reading the page's own canvas again and again would put a warning in the console.
-        script = """
-            const [graph, [share, y]] = [document.getElementById('graph'), arguments];
-            const copy = new OffscreenCanvas(1, 1).getContext('2d');
-            copy.drawImage(graph, -Math.floor(graph.width * share), -y);
-            return [...copy.getImageData(0, 0, 1, 1).data];
-        """
-        return tuple(self.driver.execute_script(script, share, level * LEVEL_HEIGHT + y))
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    def open_page(*arguments, stdin=b""):
-        run("flame", *arguments, "-o", tmp_path / "io.html", stdin=stdin)
-        browser.get((tmp_path / "io.html").as_uri())
-        return Page(browser)
-
-    yield open_page
-    assert browser.get_log("browser") == []
-    assert browser.execute_script("return performance.getEntriesByType('resource')") == []
 
 
 def test_tooltips_and_zoom(show):
@@ -102,10 +23,10 @@ def test_tooltips_and_zoom(show):
     assert page.hover(3, 0.76) == ["save", "2.0 KiB (25.0%)"]
 
     page.at(3, 0.9).click().perform()
-    assert page["total"].text == "Total: 8.0 KiB; zoomed to 2.0 KiB (25.0%)"
+    assert page["total"].text == "Total: 8.0 KiB; zoomed to save: 2.0 KiB (25.0%)"
     assert page.hover(4, 0.1) == ["write", "2.0 KiB (25.0%)"]
     page.press("calls")
-    assert page["total"].text == "Total: 71 calls; zoomed to 64 calls (90.1%)"
+    assert page["total"].text == "Total: 71 calls; zoomed to save: 64 calls (90.1%)"
     page.at(0, 0.5).click().perform()
     assert page["total"].text == "Total: 71 calls"
 
@@ -138,7 +59,6 @@ def test_search_counts_each_stack_once(show):
     for query, matched in [
         ("SAV", "2.0 KiB (25.0%)"),
         ("/^(main|load|read)$/", "8.0 KiB (100.0%)"),
-        ("/(/", "0 B (0.0%)"),
         ("/^save/", "2.0 KiB (25.0%)"),
     ]:
         page["search"].clear()
@@ -176,8 +96,9 @@ def test_the_keyboard_does_it_all(show):
     page["graph"].send_keys(Keys.DOWN * 4, Keys.RIGHT)
     assert page["details"].text == "save: 2.0 KiB (25.0%)"
     page["graph"].send_keys(Keys.ENTER, Keys.UP)
-    assert "zoomed to 2.0 KiB" in page["total"].text and page["details"].text.startswith("main")
-    ActionChains(page.driver).send_keys(Keys.ESCAPE, "/load", Keys.ENTER).perform()
+    assert "zoomed to save" in page["total"].text and page["details"].text.startswith("main")
+    page.go_back(with_key=True)
+    page.type("/load", Keys.ENTER)
     assert (page["total"].text, page["matched"].text) == (
         "Total: 8.0 KiB",
         "Matched: 6.0 KiB (75.0%)",

@@ -23,6 +23,9 @@ def test_times_are_called_inflated_wherever_they_show(here):
     assert "times are inflated" in run("record", *PTRACE, PYTHON, "-c", "print()").err
     assert "times are inflated" in run("report", DB).out
     assert "times are inflated" in run("--weight", "time", DB).err
+    for kept in [], ["--keep", "times"]:
+        run("export", DB, *kept, "-o", "a.json")
+        assert ("times are inflated" in run("report", "a.json").out) == bool(kept)
     assert "times are inflated" in run("diff", "--weight", "time", DB, DB).out
     assert "times are inflated" in run("export", DB, "-o", "a.parquet").err
     assert b"times are inflated" in (here / "a.parquet").read_bytes()

@@ -27,6 +27,14 @@ def known_columns(now, then):
     return [row[: len(then[0])] for row in now], then
 
 
+def correct(answer):
+    """Corrects it in place: releases called the times of a baseline inflated even if it had none."""
+    health = answer.get("health")
+    if health and health["summary"].startswith("Complete: the baseline"):
+        if answer["totals"]["time_ns"] is None:
+            health["notes"] = [each for each in health["notes"] if "inflated" not in each["text"]]
+
+
 @pytest.mark.parametrize("file", STORED, ids=lambda file: file.name)
 def test_a_stored_file_gives_the_answers_of_its_release(file):
     answers = list(map(json.loads, file.with_suffix(".answers").read_text().splitlines()))
@@ -35,6 +43,7 @@ def test_a_stored_file_gives_the_answers_of_its_release(file):
         then = answer["output"]
         now = run(*answer["arguments"], status=answer["status"], cwd=TESTDATA).out
         if isinstance(then, dict):
+            correct(then)
             now = known_part(json.loads(now), then)
         elif "csv" in answer["arguments"]:
             now, then = known_columns(now, then)

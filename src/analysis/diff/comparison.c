@@ -1,5 +1,7 @@
 #include "analysis/diff/comparison.h"
 
+#include <stdlib.h>
+
 #include "analysis/diff/explanation.h"
 
 static enum outcome worse(enum outcome a, enum outcome b)
@@ -102,6 +104,9 @@ bool comparison_init(struct comparison *comparison, const struct diff_job *job, 
         notes_add(notes, NOTE_WARNING, "nothing is selected in %s; did its workload run?",
                   job->sides[NEW].name);
     explain_comparison(comparison, top);
+    const struct scope *const scopes[] = {&job->filter->scope, &job->sides[BASE].summary->scope,
+                                          &job->sides[NEW].summary->scope};
+    list_filters(&comparison->filters, scopes, COUNT_OF(scopes));
     return true;
 }
 
@@ -110,6 +115,8 @@ void comparison_deinit(struct comparison *comparison)
     for (size_t kind = 0; kind < CHANGE_KINDS; kind++) {
         changes_deinit(&comparison->changes[kind]);
         changes_deinit(&comparison->culprits[kind]);
+        free(comparison->culprit_of_pair[kind]);
     }
+    buffer_deinit(&comparison->filters);
     forget_judgement(comparison);
 }

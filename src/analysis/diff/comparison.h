@@ -23,6 +23,7 @@ struct change {
     frame_id culprit;       /* 0 if the site has no function of the user's. */
     struct both *by_family; /* FAMILY_COUNT of them. */
     uint32_t pair;          /* The one that changed most. */
+    uint32_t number;        /* From 1, for `culprit_of_pair`. */
 
     /* These are set only for those that are listed. */
     struct buffer label;
@@ -53,6 +54,8 @@ struct comparison {
     struct changes changes[CHANGE_KINDS];
     /* The same but for moves, with one entry for each function that they are put down to. */
     struct changes culprits[CHANGE_KINDS];
+    uint32_t *culprit_of_pair[CHANGE_KINDS]; /* Its number, or 0; NULL if there are none. */
+    struct buffer filters; /* Those of the job and of both inputs' exports, as a command's words. */
     bool is_judged;
 };
 

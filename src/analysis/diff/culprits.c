@@ -14,6 +14,7 @@ struct site_part {
     struct both sums;
     uint32_t pair; /* The one that changed most. */
     double pair_score;
+    uint32_t culprit_number; /* As in struct change; 0 if it is too small to count. */
 };
 
 struct inquiry {
@@ -23,7 +24,8 @@ struct inquiry {
     uint32_t *change_of_site; /* Its index, plus 1; or 0. */
     struct wrappers wrappers;
     struct common_callers callers;
-    struct table parts; /* struct part_key -> struct site_part */
+    uint32_t *part_of_pair; /* Its id, plus 1; or 0. */
+    struct table parts;     /* struct part_key -> struct site_part */
 };
 
 static const struct change *change_of_pair(const struct inquiry *inquiry, uint32_t pair)
@@ -92,7 +94,8 @@ static void split_sites(struct inquiry *inquiry)
         const struct pair *pair = pair_at(pairs, id);
         struct part_key key = {(uint32_t)(change - inquiry->changes->all),
                                common_caller_of(&inquiry->callers, functions_of(inquiry, id))};
-        struct site_part *part = table_at(&inquiry->parts, KEY_OF(key));
+        inquiry->part_of_pair[id] = table_intern(&inquiry->parts, KEY_OF(key)) + 1;
+        struct site_part *part = table_value(&inquiry->parts, inquiry->part_of_pair[id] - 1);
         add_both(&part->sums, &pair->sums);
         double score = score_of_pair(inquiry->comparison, id, inquiry->to);
         if (score > part->pair_score) {
@@ -129,8 +132,9 @@ static struct site_parts *gather_parts(const struct inquiry *inquiry)
     return sites;
 }
 
-static void add_to_culprit(struct changes *culprits, struct table *numbers,
-                           const struct site_changes *sites, struct change part)
+/* Returns the culprit's number. */
+static uint32_t add_to_culprit(struct changes *culprits, struct table *numbers,
+                               const struct site_changes *sites, struct change part)
 {
     /* Without a function of the user's, the site stands for itself. */
     const uint32_t key[] = {part.culprit, part.culprit ? 0 : site_key_at(sites, part.site)->site};
@@ -143,8 +147,10 @@ static void add_to_culprit(struct changes *culprits, struct table *numbers,
     struct change *culprit = &culprits->all[number];
     add_both(&culprit->by_family[part.family], &part.sums);
     part.by_family = culprit->by_family;
+    part.number = number + 1;
     if (part.score > culprit->score)
         *culprit = part;
+    return part.number;
 }
 
 static void join_parts(const struct inquiry *inquiry, struct changes *culprits)
@@ -154,7 +160,7 @@ static void join_parts(const struct inquiry *inquiry, struct changes *culprits)
     table_init(&numbers, 0);
     for (uint32_t id = 0; id < inquiry->parts.count; id++) {
         const struct part_key *key = key_of_part(inquiry, id);
-        const struct site_part *own = table_value(&inquiry->parts, id);
+        struct site_part *own = table_value(&inquiry->parts, id);
         const struct site_parts *site = &sites[key->change];
         struct change part = inquiry->changes->all[key->change];
         part.culprit = key->culprit;
@@ -171,7 +177,7 @@ static void join_parts(const struct inquiry *inquiry, struct changes *culprits)
         } else if (may_split) {
             part.sums = own->sums;
         }
-        add_to_culprit(culprits, &numbers, &inquiry->comparison->sites, part);
+        own->culprit_number = add_to_culprit(culprits, &numbers, &inquiry->comparison->sites, part);
     }
     table_deinit(&numbers);
     free(sites);
@@ -185,6 +191,7 @@ void find_culprits(struct comparison *comparison, enum change_kind kind)
         .from = kind == CHANGE_GREW ? BASE : NEW,
         .to = kind == CHANGE_GREW ? NEW : BASE,
         .change_of_site = must_calloc(comparison->sites.sums.count, sizeof(uint32_t)),
+        .part_of_pair = must_calloc(comparison->pairs.all.count, sizeof(uint32_t)),
     };
     for (size_t i = 0; i < inquiry.changes->total; i++)
         inquiry.change_of_site[inquiry.changes->all[i].site] = (uint32_t)i + 1;
@@ -195,6 +202,11 @@ void find_culprits(struct comparison *comparison, enum change_kind kind)
     find_common_callers(&inquiry);
     split_sites(&inquiry);
     join_parts(&inquiry, &comparison->culprits[kind]);
+    uint32_t *numbers = comparison->culprit_of_pair[kind] = inquiry.part_of_pair;
+    for (uint32_t id = 0; id < comparison->pairs.all.count; id++)
+        if (numbers[id])
+            numbers[id] =
+                ((struct site_part *)table_value(&inquiry.parts, numbers[id] - 1))->culprit_number;
 
     struct changes *culprits = &comparison->culprits[kind];
     for (struct change *each = culprits->all; each < culprits->all + culprits->total; each++) {

@@ -187,21 +187,39 @@ static bool add_row(struct pairer *pairer, enum side_name side, const struct pro
     return true;
 }
 
-static void add_calls(struct pairer *pairer, enum side_name side, const struct profile_row *row)
+/* Returns whether the filters let it through, or either end of a copy. */
+static bool add_calls(struct pairer *pairer, enum side_name side, const struct profile_row *row)
 {
     enum family own = syscalls[row->syscall].family;
     unsigned chosen = pairer->job->selection->syscalls[row->syscall].chosen_as;
     bool is_one_sum = pairer->ground->is_one_sum;
-    if (own != FAMILY_COPY) {
-        add_row(pairer, side, row, is_one_sum ? FAMILY_NONE : own, row->key.file, false);
-        return;
-    }
+    if (own != FAMILY_COPY)
+        return add_row(pairer, side, row, is_one_sum ? FAMILY_NONE : own, row->key.file, false);
     bool is_written =
         chosen != 1U << FAMILY_READ &&
         add_row(pairer, side, row, is_one_sum ? FAMILY_NONE : FAMILY_WRITE, row->key.file, false);
-    if (chosen == 1U << FAMILY_READ || (chosen != 1U << FAMILY_WRITE && !is_one_sum))
-        add_row(pairer, side, row, is_one_sum ? FAMILY_NONE : FAMILY_READ, row->key.source_file,
-                is_written);
+    bool is_read = (chosen == 1U << FAMILY_READ || (chosen != 1U << FAMILY_WRITE && !is_one_sum)) &&
+                   add_row(pairer, side, row, is_one_sum ? FAMILY_NONE : FAMILY_READ,
+                           row->key.source_file, is_written);
+    return is_written || is_read;
+}
+
+/* What --time and --fd rejected as the input was read counts only for the share. */
+static void add_profile(struct pairer *pairer, enum side_name side, const struct profile *profile,
+                        bool is_rejected)
+{
+    const struct common_ground *ground = pairer->ground;
+    for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count;
+         row++) {
+        if (!(row->is_call ? ground->syscalls[row->syscall].is_compared : ground->is_one_sum))
+            continue;
+        bool is_kept = !is_rejected && (row->is_call ? add_calls(pairer, side, row)
+                                                     : add_row(pairer, side, row, FAMILY_NONE,
+                                                               EMPTY_STRING, false));
+        uint64_t weights[WEIGHT_COUNT];
+        weigh_row(ground, row, weights);
+        share_add(&pairer->pairs->shares[side], row, weights, ground->only_weight, is_kept);
+    }
 }
 
 /* Names inside the working folder are relative by now, but a pattern may be absolute. */
@@ -264,18 +282,14 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
 
     struct buffer matches[SIDE_COUNT];
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
-        const struct profile *profile = &job->sides[side].summary->profile;
+        const struct summary *summary = job->sides[side].summary;
         unsure_init(&pairs->unsure[side]);
         /* Each side must show for itself what the patterns match. */
         filter_start(job->filter, &pairs->store, (struct naming){0});
-        job->filter->comm_is_frame = job->sides[side].summary->health->folded_inputs;
-        for (const struct profile_row *row = profile->rows;
-             row < profile->rows + profile->row_count; row++) {
-            if (row->is_call && ground->syscalls[row->syscall].is_compared)
-                add_calls(&pairer, side, row);
-            else if (!row->is_call && ground->is_one_sum)
-                add_row(&pairer, side, row, FAMILY_NONE, EMPTY_STRING, false);
-        }
+        job->filter->comm_is_frame = summary->health->folded_inputs;
+        add_profile(&pairer, side, &summary->profile, false);
+        add_profile(&pairer, side, &summary->rejected, true);
+        pairs->shares[side].is_unknown = scope_has_filter(&summary->scope);
         pairs->matched_uses[side] = job->filter->matched_uses;
         matches[side] = filter_take_frame_matches(job->filter);
         digester_deinit(&pairer.digesters[side]);

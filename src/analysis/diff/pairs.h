@@ -4,6 +4,7 @@
 
 #include "analysis/diff/common_ground.h"
 #include "analysis/set_apart.h"
+#include "analysis/share.h"
 
 struct both {
     uint64_t of[SIDE_COUNT][WEIGHT_COUNT];
@@ -42,6 +43,7 @@ struct pairs {
     struct both apart_by_file[FAMILY_COUNT];
     struct both unnamed[FAMILY_COUNT];
     struct unsure unsure[SIDE_COUNT];
+    struct share shares[SIDE_COUNT];   /* Of the syscalls that are compared. */
     unsigned matched_uses[SIDE_COUNT]; /* As in struct filter. */
     unsigned lost_uses[SIDE_COUNT];    /* As in struct sight. */
     bool has_any[SIDE_COUNT];

@@ -75,11 +75,29 @@ struct input_walk {
     int64_t last_sample; /* Of the current input. */
 };
 
+/* Of the samples after `before`, up to the input's last. A stored fact will replace it. */
+static void describe_start(struct input_walk *walk, int64_t before)
+{
+    struct sql *sql = walk->lookup->sql;
+    const struct sink *sink = &walk->lookup->reading->sink;
+    struct buffer query = {0};
+    buffer_printf(
+        &query, "SELECT CAST(min(time) AS TEXT) FROM %s WHERE id > %" PRId64 " AND id <= %" PRId64,
+        table_of_samples(walk->version, SAMPLE_VALUES), before, walk->last_sample);
+    struct sql_value start;
+    if (sql_next(sql, sql_prepare(sql, buffer_string(&query)), &start, 1) && start.kind == SQL_TEXT)
+        sink->describe(sink->context, SLICE(FACT_START), start.bytes);
+    /* Damage is reported when the rows are read. */
+    sql->failure = SQL_FINE;
+    buffer_deinit(&query);
+}
+
 static bool begin_next_input(struct input_walk *walk)
 {
     struct sql *sql = walk->lookup->sql;
     const struct sink *sink = &walk->lookup->reading->sink;
     struct sql_value input[2];
+    int64_t before = walk->last_sample;
     walk->last_sample = INT64_MAX;
     if (!sql_next(sql, walk->inputs, input, COUNT_OF(input))) {
         walk->inputs = NULL;
@@ -92,6 +110,8 @@ static bool begin_next_input(struct input_walk *walk)
     walk->last_sample = integer_or(input[1], INT64_MAX);
     if (walk->version == 1)
         sink->describe(sink->context, SLICE(FACT_FIRST_VERSION), SLICE(""));
+    if (sink->wants_start)
+        describe_start(walk, before);
 
     for (; walk->has_fact && integer_or(walk->fact[0], 0) <= integer_or(input[0], 0);
          walk->has_fact = sql_next(sql, walk->facts, walk->fact, COUNT_OF(walk->fact)))

@@ -11,10 +11,15 @@ static bool is_only_for_tables(size_t column)
     return column >= COLUMN_IP && column <= COLUMN_FIELDS;
 }
 
+const char *table_of_samples(int version, enum sample_table table)
+{
+    return version == 1 ? "sample_rows" : sample_table_names[table];
+}
+
 static struct sample_query prepare_query(struct lookup *lookup, int version,
                                          enum sample_table table, const char *ending)
 {
-    struct sample_query query = {.table = version == 1 ? "sample_rows" : sample_table_names[table]};
+    struct sample_query query = {.table = table_of_samples(version, table)};
     struct buffer text = {0};
     buffer_add(&text, SLICE("SELECT id"));
     for (size_t i = 0; i < lookup->layout.count; i++) {

@@ -21,6 +21,9 @@ struct sample_cursor {
     struct sql_value values[MAX_SAMPLE_COLUMNS];
 };
 
+/* Format version 1 has one table for values and shapes. */
+const char *table_of_samples(int version, enum sample_table table);
+
 void sample_cursor_init(struct sample_cursor *cursor, struct lookup *lookup, int version);
 
 /* Puts a failure into health. */

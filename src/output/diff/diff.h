@@ -19,7 +19,7 @@ void write_diff_json(const struct diff_output *output);
 /* In the weight of the first gate. */
 void write_diff_folded(const struct diff_output *output);
 
-/* In the weight of the first gate that failed, or else of the first. A page offers the others. */
+/* Of the gate that decided the verdict. A page offers the others. */
 void write_diff_html(const struct diff_output *output);
 void write_diff_svg(const struct diff_output *output);
 

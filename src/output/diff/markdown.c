@@ -27,11 +27,10 @@ static void write_gates(const struct gates *gates, FILE *file)
     fputs("\n| Total | Before | After | Difference | Gate |\n|---|--:|--:|--:|---|\n", file);
     for (const struct gate *gate = gates->all; gate < gates->all + gates->count; gate++) {
         const char *emphasis = gate->outcome >= OUTCOME_INCONCLUSIVE ? "**" : "";
-        fprintf(file, "| %s | %s | %s | %s | %s%s%s |\n", gate_name(gate).text,
-                human_weight(gate->weight, gate->sums[BASE]).text,
-                human_weight(gate->weight, gate->sums[NEW]).text,
-                difference_of(gate->weight, gate->sums[BASE], gate->sums[NEW]).text, emphasis,
-                outcome_names[gate->outcome], emphasis);
+        struct gate_cells cells = cells_of_gate(gate);
+        fprintf(file, "| %s | %s | %s | %s | %s%s%s |\n", cells.name.text, cells.before.text,
+                cells.after.text, cells.difference.text, emphasis, outcome_names[gate->outcome],
+                emphasis);
     }
 }
 
@@ -73,6 +72,11 @@ void write_diff_markdown(const struct diff_output *output)
     const struct comparison *comparison = output->comparison;
     FILE *file = output->out->file;
     fprintf(file, "### %.*s\n", (int)output->notes->headline.size, output->notes->headline.data);
+    if (output->notes->selection.size) {
+        fputc('\n', file);
+        write_name(buffer_slice(&output->notes->selection), file);
+        fputc('\n', file);
+    }
     write_gates(&comparison->gates, file);
     for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
         const struct changes *changes = shown_changes(comparison, kind);

@@ -33,50 +33,34 @@ static void add_gates(struct screen *screen, const struct gates *gates)
     add_table_row(screen, STYLE_BOLD,
                   (const char *[]){"Total", "Before", "After", "Difference", "Gate"});
     for (const struct gate *gate = gates->all; gate < gates->all + gates->count; gate++) {
-        const struct human cells[] = {
-            gate_name(gate), human_weight(gate->weight, gate->sums[BASE]),
-            human_weight(gate->weight, gate->sums[NEW]),
-            difference_of(gate->weight, gate->sums[BASE], gate->sums[NEW])};
+        struct gate_cells cells = cells_of_gate(gate);
         add_table_row(screen, style_of(gate->outcome),
-                      (const char *[]){cells[0].text, cells[1].text, cells[2].text, cells[3].text,
-                                       outcome_names[gate->outcome]});
+                      (const char *[]){cells.name.text, cells.before.text, cells.after.text,
+                                       cells.difference.text, outcome_names[gate->outcome]});
     }
 }
 
-/* Empties `text`. */
-static void add_indented(struct screen *screen, enum style style, struct buffer *text)
+static void add_indented(struct screen *screen, enum style style, const struct buffer *text)
 {
     if (text->size) {
         screen_add(screen, STYLE_PLAIN, "   ");
         screen_add_wrapped(screen, style, buffer_slice(text), INDENT);
     }
-    text->size = 0;
 }
 
 static void add_change(struct screen *screen, const struct comparison *comparison,
                        enum change_kind kind, size_t index)
 {
     const struct change *change = &shown_changes(comparison, kind)->all[index];
+    struct change_lines lines = lines_of_change(comparison, change, kind);
     struct buffer text = {0};
     buffer_printf(&text, "%zu. ", index + 1);
     screen_add(screen, STYLE_PLAIN, buffer_string(&text));
-    text.size = 0;
-    if (kind == CHANGE_MOVED)
-        buffer_printf(&text, "%.*s to ", (int)change->origin_label.size, change->origin_label.data);
-    buffer_add(&text, buffer_slice(&change->label));
-    screen_add_wrapped(screen, STYLE_BOLD, buffer_slice(&text), INDENT);
-
-    text.size = 0;
-    add_change_amounts(&text, comparison, change, kind);
-    add_indented(screen, STYLE_PLAIN, &text);
-    if (change->file != EMPTY_STRING && kind != CHANGE_MOVED)
-        buffer_printf(&text, "mostly on %s",
-                      store_string(&comparison->pairs.store, change->file).data);
-    add_indented(screen, STYLE_FAINT, &text);
-    if (change->fork.size)
-        buffer_printf(&text, "parts from unchanged stacks after %s: ", change->fork.data);
-    buffer_add(&text, buffer_slice(&change->path));
-    add_indented(screen, STYLE_FAINT, &text);
+    screen_add_wrapped(screen, STYLE_BOLD, buffer_slice(&lines.site), INDENT);
+    add_indented(screen, STYLE_PLAIN, &lines.amounts);
+    add_indented(screen, STYLE_FAINT, &lines.file);
+    add_indented(screen, STYLE_FAINT, &lines.path);
+    change_lines_deinit(&lines);
     buffer_deinit(&text);
 }
 

@@ -14,7 +14,7 @@ struct human gate_name(const struct gate *gate)
     return name;
 }
 
-struct human difference_of(enum weight weight, uint64_t base, uint64_t new)
+static struct human difference_of(enum weight weight, uint64_t base, uint64_t new)
 {
     struct human text = {"0"};
     if (base == new)
@@ -29,6 +29,39 @@ struct human difference_of(enum weight weight, uint64_t base, uint64_t new)
     snprintf(text.text, sizeof text.text, "%c%.27s (%s)", sign, human_weight(weight, size).text,
              ratio);
     return text;
+}
+
+struct gate_cells cells_of_gate(const struct gate *gate)
+{
+    return (struct gate_cells){gate_name(gate), human_weight(gate->weight, gate->sums[BASE]),
+                               human_weight(gate->weight, gate->sums[NEW]),
+                               difference_of(gate->weight, gate->sums[BASE], gate->sums[NEW])};
+}
+
+struct change_lines lines_of_change(const struct comparison *comparison,
+                                    const struct change *change, enum change_kind kind)
+{
+    struct change_lines lines = {0};
+    if (kind == CHANGE_MOVED)
+        buffer_printf(&lines.site, "%.*s to ", (int)change->origin_label.size,
+                      change->origin_label.data);
+    buffer_add(&lines.site, buffer_slice(&change->label));
+    add_change_amounts(&lines.amounts, comparison, change, kind);
+    if (change->file != EMPTY_STRING && kind != CHANGE_MOVED)
+        buffer_printf(&lines.file, "mostly on %s",
+                      store_string(&comparison->pairs.store, change->file).data);
+    if (change->fork.size)
+        buffer_printf(&lines.path, "parts from unchanged stacks after %s: ", change->fork.data);
+    buffer_add(&lines.path, buffer_slice(&change->path));
+    return lines;
+}
+
+void change_lines_deinit(struct change_lines *lines)
+{
+    buffer_deinit(&lines->site);
+    buffer_deinit(&lines->amounts);
+    buffer_deinit(&lines->file);
+    buffer_deinit(&lines->path);
 }
 
 static void list_gates(struct buffer *out, const struct comparison *comparison,
@@ -82,6 +115,8 @@ void add_verdict(struct notes *notes, const struct comparison *comparison)
                       comparison->job->limits.is_per_site ? "total or call site" : "total",
                       threshold);
     }
+    if (comparison->filters.size)
+        buffer_add(line, SLICE("; only filtered I/O was compared"));
     buffer_deinit(&gates);
 }
 

@@ -7,7 +7,7 @@
 
 /* A picture with tooltips and no script. */
 void write_flame_svg(const struct flame *flame, FILE *file);
-/* A page that loads nothing. The summary needs a `timeline`, and with `sites` also `symptoms`. */
+/* A page that loads nothing. The summary needs a `timeline` and `symptoms`. */
 void write_flame_html(const struct flame *flame, struct sites *sites, FILE *file);
 
 #endif

@@ -42,12 +42,14 @@ struct flame_row {
     uint32_t comm;
     uint32_t file;
     enum hue hue;
+    enum family family; /* Only in a graph of differences, whose caller sets it. */
 };
 
 struct flame {
     const struct summary *summary;
-    struct slice title; /* The caller sets these two. */
+    struct slice title; /* The caller sets these three. */
     const struct notes *notes;
+    const char *subject; /* What the picture's total is of; or NULL. */
 
     unsigned weights;   /* 1 << weight, for each that is on offer */
     enum weight weight; /* The one to show first. */

@@ -1,4 +1,5 @@
-#include "output/flame/drawing.h"
+/* Writes a page: its markup, styles and script, and its data. */
+#include "output/flame/page.h"
 
 #include "output/report/report_json.h"
 
@@ -10,54 +11,22 @@
 /* clang-format off */
 __asm__(TEXT_START(page_markup) PAGE_FILE("page.html") TEXT_END
         TEXT_START(page_styles) PAGE_FILE("page.css") TEXT_END
-        TEXT_START(page_script) PAGE_FILE("units.js") PAGE_FILE("profile.js") PAGE_FILE("tree.js")
-            PAGE_FILE("palette.js") PAGE_FILE("graph.js") PAGE_FILE("strip.js") PAGE_FILE("page.js")
-            TEXT_END);
+        TEXT_START(page_script) PAGE_FILE("units.js") PAGE_FILE("elements.js") PAGE_FILE("profile.js")
+            PAGE_FILE("tree.js") PAGE_FILE("search.js") PAGE_FILE("address.js") PAGE_FILE("palette.js")
+            PAGE_FILE("graph.js") PAGE_FILE("strip.js") PAGE_FILE("heading.js") PAGE_FILE("status.js")
+            PAGE_FILE("page.js") TEXT_END);
 /* clang-format on */
 
 __attribute__((visibility("hidden"))) extern const char page_markup[], page_styles[], page_script[];
 
 enum {
-    MAX_FINDINGS = 50
+    DIGIT_VALUES = 32
 };
 
-static json_t *json_of_weights(const struct flame *flame)
-{
-    json_t *list = json_array();
-    for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
-        if (flame->weights & 1U << weight)
-            json_array_append_new(
-                list, json_pack("{ss so}", "name", weight_table[weight].name, "label",
-                                json_of_text(slice_of(flame_weight_label(flame, weight)))));
-    return list;
-}
-
-static json_t *json_of_findings(const struct flame *flame, struct sites *sites)
-{
-    if (!sites)
-        return json_array();
-    struct findings findings = findings_create(flame->summary, sites);
-    json_t *list = json_array();
-    for (size_t i = 0; i < findings.count && i < MAX_FINDINGS; i++) {
-        const struct finding *finding = &findings.all[i];
-        json_t *rows = json_array();
-        for (size_t row = 0; row < finding->row_count; row++)
-            json_array_append_new(rows, json_integer(finding->rows[row]));
-        enum weight weight = finding->rule->weight;
-        if (flame->summary->profile.rows[finding->rows[0]].weights[WEIGHT_FAILED_OPENS])
-            weight = WEIGHT_FAILED_OPENS;
-        json_t *object = json_of_finding(finding, sites);
-        json_object_set_new(object, "rows", rows);
-        json_object_set_new(object, "weight", json_string(weight_table[weight].name));
-        json_array_append_new(list, object);
-    }
-    findings_deinit(&findings);
-    return list;
-}
-
 /* See Summary in page/profile.js. */
-static void write_summary(const struct flame *flame, struct sites *sites, FILE *file)
+static void write_summary(const struct page *page, FILE *file)
 {
+    const struct flame *flame = page->flame;
     json_t *names = json_array();
     struct buffer kinds = {0};
     for (size_t i = 0; i < flame->name_count; i++) {
@@ -65,34 +34,40 @@ static void write_summary(const struct flame *flame, struct sites *sites, FILE *
         buffer_add_char(&kinds, (char)('0' + flame->names[i].kind));
     }
     const struct timeline *timeline = flame->summary->timeline;
-    json_write_for_script(
-        json_pack("{so so so ss sb sb sb sb sb sI sf so ss so}", "title",
-                  json_of_text(flame->title), "health", json_of_notes(flame->notes), "weights",
-                  json_of_weights(flame), "weight", weight_table[flame->weight].name,
-                  "isDifference", flame->is_difference, "hasFiles", flame->has_files, "showsComm",
-                  flame->shows_comm, "isByFile", flame->is_by_file, "isReversed",
-                  flame->is_reversed, "buckets", (json_int_t)timeline_bucket_count(timeline),
-                  "bucketTime", (double)(UINT64_C(1) << timeline->shift), "names", names,
-                  "nameKinds", buffer_string(&kinds), "findings", json_of_findings(flame, sites)),
-        file);
+    int64_t first_bucket = (int64_t)(timeline->earliest >> timeline->shift) -
+                           (int64_t)(TIMELINE_START >> timeline->shift);
+    json_t *summary = json_pack("{so so so so sO sI sO}", "title", json_of_text(flame->title),
+                                "health", json_of_notes(flame->notes), "selection",
+                                json_of_text(buffer_slice(&flame->notes->selection)), "footnote",
+                                json_of_text(page->footnote), "weights", page->weight_list,
+                                "weight", (json_int_t)page->first_weight, "cards", page->cards);
+    json_object_update_new(
+        summary,
+        json_pack("{sb sb sb sb sb sI sI sf so ss}", "isDifference", flame->is_difference,
+                  "hasFiles", flame->has_files, "showsComm", flame->shows_comm, "isByFile",
+                  flame->is_by_file, "isReversed", flame->is_reversed, "buckets",
+                  (json_int_t)timeline_bucket_count(timeline), "firstBucket",
+                  (json_int_t)first_bucket, "bucketTime", (double)(UINT64_C(1) << timeline->shift),
+                  "names", names, "nameKinds", buffer_string(&kinds)));
+    json_write_for_script(summary, file);
     buffer_deinit(&kinds);
 }
 
+/*
+ * Five bits to a character, the lowest first, from '_' if more follow and else from '?'. That is
+ * half the size of JSON, which is what a large page spends its opening on, and has no '<'.
+ */
 static void write_number(uint64_t number, FILE *file)
 {
-    char digits[sizeof ",18446744073709551615"];
-    char *at = digits + sizeof digits;
-    do
-        *--at = (char)('0' + number % 10);
-    while (number /= 10);
-    *--at = ',';
-    fwrite_unlocked(at, 1, (size_t)(digits + sizeof digits - at), file);
+    for (; number >= DIGIT_VALUES; number /= DIGIT_VALUES)
+        fputc_unlocked('_' + (int)(number % DIGIT_VALUES), file);
+    fputc_unlocked('?' + (int)number, file);
 }
 
 /* Each stack borrows both its ends from the one before, which mostly leaves little. */
 static void write_stacks(const struct flame *flame, FILE *file)
 {
-    fprintf(file, "[%u", flame->stacks.count);
+    write_number(flame->stacks.count, file);
     struct flame_stack last = {0};
     for (uint32_t id = 0; id < flame->stacks.count; id++) {
         struct flame_stack stack = flame_stack(flame, id);
@@ -111,13 +86,14 @@ static void write_stacks(const struct flame *flame, FILE *file)
             write_number(flame_frame(flame, stack, depth), file);
         last = stack;
     }
-    fputc(']', file);
 }
 
-static void write_rows(const struct flame *flame, FILE *file)
+static void write_rows(const struct page *page, FILE *file)
 {
+    const struct flame *flame = page->flame;
+    const struct page_weight *weights_end = page->weights + json_array_size(page->weight_list);
     const struct timeline *timeline = flame->summary->timeline;
-    fprintf(file, "[%zu", flame->summary->profile.row_count);
+    write_number(flame->summary->profile.row_count, file);
     for (uint32_t i = 0; i < flame->summary->profile.row_count; i++) {
         size_t cells = 0;
         for (const struct timeline_cell *cell = timeline_first(timeline, i); cell;
@@ -133,15 +109,29 @@ static void write_rows(const struct flame *flame, FILE *file)
                              ? timeline_bucket_count(timeline)
                              : cell->bucket - (timeline->earliest >> timeline->shift),
                          file);
-            for (unsigned weight = 0; weight < WEIGHT_COUNT; weight++)
-                if (flame->weights & 1U << weight)
-                    write_number(cell->weights[weight], file);
+            for (const struct page_weight *each = page->weights; each < weights_end; each++)
+                write_number(
+                    each->family == flame->rows[i].family ? cell->weights[each->weight] : 0, file);
         }
     }
-    fputc(']', file);
 }
 
-void write_flame_html(const struct flame *flame, struct sites *sites, FILE *file)
+static void write_labels(const struct page *page, FILE *file)
+{
+    json_t *texts = json_array();
+    for (uint32_t id = 0; id < page->labels.count; id++)
+        json_array_append_new(texts, json_of_text(table_key(&page->labels, id)));
+    json_write_for_script(texts, file);
+}
+
+static void write_labels_of_rows(const struct page *page, FILE *file)
+{
+    const uint32_t *numbers = (const void *)page->labels_of_rows.data;
+    for (size_t i = 0; i < page->labels_of_rows.size / sizeof *numbers; i++)
+        write_number(numbers[i], file);
+}
+
+void write_page(const struct page *page, FILE *file)
 {
     for (struct slice rest = slice_of(page_markup); rest.size;) {
         struct slice markup = slice_split(&rest, "{{");
@@ -152,10 +142,14 @@ void write_flame_html(const struct flame *flame, struct sites *sites, FILE *file
         else if (slice_is(slot, "script"))
             fputs(page_script, file);
         else if (slice_is(slot, "summary"))
-            write_summary(flame, sites, file);
+            write_summary(page, file);
         else if (slice_is(slot, "stacks"))
-            write_stacks(flame, file);
+            write_stacks(page->flame, file);
         else if (slice_is(slot, "rows"))
-            write_rows(flame, file);
+            write_rows(page, file);
+        else if (slice_is(slot, "labels"))
+            write_labels(page, file);
+        else if (slice_is(slot, "labels of rows"))
+            write_labels_of_rows(page, file);
     }
 }

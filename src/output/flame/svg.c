@@ -18,6 +18,7 @@ enum {
     TITLE_COLUMNS = 80,
     LINE_COLUMNS = 160,
     LEAST_LABEL_COLUMNS = 4,
+    ANGLE_OF_TRADES = 280, /* The hue of a frame whose callees grew and shrank alike. */
 };
 #define LEAST_WIDTH 0.5
 #define CHARACTER_WIDTH 6.7
@@ -77,15 +78,23 @@ static void write_sides(const struct flame *flame, const struct box *box, FILE *
     fputs(" after", file);
 }
 
+/* As differenceColour in page/palette.js. */
 static void write_difference_fill(const struct box *box, FILE *file)
 {
-    bool has_grown = box->grown > box->shrunk;
-    double strength =
-        box->weight ? (double)(has_grown ? box->grown - box->shrunk : box->shrunk - box->grown) /
-                          (double)box->weight
-                    : 0;
-    fprintf(file, "hsl(%d,%.0f%%,%.0f%%)", hues[has_grown ? HUE_OF_GROWTH : HUE_OF_SHRINKAGE].angle,
-            strength > 0.2 ? 85 : 425 * strength, 87 - 17 * strength);
+    double changed = (double)box->grown + (double)box->shrunk;
+    double net = (double)box->grown - (double)box->shrunk;
+    int angle = net * 5 >= changed    ? hues[HUE_OF_GROWTH].angle
+                : -net * 5 >= changed ? hues[HUE_OF_SHRINKAGE].angle
+                                      : ANGLE_OF_TRADES;
+    double strength = box->weight ? changed / (double)box->weight : 0;
+    fprintf(file, "hsl(%d,%.0f%%,%.0f%%)", angle, strength > 0.2 ? 85 : 425 * strength,
+            87 - 17 * strength);
+}
+
+/* For a frame that only one side of a diff has. */
+static const char *mark_of_presence(const struct box *box)
+{
+    return box->grown == box->weight ? "[new] " : box->shrunk == box->weight ? "[gone] " : "";
 }
 
 static void write_fill(const struct box *box, struct flame_name name, FILE *file)
@@ -137,7 +146,11 @@ static void write_box(const struct flame *flame, const struct box *box, uint64_t
     double columns = (width - 6) / CHARACTER_WIDTH;
     if (columns >= LEAST_LABEL_COLUMNS) {
         fprintf(file, "<text x=\"%.1f\" y=\"%d\">", x + 3, y + LEVEL_HEIGHT - 5);
-        write_text(name.text, (size_t)columns, !slice_starts(name.text, "/"), file);
+        struct buffer label = {0};
+        buffer_add(&label, slice_of(box->weight ? mark_of_presence(box) : ""));
+        buffer_add(&label, name.text);
+        write_text(buffer_slice(&label), (size_t)columns, !slice_starts(name.text, "/"), file);
+        buffer_deinit(&label);
         fputs("</text>", file);
     }
     fputs("</g>\n", file);
@@ -147,7 +160,7 @@ static void write_heading(const struct flame *flame, const struct boxes *boxes, 
 {
     fprintf(file, "<text x=\"%d\" y=\"22\" font-size=\"15\" font-weight=\"bold\">", MARGIN);
     write_text(flame->title, TITLE_COLUMNS, false, file);
-    fputs(": ", file);
+    fprintf(file, "%s%s: ", flame->subject ? ", " : "", flame->subject ? flame->subject : "");
     if (flame->is_difference)
         write_sides(flame, &boxes->all[0], file);
     else
@@ -167,25 +180,34 @@ static void write_heading(const struct flame *flame, const struct boxes *boxes, 
     }
 }
 
-/* The headline, and under it the notes. */
+static void write_line(struct slice text, const char *colour, int line, FILE *file)
+{
+    fprintf(file, "<text x=\"%d\" y=\"%d\" fill=\"%s\"><title>", MARGIN, 40 + line * LEVEL_HEIGHT,
+            colour);
+    write_text(text, SIZE_MAX, false, file);
+    fputs("</title>", file);
+    write_text(text, LINE_COLUMNS, true, file);
+    fputs("</text>\n", file);
+}
+
+/* The headline, and under it the selection and the notes. */
 static void write_notes(const struct notes *notes, FILE *file)
 {
-    for (size_t i = 0; i <= notes->count; i++) {
-        struct slice text = i ? slice_of(notes->all[i - 1].text) : buffer_slice(&notes->headline);
-        fprintf(file, "<text x=\"%d\" y=\"%zu\" fill=\"%s\"><title>", MARGIN, 40 + i * LEVEL_HEIGHT,
-                i == 0 && notes->verdict == VERDICT_INCOMPLETE ? "#b3261e" : "#5b6470");
-        write_text(text, SIZE_MAX, false, file);
-        fputs("</title>", file);
-        write_text(text, LINE_COLUMNS, true, file);
-        fputs("</text>\n", file);
-    }
+    int line = 0;
+    write_line(buffer_slice(&notes->headline),
+               notes->verdict == VERDICT_INCOMPLETE ? "#b3261e" : "#5b6470", line++, file);
+    if (notes->selection.size)
+        write_line(buffer_slice(&notes->selection), "#14181f", line++, file);
+    for (size_t i = 0; i < notes->count; i++)
+        write_line(slice_of(notes->all[i].text), "#5b6470", line++, file);
 }
 
 void write_flame_svg(const struct flame *flame, FILE *file)
 {
     struct boxes boxes = lay_out_boxes(flame, LEAST_WIDTH / GRAPH_WIDTH, MOST_LEVELS);
     int levels = (int)boxes.all[boxes.count - 1].level + 1;
-    int height = HEADING_HEIGHT + ((int)flame->notes->count + levels) * LEVEL_HEIGHT + MARGIN;
+    int lines = (int)flame->notes->count + (flame->notes->selection.size > 0);
+    int height = HEADING_HEIGHT + (lines + levels) * LEVEL_HEIGHT + MARGIN;
     fprintf(file,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d "

@@ -1,5 +1,6 @@
 #include "output/report/report_text.h"
 
+#include "analysis/share.h"
 #include "output/report/report_table.h"
 #include "output/report/shortening.h"
 #include "util/number.h"
@@ -32,6 +33,8 @@ void screen_add_notes(struct screen *screen, const struct notes *notes, size_t t
                                         [VERDICT_COMPLETE] = STYLE_GOOD,
                                         [VERDICT_INCOMPLETE] = STYLE_BAD};
     screen_add_wrapped(screen, styles[notes->verdict], buffer_slice(&notes->headline), INDENT);
+    if (notes->selection.size)
+        screen_add_wrapped(screen, STYLE_BOLD, buffer_slice(&notes->selection), INDENT);
     for (size_t i = 0; i < notes->count && i < top; i++) {
         const struct note *note = &notes->all[i];
         screen_add(screen, note->kind == NOTE_WARNING ? STYLE_NOTABLE : STYLE_FAINT,
@@ -39,15 +42,6 @@ void screen_add_notes(struct screen *screen, const struct notes *notes, size_t t
         screen_add_wrapped(screen, STYLE_PLAIN, slice_of(note->text), INDENT);
     }
     add_rest(screen, notes->count, top, "note");
-}
-
-static void add_share(struct buffer *line, const struct tally *kept, const struct tally *rejected,
-                      enum weight weight, const char *noun)
-{
-    uint64_t whole = saturating_add(kept->weights[weight], rejected->weights[weight]);
-    if (whole)
-        buffer_printf(line, "%s%s of %s", line->size ? ", " : "",
-                      human_share(kept->weights[weight], whole).text, noun);
 }
 
 static void add_scope(struct screen *screen, const struct report *report)
@@ -60,11 +54,8 @@ static void add_scope(struct screen *screen, const struct report *report)
     }
 
     struct buffer line = {0};
-    add_share(&line, &report->calls, &report->rejected_calls, WEIGHT_BYTES, "all bytes");
-    add_share(&line, &report->calls, &report->rejected_calls, WEIGHT_CALLS, "all calls");
-    add_share(&line, &report->calls, &report->rejected_calls, WEIGHT_TIME, "all time in calls");
-    add_share(&line, &report->samples, &report->rejected_samples, report->sample_weight,
-              "the total weight");
+    struct share share = share_of_summary(report->summary);
+    add_share_text(&line, &share);
     if (report->is_filtered && line.size) {
         screen_add(screen, STYLE_FAINT, "Selected: ");
         screen_add_wrapped(screen, STYLE_BOLD, buffer_slice(&line), INDENT);
@@ -140,9 +131,8 @@ static void add_finding(struct screen *screen, const struct report *report, size
 {
     const struct finding *finding = &report->findings.all[index];
     struct buffer text = {0};
-    buffer_printf(&text, "%zu. %s", index + 1, finding->rule->title);
-    if (!finding->sums.is_cost_guessed)
-        buffer_printf(&text, " (%s)", human_time(finding->sums.cost).text);
+    buffer_printf(&text, "%zu. ", index + 1);
+    add_finding_title(&text, finding);
     screen_add(screen, STYLE_NOTABLE, buffer_string(&text));
     if (text_width(buffer_slice(site)) > screen_room(screen, strlen(AT))) {
         screen_end_line(screen);

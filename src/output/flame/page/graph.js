@@ -11,14 +11,11 @@
  * @property {number} width
  * @property {number} [hue] These two are found when it is first drawn.
  * @property {number[][]} [marked] The start and end of each highlighted run, in pixels.
- *
- * @typedef {object} Marks
- * @property {Uint8Array} rows
- * @property {?Uint8Array} names If set, only frames with these names light up.
  */
 
 const LEVEL_HEIGHT = 18;
 const LEAST_WIDTH = 1;
+const LEAST_MARK_WIDTH = 3;
 
 /**
  * @param {TreeNode} node
@@ -43,8 +40,8 @@ class Graph {
     this.zoomed = tree.root;
     /** @type {Box[][]} */
     this.levels = [];
-    /** @type {?Marks} */
-    this.marks = null;
+    /** @type {?Matches} */
+    this.matches = null;
     /** @type {?TreeNode} */
     this.cursor = null;
   }
@@ -52,10 +49,10 @@ class Graph {
   /**
    * @param {Tree} tree
    * @param {TreeNode} zoomed
-   * @param {?Marks} marks
+   * @param {?Matches} matches
    */
-  show(tree, zoomed, marks) {
-    Object.assign(this, { tree, zoomed, marks });
+  show(tree, zoomed, matches) {
+    Object.assign(this, { tree, zoomed, matches });
     const width = this.room.clientWidth;
     this.levels = [];
     for (let node = /** @type {?TreeNode} */ (zoomed); node; node = node.parent)
@@ -102,10 +99,22 @@ class Graph {
     return this.canvas.getBoundingClientRect().top - this.room.getBoundingClientRect().top;
   }
 
+  /**
+   * Says so if only one side of a diff has the box.
+   * @param {Box} box
+   */
+  presenceOf(box) {
+    if (!this.tree.profile.summary.isDifference || !box.value) return '';
+    const byHue = this.tree.valuesByHue(box);
+    if (byHue[Hue.unchanged] || (byHue[Hue.grown] && byHue[Hue.shrunk])) return '';
+    return byHue[Hue.grown] ? '[new] ' : '[gone] ';
+  }
+
   /** @param {Box} box */
   labelOf(box) {
-    if (box.count > 1) return `${humanCount(box.count)} narrow frames`;
-    return box.node.name === NO_NAME ? 'all' : this.tree.profile.summary.names[box.node.name];
+    const { name } = box.node;
+    return this.presenceOf(box) + (box.count > 1 ? `${humanCount(box.count)} narrow frames`
+      : name === NO_NAME ? 'all' : this.tree.profile.summary.names[name]);
   }
 
   draw() {
@@ -142,8 +151,8 @@ class Graph {
     const { name, level } = box.node;
     const kind = box.count > 1 ? Kind.library : this.tree.profile.kindOf(name);
     const width = box.width > 3 ? box.width - 1 : box.width;
-    const isAside = level < this.zoomed.level || (this.marks && !box.marked.length);
-    context.globalAlpha = isAside || this.marks ? 0.6 : 1;
+    const isAside = level < this.zoomed.level || (this.matches && !box.marked.length);
+    context.globalAlpha = isAside || this.matches ? 0.6 : 1;
     context.fillStyle = this.tree.profile.summary.isDifference
       ? differenceColour(this.tree.valuesByHue(box))
       : fillColour(box.hue, kind, ((name + 1) * 5) % 7 - 3);
@@ -151,11 +160,12 @@ class Graph {
     for (const [start, end] of box.marked) {
       context.globalAlpha = 1;
       context.fillStyle = highlightColour();
-      const size = Math.max(Math.min(end, width) - start, 1);
+      const size = Math.max(Math.min(end, width) - start, LEAST_MARK_WIDTH);
       context.fillRect(box.x + start, y, size, LEVEL_HEIGHT - 1);
     }
-    if (markColour(kind)) {
-      context.fillStyle = markColour(kind);
+    const bar = this.presenceOf(box) ? themeValue('text') : markColour(kind);
+    if (bar) {
+      context.fillStyle = bar;
       context.fillRect(box.x, y + LEVEL_HEIGHT - 3, width, 2);
     }
     context.globalAlpha = isAside ? 0.75 : 1;
@@ -163,18 +173,19 @@ class Graph {
 
   /** @param {Box} box */
   markedRuns(box) {
-    const { marks } = this;
-    if (!marks || !box.value) return [];
+    const { matches } = this;
+    if (!matches || !box.value) return [];
     // A box that hides what is below it must speak for that too.
     const hidesMore = box.count > 1 || box.width < LEAST_WIDTH;
-    if (marks.names && !hidesMore) return marks.names[box.node.name] ? [[0, box.width]] : [];
+    if (!hidesMore && matches.names[box.node.name]) return [[0, box.width]];
 
+    const least = hidesMore ? Match.byFrame : Match.whole;
     const { order, values } = this.tree;
     const runs = [];
     for (let at = box.first, x = 0; at < box.end; at++) {
       const start = x;
       x += (values[order[at]] * box.width) / box.value;
-      if (!marks.rows[order[at]]) continue;
+      if (matches.rows[order[at]] < least) continue;
       if (runs.length && start - runs[runs.length - 1][1] < 1) runs[runs.length - 1][1] = x;
       else runs.push([start, x]);
     }
@@ -211,20 +222,17 @@ class Graph {
     return this.levels[level][this.levels[level].indexOf(from) + (key === 'ArrowLeft' ? -1 : 1)];
   }
 
-  /** @param {number} level */
-  scrollTo(level) {
-    const y = this.room.getBoundingClientRect().top + level * LEVEL_HEIGHT;
-    const lowest = window.innerHeight - 4 * LEVEL_HEIGHT;
-    if (y < 0 || y > lowest) window.scrollBy(0, y < 0 ? y - LEVEL_HEIGHT : y - lowest);
+  /**
+   * Scrolls until a frame is clear of the bar and the footer, with as many callees as fit.
+   * @param {TreeNode} node
+   */
+  reveal(node, withCallees = true) {
+    const isBelow = (/** @type {Box} */ box) => box.first >= node.first && box.end <= node.end;
+    let end = node.level + 1;
+    while (withCallees && end < this.levels.length && this.levels[end].some(isBelow)) end++;
+    const { top } = this.room.getBoundingClientRect();
+    const above = top + (node.level - 1) * LEVEL_HEIGHT - element('bar').offsetHeight;
+    const below = top + end * LEVEL_HEIGHT - element('footer').getBoundingClientRect().top;
+    window.scrollBy(0, Math.min(above, Math.max(below + 4, 0)));
   }
-}
-
-/**
- * A path keeps its end, and any other name its start.
- * @param {string} label
- * @param {number} columns
- */
-function shortened(label, columns) {
-  if (label.length <= columns) return label;
-  return label[0] === '/' ? `…${label.slice(1 - columns)}` : `${label.slice(0, columns - 1)}…`;
 }

@@ -39,16 +39,18 @@ function fillColour(hue, kind = Kind.application, shade = 0) {
 }
 
 /**
- * Red for growth and blue for shrinkage, the stronger the larger their part of the frame.
+ * Red for growth and blue for shrinkage, the stronger the larger their part of the frame. Violet
+ * where four fifths of the change cancel out.
  * @param {number[]} byHue
  */
 function differenceColour(byHue) {
-  const whole = byHue.reduce((sum, each) => sum + each);
-  const net = whole && (byHue[Hue.grown] - byHue[Hue.shrunk]) / whole;
-  const strength = Math.abs(net);
+  const changed = byHue[Hue.grown] + byHue[Hue.shrunk];
+  const net = byHue[Hue.grown] - byHue[Hue.shrunk];
+  const strength = changed && changed / byHue.reduce((sum, each) => sum + each);
   const saturation = Math.min(5 * strength, 1) * (isDark() ? 60 : 85);
   const light = isDark() ? 26 + 14 * strength : 87 - 17 * strength;
-  return `hsl(${net > 0 ? 4 : 208},${saturation}%,${light}%)`;
+  const angle = 5 * net >= changed ? 4 : -5 * net >= changed ? 208 : 280;
+  return `hsl(${angle},${saturation}%,${light}%)`;
 }
 
 /**

@@ -7,10 +7,13 @@ class Strip {
    * @param {HTMLCanvasElement} canvas
    * @param {Summary} summary
    * @param {(interval: ?Interval) => void} onSelect
+   * @param {() => void} onRelease Ends a run of selections, such as a drag.
    */
-  constructor(canvas, summary, onSelect) {
+  constructor(canvas, summary, onSelect, onRelease) {
     this.canvas = canvas;
+    canvas.hidden = summary.buckets < 2;
     this.buckets = summary.buckets;
+    this.firstBucket = summary.firstBucket;
     this.bucketTime = summary.bucketTime;
     this.onSelect = onSelect;
     /** @type {?Interval} */
@@ -38,6 +41,8 @@ class Strip {
       else this.reachTo(this.anchor);
     });
     canvas.addEventListener('keydown', (event) => this.takeKey(event));
+    canvas.addEventListener('lostpointercapture', onRelease);
+    canvas.addEventListener('keyup', (event) => event.key.startsWith('Arrow') && onRelease());
   }
 
   /** @param {number} bucket */
@@ -60,6 +65,7 @@ class Strip {
   /** @param {KeyboardEvent} event */
   takeKey(event) {
     if (event.key !== 'ArrowLeft' && event.key !== 'ArrowRight') return;
+    if (event.altKey) return;
     event.preventDefault();
     const step = event.key === 'ArrowLeft' ? -1 : 1;
     const bucket = this.interval ? this.within(this.reach + step) : 0;
@@ -67,19 +73,41 @@ class Strip {
     this.reachTo(bucket);
   }
 
-  /** @param {Interval} interval */
+  /**
+   * In words, and as the option that selects exactly the same calls.
+   * @param {Interval} interval
+   */
   describe({ first, last }) {
-    const moment = (/** @type {number} */ at) => humanMoment(at * this.bucketTime, this.bucketTime);
-    return `from ${moment(first)} to ${moment(last + 1)}`;
+    const [start, end] = [first, last + 1].map((at) => (this.firstBucket + at) * this.bucketTime);
+    const seconds = (/** @type {number} */ time) => `+${(time / 1e9).toFixed(9)}`;
+    say('interval',
+      `from ${humanMoment(start, this.bucketTime)} to ${humanMoment(end, this.bucketTime)}`);
+    say('option', start < 0 ? '' : `--time ${seconds(start)},${seconds(end - 1)}`);
+  }
+
+  /**
+   * @param {Tree} tree
+   * @param {number[]} path Of the zoomed frame, whose part of each bar is coloured.
+   * @param {?Interval} interval
+   */
+  show(tree, path, interval) {
+    if (this.canvas.hidden) return;
+    if (interval && ![this.anchor, this.reach].every((at) => Object.values(interval).includes(at)))
+      [this.anchor, this.reach] = [interval.first, interval.last];
+    this.interval = interval;
+    say('interval', 'Drag over the strip to select a time');
+    say('option', '');
+    if (interval) this.describe(interval);
+    this.draw(tree.overTime, !path.length ? tree.overTime
+      : tree.profile.overTime(tree.view.weight, (row) => tree.follows(row, path)));
   }
 
   /**
    * @param {Float64Array} all As Profile.overTime gives them.
    * @param {Float64Array} zoomed The part of those that the graph shows.
-   * @param {?Interval} interval
    */
-  draw(all, zoomed, interval) {
-    this.interval = interval;
+  draw(all, zoomed) {
+    const { interval } = this;
     const context = freshContext(this.canvas);
     const step = this.canvas.clientWidth / this.buckets;
     const floor = this.canvas.clientHeight - AXIS_HEIGHT;
@@ -123,8 +151,10 @@ class Strip {
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * ([1, 2, 5].find((factor) => factor * power >= least) || 10);
     context.fillStyle = themeValue('faint');
-    for (let time = 0; (time / whole) * width < width - 70; time += step) {
-      const x = Math.round((time / whole) * width);
+    const start = this.firstBucket * this.bucketTime;
+    for (let time = Math.ceil(start / step) * step; ; time += step) {
+      const x = Math.round(((time - start) / whole) * width);
+      if (x >= width - 70) break;
       context.fillRect(x, y, 1, AXIS_HEIGHT - 4);
       context.fillText(humanMoment(time, step), x + 4, y + AXIS_HEIGHT / 2 + 1);
     }

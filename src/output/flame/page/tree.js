@@ -2,12 +2,6 @@
 // enough to be drawn, so the cost follows what is on the screen.
 
 /**
- * @typedef {object} View
- * @property {number} weight Its index.
- * @property {boolean} isByFile
- * @property {boolean} isReversed
- * @property {?Interval} interval
- *
  * @typedef {object} TreeNode
  * @property {number} name Its index, or NO_NAME for the root.
  * @property {number} level
@@ -40,9 +34,10 @@ class Tree {
   constructor(profile, view) {
     this.profile = profile;
     this.view = view;
-    const { showsComm, names } = profile.summary;
-    /** The field that is shown beside the stack, or -1. */
-    this.group = view.isByFile ? Field.file : showsComm ? Field.comm : -1;
+    const { showsComm, names, weights } = profile.summary;
+    this.weight = weights[view.weight];
+    /** The field that is shown beside the stack, or NONE. */
+    this.group = view.isByFile ? Field.file : showsComm ? Field.comm : NONE;
     this.hasHead = view.isByFile || (showsComm && !view.isReversed);
 
     this.values = new Float64Array(profile.rowCount);
@@ -74,13 +69,24 @@ class Tree {
     const { profile } = this;
     if (this.hasHead && level === 0) return profile.field(row, this.group);
     const depth = this.hasHead ? level - 1 : level;
-    const stack = profile.field(row, Field.stack);
+    const stack = profile.stacks[row];
     const start = profile.stackStarts[stack];
     const size = profile.stackStarts[stack + 1] - start;
     if (depth < size)
       return profile.frames[start + (this.view.isReversed ? size - 1 - depth : depth)];
-    const isTail = depth === size && !this.hasHead && this.group >= 0;
+    const isTail = depth === size && !this.hasHead && this.group !== NONE;
     return isTail ? profile.field(row, this.group) : NO_NAME;
+  }
+
+  /**
+   * Whether a row's path begins as this one does, down to a level.
+   * @param {number} row
+   * @param {number[]} path
+   */
+  follows(row, path, deepest = path.length) {
+    let level = Math.min(deepest, path.length);
+    while (level && this.nameBelow(row, level - 1) === path[level - 1]) level--;
+    return level === 0;
   }
 
   /** @param {TreeNode} node */
@@ -118,7 +124,7 @@ class Tree {
   }
 
   /**
-   * The weight of those rows in a range that have a 1 in `marks`.
+   * The weight of those rows in a range that have other than 0 in `marks`.
    * @param {{first: number, end: number}} range
    * @param {Uint8Array} marks
    */

@@ -26,13 +26,13 @@ function humanTime(nanoseconds) {
  * @param {Weight} weight
  * @param {number} amount
  */
-function humanAmount(weight, amount) {
-  if (weight.name === 'time') return humanTime(amount);
-  if (!['bytes', 'requested', 'disk'].includes(weight.name))
-    return `${humanCount(amount)} ${amount === 1 ? weight.label.replace(/s$/, '') : weight.label}`;
+function humanAmount({ measure, unit }, amount) {
+  if (measure === 'time') return humanTime(amount);
+  if (!['bytes', 'requested', 'disk'].includes(measure))
+    return `${humanCount(amount)} ${amount === 1 ? unit.replace(/s$/, '') : unit}`;
   const size = scaled(amount, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB']);
-  if (weight.name === 'disk') return `${size} of disk`;
-  return weight.name === 'bytes' ? size : `${size} requested`;
+  if (measure === 'disk') return `${size} of disk`;
+  return measure === 'bytes' ? size : `${size} requested`;
 }
 
 /**
