@@ -28,7 +28,7 @@ def known_columns(now, then):
 
 
 def correct(answer):
-    """Corrects it in place: releases called the times of a baseline inflated even if it had none."""
+    """In place. A release called a baseline's times inflated even if it had none."""
     health = answer.get("health")
     if health and health["summary"].startswith("Complete: the baseline"):
         if answer["totals"]["time_ns"] is None:

@@ -78,7 +78,7 @@ static void add_gate(struct gates *gates, const struct diff_job *job,
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
         if (gate->sums[side] >= limit)
             raise_saturation(&gates->doubts[side], family, weight);
-        /* Each lost event is taken to be a call as large as the largest that was seen. */
+        /* Each lost event is taken to be a call as large as any stack's average one. */
         apply_doubts(gate, side, &gates->doubts[side], job,
                      pairs->largest[weight] ? pairs->largest[weight] : 1);
     }
