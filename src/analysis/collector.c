@@ -1,7 +1,5 @@
 #include "analysis/collector.h"
 
-#include <inttypes.h>
-
 #include "analysis/rounding.h"
 #include "model/location.h"
 #include "util/number.h"
@@ -486,21 +484,13 @@ static void settle_scope(const struct collector *collector)
     buffer_deinit(&text);
 }
 
-static bool narrows_table(const struct collector *collector)
-{
-    return collector->scope && collector->table.describe && !scope_is_whole(collector->scope);
-}
-
 /* An export keeps its input's start, so that --time +A,+B means the same on both. */
 static void settle_start(const struct collector *collector)
 {
     struct filter *filter = collector->summary->filter;
-    if (narrows_table(collector) && filter->start != UNKNOWN_TIME) {
-        struct buffer text = {0};
-        buffer_printf(&text, "%" PRIu64, filter->start);
-        collector->table.describe(collector->table.context, SLICE(FACT_START), buffer_slice(&text));
-        buffer_deinit(&text);
-    }
+    if (collector->table.describe && filter->start != UNKNOWN_TIME)
+        collector->table.describe(collector->table.context, SLICE(FACT_START),
+                                  slice_of(exact_count(filter->start).text));
     filter->start = UNKNOWN_TIME;
     filter->is_interval_met = false;
 }
@@ -543,6 +533,7 @@ struct sink collector_sink(struct collector *collector)
         .needs_descriptor = needs_descriptor,
         .wants_files = has_table || summary_needs_files(collector->summary),
         .wants_start = collector->summary->filter->interval.is_relative ||
-                       collector->summary->timeline || narrows_table(collector),
+                       collector->summary->timeline ||
+                       (collector->scope && !scope_is_whole(collector->scope)),
     };
 }

@@ -5,15 +5,22 @@
 #include <stdio.h>
 #include <string.h>
 
+struct human exact_count(uint64_t count)
+{
+    struct human digits;
+    snprintf(digits.text, sizeof digits.text, "%" PRIu64, count);
+    return digits;
+}
+
 struct human human_count(uint64_t count)
 {
-    char digits[sizeof "18446744073709551615"];
-    int size = snprintf(digits, sizeof digits, "%" PRIu64, count);
+    struct human digits = exact_count(count);
+    int size = (int)strlen(digits.text);
     struct human human = {""};
     for (int i = 0, at = 0; i < size; i++) {
         if (i && (size - i) % 3 == 0)
             human.text[at++] = ',';
-        human.text[at++] = digits[i];
+        human.text[at++] = digits.text[i];
     }
     return human;
 }

@@ -11,6 +11,9 @@ struct human {
 /* "1,234,567" */
 struct human human_count(uint64_t count);
 
+/* "1234567" */
+struct human exact_count(uint64_t count);
+
 /* "1 read", "1,200 reads" */
 struct human human_amount(uint64_t count, const char *noun);
 

@@ -1,6 +1,7 @@
 """--time +A,+B, which counts from the first event of each recording."""
 
 import json
+import sqlite3
 
 import pytest
 
@@ -43,6 +44,10 @@ def test_a_database_starts_with_the_call_that_began_first_and_ended_last(tmp_pat
     waiting = entry("read", 1000, ids=7, time=49) + phases(50) + leave("read", 1000, ids=7, time=60)
     run("export", "-o", "a.db", stdin=waiting, cwd=tmp_path)
     assert bytes_in("+2,+2.5", stdin=waiting) == bytes_in("+2,+2.5", tmp_path / "a.db") == 20
+    # A recording that is old or unfinished does not state its start.
+    with sqlite3.connect(tmp_path / "a.db") as database:
+        assert database.execute("delete from facts where name = 'start_time'").rowcount == 1
+    assert bytes_in("+2,+2.5", tmp_path / "a.db") == 20
 
 
 @pytest.mark.parametrize("narrowing", [["writes"], ["--time", "+0.5,"], ["--ignore", "^read$"]])

@@ -75,7 +75,7 @@ struct input_walk {
     int64_t last_sample; /* Of the current input. */
 };
 
-/* Of the samples after `before`, up to the input's last. A stored fact will replace it. */
+/* For a recording that is old or unfinished. Its samples are those after `before`. */
 static void describe_start(struct input_walk *walk, int64_t before)
 {
     struct sql *sql = walk->lookup->sql;
@@ -110,13 +110,16 @@ static bool begin_next_input(struct input_walk *walk)
     walk->last_sample = integer_or(input[1], INT64_MAX);
     if (walk->version == 1)
         sink->describe(sink->context, SLICE(FACT_FIRST_VERSION), SLICE(""));
-    if (sink->wants_start)
-        describe_start(walk, before);
 
+    bool has_start = false;
     for (; walk->has_fact && integer_or(walk->fact[0], 0) <= integer_or(input[0], 0);
-         walk->has_fact = sql_next(sql, walk->facts, walk->fact, COUNT_OF(walk->fact)))
+         walk->has_fact = sql_next(sql, walk->facts, walk->fact, COUNT_OF(walk->fact))) {
+        has_start |= slice_is(text_or_empty(walk->fact[1]), FACT_START);
         sink->describe(sink->context, text_or_empty(walk->fact[1]), text_or_empty(walk->fact[2]));
+    }
     lookup_end_table(walk->lookup, "facts");
+    if (sink->wants_start && !has_start)
+        describe_start(walk, before);
     return true;
 }
 

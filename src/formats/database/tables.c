@@ -1,7 +1,9 @@
 #include "formats/database/tables.h"
 
 #include "model/location.h"
+#include "model/sink.h"
 #include "util/number.h"
+#include "util/units.h"
 #include "util/utf8.h"
 
 static const struct sql_insertion insertions[INSERTION_COUNT] = {
@@ -28,7 +30,7 @@ static void insert(struct tables *tables, enum insertion insertion, const struct
 
 void tables_init(struct tables *tables, struct sql *sql, struct store *store)
 {
-    *tables = (struct tables){.sql = sql, .store = store, .input = 1};
+    *tables = (struct tables){.sql = sql, .store = store, .input = 1, .start = UNKNOWN_TIME};
     sample_queue_init(&tables->queue, sql);
     frame_namer_init(&tables->namer, store, (struct naming){0});
     table_init(&tables->threads, 0);
@@ -214,6 +216,7 @@ static void add_row(void *context, const struct row *row)
     add_fields_as_json(&tables->text, &row->sample->payload);
     sample_queue_add(&tables->queue, &sample, buffer_slice(&tables->text));
     tables->sample_count++;
+    tables->start = origin->time < tables->start ? origin->time : tables->start;
 }
 
 static void declare(void *context, struct slice event_name)
@@ -222,9 +225,8 @@ static void declare(void *context, struct slice event_name)
     refer_to_event(tables, store_add_event_type(tables->store, event_name), true);
 }
 
-static void describe(void *context, struct slice name, struct slice value)
+static void add_fact(struct tables *tables, struct slice name, struct slice value)
 {
-    struct tables *tables = context;
     INSERT(tables, INSERT_INPUT, sql_integer(tables->input), {0});
     struct buffer valid_name = {0};
     add_valid_utf8(&valid_name, name);
@@ -233,9 +235,22 @@ static void describe(void *context, struct slice name, struct slice value)
     buffer_deinit(&valid_name);
 }
 
+static void describe(void *context, struct slice name, struct slice value)
+{
+    struct tables *tables = context;
+    uint64_t start;
+    if (!slice_is(name, FACT_START))
+        add_fact(tables, name, value);
+    else if (take_decimal(&value, &start) && start < tables->start)
+        tables->start = start;
+}
+
 static void end_input(void *context)
 {
     struct tables *tables = context;
+    if (tables->start != UNKNOWN_TIME)
+        add_fact(tables, SLICE(FACT_START), slice_of(exact_count(tables->start).text));
+    tables->start = UNKNOWN_TIME;
     INSERT(tables, INSERT_INPUT, sql_integer(tables->input), sql_integer(tables->sample_count));
     tables->input++;
 }

@@ -37,7 +37,8 @@ struct tables {
     uint32_t last_thread;
     struct branch_stacks branch_stacks;
     int64_t sample_count;
-    int64_t input; /* The current one. They count from 1. */
+    int64_t input;  /* The current one. They count from 1. */
+    uint64_t start; /* The earliest time that it has shown or stated, or UNKNOWN_TIME. */
 
     struct sample_queue queue;
 };
