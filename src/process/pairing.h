@@ -1,7 +1,9 @@
 /*
  * Turns the samples of one input into operations: it joins each syscall's entry to its exit, thread
- * by thread, and names its files. Where there is reason to doubt that the two belong together, each
- * becomes an operation of its own.
+ * by thread, and names its files.
+ *
+ * An entry and an exit stay two operations if they may not belong together: a loss, another syscall
+ * or the thread's end lies between them, their callers differ, or more was returned than asked for.
  */
 #ifndef PROCESS_PAIRING_H
 #define PROCESS_PAIRING_H

@@ -67,7 +67,7 @@ struct relay_batch {
 };
 
 enum {
-    RELAY_SLOTS = 128,
+    RELAY_SLOTS = 128, /* So 32 MiB of events can wait for symbols or for the disk. */
     FULL_BATCH_SIZE = 256 << 10,
 };
 

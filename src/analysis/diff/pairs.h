@@ -1,4 +1,7 @@
-/* Lays the stacks of two inputs side by side, in one store and without their noise. */
+/*
+ * Lays the stacks of two inputs side by side, in one store and without their noise. Filters on
+ * names apply only here, so that a baseline and a recording are filtered alike.
+ */
 #ifndef ANALYSIS_DIFF_PAIRS_H
 #define ANALYSIS_DIFF_PAIRS_H
 

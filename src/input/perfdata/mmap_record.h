@@ -1,4 +1,7 @@
-/* PERF_RECORD_MMAP, PERF_RECORD_MMAP2 and PERF_RECORD_KSYMBOL. */
+/*
+ * PERF_RECORD_MMAP, PERF_RECORD_MMAP2 and PERF_RECORD_KSYMBOL. The last names kernel code that has
+ * no file: eBPF programs and trampolines.
+ */
 #ifndef INPUT_PERFDATA_MMAP_RECORD_H
 #define INPUT_PERFDATA_MMAP_RECORD_H
 

@@ -1,4 +1,7 @@
-/* The reader's part in the stacks of processes that have a runtime. */
+/*
+ * The reader's part in the stacks of processes that have a runtime. The kernel reads Python's
+ * frames itself. It cannot step through HotSpot's generated code, so the reader walks a copy.
+ */
 #ifndef RECORD_BPF_RUNTIME_STACKS_H
 #define RECORD_BPF_RUNTIME_STACKS_H
 

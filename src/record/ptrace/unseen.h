@@ -1,4 +1,7 @@
-/* Notices the I/O that has no stop of its own: io_uring's requests, and mapped files. */
+/*
+ * Notices the I/O that has no stop of its own: io_uring's requests, and mapped files. A ring counts
+ * only once it has an opcode of I/O, since some programs, such as Node, use one only to wait.
+ */
 #ifndef RECORD_PTRACE_UNSEEN_H
 #define RECORD_PTRACE_UNSEEN_H
 

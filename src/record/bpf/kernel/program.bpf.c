@@ -1,9 +1,11 @@
 /*
  * The tracepoints. They run for every task on the machine, so each first leaves if the syscall is
- * not watched, or the process has no mark.
+ * not watched, or the process has no mark. Of an unmarked process only renames are counted, without
+ * names, since they can change the path of a file that a recorded process has open.
  *
  * A file is named at the entry. All else is done at the exit: the callers are still the same, and
- * one record then says everything.
+ * one record then says everything. A call's cost is spread over the two tracepoints, two clock
+ * readings, and the reads of the file and the stack.
  */
 #include <asm-generic/mman-common.h>
 #include <linux/sched.h>
