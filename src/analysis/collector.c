@@ -475,6 +475,8 @@ static void settle_scope(const struct collector *collector)
     struct summary *summary = collector->summary;
     if (summary->health->narrowed_exports && scope_is_whole(&summary->scope))
         scope_require(&summary->scope, UNKNOWN_CLAUSE, NULL);
+    if (collector->has_ended_input)
+        scope_note_merge(&summary->scope);
     struct buffer text = {0};
     if (collector->scope && collector->table.describe)
         add_scopes_text(&text, &summary->scope, collector->scope);
@@ -491,6 +493,9 @@ static void settle_start(const struct collector *collector)
     if (collector->table.describe && filter->start != UNKNOWN_TIME)
         collector->table.describe(collector->table.context, SLICE(FACT_START),
                                   slice_of(exact_count(filter->start).text));
+    collector->summary->starts_after_interval |=
+        filter->interval.is_set && !filter->interval.is_relative && filter->start != UNKNOWN_TIME &&
+        filter->interval.latest < filter->start;
     filter->start = UNKNOWN_TIME;
     filter->is_interval_met = false;
 }
@@ -511,6 +516,7 @@ static void end_input(void *context)
     settle_rounding(summary);
     settle_scope(collector);
     settle_start(collector);
+    collector->has_ended_input = true;
     collector->is_first_version = false;
     memset(collector->input, 0, sizeof collector->input);
     if (collector->table.end_input)

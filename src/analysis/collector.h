@@ -24,6 +24,7 @@ struct collector {
     const struct scope *scope; /* For the table, besides that of the inputs; or NULL. */
     uint64_t row_count;
 
+    bool has_ended_input;
     bool is_first_version; /* Of the current input. */
     string_id syscall_names[SYSCALL_LIMIT];
     struct input_coverage input[SYSCALL_LIMIT];

@@ -325,10 +325,10 @@ static bool is_unknown_comm(struct slice comm)
 struct match filter_match_origin(struct filter *filter, const struct origin *origin)
 {
     struct match match = {true, 0};
-    if (filter->interval.is_set && !filter->is_interval_met)
-        match = match_field(origin->time != UNKNOWN_TIME &&
-                                interval_has(&filter->interval, filter->start, origin->time),
-                            origin->time == UNKNOWN_TIME);
+    if (filter->interval.is_set && origin->time != UNKNOWN_TIME)
+        match.passes = interval_has(&filter->interval, filter->start, origin->time);
+    else if (filter->interval.is_set && !filter->is_interval_met)
+        match = match_field(false, true);
     const unsigned comm = 1U << PATTERN_COMM;
     if (filter->pattern_uses & comm && !(match_comm(filter, origin->comm) & comm))
         match = match_both(

@@ -40,7 +40,7 @@ struct filter {
 
     /* Set these before matching. */
     uint64_t start;       /* The time of the current input's first event. */
-    bool is_interval_met; /* The current input was exported with it, and may have no times. */
+    bool is_interval_met; /* The current input was exported with it, so it needs no times. */
     bool comm_is_frame;   /* As in folded stacks. */
     const char *folders[MAX_FILTER_FOLDERS]; /* A relative name is also tried in each but NULL. */
 

@@ -55,6 +55,14 @@ void note_inflated_times(struct notes *notes, const struct health *health)
             "times are inflated: ptrace stopped the program at each call, which they include");
 }
 
+void note_missed_interval(struct notes *notes, const struct summary *summary)
+{
+    if (summary->starts_after_interval)
+        notes_add(notes, NOTE_WARNING,
+                  "--time ends before the recording starts on its clock; for seconds from its "
+                  "start, write --time +START,+END");
+}
+
 static void note_left_out(struct notes *notes, const struct health *health)
 {
     if (health->narrowed_exports)
@@ -127,6 +135,7 @@ void add_notes_on_input(struct notes *notes, const struct doubts *doubts,
     note_doubts(notes, doubts, health);
     note_disturbed(notes, health);
     note_left_out(notes, health);
+    note_missed_interval(notes, summary);
     if (health->unpaired_calls)
         notes_add(notes, NOTE_WARNING,
                   "%" PRIu64 " calls are unpaired, with only an entry or only an exit: events "

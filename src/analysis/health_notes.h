@@ -21,4 +21,6 @@ void judge_health(struct notes *notes, const struct summary *summary);
 /* Appends only the headline, and whether times are inflated, as valid UTF-8. */
 void add_health_line(struct buffer *out, const struct summary *summary);
 
+void note_missed_interval(struct notes *notes, const struct summary *summary);
+
 #endif

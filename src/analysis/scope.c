@@ -121,6 +121,13 @@ static struct interval interval_of(const json_t *clause)
                : (struct interval){0};
 }
 
+void scope_note_merge(struct scope *scope)
+{
+    for (size_t i = 0; i < json_array_size(scope->clauses); i++)
+        if (interval_of(json_array_get(scope->clauses, i)).is_relative)
+            scope_require(scope, UNKNOWN_CLAUSE, NULL);
+}
+
 bool scope_text_has_interval(struct slice text, struct interval interval)
 {
     struct scope stored = {0};
@@ -128,6 +135,7 @@ bool scope_text_has_interval(struct slice text, struct interval interval)
     bool has_it = false;
     for (size_t i = 0; i < json_array_size(stored.clauses); i++)
         has_it |= intervals_are_alike(interval_of(json_array_get(stored.clauses, i)), interval);
+    has_it &= !scope_has_option(&stored, UNKNOWN_CLAUSE);
     scope_deinit(&stored);
     return has_it;
 }

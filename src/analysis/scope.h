@@ -9,7 +9,7 @@
 #include "analysis/selection.h"
 #include "util/json.h"
 
-/* The clause for an export of format version 1, which says only that it is a selection. */
+/* The clause for an export that says only that it is a selection, as in format version 1. */
 #define UNKNOWN_CLAUSE "unknown"
 #define FILE_CLAUSE "--file"
 #define TIME_CLAUSE "--time"
@@ -52,7 +52,11 @@ bool scope_has_filter(const struct scope *scope);
 /* Appends those clauses of all the scopes, each once, as words of a command. */
 void list_filters(struct buffer *out, const struct scope *const scopes[], size_t count);
 
-/* Whether a stored scope has an interval like this one. */
+/* Call when it is of several inputs: an interval of one of them is then not known to hold for all.
+ */
+void scope_note_merge(struct scope *scope);
+
+/* Whether all that a stored scope covers is from an interval like this one. */
 bool scope_text_has_interval(struct slice text, struct interval interval);
 
 /* Appends, as words of a command, each clause that neither of the others keeps to. */

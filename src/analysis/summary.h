@@ -67,7 +67,8 @@ struct summary {
     bool has_io;
     bool has_first_version; /* An input is of format version 1. */
     bool has_times;
-    bool lacks_pids; /* In some of what was selected. */
+    bool starts_after_interval; /* On its own clock, so `--time +A,+B` was probably meant. */
+    bool lacks_pids;            /* In some of what was selected. */
 };
 
 /* Borrows its arguments. `parts` is as in struct profile. */

@@ -173,6 +173,10 @@ static enum exit_status compare(struct input inputs[SIDE_COUNT], struct options 
         add_verdict(&notes, &comparison);
         add_selection_line(&notes.selection, buffer_slice(&options->selector_words),
                            buffer_slice(&comparison.filters), comparison.pairs.shares, SIDE_COUNT);
+    } else {
+        /* It can be why the inputs have nothing in common. */
+        note_missed_interval(&notes, &inputs[NEW].loaded.summary);
+        print_notes(&notes);
     }
     notes_deinit(&on_both);
     enum exit_status status = ok && write_result(&comparison, &notes, options, &error)

@@ -74,15 +74,15 @@ class Page:
         wait_until(lambda: self.driver.current_url != address)
 
     def levels_in_sight(self):
-        """Those that are whole in the window, between the bar and the footer."""
-        room, bar, footer = self.script(
+        """Those that are whole in the window, between the total and the footer."""
+        room, total, footer = self.script(
             "return arguments[0].map(id => document.getElementById(id).getBoundingClientRect())",
-            ["graph-room", "bar", "footer"],
+            ["graph-room", "total", "footer"],
         )
         return [
             level
             for level in range(round(room["height"] / LEVEL_HEIGHT))
-            if bar["bottom"] <= room["top"] + level * LEVEL_HEIGHT <= footer["top"] - LEVEL_HEIGHT
+            if total["bottom"] <= room["top"] + level * LEVEL_HEIGHT <= footer["top"] - LEVEL_HEIGHT
         ]
 
     def move_to(self, name, share, y, actions=None):

@@ -34,6 +34,7 @@ def test_with_a_gate_for_each_site_it_opens_where_a_site_failed(show_diff):
         side(("a", 900), ("b", 500)), side(("a", 500), ("b", 900)), "--per-site", status=1
     )
     assert "write calls" in page.pressed()
+    assert page["gates"].text.split("\n")[4] == "write calls 1,400 1,400 0 regression at a site"
 
 
 def test_each_change_has_a_card_that_leads_to_its_stacks(show_diff):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from harness import fold, wait_until
-from made_up import calls, exported
+from harness import fold, leave, sample, wait_until
+from made_up import calls, closed, exported
 from pages import STORY, call
 
 LONG = "store::" + "basic_table<std::pair<int, std::string>>::" * 60 + "flush"
@@ -34,8 +34,8 @@ def assert_fits(page, level, amount):
     page.search("flush")
     page.script("scrollTo(0, 9999)")
     assert page.hover(level, 0.5)[1] == amount
-    assert page["details"].text.endswith(f"…: {amount}")
-    assert page["total"].text.endswith(f"…: {amount}")
+    assert page["details"].text.endswith(f": {amount}") and len(page["details"].text) < 130
+    assert page["total"].text.endswith(f"::flush: {amount}")
     assert page.script(CUT_OFF) == []
     tooltip = page.script("return arguments[0].getBoundingClientRect()", page["tooltip"])
     assert 0 <= tooltip["top"] < tooltip["bottom"] <= 1000
@@ -52,6 +52,20 @@ def test_a_diff_fits_too(width, show_diff):
     sides = (f"app;{LONG} {count}\n" for count in (12_345_678, 23_456_789))
     page = show_diff(*sides, "--weight", "calls", status=1)
     assert_fits(page, 2, "12,345,678 calls before, 23,456,789 calls after (+11,111,111 calls)")
+
+
+def test_a_match_gets_room_for_its_name_and_the_buttons_stay_put(width, show):
+    name = "a_function_with_a_long_name"
+    page = show(stdin=f"app;bulk 60\napp;one;{name} 15\napp;one;other 25\n{DEEP[:-3]};{name} 1\n")
+    page.search(name)
+    where = "return arguments[0].getBoundingClientRect().toJSON()"
+    before = page.script(where, page["next"])
+    page["next"].click()
+    assert page["total"].text.endswith({400: "15 weight (14.9%)", 1300: "40 weight (39.6%)"}[width])
+    page["next"].click()
+    assert page.script(where, page["next"]) == before and page.levels_in_sight()[0] > 0
+    page["reset"].click()
+    assert page["details"].text == "" and page.levels_in_sight()[0] == 0
 
 
 def test_cards_are_whole(width, show):
@@ -122,6 +136,21 @@ def test_a_zoom_brings_the_callees_into_sight(show):
     page.at(lowest, 0.5).click().perform()
     assert page.levels_in_sight()[0] in (lowest - 1, lowest)
     assert len(page.levels_in_sight()) > 30
+
+
+def test_a_finding_can_take_in_more_than_its_stacks(show):
+    def reading(n):
+        name = 'dfd: 0xffffff9c, filename: 0x1 "/etc/app.conf", flags: 0x0, mode: 0x0'
+        begin = sample("syscalls:sys_enter_openat", name, time=n)
+        begin += leave("openat", 3, time=n + 4e-5)
+        return begin + call("read", ["main"], 9, n + 0.1, duration=1e-5) + closed(3)
+
+    page = show(stdin="".join(reading(n) for n in range(1, 41)))
+    (card,) = page.buttons("findings")
+    card.click()
+    page.press("time")
+    time = card.text.split("(")[1].split(")")[0]
+    assert page["matched"].text.startswith(f"Matched: {time}, of which these stacks have 400 µs")
 
 
 def test_a_finding_leads_to_its_stacks_and_gives_the_time_of_its_card(show):

@@ -32,6 +32,11 @@ def test_enter_steps_through_the_matches_however_narrow_or_deep(show):
     shift.send_keys(Keys.ENTER).key_up(Keys.SHIFT).perform()
     page["previous"].click()
     assert page["place"].text.startswith("2 of 3") and DEPTH + 2 in page.levels_in_sight()
+    address = page.driver.current_url
+    page.go_back()
+    assert page["place"].text == "3 places"
+    page.driver.get(address)
+    assert page["place"].text.startswith("2 of 3") and DEPTH + 2 in page.levels_in_sight()
 
 
 def test_it_says_where_else_the_matches_are(show):
@@ -58,7 +63,16 @@ def test_it_says_when_a_pattern_is_invalid(show):
     assert "character class" in page["matched"].text
     assert page["search"].get_attribute("aria-invalid") == "true"
     assert page.search("/(/") == "Matched: 3 weight (75.0%)"
+    assert page.search(" load ") == "Matched: 1 weight (25.0%)"
     assert page.search("absent") == "No match"
+
+
+def test_a_folder_is_no_pattern_and_with_callees_first_leads_to_the_caller(show):
+    text = on_file("/proc/stat", 3, stack="main;poll") + on_file("/a", 90, stack="main;process")
+    page = show("reads", "--reverse", "--weight", "calls", stdin=text)
+    assert page.search("/proc/") == "Matched: 3 calls (3.2%)"
+    page.type(Keys.ENTER)
+    assert page["details"].text == "poll: 3 calls (3.2%)"
 
 
 def test_it_finds_what_the_report_names(show):
@@ -78,6 +92,9 @@ def test_a_diff_is_searched_by_file_and_under_each_gate(show_diff):
     after = on_file("/data/index", 9, stack="main;scan") + calls(100, fd=0) + syncs(40)
     page = show_diff(before, after, status=1)
     page.search("/data/index")
-    assert page["elsewhere"].text == "Found under read calls"
-    page.type(Keys.ENTER)
+    assert page["elsewhere"].text == "Found under open calls"
+    page["elsewhere"].click()
+    assert page["elsewhere"].text == "More under read bytes"
+    page.press("read calls")
+    page["next"].click()
     assert page["details"].text == "read: 5 calls before, 9 calls after (+4 calls)"

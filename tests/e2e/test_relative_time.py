@@ -40,6 +40,21 @@ def test_each_input_has_its_own_start(tmp_path):
     assert bytes_in("+1,+1.5", "both.db", cwd=tmp_path) == 40
 
 
+def test_an_input_that_was_exported_with_the_interval_does_not_speak_for_the_next(tmp_path):
+    run("export", "--time", "+1,+1.5", "-o", "part.db", stdin=phases(50), cwd=tmp_path)
+    run("export", "part.db", "-", "-o", "both.db", stdin=phases(90), cwd=tmp_path)
+    assert bytes_in("+1,+1.5", tmp_path / "both.db") == 40
+    merged = exported(tmp_path / "both.db")
+    assert "no times" in run("--time", "+1,+1.5", stdin=merged, status=2).err
+
+
+def test_a_missing_plus_is_pointed_out(diff):
+    assert "--time +START,+END" in run("--time", "1,2", stdin=phases(50)).err
+    assert "--time +START,+END" in diff(phases(50), phases(60), "io", "--time", "1,2").out
+    assert "--time +START,+END" in diff(phases(50), phases(60), "--time", "1,2", status=2).err
+    assert "+START" not in run("--time", "1,50", stdin=phases(50)).err
+
+
 def test_a_database_starts_with_the_call_that_began_first_and_ended_last(tmp_path):
     waiting = entry("read", 1000, ids=7, time=49) + phases(50) + leave("read", 1000, ids=7, time=60)
     run("export", "-o", "a.db", stdin=waiting, cwd=tmp_path)

@@ -31,7 +31,8 @@ static enum outcome worst_outcome(const struct comparison *comparison, const str
         const struct both *sums = &site_sums_at(sites, id)->sums;
         enum outcome outcome =
             gate_judge(gate, sums->of[BASE][gate->weight], sums->of[NEW][gate->weight]);
-        if (site_key_at(sites, id)->family == gate->family && outcome > worst)
+        if (site_key_at(sites, id)->family == gate->family && outcome >= OUTCOME_INCONCLUSIVE &&
+            outcome > worst)
             worst = outcome;
     }
     return worst;
@@ -126,14 +127,18 @@ void write_diff_svg(const struct diff_output *output)
     differences_deinit(&differences);
 }
 
-static void add_gate(struct page *page, const struct gate *gate)
+static void add_gate(struct page *page, const struct comparison *comparison,
+                     const struct gate *gate)
 {
+    enum outcome worst = worst_outcome(comparison, gate);
+    bool is_at_site = worst != gate->outcome;
     struct gate_cells cells = cells_of_gate(gate);
     json_object_set_new(
         page_add_weight(page, (struct page_weight){gate->weight, gate->family}, cells.name.text),
         "gate",
-        json_pack("{ss ss ss ss}", "before", cells.before.text, "after", cells.after.text,
-                  "difference", cells.difference.text, "outcome", outcome_names[gate->outcome]));
+        json_pack("{ss ss ss ss+}", "before", cells.before.text, "after", cells.after.text,
+                  "difference", cells.difference.text, "outcome", outcome_names[worst],
+                  is_at_site ? " at a site" : ""));
 }
 
 /* Of its family's gates, the one in which it changed most for that gate's size. */
@@ -231,7 +236,7 @@ void write_diff_html(const struct diff_output *output)
     page_init(&page, &differences.flame);
     page.first_weight = first;
     for (size_t i = 0; i < comparison->gates.count; i++)
-        add_gate(&page, &comparison->gates.all[i]);
+        add_gate(&page, comparison, &comparison->gates.all[i]);
     for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++)
         for (size_t i = 0; i < shown_changes(comparison, kind)->count; i++)
             add_card(&page, &differences, kind, i);

@@ -79,10 +79,10 @@ function currentAddress() {
 
 /** The state of each entry of the history is the number of this page's entries before it. */
 class Steps {
-  /** @param {() => void} onMove Called when the browser has gone to another address. */
+  /** @param {(isLink: boolean) => void} onMove The browser has gone to another address. */
   constructor(onMove) {
     this.depth = Number(history.state);
-    this.isTyping = false;
+    this.run = '';
     // From a link, the way back leads to the first view.
     if (history.state === null) {
       const linked = currentAddress();
@@ -90,22 +90,23 @@ class Steps {
       this.add(linked);
     }
     window.addEventListener('popstate', () => {
-      if (history.state === null) history.replaceState(this.depth + 1, '');
+      const isLink = history.state === null;
+      if (isLink) history.replaceState(this.depth + 1, '');
       this.depth = history.state;
-      this.isTyping = false;
-      onMove();
+      this.run = '';
+      onMove(isLink);
     });
   }
 
   /**
    * @param {string} address
-   * @param {boolean} isTyping A run of keystrokes is one step.
+   * @param {string} run Changes in a row that give the same one, as keystrokes do, are one step.
    */
-  add(address, isTyping = false) {
+  add(address, run = '') {
     if (address === currentAddress()) return;
-    if (isTyping && this.isTyping) history.replaceState(this.depth, '', `#${address}`);
+    if (run && run === this.run) history.replaceState(this.depth, '', `#${address}`);
     else history.pushState(++this.depth, '', `#${address}`);
-    this.isTyping = isTyping;
+    this.run = run;
   }
 
   /** Never leaves the page. It counts at once, since a key can repeat before the browser moves. */

@@ -31,11 +31,16 @@ function say(id, text) {
 }
 
 /**
- * A path keeps its end, and any other name its start.
+ * Template arguments go first. Then a path keeps its end, and any other name both ends if there is
+ * room for them, since a method's own name comes last.
  * @param {string} label
  * @param {number} columns
+ * @returns {string}
  */
 function shortened(label, columns) {
   if (label.length <= columns) return label;
-  return label[0] === '/' ? `…${label.slice(1 - columns)}` : `${label.slice(0, columns - 1)}…`;
+  const plainer = label.replace(/(\w)<[^<>]*>/g, '$1‹…›');
+  if (plainer !== label) return shortened(plainer, columns);
+  const start = label[0] === '/' ? 0 : columns < 20 ? columns - 1 : Math.floor(columns / 3);
+  return `${label.slice(0, start)}…${label.slice(label.length - (columns - 1 - start))}`;
 }

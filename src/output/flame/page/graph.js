@@ -152,16 +152,20 @@ class Graph {
     const kind = box.count > 1 ? Kind.library : this.tree.profile.kindOf(name);
     const width = box.width > 3 ? box.width - 1 : box.width;
     const isAside = level < this.zoomed.level || (this.matches && !box.marked.length);
-    context.globalAlpha = isAside || this.matches ? 0.6 : 1;
-    context.fillStyle = this.tree.profile.summary.isDifference
-      ? differenceColour(this.tree.valuesByHue(box))
+    const { isDifference } = this.tree.profile.summary;
+    const colour = isDifference ? differenceColour(this.tree.valuesByHue(box))
       : fillColour(box.hue, kind, ((name + 1) * 5) % 7 - 3);
+    context.globalAlpha = isAside || this.matches ? 0.6 : 1;
+    context.fillStyle = colour;
     context.fillRect(box.x, y, width, LEVEL_HEIGHT - 1);
     for (const [start, end] of box.marked) {
-      context.globalAlpha = 1;
-      context.fillStyle = highlightColour();
       const size = Math.max(Math.min(end, width) - start, LEAST_MARK_WIDTH);
+      context.globalAlpha = 1;
+      context.fillStyle = colour;
       context.fillRect(box.x + start, y, size, LEVEL_HEIGHT - 1);
+      // In a diff the colour is the answer, so a match gets only a band.
+      context.fillStyle = highlightColour();
+      context.fillRect(box.x + start, y, size, isDifference ? 4 : LEVEL_HEIGHT - 1);
     }
     const bar = this.presenceOf(box) ? themeValue('text') : markColour(kind);
     if (bar) {
@@ -223,7 +227,7 @@ class Graph {
   }
 
   /**
-   * Scrolls until a frame is clear of the bar and the footer, with as many callees as fit.
+   * Scrolls until a frame is clear of the total and the footer, with as many callees as fit.
    * @param {TreeNode} node
    */
   reveal(node, withCallees = true) {
@@ -231,7 +235,7 @@ class Graph {
     let end = node.level + 1;
     while (withCallees && end < this.levels.length && this.levels[end].some(isBelow)) end++;
     const { top } = this.room.getBoundingClientRect();
-    const above = top + (node.level - 1) * LEVEL_HEIGHT - element('bar').offsetHeight;
+    const above = top + (node.level - 1) * LEVEL_HEIGHT - element('total').offsetHeight;
     const below = top + end * LEVEL_HEIGHT - element('footer').getBoundingClientRect().top;
     window.scrollBy(0, Math.min(above, Math.max(below + 4, 0)));
   }

@@ -1,7 +1,8 @@
 // Keeps the page in step with its view, and turns what the user does into new views.
 
-/** A match is zoomed to until it has this part of the width, which is enough for its name. */
-const READABLE_SHARE = 1 / 8;
+/** A match is zoomed to until it has this part of the width, and room for this much of its name. */
+const LEAST_MATCH_SHARE = 1 / 8;
+const READABLE_COLUMNS = 40;
 
 class Page {
   /** @param {Profile} profile */
@@ -16,16 +17,25 @@ class Page {
     /** @type {?MouseEvent} Where the tooltip is shown. */
     this.pointer = null;
 
-    this.steps = new Steps(() => this.show(viewOf(currentAddress(), summary)));
+    this.steps = new Steps((isLink) => this.follow(isLink));
     this.heading = new Heading(summary, (changes) => this.change(changes), (card) =>
       this.toggleCard(card));
     this.graph = new Graph(canvasElement('graph'), element('graph-room'), this.tree);
     this.strip = new Strip(canvasElement('strip'), summary, (interval) =>
       this.show(this.changed({ interval })), () => this.record());
     this.listen();
-    this.show(this.view);
-    if (this.view.zoom.length || this.graph.cursor)
-      this.graph.reveal(this.graph.cursor || this.graph.zoomed);
+    this.follow(true);
+  }
+
+  /**
+   * Shows the address's view. On Back and Forward, the browser restores the scrolling itself.
+   * @param {boolean} isLink
+   */
+  follow(isLink) {
+    this.graph.cursor = null;
+    this.show(viewOf(currentAddress(), this.summary));
+    const target = this.graph.cursor || this.graph.zoomed;
+    if (isLink && target.parent) this.graph.reveal(target);
   }
 
   listen() {
@@ -40,12 +50,16 @@ class Page {
     document.addEventListener('keydown', (event) => this.takeKey(event));
     this.search.addEventListener('input', () => {
       this.show(this.changed({ search: this.search.value, card: NONE }));
-      this.record(true);
+      this.record('typing');
     });
     element('previous').addEventListener('click', () => this.step(-1));
     element('next').addEventListener('click', () => this.step(1));
     element('elsewhere').addEventListener('click', () => this.step(1, true));
-    element('reset').addEventListener('click', () => this.change(viewOf('', this.summary)));
+    element('reset').addEventListener('click', () => {
+      this.graph.cursor = null;
+      this.change(viewOf('', this.summary));
+      window.scrollTo(0, 0);
+    });
     element('theme').addEventListener('click', () => {
       document.documentElement.classList.toggle('dark');
       this.draw();
@@ -98,8 +112,8 @@ class Page {
   }
 
   /** Makes the view that is shown a step of the history. */
-  record(isTyping = false) {
-    this.steps.add(addressOf(this.view, this.summary), isTyping);
+  record(run = '') {
+    this.steps.add(addressOf(this.view, this.summary), run);
   }
 
   /** @param {TreeNode} node */
@@ -131,11 +145,14 @@ class Page {
     const from = this.view.match === NONE && direction < 0 ? 0 : this.view.match;
     const match = (from + direction + stops.length) % stops.length;
     const node = this.matches.nodeOf(stops[match]);
+    const columns = Math.min(this.graph.labelOf(boxOf(node, 0, 0)).length, READABLE_COLUMNS) + 1;
+    const share = (columns * COLUMN_WIDTH) / this.graph.room.clientWidth;
+    const widest = this.matches.valueIn(node) / Math.max(share, LEAST_MATCH_SHARE);
     let zoomed = node;
-    while (zoomed.parent && zoomed !== this.graph.zoomed &&
-      stops[match].value >= zoomed.parent.value * READABLE_SHARE)
+    while (zoomed.parent && zoomed !== this.graph.zoomed && zoomed.parent.value <= widest)
       zoomed = zoomed.parent;
-    this.change({ match, zoom: pathOf(zoomed) });
+    this.show(this.changed({ match, zoom: pathOf(zoomed) }));
+    this.record(`matches of ${this.view.card} under ${this.view.weight}`);
     this.graph.reveal(node);
   }
 

@@ -177,18 +177,22 @@ class Profile {
     return stacks;
   }
 
+  /** Labels are such as a row's site. A row's are numbered from 1, and a 0 ends them. */
+  readLabels() {
+    return (this.labels = this.labels ||
+      { texts: embeddedJson('label-data'), ofRows: embeddedNumbers('row-label-data') });
+  }
+
   /**
-   * A 1 for each row that has a label, such as its site or its syscall, which matches. A row's
-   * labels are numbered from 1, and a 0 ends them.
+   * A 1 for each row that has a label which matches.
    * @param {(text: string) => boolean} matches
    */
   rowsLabelled(matches) {
-    this.labels = this.labels ||
-      { texts: embeddedJson('label-data'), ofRows: embeddedNumbers('row-label-data') };
-    const isWanted = this.labels.texts.map(matches);
+    const { texts, ofRows } = this.readLabels();
+    const isWanted = texts.map(matches);
     const rows = new Uint8Array(this.rowCount);
     let row = 0;
-    for (const number of this.labels.ofRows) {
+    for (const number of ofRows) {
       if (number) rows[row] |= Number(isWanted[number - 1]);
       else row++;
     }

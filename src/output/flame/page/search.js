@@ -13,21 +13,20 @@
 const Match = { byFrame: 1, whole: 2 };
 
 /**
- * Plain text ignores case. What looks like a pattern is also tried as text, as "/tmp/" must be.
+ * Text ignores case. What is between slashes is a pattern, unless it is part of a path, as "/tmp/".
  * @param {string} query
- * @returns {{matches: (name: string) => boolean, problem: string}}
+ * @param {string[]} texts All that is searched.
+ * @returns {(text: string) => boolean}
+ * @throws {SyntaxError} If the pattern is invalid.
  */
-function matcherFor(query) {
-  const lower = query.toLowerCase();
+function matcherFor(query, texts) {
   const [, source, flags] = /^\/(.+)\/(i?)$/.exec(query) || [];
-  if (!source) return { matches: (name) => name.toLowerCase().includes(lower), problem: '' };
-  try {
+  if (source && !texts.some((text) => text.includes(query))) {
     const pattern = new RegExp(source, flags);
-    return { matches: (name) => pattern.test(name) || name.includes(query), problem: '' };
-  } catch (error) {
-    // Some browsers repeat the pattern before the cause.
-    return { matches: (name) => name.includes(query), problem: String(error).replace(/.*: /, '') };
+    return (text) => pattern.test(text);
   }
+  const lower = query.toLowerCase();
+  return (text) => text.toLowerCase().includes(lower);
 }
 
 class Matches {
@@ -42,9 +41,9 @@ class Matches {
     this.names = new Uint8Array(profile.summary.names.length);
     /** A Match or a 0 for each row. */
     this.rows = new Uint8Array(profile.rowCount);
-    /** Why the search is no valid pattern, unless it matches as text. */
+    /** Why the search is no valid pattern. */
     this.problem = '';
-    if (view.card === NONE) this.search(view.search);
+    if (view.card === NONE) this.search(view.search.trim() || view.search);
     else for (const row of profile.summary.cards[view.card].rows) this.rows[row] = Match.whole;
     this.stops = this.findStops();
     this.elsewhere = this.findElsewhere(view);
@@ -54,7 +53,15 @@ class Matches {
   search(query) {
     const { profile, group } = this.tree;
     const { names, hasFiles, showsComm } = profile.summary;
-    const { matches, problem } = matcherFor(query);
+    /** @type {(text: string) => boolean} */
+    let matches;
+    try {
+      matches = matcherFor(query, names.concat(profile.readLabels().texts));
+    } catch (error) {
+      // Some browsers repeat the pattern before the cause.
+      this.problem = String(error).replace(/.*: /, '');
+      return;
+    }
     names.forEach((name, index) => (this.names[index] = Number(matches(name))));
     const stacks = profile.stacksWith(this.names);
     const labelled = profile.rowsLabelled(matches);
@@ -65,7 +72,6 @@ class Matches {
       else if (labelled[row] || (hasFiles && has(Field.file)) || (showsComm && has(Field.comm)))
         this.rows[row] = Match.whole;
     }
-    if (!this.rows.some(Boolean)) this.problem = problem;
   }
 
   /**
@@ -96,16 +102,17 @@ class Matches {
   }
 
   /**
-   * A view that shows matches to which this one gives no width: another weight, calls if possible.
-   * Other times are tried only if nothing at all is shown.
+   * A view that shows matches to which this one gives no width: calls, or the next weight or
+   * gate that does. Other times are tried only if nothing at all is shown.
    * @param {View} view
    * @returns {?Elsewhere}
    */
   findElsewhere(view) {
     const { profile, values } = this.tree;
     const { weights } = profile.summary;
-    const isCalls = (/** @type {number} */ weight) => Number(weights[weight].measure === 'calls');
-    const order = [view.weight, ...[...weights.keys()].sort((a, b) => isCalls(b) - isCalls(a))];
+    const inTurn = weights.map((_, at) => (view.weight + at) % weights.length);
+    const calls = weights.findIndex(({ measure, gate }) => measure === 'calls' && !gate);
+    const order = calls === NONE ? inTurn : [view.weight, calls, ...inTurn];
     for (const interval of this.stops.length ? [view.interval] : [view.interval, null]) {
       for (const weight of order) {
         let value = 0;
@@ -117,9 +124,25 @@ class Matches {
     return null;
   }
 
-  /** @param {Stop} stop */
+  /** @param {TreeNode} node */
+  valueIn(node) {
+    return this.tree.markedByHue(node, this.rows).reduce((sum, each) => sum + each);
+  }
+
+  /**
+   * With callees first, many stacks share the frame of a call. This goes on from there, along the
+   * heaviest matches, until they fill half of a frame, or as much as they ever do.
+   * @param {Stop} stop
+   */
   nodeOf({ row, level }) {
-    return this.tree.find(Array.from({ length: level }, (_, at) => this.tree.nameBelow(row, at)));
+    const { tree } = this;
+    const shareIn = (/** @type {TreeNode} */ node) => this.valueIn(node) / node.value;
+    let best = tree.find(Array.from({ length: level }, (_, at) => tree.nameBelow(row, at)));
+    for (let node = best; shareIn(best) < 1 / 2 && tree.childrenOf(node).length;) {
+      node = tree.childrenOf(node).reduce((a, b) => (this.valueIn(b) > this.valueIn(a) ? b : a));
+      if (shareIn(node) > shareIn(best)) best = node;
+    }
+    return best;
   }
 
   /** @param {number[]} path Of the zoomed frame. */

@@ -2,7 +2,8 @@
 
 const ZOOMED_COLUMNS = 48;
 const LEAST_COLUMNS = 16;
-const FOOTER_COLUMN_WIDTH = 7.3;
+/** In pixels: no less than a character of the footer or of a frame takes. */
+const COLUMN_WIDTH = 7.3;
 
 /**
  * @param {Tree} tree
@@ -10,10 +11,13 @@ const FOOTER_COLUMN_WIDTH = 7.3;
  * @param {boolean} withShare
  */
 function describe(tree, byHue, withShare = true) {
-  const amount = (/** @type {number} */ value) => humanAmount(tree.weight, value);
+  const { weight } = tree;
   const value = byHue.reduce((sum, each) => sum + each);
-  if (!tree.profile.summary.isDifference)
-    return amount(value) + (withShare ? ` (${humanShare(value, tree.root.value)})` : '');
+  const share = withShare ? ` (${humanShare(value, tree.root.value)})` : '';
+  if (!weight.gate) return humanAmount(weight, value) + share;
+  /** @type {(part: number) => string} */
+  const amount = (part) =>
+    (weight.measure === 'period' ? humanCount(part) : humanAmount(weight, part));
   const [before, after] = [value - byHue[Hue.grown], value - byHue[Hue.shrunk]];
   const change = `${after < before ? '-' : '+'}${amount(Math.abs(after - before))}`;
   return `${amount(before)} before, ${amount(after)} after (${change})`;
@@ -39,19 +43,20 @@ function showTotal(tree, { zoom, interval }, zoomed) {
 }
 
 /**
- * A finding is about some of its stacks' calls, so it can have an amount of its own.
+ * A finding has an amount of its own: it may leave out calls of its stacks, or take in their opens.
  * @param {Matches} matches
  * @param {View} view
  */
-function describeMatches({ tree, rows, problem }, view) {
+function describeMatches(matches, view) {
+  const { tree, rows, problem } = matches;
   if (problem) return `Invalid pattern: ${problem}`;
   if (!rows.some(Boolean)) return 'No match';
   const stacks = describe(tree, tree.markedByHue(tree.root, rows));
   const card = tree.profile.summary.cards[view.card];
   const own = card && !view.interval && card.own[tree.weight.measure];
-  const ownText = own ? humanAmount(tree.weight, own) : '';
-  return stacks.startsWith(ownText) ? `Matched: ${stacks}`
-    : `Matched: ${ownText}; with their other calls, these stacks have ${stacks}`;
+  if (!own || stacks.startsWith(humanAmount(tree.weight, own))) return `Matched: ${stacks}`;
+  const link = own < matches.valueIn(tree.root) ? '; with their other calls,' : ', of which';
+  return `Matched: ${humanAmount(tree.weight, own)}${link} these stacks have ${stacks}`;
 }
 
 /**
@@ -67,7 +72,8 @@ function showMatches(matches, view, zoomed) {
   element('stepping').hidden = !count;
   const place = view.match === NONE ? `${humanCount(count)} place${count > 1 ? 's' : ''}`
     : `${humanCount(view.match + 1)} of ${humanCount(count)}`;
-  say('place', place + (outside ? `, ${humanCount(outside)} outside the zoom` : ''));
+  const beyond = outside ? `, ${humanCount(outside)} outside the zoom` : '';
+  say('place', count ? place + beyond : '');
 
   if (!matches || !matches.elsewhere) return say('elsewhere', '');
   const { weight, interval, value } = matches.elsewhere;
@@ -112,7 +118,7 @@ function showLegend(tree) {
 function showDetails(graph, box) {
   const details = element('details');
   const amount = box ? `: ${describe(graph.tree, graph.tree.valuesByHue(box))}` : '';
-  const room = Math.floor(details.clientWidth / FOOTER_COLUMN_WIDTH) - amount.length;
+  const room = Math.floor(details.clientWidth / COLUMN_WIDTH) - amount.length;
   details.textContent =
     box ? shortened(graph.labelOf(box), Math.max(room, LEAST_COLUMNS)) + amount : '';
 }
