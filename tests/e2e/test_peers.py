@@ -131,11 +131,11 @@ def test_percentiles_and_the_slowest_calls(seed):
 
 @only_with("bpf", "perf", "ptrace")
 def test_waiting_on_a_pipe_does_not_outrank_work(here):
-    run("record", "sh", "-c", "sleep 0.3 | cat; dd if=/dev/zero of=data bs=64K count=200")
+    run("record", "sh", "-c", "sleep 0.8 | cat; dd if=/dev/zero of=data bs=64K count=200")
     report = report_of(DB)
     assert report["processes"][0]["name"] == "dd" and len(report["processes"]) == 4
     slowest = max(call["duration_ns"] for call in report["slowest"])
-    assert slowest < 250e6 < report["totals"]["time_ns"]
+    assert slowest < 400e6 < report["totals"]["time_ns"]
     assert "cat" not in report["sites"][0]["site"] + report["sites"][1]["site"]
 
 

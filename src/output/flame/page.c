@@ -2,7 +2,8 @@
 
 void page_init(struct page *page, const struct flame *flame)
 {
-    *page = (struct page){flame, .weight_list = json_array(), .cards = json_array()};
+    *page = (struct page){flame, .weight_list = json_array(), .cards = json_array(),
+                          .footnote = SLICE("")};
     table_init(&page->labels, sizeof(uint32_t));
 }
 
