@@ -239,11 +239,8 @@ void report_init(struct report *report, const struct summary *summary, struct si
     }
     for (size_t i = 0; i < summary->copy_sources.row_count; i++)
         add_to_file(&builder, &summary->copy_sources.rows[i], FAMILY_READ);
-    for (size_t i = 0; i < summary->rejected.row_count; i++) {
-        const struct profile_row *row = &summary->rejected.rows[i];
-        add_row(report, row->is_call ? &report->rejected_calls : &report->rejected_samples, row,
-                FAMILY_NONE);
-    }
+    if (report->is_filtered)
+        report->share = share_of_summary(summary);
     if (summary->breakdowns) {
         add_breakdown(&builder, LIST_OF_PEERS, &summary->breakdowns->by_peer);
         add_breakdown(&builder, LIST_OF_PROCESSES, &summary->breakdowns->by_process);

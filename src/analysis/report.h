@@ -3,6 +3,7 @@
 #define ANALYSIS_REPORT_H
 
 #include "analysis/findings.h"
+#include "analysis/share.h"
 
 struct tally {
     uint32_t subject;   /* A site's number, a pid, or else a string id. */
@@ -54,10 +55,8 @@ struct report {
     enum weight sample_weight; /* Of samples. */
     bool is_folded;
 
-    /* What the filters rejected. */
     bool is_filtered;
-    struct tally rejected_calls;
-    struct tally rejected_samples;
+    struct share share; /* Of the input as it is, even if an export had filtered it. */
     struct arena memory;
 };
 

@@ -14,7 +14,7 @@ void share_add(struct share *share, const struct profile_row *row,
 
 struct share share_of_summary(const struct summary *summary)
 {
-    struct share share = {.is_unknown = scope_has_filter(&summary->scope)};
+    struct share share = {0};
     const struct profile *const profiles[] = {&summary->profile, &summary->rejected};
     for (size_t i = 0; i < COUNT_OF(profiles); i++)
         for (size_t row = 0; row < profiles[i]->row_count; row++)

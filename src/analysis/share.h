@@ -15,6 +15,7 @@ struct share {
 void share_add(struct share *share, const struct profile_row *row,
                const uint64_t weights[WEIGHT_COUNT], enum weight sample_weight, bool is_kept);
 
+/* Leaves `is_unknown` to the caller. */
 struct share share_of_summary(const struct summary *summary);
 
 /* Appends "25.0% of all bytes, 50.0% of all calls"; or nothing, if nothing was selected. */

@@ -55,6 +55,7 @@ static void name_selection(struct notes *notes, const struct summary *summary,
     struct buffer filters = {0};
     list_filters(&filters, (const struct scope *[]){&options->filter.scope, &summary->scope}, 2);
     struct share share = share_of_summary(summary);
+    share.is_unknown = scope_has_filter(&summary->scope);
     add_selection_line(&notes->selection, buffer_slice(&options->selector_words),
                        buffer_slice(&filters), &share, 1);
     buffer_deinit(&filters);

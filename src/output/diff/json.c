@@ -97,20 +97,6 @@ static json_t *json_of_apart(const struct comparison *comparison, enum apart apa
     return json_pack("{so so}", "before", sides[BASE], "after", sides[NEW]);
 }
 
-/* Null where nothing was selected, or where an export had filtered the input. */
-static json_t *json_of_share(const struct share *share)
-{
-    json_t *object = json_object();
-    for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
-        if (weight_table[weight].is_of_calls || weight == WEIGHT_PERIOD)
-            json_object_set_new(
-                object, weight == WEIGHT_PERIOD ? "samples" : weight_table[weight].name,
-                share->is_unknown || !share->whole[weight]
-                    ? json_null()
-                    : json_real((double)share->kept[weight] / (double)share->whole[weight]));
-    return object;
-}
-
 static json_t *json_of_filter(const struct comparison *comparison)
 {
     if (comparison->filters.size == 0)

@@ -55,7 +55,7 @@ static void add_site(json_t *object, const struct sites *sites, uint32_t number)
     set(object, "through", json_of_text_or_null(store_string(sites->store, site->through)));
 }
 
-json_t *json_of_finding(const struct finding *finding, const struct sites *sites)
+static json_t *json_of_finding(const struct finding *finding, const struct sites *sites)
 {
     json_t *object =
         json_pack("{ss ss}", "rule", finding->rule->name, "title", finding->rule->title);
@@ -167,23 +167,16 @@ static json_t *json_of_tally(const struct report *report, enum list list, const 
     return object;
 }
 
-static json_t *share_of(const struct tally *kept, const struct tally *rejected, enum weight weight)
+json_t *json_of_share(const struct share *share)
 {
-    uint64_t whole = saturating_add(kept->weights[weight], rejected->weights[weight]);
-    return whole ? json_real((double)kept->weights[weight] / (double)whole) : json_null();
-}
-
-static json_t *json_of_shares(const struct report *report)
-{
-    if (!report->is_filtered)
-        return json_null();
     json_t *object = json_object();
     for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
-        if (weight_table[weight].is_of_calls)
-            set(object, weight_table[weight].name,
-                share_of(&report->calls, &report->rejected_calls, weight));
-    set(object, "samples",
-        share_of(&report->samples, &report->rejected_samples, report->sample_weight));
+        if (weight_table[weight].is_of_calls || weight == WEIGHT_PERIOD)
+            json_object_set_new(
+                object, weight == WEIGHT_PERIOD ? "samples" : weight_table[weight].name,
+                share->is_unknown || !share->whole[weight]
+                    ? json_null()
+                    : json_real((double)share->kept[weight] / (double)share->whole[weight]));
     return object;
 }
 
@@ -197,7 +190,7 @@ void write_report_json(const struct report *report, const struct notes *notes, s
     json_t *root = json_pack("{si}", "version", REPORT_VERSION);
     set(root, "health", json_of_health(notes, summary));
     set(root, "command", json_of_text_or_null(store_string(summary->store, summary->command)));
-    set(root, "share", json_of_shares(report));
+    set(root, "share", report->is_filtered ? json_of_share(&report->share) : json_null());
     set(root, "totals",
         with_sample_sums(with_call_sums(json_object(), &report->calls), report, &report->samples));
 

@@ -10,8 +10,10 @@
 void write_report_json(const struct report *report, const struct notes *notes, size_t top,
                        FILE *file);
 
-/* The parts that a flame graph's page has too. */
+/* The parts that a diff or a page has too. */
 json_t *json_of_notes(const struct notes *notes);
-json_t *json_of_finding(const struct finding *finding, const struct sites *sites);
+
+/* A weight has null if nothing of it was selected, or if the share is unknown. */
+json_t *json_of_share(const struct share *share);
 
 #endif

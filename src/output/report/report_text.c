@@ -1,6 +1,5 @@
 #include "output/report/report_text.h"
 
-#include "analysis/share.h"
 #include "output/report/report_table.h"
 #include "output/report/shortening.h"
 #include "util/number.h"
@@ -54,9 +53,8 @@ static void add_scope(struct screen *screen, const struct report *report)
     }
 
     struct buffer line = {0};
-    struct share share = share_of_summary(report->summary);
-    add_share_text(&line, &share);
-    if (report->is_filtered && line.size) {
+    add_share_text(&line, &report->share);
+    if (line.size) {
         screen_add(screen, STYLE_FAINT, "Selected: ");
         screen_add_wrapped(screen, STYLE_BOLD, buffer_slice(&line), INDENT);
     }

@@ -19,7 +19,7 @@ function themeValue(name) {
  */
 function leadingHue(byHue) {
   const most = Math.max(...byHue);
-  const whole = byHue.reduce((sum, each) => sum + each);
+  const whole = sumOf(byHue);
   return 3 * most >= 2 * whole ? byHue.indexOf(most) : MIXED_HUE;
 }
 
@@ -46,7 +46,7 @@ function fillColour(hue, kind = Kind.application, shade = 0) {
 function differenceColour(byHue) {
   const changed = byHue[Hue.grown] + byHue[Hue.shrunk];
   const net = byHue[Hue.grown] - byHue[Hue.shrunk];
-  const strength = changed && changed / byHue.reduce((sum, each) => sum + each);
+  const strength = changed && changed / sumOf(byHue);
   const saturation = Math.min(5 * strength, 1) * (isDark() ? 60 : 85);
   const light = isDark() ? 26 + 14 * strength : 87 - 17 * strength;
   const angle = 5 * net >= changed ? 4 : -5 * net >= changed ? 208 : 280;

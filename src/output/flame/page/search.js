@@ -126,7 +126,7 @@ class Matches {
 
   /** @param {TreeNode} node */
   valueIn(node) {
-    return this.tree.markedByHue(node, this.rows).reduce((sum, each) => sum + each);
+    return sumOf(this.tree.markedByHue(node, this.rows));
   }
 
   /**

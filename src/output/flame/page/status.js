@@ -12,7 +12,7 @@ const COLUMN_WIDTH = 7.3;
  */
 function describe(tree, byHue, withShare = true) {
   const { weight } = tree;
-  const value = byHue.reduce((sum, each) => sum + each);
+  const value = sumOf(byHue);
   const share = withShare ? ` (${humanShare(value, tree.root.value)})` : '';
   if (!weight.gate) return humanAmount(weight, value) + share;
   /** @type {(part: number) => string} */

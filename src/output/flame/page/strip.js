@@ -113,7 +113,7 @@ class Strip {
     const floor = this.canvas.clientHeight - AXIS_HEIGHT;
     const hues = HUE_NAMES.length;
     const totals = Array.from({ length: this.buckets }, (_, bucket) =>
-      all.subarray(bucket * hues, (bucket + 1) * hues).reduce((sum, each) => sum + each));
+      sumOf(all.subarray(bucket * hues, (bucket + 1) * hues)));
     const scale = (floor - 2) / (Math.max(...totals) || 1);
 
     context.fillStyle = themeValue('panel');

@@ -1,6 +1,13 @@
 'use strict';
 // Numbers as people read them, in the same forms as the report's.
 
+/** @param {number[] | Float64Array} values */
+function sumOf(values) {
+  let sum = 0;
+  for (const value of values) sum += value;
+  return sum;
+}
+
 /** @param {number} count */
 function humanCount(count) {
   return count.toLocaleString('en-US');
