@@ -1,7 +1,7 @@
 """The page of a diff shows one gate at a time, and why it failed."""
 
 from harness import leave, sample
-from made_up import calls, syncs
+from made_up import LOST, calls, syncs
 
 BEFORE = calls(2200) + calls(30, stack="main;old") + syncs(2)
 AFTER = calls(100) + syncs(40)
@@ -82,3 +82,10 @@ def test_names_stay_text(show_diff):
     page = show_diff(calls(1), calls(500, stack=f"main;{name}"), "--focus", "x>|.", status=1)
     assert name in page["findings"].text and "'x>|.'" in page["selection"].text
     assert page.search("<img").startswith("Matched: 0 B before, 488 KiB after")
+
+
+def test_a_gate_does_not_fail_at_a_site_that_the_verdict_leaves_open(show_diff):
+    # Exits whose entries were lost have no stack, and may be any site's.
+    after = calls(700) + LOST.format(1) + leave("read", 1000) * 300
+    page = show_diff(calls(1000), after, "--per-site", status=3)
+    assert "inconclusive at a site" in page["gates"].text and "regression" not in page["gates"].text

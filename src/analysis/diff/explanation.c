@@ -10,20 +10,27 @@ enum {
     LONGEST_PATH = 6,
 };
 
-enum outcome outcome_of_site(const struct comparison *comparison, uint32_t site)
+enum outcome outcome_at_site(const struct comparison *comparison, const struct gate *gate,
+                             uint32_t site)
 {
     const struct both *sums = &site_sums_at(&comparison->sites, site)->sums;
     const struct site *named =
         site_numbered(&comparison->sites.sites, site_key_at(&comparison->sites, site)->site);
+    enum outcome outcome =
+        gate_judge(gate, sums->of[BASE][gate->weight], sums->of[NEW][gate->weight]);
+    /* An exit whose entry was lost has no stack, and belongs to some other site. */
+    if (outcome == OUTCOME_REGRESSION && gate->margins[NEW].missing && !named->function &&
+        !named->binary)
+        return OUTCOME_INCONCLUSIVE;
+    return outcome;
+}
+
+enum outcome outcome_of_site(const struct comparison *comparison, uint32_t site)
+{
     enum outcome worst = OUTCOME_IMPROVED;
     FOR_GATES_OF(gate, comparison, site_key_at(&comparison->sites, site)->family)
     {
-        enum outcome outcome =
-            gate_judge(gate, sums->of[BASE][gate->weight], sums->of[NEW][gate->weight]);
-        /* An exit whose entry was lost has no stack, and belongs to some other site. */
-        if (outcome == OUTCOME_REGRESSION && gate->margins[NEW].missing && !named->function &&
-            !named->binary)
-            outcome = OUTCOME_INCONCLUSIVE;
+        enum outcome outcome = outcome_at_site(comparison, gate, site);
         worst = outcome > worst ? outcome : worst;
     }
     return worst;

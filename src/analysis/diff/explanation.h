@@ -4,7 +4,9 @@
 
 #include "analysis/diff/comparison.h"
 
-/* What the gates of its family would say of one site alone. */
+/* What one gate of its family, or the worst of them, would say of one site alone. */
+enum outcome outcome_at_site(const struct comparison *comparison, const struct gate *gate,
+                             uint32_t site);
 enum outcome outcome_of_site(const struct comparison *comparison, uint32_t site);
 
 /* Fills the comparison's `changes`. */

@@ -1,6 +1,5 @@
 /* A diff as a flame graph. It shows one gate at a time, since their sums do not add up. */
-#include <stdlib.h>
-
+#include "analysis/diff/explanation.h"
 #include "analysis/diff/score.h"
 #include "output/diff/diff.h"
 #include "output/diff/wording.h"
@@ -28,11 +27,10 @@ static enum outcome worst_outcome(const struct comparison *comparison, const str
     enum outcome worst = gate->outcome;
     const struct site_changes *sites = &comparison->sites;
     for (uint32_t id = 0; comparison->job->limits.is_per_site && id < sites->sums.count; id++) {
-        const struct both *sums = &site_sums_at(sites, id)->sums;
-        enum outcome outcome =
-            gate_judge(gate, sums->of[BASE][gate->weight], sums->of[NEW][gate->weight]);
-        if (site_key_at(sites, id)->family == gate->family && outcome >= OUTCOME_INCONCLUSIVE &&
-            outcome > worst)
+        if (site_key_at(sites, id)->family != gate->family)
+            continue;
+        enum outcome outcome = outcome_at_site(comparison, gate, id);
+        if (outcome >= OUTCOME_INCONCLUSIVE && outcome > worst)
             worst = outcome;
     }
     return worst;
