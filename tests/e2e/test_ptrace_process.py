@@ -62,6 +62,7 @@ def blocked_reads():
         ("handled_signals", [RESTARTED, 0, RESTARTED]),
         ("ignored_signals", [0, 0]),
         ("job_control", [RESTARTED]),
+        ("affinity", []),
     ],
 )
 def test_a_program_cannot_tell(here, build, scene, reads):
@@ -228,6 +229,17 @@ keep(lambda: time.sleep(0.01) or __import__("signal").pthread_kill(main, 28))
 print(poller.poll(0.3))
 """
     assert run("record", *PTRACE, *python(WAITS_AMONG_SIGNALS + script)).out == "[]\n"
+
+
+def test_a_program_keeps_its_processors_once_the_tracer_may_not_set_them(here, as_root):
+    script = """
+null = os.open("/dev/null", os.O_WRONLY)
+for _ in range(50): os.write(null, b"a")
+os.setuid(65534); print(sorted(os.sched_getaffinity(0)))
+"""
+    command = ["setpriv", "--bounding-set=-sys_nice", BINARY, "record", *PTRACE, *python(script)]
+    with started(*command) as recorder:
+        assert finish(recorder)[0] == f"{sorted(os.sched_getaffinity(0))}\n"
 
 
 def test_a_debugger_inside_is_pointed_out(here):

@@ -6,7 +6,9 @@
 #include <fcntl.h>
 #include <linux/sched.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -233,6 +235,66 @@ SITE renames(void)
     put(OUT, 4);
 }
 
+/* Enough for a tracer to move this thread to its own processor. */
+static void keep_tracer_busy(void)
+{
+    for (int i = 0; i < 50; i++)
+        put(OUT, 1);
+}
+
+static int count_processors(pid_t tid)
+{
+    cpu_set_t cpus;
+    return sched_getaffinity(tid, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : -1;
+}
+
+static atomic_int turn;
+
+/* It makes no syscall while it waits, so that the first thread has the tracer to itself. */
+static void *count_for_first_thread(void *unused)
+{
+    printf("a new thread: %d\n", count_processors(0));
+    for (turn = 1; turn != 2;)
+        continue;
+    printf("another thread: %d\n", count_processors(getpid()));
+    turn = 3;
+    return unused;
+}
+
+SITE affinity(void)
+{
+    keep_tracer_busy();
+    printf("itself: %d\n", count_processors(0));
+
+    keep_tracer_busy();
+    pthread_t thread;
+    pthread_create(&thread, NULL, count_for_first_thread, NULL);
+    while (turn != 1)
+        continue;
+    keep_tracer_busy();
+    for (turn = 2; turn != 3;)
+        continue;
+    pthread_join(thread, NULL);
+
+    cpu_set_t all, one;
+    sched_getaffinity(0, sizeof all, &all);
+    keep_tracer_busy();
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    keep_tracer_busy();
+    printf("by its own choice: %d\n", count_processors(0));
+    sched_setaffinity(0, sizeof all, &all);
+
+    keep_tracer_busy();
+    FILE *status = fopen("/proc/self/status", "r");
+    keep_tracer_busy();
+    for (char line[256]; fgets(line, sizeof line, status);)
+        if (strstr(line, "Cpus_allowed"))
+            fputs(line, stdout);
+    fclose(status);
+}
+
 int main(int argc, char **argv)
 {
 #define SCENE(name) \
@@ -244,7 +306,8 @@ int main(int argc, char **argv)
         void (*play)(void);
     } scenes[] = {SCENE(again),        SCENE(clones),          SCENE(thread_execs),
                   SCENE(thread_exits), SCENE(handled_signals), SCENE(ignored_signals),
-                  SCENE(job_control),  SCENE(deep_stack),      SCENE(renames)};
+                  SCENE(job_control),  SCENE(deep_stack),      SCENE(renames),
+                  SCENE(affinity)};
     self = argv[0];
     setvbuf(stdout, NULL, _IONBF, 0);
     if (argc != 2 || pipe(channel) != 0)

@@ -8,6 +8,7 @@
 #include "record/ptrace/registers.h"
 #include "record/ptrace/sockets.h"
 #include "record/ptrace/unseen.h"
+#include "record/ptrace/unwinding.h"
 #include "util/clock.h"
 
 enum {
@@ -35,34 +36,6 @@ static void send_sample(struct tracer *tracer, const struct sample *sample,
     sender_add_sample(&tracer->capture->sender, sample, phase);
 }
 
-static bool fetch_word(void *context, uint64_t address, uint64_t *value)
-{
-    return memory_read(context, address, value, sizeof *value);
-}
-
-/* Fails if the thread has been killed, so that its call will never run. */
-static bool unwind(struct tracer *tracer, struct thread_ids thread, stack_id *stack)
-{
-    uint64_t registers[MAX_REGISTERS];
-    struct stack_dump dump = {.stack = SLICE(""), .fetch = fetch_word, .context = &tracer->memory};
-    if (!registers_for_unwinding(thread.tid, registers, &dump))
-        return false;
-    const struct address_space *space =
-        machine_thread(&tracer->capture->machine, thread.pid, thread.tid).space;
-    const struct process_runtimes *runtimes =
-        runtimes_of_process(&tracer->capture->runtimes, thread.pid, space);
-    if (runtimes) {
-        walk_prepare(&tracer->walk, &tracer->capture->machine.tree, space, &dump, &tracer->memory);
-        walk_with_runtimes(&tracer->walk, runtimes);
-        *stack = placed_stack_intern(&tracer->walk.stack, &tracer->capture->raw);
-        return true;
-    }
-    path_id path = call_tree_start(&tracer->capture->machine.tree);
-    enum cut_cause cause = call_tree_unwind(&tracer->capture->machine.tree, &path, space, &dump);
-    *stack = call_tree_stack(&tracer->capture->machine.tree, path, cause);
-    return true;
-}
-
 static bool is_clone(const struct tracee *tracee)
 {
     return tracee->reason == WATCH_CALL && (tracee->call.syscall->effect == EFFECT_FORK ||
@@ -72,8 +45,15 @@ static bool is_clone(const struct tracee *tracee)
 void forget_call(struct tracer *tracer, struct tracee *tracee)
 {
     tracer->clones_in_flight -= is_clone(tracee);
+    tracer->scheduling_calls_in_flight -= tracee->reason == WATCH_SCHEDULING;
     tracee->reason = WATCH_NOT;
     tracee->is_interrupted = false;
+}
+
+/* As /proc/TID/status does, whenever it is read. An empty path is one that could not be read. */
+static bool may_show_affinity(struct slice path)
+{
+    return !path.size || slice_is(path, "status") || slice_ends(path, "/status");
 }
 
 /* Returns whether the exit is needed. */
@@ -85,7 +65,7 @@ static bool report_entry(struct tracer *tracer, struct tracee *tracee)
         return true;
 
     struct sample sample = sample_of(tracer, tracee, SYSCALL_ENTRY);
-    if (syscall_is_operation(call->syscall) && !unwind(tracer, tracee->ids, &sample.origin.stack))
+    if (syscall_is_operation(call->syscall) && !unwind_tracee(tracer, tracee, &sample.origin.stack))
         return false;
     memcpy(sample.args, call->args, sizeof sample.args);
     sample.arg_count = SYSCALL_MAX_ARGS;
@@ -97,6 +77,8 @@ static bool report_entry(struct tracer *tracer, struct tracee *tracee)
         read_path_arg(&tracer->memory, call, call->syscall->old_path_arg, &tracer->other_text);
     tracee->opens_name_file =
         call->syscall->effect == EFFECT_OPEN && slice_ends(sample.path_arg, "comm");
+    if (call->syscall->effect == EFFECT_OPEN && may_show_affinity(sample.path_arg))
+        shared_cpu_forbid(&tracer->shared_cpu);
     sample.origin.time = monotonic_time();
     send_sample(tracer, &sample, SYSCALL_ENTRY);
 
@@ -277,10 +259,13 @@ static void take_entry(struct tracer *tracer, struct tracee *tracee, const struc
         take_ring_entry(tracer, tracee);
     else if (watch.reason == WATCH_DATA_MAPPING)
         take_data_mapping(tracer, tracee);
+    else if (watch.reason == WATCH_CREDENTIALS)
+        shared_cpu_end(&tracer->shared_cpu);
     else if (watch.reason != WATCH_CALL ||
              (needs_syscall(&tracer->job->settings, watch.syscall) && report_entry(tracer, tracee)))
         tracee->reason = watch.reason;
     tracer->clones_in_flight += is_clone(tracee);
+    tracer->scheduling_calls_in_flight += tracee->reason == WATCH_SCHEDULING;
 }
 
 void take_syscall_stop(struct tracer *tracer, struct tracee *tracee, const struct stop *stop)
@@ -290,4 +275,9 @@ void take_syscall_stop(struct tracer *tracer, struct tracee *tracee, const struc
         take_exit(tracer, tracee, stop->call.exit.rval);
     else
         take_entry(tracer, tracee, stop);
+    /* A new thread inherits its affinity. */
+    if (is_clone(tracee) || tracer->scheduling_calls_in_flight)
+        shared_cpu_end(&tracer->shared_cpu);
+    else
+        shared_cpu_take_stop(&tracer->shared_cpu, stop->tid);
 }

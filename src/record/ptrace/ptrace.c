@@ -35,13 +35,15 @@ struct tracing {
 };
 
 /*
- * Waking an idle processor costs more than all else at a stop, so this one keeps looking a while.
+ * Waking an idle processor costs more than all else at a stop, so this one keeps looking a while,
+ * unless the thread that is to stop needs it.
  */
 static int await_stop(struct tracing *tracing, struct stop *stop)
 {
     uint64_t start = monotonic_time();
     int cause = EAGAIN;
-    while (tracing->stops_come_soon && (cause = collect_stop(stop, false)) == EAGAIN &&
+    bool spins = tracing->stops_come_soon && !tracing->tracer.shared_cpu.is_shared;
+    while (spins && (cause = collect_stop(stop, false)) == EAGAIN &&
            monotonic_time() - start < LONGEST_SPIN)
         sched_yield();
     if (cause == EAGAIN)
@@ -110,9 +112,11 @@ static void follow_to_the_end(struct tracing *tracing)
         now = monotonic_time();
         if (now >= next_tick) {
             tick(capture);
+            shared_cpu_expire(&tracing->tracer.shared_cpu, now);
             next_tick = now + TICK / 2;
         }
     }
+    shared_cpu_forbid(&tracing->tracer.shared_cpu);
     take_stops(tracing, false);
     settle_tracees(&tracing->tracer);
     mapped_io_check_all(&capture->mapped);
@@ -172,6 +176,7 @@ static bool capture_stops(struct capture *capture, struct error *error)
     struct tracing tracing = {.tracer = {capture->job, .capture = capture}, .error = error};
     cpu_set_t usable;
     tracing.may_spin = sched_getaffinity(0, sizeof usable, &usable) != 0 || CPU_COUNT(&usable) > 1;
+    tracing.tracer.shared_cpu.is_forbidden = !tracing.may_spin || !capture->job->command;
     table_init(&tracing.tracer.tracees, sizeof(struct tracee));
     table_init(&tracing.tracer.rings, sizeof(struct watched_ring));
     table_init(&tracing.tracer.server_ports, 0);

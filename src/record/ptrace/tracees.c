@@ -171,6 +171,11 @@ bool take_stop(struct tracer *tracer, const struct stop *stop, bool may_wait)
     if (is_newborn)
         adopt_orphan(tracer, stop->tid);
 
+    if (stop->kind == STOP_ENDED)
+        shared_cpu_forget(&tracer->shared_cpu, stop->tid);
+    else if (stop->kind != STOP_SYSCALL)
+        shared_cpu_end(&tracer->shared_cpu);
+
     struct tracee *tracee = find_tracee(tracer, stop->tid);
     if (stop->kind == STOP_EXECUTED)
         take_exec(tracer, stop);

@@ -14,6 +14,9 @@ enum watch_reason {
     WATCH_NAME,       /* It renames the thread. */
     WATCH_TRACING,
     WATCH_CONNECTION,
+    /* These must find every thread with its own affinity: see shared_cpu.h. */
+    WATCH_SCHEDULING,  /* It reads, sets or depends on that of some thread. */
+    WATCH_CREDENTIALS, /* Afterwards the tracer may lack the right to set the caller's. */
     /* These show I/O that cannot be recorded. */
     WATCH_DATA_MAPPING,
     WATCH_RING_SETUP,
