@@ -5,6 +5,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from inputs import ROOT, Inputs
@@ -27,7 +28,7 @@ def race_recorders(each: Recorders, calls: int, backends: list[str]) -> None:
             with contextlib.closing(sqlite3.connect(each.folder / "bench.db")) as database:
                 named[backend] += database.execute(CALLS_WITH_OWN_FRAMES).fetchone()
 
-        return Entrant(label_of(backend), each.ours(backend), before=each.clean, after=count_named)
+        return replace(each.entrant(backend), after=count_named, after_reference=None)
 
     alone = Entrant("alone", each.workload, before=each.clean)
     results = race(f"Recording {calls} writes, 20 frames deep in {each.workload[0]}",

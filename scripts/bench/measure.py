@@ -25,12 +25,15 @@ class Entrant:
     rounds: int = ROUNDS
     before: Callable[[], object] = lambda: None  # These two run around each turn, untimed.
     after: Callable[[], object] = lambda: None
+    after_reference: Callable[[], object] | None = None  # For its twin, in place of `after`.
+    reference_lacks: str = ""  # An option that keeps it from having a twin.
 
 
 @dataclass
 class Measurement:
     seconds: float
     megabytes: float  # Peak resident memory.
+    reference: "Measurement | None" = None
 
 
 def run_once(entrant: Entrant) -> Measurement:
@@ -57,15 +60,17 @@ def with_reference(entrant: Entrant) -> list[Entrant]:
     twin: Command = list(words)
     for binary, reference in REFERENCES.items():
         twin = [word.replace(binary, reference) for word in words]
-    label = f"{entrant.label} (reference)"
-    return [entrant] if twin == words else [entrant, replace(entrant, label=label, command=twin)]
+    if twin == words or entrant.reference_lacks:
+        return [entrant]
+    label, after = f"{entrant.label} (reference)", entrant.after_reference or entrant.after
+    return [entrant, replace(entrant, label=label, command=twin, after=after)]
 
 
 def race(title: str, entrants: list[Entrant]) -> dict[str, Measurement]:
     """Takes turns, so that noise hits all alike. Gives the median time and the highest peak."""
     print(f"\n{title}", flush=True)
     runs: dict[str, list[Measurement]] = {}
-    labels = [entrant.label for entrant in entrants]
+    lacks = {entrant.label: entrant.reference_lacks for entrant in entrants}
     entrants = [each for entrant in entrants for each in with_reference(entrant)]
     for entrant in entrants:
         if shutil.which(entrant.command[0]):
@@ -83,9 +88,12 @@ def race(title: str, entrants: list[Entrant]) -> dict[str, Measurement]:
     for label, measurements in runs.items():
         seconds = statistics.median(each.seconds for each in measurements)
         results[label] = Measurement(seconds, max(each.megabytes for each in measurements))
-    for label in [label for label in labels if label in results]:
+    for label in [label for label in lacks if label in results]:
         result, twin = results[label], results.pop(f"{label} (reference)", None)
         line = f"  {label:<34} {result.seconds:8.3f} s {result.megabytes:8.1f} MB"
+        result.reference = twin
+        if lacks[label]:
+            line += f"  reference: skipped, since it has no {lacks[label]}"
         if twin:
             line += f"  reference: {result.seconds / twin.seconds:.2f}x its time"
             line += f", {result.megabytes / twin.megabytes:.2f}x its memory"

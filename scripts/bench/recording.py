@@ -15,13 +15,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from inputs import ROOT, Inputs
-from measure import Command, Entrant, Measurement, print_ratio, race
+from measure import REFERENCES, Command, Entrant, Measurement, print_ratio, race
 
 # All that the workloads call. perf gets its default buffer and dump, and no exits.
 SYSCALLS = "read", "write", "pread64", "pwrite64"
 PERF_EVENTS = ",".join(f"syscalls:sys_enter_{name}" for name in SYSCALLS)
 BPFTRACE_PROBES = ",".join(f"tracepoint:syscalls:sys_exit_{name}" for name in SYSCALLS)
 BPFTRACE_PROGRAM = BPFTRACE_PROBES + " /pid == cpid/ { @[ustack] = sum(args->ret); }"
+CALL_COUNT = "SELECT count(*) FROM calls WHERE family != 'open'"
 MEAN_DEPTH = """
 SELECT sum(calls * depth) * 1.0 / sum(calls)
 FROM (SELECT stack, count(*) AS calls FROM sample_rows GROUP BY stack)
@@ -37,6 +38,15 @@ def idle(label: str) -> str:
     return f"{label}, of `true`"
 
 
+@functools.cache
+def reference_lacks(binary: Path, backend: str) -> str:
+    """The option for this backend, if there is a reference build and its help does not name it."""
+    if str(binary) not in REFERENCES:
+        return ""
+    usage = subprocess.check_output([REFERENCES[str(binary)], "record", "--help"], text=True)
+    return "" if re.search(rf"\b{backend}\b", usage) else f"--backend {backend}"
+
+
 @dataclass
 class Recorders:
     """The recorders for one workload, and what each kept in every turn."""
@@ -45,6 +55,7 @@ class Recorders:
     folder: Path
     workload: Command
     calls: int = 0
+    reference_calls: int = 0  # An older build may record fewer kinds.
     bytes_per_call: float = 0
     depth: float = 0
     losses: int = 0
@@ -55,8 +66,11 @@ class Recorders:
         return [self.binary, "record", *options, "--", *self.workload]
 
     def entrant(self, backend: str) -> Entrant:
-        command = self.ours(backend)
-        return Entrant(label_of(backend), command, before=self.clean, after=self.inspect_ours)
+        return Entrant(
+            label_of(backend), self.ours(backend), before=self.clean, after=self.inspect_ours,
+            after_reference=self.inspect_reference,
+            reference_lacks=reference_lacks(self.binary, backend),
+        )
 
     def bpftrace(self) -> Command:
         """It splits its command at spaces, and runs no script by itself."""
@@ -86,11 +100,15 @@ class Recorders:
     def inspect_ours(self) -> None:
         path = self.folder / "bench.db"
         with contextlib.closing(sqlite3.connect(path)) as database:
-            [(self.calls,)] = database.execute("SELECT count(*) FROM calls WHERE family != 'open'")
+            [(self.calls,)] = database.execute(CALL_COUNT)
             [(lost,)] = database.execute("SELECT value FROM health WHERE name = 'lost_events'")
             [(self.depth,)] = database.execute(MEAN_DEPTH)
         self.losses += lost
         self.bytes_per_call = path.stat().st_size / self.calls
+
+    def inspect_reference(self) -> None:
+        with contextlib.closing(sqlite3.connect(self.folder / "bench.db")) as database:
+            [(self.reference_calls,)] = database.execute(CALL_COUNT)
 
     def inspect_perf(self) -> None:
         command: Command = ["perf", "report", "--stats", "-i", self.folder / "bench.data"]
@@ -105,6 +123,19 @@ def dd(count: int) -> Command:
 def added_by(results: dict[str, Measurement], label: str, calls: int) -> float:
     """Microseconds for each call."""
     return (results[label].seconds - results["alone"].seconds) / calls * 1e6
+
+
+def print_reference_cost(
+    results: dict[str, Measurement], label: str, each: Recorders, target: str
+) -> None:
+    """Each build's cost for a call that it records."""
+    if not (reference := results[label].reference):
+        return
+    ours = added_by(results, label, each.calls)
+    theirs = (reference.seconds - results["alone"].seconds) / each.reference_calls * 1e6
+    print(f"  {label} added {ours:.2f} us to each of {each.calls} calls, and the reference", end="")
+    print(f" {theirs:.2f} us to each of {each.reference_calls}: {ours / theirs:.2f}x", end="")
+    print(f"  (target: {target})")
 
 
 def cost(binary: Path, inputs: Inputs) -> None:
@@ -123,7 +154,8 @@ def cost(binary: Path, inputs: Inputs) -> None:
             each.entrant("bpf"),
             Entrant("perf record", each.perf(), before=each.clean, after=each.inspect_perf),
             *(
-                Entrant(idle(label_of(kind)), nothing.ours(kind), before=each.clean)
+                Entrant(idle(label_of(kind)), nothing.ours(kind), before=each.clean,
+                        reference_lacks=reference_lacks(binary, kind))
                 for kind in ("perf", "bpf")
             ),
             Entrant(idle("bpftrace"), nothing.bpftrace(), before=each.clean),
@@ -147,6 +179,8 @@ def print_costs(results: dict[str, Measurement], each: Recorders) -> None:
     }.items():
         print(f"  added to each call, {what}: {bpf:.2f} us by bpf, {perf:.2f} us by perf;", end="")
         print(f" bpf / perf = {bpf / perf:.2f}  (target: at most 0.25)")
+    for label in labels:
+        print_reference_cost(results, label, each, "at most 1x")
     perf_loss = 100 - 100 * sum(each.perf_samples) / len(each.perf_samples) / each.calls
     print(f"  perf record added {added_by(results, 'perf record', each.calls):.2f} us,", end="")
     print(f" and lost {perf_loss:.1f}%")
@@ -169,6 +203,8 @@ def short_processes(binary: Path, inputs: Inputs) -> None:
         target = "bpf at most 0.25 s" if name == "true" else "bpf no more than perf"
         print(f"  {each.calls} calls; events lost in all turns: {each.losses}")
         print(f"  added: {bpf:.2f} s by bpf, {perf:.2f} s by perf  (target: {target})")
+        if each.reference_calls:
+            print(f"  the reference recorded {each.reference_calls} calls")
 
 
 def bystanders(binary: Path, inputs: Inputs) -> None:
@@ -176,8 +212,8 @@ def bystanders(binary: Path, inputs: Inputs) -> None:
     calls = 10_000_000
     recorders: list[subprocess.Popen[bytes]] = []
 
-    def start(backend: str) -> None:
-        command = Recorders(binary, inputs.folder, ["sh", "-c", "echo; read _"]).ours(backend)
+    def start(build: Path, backend: str) -> None:
+        command = Recorders(build, inputs.folder, ["sh", "-c", "echo; read _"]).ours(backend)
         pipe = subprocess.PIPE
         recorders.append(subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe))
         assert recorders[0].stdout and recorders[0].stdout.readline()
@@ -186,10 +222,18 @@ def bystanders(binary: Path, inputs: Inputs) -> None:
         recorders.pop().communicate()
         time.sleep(0.5)
 
-    entrants = [Entrant("alone", dd(calls // 2))] + [
-        Entrant(f"beside {kind}", dd(calls // 2), before=functools.partial(start, kind), after=stop)
-        for kind in ("bpf", "perf")
-    ]
+    alone = Entrant("alone", dd(calls // 2))
+
+    def beside(label: str, build: Path, backend: str) -> Entrant:
+        before = functools.partial(start, build, backend)
+        return replace(alone, label=f"beside {label}", before=before, after=stop)
+
+    entrants = [alone]
+    for kind in "bpf", "perf":
+        lacks = reference_lacks(binary, kind)
+        entrants.append(replace(beside(kind, binary, kind), reference_lacks=lacks))
+        if str(binary) in REFERENCES and not lacks:
+            entrants.append(beside(f"the reference's {kind}", Path(REFERENCES[str(binary)]), kind))
     results = race("dd bs=1 while another process is recorded", entrants)
     for entrant in entrants[1:]:
         print(f"  {entrant.label}: {added_by(results, entrant.label, calls):.3f} us more a call")
@@ -229,6 +273,7 @@ def ptrace_cost(binary: Path, inputs: Inputs) -> None:
         print_ratio(results, stacks, ours, "at least 10x")
         print_ratio(results, ours, counting, "at most 1.5x")
         print(f"  {both.calls} calls; {added_by(results, ours, both.calls):.0f} us added to each")
+        print_reference_cost(results, ours, both, f"at most {0.5 if name == 'sqlite3' else 1}x")
 
 
 def shell(template: str, *commands: Command) -> Command:
@@ -237,13 +282,18 @@ def shell(template: str, *commands: Command) -> Command:
 
 def pipeline(binary: Path, inputs: Inputs) -> None:
     both = Recorders(binary, inputs.folder, inputs.sqlite_load())
-    ours = shell("{} && {}", both.ours(), [binary, inputs.folder / "bench.db"])
+
+    def ours(label: str, backend: str) -> Entrant:
+        command = shell("{} && {}", both.ours(backend), [binary, inputs.folder / "bench.db"])
+        return replace(both.entrant(backend), label=label, command=command)
+
     script: Command = ["perf", "script", "-i", inputs.folder / "bench.data"]
     perfs = shell("{} && {} | {}", both.perf(), script, [binary])
     results = race(
         "From the start of the sqlite3 load to folded output",
         [
-            Entrant("record, collapse", ours, before=both.clean, after=both.inspect_ours),
+            ours("record --backend perf, collapse", "perf"),
+            ours("record, collapse", "bpf"),
             Entrant("perf record, script, collapse", perfs, before=both.clean,
                     after=both.inspect_perf),
         ],
