@@ -26,20 +26,20 @@ static void digest_rows(struct baseline *baseline, const struct summary *summary
 {
     struct digester digester;
     digester_init(&digester, summary, &baseline->store, naming, NOISE_OF_RUNS);
-    for (size_t i = 0; i < summary->profile.row_count; i++) {
-        const struct profile_row *row = &summary->profile.rows[i];
-        struct profile_key key = row->key;
-        if (row->is_call && (!is_kept(baseline, summary, row->syscall) ||
-                             leaves_out(baseline, summary->store, key)))
+    for (uint32_t i = 0; i < profile_row_count(&summary->profile); i++) {
+        struct profile_row row = profile_row(&summary->profile, i);
+        struct profile_key key = row.key;
+        if (row.is_call &&
+            (!is_kept(baseline, summary, row.syscall) || leaves_out(baseline, summary->store, key)))
             continue;
         key.activity =
             store_add_string(&baseline->store, store_string(summary->store, key.activity));
         key.comm = digest_comm(&digester, key.comm);
-        key.file = row->is_call ? digest_file(&digester, key.file) : EMPTY_STRING;
+        key.file = row.is_call ? digest_file(&digester, key.file) : EMPTY_STRING;
         key.source_file = digest_file(&digester, key.source_file);
         key.peer = digest_peer(&digester, key.peer);
         key.stack = digest_stack(&digester, key.stack);
-        profile_row_add(profile_row_at(merged, &key), row);
+        profile_add(merged, &key, &row);
     }
     digester_deinit(&digester);
 }
@@ -84,7 +84,9 @@ void fill_baseline(struct baseline *baseline, const struct summary *summary, str
     struct profile merged;
     profile_init(&merged, 0);
     digest_rows(baseline, summary, naming, &merged);
-    for (size_t i = 0; i < merged.row_count; i++)
-        add_row(baseline, summary, &merged.rows[i]);
+    for (uint32_t i = 0; i < profile_row_count(&merged); i++) {
+        struct profile_row row = profile_row(&merged, i);
+        add_row(baseline, summary, &row);
+    }
     profile_deinit(&merged);
 }

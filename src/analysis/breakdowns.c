@@ -23,12 +23,11 @@ static void add_to_process(struct breakdowns *breakdowns, struct profile_key key
 {
     key.pid = origin->pid;
     key.comm = origin->pid == origin->tid ? origin->comm : EMPTY_STRING;
-    struct profile_row *row = profile_row_at(&breakdowns->by_process, &key);
-    if (!row->is_call) {
+    uint32_t known = profile_row_count(&breakdowns->by_process);
+    if (profile_add(&breakdowns->by_process, &key, amounts) == known) {
         string_id *name = table_at(&breakdowns->names, KEY_OF(origin->pid));
         *name = key.comm != EMPTY_STRING || *name == EMPTY_STRING ? origin->comm : *name;
     }
-    profile_row_add(row, amounts);
 }
 
 void breakdowns_add(struct breakdowns *breakdowns, string_id activity, const struct sum *sum,
@@ -39,13 +38,11 @@ void breakdowns_add(struct breakdowns *breakdowns, string_id activity, const str
     if (sum->origin.pid != UNKNOWN_ID)
         add_to_process(breakdowns, key, &sum->origin, amounts);
     if (sum->peer != EMPTY_STRING)
-        profile_row_add(
-            profile_row_at(&breakdowns->by_peer,
-                           &(struct profile_key){activity, .stack = key.stack, .peer = sum->peer}),
-            amounts);
+        profile_add(&breakdowns->by_peer,
+                    &(struct profile_key){activity, .stack = key.stack, .peer = sum->peer},
+                    amounts);
     if (sum->error > 0)
-        profile_row_add(profile_row_at(&breakdowns->by_error,
-                                       &(struct profile_key){activity, .stack = key.stack,
-                                                             .error = sum->error}),
-                        amounts);
+        profile_add(&breakdowns->by_error,
+                    &(struct profile_key){activity, .stack = key.stack, .error = sum->error},
+                    amounts);
 }

@@ -68,32 +68,26 @@ static bool sum_passes(struct summary *summary, const struct sum *sum, struct de
     return match.passes;
 }
 
-static uint32_t number_of(const struct summary *summary, const struct profile_row *row)
-{
-    return (uint32_t)(row - summary->profile.rows);
-}
-
 static uint64_t time_on_timeline(const struct summary *summary, uint64_t time)
 {
     return time == UNKNOWN_TIME ? time : TIMELINE_START + (time - summary->filter->start);
 }
 
-/* Adds something selected to the profile, and returns its row; or NULL if a filter rejects it. */
-static struct profile_row *add_selected(struct summary *summary, string_id activity,
-                                        const struct sum *sum, struct descriptor descriptor,
-                                        const struct profile_row *amounts)
+/* Adds something selected to the profile, and returns its row; or NO_ROW if a filter rejects it. */
+static uint32_t add_selected(struct summary *summary, string_id activity, const struct sum *sum,
+                             struct descriptor descriptor, const struct profile_row *amounts)
 {
     const struct origin *origin = &sum->origin;
     if (filter_is_active(summary->filter) && !sum_passes(summary, sum, descriptor, amounts)) {
         summary->filtered_out++;
-        profile_row_add(profile_row_for(&summary->rejected, activity, origin, descriptor), amounts);
-        return NULL;
+        profile_add_for(&summary->rejected, activity, origin, descriptor, amounts);
+        return NO_ROW;
     }
 
     struct health *health = summary->health;
     health->selected++;
     health->missing_stacks += origin->stack == EMPTY_STACK;
-    if (stack_is_truncated(store_stack(summary->store, origin->stack)) &&
+    if (store_stack_is_truncated(summary->store, origin->stack) &&
         !is_stray_fault(summary->selection, sum->kind)) {
         health->truncated_stacks++;
         id_set_add(&summary->truncated, origin->stack);
@@ -109,13 +103,11 @@ static struct profile_row *add_selected(struct summary *summary, string_id activ
     }
     key.peer = profile_keeps(&summary->profile, PART_PEER) ? sum->peer : EMPTY_STRING;
     key.error = profile_keeps(&summary->profile, PART_ERRNO) ? sum->error : 0;
-    struct profile_row *row = profile_row_at(&summary->profile, &key);
-    profile_row_add(row, amounts);
+    uint32_t row = profile_add(&summary->profile, &key, amounts);
     if (summary->timeline)
-        timeline_add(summary->timeline, number_of(summary, row),
-                     time_on_timeline(summary, origin->time), amounts);
+        timeline_add(summary->timeline, row, time_on_timeline(summary, origin->time), amounts);
     if (summary->series)
-        series_add(summary->series, number_of(summary, row), origin, sum->cpu, amounts);
+        series_add(summary->series, row, origin, sum->cpu, amounts);
     return row;
 }
 
@@ -130,10 +122,14 @@ static void drop_fallback_event(struct summary *summary)
     profile_clear(&summary->rejected);
     unsure_deinit(&summary->unsure);
     unsure_init(&summary->unsure);
-    if (summary->timeline)
+    if (summary->timeline) {
         timeline_deinit(summary->timeline);
-    if (summary->series)
+        timeline_init(summary->timeline);
+    }
+    if (summary->series) {
         series_deinit(summary->series);
+        series_init(summary->series);
+    }
     if (summary->symptoms)
         symptoms_forget_rows(summary->symptoms);
 }
@@ -176,7 +172,7 @@ static void add_samples(struct summary *summary, struct sum sum, uint64_t count,
         amounts.weights[WEIGHT_CALLS] = count;
     summary->filter->comm_is_frame = sum.type->is_folded;
     summary->selected_samples +=
-        add_selected(summary, sum.type->name, &sum, sum.descriptor, &amounts) != NULL;
+        add_selected(summary, sum.type->name, &sum, sum.descriptor, &amounts) != NO_ROW;
 }
 
 static uint64_t period_of_folded(const struct collector *collector, const struct sample *sample)
@@ -204,14 +200,13 @@ static void take_sample(void *context, const struct sample *sample, struct descr
                     1, sample->residue ? period_of_folded(context, sample) : sample->period);
 }
 
-/* Adds calls of a chosen syscall, and returns their row; or NULL if a filter rejects them. */
-static inline struct profile_row *add_calls(struct collector *collector, const struct sum *sum,
-                                            bool has_exits)
+/* Adds calls of a chosen syscall, and returns their row; or NO_ROW if a filter rejects them. */
+static inline uint32_t add_calls(struct collector *collector, const struct sum *sum, bool has_exits)
 {
     struct summary *summary = collector->summary;
     size_t index = syscall_index(sum->kind);
     const struct syscall_choice *choice = choice_of(summary, sum->kind);
-    struct profile_row amounts; /* Its key and sizes are not read, and are slow to clear. */
+    struct profile_row amounts; /* Its key is not read, and is slow to clear. */
     amounts.shown = choice->weight;
     amounts.syscall = (uint16_t)index;
     amounts.is_call = true;
@@ -220,17 +215,17 @@ static inline struct profile_row *add_calls(struct collector *collector, const s
     memcpy(amounts.weights, sum->weights, sizeof amounts.weights);
     struct input_coverage *input = &collector->input[index];
     input->has_exits |= has_exits;
+    collector->has_unanswered |= amounts.unanswered != 0;
 
     string_id name = collector->syscall_names[index];
     bool is_by_source = goes_by_source(summary->selection, sum->kind);
-    struct profile_row *row =
+    uint32_t row =
         add_selected(summary, name, sum, is_by_source ? sum->source : sum->descriptor, &amounts);
-    if (!row)
-        return NULL;
+    if (row == NO_ROW)
+        return NO_ROW;
     if (summary->symptoms && sum->kind->family == FAMILY_COPY && !is_by_source &&
         !summary->filter->glob_uses && !summary->filter->fd_count)
-        profile_row_add(profile_row_for(&summary->copy_sources, name, &sum->origin, sum->source),
-                        &amounts);
+        profile_add_for(&summary->copy_sources, name, &sum->origin, sum->source, &amounts);
 
     if (summary->breakdowns)
         breakdowns_add(summary->breakdowns, name, sum, &amounts);
@@ -243,6 +238,14 @@ static inline struct profile_row *add_calls(struct collector *collector, const s
     input->without_exit += has_exits ? 0 : calls;
     input->estimable += !has_exits && sum->given & 1U << WEIGHT_REQUESTED ? calls : 0;
     return row;
+}
+
+static void add_sizes(const struct summary *summary, const struct sum *sum, uint64_t size)
+{
+    if (summary->sizes)
+        sizes_add(summary->sizes,
+                  (struct sizes_key){sum->origin.stack, (uint32_t)syscall_index(sum->kind)}, size,
+                  sum->weights[WEIGHT_CALLS]);
 }
 
 static void take_sum(void *context, const struct sum *sum)
@@ -261,15 +264,14 @@ static void take_sum(void *context, const struct sum *sum)
 
     collector->input[syscall_index(sum->kind)].has_entries = true;
     /* A sum without errors is of calls whose exits were not recorded. */
-    struct profile_row *row = add_calls(collector, sum, sum->given & 1U << WEIGHT_ERRORS);
+    uint32_t row = add_calls(collector, sum, sum->given & 1U << WEIGHT_ERRORS);
     uint64_t bytes =
         sum->weights[sum->given & 1U << WEIGHT_BYTES ? WEIGHT_BYTES : WEIGHT_REQUESTED];
-    if (row && calls && bytes)
-        histogram_add_many(&row->sizes, bytes / calls, calls, &summary->profile.histogram_memory);
+    if (row != NO_ROW && calls && bytes)
+        add_sizes(summary, sum, bytes / calls);
 }
 
-static struct profile_row *add_operation(struct collector *collector,
-                                         const struct operation *operation)
+static uint32_t add_operation(struct collector *collector, const struct operation *operation)
 {
     struct summary *summary = collector->summary;
     struct input_coverage *input = &collector->input[syscall_index(operation->kind)];
@@ -277,38 +279,37 @@ static struct profile_row *add_operation(struct collector *collector,
     input->has_exits |= operation->has_exit;
     if (choice_of(summary, operation->kind)->needs_entry && !operation->has_entry) {
         input->without_entry++;
-        return NULL;
+        return NO_ROW;
     }
 
     struct sum sum = sum_of_operation(operation);
-    struct profile_row *row = add_calls(collector, &sum, operation->has_exit);
-    if (!row)
-        return NULL;
+    uint32_t row = add_calls(collector, &sum, operation->has_exit);
+    if (row == NO_ROW)
+        return NO_ROW;
     input->without_entry += !operation->has_entry;
     if (summary->breakdowns)
         timings_add(&summary->breakdowns->timings, operation);
     struct optional size = operation->has_exit ? operation->bytes : operation->requested;
     if (size.is_known && operation->result.value >= 0)
-        histogram_add(&row->sizes, (uint64_t)size.value, &summary->profile.histogram_memory);
+        add_sizes(summary, &sum, (uint64_t)size.value);
     return row;
 }
 
 /* Of opens that are not summed, only the failures get a row, for the finding about them. */
-static struct profile_row *add_open(struct collector *collector, const struct operation *open)
+static uint32_t add_open(struct collector *collector, const struct operation *open)
 {
     struct summary *summary = collector->summary;
     if (open->result.value >= 0 || summary->fallback_event ||
         !passes(summary, open, &open->origin, open->descriptor))
-        return NULL;
+        return NO_ROW;
     size_t index = syscall_index(open->kind);
-    struct profile_row *row = profile_row_for(&summary->profile, collector->syscall_names[index],
-                                              &open->origin, open->descriptor);
     struct profile_row amounts = {
         .weights = {[WEIGHT_FAILED_OPENS] = 1}, .syscall = (uint16_t)index, .is_call = true};
-    profile_row_add(row, &amounts);
+    uint32_t row = profile_add_for(&summary->profile, collector->syscall_names[index],
+                                   &open->origin, open->descriptor, &amounts);
     if (summary->timeline)
-        timeline_add(summary->timeline, number_of(summary, row),
-                     time_on_timeline(summary, open->origin.time), &amounts);
+        timeline_add(summary->timeline, row, time_on_timeline(summary, open->origin.time),
+                     &amounts);
     return row;
 }
 
@@ -316,13 +317,13 @@ static void take_operation(void *context, const struct operation *operation)
 {
     struct collector *collector = context;
     struct summary *summary = collector->summary;
-    const struct profile_row *row = NULL;
+    uint32_t row = NO_ROW;
     if (is_summed(collector, operation->kind))
         row = add_operation(collector, operation);
     else if (is_chosen_syscall(summary, operation->kind) && summary->symptoms)
         row = add_open(collector, operation);
     if (summary->symptoms)
-        symptoms_take(summary->symptoms, operation, row ? number_of(summary, row) : NO_ROW);
+        symptoms_take(summary->symptoms, operation, row);
 }
 
 static void take_row(void *context, const struct sample *sample, const struct operation *operation)
@@ -430,27 +431,39 @@ static void describe(void *context, struct slice name, struct slice value)
 static void settle_profile(const struct collector *collector, struct profile *profile,
                            struct timeline *timeline)
 {
-    for (size_t i = 0; i < profile->row_count; i++) {
-        struct profile_row *row = &profile->rows[i];
-        if (!row->unanswered)
+    for (uint32_t i = 0; i < profile_row_count(profile); i++) {
+        if (!profile_row(profile, i).unanswered)
             continue;
+        struct profile_row *row = packed_array_at(&profile->rows.records, i);
         bool counts = !collector->input[row->syscall].has_exits;
         row->weights[WEIGHT_BYTES] =
             saturating_add(row->weights[WEIGHT_BYTES], counts ? row->unanswered : 0);
         row->unanswered = 0;
         if (timeline)
-            timeline_settle(timeline, (uint32_t)i, counts);
+            timeline_settle(timeline, i, counts);
     }
 }
 
 static void settle_series(const struct collector *collector, struct series *series)
 {
     for (; series->settled_count < series->count; series->settled_count++) {
-        struct series_point *point = &series->points[series->settled_count];
-        const struct profile_row *row = &collector->summary->profile.rows[point->row];
-        if (point->is_unanswered && collector->input[row->syscall].has_exits)
-            point->value = 0;
+        struct series_point point = series_point(series, series->settled_count);
+        if (point.is_unanswered &&
+            collector->input[profile_row(&collector->summary->profile, point.row).syscall]
+                .has_exits)
+            series_drop_value(series, series->settled_count);
     }
+}
+
+static void settle_unanswered(struct collector *collector)
+{
+    struct summary *summary = collector->summary;
+    if (summary->series)
+        settle_series(collector, summary->series);
+    settle_profile(collector, &summary->profile, summary->timeline);
+    settle_profile(collector, &summary->rejected, NULL);
+    settle_profile(collector, &summary->copy_sources, NULL);
+    collector->has_unanswered = false;
 }
 
 static void settle_coverage(struct summary *summary, size_t index,
@@ -506,11 +519,8 @@ static void end_input(void *context)
     struct summary *summary = collector->summary;
     if (summary->symptoms)
         symptoms_restart(summary->symptoms);
-    if (summary->series)
-        settle_series(collector, summary->series);
-    settle_profile(collector, &summary->profile, summary->timeline);
-    settle_profile(collector, &summary->rejected, NULL);
-    settle_profile(collector, &summary->copy_sources, NULL);
+    if (collector->has_unanswered)
+        settle_unanswered(collector);
     for (size_t i = 0; i < syscall_count; i++)
         settle_coverage(summary, i, &collector->input[i]);
     settle_rounding(summary);

@@ -25,7 +25,8 @@ struct collector {
     uint64_t row_count;
 
     bool has_ended_input;
-    bool is_first_version; /* Of the current input. */
+    bool is_first_version; /* These two are of the current input. */
+    bool has_unanswered;
     string_id syscall_names[SYSCALL_LIMIT];
     struct input_coverage input[SYSCALL_LIMIT];
 };

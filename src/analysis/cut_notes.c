@@ -37,19 +37,17 @@ static const struct {
 /* The frames of a script may lie beyond the last native one. */
 static struct slice outermost_binary(const struct store *store, stack_id id)
 {
-    struct stack stack = store_stack(store, id);
+    struct stored_stack stack = store_stack(store, id);
     for (size_t i = stack.depth - 1; i--;)
-        if (!(store_frame(store, stack.frames[i])->flags & FRAME_SCRIPT))
-            return store_string(store, store_frame(store, stack.frames[i])->binary);
+        if (!(store_frame(store, stack_frame(stack, i))->flags & FRAME_SCRIPT))
+            return store_string(store, store_frame(store, stack_frame(stack, i))->binary);
     return SLICE("");
 }
 
 /* A baseline keeps no binaries, so its stacks may have any of the causes. */
 static bool is_selected(const struct summary *summary, const struct cut *cut)
 {
-    for (stack_id id = 0; id < summary->truncated.size; id++) {
-        if (!id_set_has(&summary->truncated, id))
-            continue;
+    for (stack_id id = 0; (id = id_set_next(&summary->truncated, id)) != NO_MEMBER; id++) {
         struct slice binary = outermost_binary(summary->store, id);
         if ((!binary.size && summary->health->baseline_inputs) || cut_is_in(cut, binary))
             return true;

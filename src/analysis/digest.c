@@ -5,6 +5,8 @@
 #include "stack/frame_layer.h"
 #include "util/utf8.h"
 
+#define NO_FRAME UINT32_MAX
+
 struct digested_part {
     frame_id whole;
     frame_id outlined;
@@ -15,9 +17,17 @@ struct digested_part {
 
 /* A Java frame can have several parts. They are outermost first. */
 struct digested_frame {
+    union {
+        struct digested_part only;
+        uint32_t first; /* An index in `several`. */
+    };
+    uint32_t count; /* 0 until it is digested. */
+};
+
+/* Valid until the next frame is digested. */
+struct frame_digest {
     const struct digested_part *parts;
     uint32_t count;
-    struct digested_part only; /* Where `parts` points if there is one, to spare a cache miss. */
 };
 
 static uint64_t *count_of_stem(struct digester *digester, string_id comm)
@@ -43,14 +53,13 @@ void digester_init(struct digester *digester, const struct summary *summary, str
         &digester->namer, store,
         (struct naming){.keep_mangled = naming.keep_mangled, .hide_inlined = naming.hide_inlined});
     table_init(&digester->comm_stems, sizeof(uint64_t));
-    bool *is_counted = must_calloc(store->strings.count, sizeof *is_counted);
-    for (size_t i = 0; i < summary->profile.row_count; i++) {
-        string_id comm = summary->profile.rows[i].key.comm;
-        if (!is_counted[comm])
+    struct id_set counted = {0};
+    for (uint32_t i = 0; i < profile_row_count(&summary->profile); i++) {
+        string_id comm = profile_row_key(&summary->profile, i).comm;
+        if (id_set_add(&counted, comm))
             ++*count_of_stem(digester, comm);
-        is_counted[comm] = true;
     }
-    free(is_counted);
+    id_set_deinit(&counted);
     for (frame_id id = 0; id < store->frames.count; id++)
         digester->has_scripts |= (store_frame(store, id)->flags & FRAME_SCRIPT) != 0;
 }
@@ -62,7 +71,7 @@ void digester_deinit(struct digester *digester)
     free(digester->frames);
     free(digester->comms);
     free(digester->files);
-    arena_deinit(&digester->memory);
+    free(digester->several);
     buffer_deinit(&digester->name);
     buffer_deinit(&digester->valid);
     buffer_deinit(&digester->ids);
@@ -197,29 +206,36 @@ static struct digested_part digest_part(struct digester *digester, const struct 
     return part;
 }
 
-static struct digested_frame digest_frame(struct digester *digester, frame_id id)
+static void digest_new_frame(struct digester *digester, frame_id id)
 {
     struct digested_frame *digested = &digester->frames[id];
-    if (!digested->parts) {
-        struct buffer parts = {0};
-        for (struct slice names = frame_name(&digester->namer, id); names.size; digested->count++) {
-            struct digested_part part = digest_part(
-                digester, store_frame(digester->summary->store, id), slice_split(&names, ";"));
-            buffer_add(&parts, KEY_OF(part));
-        }
-        digested->parts =
-            digested->count == 1
-                ? memcpy(&digested->only, buffer_slice(&parts).data, parts.size)
-                : (const void *)arena_copy(&digester->memory, buffer_slice(&parts)).data;
-        buffer_deinit(&parts);
+    size_t first = digester->several_count;
+    for (struct slice names = passing_frame_name(&digester->namer, id); names.size;) {
+        RESERVE(digester->several, digester->several_capacity, digester->several_count + 1);
+        digester->several[digester->several_count++] = digest_part(
+            digester, store_frame(digester->summary->store, id), slice_split(&names, ";"));
     }
-    return *digested;
+    digested->count = (uint32_t)(digester->several_count - first);
+    if (digested->count == 1)
+        digested->only = digester->several[--digester->several_count];
+    else
+        digested->first = (uint32_t)first;
+}
+
+static inline struct frame_digest digest_frame(struct digester *digester, frame_id id)
+{
+    const struct digested_frame *digested = &digester->frames[id];
+    if (!digested->count)
+        digest_new_frame(digester, id);
+    return (struct frame_digest){digested->count > 1 ? &digester->several[digested->first]
+                                                     : &digested->only,
+                                 digested->count};
 }
 
 void digest_layers(struct digester *digester, struct table *layers)
 {
     for (frame_id id = 0; id < digester->summary->store->frames.count; id++) {
-        struct digested_frame frame = digest_frame(digester, id);
+        struct frame_digest frame = digest_frame(digester, id);
         for (const struct digested_part *part = frame.parts; part < frame.parts + frame.count;
              part++) {
             const struct frame *whole = store_frame(digester->into, part->whole);
@@ -247,7 +263,7 @@ stack_id digest_stack(struct digester *digester, stack_id stack)
 {
     struct stack frames = shown_frames(&digester->namer, stack);
     for (size_t i = 0; i < frames.depth; i++) {
-        struct digested_frame frame = digest_frame(digester, frames.frames[i]);
+        struct frame_digest frame = digest_frame(digester, frames.frames[i]);
         for (size_t part = frame.count; part--;)
             buffer_add(&digester->ids, KEY_OF(frame.parts[part].whole));
     }
@@ -257,39 +273,37 @@ stack_id digest_stack(struct digester *digester, stack_id stack)
 stack_id digest_outline(struct digester *digester, stack_id stack)
 {
     struct stack frames = shown_frames(&digester->namer, stack);
-    const struct digested_part *innermost = NULL;
-    const struct digested_part *called =
-        NULL; /* The outermost of libc since the last that is not. */
-    const struct digested_part *last = NULL;
+    frame_id innermost = NO_FRAME;
+    frame_id called = NO_FRAME; /* The outermost of libc since the last that is not. */
+    frame_id last = NO_FRAME;
     for (size_t i = 0; i < frames.depth; i++)
         __builtin_prefetch(&digester->frames[frames.frames[i]]);
     bool has_script = false;
     for (size_t i = 0; i < frames.depth && digester->has_scripts && !digester->hides_scripts; i++)
         has_script |= digest_frame(digester, frames.frames[i]).parts->is_script;
     for (size_t i = 0; i < frames.depth; i++) {
-        struct digested_frame frame = digest_frame(digester, frames.frames[i]);
+        struct frame_digest frame = digest_frame(digester, frames.frames[i]);
         for (const struct digested_part *part = frame.parts + frame.count; part-- != frame.parts;) {
             if (part->is_hidden || (has_script && part->layer == LAYER_RUNTIME && !part->is_script))
                 continue;
-            innermost = innermost ? innermost : part;
+            innermost = innermost != NO_FRAME ? innermost : part->outlined;
             if (part->layer == LAYER_SYSTEM) {
-                called = part;
+                called = part->outlined;
                 continue;
             }
-            if (called)
-                buffer_add(&digester->ids, KEY_OF(called->outlined));
-            if (called || !last || last->outlined != part->outlined)
+            if (called != NO_FRAME)
+                buffer_add(&digester->ids, KEY_OF(called));
+            if (called != NO_FRAME || last != part->outlined)
                 buffer_add(&digester->ids, KEY_OF(part->outlined));
-            called = NULL;
-            last = part;
+            called = NO_FRAME;
+            last = part->outlined;
         }
     }
 
     /* The dynamic linker, or the flush at exit. */
-    if (!last && innermost) {
+    if (last == NO_FRAME && innermost != NO_FRAME) {
         const frame_id lone[] = {
-            innermost->outlined,
-            frame_of_shown_name(digester->into, SLICE("[libc]"), FRAME_OF_APPLICATION)};
+            innermost, frame_of_shown_name(digester->into, SLICE("[libc]"), FRAME_OF_APPLICATION)};
         buffer_add(&digester->ids, KEY_OF(lone));
     }
     if (stack_is_truncated(frames))

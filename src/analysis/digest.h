@@ -29,7 +29,8 @@ struct digester {
     string_id *comms;
     string_id *files; /* And peers. */
 
-    struct arena memory;
+    struct digested_part *several; /* Of the frames that have more than one. */
+    size_t several_count, several_capacity;
     struct buffer name, valid, ids;
 };
 

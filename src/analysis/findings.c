@@ -9,35 +9,41 @@ struct search {
     const struct profile *profile;
     struct sites *sites;
     struct table candidates; /* A symptom, a site and maybe a peer -> struct finding */
-    struct table subjects;   /* A symptom, a site and a file -> its waste */
-    struct table files;      /* A candidate and a file -> its waste, plus one */
-    struct table site_calls; /* A site and a family -> the calls that did not fail */
+    /* These three are of struct counter. */
+    struct packed_table subjects;   /* A symptom, a site and a file -> its waste */
+    struct packed_table files;      /* A candidate and a file -> its waste, plus one */
+    struct packed_table site_calls; /* A site and a family -> the calls that did not fail */
 };
 
-static uint64_t *count_at(struct table *table, uint32_t first, uint32_t second)
+struct counter {
+    uint32_t key[3];
+    uint64_t count;
+};
+
+/* Valid until the next call. */
+static uint64_t *count_at(struct packed_table *table, uint32_t first, uint32_t second,
+                          uint32_t third)
 {
-    const uint32_t key[] = {first, second};
-    return table_at(table, KEY_OF(key));
+    return &((struct counter *)packed_table_at(table, (uint32_t[]){first, second, third}))->count;
 }
 
 static uint64_t *waste_on_subject(struct search *search, struct symptom_key where)
 {
-    const struct profile_key *row = &search->profile->rows[where.row].key;
-    const uint32_t key[] = {where.symptom, own_site_of_stack(search->sites, row->stack), row->file};
-    return table_at(&search->subjects, KEY_OF(key));
+    struct profile_key row = profile_row_key(search->profile, where.row);
+    return count_at(&search->subjects, where.symptom, own_site_of_stack(search->sites, row.stack),
+                    row.file);
 }
 
 static void add_sighting(struct search *search, struct symptom_key where,
                          const struct symptom_sums *sums)
 {
-    const struct profile_key *row = &search->profile->rows[where.row].key;
-    const uint32_t key[] = {where.symptom, own_site_of_stack(search->sites, row->stack),
-                            where.peer};
+    struct profile_key row = profile_row_key(search->profile, where.row);
+    const uint32_t key[] = {where.symptom, own_site_of_stack(search->sites, row.stack), where.peer};
     uint32_t id = table_intern(&search->candidates, KEY_OF(key));
     struct finding *finding = table_value(&search->candidates, id);
     finding->rule = &finding_rules[where.symptom];
     if (!finding->row_count || sums->wasted > finding->most_wasted) {
-        finding->site = site_of_stack(search->sites, row->stack);
+        finding->site = site_of_stack(search->sites, row.stack);
         finding->most_wasted = sums->wasted;
     }
     finding->sums.calls += sums->calls;
@@ -50,30 +56,29 @@ static void add_sighting(struct search *search, struct symptom_key where,
     RESERVE(finding->rows, finding->row_capacity, finding->row_count + 1);
     finding->rows[finding->row_count++] = where.row;
 
-    if (row->file == EMPTY_STRING)
+    if (row.file == EMPTY_STRING)
         return;
-    uint64_t most = finding->file ? *count_at(&search->files, id, finding->file) : 0;
-    uint64_t *waste = count_at(&search->files, id, row->file);
+    uint64_t most = finding->file ? *count_at(&search->files, id, finding->file, 0) : 0;
+    uint64_t *waste = count_at(&search->files, id, row.file, 0);
     finding->file_count += *waste == 0;
     *waste += sums->wasted + (*waste == 0);
     if (*waste > most)
-        finding->file = row->file;
+        finding->file = row.file;
 }
 
 static uint64_t *calls_at_site(struct search *search, const struct profile_row *row)
 {
-    const uint32_t key[] = {own_site_of_stack(search->sites, row->key.stack),
-                            syscalls[row->syscall].family};
-    return table_at(&search->site_calls, KEY_OF(key));
+    return count_at(&search->site_calls, own_site_of_stack(search->sites, row->key.stack),
+                    syscalls[row->syscall].family, 0);
 }
 
 static bool is_worth_fixing(struct search *search, const struct finding *finding)
 {
+    struct profile_row first = profile_row(search->profile, finding->rows[0]);
     return finding->sums.wasted >= finding->rule->least_wasted &&
            finding->sums.bytes >= finding->rule->least_bytes &&
            (!finding->rule->needs_majority ||
-            2 * finding->sums.calls >=
-                *calls_at_site(search, &search->profile->rows[finding->rows[0]]));
+            2 * finding->sums.calls >= *calls_at_site(search, &first));
 }
 
 /* Whether the rule can be judged on what was recorded, and the user could change the call. */
@@ -83,7 +88,7 @@ static bool is_eligible(struct search *search, struct symptom_key where, bool la
     if (rule->needs_writes && lacks_writes)
         return false;
     enum call_maker maker =
-        maker_of_call(search->sites, search->profile->rows[where.row].key.stack);
+        maker_of_call(search->sites, profile_row_key(search->profile, where.row).stack);
     return maker != MADE_BY_LOADER && (maker != MADE_BY_RUNTIME || !rule->needs_own_call);
 }
 
@@ -133,20 +138,20 @@ static void gather_candidates(struct search *search, const struct summary *summa
 {
     bool lacks_writes = summary->health->narrowed_recordings &&
                         !summary->is_entry_declared[syscall_index(syscall_named(SLICE("write")))];
-    const struct table *sightings = &summary->symptoms->sums;
+    const struct packed_table *sightings = &summary->symptoms->sums;
+    struct row_symptom seen;
     for (uint32_t id = 0; id < sightings->count; id++) {
-        const struct symptom_key *where = (const void *)table_key(sightings, id).data;
-        const struct symptom_sums *sums = table_value(sightings, id);
-        if (finding_rules[where->symptom].least_wasted_on_one &&
-            is_eligible(search, *where, lacks_writes))
-            *waste_on_subject(search, *where) += sums->wasted;
+        PACKED_GET(&sightings->records, id, seen);
+        if (finding_rules[seen.key.symptom].least_wasted_on_one &&
+            is_eligible(search, seen.key, lacks_writes))
+            *waste_on_subject(search, seen.key) += seen.sums.wasted;
     }
     for (uint32_t id = 0; id < sightings->count; id++) {
-        const struct symptom_key *where = (const void *)table_key(sightings, id).data;
-        uint64_t least = finding_rules[where->symptom].least_wasted_on_one;
-        if (is_eligible(search, *where, lacks_writes) &&
-            (!least || *waste_on_subject(search, *where) >= least))
-            add_sighting(search, *where, table_value(sightings, id));
+        PACKED_GET(&sightings->records, id, seen);
+        uint64_t least = finding_rules[seen.key.symptom].least_wasted_on_one;
+        if (is_eligible(search, seen.key, lacks_writes) &&
+            (!least || *waste_on_subject(search, seen.key) >= least))
+            add_sighting(search, seen.key, &seen.sums);
     }
 }
 
@@ -154,16 +159,15 @@ struct findings findings_create(const struct summary *summary, struct sites *sit
 {
     struct search search = {.profile = &summary->profile, .sites = sites};
     table_init(&search.candidates, sizeof(struct finding));
-    table_init(&search.subjects, sizeof(uint64_t));
-    table_init(&search.files, sizeof(uint64_t));
-    table_init(&search.site_calls, sizeof(uint64_t));
+    PACKED_TABLE_INIT(&search.subjects, struct counter);
+    PACKED_TABLE_INIT(&search.files, struct counter);
+    PACKED_TABLE_INIT(&search.site_calls, struct counter);
 
     gather_candidates(&search, summary);
-    for (size_t i = 0; search.candidates.count && i < search.profile->row_count; i++) {
-        const struct profile_row *row = &search.profile->rows[i];
-        if (row->is_call)
-            *calls_at_site(&search, row) +=
-                row->weights[WEIGHT_CALLS] - row->weights[WEIGHT_ERRORS];
+    for (uint32_t i = 0; search.candidates.count && i < profile_row_count(search.profile); i++) {
+        struct profile_row row = profile_row(search.profile, i);
+        if (row.is_call)
+            *calls_at_site(&search, &row) += row.weights[WEIGHT_CALLS] - row.weights[WEIGHT_ERRORS];
     }
 
     struct findings findings = {must_calloc(search.candidates.count + 1, sizeof *findings.all), 0};
@@ -179,9 +183,9 @@ struct findings findings_create(const struct summary *summary, struct sites *sit
     drop_repetitions(&findings);
     qsort(findings.all, findings.count, sizeof *findings.all, costliest_first);
     table_deinit(&search.candidates);
-    table_deinit(&search.subjects);
-    table_deinit(&search.files);
-    table_deinit(&search.site_calls);
+    packed_table_deinit(&search.subjects);
+    packed_table_deinit(&search.files);
+    packed_table_deinit(&search.site_calls);
     return findings;
 }
 

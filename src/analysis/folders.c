@@ -46,13 +46,13 @@ static bool is_spread(const struct folder_node *node)
 void folders_init(struct folders *folders, const struct profile *profile, const struct store *store)
 {
     table_init(&folders->nodes, sizeof(struct folder_node));
-    for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count;
-         row++) {
-        struct slice name = folder_of_file(store_string(store, row->key.file));
+    for (uint32_t i = 0; i < profile_row_count(profile); i++) {
+        struct profile_row row = profile_row(profile, i);
+        struct slice name = folder_of_file(store_string(store, row.key.file));
         if (!name.size)
             continue;
         struct folder_node *node = node_numbered(folders, add_folder(folders, name));
-        node->calls = saturating_add(node->calls, row->weights[WEIGHT_CALLS]);
+        node->calls = saturating_add(node->calls, row.weights[WEIGHT_CALLS]);
     }
     for (uint32_t id = folders->nodes.count; id--;) {
         const struct folder_node *node = node_numbered(folders, id);

@@ -2,8 +2,8 @@
 #ifndef ANALYSIS_PROFILE_H
 #define ANALYSIS_PROFILE_H
 
-#include "analysis/histogram.h"
 #include "model/sum.h"
+#include "util/packed_table.h"
 
 /* What --by can list. */
 enum part {
@@ -55,7 +55,6 @@ struct profile_row {
     struct profile_key key;
     uint64_t weights[WEIGHT_COUNT]; /* Each stops at SUM_LIMIT. */
     uint64_t waited;                /* As in struct sum. */
-    struct size_histogram sizes;    /* Of the bytes moved; for a call with no exit, asked for. */
     enum weight shown;              /* The one that the selection asks for. */
     uint16_t syscall;               /* Its index, if `is_call`. */
     bool is_call;
@@ -65,15 +64,9 @@ struct profile_row {
 };
 
 struct profile {
-    struct profile_row *rows;
-    size_t row_count;
-    size_t row_capacity;
-    /* Most stacks have one row, which needs no hashing. Both give its index plus 1. */
-    uint32_t *first_rows; /* By stack id. */
-    size_t first_row_capacity;
-    struct table other_rows; /* struct profile_key -> uint32_t */
-    struct arena histogram_memory;
-    unsigned parts; /* 1 << part, for each part that is kept */
+    struct packed_table rows; /* Of struct profile_row. A row's number is its id. */
+    struct homes first_rows;  /* By stack id: most stacks have one row. */
+    unsigned parts;           /* 1 << part, for each part that is kept */
 };
 
 void profile_init(struct profile *profile, unsigned parts);
@@ -102,7 +95,7 @@ static inline struct profile_key profile_key_of(const struct profile *profile, s
     };
 }
 
-/* Adds all of `amounts` but its key and its sizes. */
+/* Adds all of `amounts` but its key. */
 static inline void profile_row_add(struct profile_row *row, const struct profile_row *amounts)
 {
     add_weights(row->weights, amounts->weights);
@@ -113,9 +106,33 @@ static inline void profile_row_add(struct profile_row *row, const struct profile
     row->is_call = amounts->is_call;
 }
 
-/* These give the row to add to, zeroed if new. It is valid until the next call. */
-struct profile_row *profile_row_at(struct profile *profile, const struct profile_key *key);
-struct profile_row *profile_row_for(struct profile *profile, string_id activity,
-                                    const struct origin *origin, struct descriptor descriptor);
+#define NO_ROW UINT32_MAX
+
+/* Adds to the row with that key, which starts at zero. Returns the row's number. */
+uint32_t profile_add(struct profile *profile, const struct profile_key *key,
+                     const struct profile_row *amounts);
+
+/* Likewise, for the key that profile_key_of gives. */
+uint32_t profile_add_for(struct profile *profile, string_id activity, const struct origin *origin,
+                         struct descriptor descriptor, const struct profile_row *amounts);
+
+static inline uint32_t profile_row_count(const struct profile *profile)
+{
+    return profile->rows.count;
+}
+
+static inline struct profile_row profile_row(const struct profile *profile, uint32_t number)
+{
+    struct profile_row row;
+    PACKED_GET(&profile->rows.records, number, row);
+    return row;
+}
+
+static inline struct profile_key profile_row_key(const struct profile *profile, uint32_t number)
+{
+    struct profile_key key;
+    PACKED_GET(&profile->rows.records, number, key);
+    return key;
+}
 
 #endif

@@ -1,24 +1,26 @@
 #include "analysis/report.h"
 
-#include <stdlib.h>
-
 #include "analysis/folders.h"
 #include "model/errno_name.h"
 
 struct report_builder {
     struct report *report;
-    struct table lists[LIST_COUNT]; /* A subject and its family -> struct tally */
+    bool lists_files;
     struct folders folders;
 };
 
+static uint32_t find_tally(struct report *report, enum list list, uint32_t subject,
+                           enum family family)
+{
+    return packed_table_intern(&report->lists[list].all, (const uint32_t[]){subject, family});
+}
+
+/* Valid until the next call for that list. */
 static struct tally *tally_of(struct report_builder *builder, enum list list, uint32_t subject,
                               enum family family)
 {
-    const uint32_t key[] = {subject, family};
-    struct tally *tally = table_at(&builder->lists[list], KEY_OF(key));
-    tally->subject = subject;
-    tally->family = family;
-    return tally;
+    return packed_array_at(&builder->report->lists[list].all.records,
+                           find_tally(builder->report, list, subject, family));
 }
 
 /* `family` says whether its bytes count as read, as written or as both. */
@@ -37,13 +39,12 @@ static void add_row(struct report *report, struct tally *tally, const struct pro
     tally->bytes_written =
         saturating_add(tally->bytes_written,
                        family_counts_as(family, FAMILY_WRITE) ? row->weights[WEIGHT_BYTES] : 0);
-    histogram_merge(&tally->sizes, &row->sizes, &report->memory);
 }
 
 static void add_to_file(struct report_builder *builder, const struct profile_row *row,
                         enum family family)
 {
-    if (row->key.file == EMPTY_STRING)
+    if (row->key.file == EMPTY_STRING || !builder->lists_files)
         return;
     add_row(builder->report, tally_of(builder, LIST_OF_FILES, row->key.file, 0), row, family);
     struct store *store = builder->report->sites->store;
@@ -79,31 +80,54 @@ static void add_calls(struct report_builder *builder, const struct profile_row *
                                       : FAMILY_WRITE);
 }
 
+static void add_to_sizes(struct report *report, enum list list, uint32_t subject,
+                         const struct stack_sizes *sizes)
+{
+    uint32_t id = find_tally(report, list, subject, syscalls[sizes->key.syscall].family);
+    histogram_merge(packed_array_at(&report->lists[list].sizes, id), &sizes->histogram);
+}
+
+static void add_sizes(struct report *report)
+{
+    const struct packed_table *all = &report->summary->sizes->all;
+    for (uint32_t id = 0; id < all->count; id++) {
+        struct stack_sizes sizes;
+        PACKED_GET(&all->records, id, sizes);
+        add_to_sizes(
+            report, LIST_OF_SYSCALLS,
+            store_add_string(report->sites->store, slice_of(syscalls[sizes.key.syscall].name)),
+            &sizes);
+        if (sizes.key.stack != EMPTY_STACK)
+            add_to_sizes(report, LIST_OF_SITES, site_of_stack(report->sites, sizes.key.stack),
+                         &sizes);
+    }
+}
+
 static void add_breakdown(struct report_builder *builder, enum list list,
                           const struct profile *profile)
 {
     struct store *store = builder->report->sites->store;
-    for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count;
-         row++) {
-        uint32_t subject = list == LIST_OF_PEERS ? row->key.peer
+    for (uint32_t i = 0; i < profile_row_count(profile); i++) {
+        struct profile_row row = profile_row(profile, i);
+        uint32_t subject = list == LIST_OF_PEERS ? row.key.peer
                            : list == LIST_OF_PROCESSES
-                               ? (uint32_t)row->key.pid
-                               : store_add_string(store, slice_of(errno_name(row->key.error).text));
-        add_row(builder->report, tally_of(builder, list, subject, 0), row,
-                syscalls[row->syscall].family);
+                               ? (uint32_t)row.key.pid
+                               : store_add_string(store, slice_of(errno_name(row.key.error).text));
+        add_row(builder->report, tally_of(builder, list, subject, 0), &row,
+                syscalls[row.syscall].family);
     }
 }
 
 /* Returns the last. */
 static struct tally *add_to_functions(struct report_builder *builder, struct slice names,
-                                      uint32_t row_number)
+                                      const struct profile_row *row, uint32_t row_number)
 {
     struct report *report = builder->report;
     struct tally *tally = NULL;
     while (names.size) {
         string_id name = store_add_string(report->sites->store, slice_split(&names, ";"));
         tally = tally_of(builder, LIST_OF_FUNCTIONS, name, 0);
-        uint64_t weight = report->summary->profile.rows[row_number].weights[report->sample_weight];
+        uint64_t weight = row->weights[report->sample_weight];
         if (tally->last_row != row_number + 1)
             tally->with_callees = saturating_add(tally->with_callees, weight);
         tally->last_row = row_number + 1;
@@ -111,10 +135,10 @@ static struct tally *add_to_functions(struct report_builder *builder, struct sli
     return tally;
 }
 
-static void add_samples(struct report_builder *builder, uint32_t row_number)
+static void add_samples(struct report_builder *builder, const struct profile_row *row,
+                        uint32_t row_number)
 {
     struct report *report = builder->report;
-    const struct profile_row *row = &report->summary->profile.rows[row_number];
     struct store *store = report->sites->store;
     struct frame_namer *namer = &report->sites->namer;
     add_row(report, &report->samples, row, FAMILY_NONE);
@@ -123,11 +147,11 @@ static void add_samples(struct report_builder *builder, uint32_t row_number)
     /* The first part of a folded line may be a function like any other. */
     struct tally *leaf =
         report->is_folded
-            ? add_to_functions(builder, store_string(store, row->key.comm), row_number)
+            ? add_to_functions(builder, store_string(store, row->key.comm), row, row_number)
             : NULL;
     struct stack stack = shown_frames(namer, row->key.stack);
     for (size_t i = stack.depth; i--;)
-        leaf = add_to_functions(builder, frame_name(namer, stack.frames[i]), row_number);
+        leaf = add_to_functions(builder, frame_name(namer, stack.frames[i]), row, row_number);
     if (leaf)
         add_row(report, leaf, row, FAMILY_NONE);
     if (stack.depth == 0 || report->is_folded)
@@ -187,35 +211,39 @@ static double rank_of(const struct report *report, enum list list, const struct 
     return highest;
 }
 
-static int by_rank(const void *left, const void *right, void *context)
+static struct tally tally_numbered(const struct report *report, enum list list, uint32_t id)
 {
-    const struct tally *a = left;
-    const struct tally *b = right;
-    if (a->rank != b->rank)
-        return a->rank < b->rank ? 1 : -1;
-    if (a->with_callees != b->with_callees)
-        return a->with_callees < b->with_callees ? 1 : -1;
-    /* String ids depend on the order in which threads parsed the input. */
-    const struct store *store = context;
-    return store ? slice_compare(store_string(store, a->subject), store_string(store, b->subject))
-                 : (a->subject > b->subject) - (a->subject < b->subject);
+    struct tally tally;
+    PACKED_GET(&report->lists[list].all.records, id, tally);
+    tally.rank = rank_of(report, list, &tally);
+    return tally;
 }
 
-static void finish_list(struct report *report, enum list list, struct table *table)
+static void rank_list(struct report *report, enum list list, size_t top)
 {
     struct tallies *tallies = &report->lists[list];
-    *tallies = (struct tallies){must_calloc(table->count + 1, sizeof *tallies->all), table->count};
-    for (uint32_t id = 0; id < table->count; id++) {
-        tallies->all[id] = *(const struct tally *)table_value(table, id);
-        tallies->all[id].rank = rank_of(report, list, &tallies->all[id]);
+    bool has_names = list != LIST_OF_SITES && list != LIST_OF_PROCESSES;
+    ranking_init(&tallies->ranking, has_names ? report->sites->store : NULL, top);
+    for (uint32_t id = 0; id < tallies->all.count; id++) {
+        struct tally tally = tally_numbered(report, list, id);
+        ranking_add(&tallies->ranking,
+                    (struct ranked){tally.rank, tally.with_callees, tally.subject, id});
     }
-    qsort_r(tallies->all, tallies->count, sizeof *tallies->all, by_rank,
-            list == LIST_OF_SITES || list == LIST_OF_PROCESSES ? NULL : report->sites->store);
-    table_deinit(table);
+    ranking_finish(&tallies->ranking);
+}
+
+struct tally tally_ranked(const struct report *report, enum list list, size_t place)
+{
+    uint32_t id = report->lists[list].ranking.best[place].id;
+    struct tally tally = tally_numbered(report, list, id);
+    struct size_histogram sizes;
+    PACKED_GET(&report->lists[list].sizes, id, sizes);
+    tally.typical_size = histogram_typical(&sizes, tally.weights[WEIGHT_BYTES]);
+    return tally;
 }
 
 void report_init(struct report *report, const struct summary *summary, struct sites *sites,
-                 enum weight order)
+                 enum weight order, bool lists_files, size_t top)
 {
     *report = (struct report){
         .summary = summary,
@@ -225,20 +253,26 @@ void report_init(struct report *report, const struct summary *summary, struct si
         .is_folded = summary_is_folded(summary),
         .is_filtered = filter_is_active(summary->filter),
     };
-    struct report_builder builder = {.report = report};
-    for (size_t list = 0; list < LIST_COUNT; list++)
-        table_init(&builder.lists[list], sizeof(struct tally));
+    struct report_builder builder = {.report = report, .lists_files = lists_files};
+    for (size_t list = 0; list < LIST_COUNT; list++) {
+        packed_table_init(&report->lists[list].all, offsetof(struct tally, given),
+                          sizeof(struct tally));
+        packed_array_init(&report->lists[list].sizes, sizeof(struct size_histogram));
+    }
     folders_init(&builder.folders, &summary->profile, summary->store);
 
-    for (uint32_t i = 0; i < summary->profile.row_count; i++) {
-        const struct profile_row *row = &summary->profile.rows[i];
-        if (!row->is_call)
-            add_samples(&builder, i);
-        else if (row->weights[WEIGHT_CALLS] || !row->weights[WEIGHT_FAILED_OPENS])
-            add_calls(&builder, row);
+    for (uint32_t i = 0; i < profile_row_count(&summary->profile); i++) {
+        struct profile_row row = profile_row(&summary->profile, i);
+        if (!row.is_call)
+            add_samples(&builder, &row, i);
+        else if (row.weights[WEIGHT_CALLS] || !row.weights[WEIGHT_FAILED_OPENS])
+            add_calls(&builder, &row);
     }
-    for (size_t i = 0; i < summary->copy_sources.row_count; i++)
-        add_to_file(&builder, &summary->copy_sources.rows[i], FAMILY_READ);
+    for (uint32_t i = 0; i < profile_row_count(&summary->copy_sources); i++) {
+        struct profile_row row = profile_row(&summary->copy_sources, i);
+        add_to_file(&builder, &row, FAMILY_READ);
+    }
+    add_sizes(report);
     if (report->is_filtered)
         report->share = share_of_summary(summary);
     if (summary->breakdowns) {
@@ -249,16 +283,18 @@ void report_init(struct report *report, const struct summary *summary, struct si
 
     folders_deinit(&builder.folders);
     for (enum list list = 0; list < LIST_COUNT; list++)
-        finish_list(report, list, &builder.lists[list]);
+        rank_list(report, list, top);
     report->findings = findings_create(summary, sites);
 }
 
 void report_deinit(struct report *report)
 {
-    for (size_t list = 0; list < LIST_COUNT; list++)
-        free(report->lists[list].all);
+    for (struct tallies *list = report->lists; list < report->lists + LIST_COUNT; list++) {
+        packed_table_deinit(&list->all);
+        packed_array_deinit(&list->sizes);
+        ranking_deinit(&list->ranking);
+    }
     findings_deinit(&report->findings);
-    arena_deinit(&report->memory);
 }
 
 struct slice name_of_tally(const struct report *report, enum list list, const struct tally *tally)

@@ -1,11 +1,13 @@
-/* A profile boiled down to a few ranked lists. It must have kept files and stacks. */
+/* A profile boiled down to a few ranked lists. It must have kept files, stacks and sizes. */
 #ifndef ANALYSIS_REPORT_H
 #define ANALYSIS_REPORT_H
 
 #include "analysis/findings.h"
+#include "analysis/ranking.h"
 #include "analysis/share.h"
 
 struct tally {
+    /* These two tell the entries of a list apart. */
     uint32_t subject;   /* A site's number, a pid, or else a string id. */
     enum family family; /* Set for syscalls and sites. */
     unsigned given;     /* 1 << weight, for each that is known */
@@ -18,8 +20,8 @@ struct tally {
     bool has_subfolders;
     uint64_t with_callees; /* For a function: the weight of the stacks that it is in. */
     uint32_t last_row;     /* The latest row in `with_callees`, plus 1. */
-    struct size_histogram sizes;
-    double rank; /* A share of the whole, from 0 to 1. */
+    uint64_t typical_size; /* Of a syscall or a site: see histogram_typical. */
+    double rank;           /* A share of the whole, from 0 to 1. */
 };
 
 enum list {
@@ -40,8 +42,9 @@ enum list {
 };
 
 struct tallies {
-    struct tally *all; /* The most notable first. */
-    size_t count;
+    struct packed_table all;   /* Of struct tally */
+    struct packed_array sizes; /* Of struct size_histogram, by the same ids. */
+    struct ranking ranking;
 };
 
 struct report {
@@ -57,17 +60,25 @@ struct report {
 
     bool is_filtered;
     struct share share; /* Of the input as it is, even if an export had filtered it. */
-    struct arena memory;
 };
 
 /*
  * With `order` NO_WEIGHT, an entry ranks by its highest share of bytes, calls, disk or time, so
  * that a few syncs can stand beside the bulk of the bytes. Time spent waiting on a stream does not
- * count there. Borrows its arguments.
+ * count there. Only the `top` entries of each list are ranked. Without `lists_files`, the lists of
+ * files and folders stay empty. Borrows its arguments.
  */
 void report_init(struct report *report, const struct summary *summary, struct sites *sites,
-                 enum weight order);
+                 enum weight order, bool lists_files, size_t top);
 void report_deinit(struct report *report);
+
+static inline size_t list_length(const struct report *report, enum list list)
+{
+    return report->lists[list].all.count;
+}
+
+/* The most notable has place 0. The place is below both the list's length and `top`. */
+struct tally tally_ranked(const struct report *report, enum list list, size_t place);
 
 /* Of an entry in any list but that of sites. A process goes by the name of its first thread. */
 struct slice name_of_tally(const struct report *report, enum list list, const struct tally *tally);

@@ -19,8 +19,8 @@ void settle_rounding(struct summary *summary)
         *(residue > 0 ? &down : &up) += residue > 0 ? residue : -residue;
     }
     double total = 0;
-    for (size_t i = 0; i < summary->profile.row_count; i++)
-        total += (double)summary->profile.rows[i].weights[WEIGHT_PERIOD];
+    for (uint32_t i = 0; i < profile_row_count(&summary->profile); i++)
+        total += (double)profile_row(&summary->profile, i).weights[WEIGHT_PERIOD];
     bool matters = 100 * (down + up) > total;
     summary->health->rounded_down = matters ? (uint64_t)(down + 0.5) : 0;
     summary->health->rounded_up = matters ? (uint64_t)(up + 0.5) : 0;

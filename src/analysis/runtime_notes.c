@@ -51,21 +51,21 @@ static uint64_t count_gaps(const struct summary *summary, uint64_t gaps[LANGUAGE
         has_any |= (marks[id] & (IS_UNNAMED_CODE | IS_EVALUATOR | ENTERS_V8)) != 0;
     }
     uint64_t all = 0;
-    for (size_t i = 0; has_any && i < summary->profile.row_count; i++) {
-        const struct profile_row *row = &summary->profile.rows[i];
-        struct stack stack = store_stack(store, row->key.stack);
+    for (uint32_t i = 0; has_any && i < profile_row_count(&summary->profile); i++) {
+        struct profile_row row = profile_row(&summary->profile, i);
+        struct stored_stack stack = store_stack(store, row.key.stack);
         unsigned found = 0;
         for (size_t at = 0; at < stack.depth; at++)
-            found |= marks[stack.frames[at]];
+            found |= marks[stack_frame(stack, at)];
         unsigned languages = found & IS_UNNAMED_CODE ? found : 0;
         languages |= found & IS_EVALUATOR && !(found & IS_TRAMPOLINE) ? 1U << PYTHON : 0;
         languages |= found & ENTERS_V8 && !(found & IS_GENERATED) ? 1U << JAVASCRIPT : 0;
-        all = saturating_add(all, row->weights[WEIGHT_CALLS]);
-        if (row->is_call && is_stray_fault(summary->selection, &syscalls[row->syscall]))
+        all = saturating_add(all, row.weights[WEIGHT_CALLS]);
+        if (row.is_call && is_stray_fault(summary->selection, &syscalls[row.syscall]))
             continue;
         for (enum language language = 0; language < LANGUAGE_COUNT; language++)
             if (languages & 1U << language)
-                gaps[language] = saturating_add(gaps[language], row->weights[WEIGHT_CALLS]);
+                gaps[language] = saturating_add(gaps[language], row.weights[WEIGHT_CALLS]);
     }
     free(marks);
     return all;

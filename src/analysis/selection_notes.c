@@ -217,16 +217,18 @@ static void note_file_names(struct notes *notes, const struct health *health)
 
 static void note_missing_paths(struct notes *notes, const struct summary *summary)
 {
-    uint64_t calls = 0;
     const struct profile *profile = &summary->profile;
-    for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count;
-         row++)
-        if (row->is_call && syscalls[row->syscall].family == FAMILY_METADATA &&
-            row->key.file == EMPTY_STRING)
-            calls = saturating_add(calls, row->weights[WEIGHT_CALLS]);
     const struct health *health = summary->health;
-    if (calls && profile_keeps(profile, PART_FILE) && !health->bpf_recordings &&
-        !health->ptrace_recordings)
+    if (!profile_keeps(profile, PART_FILE) || health->bpf_recordings || health->ptrace_recordings)
+        return;
+    uint64_t calls = 0;
+    for (uint32_t i = 0; i < profile_row_count(profile); i++) {
+        struct profile_row row = profile_row(profile, i);
+        if (row.is_call && syscalls[row.syscall].family == FAMILY_METADATA &&
+            row.key.file == EMPTY_STRING)
+            calls = saturating_add(calls, row.weights[WEIGHT_CALLS]);
+    }
+    if (calls)
         notes_add(notes, NOTE_REMARK,
                   "perf has no path for %s; record with --backend bpf or ptrace",
                   human_amount(calls, "metadata call").text);

@@ -14,22 +14,33 @@ struct series_point {
     int32_t tid;
 };
 
-/* A zeroed one is empty. */
 struct series {
-    struct series_point *points;
-    size_t count;
-    size_t capacity;
-    size_t settled_count;
+    struct packed_array points; /* In order of arrival. */
+    uint32_t count;
+    uint32_t settled_count;
+    uint64_t latest;
+    bool is_unsorted;
+    uint32_t *order; /* After series_sort, unless they had arrived in order. */
 };
 
-/* Leaves it empty. */
+void series_init(struct series *series);
 void series_deinit(struct series *series);
 
 /* `alone` has the weights of this one call or sample. */
 void series_add(struct series *series, uint32_t row, const struct origin *origin, int32_t cpu,
                 const struct profile_row *alone);
 
-/* By time. Those without one come last. */
+/* By time. Those without one come last. Nothing may be added afterwards. */
 void series_sort(struct series *series);
+
+static inline struct series_point series_point(const struct series *series, uint32_t index)
+{
+    struct series_point point;
+    PACKED_GET(&series->points, series->order ? series->order[index] : index, point);
+    return point;
+}
+
+/* Sets a point's value to 0. */
+void series_drop_value(struct series *series, uint32_t index);
 
 #endif

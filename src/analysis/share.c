@@ -16,10 +16,13 @@ struct share share_of_summary(const struct summary *summary)
 {
     struct share share = {0};
     const struct profile *const profiles[] = {&summary->profile, &summary->rejected};
-    for (size_t i = 0; i < COUNT_OF(profiles); i++)
-        for (size_t row = 0; row < profiles[i]->row_count; row++)
-            share_add(&share, &profiles[i]->rows[row], profiles[i]->rows[row].weights,
-                      summary->selection->event_weight, profiles[i] == &summary->profile);
+    for (size_t i = 0; i < COUNT_OF(profiles); i++) {
+        for (uint32_t number = 0; number < profile_row_count(profiles[i]); number++) {
+            struct profile_row row = profile_row(profiles[i], number);
+            share_add(&share, &row, row.weights, summary->selection->event_weight,
+                      profiles[i] == &summary->profile);
+        }
+    }
     return share;
 }
 

@@ -21,7 +21,7 @@ void sites_init(struct sites *sites, struct store *store, struct naming naming,
     frame_namer_init(
         &sites->namer, store,
         (struct naming){.keep_mangled = naming.keep_mangled, .hide_inlined = naming.hide_inlined});
-    table_init(&sites->all, 0);
+    table_init_fixed(&sites->all, sizeof(struct site), 0);
     table_init(&sites->replaced, sizeof(frame_id));
     namesakes_init(&sites->scripts);
 }
@@ -49,7 +49,7 @@ static struct frame_role find_role(struct sites *sites, frame_id id)
                               .is_known = true};
     struct buffer name = {0};
     /* Of Java methods that were inlined into one frame, the innermost of the application's. */
-    for (struct slice parts = frame_name(&sites->namer, id); parts.size;) {
+    for (struct slice parts = passing_frame_name(&sites->namer, id); parts.size;) {
         struct slice part = slice_split(&parts, ";");
         slice_drop_suffix(&part, "_[i]");
         enum frame_layer layer = layer_of_frame(store, frame, part, sites->app);

@@ -6,6 +6,7 @@
 #include "analysis/filter.h"
 #include "analysis/selection.h"
 #include "analysis/series.h"
+#include "analysis/sizes.h"
 #include "analysis/symptoms/symptoms.h"
 #include "analysis/timeline.h"
 #include "analysis/unsure.h"
@@ -47,6 +48,7 @@ struct summary {
     struct timeline *timeline;
     struct series *series;
     struct breakdowns *breakdowns;
+    struct sizes *sizes;
 
     struct coverage coverage[SYSCALL_LIMIT];
     struct event_count *events; /* By the index of the type. */

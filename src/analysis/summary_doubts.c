@@ -21,9 +21,10 @@ void raise_filter_doubts(struct doubts *doubts, const struct summary *summary)
 static void raise_saturated_totals(struct doubts *doubts, const struct profile *profile)
 {
     uint64_t totals[WEIGHT_COUNT] = {0};
-    for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count;
-         row++)
-        totals[row->shown] = saturating_add(totals[row->shown], row->weights[row->shown]);
+    for (uint32_t i = 0; i < profile_row_count(profile); i++) {
+        struct profile_row row = profile_row(profile, i);
+        totals[row.shown] = saturating_add(totals[row.shown], row.weights[row.shown]);
+    }
     for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
         if (totals[weight] == SUM_LIMIT)
             raise_saturation(doubts, FAMILY_NONE, weight);

@@ -1,8 +1,5 @@
 #include "analysis/timeline.h"
 
-#include <stdlib.h>
-
-#include "util/memory.h"
 #include "util/number.h"
 
 /* With very many rows that are all busy throughout, fewer buckets keep a page quick to open. */
@@ -12,45 +9,45 @@ enum {
     MIN_BUCKETS = 8,
 };
 
+void timeline_init(struct timeline *timeline)
+{
+    *timeline = (struct timeline){0};
+    packed_array_init(&timeline->cells, sizeof(struct timeline_cell));
+}
+
 void timeline_deinit(struct timeline *timeline)
 {
-    free(timeline->cells);
-    free(timeline->first_cells);
-    *timeline = (struct timeline){0};
+    packed_array_deinit(&timeline->cells);
+    homes_deinit(&timeline->first_cells);
 }
 
-static struct timeline_cell *cell_numbered(const struct timeline *timeline, uint32_t number)
+/* The cell with that bucket, from the one with that number on; or 0. */
+static uint32_t find_cell(const struct timeline *timeline, uint32_t number, uint64_t bucket)
 {
-    return number ? &timeline->cells[number - 1] : NULL;
-}
-
-struct timeline_cell *timeline_first(const struct timeline *timeline, uint32_t row)
-{
-    return row < timeline->row_capacity ? cell_numbered(timeline, timeline->first_cells[row])
-                                        : NULL;
-}
-
-struct timeline_cell *timeline_next(const struct timeline *timeline,
-                                    const struct timeline_cell *cell)
-{
-    return cell_numbered(timeline, cell->next);
+    while (number) {
+        struct timeline_cell room;
+        const struct timeline_cell *cell = packed_array_see(
+            &timeline->cells, number, &room, offsetof(struct timeline_cell, weights));
+        if (cell->bucket == bucket)
+            break;
+        number = cell->next;
+    }
+    return number;
 }
 
 /* The newest cell comes first, so events in order of time mostly find theirs at once. */
 static void add_to_bucket(struct timeline *timeline, uint32_t row, uint64_t bucket,
                           const uint64_t weights[WEIGHT_COUNT], uint64_t unanswered)
 {
-    RESERVE_ZEROED(timeline->first_cells, timeline->row_capacity, (size_t)row + 1);
-    uint32_t number = timeline->first_cells[row];
-    while (number && timeline->cells[number - 1].bucket != bucket)
-        number = timeline->cells[number - 1].next;
+    uint32_t *first = home_at(&timeline->first_cells, row);
+    uint32_t number = find_cell(timeline, *first, bucket);
+    struct timeline_cell *cell =
+        packed_array_at(&timeline->cells, number ? number : ++timeline->cell_count);
     if (!number) {
-        RESERVE(timeline->cells, timeline->cell_capacity, timeline->cell_count + 1);
-        timeline->cells[timeline->cell_count++] =
-            (struct timeline_cell){.bucket = bucket, .next = timeline->first_cells[row]};
-        number = timeline->first_cells[row] = (uint32_t)timeline->cell_count;
+        cell->bucket = bucket;
+        cell->next = *first;
+        *first = timeline->cell_count;
     }
-    struct timeline_cell *cell = &timeline->cells[number - 1];
     add_weights(cell->weights, weights);
     cell->unanswered = saturating_add(cell->unanswered, unanswered);
 }
@@ -58,16 +55,20 @@ static void add_to_bucket(struct timeline *timeline, uint32_t row, uint64_t buck
 static void widen_buckets(struct timeline *timeline, unsigned doublings)
 {
     struct timeline old = *timeline;
-    *timeline = (struct timeline){.shift = old.shift + doublings,
-                                  .earliest = old.earliest,
-                                  .latest = old.latest,
-                                  .has_times = true};
-    for (uint32_t row = 0; row < old.row_capacity; row++)
-        for (const struct timeline_cell *cell = timeline_first(&old, row); cell;
-             cell = timeline_next(&old, cell))
+    timeline_init(timeline);
+    timeline->shift = old.shift + doublings;
+    timeline->earliest = old.earliest;
+    timeline->latest = old.latest;
+    timeline->has_times = true;
+    for (uint32_t row = 0; row < old.first_cells.count; row++) {
+        for (uint32_t number = timeline_first(&old, row); number;) {
+            struct timeline_cell cell = timeline_cell(&old, number);
             add_to_bucket(timeline, row,
-                          cell->bucket == UNKNOWN_TIME ? UNKNOWN_TIME : cell->bucket >> doublings,
-                          cell->weights, cell->unanswered);
+                          cell.bucket == UNKNOWN_TIME ? UNKNOWN_TIME : cell.bucket >> doublings,
+                          cell.weights, cell.unanswered);
+            number = cell.next;
+        }
+    }
     timeline_deinit(&old);
 }
 
@@ -82,7 +83,7 @@ static void make_room(struct timeline *timeline, uint64_t time)
     unsigned shift = timeline->shift;
     while ((timeline->latest >> shift) - (timeline->earliest >> shift) >= MAX_BUCKETS)
         shift++;
-    if (timeline->cell_count > FREE_CELLS + CELLS_PER_ROW * timeline->row_capacity &&
+    if (timeline->cell_count > FREE_CELLS + CELLS_PER_ROW * timeline->first_cells.count &&
         timeline_bucket_count(timeline) > MIN_BUCKETS)
         shift++;
     if (shift != timeline->shift)
@@ -100,8 +101,9 @@ void timeline_add(struct timeline *timeline, uint32_t row, uint64_t time,
 
 void timeline_settle(struct timeline *timeline, uint32_t row, bool counts)
 {
-    for (struct timeline_cell *cell = timeline_first(timeline, row); cell;
-         cell = timeline_next(timeline, cell)) {
+    for (uint32_t number = timeline_first(timeline, row); number;) {
+        struct timeline_cell *cell = packed_array_at(&timeline->cells, number);
+        number = cell->next;
         cell->weights[WEIGHT_BYTES] =
             saturating_add(cell->weights[WEIGHT_BYTES], counts ? cell->unanswered : 0);
         cell->unanswered = 0;

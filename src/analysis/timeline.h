@@ -16,26 +16,23 @@ enum {
 
 struct timeline_cell {
     uint64_t bucket; /* A time shifted right by `shift`, or UNKNOWN_TIME. */
+    uint32_t next;   /* The number of the row's next cell; or 0. */
     uint64_t weights[WEIGHT_COUNT];
     uint64_t unanswered; /* As in struct profile_row. */
-    uint32_t next;       /* The row's next cell, plus 1; or 0. */
 };
 
-/* A zeroed one is empty. */
 struct timeline {
     unsigned shift;
     uint64_t earliest; /* These two are times. */
     uint64_t latest;
     bool has_times;
 
-    struct timeline_cell *cells;
-    size_t cell_count;
-    size_t cell_capacity;
-    uint32_t *first_cells; /* By row, plus 1; or 0. */
-    size_t row_capacity;
+    struct packed_array cells; /* Their numbers count from 1. */
+    uint32_t cell_count;
+    struct homes first_cells; /* By row. */
 };
 
-/* Leaves it empty. */
+void timeline_init(struct timeline *timeline);
 void timeline_deinit(struct timeline *timeline);
 
 /* Adds the sums in `amounts` to a row at a time, which may be UNKNOWN_TIME. */
@@ -45,10 +42,18 @@ void timeline_add(struct timeline *timeline, uint32_t row, uint64_t time,
 /* Turns a row's unanswered bytes into moved ones, or drops them. */
 void timeline_settle(struct timeline *timeline, uint32_t row, bool counts);
 
-/* These walk a row's cells, and give NULL after the last. */
-struct timeline_cell *timeline_first(const struct timeline *timeline, uint32_t row);
-struct timeline_cell *timeline_next(const struct timeline *timeline,
-                                    const struct timeline_cell *cell);
+/* The number of a row's first cell; or 0. */
+static inline uint32_t timeline_first(const struct timeline *timeline, uint32_t row)
+{
+    return row < timeline->first_cells.count ? timeline->first_cells.all[row] : 0;
+}
+
+static inline struct timeline_cell timeline_cell(const struct timeline *timeline, uint32_t number)
+{
+    struct timeline_cell cell;
+    PACKED_GET(&timeline->cells, number, cell);
+    return cell;
+}
 
 static inline uint64_t timeline_bucket_count(const struct timeline *timeline)
 {

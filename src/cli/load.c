@@ -82,9 +82,10 @@ void loaded_init(struct loaded *loaded, struct options *options)
     store_init(&loaded->store);
     loaded->health = (struct health){0};
     symptoms_init(&loaded->symptoms, &loaded->store);
-    loaded->timeline = (struct timeline){0};
-    loaded->series = (struct series){0};
+    timeline_init(&loaded->timeline);
+    series_init(&loaded->series);
     breakdowns_init(&loaded->breakdowns);
+    sizes_init(&loaded->sizes);
     sites_init(&loaded->sites, &loaded->store, options->layout.naming,
                &loaded->summary.has_first_version);
     filter_start(&options->filter, &loaded->store, options->layout.naming);
@@ -103,6 +104,8 @@ void loaded_init(struct loaded *loaded, struct options *options)
     loaded->summary.timeline = options->command == COMMAND_FLAME ? &loaded->timeline : NULL;
     loaded->summary.series = options->needs_series ? &loaded->series : NULL;
     loaded->summary.breakdowns = options->command == COMMAND_REPORT ? &loaded->breakdowns : NULL;
+    loaded->summary.sizes =
+        options->command & (COMMAND_REPORT | COMMAND_RECORD) ? &loaded->sizes : NULL;
     collector_init(&loaded->collector, &loaded->summary);
 }
 
@@ -111,6 +114,7 @@ void loaded_deinit(struct loaded *loaded)
     summary_deinit(&loaded->summary);
     sites_deinit(&loaded->sites);
     breakdowns_deinit(&loaded->breakdowns);
+    sizes_deinit(&loaded->sizes);
     series_deinit(&loaded->series);
     timeline_deinit(&loaded->timeline);
     symptoms_deinit(&loaded->symptoms);

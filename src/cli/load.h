@@ -21,6 +21,7 @@ struct loaded {
     struct timeline timeline;
     struct series series;
     struct breakdowns breakdowns;
+    struct sizes sizes;
     struct sites sites;
 };
 

@@ -1,4 +1,6 @@
+#include <jansson.h>
 #include <signal.h>
+#include <stdlib.h>
 
 #include "cli/commands.h"
 #include "cli/message.h"
@@ -71,6 +73,8 @@ int main(int argc, char **argv)
 {
     static char output_buffer[64 << 10];
     setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
+    /* Jansson would else leave out what it has no room for, and the document would look whole. */
+    json_set_alloc_funcs(must_malloc, free);
 
     for (const struct command_row *row = commands; argc > 1 && row < commands + COUNT_OF(commands);
          row++)

@@ -14,23 +14,21 @@ struct family_total {
     uint64_t bytes;
 };
 
-static struct family_total total_of(const struct profile *profile, enum family family)
+static void sum_families(const struct summary *summary, struct family_total totals[FAMILY_COUNT])
 {
-    struct family_total total = {0};
-    for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count;
-         row++) {
-        if (family_counts_as(syscalls[row->syscall].family, family)) {
-            total.calls += row->weights[WEIGHT_CALLS];
-            total.bytes = saturating_add(total.bytes, row->weights[WEIGHT_BYTES]);
+    for (uint32_t i = 0; i < profile_row_count(&summary->profile); i++) {
+        struct profile_row row = profile_row(&summary->profile, i);
+        for (enum family family = 0; family < FAMILY_COUNT; family++) {
+            if (!family_counts_as(syscalls[row.syscall].family, family))
+                continue;
+            totals[family].calls += row.weights[WEIGHT_CALLS];
+            totals[family].bytes = saturating_add(totals[family].bytes, row.weights[WEIGHT_BYTES]);
         }
     }
-    return total;
 }
 
-static void add_if_any(struct buffer *line, const struct profile *profile, enum family family,
-                       const char *noun)
+static void add_if_any(struct buffer *line, uint64_t calls, const char *noun)
 {
-    uint64_t calls = total_of(profile, family).calls;
     if (calls)
         buffer_printf(line, "%s%s", line->size ? ", " : "", human_amount(calls, noun).text);
 }
@@ -40,16 +38,18 @@ void print_record_summary(struct loaded *loaded, const struct options *options,
 {
     const struct summary *totals = &loaded->summary;
     const struct health *health = totals->health;
-    struct family_total reads = total_of(&totals->profile, FAMILY_READ);
-    struct family_total writes = total_of(&totals->profile, FAMILY_WRITE);
-    uint64_t syncs = total_of(&totals->profile, FAMILY_SYNC).calls;
+    struct family_total families[FAMILY_COUNT] = {0};
+    sum_families(totals, families);
+    struct family_total reads = families[FAMILY_READ];
+    struct family_total writes = families[FAMILY_WRITE];
+    uint64_t syncs = families[FAMILY_SYNC].calls;
     print_message("recorded", "%s (%s), %s (%s), %s", human_amount(reads.calls, "read").text,
                   human_bytes(reads.bytes).text, human_amount(writes.calls, "write").text,
                   human_bytes(writes.bytes).text, human_amount(syncs, "sync").text);
     struct buffer others = {0};
-    add_if_any(&others, &totals->profile, FAMILY_OPEN, "open");
-    add_if_any(&others, &totals->profile, FAMILY_METADATA, "metadata call");
-    add_if_any(&others, &totals->profile, FAMILY_FAULT, "page fault");
+    add_if_any(&others, families[FAMILY_OPEN].calls, "open");
+    add_if_any(&others, families[FAMILY_METADATA].calls, "metadata call");
+    add_if_any(&others, families[FAMILY_FAULT].calls, "page fault");
     if (others.size)
         print_message("also", "%s", buffer_string(&others));
     buffer_deinit(&others);
@@ -78,7 +78,7 @@ void print_record_summary(struct loaded *loaded, const struct options *options,
         print_message("note", "%s", outcome->advice);
 
     struct report report;
-    report_init(&report, totals, &loaded->sites, NO_WEIGHT);
+    report_init(&report, totals, &loaded->sites, NO_WEIGHT, false, SHORT_LIST);
     write_short_report(&report, stderr);
     report_deinit(&report);
 }

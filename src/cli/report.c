@@ -31,12 +31,13 @@ static bool write_result(struct result *result)
     const struct options *options = result->options;
     struct notes notes = judge_loaded(loaded, options);
     struct report report;
+    bool is_json = options->format_index == FORMAT_JSON;
+    size_t top = options->top ? options->top : is_json ? SIZE_MAX : LONGEST_LIST;
     report_init(&report, &loaded->summary, &loaded->sites,
-                options->has_weight ? options->weight : NO_WEIGHT);
+                options->has_weight ? options->weight : NO_WEIGHT, true, top);
 
-    if (options->format_index == FORMAT_JSON)
-        write_report_json(&report, &notes, options->top ? options->top : SIZE_MAX,
-                          result->out.file);
+    if (is_json)
+        write_report_json(&report, &notes, top, result->out.file);
     else
         write_report_text(&report, &notes, options->top, result->out.file);
     report_deinit(&report);

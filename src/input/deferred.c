@@ -44,12 +44,12 @@ void deferrals_deinit(struct deferrals *deferrals)
 
 static stack_id join_stacks(struct store *store, stack_id kernel_frames, stack_id user_frames)
 {
-    struct stack inner = store_stack(store, kernel_frames);
-    struct stack outer = store_stack(store, user_frames);
+    struct stored_stack inner = store_stack(store, kernel_frames);
+    struct stored_stack outer = store_stack(store, user_frames);
     size_t kept = inner.depth - 1;
-    frame_id *frames = must_calloc(kept + outer.depth, sizeof *frames);
-    memcpy(frames, inner.frames, kept * sizeof *frames);
-    memcpy(frames + kept, outer.frames, outer.depth * sizeof *frames);
+    frame_id *frames = must_calloc(inner.depth + outer.depth, sizeof *frames);
+    copy_stack(inner, frames);
+    copy_stack(outer, frames + kept);
     stack_id joined = store_add_stack(store, (struct stack){frames, kept + outer.depth});
     free(frames);
     return joined;

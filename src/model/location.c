@@ -4,16 +4,17 @@
 
 frame_id location_of_stack(struct store *store, stack_id id)
 {
-    struct stack stack = store_stack(store, id);
+    struct stored_stack stack = store_stack(store, id);
     if (stack.depth == 0)
         return NO_LOCATION;
     size_t outer = 0;
-    while (frame_is_inlined_into_next(store, stack, outer))
+    while (outer + 1 < stack.depth &&
+           frame_is_inlined_into(store, stack_frame(stack, outer), stack_frame(stack, outer + 1)))
         outer++;
     if (outer == 0)
-        return stack.frames[0];
-    struct frame location = *store_frame(store, stack.frames[outer]);
-    location.source = store_frame(store, stack.frames[0])->source;
+        return stack_frame(stack, 0);
+    struct frame location = *store_frame(store, stack_frame(stack, outer));
+    location.source = store_frame(store, stack_frame(stack, 0))->source;
     return store_add_frame(store, location);
 }
 

@@ -7,15 +7,18 @@ _Static_assert(sizeof(struct frame) == 32, "a frame is a table key, so it must h
 void store_init(struct store *store)
 {
     table_init(&store->strings, sizeof(uint32_t));
-    table_init(&store->frames, sizeof(uint32_t));
-    table_init(&store->stacks, 0);
+    table_init_fixed(&store->frames, sizeof(struct frame), sizeof(uint32_t));
+    table_init_fixed(&store->stacks, sizeof(struct stack_parts), 0);
+    table_init(&store->runs, 0);
+    store->truncated_stacks = (struct id_set){0};
     table_init(&store->event_types, sizeof(struct event_type *));
     store->event_type_memory = (struct arena){0};
 
     /* These take the ids that the header promises. The flags keep real frames off this one. */
     store_add_string(store, SLICE(""));
     store_add_frame(store, (struct frame){.address = UINT64_MAX, .flags = UINT32_C(1) << 31});
-    table_intern(&store->stacks, SLICE(""));
+    table_intern(&store->runs, SLICE(""));
+    table_intern(&store->stacks, KEY_OF((struct stack_parts){.newest = UINT32_MAX}));
 }
 
 void store_deinit(struct store *store)
@@ -23,19 +26,60 @@ void store_deinit(struct store *store)
     table_deinit(&store->strings);
     table_deinit(&store->frames);
     table_deinit(&store->stacks);
+    table_deinit(&store->runs);
+    id_set_deinit(&store->truncated_stacks);
     table_deinit(&store->event_types);
     arena_deinit(&store->event_type_memory);
+}
+
+static struct slice bytes_of_run(struct stack run)
+{
+    return (struct slice){(const char *)run.frames, run.depth * sizeof(frame_id)};
+}
+
+static uint32_t add_run(struct store *store, struct stack run)
+{
+    return run.depth ? table_intern(&store->runs, bytes_of_run(run)) : 0;
+}
+
+static bool is_run(const struct store *store, uint32_t id, struct stack run)
+{
+    return slice_equals(bytes_of_run(store_run(store, id)), bytes_of_run(run));
 }
 
 stack_id store_add_stack(struct store *store, struct stack stack)
 {
     if (stack.depth == 0)
         return EMPTY_STACK;
-    struct slice key = {(const char *)stack.frames, stack.depth * sizeof(frame_id)};
     frame_id newest = 0;
     for (size_t i = 0; i < stack.depth; i++)
         newest = stack.frames[i] > newest ? stack.frames[i] : newest;
-    return table_intern_at_home(&store->stacks, key, table_value(&store->frames, newest));
+    struct stack inner = {stack.frames, 0};
+    while (stack.frames[inner.depth] != newest)
+        inner.depth++;
+    struct stack outer = {stack.frames + inner.depth + 1, stack.depth - inner.depth - 1};
+
+    /* A run that the stack at home has too needs no hashing. */
+    uint32_t *home = table_value(&store->frames, newest);
+    struct stack_parts parts =
+        *TABLE_KEY(struct stack_parts, &store->stacks, *home ? *home - 1 : EMPTY_STACK);
+    parts.inner = is_run(store, parts.inner, inner) ? parts.inner : add_run(store, inner);
+    parts.newest = newest;
+    parts.outer = is_run(store, parts.outer, outer) ? parts.outer : add_run(store, outer);
+    stack_id id = table_intern_at_home(&store->stacks, KEY_OF(parts), home);
+    if (stack_is_truncated(stack))
+        id_set_add(&store->truncated_stacks, id);
+    return id;
+}
+
+struct stack copy_stack(struct stored_stack stack, frame_id *frames)
+{
+    if (stack.depth) {
+        memcpy(frames, stack.inner.frames, bytes_of_run(stack.inner).size);
+        frames[stack.inner.depth] = stack.newest;
+        memcpy(frames + stack.inner.depth + 1, stack.outer.frames, bytes_of_run(stack.outer).size);
+    }
+    return (struct stack){frames, stack.depth};
 }
 
 const struct event_type *store_add_event_type(struct store *store, struct slice name)

@@ -6,6 +6,7 @@
 #define MODEL_STORE_H
 
 #include "model/syscall.h"
+#include "util/id_set.h"
 #include "util/table.h"
 
 typedef uint32_t string_id;
@@ -49,6 +50,24 @@ struct stack {
     size_t depth;
 };
 
+/*
+ * A stack is kept in three parts: its newest frame, and the runs of frames on either side. What is
+ * new about a stack is mostly that one frame, so the runs are shared with many others.
+ */
+struct stack_parts {
+    uint32_t inner; /* Ids in the store's `runs`. */
+    frame_id newest;
+    uint32_t outer;
+};
+
+/* Those parts, for stack_frame. */
+struct stored_stack {
+    struct stack inner;
+    frame_id newest;
+    struct stack outer;
+    size_t depth;
+};
+
 #define FOLDED_EVENT "folded"
 
 struct event_type {
@@ -61,7 +80,9 @@ struct event_type {
 struct store {
     struct table strings; /* -> the home of the frames with this symbol */
     struct table frames;  /* -> the home of the stacks whose newest frame it is */
-    struct table stacks;
+    struct table stacks;  /* Of struct stack_parts */
+    struct table runs;    /* Of frame ids, leaf first. */
+    struct id_set truncated_stacks;
     struct table event_types;
     struct arena event_type_memory;
 };
@@ -77,7 +98,7 @@ static inline string_id store_add_string(struct store *store, struct slice text)
 /* A NUL follows the bytes. */
 static inline struct slice store_string(const struct store *store, string_id id)
 {
-    return table_key(&store->strings, id);
+    return store->strings.keys[id];
 }
 
 static inline frame_id store_add_frame(struct store *store, struct frame frame)
@@ -88,15 +109,40 @@ static inline frame_id store_add_frame(struct store *store, struct frame frame)
 
 static inline const struct frame *store_frame(const struct store *store, frame_id id)
 {
-    return (const void *)table_key(&store->frames, id).data;
+    return TABLE_KEY(struct frame, &store->frames, id);
 }
 
 stack_id store_add_stack(struct store *store, struct stack stack);
 
-static inline struct stack store_stack(const struct store *store, stack_id id)
+static inline struct stack store_run(const struct store *store, uint32_t id)
 {
-    struct slice key = table_key(&store->stacks, id);
+    struct slice key = store->runs.keys[id];
     return (struct stack){(const void *)key.data, key.size / sizeof(frame_id)};
+}
+
+static inline struct stored_stack store_stack(const struct store *store, stack_id id)
+{
+    const struct stack_parts *parts = TABLE_KEY(struct stack_parts, &store->stacks, id);
+    struct stack inner = store_run(store, parts->inner);
+    struct stack outer = store_run(store, parts->outer);
+    return (struct stored_stack){inner, parts->newest, outer,
+                                 inner.depth + (id != EMPTY_STACK) + outer.depth};
+}
+
+/* The leaf has index 0. */
+static inline frame_id stack_frame(struct stored_stack stack, size_t index)
+{
+    return index < stack.inner.depth    ? stack.inner.frames[index]
+           : index == stack.inner.depth ? stack.newest
+                                        : stack.outer.frames[index - stack.inner.depth - 1];
+}
+
+/* `frames` has room for its depth. */
+struct stack copy_stack(struct stored_stack stack, frame_id *frames);
+
+static inline bool store_stack_is_truncated(const struct store *store, stack_id id)
+{
+    return id_set_has(&store->truncated_stacks, id);
 }
 
 static inline bool stack_is_truncated(struct stack stack)
@@ -105,12 +151,17 @@ static inline bool stack_is_truncated(struct stack stack)
 }
 
 /* perf also calls a real frame inlined when its debug name differs from its symbol. */
+static inline bool frame_is_inlined_into(const struct store *store, frame_id id, frame_id next)
+{
+    const struct frame *frame = store_frame(store, id);
+    return frame->flags & FRAME_INLINED && store_frame(store, next)->address == frame->address;
+}
+
 static inline bool frame_is_inlined_into_next(const struct store *store, struct stack stack,
                                               size_t index)
 {
-    const struct frame *frame = store_frame(store, stack.frames[index]);
-    return frame->flags & FRAME_INLINED && index + 1 < stack.depth &&
-           store_frame(store, stack.frames[index + 1])->address == frame->address;
+    return index + 1 < stack.depth &&
+           frame_is_inlined_into(store, stack.frames[index], stack.frames[index + 1]);
 }
 
 const struct event_type *store_add_event_type(struct store *store, struct slice name);

@@ -2,101 +2,96 @@
 
 #include <stdlib.h>
 
-#include "output/line_sort.h"
+#include "util/line_merge.h"
 #include "util/number.h"
 
 enum {
     WRITE_STEP = 128 << 10
 };
 
-static size_t build_lines(const struct output_job *job, line_builder *build, struct arena *texts,
-                          struct weighted_line *lines)
-{
+struct summed_line {
+    struct buffer text; /* With the blank before the weight. */
+    uint64_t weight;
+};
+
+struct line_writer {
+    const struct output_job *job;
+    line_builder *build;
     struct frame_namer namer;
-    frame_namer_init(&namer, job->store, job->layout->naming);
-    struct buffer text = {0};
-    size_t count = 0;
-    for (size_t i = 0; i < job->profile->row_count; i++) {
-        const struct profile_row *row = &job->profile->rows[i];
-        if (row->weights[row->shown] == 0)
-            continue;
-        text.size = 0;
-        build(job, &namer, &row->key, &text);
-        buffer_add_char(&text, ' ');
-        lines[count].text = arena_copy(texts, buffer_slice(&text));
-        lines[count++].weight = row->weights[row->shown];
+    struct buffer out;
+
+    /* The latest distinct lines, which all start with the text of the first. */
+    struct summed_line *open;
+    size_t open_count, open_capacity;
+};
+
+static uint64_t make_line(void *context, uint32_t number, struct buffer *text)
+{
+    struct line_writer *writer = context;
+    struct profile_row row = profile_row(writer->job->profile, number);
+    if (row.weights[row.shown]) {
+        writer->build(writer->job, &writer->namer, &row.key, text);
+        buffer_add_char(text, ' ');
     }
-    buffer_deinit(&text);
-    frame_namer_deinit(&namer);
-    return count;
+    return row.weights[row.shown];
 }
 
-static void add_line(struct buffer *out, const struct weighted_line *line)
+static int by_text(const void *first, const void *second)
 {
-    buffer_add(out, line->text);
-    buffer_add_decimal(out, line->weight);
+    return slice_compare(buffer_slice(&((const struct summed_line *)first)->text),
+                         buffer_slice(&((const struct summed_line *)second)->text));
 }
 
-static bool starts_with_text_of(const struct weighted_line *line, const struct weighted_line *other)
+static void close_lines(struct line_writer *writer)
 {
-    return slice_equals(slice_first(line->text, other->text.size), other->text);
-}
-
-static int compare_whole_lines(const void *first, const void *second)
-{
-    struct buffer a = {0};
-    struct buffer b = {0};
-    add_line(&a, first);
-    add_line(&b, second);
-    int order = slice_compare(buffer_slice(&a), buffer_slice(&b));
-    buffer_deinit(&a);
-    buffer_deinit(&b);
-    return order;
-}
-
-/* Sums the run of lines that start with the first one's text. Returns how many remain of it. */
-static size_t settle_run(struct weighted_line *lines, size_t count)
-{
-    size_t kept = 1;
-    for (size_t i = 1; i < count; i++) {
-        struct weighted_line *last = &lines[kept - 1];
-        if (slice_equals(lines[i].text, last->text))
-            last->weight = saturating_add(last->weight, lines[i].weight);
-        else
-            lines[kept++] = lines[i];
-    }
+    for (size_t i = 0; i < writer->open_count; i++)
+        buffer_add_decimal(&writer->open[i].text, writer->open[i].weight);
     /* Only here can a weight decide the order, as between "f 5" and "f (x) 3". */
-    if (kept > 1)
-        qsort(lines, kept, sizeof *lines, compare_whole_lines);
-    return kept;
+    if (writer->open_count > 1)
+        qsort(writer->open, writer->open_count, sizeof *writer->open, by_text);
+    for (size_t i = 0; i < writer->open_count; i++) {
+        buffer_add(&writer->out, buffer_slice(&writer->open[i].text));
+        buffer_add_char(&writer->out, '\n');
+    }
+    writer->open_count = 0;
 }
 
-static void write_sorted(const struct output_job *job, struct weighted_line *lines, size_t count)
+static bool take_line(void *context, struct slice text, uint64_t weight)
 {
-    struct buffer out = {0};
-    for (size_t start = 0, end; start < count && !ferror(job->out->file); start = end) {
-        for (end = start + 1; end < count && starts_with_text_of(&lines[end], &lines[start]);)
-            end++;
-        size_t kept = settle_run(lines + start, end - start);
-        for (size_t i = start; i < start + kept; i++) {
-            add_line(&out, &lines[i]);
-            buffer_add_char(&out, '\n');
-        }
-        if (out.size >= WRITE_STEP || end == count) {
-            destination_write_lines(job->out, buffer_slice(&out));
-            out.size = 0;
+    struct line_writer *writer = context;
+    if (writer->open_count) {
+        struct summed_line *last = &writer->open[writer->open_count - 1];
+        struct slice first = buffer_slice(&writer->open[0].text);
+        if (!slice_equals(slice_first(text, first.size), first)) {
+            close_lines(writer);
+        } else if (slice_equals(text, buffer_slice(&last->text))) {
+            last->weight = saturating_add(last->weight, weight);
+            return true;
         }
     }
-    buffer_deinit(&out);
+    RESERVE_ZEROED(writer->open, writer->open_capacity, writer->open_count + 1);
+    buffer_set(&writer->open[writer->open_count].text, text);
+    writer->open[writer->open_count++].weight = weight;
+    if (writer->out.size < WRITE_STEP)
+        return true;
+    destination_write_lines(writer->job->out, buffer_slice(&writer->out));
+    writer->out.size = 0;
+    return !ferror(writer->job->out->file);
 }
 
 void write_summed_lines(const struct output_job *job, line_builder *build)
 {
-    struct arena texts = {0};
-    struct weighted_line *lines = must_calloc(job->profile->row_count, sizeof *lines);
-    size_t count = build_lines(job, build, &texts, lines);
-    sort_lines(lines, count);
-    write_sorted(job, lines, count);
-    free(lines);
-    arena_deinit(&texts);
+    struct line_writer writer = {job, .build = build};
+    frame_namer_init(&writer.namer, job->store, job->layout->naming);
+    take_sorted_lines(
+        &(struct line_source){profile_row_count(job->profile), make_line, take_line, &writer});
+    close_lines(&writer);
+    if (!ferror(job->out->file))
+        destination_write_lines(job->out, buffer_slice(&writer.out));
+
+    for (size_t i = 0; i < writer.open_capacity; i++)
+        buffer_deinit(&writer.open[i].text);
+    free(writer.open);
+    buffer_deinit(&writer.out);
+    frame_namer_deinit(&writer.namer);
 }

@@ -196,15 +196,16 @@ static bool callers_differ(const struct store *store, stack_id entry_id, stack_i
 {
     if (entry_id == exit_id || exit_id == EMPTY_STACK)
         return false;
-    struct stack a = store_stack(store, entry_id);
-    struct stack b = store_stack(store, exit_id);
+    struct stored_stack a = store_stack(store, entry_id);
+    struct stored_stack b = store_stack(store, exit_id);
     size_t shared = (a.depth < b.depth ? a.depth : b.depth);
-    if (shared == 0 || a.frames[0] != b.frames[0] ||
-        store_frame(store, a.frames[0])->flags & FRAME_KERNEL)
+    if (shared == 0 || stack_frame(a, 0) != stack_frame(b, 0) ||
+        store_frame(store, stack_frame(a, 0))->flags & FRAME_KERNEL)
         return false;
     for (size_t i = 1;
-         i < shared && a.frames[i] != TRUNCATED_FRAME && b.frames[i] != TRUNCATED_FRAME; i++)
-        if (a.frames[i] != b.frames[i])
+         i < shared && stack_frame(a, i) != TRUNCATED_FRAME && stack_frame(b, i) != TRUNCATED_FRAME;
+         i++)
+        if (stack_frame(a, i) != stack_frame(b, i))
             return true;
     return false;
 }

@@ -85,25 +85,33 @@ static void compose_name(struct frame_namer *namer, const struct frame *frame)
     add_inlined_java_methods(namer, inlined_methods);
 }
 
-struct slice name_new_frame(struct frame_namer *namer, frame_id id)
+struct slice passing_frame_name(struct frame_namer *namer, frame_id id)
 {
-    RESERVE_ZEROED(namer->names, namer->name_count, (size_t)namer->store->frames.count);
     namer->name.size = 0;
     if (id == TRUNCATED_FRAME)
         buffer_add(&namer->name, SLICE("[truncated]"));
     else
         compose_name(namer, store_frame(namer->store, id));
-    namer->names[id] = arena_copy(&namer->memory, buffer_slice(&namer->name));
+    return buffer_slice(&namer->name);
+}
+
+struct slice name_new_frame(struct frame_namer *namer, frame_id id)
+{
+    RESERVE_ZEROED(namer->names, namer->name_count, (size_t)namer->store->frames.count);
+    struct slice name = passing_frame_name(namer, id);
+    struct slice symbol = store_string(namer->store, store_frame(namer->store, id)->symbol);
+    namer->names[id] = slice_equals(name, symbol) ? symbol : arena_copy(&namer->memory, name);
     return namer->names[id];
 }
 
 struct stack shown_frames(struct frame_namer *namer, stack_id id)
 {
-    struct stack stack = store_stack(namer->store, id);
+    struct stored_stack stored = store_stack(namer->store, id);
+    RESERVE(namer->shown, namer->shown_capacity, stored.depth + 1);
+    struct stack stack = copy_stack(stored, namer->shown);
     if (!namer->naming.hide_inlined)
         return stack;
 
-    RESERVE(namer->shown, namer->shown_capacity, stack.depth);
     size_t depth = 0;
     for (size_t i = 0; i < stack.depth; i++)
         if (!frame_is_inlined_into_next(namer->store, stack, i))

@@ -43,6 +43,9 @@ static inline struct slice frame_name(struct frame_namer *namer, frame_id id)
     return is_named ? namer->names[id] : name_new_frame(namer, id);
 }
 
+/* As frame_name, for a caller that asks once. Valid until the namer's next use. */
+struct slice passing_frame_name(struct frame_namer *namer, frame_id id);
+
 /* The frames of a stack that are to be shown. Valid until the next call. */
 struct stack shown_frames(struct frame_namer *namer, stack_id id);
 

@@ -46,6 +46,16 @@ static inline struct slice buffer_slice(const struct buffer *buffer)
     return (struct slice){buffer->data ? buffer->data : "", buffer->size};
 }
 
+/* Seven bits to a byte, the lowest first, as in Thrift and protobuf. */
+static inline void add_varint(struct buffer *buffer, uint64_t value)
+{
+    char *next = buffer_room(buffer, (64 + 6) / 7);
+    for (; value >= 0x80; value >>= 7)
+        *next++ = (char)(value | 0x80);
+    *next++ = (char)value;
+    buffer->size = (size_t)(next - buffer->data);
+}
+
 void buffer_add_decimal(struct buffer *buffer, uint64_t value);
 void buffer_add_signed(struct buffer *buffer, int64_t value);
 void buffer_printf(struct buffer *buffer, const char *format, ...)

@@ -8,28 +8,40 @@
 
 #include "util/memory.h"
 
+#define NO_MEMBER UINT32_MAX
+
 struct id_set {
-    bool *members;
-    size_t size;
+    uint64_t *words; /* A bit for each number. */
+    size_t word_count;
 };
 
 static inline void id_set_deinit(struct id_set *set)
 {
-    free(set->members);
+    free(set->words);
 }
 
 static inline bool id_set_has(const struct id_set *set, uint32_t id)
 {
-    return id < set->size && set->members[id];
+    return id / 64 < set->word_count && set->words[id / 64] >> id % 64 & 1;
 }
 
 /* Returns whether the id is new. */
 static inline bool id_set_add(struct id_set *set, uint32_t id)
 {
-    RESERVE_ZEROED(set->members, set->size, (size_t)id + 1);
-    bool is_new = !set->members[id];
-    set->members[id] = true;
+    RESERVE_ZEROED(set->words, set->word_count, (size_t)id / 64 + 1);
+    bool is_new = !id_set_has(set, id);
+    set->words[id / 64] |= UINT64_C(1) << id % 64;
     return is_new;
+}
+
+/* The least member from `start` on, or NO_MEMBER. */
+static inline uint32_t id_set_next(const struct id_set *set, uint32_t start)
+{
+    uint64_t wanted = UINT64_MAX << start % 64;
+    for (uint32_t word = start / 64; word < set->word_count; word++, wanted = UINT64_MAX)
+        if (set->words[word] & wanted)
+            return word * 64 + (uint32_t)__builtin_ctzll(set->words[word] & wanted);
+    return NO_MEMBER;
 }
 
 #endif

@@ -39,36 +39,6 @@ bool json_count(const json_t *value, uint64_t *count)
     return *count == SUM_LIMIT || (double)*count == real;
 }
 
-void json_write(json_t *value, FILE *file)
-{
-    if (!value)
-        out_of_memory();
-    /* In ASCII, no name can hold a character that a terminal obeys. */
-    json_dumpf(value, file, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
-    fputc('\n', file);
-    json_decref(value);
-}
-
-/* Only a string can have a '<'. */
-static int write_without_tags(const char *text, size_t size, void *file)
-{
-    for (size_t i = 0; i < size; i++) {
-        if (text[i] == '<')
-            fputs_unlocked("\\u003c", file);
-        else
-            putc_unlocked(text[i], file);
-    }
-    return 0;
-}
-
-void json_write_for_script(json_t *value, FILE *file)
-{
-    if (!value)
-        out_of_memory();
-    json_dump_callback(value, write_without_tags, file, JSON_COMPACT | JSON_ENSURE_ASCII);
-    json_decref(value);
-}
-
 static int add_piece(const char *text, size_t size, void *out)
 {
     buffer_add(out, (struct slice){text, size});

@@ -33,8 +33,4 @@ bool json_count(const json_t *value, uint64_t *count);
 /* Appends `text` as a JSON string, with U+FFFD for what is not UTF-8. */
 void add_json_string(struct buffer *out, struct slice text);
 
-/* These take over `value`. The second escapes what could end a <script> element. */
-void json_write(json_t *value, FILE *file);
-void json_write_for_script(json_t *value, FILE *file);
-
 #endif

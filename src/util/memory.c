@@ -1,5 +1,6 @@
 #include "util/memory.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,8 +49,9 @@ void *must_calloc(size_t count, size_t size)
 
 void *must_realloc(void *memory, size_t count, size_t size)
 {
-    return large_if_worthwhile(checked(reallocarray(memory, count ? count : 1, size ? size : 1)),
-                               count * size);
+    bool is_empty = !count || !size;
+    return large_if_worthwhile(
+        checked(reallocarray(memory, is_empty ? 1 : count, is_empty ? 1 : size)), count * size);
 }
 
 char *must_strdup(const char *text)
@@ -57,17 +59,26 @@ char *must_strdup(const char *text)
     return checked(strdup(text));
 }
 
+static size_t grown_capacity(size_t capacity, size_t needed)
+{
+    size_t doubled = capacity < SIZE_MAX / 2 ? capacity * 2 : needed;
+    return needed > doubled ? needed : doubled;
+}
+
 void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 {
-    size_t doubled = *capacity < SIZE_MAX / 2 ? *capacity * 2 : needed;
-    *capacity = needed > doubled ? needed : doubled;
+    *capacity = grown_capacity(*capacity, needed);
     return must_realloc(items, *capacity, item_size);
 }
 
 void *array_grow_zeroed(void *items, size_t *capacity, size_t needed, size_t item_size)
 {
+    /* Unlike memset, calloc leaves the pages of a large array untouched until they are used. */
     size_t known = *capacity;
-    char *grown = array_grow(items, capacity, needed, item_size);
-    memset(grown + known * item_size, 0, (*capacity - known) * item_size);
+    *capacity = grown_capacity(known, needed);
+    void *grown = must_calloc(*capacity, item_size);
+    if (known)
+        memcpy(grown, items, known * item_size);
+    free(items);
     return grown;
 }

@@ -21,6 +21,12 @@ static inline uint64_t saturating_add(uint64_t sum, uint64_t amount)
     return amount > SUM_LIMIT - sum ? SUM_LIMIT : sum + amount;
 }
 
+static inline uint64_t saturating_multiply(uint64_t count, uint64_t amount)
+{
+    uint64_t product;
+    return __builtin_mul_overflow(count, amount, &product) ? SUM_LIMIT : saturating_add(0, product);
+}
+
 static inline uint64_t saturating_subtract(uint64_t sum, uint64_t amount)
 {
     return sum > amount ? sum - amount : 0;

@@ -5,27 +5,24 @@
 #include "util/memory.h"
 
 enum {
-    FIRST_SLOT_COUNT = 16
-};
-
-/* Open addressing with linear probing, at most half full. */
-struct table_slot {
-    uint32_t hash;
-    uint32_t id_plus_one; /* 0 in a free slot. */
+    FIRST_CAPACITY = 4
 };
 
 void table_init(struct table *table, size_t value_size)
 {
-    *table = (struct table){
-        .slots = must_calloc(FIRST_SLOT_COUNT, sizeof(struct table_slot)),
-        .slot_mask = FIRST_SLOT_COUNT - 1,
-        .value_size = value_size,
-    };
+    *table = (struct table){.value_size = value_size};
+    id_index_init(&table->index);
+}
+
+void table_init_fixed(struct table *table, size_t key_size, size_t value_size)
+{
+    table_init(table, value_size);
+    table->key_size = key_size;
 }
 
 void table_deinit(struct table *table)
 {
-    free(table->slots);
+    id_index_deinit(&table->index);
     free(table->keys);
     free(table->values);
     arena_deinit(&table->key_bytes);
@@ -33,40 +30,19 @@ void table_deinit(struct table *table)
 
 void table_clear(struct table *table)
 {
-    memset(table->slots, 0, (table->slot_mask + 1) * sizeof *table->slots);
-    table->count = table->hashed_count = 0;
+    id_index_clear(&table->index);
+    table->count = 0;
     arena_reset(&table->key_bytes);
 }
 
 uint32_t table_find_hashed(const struct table *table, struct slice key, uint64_t hash)
 {
-    for (size_t index = (uint32_t)hash;; index++) {
-        struct table_slot slot = table->slots[index & table->slot_mask];
-        if (!slot.id_plus_one)
-            return TABLE_MISSING;
-        if (slot.hash == (uint32_t)hash && slice_equals(table->keys[slot.id_plus_one - 1], key))
-            return slot.id_plus_one - 1;
-    }
-}
-
-static void add_slot(struct table *table, struct table_slot slot)
-{
-    size_t index = slot.hash;
-    while (table->slots[index & table->slot_mask].id_plus_one)
-        index++;
-    table->slots[index & table->slot_mask] = slot;
-}
-
-static void double_slots(struct table *table)
-{
-    struct table_slot *old = table->slots;
-    size_t old_count = table->slot_mask + 1;
-    table->slots = must_calloc(old_count * 2, sizeof *old);
-    table->slot_mask = old_count * 2 - 1;
-    for (size_t i = 0; i < old_count; i++)
-        if (old[i].id_plus_one)
-            add_slot(table, old[i]);
-    free(old);
+    struct id_search search = id_search_for(hash);
+    uint32_t id;
+    do
+        id = id_index_next(&table->index, &search);
+    while (id != TABLE_MISSING && !slice_equals(table_key(table, id), key));
+    return id;
 }
 
 static uint32_t append(struct table *table, struct slice key)
@@ -74,22 +50,33 @@ static uint32_t append(struct table *table, struct slice key)
     if (table->count == INT32_MAX)
         out_of_memory();
     if (table->count == table->capacity) {
-        RESERVE(table->keys, table->capacity, table->capacity + 1);
+        table->capacity = table->capacity ? 2 * table->capacity : FIRST_CAPACITY;
+        size_t entries = table->key_size ? table->capacity / TABLE_BLOCK_SIZE + 1 : table->capacity;
+        table->keys = must_realloc(table->keys, entries, sizeof *table->keys);
         table->values = must_realloc(table->values, table->capacity, table->value_size);
     }
     uint32_t id = table->count++;
-    table->keys[id] = arena_copy(&table->key_bytes, key);
+    if (table->key_size && id % TABLE_BLOCK_SIZE == 0)
+        table->keys[id / TABLE_BLOCK_SIZE].data =
+            arena_alloc(&table->key_bytes, TABLE_BLOCK_SIZE * table->key_size);
+    if (table->key_size)
+        memcpy((char *)table_key(table, id).data, key.data, key.size);
+    else
+        table->keys[id] = arena_copy(&table->key_bytes, key);
     if (table->value_size)
         memset(table_value(table, id), 0, table->value_size);
     return id;
 }
 
+static uint64_t hash_of_id(const void *table, uint32_t id)
+{
+    return hash_bytes(table_key(table, id));
+}
+
 uint32_t table_add_hashed(struct table *table, struct slice key, uint64_t hash)
 {
-    if (table->hashed_count++ > table->slot_mask / 2)
-        double_slots(table);
     uint32_t id = append(table, key);
-    add_slot(table, (struct table_slot){(uint32_t)hash, id + 1});
+    id_index_add(&table->index, id, hash, hash_of_id, table);
     return id;
 }
 
@@ -98,20 +85,18 @@ void table_intern_batch(struct table *table, const struct slice *keys, size_t co
     uint64_t hashes[TABLE_BATCH_SIZE];
     for (size_t i = 0; i < count; i++) {
         hashes[i] = hash_bytes(keys[i]);
-        __builtin_prefetch(&table->slots[(uint32_t)hashes[i] & table->slot_mask]);
+        id_index_prefetch(&table->index, hashes[i]);
     }
-    /* Until the last loop, `ids` holds guesses plus 1. */
+    /* Until the last loop, `ids` holds guesses. */
     for (size_t i = 0; i < count; i++) {
-        size_t index = (uint32_t)hashes[i];
-        while ((ids[i] = table->slots[index & table->slot_mask].id_plus_one) &&
-               table->slots[index & table->slot_mask].hash != (uint32_t)hashes[i])
-            index++;
-        if (ids[i])
-            __builtin_prefetch(&table->keys[ids[i] - 1]);
+        struct id_search search = id_search_for(hashes[i]);
+        ids[i] = id_index_next(&table->index, &search);
+        if (ids[i] != TABLE_MISSING)
+            __builtin_prefetch(&table->keys[ids[i]]);
     }
     for (size_t i = 0; i < count; i++)
-        if (ids[i])
-            __builtin_prefetch(table->keys[ids[i] - 1].data);
+        if (ids[i] != TABLE_MISSING)
+            __builtin_prefetch(table_key(table, ids[i]).data);
     for (size_t i = 0; i < count; i++) {
         ids[i] = table_find_hashed(table, keys[i], hashes[i]);
         if (ids[i] == TABLE_MISSING)
@@ -123,7 +108,7 @@ uint32_t table_intern_at_home(struct table *table, struct slice key, uint32_t *h
 {
     if (*home == 0)
         *home = append(table, key) + 1;
-    else if (!slice_equals(table->keys[*home - 1], key))
+    else if (!slice_equals(table_key(table, *home - 1), key))
         return table_intern(table, key);
     return *home - 1;
 }
@@ -137,7 +122,8 @@ uint32_t table_intern(struct table *table, struct slice key)
 
 size_t table_footprint(const struct table *table)
 {
-    size_t per_key = sizeof *table->keys + table->value_size + 2 * sizeof *table->slots;
+    size_t per_key = (table->key_size ? 0 : sizeof *table->keys) + table->value_size +
+                     4 * sizeof *table->index.slots;
     return table->key_bytes.total + table->count * per_key;
 }
 

@@ -12,31 +12,37 @@
 
 #include "util/arena.h"
 #include "util/hash.h"
-
-#define TABLE_MISSING UINT32_MAX
+#include "util/id_index.h"
 
 /* The bytes of a variable, as a key. */
 #define KEY_OF(variable) ((struct slice){(const char *)&(variable), sizeof(variable)})
 
+enum {
+    TABLE_BLOCK_SIZE = 256
+};
+
 struct table {
-    struct table_slot *slots;
-    size_t slot_mask;
-    struct slice *keys;
+    struct id_index index;
+    size_t key_size;    /* If all have one size; else 0. */
+    struct slice *keys; /* By id; or with a `key_size`, blocks of keys. */
     char *values;
     size_t value_size;
     size_t capacity;
     uint32_t count;
-    uint32_t hashed_count;
     struct arena key_bytes;
 };
 
 void table_init(struct table *table, size_t value_size);
+
+/* For keys of one size, which then take no more than that: they have no NUL, and lie as in an
+ * array. */
+void table_init_fixed(struct table *table, size_t key_size, size_t value_size);
 void table_deinit(struct table *table);
 
 /* Forgets every key. Ids start again at 0. */
 void table_clear(struct table *table);
 
-/* The key's id, or TABLE_MISSING. A table must always be given the same hash for one key. */
+/* The key's id, or TABLE_MISSING. The hash is that of hash_bytes. */
 uint32_t table_find_hashed(const struct table *table, struct slice key, uint64_t hash);
 
 /* Adds a key that is not there yet, with a zeroed value. */
@@ -54,7 +60,8 @@ enum {
     TABLE_BATCH_SIZE = 32
 };
 
-/* Interns up to TABLE_BATCH_SIZE keys in order, so that their cache misses overlap. */
+/* Interns up to TABLE_BATCH_SIZE keys in order, so that their cache misses overlap. Not fixed ones.
+ */
 void table_intern_batch(struct table *table, const struct slice *keys, size_t count, uint32_t *ids);
 
 /*
@@ -64,10 +71,18 @@ void table_intern_batch(struct table *table, const struct slice *keys, size_t co
  */
 uint32_t table_intern_at_home(struct table *table, struct slice key, uint32_t *home);
 
+/* In a table with fixed keys of that type. */
+#define TABLE_KEY(type, table, id)                                             \
+    ((const type *)(const void *)(table)->keys[(id) / TABLE_BLOCK_SIZE].data + \
+     (id) % TABLE_BLOCK_SIZE)
+
 /* The table's own copy: aligned to 8 bytes, with a NUL after it. */
 static inline struct slice table_key(const struct table *table, uint32_t id)
 {
-    return table->keys[id];
+    if (!table->key_size)
+        return table->keys[id];
+    const char *block = table->keys[id / TABLE_BLOCK_SIZE].data;
+    return (struct slice){block + id % TABLE_BLOCK_SIZE * table->key_size, table->key_size};
 }
 
 static inline void *table_value(const struct table *table, uint32_t id)

@@ -13,7 +13,7 @@ static void take(struct pairing *pairing, struct store *store, const char *name,
     pairing_sink(pairing).take_sample(pairing, &sample);
 }
 
-static void each_key_has_a_histogram_of_the_sizes_moved(void **state)
+static void each_syscall_has_a_histogram_of_the_sizes_moved(void **state)
 {
     (void)state;
     struct store store;
@@ -21,12 +21,15 @@ static void each_key_has_a_histogram_of_the_sizes_moved(void **state)
     struct selection selection = {0};
     struct filter filter = {0};
     struct summary summary;
+    struct sizes sizes;
     struct collector collector;
     struct pairing pairing;
     struct error error;
     store_init(&store);
     assert_true(selection_finish(&selection, NULL, &error));
     summary_init(&summary, &store, &health, &selection, &filter, 1U << PART_STACK);
+    sizes_init(&sizes);
+    summary.sizes = &sizes;
     collector_init(&collector, &summary);
     pairing_init(&pairing, &store, &health, collector_sink(&collector));
 
@@ -38,13 +41,17 @@ static void each_key_has_a_histogram_of_the_sizes_moved(void **state)
     take(&pairing, &store, "syscalls:sys_enter_write", UINT64_MAX);
     pairing_finish(&pairing);
 
-    assert_int_equal(summary.profile.row_count, 2);
+    assert_int_equal(sizes.all.count, 2);
+    struct stack_sizes of_reads;
+    struct stack_sizes of_writes;
+    PACKED_GET(&sizes.all.records, 0, of_reads);
+    PACKED_GET(&sizes.all.records, 1, of_writes);
     const uint64_t reads[SIZE_BUCKETS] = {[0] = 1, [3] = 2, [4] = 1, [13] = 1};
     for (unsigned bucket = 0; bucket < SIZE_BUCKETS; bucket++) {
-        assert_int_equal(histogram_count(&summary.profile.rows[0].sizes, bucket), reads[bucket]);
-        assert_int_equal(histogram_count(&summary.profile.rows[1].sizes, bucket),
-                         bucket == SIZE_BUCKETS - 1);
+        assert_int_equal(of_reads.histogram.counts[bucket], reads[bucket]);
+        assert_int_equal(of_writes.histogram.counts[bucket], bucket == SIZE_BUCKETS - 1);
     }
+    sizes_deinit(&sizes);
     summary_deinit(&summary);
     store_deinit(&store);
 }
@@ -64,7 +71,7 @@ static void syscall_numbers_are_libcs_and_distinct(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_key_has_a_histogram_of_the_sizes_moved),
+        cmocka_unit_test(each_syscall_has_a_histogram_of_the_sizes_moved),
         cmocka_unit_test(syscall_numbers_are_libcs_and_distinct),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -33,10 +33,10 @@ static void transcribe(void *context, const struct sample *sample)
     buffer_printf(&transcript->text, "%s %" PRId32 " %" PRIu64,
                   store_string(store, sample->origin.comm).data, sample->origin.tid,
                   sample->arg_count > 2 ? sample->args[2] : 0);
-    struct stack stack = store_stack(store, sample->origin.stack);
+    struct stored_stack stack = store_stack(store, sample->origin.stack);
     for (size_t i = 0; i < stack.depth; i++)
         buffer_printf(&transcript->text, " %s",
-                      store_string(store, store_frame(store, stack.frames[i])->symbol).data);
+                      store_string(store, store_frame(store, stack_frame(stack, i))->symbol).data);
     buffer_add_char(&transcript->text, '\n');
 }
 

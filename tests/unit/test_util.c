@@ -6,17 +6,35 @@
 #include "util/number.h"
 #include "util/table.h"
 
+static uint64_t same_hash(const void *owner, uint32_t id)
+{
+    (void)owner;
+    (void)id;
+    return 7;
+}
+
+static void an_index_offers_every_id_with_the_hash(void **state)
+{
+    (void)state;
+    struct id_index index;
+    id_index_init(&index);
+    for (uint32_t id = 0; id < 300; id++)
+        id_index_add(&index, id * id * id * 80, 7, same_hash, NULL);
+    struct id_search search = id_search_for(7);
+    for (uint32_t id = 0; id < 300; id++)
+        assert_int_equal(id_index_next(&index, &search), id * id * id * 80);
+    assert_int_equal(id_index_next(&index, &search), TABLE_MISSING);
+    id_index_deinit(&index);
+}
+
 static void equal_hashes_do_not_merge_keys(void **state)
 {
     (void)state;
     struct table table;
-    table_init(&table, sizeof(uint64_t));
-    for (uint32_t key = 0; key < 300; key++) {
-        assert_int_equal(table_find_hashed(&table, KEY_OF(key), 7), TABLE_MISSING);
-        assert_int_equal(table_add_hashed(&table, KEY_OF(key), 7), key);
-    }
-    for (uint32_t key = 0; key < 300; key++)
-        assert_int_equal(table_find_hashed(&table, KEY_OF(key), 7), key);
+    table_init(&table, 0);
+    table_intern(&table, SLICE("kept"));
+    assert_int_equal(table_find_hashed(&table, SLICE("kelp"), hash_bytes(SLICE("kept"))),
+                     TABLE_MISSING);
     table_deinit(&table);
 }
 
@@ -78,6 +96,7 @@ static void numbers_that_do_not_fit_are_refused(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_index_offers_every_id_with_the_hash),
         cmocka_unit_test(equal_hashes_do_not_merge_keys),
         cmocka_unit_test(values_survive_growth_and_start_at_zero),
         cmocka_unit_test(hexadecimal_agrees_with_libc),

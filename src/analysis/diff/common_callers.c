@@ -43,24 +43,23 @@ static double larger(double a, double b)
 void common_callers_add_changed(struct common_callers *callers, uint32_t id, struct stack functions)
 {
     const struct pairs *pairs = &callers->comparison->pairs;
-    const struct pair *pair = pair_at(pairs, id);
+    struct pair pair = pair_at(pairs, id);
     double score = score_of_pair(callers->comparison, id, callers->to);
-    double before = (double)pair->sums.of[other_side(callers->to)][WEIGHT_CALLS];
-    double factor = before > 0 ? (double)pair->sums.of[callers->to][WEIGHT_CALLS] / before : 0;
+    double before = (double)pair.sums.of[other_side(callers->to)][WEIGHT_CALLS];
+    double factor = before > 0 ? (double)pair.sums.of[callers->to][WEIGHT_CALLS] / before : 0;
     uint32_t key[] = {NO_PARENT, 0};
     for (size_t i = functions.depth; i--;) {
         key[1] = functions.frames[i];
         uint32_t node = table_intern(&callers->tree, KEY_OF(key));
         struct changed_caller *caller = table_value(&callers->tree, node);
         bool is_first = !caller->families;
-        caller->file = is_first || caller->file == pair->files[callers->to]
-                           ? pair->files[callers->to]
-                           : EMPTY_STRING;
+        caller->file = is_first || caller->file == pair.files[callers->to] ? pair.files[callers->to]
+                                                                           : EMPTY_STRING;
         caller->least_factor =
             is_first || factor < caller->least_factor ? factor : caller->least_factor;
         caller->most_factor = larger(caller->most_factor, factor);
-        caller->families |= 1U << pair_key_at(pairs, id)->family;
-        caller->is_old |= pair->most_calls[other_side(callers->to)] != 0;
+        caller->families |= 1U << pair_key_at(pairs, id).family;
+        caller->is_old |= pair.most_calls[other_side(callers->to)] != 0;
         caller->score += score;
         caller->own_score += i ? 0 : score;
         caller->most_score = larger(caller->most_score, caller->own_score);
@@ -84,16 +83,16 @@ static struct changed_caller *descend(const struct common_callers *callers, uint
 void common_callers_add_other(struct common_callers *callers, uint32_t id, struct stack functions)
 {
     const struct pairs *pairs = &callers->comparison->pairs;
-    const struct pair *pair = pair_at(pairs, id);
-    if (!pair->most_calls[other_side(callers->to)])
+    struct pair pair = pair_at(pairs, id);
+    if (!pair.most_calls[other_side(callers->to)])
         return;
     uint32_t node = NO_PARENT;
     for (struct changed_caller *caller;
          functions.depth &&
          (caller = descend(callers, &node, functions.frames[--functions.depth]));) {
         caller->is_old = true;
-        caller->has_steady_calls |= pair->files[callers->to] == caller->file &&
-                                    caller->families & 1U << pair_key_at(pairs, id)->family;
+        caller->has_steady_calls |= pair.files[callers->to] == caller->file &&
+                                    caller->families & 1U << pair_key_at(pairs, id).family;
     }
 }
 

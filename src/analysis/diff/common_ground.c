@@ -215,10 +215,11 @@ static uint64_t faulted_bytes(const struct summary *summary)
 {
     const struct health *health = summary->health;
     uint64_t bytes = health->narrowed_recordings ? 0 : unexplained_disk(&health->disk);
-    for (const struct profile_row *row = summary->profile.rows;
-         row < summary->profile.rows + summary->profile.row_count; row++)
-        if (row->is_call && syscalls[row->syscall].family == FAMILY_FAULT)
-            bytes = saturating_add(bytes, row->weights[WEIGHT_DISK]);
+    for (uint32_t i = 0; i < profile_row_count(&summary->profile); i++) {
+        struct profile_row row = profile_row(&summary->profile, i);
+        if (row.is_call && syscalls[row.syscall].family == FAMILY_FAULT)
+            bytes = saturating_add(bytes, row.weights[WEIGHT_DISK]);
+    }
     return bytes;
 }
 

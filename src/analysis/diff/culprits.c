@@ -38,13 +38,13 @@ static const struct change *change_of_pair(const struct inquiry *inquiry, uint32
 static bool has_changed(const struct inquiry *inquiry, uint32_t pair)
 {
     const struct change *change = change_of_pair(inquiry, pair);
-    const struct both *sums = &pair_at(&inquiry->comparison->pairs, pair)->sums;
+    struct both sums = pair_at(&inquiry->comparison->pairs, pair).sums;
     if (!change)
         return false;
     FOR_GATES_OF(gate, inquiry->comparison, change->family)
     {
-        uint64_t before = sums->of[inquiry->from][gate->weight];
-        uint64_t more = saturating_subtract(sums->of[inquiry->to][gate->weight], before);
+        uint64_t before = sums.of[inquiry->from][gate->weight];
+        uint64_t more = saturating_subtract(sums.of[inquiry->to][gate->weight], before);
         uint64_t at_site = saturating_subtract(change->sums.of[inquiry->to][gate->weight],
                                                change->sums.of[inquiry->from][gate->weight]);
         if (more && at_site && (more >= before || more > at_site / NOTABLE_PARTS))
@@ -58,17 +58,17 @@ static void find_wrappers(struct inquiry *inquiry)
     const struct pairs *pairs = &inquiry->comparison->pairs;
     for (uint32_t id = 0; id < pairs->all.count; id++)
         if (has_changed(inquiry, id))
-            wrappers_add_changed(&inquiry->wrappers, pair_key_at(pairs, id)->outline);
+            wrappers_add_changed(&inquiry->wrappers, pair_key_at(pairs, id).outline);
     for (uint32_t id = 0; id < pairs->all.count; id++)
-        if (pair_at(pairs, id)->most_calls[BASE] && pair_at(pairs, id)->most_calls[NEW] &&
+        if (pair_at(pairs, id).most_calls[BASE] && pair_at(pairs, id).most_calls[NEW] &&
             change_of_pair(inquiry, id) && !has_changed(inquiry, id))
-            wrappers_add_steady(&inquiry->wrappers, pair_key_at(pairs, id)->outline);
+            wrappers_add_steady(&inquiry->wrappers, pair_key_at(pairs, id).outline);
 }
 
 static struct stack functions_of(struct inquiry *inquiry, uint32_t pair)
 {
     return without_wrappers(&inquiry->wrappers,
-                            pair_key_at(&inquiry->comparison->pairs, pair)->outline);
+                            pair_key_at(&inquiry->comparison->pairs, pair).outline);
 }
 
 static void find_common_callers(struct inquiry *inquiry)
@@ -91,12 +91,12 @@ static void split_sites(struct inquiry *inquiry)
         const struct change *change = change_of_pair(inquiry, id);
         if (!change)
             continue;
-        const struct pair *pair = pair_at(pairs, id);
+        struct pair pair = pair_at(pairs, id);
         struct part_key key = {(uint32_t)(change - inquiry->changes->all),
                                common_caller_of(&inquiry->callers, functions_of(inquiry, id))};
         inquiry->part_of_pair[id] = table_intern(&inquiry->parts, KEY_OF(key)) + 1;
         struct site_part *part = table_value(&inquiry->parts, inquiry->part_of_pair[id] - 1);
-        add_both(&part->sums, &pair->sums);
+        add_both(&part->sums, &pair.sums);
         double score = score_of_pair(inquiry->comparison, id, inquiry->to);
         if (score > part->pair_score) {
             part->pair = id;
@@ -137,7 +137,7 @@ static uint32_t add_to_culprit(struct changes *culprits, struct table *numbers,
                                const struct site_changes *sites, struct change part)
 {
     /* Without a function of the user's, the site stands for itself. */
-    const uint32_t key[] = {part.culprit, part.culprit ? 0 : site_key_at(sites, part.site)->site};
+    const uint32_t key[] = {part.culprit, part.culprit ? 0 : site_key_at(sites, part.site).site};
     uint32_t number = table_intern(numbers, KEY_OF(key));
     if (number == culprits->total) {
         RESERVE(culprits->all, culprits->capacity, culprits->total + 1);

@@ -13,11 +13,11 @@ enum {
 enum outcome outcome_at_site(const struct comparison *comparison, const struct gate *gate,
                              uint32_t site)
 {
-    const struct both *sums = &site_sums_at(&comparison->sites, site)->sums;
+    struct both sums = site_sums_at(&comparison->sites, site).sums;
     const struct site *named =
-        site_numbered(&comparison->sites.sites, site_key_at(&comparison->sites, site)->site);
+        site_numbered(&comparison->sites.sites, site_key_at(&comparison->sites, site).site);
     enum outcome outcome =
-        gate_judge(gate, sums->of[BASE][gate->weight], sums->of[NEW][gate->weight]);
+        gate_judge(gate, sums.of[BASE][gate->weight], sums.of[NEW][gate->weight]);
     /* An exit whose entry was lost has no stack, and belongs to some other site. */
     if (outcome == OUTCOME_REGRESSION && gate->margins[NEW].missing && !named->function &&
         !named->binary)
@@ -28,7 +28,7 @@ enum outcome outcome_at_site(const struct comparison *comparison, const struct g
 enum outcome outcome_of_site(const struct comparison *comparison, uint32_t site)
 {
     enum outcome worst = OUTCOME_IMPROVED;
-    FOR_GATES_OF(gate, comparison, site_key_at(&comparison->sites, site)->family)
+    FOR_GATES_OF(gate, comparison, site_key_at(&comparison->sites, site).family)
     {
         enum outcome outcome = outcome_at_site(comparison, gate, site);
         worst = outcome > worst ? outcome : worst;
@@ -49,8 +49,8 @@ static void list_changes(struct comparison *comparison)
     const struct site_changes *sites = &comparison->sites;
     for (uint32_t id = 0; id < sites->sums.count; id++) {
         struct change change = {.site = id,
-                                .family = site_key_at(sites, id)->family,
-                                .sums = site_sums_at(sites, id)->sums,
+                                .family = site_key_at(sites, id).family,
+                                .sums = site_sums_at(sites, id).sums,
                                 .outcome = outcome_of_site(comparison, id)};
         change.score = score_of(comparison, change.family, &change.sums, BASE, NEW);
         enum change_kind kind = change.score > 0 ? CHANGE_GREW : CHANGE_SHRANK;
@@ -62,7 +62,7 @@ static void list_changes(struct comparison *comparison)
         const struct move *move = (const void *)table_key(&sites->moves, id).data;
         struct change change = {.site = move->to,
                                 .origin = move->from,
-                                .family = site_key_at(sites, move->to)->family,
+                                .family = site_key_at(sites, move->to).family,
                                 .outcome = OUTCOME_PASS};
         for (size_t side = 0; side < SIDE_COUNT; side++)
             memcpy(change.sums.of[side], table_value(&sites->moves, id),
@@ -108,9 +108,9 @@ static void add_label(struct comparison *comparison, struct change *change, uint
                       enum side_name side)
 {
     struct sites *sites = &comparison->sites.sites;
-    uint32_t number = site_key_at(&comparison->sites, change->site)->site;
+    uint32_t number = site_key_at(&comparison->sites, change->site).site;
     change->through =
-        site_numbered(sites, site_of_stack(sites, pair_key_at(&comparison->pairs, pair)->outline))
+        site_numbered(sites, site_of_stack(sites, pair_key_at(&comparison->pairs, pair).outline))
             ->through;
     const struct site *site = site_numbered(sites, number);
     struct frame function = {.symbol = site->function, .source = site->source};
@@ -140,13 +140,13 @@ static void add_label(struct comparison *comparison, struct change *change, uint
 
 static bool is_unchanged(const struct comparison *comparison, uint32_t pair)
 {
-    const struct both *sums = &pair_at(&comparison->pairs, pair)->sums;
+    struct both sums = pair_at(&comparison->pairs, pair).sums;
     bool is_same = true;
-    FOR_GATES_OF(gate, comparison, pair_key_at(&comparison->pairs, pair)->family)
+    FOR_GATES_OF(gate, comparison, pair_key_at(&comparison->pairs, pair).family)
     {
         const struct gate any_size = {.threshold = gate->threshold};
-        uint64_t base = sums->of[BASE][gate->weight];
-        uint64_t new = sums->of[NEW][gate->weight];
+        uint64_t base = sums.of[BASE][gate->weight];
+        uint64_t new = sums.of[NEW][gate->weight];
         is_same &=
             !gate_is_exceeded(&any_size, base, new) && !gate_is_exceeded(&any_size, new, base);
     }
@@ -156,20 +156,21 @@ static bool is_unchanged(const struct comparison *comparison, uint32_t pair)
 static void trace_path(struct comparison *comparison, struct change *change, uint32_t pair)
 {
     const struct pairs *pairs = &comparison->pairs;
-    struct stack stack = store_stack(&pairs->store, pair_key_at(pairs, pair)->outline);
+    struct stored_stack stack = store_stack(&pairs->store, pair_key_at(pairs, pair).outline);
     size_t shared = 0;
     for (uint32_t id = 0; id < pairs->all.count; id++) {
-        struct stack other = store_stack(&pairs->store, pair_key_at(pairs, id)->outline);
+        struct stored_stack other = store_stack(&pairs->store, pair_key_at(pairs, id).outline);
         size_t same = 0;
         while (same + 1 < stack.depth && same < other.depth &&
-               stack.frames[stack.depth - 1 - same] == other.frames[other.depth - 1 - same])
+               stack_frame(stack, stack.depth - 1 - same) ==
+                   stack_frame(other, other.depth - 1 - same))
             same++;
         if (same > shared && is_unchanged(comparison, id))
             shared = same;
     }
 
     struct frame_namer *namer = &comparison->sites.sites.namer;
-    change->fork = shared ? frame_name(namer, stack.frames[stack.depth - shared]) : SLICE("");
+    change->fork = shared ? frame_name(namer, stack_frame(stack, stack.depth - shared)) : SLICE("");
     size_t own = stack.depth - shared;
     for (size_t i = 0; i < own; i++) {
         bool is_skipped = own > LONGEST_PATH && i >= LONGEST_PATH / 2 && i < own - LONGEST_PATH / 2;
@@ -177,7 +178,7 @@ static void trace_path(struct comparison *comparison, struct change *change, uin
             continue;
         buffer_add(&change->path, i ? SLICE(" > ") : SLICE(""));
         buffer_add(&change->path,
-                   is_skipped ? SLICE("...") : frame_name(namer, stack.frames[own - 1 - i]));
+                   is_skipped ? SLICE("...") : frame_name(namer, stack_frame(stack, own - 1 - i)));
     }
 }
 
@@ -186,12 +187,12 @@ static void describe(struct comparison *comparison, struct change *change, enum 
     enum side_name side = kind == CHANGE_SHRANK ? BASE : NEW;
     uint32_t pair = change->by_family ? change->pair : leading_pair(comparison, change, side);
     change->file = change->by_family ? changed_file(comparison, pair, side)
-                                     : pair_at(&comparison->pairs, pair)->files[side];
+                                     : pair_at(&comparison->pairs, pair).files[side];
     add_label(comparison, change, pair, side);
     change->fork = SLICE("");
     if (kind == CHANGE_MOVED)
         add_site_label(&change->origin_label, &comparison->sites.sites,
-                       site_key_at(&comparison->sites, change->origin)->site);
+                       site_key_at(&comparison->sites, change->origin).site);
     else
         trace_path(comparison, change, pair);
 }

@@ -69,10 +69,8 @@ static void add_gate(struct gates *gates, const struct diff_job *job,
                           .weight = weight,
                           .threshold = job->limits.threshold,
                           .floor = floor_of(&job->limits, family, weight)};
-    for (uint32_t id = 0; id < pairs->all.count; id++)
-        for (size_t side = 0; side < SIDE_COUNT && pair_key_at(pairs, id)->family == family; side++)
-            gate->sums[side] =
-                saturating_add(gate->sums[side], pair_at(pairs, id)->sums.of[side][weight]);
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        gate->sums[side] = pairs->totals[family].of[side][weight];
 
     uint64_t limit = weight_table[weight].unit == UNIT_BYTES ? BOUNDLESS_BYTES : SUM_LIMIT;
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {

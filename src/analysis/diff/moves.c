@@ -15,37 +15,40 @@ struct mover {
     enum weight size; /* The weight by which a site is present, and is ranked. */
 };
 
-static const uint64_t *weights_of(const struct mover *mover, uint32_t pair, enum side_name side)
+static struct site_sums *change_site(const struct mover *mover, uint32_t id)
 {
-    return pair_at(mover->pairs, pair)->sums.of[side];
+    return packed_array_at(&mover->changes->sums.records, id);
 }
 
 static void sum_sites(struct mover *mover)
 {
     struct site_changes *changes = mover->changes;
     for (uint32_t id = 0; id < mover->pairs->all.count; id++) {
-        const struct pair_key *pair = pair_key_at(mover->pairs, id);
-        struct site_key key = {own_site_of_stack(&changes->sites, pair->outline), pair->family};
-        changes->site_of_pair[id] = table_intern(&changes->sums, KEY_OF(key));
-        struct site_sums *site = site_sums_at(changes, changes->site_of_pair[id]);
-        add_both(&site->sums, &pair_at(mover->pairs, id)->sums);
-        for (enum side_name side = BASE; side < SIDE_COUNT; side++)
-            if (weights_of(mover, id, side)[mover->size] >
-                (site->pairs[side] ? weights_of(mover, site->pairs[side] - 1, side)[mover->size]
-                                   : 0))
+        struct pair pair = pair_at(mover->pairs, id);
+        struct site_key key = {own_site_of_stack(&changes->sites, pair.key.outline),
+                               pair.key.family};
+        changes->site_of_pair[id] = packed_table_intern(&changes->sums, &key);
+        struct site_sums *site = change_site(mover, changes->site_of_pair[id]);
+        add_both(&site->sums, &pair.sums);
+        for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
+            uint64_t size = pair.sums.of[side][mover->size];
+            if (size > site->largest[side]) {
+                site->largest[side] = size;
                 site->pairs[side] = id + 1;
+            }
+        }
     }
 }
 
 /* Moves no more than one site has lost and the other has gained. */
 static bool move_up_to(struct mover *mover, struct move move, const uint64_t most[WEIGHT_COUNT])
 {
-    struct both *from = &site_sums_at(mover->changes, move.from)->sums;
-    struct both *to = &site_sums_at(mover->changes, move.to)->sums;
+    struct both from = site_sums_at(mover->changes, move.from).sums;
+    struct both to = site_sums_at(mover->changes, move.to).sums;
     uint64_t amounts[WEIGHT_COUNT];
     for (size_t weight = 0; weight < WEIGHT_COUNT; weight++) {
-        uint64_t lost = saturating_subtract(from->of[BASE][weight], from->of[NEW][weight]);
-        uint64_t gained = saturating_subtract(to->of[NEW][weight], to->of[BASE][weight]);
+        uint64_t lost = saturating_subtract(from.of[BASE][weight], from.of[NEW][weight]);
+        uint64_t gained = saturating_subtract(to.of[NEW][weight], to.of[BASE][weight]);
         amounts[weight] = lost < gained ? lost : gained;
         amounts[weight] = most[weight] < amounts[weight] ? most[weight] : amounts[weight];
     }
@@ -53,22 +56,23 @@ static bool move_up_to(struct mover *mover, struct move move, const uint64_t mos
         return false;
     uint64_t *moved = table_at(&mover->changes->moves, KEY_OF(move));
     for (size_t weight = 0; weight < WEIGHT_COUNT; weight++) {
-        from->of[BASE][weight] -= amounts[weight];
-        to->of[BASE][weight] += amounts[weight];
+        change_site(mover, move.from)->sums.of[BASE][weight] -= amounts[weight];
+        change_site(mover, move.to)->sums.of[BASE][weight] += amounts[weight];
         moved[weight] += amounts[weight];
     }
     return true;
 }
 
-/* The frames outside a pair's site. */
+/* The frames outside a pair's site. Valid until the next call. */
 static struct stack callers_of(const struct mover *mover, uint32_t pair)
 {
     const struct store *store = &mover->pairs->store;
-    const struct site_changes *changes = mover->changes;
+    struct site_changes *changes = mover->changes;
     string_id function =
-        site_numbered(&changes->sites, site_key_at(changes, changes->site_of_pair[pair])->site)
+        site_numbered(&changes->sites, site_key_at(changes, changes->site_of_pair[pair]).site)
             ->function;
-    struct stack stack = store_stack(store, pair_key_at(mover->pairs, pair)->outline);
+    struct stack stack =
+        shown_frames(&changes->sites.namer, pair_key_at(mover->pairs, pair).outline);
     for (bool is_past = false; stack.depth && !is_past; stack.frames++, stack.depth--)
         is_past = store_frame(store, stack.frames[0])->symbol == function;
     return stack;
@@ -80,7 +84,7 @@ static uint32_t site_at_frame(const struct mover *mover, frame_id frame, enum fa
     const struct frame *own = store_frame(&mover->pairs->store, frame);
     struct site site = {.function = own->symbol, .source = own->source};
     struct site_key key = {table_find(&mover->changes->sites.all, KEY_OF(site)), family};
-    return site.function ? table_find(&mover->changes->sums, KEY_OF(key)) : TABLE_MISSING;
+    return site.function ? packed_table_find(&mover->changes->sums, &key) : TABLE_MISSING;
 }
 
 /* A site as it is called from one frame. */
@@ -94,15 +98,15 @@ static uint32_t edge_of(struct table *edges, const struct mover *mover, uint32_t
 
 static unsigned sides_with(const struct mover *mover, uint32_t pair)
 {
-    return (weights_of(mover, pair, BASE)[mover->size] ? 1U << BASE : 0) |
-           (weights_of(mover, pair, NEW)[mover->size] ? 1U << NEW : 0);
+    struct both sums = pair_at(mover->pairs, pair).sums;
+    return (sums.of[BASE][mover->size] ? 1U << BASE : 0) |
+           (sums.of[NEW][mover->size] ? 1U << NEW : 0);
 }
 
 static bool has_site_changed(const struct mover *mover, uint32_t pair)
 {
-    const struct both *sums =
-        &site_sums_at(mover->changes, mover->changes->site_of_pair[pair])->sums;
-    return sums->of[BASE][mover->size] != sums->of[NEW][mover->size];
+    struct both sums = site_sums_at(mover->changes, mover->changes->site_of_pair[pair]).sums;
+    return sums.of[BASE][mover->size] != sums.of[NEW][mover->size];
 }
 
 /*
@@ -122,23 +126,24 @@ static void find_inlining(struct mover *mover)
     }
 
     for (uint32_t id = 0; id < count; id++) {
-        enum side_name side = sides_with(mover, id) & 1U << BASE ? BASE : NEW;
-        if (sides_with(mover, id) != 1U << side || !has_site_changed(mover, id))
+        unsigned sides = has_site_changed(mover, id) ? sides_with(mover, id) : 0;
+        enum side_name side = sides & 1U << BASE ? BASE : NEW;
+        if (sides != 1U << side)
             continue;
         uint32_t edge = edge_of(&edges, mover, id);
         if (*(unsigned *)table_value(&edges, edge) != 1U << side)
             continue;
+        struct pair pair = pair_at(mover->pairs, id);
         struct stack callers = callers_of(mover, id);
         uint32_t own = mover->changes->site_of_pair[id];
         bool has_moved = false;
         for (size_t i = 0; i < callers.depth && i < CALLERS_TRIED && !has_moved; i++) {
-            uint32_t other =
-                site_at_frame(mover, callers.frames[i], pair_key_at(mover->pairs, id)->family);
+            uint32_t other = site_at_frame(mover, callers.frames[i], pair.key.family);
             has_moved =
                 other != TABLE_MISSING && other != own &&
                 move_up_to(mover,
                            side == BASE ? (struct move){own, other} : (struct move){other, own},
-                           weights_of(mover, id, side));
+                           pair.sums.of[side]);
         }
     }
     table_deinit(&edges);
@@ -172,15 +177,15 @@ static size_t list_orphans(struct mover *mover, enum side_name side, bool by_fil
     size_t count = 0;
     enum side_name other = side == BASE ? NEW : BASE;
     for (uint32_t id = 0; id < mover->changes->sums.count; id++) {
-        const struct site_sums *site = site_sums_at(mover->changes, id);
-        struct orphan orphan = {.site = id, .family = site_key_at(mover->changes, id)->family};
+        struct site_sums site = site_sums_at(mover->changes, id);
+        struct orphan orphan = {.site = id, .family = site_key_at(mover->changes, id).family};
         for (size_t weight = 0; weight < WEIGHT_COUNT; weight++)
             orphan.weights[weight] =
-                saturating_subtract(site->sums.of[side][weight], site->sums.of[other][weight]);
-        if (site->pairs[other] || !site->pairs[side] || !orphan.weights[mover->size])
+                saturating_subtract(site.sums.of[side][weight], site.sums.of[other][weight]);
+        if (site.pairs[other] || !site.pairs[side] || !orphan.weights[mover->size])
             continue;
         orphan.file =
-            by_file ? pair_at(mover->pairs, site->pairs[side] - 1)->files[side] : EMPTY_STRING;
+            by_file ? pair_at(mover->pairs, site.pairs[side] - 1).files[side] : EMPTY_STRING;
         orphans[count++] = orphan;
     }
     qsort_r(orphans, count, sizeof *orphans, by_looks, mover);
@@ -190,8 +195,8 @@ static size_t list_orphans(struct mover *mover, enum side_name side, bool by_fil
 static struct slice main_file(const struct mover *mover, const struct orphan *orphan,
                               enum side_name side)
 {
-    uint32_t pair = site_sums_at(mover->changes, orphan->site)->pairs[side] - 1;
-    return store_string(&mover->pairs->store, pair_at(mover->pairs, pair)->files[side]);
+    uint32_t pair = site_sums_at(mover->changes, orphan->site).pairs[side] - 1;
+    return store_string(&mover->pairs->store, pair_at(mover->pairs, pair).files[side]);
 }
 
 static bool are_other_files(const struct mover *mover, const struct orphan *gone,
@@ -245,7 +250,7 @@ void site_changes_init(struct site_changes *changes, struct pairs *pairs, const 
 {
     sites_init(&changes->sites, &pairs->store, (struct naming){0}, has_first_version);
     changes->site_of_pair = must_calloc(pairs->all.count + 1, sizeof *changes->site_of_pair);
-    table_init(&changes->sums, sizeof(struct site_sums));
+    PACKED_TABLE_INIT(&changes->sums, struct site_sums);
     table_init(&changes->moves, WEIGHT_COUNT * sizeof(uint64_t));
     bool is_one_sum = gates->count && !gates->all[0].family;
     struct mover mover = {changes, pairs, is_one_sum ? gates->all[0].weight : WEIGHT_CALLS};
@@ -259,6 +264,6 @@ void site_changes_deinit(struct site_changes *changes)
 {
     sites_deinit(&changes->sites);
     free(changes->site_of_pair);
-    table_deinit(&changes->sums);
+    packed_table_deinit(&changes->sums);
     table_deinit(&changes->moves);
 }

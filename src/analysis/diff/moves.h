@@ -10,8 +10,10 @@ struct site_key {
 };
 
 struct site_sums {
-    struct both sums;           /* What moved counts for its new site on both sides. */
-    uint32_t pairs[SIDE_COUNT]; /* Its largest on each side, plus 1; or 0. */
+    struct site_key key;
+    struct both sums;             /* What moved counts for its new site on both sides. */
+    uint32_t pairs[SIDE_COUNT];   /* Its largest on each side, plus 1; or 0. */
+    uint64_t largest[SIDE_COUNT]; /* Their sizes. */
 };
 
 /* The sites are ids in `site_changes.sums`. */
@@ -22,9 +24,9 @@ struct move {
 
 struct site_changes {
     struct sites sites;
-    uint32_t *site_of_pair; /* Ids in `sums`. */
-    struct table sums;      /* struct site_key -> struct site_sums */
-    struct table moves;     /* struct move -> uint64_t[WEIGHT_COUNT] */
+    uint32_t *site_of_pair;   /* Ids in `sums`. */
+    struct packed_table sums; /* Of struct site_sums */
+    struct table moves;       /* struct move -> uint64_t[WEIGHT_COUNT] */
 };
 
 /* `has_first_version` is as in struct sites. */
@@ -32,14 +34,18 @@ void site_changes_init(struct site_changes *changes, struct pairs *pairs, const 
                        const bool *has_first_version);
 void site_changes_deinit(struct site_changes *changes);
 
-static inline const struct site_key *site_key_at(const struct site_changes *changes, uint32_t id)
+static inline struct site_key site_key_at(const struct site_changes *changes, uint32_t id)
 {
-    return (const void *)table_key(&changes->sums, id).data;
+    struct site_key key;
+    PACKED_GET(&changes->sums.records, id, key);
+    return key;
 }
 
-static inline struct site_sums *site_sums_at(const struct site_changes *changes, uint32_t id)
+static inline struct site_sums site_sums_at(const struct site_changes *changes, uint32_t id)
 {
-    return table_value(&changes->sums, id);
+    struct site_sums site;
+    PACKED_GET(&changes->sums.records, id, site);
+    return site;
 }
 
 #endif

@@ -15,6 +15,8 @@ struct pairer {
     string_id renamed_comms[SIDE_COUNT];
     struct cut_names cut_names;
     struct table layers;
+    struct homes first_pairs; /* By outline. */
+    uint32_t row;             /* The number of the one that is being added. */
     struct namesakes namesakes[SIDE_COUNT];
 };
 
@@ -31,8 +33,9 @@ static void find_renamed_comm(struct pairer *pairer)
     table_init(&sides, sizeof(unsigned));
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
         const struct profile *profile = &pairer->job->sides[side].summary->profile;
-        for (size_t i = 0; i < profile->row_count; i++) {
-            string_id comm = digest_comm(&pairer->digesters[side], profile->rows[i].key.comm);
+        for (uint32_t i = 0; i < profile_row_count(profile); i++) {
+            string_id comm =
+                digest_comm(&pairer->digesters[side], profile_row_key(profile, i).comm);
             *(unsigned *)table_at(&sides, KEY_OF(comm)) |= 1U << side;
         }
     }
@@ -51,22 +54,27 @@ static void find_renamed_comm(struct pairer *pairer)
     table_deinit(&sides);
 }
 
+static void gather_name(struct pairer *pairer, enum side_name side, const struct syscall *kind,
+                        string_id own_file, bool is_whole)
+{
+    string_id file = digest_file(&pairer->digesters[side], own_file);
+    if (is_whole)
+        cut_names_add_whole(&pairer->cut_names, file,
+                            filter_match_file(pairer->job->filter, kind, file).passes);
+    else
+        cut_names_add_cut(&pairer->cut_names, file);
+}
+
 static void gather_names(struct pairer *pairer, bool are_whole)
 {
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
         const struct profile *profile = &pairer->job->sides[side].summary->profile;
-        for (size_t i = 0; i < 2 * profile->row_count; i++) {
-            const struct profile_row *row = &profile->rows[i / 2];
-            if (!row->is_call || !pairer->ground->syscalls[row->syscall].is_compared)
+        for (uint32_t i = 0; i < profile_row_count(profile); i++) {
+            struct profile_row row = profile_row(profile, i);
+            if (!row.is_call || !pairer->ground->syscalls[row.syscall].is_compared)
                 continue;
-            string_id file =
-                digest_file(&pairer->digesters[side], i % 2 ? row->key.source_file : row->key.file);
-            if (are_whole)
-                cut_names_add_whole(
-                    &pairer->cut_names, file,
-                    filter_match_file(pairer->job->filter, &syscalls[row->syscall], file).passes);
-            else
-                cut_names_add_cut(&pairer->cut_names, file);
+            gather_name(pairer, side, &syscalls[row.syscall], row.key.file, are_whole);
+            gather_name(pairer, side, &syscalls[row.syscall], row.key.source_file, are_whole);
         }
     }
 }
@@ -168,11 +176,14 @@ static bool add_row(struct pairer *pairer, enum side_name side, const struct pro
 
     struct pair_key key = {origin.comm, digest_outline(digester, row->key.stack), family,
                            is_second_half};
-    struct pair *pair = table_at(&pairs->all, KEY_OF(key));
+    struct pair *pair = packed_array_at(
+        &pairs->all.records,
+        packed_table_intern_at_home(&pairs->all, &key, home_at(&pairer->first_pairs, key.outline)));
     add_both(&pair->sums, &sums);
-    RESERVE(pairs->rows, pairs->row_capacity, pairs->row_count + 1);
-    pairs->rows[pairs->row_count++] = (struct pair_row){row, file, pair->last_rows[side]};
-    pair->last_rows[side] = (uint32_t)pairs->row_count;
+    add_both(&pairs->totals[family], &sums);
+    *(struct pair_row *)packed_array_at(&pairs->rows, ++pairs->row_count) =
+        (struct pair_row){pairer->row, file, pair->last_rows[side]};
+    pair->last_rows[side] = pairs->row_count;
     pairs->has_any[side] = true;
     uint64_t calls = row->weights[WEIGHT_CALLS] ? row->weights[WEIGHT_CALLS] : 1;
     if (calls > pair->most_calls[side]) {
@@ -209,16 +220,17 @@ static void add_profile(struct pairer *pairer, enum side_name side, const struct
                         bool is_rejected)
 {
     const struct common_ground *ground = pairer->ground;
-    for (const struct profile_row *row = profile->rows; row < profile->rows + profile->row_count;
-         row++) {
-        if (!(row->is_call ? ground->syscalls[row->syscall].is_compared : ground->is_one_sum))
+    for (uint32_t i = 0; i < profile_row_count(profile); i++) {
+        struct profile_row row = profile_row(profile, i);
+        if (!(row.is_call ? ground->syscalls[row.syscall].is_compared : ground->is_one_sum))
             continue;
-        bool is_kept = !is_rejected && (row->is_call ? add_calls(pairer, side, row)
-                                                     : add_row(pairer, side, row, FAMILY_NONE,
-                                                               EMPTY_STRING, false));
+        pairer->row = i;
+        bool is_kept = !is_rejected && (row.is_call ? add_calls(pairer, side, &row)
+                                                    : add_row(pairer, side, &row, FAMILY_NONE,
+                                                              EMPTY_STRING, false));
         uint64_t weights[WEIGHT_COUNT];
-        weigh_row(ground, row, weights);
-        share_add(&pairer->pairs->shares[side], row, weights, ground->only_weight, is_kept);
+        weigh_row(ground, &row, weights);
+        share_add(&pairer->pairs->shares[side], &row, weights, ground->only_weight, is_kept);
     }
 }
 
@@ -267,7 +279,8 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
 {
     *pairs = (struct pairs){0};
     store_init(&pairs->store);
-    table_init(&pairs->all, sizeof(struct pair));
+    PACKED_TABLE_INIT(&pairs->all, struct pair);
+    packed_array_init(&pairs->rows, sizeof(struct pair_row));
     start_filter(job, &pairs->store);
     struct pairer pairer = {.pairs = pairs, .job = job, .ground = ground};
     for (enum side_name side = BASE; side < SIDE_COUNT; side++)
@@ -303,13 +316,14 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job, const struct co
     }
     cut_names_deinit(&pairer.cut_names);
     table_deinit(&pairer.layers);
+    homes_deinit(&pairer.first_pairs);
 }
 
 void pairs_deinit(struct pairs *pairs)
 {
     for (size_t side = 0; side < SIDE_COUNT; side++)
         unsure_deinit(&pairs->unsure[side]);
-    table_deinit(&pairs->all);
-    free(pairs->rows);
+    packed_table_deinit(&pairs->all);
+    packed_array_deinit(&pairs->rows);
     store_deinit(&pairs->store);
 }

@@ -21,26 +21,28 @@ struct pair_key {
 };
 
 struct pair {
+    struct pair_key key;
     struct both sums;
     /* Of its busiest row on each side: the stack in that side's own store, and the file. */
     stack_id stacks[SIDE_COUNT];
     string_id files[SIDE_COUNT];
     uint64_t most_calls[SIDE_COUNT];
-    uint32_t last_rows[SIDE_COUNT]; /* An index in `rows`, plus 1; or 0. */
+    uint32_t last_rows[SIDE_COUNT]; /* A number in `rows`; or 0. */
 };
 
 /* A row of one side's profile that went into a pair. */
 struct pair_row {
-    const struct profile_row *row;
+    uint32_t row;
     string_id file;
     uint32_t previous; /* As `last_rows`. */
 };
 
 struct pairs {
     struct store store;
-    struct table all; /* struct pair_key -> struct pair */
-    struct pair_row *rows;
-    size_t row_count, row_capacity;
+    struct packed_table all;  /* Of struct pair */
+    struct packed_array rows; /* Of struct pair_row. Their numbers count from 1. */
+    uint32_t row_count;
+    struct both totals[FAMILY_COUNT];        /* Of all pairs. */
     uint64_t apart[APART_COUNT][SIDE_COUNT]; /* Calls. */
     /* By family: what was set apart for its file, and what was not and has no file's name. */
     struct both apart_by_file[FAMILY_COUNT];
@@ -58,14 +60,25 @@ void pairs_init(struct pairs *pairs, const struct diff_job *job,
                 const struct common_ground *ground);
 void pairs_deinit(struct pairs *pairs);
 
-static inline const struct pair_key *pair_key_at(const struct pairs *pairs, uint32_t id)
+static inline struct pair_key pair_key_at(const struct pairs *pairs, uint32_t id)
 {
-    return (const void *)table_key(&pairs->all, id).data;
+    struct pair_key key;
+    PACKED_GET(&pairs->all.records, id, key);
+    return key;
 }
 
-static inline const struct pair *pair_at(const struct pairs *pairs, uint32_t id)
+static inline struct pair pair_at(const struct pairs *pairs, uint32_t id)
 {
-    return table_value(&pairs->all, id);
+    struct pair pair;
+    PACKED_GET(&pairs->all.records, id, pair);
+    return pair;
+}
+
+static inline struct pair_row pair_row_at(const struct pairs *pairs, uint32_t number)
+{
+    struct pair_row row;
+    PACKED_GET(&pairs->rows, number, row);
+    return row;
 }
 
 /* Its weights as they are compared. */

@@ -2,35 +2,45 @@
 
 #include "analysis/diff/score.h"
 
-static const struct pair_row *row_at(const struct pairs *pairs, uint32_t number)
+/* A file or a source line. */
+struct place {
+    string_id key;
+    struct both sums;
+};
+
+static struct profile_row row_of_side(const struct comparison *comparison, enum side_name side,
+                                      struct pair_row row)
 {
-    return number ? &pairs->rows[number - 1] : NULL;
+    return profile_row(&comparison->job->sides[side].summary->profile, row.row);
 }
 
-static const struct pair_row *last_row(const struct pairs *pairs, uint32_t pair,
-                                       enum side_name side)
-{
-    return row_at(pairs, pair_at(pairs, pair)->last_rows[side]);
-}
-
-static void add_row(const struct comparison *comparison, struct table *places, struct slice name,
-                    enum side_name side, const struct pair_row *row)
+static void add_row(const struct comparison *comparison, struct packed_table *places,
+                    string_id name, enum side_name side, const struct profile_row *row)
 {
     struct both sums = {0};
-    weigh_row(&comparison->ground, row->row, sums.of[side]);
-    add_both(table_at(places, name), &sums);
+    weigh_row(&comparison->ground, row, sums.of[side]);
+    add_both(&((struct place *)packed_table_at(places, &name))->sums, &sums);
 }
 
-/* The name of the place that grew most; its data is NULL if none did. */
-static struct slice most_grown(const struct comparison *comparison, uint32_t pair,
-                               const struct table *places, enum side_name to)
+static struct place place_at(const struct packed_table *places, uint32_t id)
 {
-    struct slice best = {0};
+    struct place place;
+    PACKED_GET(&places->records, id, place);
+    return place;
+}
+
+/* The name of the place that grew most; or `otherwise`, if none did. */
+static string_id most_grown(const struct comparison *comparison, uint32_t pair,
+                            const struct packed_table *places, enum side_name to,
+                            string_id otherwise)
+{
+    enum family family = pair_key_at(&comparison->pairs, pair).family;
+    string_id best = otherwise;
     double most = 0;
     for (uint32_t id = 0; id < places->count; id++) {
-        double score = score_of(comparison, pair_key_at(&comparison->pairs, pair)->family,
-                                table_value(places, id), other_side(to), to);
-        best = score > most ? table_key(places, id) : best;
+        struct place place = place_at(places, id);
+        double score = score_of(comparison, family, &place.sums, other_side(to), to);
+        best = score > most ? place.key : best;
         most = score > most ? score : most;
     }
     return best;
@@ -38,18 +48,18 @@ static struct slice most_grown(const struct comparison *comparison, uint32_t pai
 
 string_id changed_file(const struct comparison *comparison, uint32_t pair, enum side_name to)
 {
-    const struct pairs *pairs = &comparison->pairs;
-    struct table places;
-    table_init(&places, sizeof(struct both));
-    for (enum side_name side = BASE; side < SIDE_COUNT; side++)
-        for (const struct pair_row *row = last_row(pairs, pair, side); row;
-             row = row_at(pairs, row->previous))
-            add_row(comparison, &places, KEY_OF(row->file), side, row);
-    string_id file = pair_at(pairs, pair)->files[to];
-    struct slice grown = most_grown(comparison, pair, &places, to);
-    if (grown.data)
-        memcpy(&file, grown.data, sizeof file);
-    table_deinit(&places);
+    struct pair own = pair_at(&comparison->pairs, pair);
+    struct packed_table places;
+    PACKED_TABLE_INIT(&places, struct place);
+    for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
+        for (struct pair_row each = {.previous = own.last_rows[side]}; each.previous;) {
+            each = pair_row_at(&comparison->pairs, each.previous);
+            struct profile_row row = row_of_side(comparison, side, each);
+            add_row(comparison, &places, each.file, side, &row);
+        }
+    }
+    string_id file = most_grown(comparison, pair, &places, to, own.files[to]);
+    packed_table_deinit(&places);
     return file;
 }
 
@@ -65,32 +75,32 @@ static string_id source_in(const struct comparison *comparison, enum side_name s
 string_id busiest_source(const struct comparison *comparison, uint32_t pair, enum side_name side,
                          const struct frame *function)
 {
-    return source_in(comparison, side, pair_at(&comparison->pairs, pair)->stacks[side], function);
+    return source_in(comparison, side, pair_at(&comparison->pairs, pair).stacks[side], function);
 }
 
 struct amounts {
     uint64_t calls, bytes;
 };
 
-static struct amounts amounts_of(const struct both *sums, enum side_name side)
+static struct amounts amounts_of(struct both sums, enum side_name side)
 {
-    return (struct amounts){sums->of[side][WEIGHT_CALLS], sums->of[side][WEIGHT_BYTES]};
+    return (struct amounts){sums.of[side][WEIGHT_CALLS], sums.of[side][WEIGHT_BYTES]};
 }
 
 /* An edit shifts lines, and a baseline has none, so a line is known by its amounts. */
-static void forget_steady(struct table *places, enum side_name to)
+static void forget_steady(struct packed_table *places, enum side_name to)
 {
     struct table before;
     table_init(&before, 0);
     for (uint32_t id = 0; id < places->count; id++) {
-        struct amounts amounts = amounts_of(table_value(places, id), other_side(to));
+        struct amounts amounts = amounts_of(place_at(places, id).sums, other_side(to));
         table_intern(&before, KEY_OF(amounts));
     }
     for (uint32_t id = 0; id < places->count; id++) {
-        struct both *sums = table_value(places, id);
-        struct amounts amounts = amounts_of(sums, to);
+        struct place *place = packed_array_at(&places->records, id);
+        struct amounts amounts = amounts_of(place->sums, to);
         if (table_find(&before, KEY_OF(amounts)) != TABLE_MISSING)
-            *sums = (struct both){0};
+            place->sums = (struct both){0};
     }
     table_deinit(&before);
 }
@@ -98,26 +108,27 @@ static void forget_steady(struct table *places, enum side_name to)
 string_id changed_source(const struct comparison *comparison, uint32_t pair, enum side_name to,
                          const struct frame *function, string_id file)
 {
-    const struct diff_job *job = comparison->job;
-    const struct pairs *pairs = &comparison->pairs;
-    struct table places;
-    table_init(&places, sizeof(struct both));
+    const struct side *sides = comparison->job->sides;
+    struct pair own = pair_at(&comparison->pairs, pair);
+    struct packed_table places;
+    PACKED_TABLE_INIT(&places, struct place);
     string_id source = busiest_source(comparison, pair, to, function);
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
-        for (const struct pair_row *row = last_row(pairs, pair, side); row;
-             row = row_at(pairs, row->previous)) {
-            if (row->file != file)
+        for (struct pair_row each = {.previous = own.last_rows[side]}; each.previous;) {
+            each = pair_row_at(&comparison->pairs, each.previous);
+            if (each.file != file)
                 continue;
-            string_id own = source_in(comparison, side, row->row->key.stack, function);
-            add_row(comparison, &places, store_string(job->sides[side].sites->store, own), side,
-                    row);
-            source = side == to ? own : source;
+            struct profile_row row = row_of_side(comparison, side, each);
+            string_id line = store_add_string(
+                sides[to].sites->store,
+                store_string(sides[side].sites->store,
+                             source_in(comparison, side, row.key.stack, function)));
+            add_row(comparison, &places, line, side, &row);
+            source = side == to ? line : source;
         }
     }
     forget_steady(&places, to);
-    struct slice grown = most_grown(comparison, pair, &places, to);
-    if (grown.data)
-        source = store_add_string(job->sides[to].sites->store, grown);
-    table_deinit(&places);
+    source = most_grown(comparison, pair, &places, to, source);
+    packed_table_deinit(&places);
     return source;
 }

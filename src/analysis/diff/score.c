@@ -27,8 +27,8 @@ double score_of(const struct comparison *comparison, enum family family, const s
 double score_of_pair(const struct comparison *comparison, uint32_t pair, enum side_name to)
 {
     const double least = 1e-300;
-    const struct pair *own = pair_at(&comparison->pairs, pair);
-    return score_of(comparison, pair_key_at(&comparison->pairs, pair)->family, &own->sums,
+    struct pair own = pair_at(&comparison->pairs, pair);
+    return score_of(comparison, pair_key_at(&comparison->pairs, pair).family, &own.sums,
                     other_side(to), to) +
-           (own->most_calls[to] ? 2 * least : least);
+           (own.most_calls[to] ? 2 * least : least);
 }

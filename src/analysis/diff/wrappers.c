@@ -21,13 +21,13 @@ void wrappers_deinit(struct wrappers *wrappers)
 
 static void list_functions(struct wrappers *wrappers, stack_id id)
 {
-    struct stack stack = store_stack(wrappers->store, id);
+    struct stored_stack stack = store_stack(wrappers->store, id);
     RESERVE(wrappers->functions, wrappers->capacity, stack.depth);
     wrappers->count = 0;
     for (size_t i = 0; i < stack.depth; i++) {
-        const struct frame *frame = store_frame(wrappers->store, stack.frames[i]);
+        const struct frame *frame = store_frame(wrappers->store, stack_frame(stack, i));
         if (frame->flags & FRAME_OF_APPLICATION && frame->symbol != EMPTY_STRING)
-            wrappers->functions[wrappers->count++] = stack.frames[i];
+            wrappers->functions[wrappers->count++] = stack_frame(stack, i);
     }
 }
 

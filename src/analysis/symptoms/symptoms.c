@@ -11,45 +11,46 @@ enum {
 void symptoms_init(struct symptoms *symptoms, const struct store *store)
 {
     *symptoms = (struct symptoms){.store = store};
-    table_init(&symptoms->sums, sizeof(struct symptom_sums));
+    PACKED_TABLE_INIT(&symptoms->sums, struct row_symptom);
+    packed_array_init(&symptoms->files, sizeof(struct file_past));
 }
 
 void symptoms_restart(struct symptoms *symptoms)
 {
-    for (struct table *past = symptoms->pasts; past < symptoms->pasts + PAST_COUNT; past++)
-        if (past->value_size)
-            table_deinit(past);
-    free(symptoms->files);
+    for (size_t past = 0; past < PAST_COUNT; past++)
+        packed_table_deinit(&symptoms->pasts[past]);
+    packed_array_deinit(&symptoms->files);
     free(symptoms->places);
     *symptoms = (struct symptoms){symptoms->store, .sums = symptoms->sums};
+    packed_array_init(&symptoms->files, sizeof(struct file_past));
 }
 
 void symptoms_deinit(struct symptoms *symptoms)
 {
     symptoms_restart(symptoms);
-    table_deinit(&symptoms->sums);
+    packed_table_deinit(&symptoms->sums);
 }
 
 void symptoms_forget_rows(struct symptoms *symptoms)
 {
-    table_clear(&symptoms->sums);
+    packed_table_deinit(&symptoms->sums);
+    PACKED_TABLE_INIT(&symptoms->sums, struct row_symptom);
 }
 
 void *past_in_process(struct symptoms *symptoms, enum past past, size_t size,
                       const struct operation *call, uint32_t number)
 {
-    struct table *table = &symptoms->pasts[past];
-    if (!table->value_size)
-        table_init(table, size);
     const uint32_t key[] = {
         (uint32_t)(call->origin.pid != UNKNOWN_ID ? call->origin.pid : call->origin.tid), number};
-    return table_at(table, KEY_OF(key));
+    struct packed_table *table = &symptoms->pasts[past];
+    if (!table->key_size)
+        packed_table_init(table, sizeof key, sizeof key + size);
+    return (char *)packed_table_at(table, key) + sizeof key;
 }
 
 struct file_past *past_of_file(struct symptoms *symptoms, string_id file)
 {
-    RESERVE_ZEROED(symptoms->files, symptoms->file_count, (size_t)file + 1);
-    return &symptoms->files[file];
+    return packed_array_at(&symptoms->files, file);
 }
 
 bool may_differ_each_time(const struct symptoms *symptoms, string_id file)
@@ -74,7 +75,8 @@ void note_symptom(struct symptoms *symptoms, enum symptom symptom, struct sighti
         return;
     struct symptom_key key = {symptom, seen.row,
                               symptom == SYMPTOM_ROUND_TRIPS ? seen.call->peer : EMPTY_STRING};
-    struct symptom_sums *sums = table_at(&symptoms->sums, KEY_OF(key));
+    struct symptom_sums *sums =
+        &((struct row_symptom *)packed_table_at(&symptoms->sums, &key))->sums;
     sums->calls++;
     sums->wasted += wasted;
     sums->bytes = saturating_add(sums->bytes, seen.bytes);

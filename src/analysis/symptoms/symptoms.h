@@ -5,9 +5,7 @@
 #ifndef ANALYSIS_SYMPTOMS_SYMPTOMS_H
 #define ANALYSIS_SYMPTOMS_SYMPTOMS_H
 
-#include "model/operation.h"
-
-#define NO_ROW UINT32_MAX
+#include "analysis/profile.h"
 
 enum symptom {
     SYMPTOM_TINY_READS,
@@ -43,6 +41,11 @@ struct symptom_sums {
     string_id peer; /* Of the latest call. */
 };
 
+struct row_symptom {
+    struct symptom_key key;
+    struct symptom_sums sums;
+};
+
 /* What is remembered of the recent past, within one input. */
 enum past {
     PAST_OF_DESCRIPTORS,
@@ -57,10 +60,9 @@ enum past {
 
 struct symptoms {
     const struct store *store;
-    struct table sums; /* struct symptom_key -> struct symptom_sums */
-    struct table pasts[PAST_COUNT];
-    struct file_past *files; /* By the id of the name. */
-    size_t file_count;
+    struct packed_table sums; /* Of struct row_symptom */
+    struct packed_table pasts[PAST_COUNT];
+    struct packed_array files; /* Of struct file_past, by the id of the name. */
     struct read_place *places;
 };
 

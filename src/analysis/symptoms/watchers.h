@@ -23,7 +23,10 @@ struct file_past {
 void note_symptom(struct symptoms *symptoms, enum symptom symptom, struct sighting seen,
                   uint64_t wasted);
 
-/* What the call's process remembers under a number. It is zeroed at first, and has one size. */
+/*
+ * What the call's process remembers under a number, valid until the next call for that past. It is
+ * zeroed at first, and has one size.
+ */
 void *past_in_process(struct symptoms *symptoms, enum past past, size_t size,
                       const struct operation *call, uint32_t number);
 #define PAST(type, symptoms, past, call, number) \

@@ -8,6 +8,7 @@
 #include "input/encoding.h"
 #include "input/folded_stack.h"
 #include "input/text/scan.h"
+#include "util/packed_table.h"
 
 enum {
     SNIFF_SIZE = 256,
@@ -24,10 +25,9 @@ struct baseline_reader {
     const struct event_type *types[SYSCALL_LIMIT];
 
     /* A place is the number of a line or, where the text is read whole, of a stack. */
-    struct table places; /* struct sum_names -> uint64_t */
-    uint32_t *homes;     /* For `places`, by stack id. */
-    size_t home_capacity;
-    uint64_t repeated_place; /* Of the stack that the last one repeats; or 0. */
+    struct packed_table places; /* Of struct placed_sum */
+    struct homes first_places;  /* By stack id. */
+    uint64_t repeated_place;    /* Of the stack that the last one repeats; or 0. */
 };
 
 struct sum_names {
@@ -36,6 +36,11 @@ struct sum_names {
     stack_id stack;
     int32_t pid;
     uint16_t is_call, is_retry;
+};
+
+struct placed_sum {
+    struct sum_names key;
+    uint64_t place;
 };
 
 static struct slice without_space(struct slice text)
@@ -72,10 +77,9 @@ static bool is_first(struct baseline_reader *reader, const struct sum *sum, uint
     struct sum_names names = {sum->type->index, origin->comm,      sum->descriptor.file,
                               sum->source.file, sum->peer,         origin->stack,
                               origin->pid,      sum->kind != NULL, sum->is_retry};
-    RESERVE_ZEROED(reader->homes, reader->home_capacity, (size_t)origin->stack + 1);
-    uint32_t id =
-        table_intern_at_home(&reader->places, KEY_OF(names), &reader->homes[origin->stack]);
-    uint64_t *known = table_value(&reader->places, id);
+    uint32_t id = packed_table_intern_at_home(&reader->places, &names,
+                                              home_at(&reader->first_places, origin->stack));
+    uint64_t *known = &((struct placed_sum *)packed_array_at(&reader->places.records, id))->place;
     reader->repeated_place = *known;
     *known = place;
     return !reader->repeated_place;
@@ -270,14 +274,14 @@ bool baseline_read(struct stream *stream, const struct reading *reading, struct 
 {
     struct baseline_reader reader = {.stream = stream, .reading = reading};
     stack_parser_init(&reader.parser, reading->store, true);
-    table_init(&reader.places, sizeof(uint64_t));
+    PACKED_TABLE_INIT(&reader.places, struct placed_sum);
     uint64_t events_before = reading->health->events;
     bool ok = read_either_layout(&reader, error);
     /* The sink has counted each line as an event, which would make a loss look smaller. */
     if (reader.events > events_before)
         reading->health->events = reader.events;
-    table_deinit(&reader.places);
-    free(reader.homes);
+    packed_table_deinit(&reader.places);
+    homes_deinit(&reader.first_places);
     if (stream_damage(stream))
         ok = fail(error, "%s: %s", reading->name, stream_damage(stream));
     stack_parser_deinit(&reader.parser);

@@ -1,11 +1,10 @@
 #include "formats/baseline/writer.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <time.h>
 
 #include "formats/stored_health.h"
 #include "util/json.h"
+#include "util/line_merge.h"
 #include "util/number.h"
 
 const char *const baseline_extra_names[] = {"times", "retries", "pids", "date", "disk"};
@@ -14,38 +13,58 @@ void baseline_init(struct baseline *baseline, unsigned kept)
 {
     *baseline = (struct baseline){.kept = kept};
     store_init(&baseline->store);
+    packed_array_init(&baseline->sums, sizeof(struct sum));
     frame_namer_init(&baseline->namer, &baseline->store,
                      (struct naming){.mark_kernel = true, .mark_jit = true});
 }
 
 void baseline_deinit(struct baseline *baseline)
 {
-    for (size_t i = 0; i < baseline->line_count; i++)
-        free(baseline->lines[i]);
-    free((void *)baseline->lines);
+    packed_array_deinit(&baseline->sums);
     buffer_deinit(&baseline->stack);
     buffer_deinit(&baseline->selection);
     frame_namer_deinit(&baseline->namer);
     store_deinit(&baseline->store);
 }
 
+void baseline_add(struct baseline *baseline, const struct sum *sum)
+{
+    *(struct sum *)packed_array_at(&baseline->sums, baseline->sum_count++) = *sum;
+}
+
+static void add_name(struct buffer *line, const char *name)
+{
+    buffer_add(line, line->size > 1 ? SLICE(", \"") : SLICE("\""));
+    buffer_add(line, slice_of(name));
+    buffer_add(line, SLICE("\": "));
+}
+
 static void add_member(struct buffer *line, const char *name, struct slice text)
 {
     if (text.size == 0)
         return;
-    buffer_printf(line, "%s\"%s\": ", line->size > 1 ? ", " : "", name);
+    add_name(line, name);
     add_json_string(line, text);
+}
+
+static void add_count(struct buffer *line, const char *name, uint64_t count)
+{
+    add_name(line, name);
+    buffer_add_decimal(line, count);
 }
 
 static struct slice folded_stack(struct baseline *baseline, stack_id id)
 {
-    struct stack stack = store_stack(&baseline->store, id);
+    struct stored_stack stack = store_stack(&baseline->store, id);
     struct buffer *text = &baseline->stack;
+    if (id == baseline->last_stack)
+        return buffer_slice(text);
+    baseline->last_stack = id;
     text->size = 0;
     for (size_t i = stack.depth; i--;) {
-        const struct frame *frame = store_frame(&baseline->store, stack.frames[i]);
+        const struct frame *frame = store_frame(&baseline->store, stack_frame(stack, i));
         uint32_t flags = frame->flags;
-        buffer_add(text, frame_name(&baseline->namer, stack.frames[i]));
+        buffer_add(text, frame_name(&baseline->namer, stack_frame(stack, i)));
         if (flags & FRAME_SCRIPT && frame->symbol && frame->binary)
             buffer_printf(text, " (%s)", store_string(&baseline->store, frame->binary).data);
         if (flags & FRAME_SCRIPT)
@@ -61,35 +80,49 @@ static struct slice folded_stack(struct baseline *baseline, stack_id id)
     return buffer_slice(text);
 }
 
+struct line_writer {
+    struct baseline *baseline;
+    FILE *file;
+    uint32_t written;
+};
+
 /* The names come first, so that a line keeps its place when its numbers change. */
-void baseline_add(struct baseline *baseline, const struct sum *sum)
+static uint64_t make_line(void *context, uint32_t number, struct buffer *line)
 {
+    struct baseline *baseline = ((struct line_writer *)context)->baseline;
     const struct store *store = &baseline->store;
-    struct buffer line = {0};
-    buffer_add_char(&line, '{');
-    add_member(&line, "comm", store_string(store, sum->origin.comm));
-    add_member(&line, "stack", folded_stack(baseline, sum->origin.stack));
-    if (sum->kind)
-        add_member(&line, "syscall", slice_of(sum->kind->name));
+    struct sum sum;
+    PACKED_GET(&baseline->sums, number, sum);
+    buffer_add_char(line, '{');
+    add_member(line, "comm", store_string(store, sum.origin.comm));
+    add_member(line, "stack", folded_stack(baseline, sum.origin.stack));
+    if (sum.kind)
+        add_member(line, "syscall", slice_of(sum.kind->name));
     else
-        add_member(&line, "event", store_string(store, sum->type->name));
-    add_member(&line, "file", store_string(store, sum->descriptor.file));
-    add_member(&line, "source_file", store_string(store, sum->source.file));
-    add_member(&line, "peer", store_string(store, sum->peer));
-    if (sum->is_retry)
-        buffer_add(&line, SLICE(", \"retry\": true"));
-    if (baseline->kept & BASELINE_PIDS && sum->origin.pid >= 0)
-        buffer_printf(&line, "%s\"pid\": %" PRId32, line.size > 1 ? ", " : "", sum->origin.pid);
-    unsigned weights = sum->given & ~(baseline->kept & BASELINE_TIMES ? 0 : 1U << WEIGHT_TIME) &
+        add_member(line, "event", store_string(store, sum.type->name));
+    add_member(line, "file", store_string(store, sum.descriptor.file));
+    add_member(line, "source_file", store_string(store, sum.source.file));
+    add_member(line, "peer", store_string(store, sum.peer));
+    if (sum.is_retry)
+        buffer_add(line, SLICE(", \"retry\": true"));
+    if (baseline->kept & BASELINE_PIDS && sum.origin.pid >= 0)
+        add_count(line, "pid", (uint64_t)sum.origin.pid);
+    unsigned weights = sum.given & ~(baseline->kept & BASELINE_TIMES ? 0 : 1U << WEIGHT_TIME) &
                        ~(baseline->kept & BASELINE_DISK ? 0 : 1U << WEIGHT_DISK);
     for (unsigned weight = 0; weight < WEIGHT_COUNT; weight++)
         if (weights & 1U << weight && weight_table[weight].member)
-            buffer_printf(&line, "%s\"%s\": %" PRIu64, line.size > 1 ? ", " : "",
-                          weight_table[weight].member, sum->weights[weight]);
-    buffer_add_char(&line, '}');
-    buffer_string(&line);
-    RESERVE(baseline->lines, baseline->line_capacity, baseline->line_count + 1);
-    baseline->lines[baseline->line_count++] = line.data;
+            add_count(line, weight_table[weight].member, sum.weights[weight]);
+    buffer_add_char(line, '}');
+    return 1;
+}
+
+static bool write_line(void *context, struct slice line, uint64_t weight)
+{
+    (void)weight;
+    struct line_writer *writer = context;
+    fwrite_unlocked(line.data, 1, line.size, writer->file);
+    fputs_unlocked(++writer->written < writer->baseline->sum_count ? ",\n" : "\n", writer->file);
+    return true;
 }
 
 static void write_member(const char *name, json_t *value, FILE *file)
@@ -169,19 +202,11 @@ static void write_description(const struct baseline *baseline, FILE *file)
     write_member("problems", problems, file);
 }
 
-static int by_text(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 void baseline_write(struct baseline *baseline, FILE *file)
 {
-    size_t count = baseline->line_count;
-    if (count)
-        qsort((void *)baseline->lines, count, sizeof *baseline->lines, by_text);
     write_description(baseline, file);
     fputs(BASELINE_STACKS_LINE, file);
-    for (size_t i = 0; i < count; i++)
-        fprintf(file, "%s%s\n", baseline->lines[i], i + 1 < count ? "," : "");
+    struct line_writer writer = {baseline, .file = file};
+    take_sorted_lines(&(struct line_source){baseline->sum_count, make_line, write_line, &writer});
     fputs("]}\n", file);
 }

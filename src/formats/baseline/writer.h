@@ -7,6 +7,7 @@
 #include "formats/baseline/format.h"
 #include "model/health.h"
 #include "stack/frame_name.h"
+#include "util/packed_array.h"
 
 /* The members point at each other, so it must not be moved. */
 struct baseline {
@@ -21,9 +22,9 @@ struct baseline {
 
     struct frame_namer namer;
     struct buffer stack;
-    char **lines;
-    size_t line_count;
-    size_t line_capacity;
+    stack_id last_stack; /* The one whose text that is. */
+    struct packed_array sums;
+    uint32_t sum_count;
 };
 
 void baseline_init(struct baseline *baseline, unsigned kept);

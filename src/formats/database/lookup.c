@@ -14,9 +14,12 @@ void *lookup_find(struct lookup *lookup, const struct table *table, struct sql_v
     return found;
 }
 
-uint32_t lookup_id(struct lookup *lookup, const struct table *table, struct sql_value id)
+uint32_t lookup_id(struct lookup *lookup, const struct id_map *map, struct sql_value id)
 {
-    const uint32_t *found = lookup_find(lookup, table, id);
+    if (id.kind == SQL_INTEGER && (uint64_t)id.integer < map->dense.count &&
+        map->dense.all[id.integer])
+        return map->dense.all[id.integer] - 1;
+    const uint32_t *found = lookup_find(lookup, &map->sparse, id);
     return found ? *found : 0;
 }
 
@@ -55,10 +58,20 @@ static void *add_entry(struct table *table, struct sql_value id)
     return table_at(table, KEY_OF(key));
 }
 
+static void map_id(struct id_map *map, struct sql_value id, uint32_t own)
+{
+    const uint64_t leeway = 1 << 16;
+    uint64_t number = (uint64_t)integer_or(id, -1);
+    if (number < 8 * map->count++ + leeway && number < INT32_MAX)
+        *home_at(&map->dense, (uint32_t)number) = own + 1;
+    else
+        *(uint32_t *)add_entry(&map->sparse, id) = own;
+}
+
 static void take_name(struct lookup *lookup, const struct sql_value *values)
 {
-    *(string_id *)add_entry(&lookup->names, values[0]) =
-        store_add_string(lookup->reading->store, text_or_empty(values[1]));
+    map_id(&lookup->names, values[0],
+           store_add_string(lookup->reading->store, text_or_empty(values[1])));
 }
 
 static void take_syscall(struct lookup *lookup, const struct sql_value *values)
@@ -119,10 +132,10 @@ static void take_frame(struct lookup *lookup, const struct sql_value *values)
     if (frame.flags & FRAME_JIT && frame.symbol && frame.binary &&
         !frame_flags_of_binary(store_string(lookup->reading->store, frame.binary)))
         frame.flags |= FRAME_SCRIPT;
-    *(frame_id *)add_entry(&lookup->frames, values[FRAME_COLUMN_ID]) =
-        values[FRAME_COLUMN_ADDRESS].kind == SQL_NULL
-            ? TRUNCATED_FRAME
-            : store_add_frame(lookup->reading->store, frame);
+    map_id(&lookup->frames, values[FRAME_COLUMN_ID],
+           values[FRAME_COLUMN_ADDRESS].kind == SQL_NULL
+               ? TRUNCATED_FRAME
+               : store_add_frame(lookup->reading->store, frame));
 }
 
 static void load(struct lookup *lookup, const char *table, const char *columns, size_t column_count,
@@ -157,8 +170,7 @@ static void load_stacks(struct lookup *lookup)
         }
         if (lookup->sql->failure)
             frames[stack.depth - 1] = TRUNCATED_FRAME;
-        *(stack_id *)add_entry(&lookup->stacks, sql_integer(id)) =
-            store_add_stack(lookup->reading->store, stack);
+        map_id(&lookup->stacks, sql_integer(id), store_add_stack(lookup->reading->store, stack));
     }
     free(frames);
     lookup_end_table(lookup, "stack_rows");
@@ -168,9 +180,9 @@ void lookup_init(struct lookup *lookup, struct sql *sql, const struct reading *r
 {
     *lookup = (struct lookup){.sql = sql, .reading = reading};
     sample_layout_init(&lookup->layout);
-    table_init(&lookup->names, sizeof(string_id));
-    table_init(&lookup->frames, sizeof(frame_id));
-    table_init(&lookup->stacks, sizeof(stack_id));
+    struct id_map *maps[] = {&lookup->names, &lookup->frames, &lookup->stacks};
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        table_init(&maps[i]->sparse, sizeof(uint32_t));
     table_init(&lookup->threads, sizeof(struct origin));
     table_init(&lookup->events, sizeof(struct event_type *));
     table_init(&lookup->syscalls, sizeof(struct stored_syscall));
@@ -191,9 +203,11 @@ void lookup_init(struct lookup *lookup, struct sql *sql, const struct reading *r
 void lookup_deinit(struct lookup *lookup)
 {
     buffer_deinit(&lookup->branches);
-    table_deinit(&lookup->names);
-    table_deinit(&lookup->frames);
-    table_deinit(&lookup->stacks);
+    struct id_map *maps[] = {&lookup->names, &lookup->frames, &lookup->stacks};
+    for (size_t i = 0; i < COUNT_OF(maps); i++) {
+        homes_deinit(&maps[i]->dense);
+        table_deinit(&maps[i]->sparse);
+    }
     table_deinit(&lookup->threads);
     table_deinit(&lookup->events);
     table_deinit(&lookup->syscalls);

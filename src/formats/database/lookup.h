@@ -4,6 +4,7 @@
 
 #include "formats/database/sample_layout.h"
 #include "input/reading.h"
+#include "util/packed_table.h"
 #include "util/sql.h"
 
 struct stored_syscall {
@@ -12,13 +13,18 @@ struct stored_syscall {
     uint64_t calls;
 };
 
+/* From the ids in a file to those of the store. */
+struct id_map {
+    struct homes dense;  /* Each plus 1; or 0. */
+    struct table sparse; /* For ids that are far from all others. */
+    size_t count;
+};
+
 struct lookup {
     struct sql *sql;
     const struct reading *reading;
     struct sample_layout layout;
-    struct table names;    /* -> string_id */
-    struct table frames;   /* -> frame_id */
-    struct table stacks;   /* -> stack_id */
+    struct id_map names, frames, stacks;
     struct table threads;  /* -> struct origin */
     struct table events;   /* -> const struct event_type * */
     struct table syscalls; /* -> struct stored_syscall */
@@ -36,7 +42,7 @@ void lookup_deinit(struct lookup *lookup);
 void *lookup_find(struct lookup *lookup, const struct table *table, struct sql_value id);
 
 /* As lookup_find, for the id of a name, frame or stack. It gives 0 in place of NULL. */
-uint32_t lookup_id(struct lookup *lookup, const struct table *table, struct sql_value id);
+uint32_t lookup_id(struct lookup *lookup, const struct id_map *map, struct sql_value id);
 
 /*
  * A branch stack, as in struct cpu_state, until the next call. Too many are distinct to be loaded.

@@ -138,10 +138,10 @@ static struct sql_value refer_to_branches(struct tables *tables, struct slice by
 static struct sql_value refer_to_stack(struct tables *tables, stack_id id)
 {
     if (id_set_add(&tables->stacks, id)) {
-        struct stack stack = store_stack(tables->store, id);
+        struct stored_stack stack = store_stack(tables->store, id);
         for (size_t depth = 0; depth < stack.depth; depth++)
             INSERT(tables, INSERT_STACK, sql_integer(id), sql_integer((int64_t)depth),
-                   refer_to_frame(tables, stack.frames[depth]));
+                   refer_to_frame(tables, stack_frame(stack, depth)));
     }
     return sql_integer_if(id != EMPTY_STACK, id);
 }

@@ -15,20 +15,20 @@ void write_diff_folded(const struct diff_output *output)
     table_init(&lines, SIDE_COUNT * sizeof(uint64_t));
     struct buffer line = {0};
     for (uint32_t id = 0; id < pairs->all.count; id++) {
-        const struct pair_key *key = pair_key_at(pairs, id);
-        const struct both *sums = &pair_at(pairs, id)->sums;
-        if (key->is_second_half || !(sums->of[BASE][weight] || sums->of[NEW][weight]))
+        struct pair_key key = pair_key_at(pairs, id);
+        struct both sums = pair_at(pairs, id).sums;
+        if (key.is_second_half || !(sums.of[BASE][weight] || sums.of[NEW][weight]))
             continue;
         line.size = 0;
-        add_folded_comm(&line, store_string(&pairs->store, key->comm));
-        struct stack stack = store_stack(&pairs->store, key->outline);
+        add_folded_comm(&line, store_string(&pairs->store, key.comm));
+        struct stored_stack stack = store_stack(&pairs->store, key.outline);
         for (size_t i = stack.depth; i--;) {
             buffer_add_char(&line, ';');
-            buffer_add(&line, frame_name(namer, stack.frames[i]));
+            buffer_add(&line, frame_name(namer, stack_frame(stack, i)));
         }
         uint64_t *columns = table_at(&lines, buffer_slice(&line));
         for (size_t side = 0; side < SIDE_COUNT; side++)
-            columns[side] = saturating_add(columns[side], sums->of[side][weight]);
+            columns[side] = saturating_add(columns[side], sums.of[side][weight]);
     }
 
     uint32_t *order = table_sorted_ids(&lines);

@@ -16,9 +16,9 @@ struct differences {
 };
 
 /* A row has no process, so its key holds the pair there, which keeps the pairs apart. */
-static uint32_t pair_of_row(const struct differences *differences, size_t row)
+static uint32_t pair_of_row(const struct differences *differences, uint32_t row)
 {
-    return (uint32_t)differences->summary.profile.rows[row].key.pid;
+    return (uint32_t)profile_row_key(&differences->summary.profile, row).pid;
 }
 
 /* The worst outcome in its total, or with --per-site also at any of its sites. */
@@ -27,7 +27,7 @@ static enum outcome worst_outcome(const struct comparison *comparison, const str
     enum outcome worst = gate->outcome;
     const struct site_changes *sites = &comparison->sites;
     for (uint32_t id = 0; comparison->job->limits.is_per_site && id < sites->sums.count; id++) {
-        if (site_key_at(sites, id)->family != gate->family)
+        if (site_key_at(sites, id).family != gate->family)
             continue;
         enum outcome outcome = outcome_at_site(comparison, gate, id);
         if (outcome >= OUTCOME_INCONCLUSIVE && outcome > worst)
@@ -60,16 +60,15 @@ static size_t telling_gate(const struct comparison *comparison)
 static void split_pair(struct differences *differences, uint32_t id)
 {
     const struct comparison *comparison = differences->comparison;
-    const struct pair_key *key = pair_key_at(&comparison->pairs, id);
-    const struct both *sums = &pair_at(&comparison->pairs, id)->sums;
+    struct pair pair = pair_at(&comparison->pairs, id);
     struct profile *profile = &differences->summary.profile;
     for (uint32_t trait = TRAIT_UNCHANGED; trait <= TRAIT_SHRUNK; trait++) {
         struct profile_row part = {0};
         bool has_any = false;
-        FOR_GATES_OF(gate, comparison, key->family)
+        FOR_GATES_OF(gate, comparison, pair.key.family)
         {
-            uint64_t base = sums->of[BASE][gate->weight];
-            uint64_t new = sums->of[NEW][gate->weight];
+            uint64_t base = pair.sums.of[BASE][gate->weight];
+            uint64_t new = pair.sums.of[NEW][gate->weight];
             uint64_t least = base < new ? base : new;
             part.weights[gate->weight] =
                 trait == TRAIT_UNCHANGED ? least : (trait == TRAIT_GROWN ? new : base) - least;
@@ -78,10 +77,9 @@ static void split_pair(struct differences *differences, uint32_t id)
         if (!has_any)
             continue;
         struct profile_key part_key = {
-            .comm = key->comm, .pid = (int32_t)id, .stack = key->outline, .trait = trait};
-        struct profile_row *row = profile_row_at(profile, &part_key);
-        profile_row_add(row, &part);
-        timeline_add(&differences->timeline, (uint32_t)(row - profile->rows), UNKNOWN_TIME, &part);
+            .comm = pair.key.comm, .pid = (int32_t)id, .stack = pair.key.outline, .trait = trait};
+        timeline_add(&differences->timeline, profile_add(profile, &part_key, &part), UNKNOWN_TIME,
+                     &part);
     }
 }
 
@@ -92,9 +90,10 @@ static void differences_init(struct differences *differences, const struct diff_
     struct pairs *pairs = &output->comparison->pairs;
     *differences = (struct differences){.comparison = output->comparison};
     summary_init(&differences->summary, &pairs->store, NULL, &differences->nothing, NULL, 0);
+    timeline_init(&differences->timeline);
     differences->summary.timeline = &differences->timeline;
     for (uint32_t id = 0; id < pairs->all.count; id++)
-        if (has_all_gates || pair_key_at(pairs, id)->family == shown->family)
+        if (has_all_gates || pair_key_at(pairs, id).family == shown->family)
             split_pair(differences, id);
 
     struct flame *flame = &differences->flame;
@@ -103,8 +102,8 @@ static void differences_init(struct differences *differences, const struct diff_
     flame->title = output->title;
     flame->notes = output->notes;
     flame->is_difference = true;
-    for (size_t row = 0; row < differences->summary.profile.row_count; row++)
-        flame->rows[row].family = pair_key_at(pairs, pair_of_row(differences, row))->family;
+    for (uint32_t row = 0; row < profile_row_count(&differences->summary.profile); row++)
+        flame_set_family(flame, row, pair_key_at(pairs, pair_of_row(differences, row)).family);
 }
 
 static void differences_deinit(struct differences *differences)
@@ -159,19 +158,17 @@ static size_t gate_of_change(const struct comparison *comparison, const struct c
     return best;
 }
 
-static json_t *rows_of_change(const struct differences *differences, const struct change *change,
-                              enum change_kind kind)
+static void add_rows_of_change(struct card *card, const struct differences *differences,
+                               const struct change *change, enum change_kind kind)
 {
     const struct comparison *comparison = differences->comparison;
-    json_t *rows = json_array();
-    for (size_t row = 0; row < differences->summary.profile.row_count; row++) {
+    for (uint32_t row = 0; row < profile_row_count(&differences->summary.profile); row++) {
         uint32_t pair = pair_of_row(differences, row);
         uint32_t site = comparison->sites.site_of_pair[pair];
         if (kind == CHANGE_MOVED ? site == change->site || site == change->origin
                                  : comparison->culprit_of_pair[kind][pair] == change->number)
-            json_array_append_new(rows, json_integer((json_int_t)row));
+            buffer_add(&card->rows, KEY_OF(row));
     }
-    return rows;
 }
 
 static void add_card(struct page *page, const struct differences *differences,
@@ -190,10 +187,10 @@ static void add_card(struct page *page, const struct differences *differences,
                               "amounts", json_of_text(buffer_slice(&lines.amounts)), "file",
                               json_of_text(buffer_slice(&lines.file)), "path",
                               json_of_text(buffer_slice(&lines.path)));
-    json_array_append_new(page->cards,
-                          json_pack("{ss so sI so s{}}", "kind", change_headings[kind], "lines",
-                                    texts, "weight", (json_int_t)gate_of_change(comparison, change),
-                                    "rows", rows_of_change(differences, change, kind), "own"));
+    struct card card = {change_headings[kind], texts, gate_of_change(comparison, change),
+                        .own = json_object()};
+    add_rows_of_change(&card, differences, change, kind);
+    page_add_card(page, card);
     change_lines_deinit(&lines);
     buffer_deinit(&title);
 }
@@ -205,17 +202,18 @@ static void add_labels(struct page *page, const struct comparison *comparison, u
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
         const struct side *own = &comparison->job->sides[side];
         const struct store *store = own->summary->store;
-        for (uint32_t number = pair_at(pairs, id)->last_rows[side]; number;
-             number = pairs->rows[number - 1].previous) {
-            const struct pair_row *each = &pairs->rows[number - 1];
-            if (!each->row->is_call)
+        for (struct pair_row each = {.previous = pair_at(pairs, id).last_rows[side]};
+             each.previous;) {
+            each = pair_row_at(pairs, each.previous);
+            struct profile_row row = profile_row(&own->summary->profile, each.row);
+            if (!row.is_call)
                 continue;
-            page_add_label(page, store_string(store, each->row->key.activity));
-            page_add_label(page, store_string(store, each->row->key.peer));
-            page_add_label(page, store_string(store, each->row->key.file));
-            page_add_label(page, store_string(&pairs->store, each->file));
+            page_add_label(page, store_string(store, row.key.activity));
+            page_add_label(page, store_string(store, row.key.peer));
+            page_add_label(page, store_string(store, row.key.file));
+            page_add_label(page, store_string(&pairs->store, each.file));
             struct buffer site = {0};
-            add_site_label(&site, own->sites, site_of_stack(own->sites, each->row->key.stack));
+            add_site_label(&site, own->sites, site_of_stack(own->sites, row.key.stack));
             page_add_label(page, buffer_slice(&site));
             buffer_deinit(&site);
         }
@@ -238,7 +236,7 @@ void write_diff_html(const struct diff_output *output)
     for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++)
         for (size_t i = 0; i < shown_changes(comparison, kind)->count; i++)
             add_card(&page, &differences, kind, i);
-    for (size_t row = 0; row < differences.summary.profile.row_count; row++)
+    for (uint32_t row = 0; row < profile_row_count(&differences.summary.profile); row++)
         add_labels(&page, comparison, pair_of_row(&differences, row));
     struct buffer apart = {0};
     add_set_apart(&apart, comparison);

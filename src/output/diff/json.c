@@ -1,6 +1,7 @@
 #include "output/diff/diff.h"
 #include "output/diff/wording.h"
 #include "output/report/report_json.h"
+#include "util/json_writer.h"
 
 enum {
     DIFF_VERSION = 1
@@ -126,5 +127,6 @@ void write_diff_json(const struct diff_output *output)
                         json_pack("{so so}", "before", json_of_doubts(&doubts[BASE]), "after",
                                   json_of_doubts(&doubts[NEW])));
     json_object_set_new(root, "filter", json_of_filter(comparison));
-    json_write(root, output->out->file);
+    struct json_writer out = json_writer_for(output->out->file, JSON_FOR_PEOPLE);
+    json_put(&out, NULL, root);
 }

@@ -6,28 +6,49 @@
 
 #define PATH_END UINT32_MAX
 
+/* The rows that are drawn alike. Unless the graph is by file, that is those of all files. */
+struct path {
+    uint32_t stack;
+    uint32_t comm;
+    uint32_t file;
+    enum hue hue;
+};
+
+struct weighed_path {
+    struct path key;
+    uint64_t weight;
+};
+
 struct placed_row {
     uint32_t name; /* At the level that is being laid out. */
-    uint32_t row;
+    uint32_t row;  /* An id in `paths`. */
 };
 
 struct layout_job {
     const struct flame *flame;
+    struct packed_table paths; /* Of struct weighed_path */
     struct placed_row *rows;
     struct boxes boxes;
     double least_weight;
 };
 
-static uint32_t name_at(const struct flame *flame, const struct flame_row *row, size_t depth)
+static struct weighed_path path_at(const struct layout_job *job, size_t place)
+{
+    struct weighed_path path;
+    PACKED_GET(&job->paths.records, job->rows[place].row, path);
+    return path;
+}
+
+static uint32_t name_at(const struct flame *flame, struct path row, size_t depth)
 {
     bool has_head = flame->is_by_file || (flame->shows_comm && !flame->is_reversed);
     if (has_head && depth == 0)
-        return flame->is_by_file ? row->file : row->comm;
+        return flame->is_by_file ? row.file : row.comm;
     depth -= has_head;
-    struct flame_stack stack = flame_stack(flame, row->stack);
+    struct flame_stack stack = flame_stack(flame, row.stack);
     if (depth < stack.depth)
         return flame_frame(flame, stack, flame->is_reversed ? stack.depth - 1 - depth : depth);
-    return depth == stack.depth && flame->shows_comm && !has_head ? row->comm : PATH_END;
+    return depth == stack.depth && flame->shows_comm && !has_head ? row.comm : PATH_END;
 }
 
 static int by_name(const void *left, const void *right)
@@ -39,13 +60,12 @@ static int by_name(const void *left, const void *right)
 
 static void weigh(struct layout_job *job, struct box *box)
 {
-    const struct flame *flame = job->flame;
     uint64_t by_hue[HUE_COUNT] = {0};
     for (size_t i = box->first_row; i < box->end_row; i++) {
-        uint64_t weight = flame->summary->profile.rows[job->rows[i].row].weights[flame->weight];
-        enum hue hue = flame->rows[job->rows[i].row].hue;
-        by_hue[hue] = saturating_add(by_hue[hue], weight);
-        box->weight = saturating_add(box->weight, weight);
+        struct weighed_path path = path_at(job, i);
+        enum hue hue = path.key.hue;
+        by_hue[hue] = saturating_add(by_hue[hue], path.weight);
+        box->weight = saturating_add(box->weight, path.weight);
         job->boxes.has_hue[hue] = true;
     }
     for (enum hue hue = 0; hue < HUE_COUNT; hue++)
@@ -79,7 +99,7 @@ static void add_children(struct layout_job *job, struct box parent)
 {
     struct placed_row *rows = job->rows;
     for (size_t i = parent.first_row; i < parent.end_row; i++)
-        rows[i].name = name_at(job->flame, &job->flame->rows[rows[i].row], parent.level);
+        rows[i].name = name_at(job->flame, path_at(job, i).key, parent.level);
     qsort(rows + parent.first_row, parent.end_row - parent.first_row, sizeof *rows, by_name);
 
     double start = parent.start;
@@ -98,15 +118,33 @@ static void add_children(struct layout_job *job, struct box parent)
     }
 }
 
+static void sum_paths(struct layout_job *job)
+{
+    const struct flame *flame = job->flame;
+    struct homes first_paths = {0};
+    for (uint32_t i = 0; i < profile_row_count(&flame->summary->profile); i++) {
+        uint64_t weight = profile_row(&flame->summary->profile, i).weights[flame->weight];
+        if (!weight)
+            continue;
+        struct flame_row row = flame_row(flame, i);
+        struct path path = {row.stack, row.comm, flame->is_by_file ? row.file : 0, row.hue};
+        struct weighed_path *sum = packed_array_at(
+            &job->paths.records,
+            packed_table_intern_at_home(&job->paths, &path, home_at(&first_paths, row.stack)));
+        sum->weight = saturating_add(sum->weight, weight);
+    }
+    homes_deinit(&first_paths);
+}
+
 struct boxes lay_out_boxes(const struct flame *flame, double least_share, uint32_t most_levels)
 {
-    const struct profile *profile = &flame->summary->profile;
-    struct layout_job job = {.flame = flame,
-                             .rows = must_calloc(profile->row_count + 1, sizeof *job.rows)};
-    struct box root = {.name = NAME_OF_ROOT};
-    for (uint32_t row = 0; row < profile->row_count; row++)
-        if (profile->rows[row].weights[flame->weight])
-            job.rows[root.end_row++].row = row;
+    struct layout_job job = {.flame = flame};
+    PACKED_TABLE_INIT(&job.paths, struct weighed_path);
+    sum_paths(&job);
+    job.rows = must_calloc(job.paths.count, sizeof *job.rows);
+    for (uint32_t id = 0; id < job.paths.count; id++)
+        job.rows[id].row = id;
+    struct box root = {.name = NAME_OF_ROOT, .end_row = job.paths.count};
     weigh(&job, &root);
     job.least_weight = least_share * (double)root.weight;
     add_box(&job, root);
@@ -116,5 +154,6 @@ struct boxes lay_out_boxes(const struct flame *flame, double least_share, uint32
             job.boxes.all[i].level + 1 < most_levels)
             add_children(&job, job.boxes.all[i]);
     free(job.rows);
+    packed_table_deinit(&job.paths);
     return job.boxes;
 }

@@ -36,13 +36,18 @@ struct flame_name {
     enum name_kind kind;
 };
 
-/* One for each row of the profile. The numbers are indexes into `names`. */
+struct found_name {
+    string_id text;
+    enum name_kind kind;
+};
+
+/* One for each row of the profile. `comm` and `file` are the indexes of names. */
 struct flame_row {
     uint32_t stack; /* Its id in `stacks`. */
     uint32_t comm;
     uint32_t file;
     enum hue hue;
-    enum family family; /* Only in a graph of differences, whose caller sets it. */
+    enum family family; /* Only in a graph of differences: see flame_set_family. */
 };
 
 struct flame {
@@ -59,19 +64,22 @@ struct flame {
     bool is_by_file;
     bool is_reversed;
 
-    struct flame_name *names; /* In order of their text. */
-    size_t name_count;
-    struct table stacks; /* Each is an array of uint32_t, root first, for flame_stack. */
-    struct flame_row *rows;
-
-    struct table found_names;
-    uint32_t *name_indexes; /* By id in `found_names`. */
+    struct table found_names; /* Of struct found_name */
+    uint32_t *sorted_names;   /* Their ids in order of their text; an index here is a name's. */
+    uint32_t *name_indexes;   /* The other way round. */
+    struct table stacks;      /* Each is an array of uint32_t, root first, for flame_stack. */
+    struct packed_array rows; /* With ids in `found_names` for their names. */
 };
 
-/* `weight` is NO_WEIGHT for the selection's own. Borrows the summary. */
+/* `weight` is NO_WEIGHT for the selection's own. Borrows the summary, and adds names to its store.
+ */
 void flame_init(struct flame *flame, const struct summary *summary, const struct layout *layout,
                 enum weight weight);
 void flame_deinit(struct flame *flame);
+
+void flame_set_family(struct flame *flame, uint32_t row, enum family family);
+struct flame_row flame_row(const struct flame *flame, uint32_t number);
+struct flame_name flame_name(const struct flame *flame, uint32_t index);
 
 struct flame_stack {
     const uint32_t *found; /* For flame_frame. */
@@ -84,7 +92,7 @@ static inline struct flame_stack flame_stack(const struct flame *flame, uint32_t
     return (struct flame_stack){(const void *)key.data, key.size / sizeof(uint32_t)};
 }
 
-/* The index into `names` of the frame at a depth. */
+/* The index of the name of the frame at a depth. */
 static inline uint32_t flame_frame(const struct flame *flame, struct flame_stack stack,
                                    size_t depth)
 {

@@ -2,6 +2,7 @@
 #include "output/flame/page.h"
 
 #include "output/report/report_json.h"
+#include "util/json_writer.h"
 
 /* The Makefile makes this object depend on the files. */
 #define PAGE_FILE(name) ".incbin \"src/output/flame/page/" name "\"\n"
@@ -20,54 +21,81 @@ __asm__(TEXT_START(page_markup) PAGE_FILE("page.html") TEXT_END
 __attribute__((visibility("hidden"))) extern const char page_markup[], page_styles[], page_script[];
 
 enum {
-    DIGIT_VALUES = 32
+    WRITE_STEP = 64 << 10
 };
+
+static void put_card(struct json_writer *out, const struct card *card)
+{
+    json_begin_object(out, NULL);
+    json_put_members(out, json_pack("{ss sO sI}", "kind", card->kind, "lines", card->lines,
+                                    "weight", (json_int_t)card->weight));
+    json_begin_array(out, "rows");
+    const uint32_t *rows = (const void *)card->rows.data;
+    for (size_t i = 0; i < card->rows.size / sizeof *rows; i++)
+        json_put(out, NULL, json_integer(rows[i]));
+    json_end_array(out);
+    json_put(out, "own", json_incref(card->own));
+    json_end_object(out);
+}
+
+static void put_names(struct json_writer *out, const struct flame *flame)
+{
+    struct buffer kinds = {0};
+    json_begin_array(out, "names");
+    for (uint32_t i = 0; i < flame->found_names.count; i++) {
+        struct flame_name name = flame_name(flame, i);
+        json_put_text(out, NULL, name.text);
+        buffer_add_char(&kinds, (char)('0' + name.kind));
+    }
+    json_end_array(out);
+    json_put_text(out, "nameKinds", buffer_slice(&kinds));
+    buffer_deinit(&kinds);
+}
 
 /* See Summary in page/profile.js. */
 static void write_summary(const struct page *page, FILE *file)
 {
     const struct flame *flame = page->flame;
-    json_t *names = json_array();
-    struct buffer kinds = {0};
-    for (size_t i = 0; i < flame->name_count; i++) {
-        json_array_append_new(names, json_of_text(flame->names[i].text));
-        buffer_add_char(&kinds, (char)('0' + flame->names[i].kind));
-    }
+    struct json_writer out = json_writer_for(file, JSON_FOR_SCRIPT);
+    json_begin_object(&out, NULL);
+    json_put_members(&out, json_pack("{so so so so sO sI}", "title", json_of_text(flame->title),
+                                     "health", json_of_notes(flame->notes), "selection",
+                                     json_of_text(buffer_slice(&flame->notes->selection)),
+                                     "footnote", json_of_text(page->footnote), "weights",
+                                     page->weight_list, "weight", (json_int_t)page->first_weight));
+    json_begin_array(&out, "cards");
+    for (size_t i = 0; i < page->card_count; i++)
+        put_card(&out, &page->cards[i]);
+    json_end_array(&out);
+
     const struct timeline *timeline = flame->summary->timeline;
     int64_t first_bucket = (int64_t)(timeline->earliest >> timeline->shift) -
                            (int64_t)(TIMELINE_START >> timeline->shift);
-    json_t *summary = json_pack("{so so so so sO sI sO}", "title", json_of_text(flame->title),
-                                "health", json_of_notes(flame->notes), "selection",
-                                json_of_text(buffer_slice(&flame->notes->selection)), "footnote",
-                                json_of_text(page->footnote), "weights", page->weight_list,
-                                "weight", (json_int_t)page->first_weight, "cards", page->cards);
-    json_object_update_new(
-        summary,
-        json_pack("{sb sb sb sb sb sI sI sf so ss}", "isDifference", flame->is_difference,
-                  "hasFiles", flame->has_files, "showsComm", flame->shows_comm, "isByFile",
-                  flame->is_by_file, "isReversed", flame->is_reversed, "buckets",
-                  (json_int_t)timeline_bucket_count(timeline), "firstBucket",
-                  (json_int_t)first_bucket, "bucketTime", (double)(UINT64_C(1) << timeline->shift),
-                  "names", names, "nameKinds", buffer_string(&kinds)));
-    json_write_for_script(summary, file);
-    buffer_deinit(&kinds);
+    json_put_members(&out,
+                     json_pack("{sb sb sb sb sb sI sI sf}", "isDifference", flame->is_difference,
+                               "hasFiles", flame->has_files, "showsComm", flame->shows_comm,
+                               "isByFile", flame->is_by_file, "isReversed", flame->is_reversed,
+                               "buckets", (json_int_t)timeline_bucket_count(timeline),
+                               "firstBucket", (json_int_t)first_bucket, "bucketTime",
+                               (double)(UINT64_C(1) << timeline->shift)));
+    put_names(&out, flame);
+    json_end_object(&out);
 }
 
-/*
- * Five bits to a character, the lowest first, from '_' if more follow and else from '?'. That is
- * half the size of JSON, which is what a large page spends its opening on, and has no '<'.
- */
-static void write_number(uint64_t number, FILE *file)
+/* Empties `numbers` into the file, if it has at least `least` bytes. */
+static void write_numbers(struct buffer *numbers, size_t least, FILE *file)
 {
-    for (; number >= DIGIT_VALUES; number /= DIGIT_VALUES)
-        fputc_unlocked('_' + (int)(number % DIGIT_VALUES), file);
-    fputc_unlocked('?' + (int)number, file);
+    if (numbers->size < least)
+        return;
+    fwrite(buffer_slice(numbers).data, 1, numbers->size, file);
+    numbers->size = 0;
 }
 
 /* Each stack borrows both its ends from the one before, which mostly leaves little. */
 static void write_stacks(const struct flame *flame, FILE *file)
 {
-    write_number(flame->stacks.count, file);
+    struct buffer out = {0};
+    add_page_number(&out, flame->stacks.count);
     struct flame_stack last = {0};
     for (uint32_t id = 0; id < flame->stacks.count; id++) {
         struct flame_stack stack = flame_stack(flame, id);
@@ -79,56 +107,59 @@ static void write_stacks(const struct flame *flame, FILE *file)
         while (outer + inner < most &&
                stack.found[stack.depth - 1 - inner] == last.found[last.depth - 1 - inner])
             inner++;
-        write_number(outer, file);
-        write_number(inner, file);
-        write_number(stack.depth - outer - inner, file);
+        add_page_number(&out, outer);
+        add_page_number(&out, inner);
+        add_page_number(&out, stack.depth - outer - inner);
         for (size_t depth = outer; depth < stack.depth - inner; depth++)
-            write_number(flame_frame(flame, stack, depth), file);
+            add_page_number(&out, flame_frame(flame, stack, depth));
         last = stack;
+        write_numbers(&out, WRITE_STEP, file);
+    }
+    write_numbers(&out, 0, file);
+    buffer_deinit(&out);
+}
+
+static void add_row(struct buffer *out, const struct page *page, uint32_t number)
+{
+    const struct page_weight *weights_end = page->weights + json_array_size(page->weight_list);
+    const struct timeline *timeline = page->flame->summary->timeline;
+    size_t cells = 0;
+    for (uint32_t at = timeline_first(timeline, number); at; at = timeline_cell(timeline, at).next)
+        cells++;
+    struct flame_row row = flame_row(page->flame, number);
+    const uint64_t head[] = {row.stack, row.comm, row.file, row.hue, cells};
+    for (size_t field = 0; field < COUNT_OF(head); field++)
+        add_page_number(out, head[field]);
+    for (struct timeline_cell cell = {.next = timeline_first(timeline, number)}; cell.next;) {
+        cell = timeline_cell(timeline, cell.next);
+        add_page_number(out, cell.bucket == UNKNOWN_TIME
+                                 ? timeline_bucket_count(timeline)
+                                 : cell.bucket - (timeline->earliest >> timeline->shift));
+        for (const struct page_weight *each = page->weights; each < weights_end; each++)
+            add_page_number(out, each->family == row.family ? cell.weights[each->weight] : 0);
     }
 }
 
 static void write_rows(const struct page *page, FILE *file)
 {
-    const struct flame *flame = page->flame;
-    const struct page_weight *weights_end = page->weights + json_array_size(page->weight_list);
-    const struct timeline *timeline = flame->summary->timeline;
-    write_number(flame->summary->profile.row_count, file);
-    for (uint32_t i = 0; i < flame->summary->profile.row_count; i++) {
-        size_t cells = 0;
-        for (const struct timeline_cell *cell = timeline_first(timeline, i); cell;
-             cell = timeline_next(timeline, cell))
-            cells++;
-        const uint64_t head[] = {flame->rows[i].stack, flame->rows[i].comm, flame->rows[i].file,
-                                 flame->rows[i].hue, cells};
-        for (size_t field = 0; field < COUNT_OF(head); field++)
-            write_number(head[field], file);
-        for (const struct timeline_cell *cell = timeline_first(timeline, i); cell;
-             cell = timeline_next(timeline, cell)) {
-            write_number(cell->bucket == UNKNOWN_TIME
-                             ? timeline_bucket_count(timeline)
-                             : cell->bucket - (timeline->earliest >> timeline->shift),
-                         file);
-            for (const struct page_weight *each = page->weights; each < weights_end; each++)
-                write_number(
-                    each->family == flame->rows[i].family ? cell->weights[each->weight] : 0, file);
-        }
+    uint32_t count = profile_row_count(&page->flame->summary->profile);
+    struct buffer out = {0};
+    add_page_number(&out, count);
+    for (uint32_t i = 0; i < count; i++) {
+        add_row(&out, page, i);
+        write_numbers(&out, WRITE_STEP, file);
     }
+    write_numbers(&out, 0, file);
+    buffer_deinit(&out);
 }
 
 static void write_labels(const struct page *page, FILE *file)
 {
-    json_t *texts = json_array();
+    struct json_writer out = json_writer_for(file, JSON_FOR_SCRIPT);
+    json_begin_array(&out, NULL);
     for (uint32_t id = 0; id < page->labels.count; id++)
-        json_array_append_new(texts, json_of_text(table_key(&page->labels, id)));
-    json_write_for_script(texts, file);
-}
-
-static void write_labels_of_rows(const struct page *page, FILE *file)
-{
-    const uint32_t *numbers = (const void *)page->labels_of_rows.data;
-    for (size_t i = 0; i < page->labels_of_rows.size / sizeof *numbers; i++)
-        write_number(numbers[i], file);
+        json_put_text(&out, NULL, table_key(&page->labels, id));
+    json_end_array(&out);
 }
 
 void write_page(const struct page *page, FILE *file)
@@ -150,6 +181,6 @@ void write_page(const struct page *page, FILE *file)
         else if (slice_is(slot, "labels"))
             write_labels(page, file);
         else if (slice_is(slot, "labels of rows"))
-            write_labels_of_rows(page, file);
+            fwrite(buffer_slice(&page->labels_of_rows).data, 1, page->labels_of_rows.size, file);
     }
 }

@@ -2,15 +2,19 @@
 
 void page_init(struct page *page, const struct flame *flame)
 {
-    *page = (struct page){flame, .weight_list = json_array(), .cards = json_array(),
-                          .footnote = SLICE("")};
+    *page = (struct page){flame, .weight_list = json_array(), .footnote = SLICE("")};
     table_init(&page->labels, sizeof(uint32_t));
 }
 
 void page_deinit(struct page *page)
 {
     json_decref(page->weight_list);
-    json_decref(page->cards);
+    for (size_t i = 0; i < page->card_count; i++) {
+        json_decref(page->cards[i].lines);
+        buffer_deinit(&page->cards[i].rows);
+        json_decref(page->cards[i].own);
+    }
+    free(page->cards);
     table_deinit(&page->labels);
     buffer_deinit(&page->labels_of_rows);
 }
@@ -36,6 +40,22 @@ size_t page_find_weight(const struct page *page, struct page_weight wanted)
     return index;
 }
 
+void page_add_card(struct page *page, struct card card)
+{
+    RESERVE(page->cards, page->card_capacity, page->card_count + 1);
+    page->cards[page->card_count++] = card;
+}
+
+void add_page_number(struct buffer *out, uint64_t number)
+{
+    enum {
+        DIGIT_VALUES = 32
+    };
+    for (; number >= DIGIT_VALUES; number /= DIGIT_VALUES)
+        buffer_add_char(out, (char)('_' + number % DIGIT_VALUES));
+    buffer_add_char(out, (char)('?' + number));
+}
+
 void page_add_label(struct page *page, struct slice text)
 {
     if (text.size == 0)
@@ -43,13 +63,12 @@ void page_add_label(struct page *page, struct slice text)
     uint32_t number = table_intern(&page->labels, text) + 1;
     uint32_t *last_row = table_value(&page->labels, number - 1);
     if (*last_row != page->labelled_rows + 1)
-        buffer_add(&page->labels_of_rows, KEY_OF(number));
+        add_page_number(&page->labels_of_rows, number);
     *last_row = page->labelled_rows + 1;
 }
 
 void page_end_row(struct page *page)
 {
-    const uint32_t end = 0;
-    buffer_add(&page->labels_of_rows, KEY_OF(end));
+    add_page_number(&page->labels_of_rows, 0);
     page->labelled_rows++;
 }

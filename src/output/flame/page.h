@@ -13,16 +13,26 @@ struct page_weight {
     enum family family; /* It weighs only the rows that have this one. */
 };
 
+/* It points at the rows of a finding or of a change. */
+struct card {
+    const char *kind;
+    json_t *lines;
+    size_t weight;      /* An index, as page_find_weight gives it. */
+    struct buffer rows; /* Of uint32_t */
+    json_t *own;
+};
+
 struct page {
     const struct flame *flame;
     struct page_weight weights[FAMILY_COUNT * WEIGHT_COUNT];
     json_t *weight_list;
     size_t first_weight; /* The index of the one that it opens with. */
-    json_t *cards;
+    struct card *cards;
+    size_t card_count, card_capacity;
     struct slice footnote;
 
     struct table labels;          /* A text -> the number of the last row that had it, plus 1 */
-    struct buffer labels_of_rows; /* uint32_t: a row's labels, each plus 1, and then a 0 */
+    struct buffer labels_of_rows; /* Page numbers: a row's labels, each plus 1, and then a 0. */
     uint32_t labelled_rows;
 };
 
@@ -35,6 +45,15 @@ json_t *page_add_weight(struct page *page, struct page_weight weight, const char
 
 /* The first index of that weight; the count of all, if it is not on offer. */
 size_t page_find_weight(const struct page *page, struct page_weight wanted);
+
+/* Takes over all that the card has. */
+void page_add_card(struct page *page, struct card card);
+
+/*
+ * Five bits to a character, the lowest first, from '_' if more follow and else from '?'. That is
+ * half the size of JSON, which is what a large page spends its opening on, and has no '<'.
+ */
+void add_page_number(struct buffer *out, uint64_t number);
 
 /* Give each row's labels in turn, and then end it. Empty and repeated ones are left out. */
 void page_add_label(struct page *page, struct slice text);

@@ -12,7 +12,7 @@ enum {
 static size_t weight_of_finding(const struct page *page, const struct finding *finding)
 {
     enum weight weight = finding->rule->weight;
-    if (page->flame->summary->profile.rows[finding->rows[0]].weights[WEIGHT_FAILED_OPENS])
+    if (profile_row(&page->flame->summary->profile, finding->rows[0]).weights[WEIGHT_FAILED_OPENS])
         weight = WEIGHT_FAILED_OPENS;
     if (!(page->flame->weights & 1U << weight))
         weight = page->flame->weights & 1U << WEIGHT_CALLS ? WEIGHT_CALLS : page->flame->weight;
@@ -21,9 +21,6 @@ static size_t weight_of_finding(const struct page *page, const struct finding *f
 
 static void add_card(struct page *page, const struct finding *finding, const struct sites *sites)
 {
-    json_t *rows = json_array();
-    for (size_t row = 0; row < finding->row_count; row++)
-        json_array_append_new(rows, json_integer(finding->rows[row]));
     struct buffer title = {0};
     struct buffer site = {0};
     add_finding_title(&title, finding);
@@ -35,10 +32,10 @@ static void add_card(struct page *page, const struct finding *finding, const str
                               json_of_text(buffer_slice(&site)), "amounts",
                               json_of_text(buffer_slice(&finding->evidence)), "fix",
                               "Fix: ", finding->rule->fix);
-    json_array_append_new(page->cards,
-                          json_pack("{ss so sI so so}", "kind", "finding", "lines", lines, "weight",
-                                    (json_int_t)weight_of_finding(page, finding), "rows", rows,
-                                    "own", own));
+    struct card card = {"finding", lines, weight_of_finding(page, finding), .own = own};
+    buffer_add(&card.rows, (struct slice){(const char *)finding->rows,
+                                          finding->row_count * sizeof *finding->rows});
+    page_add_card(page, card);
     buffer_deinit(&title);
     buffer_deinit(&site);
 }
@@ -47,15 +44,15 @@ static void add_labels(struct page *page, struct sites *sites)
 {
     const struct summary *summary = page->flame->summary;
     struct buffer site = {0};
-    for (size_t i = 0; i < summary->profile.row_count; i++) {
-        const struct profile_row *row = &summary->profile.rows[i];
+    for (uint32_t i = 0; i < profile_row_count(&summary->profile); i++) {
+        struct profile_row row = profile_row(&summary->profile, i);
         if (!summary_is_folded(summary))
-            page_add_label(page, store_string(summary->store, row->key.activity));
-        page_add_label(page, store_string(summary->store, row->key.peer));
-        page_add_label(page, store_string(summary->store, row->key.source_file));
+            page_add_label(page, store_string(summary->store, row.key.activity));
+        page_add_label(page, store_string(summary->store, row.key.peer));
+        page_add_label(page, store_string(summary->store, row.key.source_file));
         site.size = 0;
-        if (row->is_call)
-            add_site_label(&site, sites, site_of_stack(sites, row->key.stack));
+        if (row.is_call)
+            add_site_label(&site, sites, site_of_stack(sites, row.key.stack));
         page_add_label(page, buffer_slice(&site));
         page_end_row(page);
     }

@@ -66,7 +66,7 @@ static struct flame_name name_of(const struct flame *flame, const struct box *bo
     if (box->name == NAME_OF_ROOT || box->name == NAME_OF_NARROW_FRAMES)
         return (struct flame_name){
             box->name == NAME_OF_ROOT ? SLICE("all") : SLICE("[narrow frames]"), NAME_OF_GROUP};
-    return flame->names[box->name];
+    return flame_name(flame, box->name);
 }
 
 /* Its weight is that of the side with more of each stack, so it is neither side's. */

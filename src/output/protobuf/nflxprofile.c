@@ -9,7 +9,8 @@
 #include "util/utf8.h"
 
 enum {
-    MAX_SAMPLES = 50000000 /* A message ends at 2 GiB. */
+    MAX_SAMPLES = 50000000, /* A message ends at 2 GiB. */
+    WRITE_STEP = 64 << 10,
 };
 
 /* FlameScope fails on a sample at the very end, and its sum of the deltas may be a little high. */
@@ -21,13 +22,34 @@ struct leaf {
     uint64_t total; /* Of the values so far. */
 };
 
+/* The fields that have a number for each sample, by their numbers in nflx.proto. */
+enum list_field {
+    FIELD_OF_NODES = 3,
+    FIELD_OF_DELTAS = 4,
+    FIELD_OF_CPUS = 9,
+    FIELD_OF_PIDS = 10,
+    FIELD_OF_TIDS = 11,
+    FIELD_OF_VALUES = 12,
+    FIELD_LIMIT,
+};
+
 struct writer {
     const struct nflxprofile_job *job;
     struct nflx_tree tree;
     struct leaf *leaves;
-    Nflx__Profile profile;
+    uint64_t sample_count, idle_count, untimed;
+    uint64_t duration;
+    uint64_t sizes[FIELD_LIMIT]; /* Of each list, in bytes. */
     bool lacks_cpus, lacks_pids, lacks_tids;
-    uint64_t untimed;
+};
+
+/* Goes through the series, in which a point stands for any number of samples. */
+struct walk {
+    uint32_t next;
+    uint64_t start, now;
+    struct series_point point; /* With the value of each of its samples. */
+    uint32_t node;
+    uint64_t samples;
 };
 
 static uint64_t rounded_quotient(uint64_t amount, uint64_t step)
@@ -47,41 +69,65 @@ static uint64_t take_samples(const struct writer *writer, const struct series_po
     return rounded_quotient(leaf->total, step) - before;
 }
 
-static uint64_t count_samples(struct writer *writer, const struct series *series)
+static struct walk begin_walk(const struct writer *writer)
 {
-    uint64_t count = 0;
-    uint64_t idle = 0;
-    for (size_t at = 0; at < series->count; at++) {
-        const struct series_point *point = &series->points[at];
-        uint64_t *sum = writer->leaves[point->row].node == IDLE_NODE ? &idle : &count;
-        *sum = saturating_add(*sum, take_samples(writer, point));
-    }
-    for (size_t i = 0; i < writer->job->summary->profile.row_count; i++)
+    const struct summary *summary = writer->job->summary;
+    for (uint32_t i = 0; i < profile_row_count(&summary->profile); i++)
         writer->leaves[i].total = 0;
-    writer->profile.has_idle_sample_count = true;
-    writer->profile.idle_sample_count = idle < UINT32_MAX ? (uint32_t)idle : UINT32_MAX;
-    return count;
+    uint64_t start = summary->series->count ? series_point(summary->series, 0).time : 0;
+    return (struct walk){.start = start, .now = start};
 }
 
-static void add_sample(struct writer *writer, const struct series_point *point, double delta)
+static inline bool take_point(const struct writer *writer, struct walk *walk)
 {
-    Nflx__Profile *profile = &writer->profile;
-    size_t index = profile->n_samples++;
-    uint64_t value = writer->job->sample_every ? writer->job->sample_every : point->value;
-    profile->samples[index] = writer->leaves[point->row].node;
-    profile->time_deltas[index] = delta;
-    profile->samples_cpu[index] = (uint32_t)point->cpu;
-    profile->samples_pid[index] = (uint32_t)point->pid;
-    profile->samples_tid[index] = (uint32_t)point->tid;
-    profile->samples_value[index] = value;
-    writer->lacks_cpus |= point->cpu == UNKNOWN_ID;
-    writer->lacks_pids |= point->pid == UNKNOWN_ID;
-    writer->lacks_tids |= point->tid == UNKNOWN_ID;
+    const struct series *series = writer->job->summary->series;
+    if (walk->next == series->count)
+        return false;
+    walk->point = series_point(series, walk->next++);
+    walk->now = walk->point.time == UNKNOWN_TIME ? walk->now : walk->point.time;
+    walk->node = writer->leaves[walk->point.row].node;
+    walk->samples = take_samples(writer, &walk->point);
+    walk->point.value = writer->job->sample_every ? writer->job->sample_every : walk->point.value;
+    return true;
+}
 
-    Nflx__Node *node = nflx_tree_node(&writer->tree, profile->samples[index]);
-    node->hit_count++;
-    node->has_value = true;
-    node->value = saturating_add(node->value, value);
+static uint64_t number_in_list(const struct walk *walk, enum list_field field)
+{
+    return field == FIELD_OF_NODES  ? walk->node
+           : field == FIELD_OF_CPUS ? (uint32_t)walk->point.cpu
+           : field == FIELD_OF_PIDS ? (uint32_t)walk->point.pid
+           : field == FIELD_OF_TIDS ? (uint32_t)walk->point.tid
+                                    : walk->point.value;
+}
+
+/* The sizes mean nothing if there are more than MAX_SAMPLES. */
+static void count_samples(struct writer *writer)
+{
+    static const enum list_field varints[] = {FIELD_OF_NODES, FIELD_OF_CPUS, FIELD_OF_PIDS,
+                                              FIELD_OF_TIDS, FIELD_OF_VALUES};
+    struct walk walk = begin_walk(writer);
+    while (take_point(writer, &walk)) {
+        writer->untimed += walk.point.time == UNKNOWN_TIME;
+        uint64_t *count = walk.node == IDLE_NODE ? &writer->idle_count : &writer->sample_count;
+        *count = saturating_add(*count, walk.samples);
+        if (walk.node == IDLE_NODE || !walk.samples)
+            continue;
+        for (size_t i = 0; i < COUNT_OF(varints); i++)
+            writer->sizes[varints[i]] +=
+                walk.samples * varint_size(number_in_list(&walk, varints[i]));
+        writer->lacks_cpus |= walk.point.cpu == UNKNOWN_ID;
+        writer->lacks_pids |= walk.point.pid == UNKNOWN_ID;
+        writer->lacks_tids |= walk.point.tid == UNKNOWN_ID;
+
+        Nflx__Node *node = nflx_tree_node(&writer->tree, walk.node);
+        node->hit_count += (uint32_t)walk.samples;
+        node->has_value = true;
+        node->value =
+            saturating_add(node->value, saturating_multiply(walk.samples, walk.point.value));
+    }
+    writer->sizes[FIELD_OF_DELTAS] = writer->sample_count * sizeof(double);
+    writer->idle_count = writer->idle_count < UINT32_MAX ? writer->idle_count : UINT32_MAX;
+    writer->duration = walk.now - walk.start;
 }
 
 static double seconds(uint64_t nanoseconds)
@@ -89,27 +135,51 @@ static double seconds(uint64_t nanoseconds)
     return (double)nanoseconds / (double)NANOSECONDS_PER_SECOND;
 }
 
-/* Time starts at 0, since FlameScope adds the whole seconds of the start to a range twice. */
-static void add_samples(struct writer *writer, const struct series *series)
+/*
+ * protobuf-c would need the list whole, and then a copy. Time starts at 0, since FlameScope adds
+ * the whole seconds of the start to a range twice.
+ */
+static void put_list(const struct writer *writer, enum list_field field, struct destination *out)
 {
-    uint64_t start = series->count ? series->points[0].time : 0;
-    uint64_t now = start;
-    uint64_t last_shown = start;
-    for (size_t at = 0; at < series->count; at++) {
-        const struct series_point *point = &series->points[at];
-        writer->untimed += point->time == UNKNOWN_TIME;
-        now = point->time == UNKNOWN_TIME ? now : point->time;
-        if (writer->leaves[point->row].node == IDLE_NODE)
-            continue;
-        for (uint64_t count = take_samples(writer, point); count; count--, last_shown = now)
-            add_sample(writer, point, seconds(now - last_shown));
+    if (!writer->sample_count)
+        return;
+    struct buffer bytes = {0};
+    add_list_head(&bytes, field, writer->sizes[field]);
+    struct walk walk = begin_walk(writer);
+    for (uint64_t last_shown = walk.start; take_point(writer, &walk);) {
+        for (; walk.samples && walk.node != IDLE_NODE; walk.samples--, last_shown = walk.now) {
+            if (field == FIELD_OF_DELTAS)
+                add_double(&bytes, seconds(walk.now - last_shown));
+            else
+                add_varint(&bytes, number_in_list(&walk, field));
+            if (bytes.size >= WRITE_STEP) {
+                destination_write(out, buffer_slice(&bytes));
+                bytes.size = 0;
+            }
+        }
     }
-    Nflx__Profile *profile = &writer->profile;
-    profile->end_time = seconds(now - start) + END_MARGIN;
-    profile->n_time_deltas = profile->n_samples_value = profile->n_samples;
-    profile->n_samples_cpu = writer->lacks_cpus ? 0 : profile->n_samples;
-    profile->n_samples_pid = writer->lacks_pids ? 0 : profile->n_samples;
-    profile->n_samples_tid = writer->lacks_tids ? 0 : profile->n_samples;
+    destination_write(out, buffer_slice(&bytes));
+    buffer_deinit(&bytes);
+}
+
+/* The lists go between the other fields, in the order of their numbers. */
+static void put_with_lists(const struct writer *writer, struct slice others,
+                           struct destination *out)
+{
+    const size_t times_size = 2 * (1 + sizeof(double));
+    size_t idle_start = others.size - 1 - varint_size(writer->idle_count);
+    destination_write(out, slice_first(others, times_size));
+    put_list(writer, FIELD_OF_NODES, out);
+    put_list(writer, FIELD_OF_DELTAS, out);
+    destination_write(out, slice_after(slice_first(others, idle_start), times_size));
+    if (!writer->lacks_cpus)
+        put_list(writer, FIELD_OF_CPUS, out);
+    if (!writer->lacks_pids)
+        put_list(writer, FIELD_OF_PIDS, out);
+    if (!writer->lacks_tids)
+        put_list(writer, FIELD_OF_TIDS, out);
+    put_list(writer, FIELD_OF_VALUES, out);
+    destination_write(out, slice_after(others, idle_start));
 }
 
 static void put_profile(struct writer *writer, struct destination *out)
@@ -129,7 +199,10 @@ static void put_profile(struct writer *writer, struct destination *out)
         params[i].key = (char *)switches[i].key;
         params[i].value = switches[i].is_on ? "true" : "false";
     }
-    Nflx__Profile profile = writer->profile;
+    Nflx__Profile profile = NFLX__PROFILE__INIT;
+    profile.end_time = seconds(writer->duration) + END_MARGIN;
+    profile.has_idle_sample_count = true;
+    profile.idle_sample_count = (uint32_t)writer->idle_count;
     profile.params = listed;
     profile.n_params = COUNT_OF(listed);
     nflx_tree_finish(&writer->tree, &profile);
@@ -141,7 +214,7 @@ static void put_profile(struct writer *writer, struct destination *out)
     profile.description = (char *)arena_copy(&writer->tree.memory, writer->job->verdict).data;
     struct buffer packed = {0};
     add_packed(&packed, &profile.base);
-    destination_write(out, buffer_slice(&packed));
+    put_with_lists(writer, buffer_slice(&packed), out);
     buffer_deinit(&packed);
     buffer_deinit(&title);
 }
@@ -153,26 +226,9 @@ static void add_notes(const struct writer *writer)
                   "%s without a time stand at the end of the heat map; add +time to perf "
                   "script's -F",
                   human_amount(writer->untimed, "sample").text);
-    if (writer->profile.idle_sample_count)
+    if (writer->idle_count)
         notes_add(writer->job->notes, NOTE_REMARK, "left out as idle: %s",
-                  human_amount(writer->profile.idle_sample_count, "sample").text);
-}
-
-static void write_samples(struct writer *writer, size_t count, struct destination *out)
-{
-    Nflx__Profile *profile = &writer->profile;
-    profile->samples = must_calloc(4 * count, sizeof(uint32_t));
-    profile->samples_cpu = profile->samples + count;
-    profile->samples_pid = profile->samples_cpu + count;
-    profile->samples_tid = profile->samples_pid + count;
-    profile->time_deltas = must_calloc(count, sizeof(double));
-    profile->samples_value = must_calloc(count, sizeof(uint64_t));
-    add_samples(writer, writer->job->summary->series);
-    put_profile(writer, out);
-    add_notes(writer);
-    free(profile->samples);
-    free(profile->time_deltas);
-    free(profile->samples_value);
+                  human_amount(writer->idle_count, "sample").text);
 }
 
 bool write_nflxprofile(const struct nflxprofile_job *job, struct destination *out,
@@ -180,17 +236,20 @@ bool write_nflxprofile(const struct nflxprofile_job *job, struct destination *ou
 {
     const struct profile *sums = &job->summary->profile;
     struct writer writer = {.job = job,
-                            .leaves = must_calloc(sums->row_count, sizeof(struct leaf)),
-                            .profile = NFLX__PROFILE__INIT};
+                            .leaves = must_calloc(profile_row_count(sums), sizeof(struct leaf))};
     nflx_tree_init(&writer.tree, job->summary->store, job->naming);
-    for (size_t i = 0; i < sums->row_count; i++)
-        writer.leaves[i].node =
-            nflx_tree_add(&writer.tree, sums->rows[i].key.comm, sums->rows[i].key.stack);
+    for (uint32_t i = 0; i < profile_row_count(sums); i++) {
+        struct profile_key key = profile_row_key(sums, i);
+        writer.leaves[i].node = nflx_tree_add(&writer.tree, key.comm, key.stack);
+    }
 
     series_sort(job->summary->series);
-    uint64_t count = count_samples(&writer, job->summary->series);
-    if (count <= MAX_SAMPLES)
-        write_samples(&writer, (size_t)count, out);
+    count_samples(&writer);
+    uint64_t count = writer.sample_count;
+    if (count <= MAX_SAMPLES) {
+        put_profile(&writer, out);
+        add_notes(&writer);
+    }
     nflx_tree_deinit(&writer.tree);
     free(writer.leaves);
     return count <= MAX_SAMPLES ||

@@ -21,7 +21,9 @@ struct pprof {
     struct parts_cache cache;
     struct buffer packed;
     struct buffer text;
-    struct table strings, mappings, functions, locations;
+    struct homes strings; /* By string id. */
+    uint32_t string_count;
+    struct table mappings, functions, locations;
     struct sample_type *types;
     size_t type_count;
     size_t type_capacity;
@@ -45,20 +47,21 @@ static bool is_new(struct table *table, struct slice key, uint64_t *id)
     return *id > known;
 }
 
-static int64_t text_index(struct pprof *pprof, struct slice text)
-{
-    uint64_t id;
-    if (is_new(&pprof->strings, text, &id)) {
-        pprof->text.size = 0;
-        add_valid_utf8(&pprof->text, text);
-        ADD_ITEM(pprof, strings, (char *)buffer_string(&pprof->text));
-    }
-    return (int64_t)id - 1;
-}
-
 static int64_t name_index(struct pprof *pprof, string_id id)
 {
-    return text_index(pprof, store_string(pprof->store, id));
+    uint32_t *number = home_at(&pprof->strings, id);
+    if (!*number) {
+        *number = ++pprof->string_count;
+        pprof->text.size = 0;
+        add_valid_utf8(&pprof->text, store_string(pprof->store, id));
+        ADD_ITEM(pprof, strings, (char *)buffer_string(&pprof->text));
+    }
+    return (int64_t)*number - 1;
+}
+
+static int64_t text_index(struct pprof *pprof, struct slice text)
+{
+    return name_index(pprof, store_add_string(pprof->store, text));
 }
 
 /* Addresses are positions in their binaries. The flags keep pprof from looking for those. */
@@ -247,10 +250,10 @@ static int64_t add_event_types(struct pprof *pprof, const struct summary *summar
 /* pprof takes the first mapping for the program's own. */
 static void add_main_mapping(struct pprof *pprof, const struct profile *profile)
 {
-    for (size_t i = 0; i < profile->row_count; i++) {
-        struct stack stack = store_stack(pprof->store, profile->rows[i].key.stack);
+    for (uint32_t i = 0; i < profile_row_count(profile); i++) {
+        struct stored_stack stack = store_stack(pprof->store, profile_row_key(profile, i).stack);
         for (size_t depth = stack.depth; depth; depth--) {
-            const struct frame *frame = store_frame(pprof->store, stack.frames[depth - 1]);
+            const struct frame *frame = store_frame(pprof->store, stack_frame(stack, depth - 1));
             struct slice path = store_string(pprof->store, frame->binary);
             if (slice_starts(path, "/") && !slice_find(slice_basename(path), ".so") &&
                 !(frame->flags & (FRAME_KERNEL | FRAME_JIT))) {
@@ -266,7 +269,7 @@ void write_pprof(const struct summary *summary, struct naming naming, struct sli
 {
     struct pprof pprof = {.store = summary->store};
     parts_cache_init(&pprof.cache, summary->store, naming);
-    struct table *tables[] = {&pprof.strings, &pprof.mappings, &pprof.functions, &pprof.locations};
+    struct table *tables[] = {&pprof.mappings, &pprof.functions, &pprof.locations};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_init(tables[i], 0);
 
@@ -278,9 +281,11 @@ void write_pprof(const struct summary *summary, struct naming naming, struct sli
     choice.default_sample_type = of_calls ? of_calls : of_events;
     add_packed(&pprof.packed, &choice.base);
     add_main_mapping(&pprof, &summary->profile);
-    for (size_t i = 0; i < summary->profile.row_count; i++)
-        if (!summary->profile.rows[i].weights[WEIGHT_FAILED_OPENS])
-            add_sample(&pprof, &summary->profile.rows[i]);
+    for (uint32_t i = 0; i < profile_row_count(&summary->profile); i++) {
+        struct profile_row row = profile_row(&summary->profile, i);
+        if (!row.weights[WEIGHT_FAILED_OPENS])
+            add_sample(&pprof, &row);
+    }
 
     struct compressor compressor = {0};
     destination_write(out, compress_block(&compressor, CODEC_GZIP, buffer_slice(&pprof.packed)));
@@ -288,6 +293,7 @@ void write_pprof(const struct summary *summary, struct naming naming, struct sli
 
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_deinit(tables[i]);
+    homes_deinit(&pprof.strings);
     parts_cache_deinit(&pprof.cache);
     buffer_deinit(&pprof.packed);
     buffer_deinit(&pprof.text);

@@ -2,6 +2,7 @@
 
 #include "analysis/summary_doubts.h"
 #include "model/errno_name.h"
+#include "util/json_writer.h"
 
 enum {
     REPORT_VERSION = 1
@@ -161,8 +162,7 @@ static json_t *json_of_tally(const struct report *report, enum list list, const 
         set(object, "bytes_written", count_if(has_bytes, tally->bytes_written));
     } else {
         set(object, "family", json_string(family_table[tally->family].name));
-        set(object, "typical_size",
-            count_if(has_bytes, histogram_typical(&tally->sizes, tally->weights[WEIGHT_BYTES])));
+        set(object, "typical_size", count_if(has_bytes, tally->typical_size));
     }
     return object;
 }
@@ -187,29 +187,33 @@ void write_report_json(const struct report *report, const struct notes *notes, s
         "syscalls", "files",  "sites",     "folders",  "peers", "processes",
         "errors",   "events", "functions", "binaries", "lines"};
     const struct summary *summary = report->summary;
-    json_t *root = json_pack("{si}", "version", REPORT_VERSION);
-    set(root, "health", json_of_health(notes, summary));
-    set(root, "command", json_of_text_or_null(store_string(summary->store, summary->command)));
-    set(root, "share", report->is_filtered ? json_of_share(&report->share) : json_null());
-    set(root, "totals",
+    struct json_writer out = json_writer_for(file, JSON_FOR_PEOPLE);
+    json_begin_object(&out, NULL);
+    json_put(&out, "version", json_integer(REPORT_VERSION));
+    json_put(&out, "health", json_of_health(notes, summary));
+    json_put(&out, "command", json_of_text_or_null(store_string(summary->store, summary->command)));
+    json_put(&out, "share", report->is_filtered ? json_of_share(&report->share) : json_null());
+    json_put(
+        &out, "totals",
         with_sample_sums(with_call_sums(json_object(), &report->calls), report, &report->samples));
 
     for (enum list list = 0; list < LIST_COUNT; list++) {
-        const struct tallies *tallies = &report->lists[list];
-        json_t *entries = json_array();
-        for (size_t i = 0; i < tallies->count && i < top; i++)
-            json_array_append_new(entries, json_of_tally(report, list, &tallies->all[i]));
-        set(root, list_names[list], entries);
+        json_begin_array(&out, list_names[list]);
+        for (size_t i = 0; i < list_length(report, list) && i < top; i++) {
+            struct tally tally = tally_ranked(report, list, i);
+            json_put(&out, NULL, json_of_tally(report, list, &tally));
+        }
+        json_end_array(&out);
     }
     const struct timings *timings = &summary->breakdowns->timings;
-    json_t *slowest = json_array();
+    json_begin_array(&out, "slowest");
     for (size_t i = 0; i < timings->slowest_count && i < top; i++)
-        json_array_append_new(slowest, json_of_slow_call(report, &timings->slowest[i]));
-    set(root, "slowest", slowest);
-    set(root, "disk", json_of_disk(summary));
-    json_t *findings = json_array();
+        json_put(&out, NULL, json_of_slow_call(report, &timings->slowest[i]));
+    json_end_array(&out);
+    json_put(&out, "disk", json_of_disk(summary));
+    json_begin_array(&out, "findings");
     for (size_t i = 0; i < report->findings.count && i < top; i++)
-        json_array_append_new(findings, json_of_finding(&report->findings.all[i], report->sites));
-    set(root, "findings", findings);
-    json_write(root, file);
+        json_put(&out, NULL, json_of_finding(&report->findings.all[i], report->sites));
+    json_end_array(&out);
+    json_end_object(&out);
 }

@@ -137,9 +137,7 @@ static struct human cell_of(const struct report *report, enum column column,
     case COLUMN_MAX:
         return percentile_of(tally, 100);
     case COLUMN_TYPICAL:
-        return tally == &report->calls
-                   ? (struct human){""}
-                   : human_bytes(histogram_typical(&tally->sizes, tally->weights[WEIGHT_BYTES]));
+        return tally == &report->calls ? (struct human){""} : human_bytes(tally->typical_size);
     case COLUMN_SHARE:
         return human_share(tally->weights[report->sample_weight], whole);
     case COLUMN_WITH_CALLEES:
@@ -200,9 +198,14 @@ static void split_label(struct buffer *name, struct buffer *rest, size_t width)
     name->size = (size_t)(joint + strlen(",") - name->data);
 }
 
+struct shown_tallies {
+    struct tally *all;
+    size_t count;
+};
+
 /* `start` is the column of the subjects. */
 static void add_rows(struct screen *screen, const struct report *report, enum list list,
-                     struct tallies shown, size_t start)
+                     struct shown_tallies shown, size_t start)
 {
     size_t width = screen_room(screen, start);
     struct buffer *names = must_calloc(2 * shown.count + 1, sizeof *names);
@@ -229,10 +232,13 @@ static void add_rows(struct screen *screen, const struct report *report, enum li
 void add_report_table(struct screen *screen, const struct report *report, enum list list,
                       size_t top)
 {
-    size_t count = report->lists[list].count;
+    size_t count = list_length(report, list);
     if (count == 0)
         return;
-    struct tallies shown = {report->lists[list].all, top < count ? top : count};
+    struct shown_tallies shown = {.count = top < count ? top : count};
+    shown.all = must_calloc(shown.count, sizeof *shown.all);
+    for (size_t i = 0; i < shown.count; i++)
+        shown.all[i] = tally_ranked(report, list, i);
     while (!screen->shows_all && list != LIST_OF_SYSCALLS &&
            shown.count > (list == LIST_OF_FOLDERS ? 1 : ALWAYS_SHOWN) &&
            shown.all[shown.count - 1].rank < TRIFLE)
@@ -250,6 +256,7 @@ void add_report_table(struct screen *screen, const struct report *report, enum l
     screen_end_line(screen);
 
     add_rows(screen, report, list, shown, start);
+    free(shown.all);
     if (list == LIST_OF_SYSCALLS && count > 1) {
         add_cells(screen, report, list, &report->calls);
         screen_add(screen, STYLE_FAINT, "in all");

@@ -7,8 +7,6 @@
 
 enum {
     SCREEN_HEIGHT = 45,
-    LONGEST_LIST = 12,
-    SHORT_LIST = 3,
     LISTED_ERRORS = 4,
     INDENT = 3,
 };
@@ -94,22 +92,24 @@ static void add_disk(struct screen *screen, const struct report *report)
 
 static void add_errors(struct screen *screen, const struct report *report, size_t top)
 {
-    const struct tallies *errors = &report->lists[LIST_OF_ERRORS];
+    size_t count = list_length(report, LIST_OF_ERRORS);
     struct buffer line = {0};
-    for (size_t i = 0; i < errors->count && i < top; i++)
+    for (size_t i = 0; i < count && i < top; i++) {
+        struct tally error = tally_ranked(report, LIST_OF_ERRORS, i);
         buffer_printf(&line, "%s%s %s", i ? ", " : "",
-                      human_count(errors->all[i].weights[WEIGHT_ERRORS]).text,
-                      name_of_tally(report, LIST_OF_ERRORS, &errors->all[i]).data);
-    if (errors->count > top)
-        buffer_printf(&line, " and %s", human_amount(errors->count - top, "other kind").text);
+                      human_count(error.weights[WEIGHT_ERRORS]).text,
+                      name_of_tally(report, LIST_OF_ERRORS, &error).data);
+    }
+    if (count > top)
+        buffer_printf(&line, " and %s", human_amount(count - top, "other kind").text);
     add_labelled(screen, "Errors: ", &line);
 }
 
 static bool is_worth_a_table(const struct report *report, enum list list)
 {
-    size_t count = report->lists[list].count;
+    size_t count = list_length(report, list);
     if (list == LIST_OF_FOLDERS)
-        return count && report->lists[LIST_OF_FILES].count > LONGEST_LIST;
+        return count && list_length(report, LIST_OF_FILES) > LONGEST_LIST;
     if (list == LIST_OF_PROCESSES)
         return count > 1;
     return list != LIST_OF_ERRORS && (list != LIST_OF_EVENTS || !report->is_folded);
@@ -184,7 +184,7 @@ static void add_all(struct screen *screen, const struct report *report, const st
             add_slowest_table(screen, report, is_fitted ? (top + 1) / 3 : top);
     }
     /* Findings need the order of the calls, which a baseline does not have. */
-    if ((report->lists[LIST_OF_SYSCALLS].count && !report->summary->health->baseline_inputs) ||
+    if ((list_length(report, LIST_OF_SYSCALLS) && !report->summary->health->baseline_inputs) ||
         report->findings.count)
         add_findings(screen, report, is_fitted ? top / 2 + 1 : top);
 }

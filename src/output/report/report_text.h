@@ -8,6 +8,13 @@
 #include "model/notes.h"
 #include "output/report/screen.h"
 
+/* How many entries of each list the report must have ranked: for one screen, and for a short one.
+ */
+enum {
+    LONGEST_LIST = 12,
+    SHORT_LIST = 3,
+};
+
 /* `top` bounds each list. With 0 they are cut to fit one screen, and so are long names. */
 void write_report_text(const struct report *report, const struct notes *notes, size_t top,
                        FILE *file);

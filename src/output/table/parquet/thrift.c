@@ -1,12 +1,5 @@
 #include "output/table/parquet/thrift.h"
 
-void add_varint(struct buffer *out, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        buffer_add_char(out, (char)(value | 0x80));
-    buffer_add_char(out, (char)value);
-}
-
 static void begin_field(struct thrift *parent, int field, enum thrift_type type)
 {
     if (field == THRIFT_ITEM)

@@ -23,8 +23,6 @@ struct thrift {
     int last_field;
 };
 
-void add_varint(struct buffer *out, uint64_t value);
-
 void thrift_i32(struct thrift *parent, int field, size_t value);
 void thrift_i64(struct thrift *parent, int field, uint64_t value);
 void thrift_text(struct thrift *parent, int field, struct slice text);

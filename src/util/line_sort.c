@@ -1,4 +1,4 @@
-#include "output/line_sort.h"
+#include "util/line_sort.h"
 
 #include <endian.h>
 #include <stdlib.h>
@@ -15,7 +15,7 @@ enum {
 }; /* The eighth says how many of them exist. */
 
 struct range {
-    struct weighted_line *lines;
+    struct numbered_line *lines;
     size_t count;
     size_t depth; /* The lines agree in this many bytes. */
 };
@@ -34,9 +34,9 @@ static void load_words(struct range range)
     }
 }
 
-static void swap(struct weighted_line *a, struct weighted_line *b)
+static void swap(struct numbered_line *a, struct numbered_line *b)
 {
-    struct weighted_line kept = *a;
+    struct numbered_line kept = *a;
     *a = *b;
     *b = kept;
 }
@@ -58,8 +58,14 @@ static void partition(struct range range, uint64_t pivot, size_t *equal_start, s
     *equal_end = above;
 }
 
-void sort_lines(struct weighted_line *lines, size_t count)
+void sort_lines(struct numbered_line *lines, size_t count)
 {
+    size_t sorted = 1;
+    while (sorted < count && slice_compare(lines[sorted - 1].text, lines[sorted].text) <= 0)
+        sorted++;
+    if (sorted >= count)
+        return;
+
     struct range *pending = NULL;
     size_t capacity = 0;
     RESERVE(pending, capacity, 1);

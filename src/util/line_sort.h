@@ -1,18 +1,19 @@
 /* Sorts long lines that share long prefixes, as folded stacks do. */
-#ifndef OUTPUT_LINE_SORT_H
-#define OUTPUT_LINE_SORT_H
+#ifndef UTIL_LINE_SORT_H
+#define UTIL_LINE_SORT_H
 
 #include <stdint.h>
 
 #include "util/slice.h"
 
-struct weighted_line {
+struct numbered_line {
     struct slice text;
     uint64_t weight;
     uint64_t sort_word; /* The sort's own. */
+    uint32_t number;
 };
 
 /* By text, bytewise. */
-void sort_lines(struct weighted_line *lines, size_t count);
+void sort_lines(struct numbered_line *lines, size_t count);
 
 #endif
