@@ -48,8 +48,8 @@ static stack_id join_stacks(struct store *store, stack_id kernel_frames, stack_i
     struct stored_stack outer = store_stack(store, user_frames);
     size_t kept = inner.depth - 1;
     frame_id *frames = must_calloc(inner.depth + outer.depth, sizeof *frames);
-    copy_stack(inner, frames);
-    copy_stack(outer, frames + kept);
+    join_stack_parts(inner, frames);
+    join_stack_parts(outer, frames + kept);
     stack_id joined = store_add_stack(store, (struct stack){frames, kept + outer.depth});
     free(frames);
     return joined;

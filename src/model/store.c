@@ -72,7 +72,7 @@ stack_id store_add_stack(struct store *store, struct stack stack)
     return id;
 }
 
-struct stack copy_stack(struct stored_stack stack, frame_id *frames)
+struct stack join_stack_parts(struct stored_stack stack, frame_id *frames)
 {
     if (stack.depth) {
         memcpy(frames, stack.inner.frames, bytes_of_run(stack.inner).size);

@@ -138,7 +138,7 @@ static inline frame_id stack_frame(struct stored_stack stack, size_t index)
 }
 
 /* `frames` has room for its depth. */
-struct stack copy_stack(struct stored_stack stack, frame_id *frames);
+struct stack join_stack_parts(struct stored_stack stack, frame_id *frames);
 
 static inline bool store_stack_is_truncated(const struct store *store, stack_id id)
 {

@@ -108,7 +108,7 @@ struct stack shown_frames(struct frame_namer *namer, stack_id id)
 {
     struct stored_stack stored = store_stack(namer->store, id);
     RESERVE(namer->shown, namer->shown_capacity, stored.depth + 1);
-    struct stack stack = copy_stack(stored, namer->shown);
+    struct stack stack = join_stack_parts(stored, namer->shown);
     if (!namer->naming.hide_inlined)
         return stack;
 

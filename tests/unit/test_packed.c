@@ -94,7 +94,7 @@ static void the_store_gives_back_each_stack_under_one_id(void **state)
         struct slice bytes = {(const char *)frames, stack.depth * sizeof *frames};
         stack_id id = store_add_stack(&store, stack);
         assert_int_equal(id, table_intern(&plain, bytes));
-        assert_int_equal(copy_stack(store_stack(&store, id), copy).depth, stack.depth);
+        assert_int_equal(join_stack_parts(store_stack(&store, id), copy).depth, stack.depth);
         for (size_t i = 0; i < stack.depth; i++) {
             assert_int_equal(copy[i], frames[i]);
             assert_int_equal(stack_frame(store_stack(&store, id), i), frames[i]);
