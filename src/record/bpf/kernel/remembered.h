@@ -10,9 +10,11 @@
 
 enum {
     WORD_SIZE = sizeof(uint64_t),
-    WINDOW_SIZE = 4096, /* Two words in a window are then on all of its pages. */
-    MAX_REMEMBERED_WORDS = 160,
-    WORDS_IN_ROUND = 8, /* Of a loop that compares. A round costs more than a word does. */
+    WINDOW_SIZE = 16 << 10,
+    /* Between words that are read together. It has no room for a page, which might be absent. */
+    LARGEST_GAP = STACK_PAGE_SIZE - WORD_SIZE,
+    WORDS_IN_GROUP = 4,
+    MAX_WORD_GROUPS = 44,
     HINTS_IN_SET = 64,
 };
 
@@ -20,7 +22,7 @@ enum {
 struct window {
     uint64_t start;
     uint64_t size;
-    char bytes[WINDOW_SIZE];
+    char bytes[WINDOW_SIZE + WORD_SIZE]; /* So that any offset below WINDOW_SIZE has a word. */
 };
 
 static __always_inline bool window_has(const struct window *window, uint64_t start, uint64_t size)
@@ -41,25 +43,26 @@ static __always_inline bool move_window(struct window *window, uint64_t start, u
 /* The window must have it. */
 static __always_inline uint64_t word_in(const struct window *window, uint64_t address)
 {
-    uint64_t offset = opaque(address - window->start);
-    return offset <= WINDOW_SIZE - WORD_SIZE
-               ? *(const uint64_t *)(const void *)(window->bytes + offset)
-               : 0;
+    uint64_t offset = opaque(address - window->start) % WINDOW_SIZE;
+    return *(const uint64_t *)(const void *)(window->bytes + offset);
 }
 
-struct stack_word {
-    uint64_t address : 52;
-    uint64_t more : 12; /* Bytes after it that hold later words, to be read along. */
-    uint64_t value;
+/* It is compared without a branch for each word. If it has too few, its first is repeated. */
+struct word_group {
+    uint64_t start; /* Of a read, for this group and the following ones whose `size` is 0. */
+    uint64_t size;
+    uint16_t offsets[WORDS_IN_GROUP]; /* In that read. */
+    uint64_t values[WORDS_IN_GROUP];
 };
 
 struct remembered_stack {
     uint64_t space;
     struct leaf_registers leaf;
     uint32_t uses_fp;     /* Else the register holds anything, and is not compared. */
-    uint32_t count;       /* From MAX_REMEMBERED_WORDS on, it cannot be remembered. */
-    uint64_t last_reader; /* The last word that takes others along. */
-    struct stack_word words[MAX_REMEMBERED_WORDS];
+    uint32_t count;       /* Of groups. Above MAX_WORD_GROUPS, it cannot be remembered. */
+    uint32_t last_reader; /* The last group that has a size. */
+    uint32_t last_filled; /* How many words the last group has. */
+    struct word_group groups[MAX_WORD_GROUPS];
 };
 
 /* Many stacks share their leaf's registers. The thread's last stack hints at the one to try first.
@@ -80,50 +83,57 @@ static __always_inline uint64_t hash_of_leaf(uint64_t space, const struct leaf_r
     return (hash ^ hash >> 40) | UINT64_C(1) << 63;
 }
 
+static __always_inline void add_group(struct remembered_stack *stack, uint64_t start, uint64_t size,
+                                      uint16_t offset, uint64_t value)
+{
+    uint64_t index = opaque(stack->count++);
+    if (index >= MAX_WORD_GROUPS)
+        return;
+    struct word_group *group = &stack->groups[index];
+    group->start = start;
+    group->size = size;
+#pragma unroll
+    for (uint32_t i = 0; i < WORDS_IN_GROUP; i++) {
+        group->offsets[i] = offset;
+        group->values[i] = value;
+    }
+    stack->last_filled = 1;
+}
+
 static __always_inline void remember_word(struct remembered_stack *stack, uint64_t address,
                                           uint64_t value)
 {
-    uint64_t index = opaque(stack->count++);
-    uint64_t reader = opaque(stack->last_reader);
-    if (index >= MAX_REMEMBERED_WORDS || reader >= MAX_REMEMBERED_WORDS)
+    uint64_t index = opaque(stack->last_reader);
+    if (index >= MAX_WORD_GROUPS)
         return;
-    stack->words[index] = (struct stack_word){address & ((UINT64_C(1) << 52) - 1), 0, value};
-    uint64_t distance = address - stack->words[reader].address;
-    if (stack->words[index].address != address)
-        stack->count = MAX_REMEMBERED_WORDS + 1;
-    else if (distance > WINDOW_SIZE - WORD_SIZE)
-        stack->last_reader = index;
-    else if (distance > stack->words[reader].more)
-        stack->words[reader].more = distance & (WINDOW_SIZE - 1);
-}
-
-struct comparison_of_words {
-    struct window *window;
-    const struct remembered_stack *stack;
-    uint64_t are_equal;
-};
-
-static __always_inline bool is_in_memory(const struct stack_word *word, struct window *window)
-{
-    uint64_t size = (uint64_t)word->more + WORD_SIZE;
-    return (window_has(window, word->address, size) || move_window(window, word->address, size)) &&
-           word_in(window, word->address) == word->value;
-}
-
-static long compare_words(uint32_t round, struct comparison_of_words *comparison)
-{
-    const struct remembered_stack *stack = comparison->stack;
-    uint64_t first = opaque(round * WORDS_IN_ROUND);
-    if (first > MAX_REMEMBERED_WORDS - WORDS_IN_ROUND)
-        return 1;
-#pragma unroll
-    for (uint32_t i = 0; i < WORDS_IN_ROUND; i++) {
-        if (!is_in_memory(&stack->words[first + i], comparison->window))
-            return 1;
-        if (first + i + 1 == stack->count)
-            return comparison->are_equal = true, 1;
+    struct word_group *reader = &stack->groups[index];
+    uint64_t offset = address - reader->start;
+    if (!stack->count || offset > WINDOW_SIZE - WORD_SIZE || offset > reader->size + LARGEST_GAP) {
+        stack->last_reader = stack->count;
+        add_group(stack, address, WORD_SIZE, 0, value);
+        return;
     }
-    return 0;
+    if (offset + WORD_SIZE > reader->size)
+        reader->size = offset + WORD_SIZE;
+    uint64_t last = opaque(stack->count - 1);
+    uint64_t place = opaque(stack->last_filled++);
+    if (place >= WORDS_IN_GROUP) {
+        add_group(stack, 0, 0, (uint16_t)offset, value);
+    } else if (last < MAX_WORD_GROUPS) {
+        stack->groups[last].offsets[place] = (uint16_t)offset;
+        stack->groups[last].values[place] = value;
+    }
+}
+
+/* The window must have the group's read, which is from `start`. */
+static __always_inline bool is_in_window(const struct word_group *group, uint64_t start,
+                                         const struct window *window)
+{
+    uint64_t difference = 0;
+#pragma unroll
+    for (uint32_t i = 0; i < WORDS_IN_GROUP; i++)
+        difference |= word_in(window, start + group->offsets[i]) ^ group->values[i];
+    return !opaque(difference);
 }
 
 GLOBAL int is_current_stack(const struct remembered_stack *stack, struct window *window,
@@ -133,10 +143,19 @@ GLOBAL int is_current_stack(const struct remembered_stack *stack, struct window 
         stack->leaf.sp != leaf->sp || stack->leaf.link != leaf->link ||
         (stack->uses_fp && stack->leaf.fp != leaf->fp))
         return false;
-    struct comparison_of_words comparison = {window, stack, stack->count == 0};
-    if (stack->count)
-        bpf_loop(MAX_REMEMBERED_WORDS / WORDS_IN_ROUND, compare_words, &comparison, 0);
-    return comparison.are_equal != 0;
+    uint64_t start = 0;
+#pragma nounroll
+    for (uint32_t i = 0; i < MAX_WORD_GROUPS && i < stack->count; i++) {
+        const struct word_group *group = &stack->groups[i];
+        if (group->size) {
+            start = group->start;
+            if (!window_has(window, start, group->size) && !move_window(window, start, group->size))
+                return false;
+        }
+        if (!is_in_window(group, start, window))
+            return false;
+    }
+    return true;
 }
 
 /* Its place in the set, or STACKS_IN_SET. */

@@ -121,7 +121,7 @@ static __always_inline int send_new_stack(const struct thread_state *thread,
     walk_stack(walk, stack, space);
     if (walk->outcome >= WALK_LACKS_RULE)
         return send_copy(thread, walk, 0) ? STACK_JUST_SENT : STACK_NOT_SENT;
-    if (walk->outcome == WALK_CANNOT_READ || stack->count >= MAX_REMEMBERED_WORDS)
+    if (walk->outcome == WALK_CANNOT_READ || stack->count > MAX_WORD_GROUPS)
         slot = STACK_JUST_SENT;
     walk->record =
         (struct stack_record){head_of(RECORD_STACK, thread->tid), slot,
