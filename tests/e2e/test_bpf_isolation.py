@@ -1,5 +1,6 @@
 """What the eBPF program leaves alone, and what it leaves behind."""
 
+import contextlib
 import errno
 import json
 import pathlib
@@ -17,7 +18,11 @@ pytestmark = only_with("bpf")
 
 def held_by(pid, kind):
     """The ids of a process's eBPF links, programs or maps."""
-    text = "".join(path.read_text() for path in pathlib.Path(f"/proc/{pid}/fdinfo").iterdir())
+    text = ""
+    for path in pathlib.Path(f"/proc/{pid}/fdinfo").iterdir():
+        # The recorder opens and closes binaries meanwhile.
+        with contextlib.suppress(FileNotFoundError):
+            text += path.read_text()
     return set(map(int, re.findall(rf"(?m)^{kind}_id:\s*(\d+)", text)))
 
 

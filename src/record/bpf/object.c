@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "record/bpf/casts.h"
 #include "record/bpf/refusal.h"
 #include "record/bpf/type_extract.h"
 
@@ -27,15 +28,41 @@ struct half_job {
     int cause;
 };
 
-static void open_half(struct half_job *half, const char *types)
+/* `word_type` is the program's only constant. */
+static void open_half(struct half_job *half, struct slice bytes, const char *types,
+                      uint32_t word_type)
 {
-    half->log = must_calloc(VERIFIER_LOG_SIZE, 1);
     LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "syscollapse",
                 .kernel_log_buf = half->log, .kernel_log_size = VERIFIER_LOG_SIZE,
                 .btf_custom_path = types);
-    half->object = bpf_object__open_mem(bpf_object_start,
-                                        (size_t)(bpf_object_end - bpf_object_start), &options);
-    half->cause = half->object ? 0 : errno;
+    half->object = bpf_object__open_mem(bytes.data, bytes.size, &options);
+    half->cause =
+        half->object
+            ? -bpf_map__set_initial_value(bpf_object__find_map_by_name(half->object, ".rodata"),
+                                          &word_type, sizeof word_type)
+            : errno;
+}
+
+/* Fits them to this kernel, whose types they will look up in `types_fd`. */
+static void open_halves(struct half_job halves[HALF_COUNT], struct buffer *bytes, int types_fd,
+                        bool *casts)
+{
+    struct btf *kernel = btf__parse_raw(KERNEL_TYPES);
+    if (!kernel) {
+        halves[0].cause = errno;
+        return;
+    }
+    buffer_set(bytes, slice_between(bpf_object_start, bpf_object_end));
+    uint32_t word_type = *casts ? link_casts(bytes, kernel) : 0;
+    *casts = word_type != 0;
+    char types[sizeof "/proc/self/fd/2147483647"];
+    snprintf(types, sizeof types, "/proc/self/fd/%d", types_fd);
+    for (size_t i = 0; i < HALF_COUNT; i++)
+        open_half(&halves[i], buffer_slice(bytes), types, word_type);
+    if (!halves[0].cause &&
+        !extract_kernel_types(kernel, bpf_object__btf(halves[0].object), types_fd))
+        halves[0].cause = errno;
+    btf__free(kernel);
 }
 
 static void *load_half(void *context)
@@ -110,22 +137,21 @@ static void choose_parts(struct loaded_object *object, const struct record_setti
     }
 }
 
-bool object_load(struct loaded_object *object, const struct map_size *sizes,
-                 const struct record_settings *settings, struct error *error)
+/* `casts` says whether it may use them, and then whether it has. */
+static bool load_halves(struct loaded_object *object, const struct map_size *sizes,
+                        const struct record_settings *settings, bool *casts, struct error *error)
 {
     struct half_job halves[HALF_COUNT];
     libbpf_set_print(NULL);
     int types_fd = memfd_create("types", MFD_CLOEXEC);
     if (types_fd < 0)
         return fail(error, "cannot make a file for the kernel's types: %s", strerror(errno));
-    char types[sizeof "/proc/self/fd/2147483647"];
-    snprintf(types, sizeof types, "/proc/self/fd/%d", types_fd);
-    for (size_t i = 0; i < HALF_COUNT; i++) {
-        open_half(&halves[i], types);
+    for (size_t i = 0; i < HALF_COUNT; i++)
+        halves[i] = (struct half_job){.log = must_calloc(VERIFIER_LOG_SIZE, 1)};
+    struct buffer bytes = {0};
+    open_halves(halves, &bytes, types_fd, casts);
+    for (size_t i = 0; i < HALF_COUNT; i++)
         object->halves[i] = halves[i].object;
-    }
-    if (!halves[0].cause && !extract_kernel_types(bpf_object__btf(halves[0].object), types_fd))
-        halves[0].cause = errno;
     if (!halves[0].cause && !halves[1].cause)
         halves[0].cause = share_maps(object, sizes);
     if (!halves[0].cause && !halves[1].cause) {
@@ -139,11 +165,25 @@ bool object_load(struct loaded_object *object, const struct map_size *sizes,
             load_half(&halves[1]);
     }
     close(types_fd);
+    buffer_deinit(&bytes);
     const struct half_job *worst = &halves[!halves[0].cause];
     bool ok = !worst->cause || explain_bpf_refusal(worst->cause, worst->log, error);
     for (size_t i = 0; i < HALF_COUNT; i++)
         free(halves[i].log);
     return ok;
+}
+
+bool object_load(struct loaded_object *object, const struct map_size *sizes,
+                 const struct record_settings *settings, struct error *error)
+{
+    bool casts = true;
+    bool ok = load_halves(object, sizes, settings, &casts, error);
+    if (ok || !casts)
+        return ok;
+    /* They only save time, and a kernel may have them and not allow them in some kind of program.
+     */
+    object_unload(object);
+    return load_halves(object, sizes, settings, &(bool){false}, error);
 }
 
 void object_unload(struct loaded_object *object)

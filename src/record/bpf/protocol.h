@@ -23,6 +23,10 @@ enum {
     ADDRESS_SIZE = 112, /* Room for a struct sockaddr_un. */
 };
 
+enum {
+    UNLINKED_CAST = 0x74736163 /* The number of no helper: see casts.h. */
+};
+
 /* A fault can come while a call's stack is being walked, so each has its own room on a processor.
  */
 enum lane {

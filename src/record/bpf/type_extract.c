@@ -2,7 +2,6 @@
 
 #include <bpf/btf.h>
 
-#include "record/bpf/refusal.h"
 #include "util/file.h"
 #include "util/table.h"
 
@@ -66,15 +65,13 @@ static bool copy_types(struct btf *extract, const struct btf *kernel, const stru
     return ok;
 }
 
-bool extract_kernel_types(const struct btf *of_object, int fd)
+bool extract_kernel_types(const struct btf *kernel, const struct btf *of_object, int fd)
 {
-    struct btf *kernel = btf__parse_raw(KERNEL_TYPES);
-    struct btf *extract = kernel ? btf__new_empty() : NULL;
+    struct btf *extract = btf__new_empty();
     uint32_t size = 0;
     const char *bytes =
         extract && copy_types(extract, kernel, of_object) ? btf__raw_data(extract, &size) : NULL;
     bool ok = bytes && write_all_at(fd, (struct slice){bytes, size}, 0);
     btf__free(extract);
-    btf__free(kernel);
     return ok;
 }

@@ -10,6 +10,6 @@
 struct btf;
 
 /* Writes them as BTF, in which all pointers point at void. If it fails, errno says why. */
-bool extract_kernel_types(const struct btf *of_object, int fd);
+bool extract_kernel_types(const struct btf *kernel, const struct btf *of_object, int fd);
 
 #endif

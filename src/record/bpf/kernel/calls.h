@@ -69,7 +69,7 @@ static __always_inline void find_offset(struct thread_state *thread,
     record->offset = arg_at(thread, call->offset_arg);
     if (call->offset_arg == USES_POSITION || record->offset == UINT64_MAX) {
         const struct inode *inode = as_pointer(COPIED(thread, uint64_t, f_inode));
-        record->offset = appends ? (uint64_t)READ(inode, i_size) : COPIED(thread, uint64_t, f_pos);
+        record->offset = appends ? kernel_word(&inode->i_size) : COPIED(thread, uint64_t, f_pos);
         thread->moved_file = file;
     } else if (!appends) {
         record->head.flags |= CALL_HAS_OFFSET;

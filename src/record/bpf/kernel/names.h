@@ -45,10 +45,7 @@ struct {
 static __always_inline struct file *file_at(const struct task_struct *task, int32_t fd)
 {
     const struct fdtable *table = task->files->fdt;
-    struct file *file = NULL;
-    if ((uint32_t)fd < table->max_fds)
-        bpf_probe_read_kernel(&file, sizeof(void *), table->fd + (uint32_t)fd);
-    return file;
+    return (uint32_t)fd < table->max_fds ? as_pointer(kernel_word(table->fd + (uint32_t)fd)) : NULL;
 }
 
 static __always_inline struct place place_at(const struct path___kernel *path)
@@ -229,7 +226,7 @@ static __always_inline uint64_t larger(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-/* One read of several members costs little more than that of one. */
+/* Without casts, one read of several members costs little more than that of one. */
 static __always_inline struct place read_file(uint64_t copy[FILE_COPY_WORDS],
                                               const struct file *file, struct name_source *source)
 {
@@ -239,9 +236,19 @@ static __always_inline struct place read_file(uint64_t copy[FILE_COPY_WORDS],
     uint64_t flags = bpf_core_field_offset(struct file, f_flags) / sizeof *copy;
     uint64_t position = bpf_core_field_offset(struct file, f_pos) / sizeof *copy;
     uint64_t last = larger(larger(path + 1, larger(inode, operations)), larger(flags, position));
-    bpf_probe_read_kernel(copy, (uint32_t)((last + 1) * sizeof *copy), file);
+    const uint64_t *words = (const void *)file;
+    if (word_type) {
+        copy[path] = kernel_word(words + path);
+        copy[path + 1] = kernel_word(words + path + 1);
+        copy[inode] = kernel_word(words + inode);
+        copy[operations] = kernel_word(words + operations);
+        copy[flags] = kernel_word(words + flags);
+        copy[position] = kernel_word(words + position);
+    } else {
+        bpf_probe_read_kernel(copy, (uint32_t)((last + 1) * sizeof *copy), file);
+    }
     const struct inode *its_inode = as_pointer(copy[inode]);
-    source->opening = (struct opening){(uint64_t)file, READ(its_inode, i_ino)};
+    source->opening = (struct opening){(uint64_t)file, kernel_word(&its_inode->i_ino)};
     source->operations = copy[operations];
     return (struct place){as_pointer(copy[path]), as_pointer(copy[path + 1])};
 }
@@ -259,7 +266,7 @@ static __always_inline struct place visible_place(const struct file *file)
 
 /*
  * Sees to it that the slot has the name of a file, or with none and WORKING_FOLDER, of that. It
- * leaves the start of the file in the thread's `file_copy`, and returns its enum file_kind.
+ * leaves what read_file copies in the thread's `file_copy`, and returns its enum file_kind.
  */
 GLOBAL int name_file(struct thread_state *thread, uint32_t slot, uint64_t address, int32_t fd,
                      uint32_t drafter)
@@ -280,7 +287,7 @@ GLOBAL int name_file(struct thread_state *thread, uint32_t slot, uint64_t addres
         place = visible_place(file);
     source.mount = (uint64_t)place.mount;
     source.dentry = (uint64_t)place.dentry;
-    source.name_hash = place.dentry ? READ(place.dentry, d_name.hash_len) : 0;
+    source.name_hash = place.dentry ? kernel_word(&place.dentry->d_name.hash_len) : 0;
 
     struct name_source *known = &thread->names[index];
     if (is_same_source(known, &source) &&

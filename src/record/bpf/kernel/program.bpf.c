@@ -90,7 +90,7 @@ static __always_inline void confirm_offset(struct thread_state *thread)
 {
     struct call_record *record = &thread->call;
     const struct file *file = as_pointer(thread->moved_file);
-    if ((uint64_t)READ(file, f_pos) ==
+    if (kernel_word(&file->f_pos) ==
         record->offset + (record->result > 0 ? (uint64_t)record->result : 0))
         record->head.flags |= CALL_HAS_OFFSET;
 }

@@ -14,6 +14,8 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#include "record/bpf/protocol.h"
+
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct super_block {
@@ -278,6 +280,25 @@ struct io_kiocb {
 static __always_inline void *as_pointer(uint64_t address)
 {
     return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* The reader sets it: see casts.h. The verifier drops the code that it rules out. */
+const volatile uint32_t word_type;
+
+/* NOLINTNEXTLINE(performance-no-int-to-ptr): as helpers are declared. */
+static void *(*const bpf_rdonly_cast)(const void *address, uint32_t type) = (void *)UNLINKED_CAST;
+
+/*
+ * Eight bytes of the kernel's memory, or 0. A cast lets the program load them itself, which costs a
+ * fraction of a helper. Any struct that starts with such a number will do.
+ */
+static __always_inline uint64_t kernel_word(const void *address)
+{
+    if (word_type)
+        return (uint64_t)((const struct timespec64 *)bpf_rdonly_cast(address, word_type))->tv_sec;
+    uint64_t word;
+    bpf_probe_read_kernel(&word, sizeof word, address);
+    return word;
 }
 
 /* A step of a hash, whose high bits are the good ones. */
