@@ -20,6 +20,7 @@ enum {
     STACKS_IN_SET = 16,
     MAX_KERNEL_RULES = 1 << 17,
     OPCODE_LIMIT = 128,
+    GO_IMAGE_SLOTS = 1 << 14,
     ADDRESS_SIZE = 112, /* Room for a struct sockaddr_un. */
 };
 
@@ -111,6 +112,7 @@ struct control {
     struct watched_call watched[SYSCALL_NUMBER_LIMIT];
     struct watched_call ring_requests[OPCODE_LIMIT];
     struct watched_call aio_requests[OPCODE_LIMIT];
+    uint8_t may_have_go[GO_IMAGE_SLOTS]; /* By the last bits of a process's image. */
 };
 
 /* One for each processor. */
@@ -141,6 +143,7 @@ struct process_mark {
     uint64_t image; /* The `space` at its exec. Its forks keep it, and it is the key of its plan. */
     uint64_t awaited_position; /* In the ring, past what the reader must look up in the process. */
     uint64_t awaits_fresh_binary;
+    uint64_t mapped_position;             /* In the ring, past its last mapping. */
     struct opening streams[STREAM_COUNT]; /* As they were when the recording began. */
     uint32_t has_streams;
     uint32_t is_astray; /* The reader missed a mapping, so its stacks cannot be read. */

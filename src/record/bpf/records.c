@@ -56,18 +56,22 @@ static struct stack_owner owner_of(struct records *records, int32_t tid)
     return process_as_owner(records, thread_of(records, tid)->pid);
 }
 
-static void look_for_go(struct records *records, struct binary *binary)
+static void look_for_go(struct records *records, struct binary *binary, uint64_t image)
 {
     if (!binary->times_loaded && binary->kind == BINARY_FILE)
         binaries_load(&records->capture->machine.binaries, binary);
-    records->stacks.runtimes.program->control->has_go |= binary->go.code_end != 0;
+    if (!binary->go.code_end)
+        return;
+    volatile struct control *control = records->stacks.runtimes.program->control;
+    control->may_have_go[image % GO_IMAGE_SLOTS] = true;
+    control->has_go = true;
 }
 
 void records_find_runtimes(struct records *records, int32_t pid, uint64_t image)
 {
     struct stack_owner owner = process_as_owner(records, pid);
     for (size_t i = 0; i < owner.space->count; i++)
-        look_for_go(records, owner.space->mappings[i].binary);
+        look_for_go(records, owner.space->mappings[i].binary, image);
     if (owner.runtimes)
         give_plan(&records->stacks.runtimes, owner, image);
 }
@@ -169,7 +173,7 @@ static void plan_for_mapping(struct records *records, int32_t pid,
     const struct mapping *code = address_space_find(
         machine_thread(&records->capture->machine, pid, pid).space, record->start);
     if (code)
-        look_for_go(records, code->binary);
+        look_for_go(records, code->binary, record->image);
     if (!code || !is_runtime_binary(&records->capture->runtimes, code->binary))
         return;
     struct stack_owner owner = process_as_owner(records, pid);

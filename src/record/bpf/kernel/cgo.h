@@ -57,11 +57,21 @@ static long try_words(uint32_t round, struct goroutine_search *const *search)
     return !try_next_words(*search);
 }
 
-static __always_inline bool find_goroutine(struct goroutine_search *search)
+/* Until the reader has seen all of a process's mappings, it cannot have said that one is Go. */
+static __always_inline bool may_have_go(void)
 {
     const struct control *control = the_control();
+    if (!control || !control->has_go)
+        return false;
+    const struct process_mark *mark = mark_of(bpf_get_current_task_btf());
+    return !mark || bpf_ringbuf_query(&ring, BPF_RB_CONS_POS) < mark->mapped_position ||
+           control->may_have_go[opaque(mark->image) % GO_IMAGE_SLOTS];
+}
+
+static __always_inline bool find_goroutine(struct goroutine_search *search)
+{
     search->top = 0;
-    if (control && control->has_go)
+    if (may_have_go())
         bpf_loop(MAX_SEARCHED_WORDS, try_words, &search, 0);
     return search->top;
 }

@@ -218,10 +218,12 @@ static __always_inline void settle_report(const struct code_report *report,
         mark->is_astray = true;
         count_lost_side_band();
     }
-    if (report->has_new_binary)
-        mark->awaited_position = bpf_ringbuf_query(&ring, BPF_RB_PROD_POS);
-    if (report->has_sent)
+    if (report->has_sent) {
+        mark->mapped_position = bpf_ringbuf_query(&ring, BPF_RB_PROD_POS);
         renew_space(mark);
+    }
+    if (report->has_new_binary)
+        mark->awaited_position = mark->mapped_position;
     /* The first wait is short, since the reader may have been woken onto this very processor. */
     mark->awaits_fresh_binary |= report->has_fresh_binary;
     if (report->has_fresh_binary)
