@@ -99,13 +99,13 @@ def cpu(binary: Path, inputs: Inputs) -> None:
     # Looking up this many inlined frames takes perf longer than all the rest together.
     entrants = [e for e in unwinders(binary, inputs.cpu_data()) if e.label != "perf script"]
     results = race("cpu.data: a compiler's CPU samples", entrants)
-    print_unwinder_ratios(results, ["", "at least 5x", ""])
+    print_unwinder_ratios(results, ["", "at least 5x", "at least 3x"])
 
 
 def processes(binary: Path, inputs: Inputs) -> None:
     entrants = unwinders(binary, inputs.processes_data())
     results = race("processes.data: 800 short processes", entrants)
-    print_unwinder_ratios(results, ["", "at least 5x", ""])
+    print_unwinder_ratios(results, ["at least 15x", "at least 5x", ""])
 
 
 def memory(binary: Path, inputs: Inputs) -> None:

@@ -353,12 +353,14 @@ static bool may_select_samples(const struct summary *summary, const struct event
            selection_has_event(summary->selection, store_string(summary->store, type->name));
 }
 
-static bool needs_stack(void *context, const struct event_type *type)
+static enum stack_need needs_stack(void *context, const struct event_type *type)
 {
     const struct collector *collector = context;
     const struct summary *summary = collector->summary;
-    return (collector->table.take && summary->selection->is_default) || type->role.is_raw ||
-           is_chosen_syscall(summary, type->role.syscall) || may_select_samples(summary, type);
+    if ((collector->table.take && summary->selection->is_default) || type->role.is_raw ||
+        is_chosen_syscall(summary, type->role.syscall))
+        return NEEDS_STACK;
+    return may_select_samples(summary, type) ? MAY_NEED_STACK : NEEDS_NO_STACK;
 }
 
 static bool needs_descriptor(void *context, const struct sample *sample)

@@ -20,6 +20,12 @@
 /* Given before each input of format version 1, which gets that version's answers. */
 #define FACT_FIRST_VERSION "first_version"
 
+enum stack_need {
+    NEEDS_NO_STACK,
+    NEEDS_STACK,
+    MAY_NEED_STACK, /* It does, unless events that the sink has yet to be given come first. */
+};
+
 struct sink {
     void *context;
 
@@ -45,7 +51,7 @@ struct sink {
     void (*end_input)(void *context);
 
     /* These spare an input the work for what is not needed. */
-    bool (*needs_stack)(void *context, const struct event_type *type);
+    enum stack_need (*needs_stack)(void *context, const struct event_type *type);
     bool (*needs_descriptor)(void *context, const struct sample *sample);
     bool wants_files;
     bool wants_start;

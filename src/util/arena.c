@@ -49,7 +49,7 @@ static struct arena_block *new_block(size_t total, size_t needed)
     struct arena_block *block;
     size_t size = HUGE_PAGE_SIZE - sizeof *block;
     if (total >= HUGE_PAGES_FROM && needed <= size) {
-        block = must_malloc_huge_page();
+        block = must_malloc_huge_pages(HUGE_PAGE_SIZE);
     } else {
         size = total < HUGE_PAGES_FROM ? total + FIRST_BLOCK_SIZE + needed : needed;
         block = must_malloc(sizeof *block + size);

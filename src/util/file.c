@@ -90,16 +90,17 @@ uint64_t file_stamp(int fd)
     return stamp_of(status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
-uint64_t resident_file_bytes(void)
+uint64_t resident_file_bytes(int *fd)
 {
-    struct buffer text = {0};
-    read_regular_file("/proc/self/statm", sizeof "18446744073709551615 " * 3, &text);
-    struct slice columns = buffer_slice(&text);
+    if (*fd < 0)
+        *fd = open_regular_file("/proc/self/statm");
+    char text[sizeof "18446744073709551615 " * 3];
+    ssize_t size = *fd < 0 ? 0 : pread(*fd, text, sizeof text, 0);
+    struct slice columns = {text, size > 0 ? (size_t)size : 0};
     slice_split(&columns, " ");
     slice_split(&columns, " ");
     uint64_t pages = 0;
     take_decimal(&columns, &pages);
-    buffer_deinit(&text);
     return pages * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 

@@ -31,8 +31,11 @@ uint64_t file_stamp(int fd);
 /* That of a file with this size and time of modification. */
 uint64_t stamp_of(int64_t size, int64_t seconds, int64_t nanoseconds);
 
-/* How much of the files that this process has mapped is in its memory. */
-uint64_t resident_file_bytes(void);
+/*
+ * How much of the files that this process has mapped is in its memory. `*fd` starts as -1 and is
+ * kept for the next call, since opening is most of the cost. The caller closes it.
+ */
+uint64_t resident_file_bytes(int *fd);
 
 /* A new file in TMPDIR or /tmp, or -1 with errno set. Its name is put into the empty `path`. */
 int create_scratch_file(struct buffer *path);

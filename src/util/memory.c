@@ -31,10 +31,14 @@ static void *large_if_worthwhile(void *memory, size_t size)
     return memory;
 }
 
-void *must_malloc_huge_page(void)
+void *must_malloc_huge_pages(size_t size)
 {
-    return large_if_worthwhile(checked(aligned_alloc(HUGE_PAGE_SIZE, HUGE_PAGE_SIZE)),
-                               HUGE_PAGE_SIZE);
+    if (size < HUGE_PAGE_SIZE)
+        return must_malloc(size);
+    void *memory = NULL;
+    if (posix_memalign(&memory, HUGE_PAGE_SIZE, size) != 0)
+        out_of_memory();
+    return large_if_worthwhile(memory, size);
 }
 
 void *must_malloc(size_t size)

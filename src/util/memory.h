@@ -14,7 +14,7 @@ enum {
 };
 
 void *must_malloc(size_t size);
-void *must_malloc_huge_page(void);
+void *must_malloc_huge_pages(size_t size); /* Aligned to them, if it fills one. */
 void *must_calloc(size_t count, size_t size);
 void *must_realloc(void *memory, size_t count, size_t size);
 char *must_strdup(const char *text);

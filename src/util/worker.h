@@ -29,4 +29,7 @@ void worker_deinit(struct worker *worker);
 void worker_give(struct worker *worker, void (*job)(void *context), void *context);
 void worker_wait(struct worker *worker);
 
+/* Whether worker_wait would have to wait. */
+bool worker_is_busy(struct worker *worker);
+
 #endif

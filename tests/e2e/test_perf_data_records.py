@@ -1,5 +1,7 @@
 """The records of perf.data, in recordings built by hand."""
 
+import itertools
+import platform
 import random
 
 import pytest
@@ -133,6 +135,23 @@ def test_kernel_code_is_named_only_while_it_is_loaded():
     )
     expected = {"app;first_[k]": 17, "app;second_[k]": 8, "app;[[kernel.kallsyms]]_[k]": 6}
     assert fold("--kernel", stdin=data) == expected
+
+
+def test_events_that_wait_for_the_kernels_symbols_give_the_same(tmp_path):
+    with open("/proc/kallsyms") as symbols:
+        functions = [int(line.split()[0], 16) for line in itertools.islice(symbols, 99)]
+    dice = random.Random(1)
+    records = [APP, feature(4, platform.release()), attr(2, 1), mmap(7, 0x5000, 9, "/none/b", 1)]
+    # They are more than can wait at once.
+    for time in range(2, 20000):
+        chain = [CONTEXT_KERNEL, dice.choice(functions), CONTEXT_USER, 0x1000 + time % 50, 0x5001]
+        records.append(sample(7, time, chain, time, 1 + (time == 19000), KERNEL))
+        if time % 999 == 0:
+            records.append(comm(7, f"app{time}", time))
+    data = tmp_path / "perf.data"
+    data.write_bytes(recording(*records))
+    for command in [["--all", "--addrs"], ["report", "--format", "json"]]:
+        assert run(*command, "-j2", data) == run(*command, "-j1", data)
 
 
 def test_a_chain_at_the_kernels_limit_is_truncated():

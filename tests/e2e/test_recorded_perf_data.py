@@ -190,6 +190,7 @@ def test_jit_code(perf, build):
 def test_cpu_samples_through_the_vdso_and_the_kernel(perf, build):
     data, _ = perf.record(["cpu-clock"], [build("spinner.c")], [*DWARF, "-F", "10000"])
     assert_equals_plain_unwinding(data)
+    assert run("--lines", "-j2", data) == run("--lines", "-j1", data)
     assert fold("--by", "tid", data) == fold("--by", "tid", stdin=perf.script(data, "-G"))
 
     in_vdso = perf.script(data, "-G").count(b"([vdso])")

@@ -61,6 +61,23 @@ static void the_public_alias_is_chosen(void **state)
     symbol_table_deinit(&table);
 }
 
+static void symbols_are_found_whatever_their_order(void **state)
+{
+    (void)state;
+    const uint64_t scatter = UINT64_C(0x9e3779b97f4a7c10);
+    for (uint64_t count = 0; count < 70; count++) {
+        struct symbol_table table = {0};
+        for (uint64_t i = 1; i <= count; i++)
+            symbol_table_add(&table, (struct symbol){i * scatter, i * scatter + 8, .name = "f"});
+        symbol_table_finish(&table);
+        for (uint64_t i = 1; i <= count; i++) {
+            assert_int_equal(symbol_table_find(&table, i * scatter + i % 8)->start, i * scatter);
+            assert_null(symbol_table_find(&table, i * scatter - 1));
+        }
+        symbol_table_deinit(&table);
+    }
+}
+
 static void newer_jit_code_replaces_older(void **state)
 {
     (void)state;
@@ -107,6 +124,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mappings_agree_with_a_plain_array),
         cmocka_unit_test(the_public_alias_is_chosen),
+        cmocka_unit_test(symbols_are_found_whatever_their_order),
         cmocka_unit_test(newer_jit_code_replaces_older),
         cmocka_unit_test(a_moved_kernel_is_moved_back),
         cmocka_unit_test(an_ebpf_program_of_today_names_nothing),

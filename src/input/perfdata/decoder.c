@@ -14,6 +14,9 @@ void decoder_init(struct decoder *decoder, const struct reading *reading, struct
     event_list_init(&decoder->events);
     tracepoints_init(&decoder->tracepoints);
     deferrals_init(&decoder->deferrals, reading->store, reading->samples);
+    /* A row needs the name of its ip at once. */
+    backlog_init(&decoder->backlog, &machine->tree, &decoder->deferrals,
+                 reading->threads > 1 && !reading->sink.take_row);
 }
 
 void decoder_deinit(struct decoder *decoder)
@@ -34,10 +37,14 @@ static bool contradicts(const struct tracepoint *tracepoint, struct slice raw)
                        syscall_numbered(host_syscall_abi(), (int64_t)number.number) != syscall);
 }
 
-static bool needs_stack(const struct decoder *decoder, const struct event_type *type)
+static bool needs_stack(struct decoder *decoder, const struct event_type *type)
 {
     const struct sink *sink = &decoder->reading->sink;
-    return !sink->needs_stack || sink->needs_stack(sink->context, type);
+    if (!sink->needs_stack)
+        return true;
+    if (sink->needs_stack(sink->context, type) == MAY_NEED_STACK)
+        backlog_flush(&decoder->backlog);
+    return sink->needs_stack(sink->context, type) != NEEDS_NO_STACK;
 }
 
 static void bind_event(struct decoder *decoder, struct recorded_event *recorded,
@@ -62,17 +69,17 @@ static struct stack_context context_of(struct decoder *decoder, const struct add
                                   decoder->foreign_arch[0]};
 }
 
-static struct sample_stack find_stack(struct decoder *decoder, const struct address_space *space,
-                                      const struct perf_event_attr *attr,
-                                      struct sample_record *parsed)
+static struct sample_path find_path(struct decoder *decoder, const struct address_space *space,
+                                    const struct perf_event_attr *attr,
+                                    struct sample_record *parsed)
 {
     struct stack_context context = context_of(decoder, space);
-    struct sample_stack stack = stack_of_sample(&context, attr, parsed);
+    struct sample_path path = path_of_sample(&context, attr, parsed);
     struct health *health = decoder->reading->health;
-    if (stack.has_foreign_dump && health->foreign_dumps++ == 0)
+    if (path.has_foreign_dump && health->foreign_dumps++ == 0)
         snprintf(health->foreign_arch, sizeof health->foreign_arch, "%s",
                  context.is_foreign ? decoder->foreign_arch : "32-bit");
-    return stack;
+    return path;
 }
 
 /* `layout` is that of the record, which in a group is the leader's. */
@@ -82,27 +89,32 @@ static void deliver_sample(struct decoder *decoder, struct recorded_event *recor
     if (!recorded->type)
         bind_event(decoder, recorded, parsed);
     struct thread_view thread = machine_thread(decoder->machine, parsed->pid, parsed->tid);
-    struct sample_stack stack = {0};
+    struct sample_path path = {0};
     if (recorded->needs_stack)
-        stack = find_stack(decoder, thread.space, layout, parsed);
+        path = find_path(decoder, thread.space, layout, parsed);
 
     struct sample sample = {
         .cpu = parsed->cpu,
         .type = recorded->type,
-        .origin = {parsed->time, parsed->pid, parsed->tid, thread.comm, stack.id},
+        .origin = {parsed->time, parsed->pid, parsed->tid, thread.comm, EMPTY_STACK},
         .period = parsed->period,
         .dump = slice_first(parsed->dump.stack, parsed->dump.stack_start ? SIZE_MAX : 0),
         .dump_start = parsed->dump.stack_start,
         .payload = tracepoint_payload(layout == &recorded->attr ? recorded->tracepoint : NULL,
                                       parsed->raw),
     };
+    enum syscall_abi abi = parsed->is_32_bit ? ABI_UNKNOWN : decoder->abi;
+    if (backlog_hold_sample(&decoder->backlog, &sample, abi, path))
+        return;
+
+    sample.origin.stack = call_tree_stack(&decoder->machine->tree, path.id, path.cause);
     if (recorded->needs_stack && decoder->reading->sink.take_row) {
         struct stack_context context = context_of(decoder, thread.space);
         sample.state = state_of_sample(&context, layout, parsed, &decoder->branches);
     }
     if (recorded->type->role.phase != NOT_A_SYSCALL)
-        tracepoint_decode_args(&sample, parsed->is_32_bit ? ABI_UNKNOWN : decoder->abi);
-    deferrals_take(&decoder->deferrals, &sample, stack.id == EMPTY_STACK ? 0 : stack.cookie);
+        tracepoint_decode_args(&sample, abi);
+    deferrals_take(&decoder->deferrals, &sample, path.cookie);
 }
 
 /* A sample with counter values stands for each counter that has advanced, by as much as it has. */
@@ -131,8 +143,10 @@ static const char *take_sample(struct decoder *decoder, const struct record *rec
         return "a sample belongs to no recorded event";
     if (!sample_parse(&recorded->attr, record, &parsed))
         return "a sample is too short for its fields";
-    if (parsed.dump.stack.size)
-        decoder->last_dump_offset = (size_t)(parsed.dump.stack.data - record->body.data);
+    if (parsed.dump.stack.size && parsed.dump.registers.size)
+        decoder->last_dump = (struct dump_place){
+            (size_t)(slice_end(record->body) - parsed.dump.registers.data),
+            (size_t)(slice_end(record->body) - parsed.dump.stack.data), parsed.dump.register_mask};
     const struct data_watcher *watcher = &decoder->machine->data_watcher;
     if (recorded->attr.type == PERF_TYPE_SOFTWARE && watcher->note_major_fault)
         watcher->note_major_fault(watcher->context, parsed.pid, parsed.address);
@@ -151,15 +165,18 @@ static bool take_deferred_chain(struct decoder *decoder, const struct record *re
     parsed.chain = bytes_take_array(&in, bytes_u64(&in), sizeof(uint64_t));
     struct thread_ids ids = thread_of_record(&decoder->events, record);
     struct thread_view thread = machine_thread(decoder->machine, ids.pid, ids.tid);
-    stack_id stack = find_stack(decoder, thread.space, &(struct perf_event_attr){0}, &parsed).id;
-    deferrals_complete(&decoder->deferrals, ids.tid, cookie, stack);
+    backlog_flush(&decoder->backlog);
+    struct sample_path path =
+        find_path(decoder, thread.space, &(struct perf_event_attr){0}, &parsed);
+    deferrals_complete(&decoder->deferrals, ids.tid, cookie,
+                       call_tree_stack(&decoder->machine->tree, path.id, path.cause));
     return !in.overrun;
 }
 
 void decoder_take_gap(struct decoder *decoder)
 {
     struct side_band gap = {SIDE_BAND_GAP, .lost_so_far = decoder->lost_from_buffers};
-    deferrals_take_side_band(&decoder->deferrals, &gap);
+    backlog_take_side_band(&decoder->backlog, &gap);
 }
 
 static bool take_loss(struct decoder *decoder, const struct record *record)
@@ -186,7 +203,7 @@ static bool take_comm(struct decoder *decoder, const struct record *record)
     machine_name_thread(decoder->machine, exec.thread.pid, exec.thread.tid, name);
     if (record->misc & PERF_RECORD_MISC_COMM_EXEC) {
         machine_exec(decoder->machine, exec.thread.pid);
-        deferrals_take_side_band(&decoder->deferrals, &exec);
+        backlog_take_side_band(&decoder->backlog, &exec);
     }
     return true;
 }
@@ -208,7 +225,7 @@ static bool take_fork_or_exit(struct decoder *decoder, const struct record *reco
                      record->misc & MISC_FORK_BEFORE_EXEC);
     else
         machine_end_thread(decoder->machine, task.thread);
-    deferrals_take_side_band(&decoder->deferrals, &task);
+    backlog_take_side_band(&decoder->backlog, &task);
     return true;
 }
 
@@ -257,9 +274,13 @@ void decoder_prefetch(const struct decoder *decoder, struct slice following)
     struct record next;
     if (!record_parse(following, &next))
         return;
-    if (next.body.size > decoder->last_dump_offset + HEAD_SIZE)
-        call_tree_prefetch(&decoder->machine->tree,
-                           slice_after(next.body, decoder->last_dump_offset));
+    struct dump_place place = decoder->last_dump;
+    if (place.stack && next.body.size >= place.registers) {
+        struct stack_dump dump = {slice_after(next.body, next.body.size - place.registers),
+                                  place.register_mask,
+                                  .stack = slice_after(next.body, next.body.size - place.stack)};
+        call_tree_prefetch(&decoder->machine->tree, &dump);
+    }
 
     /* The end of the next record, which has the dump's size, and the start of the one after. */
     struct slice border =
@@ -285,6 +306,7 @@ static void declare_tracepoint(struct decoder *decoder, const struct perf_event_
 
 void decoder_finish(struct decoder *decoder)
 {
+    backlog_flush(&decoder->backlog);
     deferrals_flush(&decoder->deferrals);
     const struct sink *sink = &decoder->reading->sink;
     for (size_t i = 0; sink->declare && i < decoder->events.count; i++)

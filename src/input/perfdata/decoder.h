@@ -2,10 +2,17 @@
 #ifndef INPUT_PERFDATA_DECODER_H
 #define INPUT_PERFDATA_DECODER_H
 
-#include "input/deferred.h"
+#include "input/perfdata/backlog.h"
 #include "input/perfdata/event_list.h"
 #include "input/reading.h"
 #include "process/machine.h"
+
+/* Counted back from a record's end, since the fields before a dump vary in size. */
+struct dump_place {
+    size_t registers;
+    size_t stack;
+    uint64_t register_mask;
+};
 
 struct decoder {
     const struct reading *reading;
@@ -18,9 +25,10 @@ struct decoder {
 
     enum syscall_abi abi;
 
+    struct backlog backlog; /* Events go through these two. */
     struct deferrals deferrals;
     struct buffer branches;
-    size_t last_dump_offset; /* In its record. */
+    struct dump_place last_dump;
     uint64_t lost_from_buffers;
     uint64_t lost_from_events;
 };

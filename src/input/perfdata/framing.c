@@ -6,7 +6,11 @@ enum {
     MAX_TRACING_DATA_SIZE = 64 << 20,
     PROGRESS_STEP = 16 << 20,
     LONGEST_RECORD = UINT16_MAX,
-    TIME_AND_ID_REACH = 48,
+    TIME_AND_ID_REACH = 56,
+    SMALL_RECORD = 128,
+    SMALL_RECORDS_SIZE = 3 * SMALL_RECORD,
+    LARGE_RECORD = 1024,
+    SAMPLES_AHEAD = 3,
 };
 
 void framing_init(struct framing *framing, struct decoder *decoder, struct blocks *blocks)
@@ -88,6 +92,36 @@ static void take_record(struct framing *framing, struct record_source *source,
     }
 }
 
+static void prefetch_header(struct slice rest, size_t at)
+{
+    if (rest.size > at + TIME_AND_ID_REACH) {
+        __builtin_prefetch(rest.data + at);
+        __builtin_prefetch(rest.data + at + TIME_AND_ID_REACH);
+    }
+}
+
+/*
+ * Each header is a cache miss, and only it tells where the next one is. Samples are mostly of one
+ * size, so this guesses that whole samples follow, with a few small records between them.
+ */
+static void prefetch_headers(struct record_source *source, struct slice rest, size_t size)
+{
+    if (size >= LARGE_RECORD)
+        source->large_size = size;
+    if (size == source->previous_size) {
+        prefetch_header(rest, 16 * size);
+    } else if (size < LARGE_RECORD) {
+        for (size_t samples = 0; samples < SAMPLES_AHEAD; samples++)
+            for (size_t at = 0; at < size; at += SMALL_RECORD)
+                prefetch_header(rest, samples * source->large_size + SMALL_RECORDS_SIZE + at);
+    } else {
+        for (size_t samples = 1; samples <= SAMPLES_AHEAD; samples++)
+            for (size_t at = 0; at < SMALL_RECORDS_SIZE; at += SMALL_RECORD)
+                prefetch_header(rest, samples * size + at);
+    }
+    source->previous_size = size;
+}
+
 /* Finds the next whole record before `end`, and leaves the position at its start. */
 static bool find_record(struct framing *framing, struct record_source *source, size_t end,
                         struct record *record)
@@ -110,12 +144,7 @@ static bool find_record(struct framing *framing, struct record_source *source, s
     if (!is_whole)
         return false;
 
-    /* Samples are mostly of one size, and each header is a cache miss. */
-    size_t ahead = 16 * (size_t)record->size;
-    if (rest.size > ahead + TIME_AND_ID_REACH) {
-        __builtin_prefetch(rest.data + ahead);
-        __builtin_prefetch(rest.data + ahead + TIME_AND_ID_REACH);
-    }
+    prefetch_headers(source, rest, record->size);
     blocks_touch(framing->blocks, source->block, source->position, record->size);
     return true;
 }

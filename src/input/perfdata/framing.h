@@ -15,6 +15,7 @@ struct record_source {
     uint64_t trailing; /* Bytes still to come of a payload that follows its record. */
     bool trailing_is_tracing_data;
     bool is_broken;
+    size_t previous_size, large_size; /* Of the last record, and of the last large one. */
 };
 
 struct framing {

@@ -2,17 +2,23 @@
 
 #include <sys/mman.h>
 
-static struct file_identity take_identity(struct byte_cursor *in, uint16_t misc)
+enum {
+    IDENTITY_SIZE = 24
+};
+
+/* `field` is empty in the older kind of record. */
+static struct file_identity identity_of(struct slice field, uint16_t misc)
 {
+    struct byte_cursor in = bytes_of(field);
     struct file_identity identity = {0};
-    if (misc & MISC_MMAP_BUILD_ID) {
-        size_t size = (uint8_t)bytes_u32(in);
-        identity.build_id = build_id_of(slice_first(bytes_take(in, MAX_BUILD_ID_SIZE), size));
-    } else {
-        identity.major = bytes_u32(in);
-        identity.minor = bytes_u32(in);
-        identity.inode = bytes_u64(in);
-        identity.generation = bytes_u64(in);
+    if (field.size && misc & MISC_MMAP_BUILD_ID) {
+        size_t size = (uint8_t)bytes_u32(&in);
+        identity.build_id = build_id_of(slice_first(bytes_take(&in, MAX_BUILD_ID_SIZE), size));
+    } else if (field.size) {
+        identity.major = bytes_u32(&in);
+        identity.minor = bytes_u32(&in);
+        identity.inode = bytes_u64(&in);
+        identity.generation = bytes_u64(&in);
     }
     return identity;
 }
@@ -33,11 +39,11 @@ bool take_mmap_record(struct machine *machine, const struct record *record)
     mapping.end = end_of(mapping.start, bytes_u64(&in));
     mapping.offset = bytes_u64(&in);
 
-    struct file_identity identity = {0};
+    struct slice identity_field = SLICE("");
     bool is_code = !(record->misc & PERF_RECORD_MISC_MMAP_DATA);
     bool is_shared_writable = false, is_segment = false;
     if (record->type == PERF_RECORD_MMAP2) {
-        identity = take_identity(&in, record->misc);
+        identity_field = bytes_take(&in, IDENTITY_SIZE);
         uint32_t protection = bytes_u32(&in);
         is_code = protection & PROT_EXEC;
         bool is_shared = bytes_u32(&in) & MAP_SHARED;
@@ -50,19 +56,21 @@ bool take_mmap_record(struct machine *machine, const struct record *record)
         return false;
 
     int mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    bool is_user = mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN;
     if (mode == PERF_RECORD_MISC_KERNEL) {
+        struct file_identity identity = identity_of(identity_field, record->misc);
         machine_map_kernel(machine, mapping, name, &identity);
-    } else if (mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN) {
-        if (is_code)
-            (is_segment ? machine_map_segment : machine_map_code)(
-                machine, (struct thread_ids){pid, tid}, mapping, name, &identity);
-        else if (machine->data_watcher.note)
-            machine->data_watcher.note(
-                machine->data_watcher.context,
-                (struct data_mapping){pid, mapping.start, mapping.end - mapping.start,
-                                      mapping.offset, name, is_shared_writable});
-        else
-            machine_map_data(machine, pid, mapping);
+    } else if (is_user && is_code) {
+        struct file_identity identity = identity_of(identity_field, record->misc);
+        (is_segment ? machine_map_segment : machine_map_code)(
+            machine, (struct thread_ids){pid, tid}, mapping, name, &identity);
+    } else if (is_user && machine->data_watcher.note) {
+        machine->data_watcher.note(machine->data_watcher.context,
+                                   (struct data_mapping){pid, mapping.start,
+                                                         mapping.end - mapping.start,
+                                                         mapping.offset, name, is_shared_writable});
+    } else if (is_user) {
+        machine_map_data(machine, pid, mapping);
     }
     return true;
 }

@@ -45,18 +45,17 @@ static void close_open_run(struct ordering *ordering)
 static void sink_first_run(struct ordering *ordering)
 {
     struct run *heap = ordering->heap;
-    struct run run = heap[0];
-    size_t at = 0;
-    for (size_t child = 1; child < ordering->count; at = child, child = 2 * at + 1) {
+    for (size_t at = 0, child = 1; child < ordering->count; at = child, child = 2 * at + 1) {
         child += child + 1 < ordering->count && comes_before(&heap[child + 1], &heap[child]);
-        if (!comes_before(&heap[child], &run))
+        if (!comes_before(&heap[child], &heap[at]))
             break;
+        struct run later = heap[at];
         heap[at] = heap[child];
+        heap[child] = later;
     }
-    heap[at] = run;
 }
 
-static struct record first_record(const struct run *run)
+static inline struct record first_record(const struct run *run)
 {
     struct record record;
     record_parse(slice_after(block_bytes(run->block), run->start), &record);

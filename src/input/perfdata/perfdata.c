@@ -125,6 +125,9 @@ static bool read_file_form(struct perfdata *perfdata, struct block *block, struc
                               "the tracepoints' formats are missing; using the running kernel's, "
                               "where it lets them be read");
 
+    if (perfdata->reading->threads > 1)
+        binaries_start_on_dwarf(&perfdata->decoder.machine->binaries);
+
     size_t start = (size_t)header.data.offset;
     framing_read_mapped(&perfdata->framing, block, start,
                         is_whole ? start + (size_t)header.data.size : file.size, is_whole);

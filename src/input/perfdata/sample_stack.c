@@ -12,6 +12,7 @@ struct stack_walk {
     path_id path;
     size_t depth; /* Of the recorded addresses. */
     uint64_t cookie;
+    bool has_kernel_frames;
 };
 
 /* A guest's and a hypervisor's code is not in the recording. */
@@ -29,6 +30,7 @@ static void add_address(struct stack_walk *walk, int mode, uint64_t address, boo
         call_tree_extend(walk->context->tree, walk->path, space_of_mode(walk->context, mode),
                          address, is_return_address && address);
     walk->depth++;
+    walk->has_kernel_frames |= mode == PERF_RECORD_MISC_KERNEL;
 }
 
 static void add_chain(struct stack_walk *walk, const struct sample_record *sample, bool skips_user)
@@ -102,11 +104,10 @@ static enum cut_cause add_go_callers(struct stack_walk *walk, const struct sampl
     return ends_in_go_function(tree, walk->path, "runtime.goexit") ? NOT_CUT : CUT_CGO;
 }
 
-struct sample_stack stack_of_sample(const struct stack_context *context,
-                                    const struct perf_event_attr *attr,
-                                    struct sample_record *sample)
+struct sample_path path_of_sample(const struct stack_context *context,
+                                  const struct perf_event_attr *attr, struct sample_record *sample)
 {
-    struct stack_walk walk = {context, call_tree_start(context->tree), 0, 0};
+    struct stack_walk walk = {context, .path = call_tree_start(context->tree)};
     bool has_dump = sample->register_abi != PERF_SAMPLE_REGS_ABI_NONE;
     bool can_unwind = sample->register_abi == PERF_SAMPLE_REGS_ABI_64 && !context->is_foreign;
     bool has_calls =
@@ -129,8 +130,8 @@ struct sample_stack stack_of_sample(const struct stack_context *context,
             add_address(&walk, sample->mode, sample->ip, false);
         cause = has_dump ? CUT_NO_USER_PART : cause;
     }
-    return (struct sample_stack){call_tree_stack(context->tree, walk.path, cause), walk.cookie,
-                                 has_dump && !can_unwind};
+    return (struct sample_path){walk.path, cause, walk.path ? walk.cookie : 0,
+                                walk.has_kernel_frames, has_dump && !can_unwind};
 }
 
 static enum cpu_mode cpu_mode_of(uint16_t misc_mode)

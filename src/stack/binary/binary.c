@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "stack/binary/debug_files.h"
 #include "stack/binary/jitdump.h"
@@ -21,7 +22,8 @@ enum {
 void binaries_init(struct binaries *binaries, struct store *store, struct health *health,
                    struct symbol_options options)
 {
-    *binaries = (struct binaries){.store = store, .health = health, .options = options};
+    *binaries =
+        (struct binaries){.store = store, .health = health, .options = options, .statm_fd = -1};
     table_init(&binaries->by_identity, sizeof(struct binary *));
     table_init(&binaries->build_ids, sizeof(struct build_id));
     table_init(&binaries->first_files, sizeof(struct file_identity));
@@ -36,6 +38,7 @@ static void unload(struct binary *binary)
 {
     debug_info_destroy(binary->debug_info);
     dwarf_cfi_end(binary->frame_tables[EH_FRAME_TABLE]);
+    rule_cache_deinit(&binary->rules);
     dwarf_file_close(&binary->debug_frame);
     symbol_table_deinit(&binary->symbols);
     buffer_deinit(&binary->symbol_text);
@@ -44,6 +47,7 @@ static void unload(struct binary *binary)
     *binary = (struct binary){.name = binary->name,
                               .kind = binary->kind,
                               .identity = binary->identity,
+                              .name_flags = binary->name_flags,
                               .number = binary->number,
                               .held = binary->held,
                               .root_fd = binary->root_fd,
@@ -60,13 +64,34 @@ void binaries_deinit(struct binaries *binaries)
     table_deinit(&binaries->by_identity);
     table_deinit(&binaries->build_ids);
     table_deinit(&binaries->first_files);
+    early_dwarf_deinit(&binaries->early_dwarf);
+    kernel_symbols_deinit(&binaries->kernel_symbols);
     debuginfod_deinit(&binaries->servers);
+    if (binaries->statm_fd >= 0)
+        close(binaries->statm_fd);
 }
 
 void binaries_set_build_id(struct binaries *binaries, struct slice name, struct build_id id)
 {
     string_id key = store_add_string(binaries->store, name);
     *(struct build_id *)table_at(&binaries->build_ids, KEY_OF(key)) = id;
+}
+
+static bool needs_dwarf(struct symbol_options options)
+{
+    return !options.skips_inlined || options.needs_lines;
+}
+
+static enum dwarf_use use_of_dwarf(struct symbol_options options)
+{
+    return options.needs_lines ? DWARF_FOR_LINES : DWARF_FOR_FUNCTIONS;
+}
+
+void binaries_start_on_dwarf(struct binaries *binaries)
+{
+    if (needs_dwarf(binaries->options) && !binaries->options.symfs && binaries->build_ids.count)
+        early_dwarf_start(&binaries->early_dwarf, table_value(&binaries->build_ids, 0),
+                          binaries->build_ids.count, use_of_dwarf(binaries->options));
 }
 
 struct binary *binaries_get(struct binaries *binaries, enum binary_kind kind, struct slice name,
@@ -83,6 +108,7 @@ struct binary *binaries_get(struct binaries *binaries, enum binary_kind kind, st
         **binary = (struct binary){.name = key.name,
                                    .kind = kind,
                                    .identity = *identity,
+                                   .name_flags = frame_flags_of_binary(name),
                                    .number = binaries->by_identity.count - 1,
                                    .held = {.fd = -1},
                                    .root_fd = -1};
@@ -158,7 +184,7 @@ static void report_absence(struct binaries *binaries, const struct binary *binar
 static void bound_file_pages(struct binaries *binaries)
 {
     binaries->uses_since_check = 0;
-    if (resident_file_bytes() <= FILE_PAGES_LIMIT)
+    if (resident_file_bytes(&binaries->statm_fd) <= FILE_PAGES_LIMIT)
         return;
     for (uint32_t id = 0; id < binaries->by_identity.count; id++) {
         elf_file_drop_pages(binary_numbered(binaries, id)->file);
@@ -182,7 +208,7 @@ static void check_for_later_build(struct binaries *binaries, struct binary *bina
     if (binaries->options.is_live || binary->identity.build_id.size || binary->kind != BINARY_FILE)
         return;
     /* `perf inject --jit` writes its binaries along with its output. */
-    if (frame_flags_of_binary(store_string(binaries->store, binary->name)) == FRAME_JIT)
+    if (binary->name_flags == FRAME_JIT)
         return;
     struct file_identity *first = table_at(&binaries->first_files, KEY_OF(binary->name));
     *first = first->inode ? *first : binary->identity;
@@ -254,6 +280,22 @@ bool binaries_is_elf(struct binaries *binaries, struct binary *binary)
     return is_found;
 }
 
+static const struct elf_file *file_with_dwarf(const struct binary *binary)
+{
+    return binary->debug_file ? binary->debug_file : binary->file;
+}
+
+static void read_debug_info(struct binaries *binaries, struct binary *binary)
+{
+    struct wanted_file wanted = wanted_file_of(binaries, binary);
+    const struct elf_file *file = file_with_dwarf(binary);
+    binary->awaits_dwarf = false;
+    binary->debug_info =
+        debug_info_create(&wanted, file, use_of_dwarf(binaries->options), &binaries->early_dwarf);
+    if (binary->debug_info)
+        charge(binaries, binary, debug_info_footprint(binary->debug_info) + file->image.size / 2);
+}
+
 static void read_elf_symbols(struct binaries *binaries, struct binary *binary,
                              const struct wanted_file *wanted)
 {
@@ -271,13 +313,12 @@ static void read_elf_symbols(struct binaries *binaries, struct binary *binary,
         add_go_symbols(&binary->go, &binary->symbols);
     symbol_table_finish(&binary->symbols);
 
-    struct elf_file *with_dwarf = binary->debug_file ? binary->debug_file : binary->file;
-    if (!binaries->options.skips_inlined || binaries->options.needs_lines)
-        binary->debug_info = debug_info_create(wanted, with_dwarf, binaries->options.needs_lines);
+    const struct elf_file *with_dwarf = file_with_dwarf(binary);
     charge(binaries, binary, with_dwarf->memory.total);
-    if (binary->debug_info)
-        charge(binaries, binary,
-               debug_info_footprint(binary->debug_info) + with_dwarf->image.size / 2);
+    binary->awaits_dwarf =
+        early_dwarf_is_of(&binaries->early_dwarf, with_dwarf) && is_dwarf_complete(with_dwarf);
+    if (needs_dwarf(binaries->options) && !binary->awaits_dwarf)
+        read_debug_info(binaries, binary);
 }
 
 static void read_jitdump_symbols(struct binaries *binaries, struct binary *binary)
@@ -305,6 +346,40 @@ static void read_jit_symbols(struct binaries *binaries, struct binary *binary,
     parse_perf_map(&binary->symbol_text, &binary->symbols);
 }
 
+/* One list has the symbols of the kernel and of all its modules. */
+static struct binary *whole_kernel(struct binaries *binaries)
+{
+    return binaries_get(binaries, BINARY_KERNEL, SLICE(KERNEL_BINARY_NAME),
+                        &(struct file_identity){0});
+}
+
+void binaries_start_on_kernel(struct binaries *binaries)
+{
+    const struct binary *kernel = whole_kernel(binaries);
+    struct wanted_file wanted = wanted_file_of(binaries, kernel);
+    if (!kernel->has_symbols)
+        kernel_symbols_start(&binaries->kernel_symbols, open_kallsyms(&wanted),
+                             store_string(binaries->store, binaries->kernel_anchor),
+                             binaries->kernel_anchor_address);
+}
+
+bool binaries_are_busy(struct binaries *binaries)
+{
+    return worker_is_busy(&binaries->kernel_symbols.worker) ||
+           worker_is_busy(&binaries->early_dwarf.worker);
+}
+
+static void read_kernel_symbols(struct binaries *binaries, struct binary *kernel,
+                                const struct wanted_file *wanted)
+{
+    if (!kernel_symbols_take(&binaries->kernel_symbols, &kernel->symbol_text, &kernel->symbols) &&
+        read_and_close(open_kallsyms(wanted), MAX_SYMBOL_LIST_SIZE, &kernel->symbol_text))
+        parse_kallsyms(&kernel->symbol_text, store_string(binaries->store, binaries->kernel_anchor),
+                       binaries->kernel_anchor_address, &kernel->symbols);
+    if (kernel->symbols.count == 0)
+        report_absence(binaries, kernel, "is not the running kernel, or its symbols are hidden");
+}
+
 static void read_symbols(struct binaries *binaries, struct binary *binary)
 {
     struct wanted_file wanted = wanted_file_of(binaries, binary);
@@ -315,13 +390,7 @@ static void read_symbols(struct binaries *binaries, struct binary *binary)
     } else if (binary->kind == BINARY_KSYMBOL) {
         add_ksymbol(binaries, binary);
     } else if (binary->kind == BINARY_KERNEL) {
-        if (read_kallsyms(&wanted, &binary->symbol_text))
-            parse_kallsyms(&binary->symbol_text,
-                           store_string(binaries->store, binaries->kernel_anchor),
-                           binaries->kernel_anchor_address, &binary->symbols);
-        if (binary->symbols.count == 0)
-            report_absence(binaries, binary,
-                           "is not the running kernel, or its symbols are hidden");
+        read_kernel_symbols(binaries, binary, &wanted);
     }
     binary->has_symbols = true;
     charge(binaries, binary,
@@ -337,17 +406,15 @@ static bool reaches(const struct binary *binary, const struct symbol *unsized, u
     return binary->symbols.has_local_functions || runs_on_to(binary->file, unsized->start, address);
 }
 
-const struct symbol *binaries_find_symbol(struct binaries *binaries, struct binary *binary,
-                                          uint64_t address)
+struct symbol *binaries_find_symbol(struct binaries *binaries, struct binary *binary,
+                                    uint64_t address)
 {
-    /* One list has the symbols of the kernel and of all its modules. */
     if (binary->kind == BINARY_KERNEL)
-        binary = binaries_get(binaries, BINARY_KERNEL, SLICE(KERNEL_BINARY_NAME),
-                              &(struct file_identity){0});
+        binary = whole_kernel(binaries);
     binaries_load(binaries, binary);
     if (!binary->has_symbols)
         read_symbols(binaries, binary);
-    const struct symbol *symbol = symbol_table_find(&binary->symbols, address);
+    struct symbol *symbol = symbol_table_find(&binary->symbols, address);
     bool is_in_doubt = symbol && symbol->is_unsized && binary->file;
     return is_in_doubt && !reaches(binary, symbol, address) ? NULL : symbol;
 }
@@ -397,48 +464,86 @@ static string_id add_symbol_name(struct store *store, const struct binary *binar
                             (struct slice){name, binary->file ? strcspn(name, "@") : strlen(name)});
 }
 
-size_t binaries_frames_at(struct binaries *binaries, struct binary *binary, uint64_t position,
-                          uint64_t shown_after, frame_id frames[MAX_INLINE_DEPTH])
+static string_id name_of_symbol(struct store *store, const struct binary *binary,
+                                struct symbol *symbol)
 {
-    struct store *store = binaries->store;
-    struct frame frame = {.address = position + shown_after, .binary = binary->name};
-    frame.flags = binary->kind == BINARY_KERNEL || binary->kind == BINARY_KSYMBOL
-                      ? FRAME_KERNEL
-                      : frame_flags_of_binary(store_string(store, binary->name));
+    if (symbol->name_id == EMPTY_STRING)
+        symbol->name_id = add_symbol_name(store, binary, symbol->name);
+    return symbol->name_id;
+}
 
+/* A position, as one of the binary's own addresses. */
+struct own_address {
+    bool is_known;
+    uint64_t address;
+    struct symbol *symbol; /* Or NULL. */
+};
+
+static struct own_address look_up(struct binaries *binaries, struct binary *binary,
+                                  uint64_t position)
+{
     /* What has been read of it is still mapped, and now shows the new contents. */
     if (binary->file && was_written_over(binary->held)) {
         unload(binary);
         binary->times_loaded = 0;
     }
     binaries_load(binaries, binary);
-    uint64_t address = position;
-    bool is_placed = !binary->file || elf_file_address_of(binary->file, position, &address);
-    const struct symbol *symbol =
-        is_placed ? binaries_find_symbol(binaries, binary, address) : NULL;
+    struct own_address own = {.address = position};
+    own.is_known = !binary->file || elf_file_address_of(binary->file, position, &own.address);
+    own.symbol = own.is_known ? binaries_find_symbol(binaries, binary, own.address) : NULL;
+    if (own.symbol && binary->has_borrowed_symbols)
+        health_add_symbol_problem(
+            binaries->health, UNSURE_SYMBOLS,
+            "generated code has no perf map under its pid, so it is named by its address from "
+            "those under --symfs, as for a container");
+    return own;
+}
+
+static size_t find_scopes(const struct binary *binary, struct own_address own,
+                          struct source_scope scopes[MAX_INLINE_DEPTH])
+{
+    scopes[0] = (struct source_scope){0};
+    return own.is_known && binary->debug_info
+               ? debug_info_scopes(binary->debug_info, own.address, scopes)
+               : 1;
+}
+
+void binaries_prepare_frames(struct binaries *binaries, struct binary *binary, uint64_t position)
+{
+    struct source_scope scopes[MAX_INLINE_DEPTH];
+    if (binary->kind == BINARY_KERNEL && binaries->kernel_symbols.worker.has_thread)
+        return;
+    /* With its symbols read, only DWARF and borrowed symbols have more to report. */
+    if (!binary->has_symbols || binary->debug_info || binary->has_borrowed_symbols)
+        find_scopes(binary, look_up(binaries, binary, position), scopes);
+}
+
+size_t binaries_frames_at(struct binaries *binaries, struct binary *binary, uint64_t position,
+                          uint64_t shown_after, frame_id frames[MAX_INLINE_DEPTH])
+{
+    struct store *store = binaries->store;
+    struct own_address own = look_up(binaries, binary, position);
+    struct symbol *symbol = own.symbol;
+    if (binary->awaits_dwarf)
+        read_debug_info(binaries, binary);
+    struct source_scope scopes[MAX_INLINE_DEPTH];
+    size_t count = find_scopes(binary, own, scopes);
+
+    struct frame frame = {.address = position + shown_after, .binary = binary->name};
+    frame.flags = binary->kind == BINARY_KERNEL || binary->kind == BINARY_KSYMBOL
+                      ? FRAME_KERNEL
+                      : binary->name_flags;
     if (symbol) {
-        frame.offset = address + shown_after - symbol->start;
+        frame.offset = own.address + shown_after - symbol->start;
         frame.flags |= FRAME_HAS_OFFSET;
         binaries->health->undated_addresses += symbol->is_contested;
-        if (binary->has_borrowed_symbols)
-            health_add_symbol_problem(
-                binaries->health, UNSURE_SYMBOLS,
-                "generated code has no perf map under its pid, so it is named by its address from "
-                "those under --symfs, as for a container");
     }
-
-    struct source_scope scopes[MAX_INLINE_DEPTH];
-    scopes[0] = (struct source_scope){0};
-    size_t count = is_placed && binary->debug_info
-                       ? debug_info_scopes(binary->debug_info, address, scopes)
-                       : 1;
-    if (symbol)
-        scopes[count - 1].function = symbol->name;
-
     for (size_t i = 0; i < count; i++) {
         struct frame scoped = frame;
-        scoped.symbol =
-            scopes[i].function ? add_symbol_name(store, binary, scopes[i].function) : EMPTY_STRING;
+        if (symbol && i + 1 == count)
+            scoped.symbol = name_of_symbol(store, binary, symbol);
+        else if (scopes[i].function)
+            scoped.symbol = add_symbol_name(store, binary, scopes[i].function);
         scoped.source = add_source(store, &scopes[i]);
         scoped.flags |= i + 1 < count ? FRAME_INLINED : 0;
         frames[i] = store_add_frame(store, scoped);

@@ -9,6 +9,8 @@
 #include "stack/binary/elf_symbols.h"
 #include "stack/binary/fde_table.h"
 #include "stack/binary/go_symbols.h"
+#include "stack/binary/kernel_symbols.h"
+#include "stack/binary/rule_cache.h"
 
 #define KERNEL_BINARY_NAME "[kernel.kallsyms]"
 
@@ -41,14 +43,16 @@ struct binary {
     string_id name;
     enum binary_kind kind;
     struct file_identity identity;
-    uint32_t number; /* Counts from 0. */
-    int root_fd;     /* As in struct wanted_file. Borrowed. */
+    uint32_t name_flags; /* frame_flags_of_binary */
+    uint32_t number;     /* Counts from 0. */
+    int root_fd;         /* As in struct wanted_file. Borrowed. */
     struct held_file held;
     struct binary *jitdump; /* Of a BINARY_JIT, or NULL. */
 
     unsigned times_loaded;
     bool is_loaded;
     bool has_symbols;
+    bool awaits_dwarf;         /* From the early_dwarf, for its `debug_info`. */
     bool has_borrowed_symbols; /* From perf maps that have other pids. */
     bool has_sought_v8, has_v8;
     bool has_sought_table[FRAME_TABLE_COUNT];
@@ -64,6 +68,7 @@ struct binary {
     struct debug_info *debug_info;
     struct dwarf_file debug_frame;
     struct Dwarf_CFI_s *frame_tables[FRAME_TABLE_COUNT];
+    struct rule_cache rules; /* Of its .eh_frame. */
 };
 
 struct binaries {
@@ -76,7 +81,10 @@ struct binaries {
     size_t footprint;         /* Bytes of the binaries that may be unloaded. */
 
     struct debuginfod servers;
+    struct early_dwarf early_dwarf;
+    struct kernel_symbols kernel_symbols;
     unsigned uses_since_check;
+    int statm_fd; /* See resident_file_bytes. */
 
     /* Set by the reader, as far as it knows them. */
     bool is_same_release;
@@ -91,6 +99,18 @@ void binaries_deinit(struct binaries *binaries);
 
 /* For the binaries of this name whose mappings carry no build id. */
 void binaries_set_build_id(struct binaries *binaries, struct slice name, struct build_id id);
+
+/*
+ * Lets a second thread prepare for the binaries that have been given build ids, which in a
+ * perf.data are those with samples. No result depends on it. Call it at most once.
+ */
+void binaries_start_on_dwarf(struct binaries *binaries);
+
+/* Likewise for the kernel's symbols, when they are first needed. */
+void binaries_start_on_kernel(struct binaries *binaries);
+
+/* Whether either is still under way, so that binaries_frames_at might have to wait. */
+bool binaries_are_busy(struct binaries *binaries);
 
 /* The same arguments give the same binary, which stays valid until deinit. */
 struct binary *binaries_get(struct binaries *binaries, enum binary_kind kind, struct slice name,
@@ -115,12 +135,18 @@ bool binaries_own_address(struct binaries *binaries, struct binary *binary, uint
 bool binaries_is_elf(struct binaries *binaries, struct binary *binary);
 
 /* The function that holds one of the binary's own addresses, or NULL. Loads the binary. */
-const struct symbol *binaries_find_symbol(struct binaries *binaries, struct binary *binary,
-                                          uint64_t address);
+struct symbol *binaries_find_symbol(struct binaries *binaries, struct binary *binary,
+                                    uint64_t address);
 
 /* libdw's view of it, or NULL. The binary must be loaded, and have a file. */
 struct Dwarf_CFI_s *binaries_frame_table(struct binaries *binaries, struct binary *binary,
                                          enum frame_table table);
+
+/*
+ * Tells health now what binaries_frames_at would, so that putting that off changes no warning's
+ * place. It waits for no thread.
+ */
+void binaries_prepare_frames(struct binaries *binaries, struct binary *binary, uint64_t position);
 
 /*
  * The frames at a position, innermost first. Returns how many: at least 1. Their address is

@@ -53,13 +53,28 @@ __attribute__((format(printf, 2, 3))) static void try_path(struct debug_search *
         consider(search, open_regular_file(path), path);
 }
 
+static const char *installed_path(struct buffer *path, const struct build_id *id)
+{
+    buffer_add(path, SLICE(DEBUG_ROOT));
+    add_build_id_path(path, id);
+    buffer_add(path, SLICE(".debug"));
+    return buffer_string(path);
+}
+
+int open_installed_debug_file(const struct build_id *id)
+{
+    struct buffer path = {0};
+    int fd = id->size ? open_regular_file(installed_path(&path, id)) : -1;
+    buffer_deinit(&path);
+    return fd;
+}
+
 static void try_build_id(struct debug_search *search)
 {
     if (!search->id.size)
         return;
     struct buffer path = {0};
-    add_build_id_path(&path, &search->id);
-    try_path(search, DEBUG_ROOT "%s.debug", buffer_string(&path));
+    try_path(search, "%s", installed_path(&path, &search->id));
     buffer_deinit(&path);
     if (!search->found)
         consider(search, open_in_perf_cache(&search->id, "/debug"), "its copy in perf's cache");

@@ -11,6 +11,9 @@
 /* By build id, or by .gnu_debuglink. */
 struct elf_file *locate_debug_file(const struct wanted_file *wanted, const struct elf_file *binary);
 
+/* The file that this machine's packages have for a build, unchecked; or -1. */
+int open_installed_debug_file(const struct build_id *id);
+
 /* What dwz has moved out of `dwarf`, to share it between binaries. */
 struct supplement_link {
     struct slice name; /* Empty if there is no such file. */

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "stack/binary/debug_files.h"
-#include "stack/binary/dwarf_image.h"
 #include "stack/binary/split_dwarf.h"
 #include "util/table.h"
 
@@ -71,13 +70,13 @@ static void give_supplement(struct debug_info *info)
 }
 
 struct debug_info *debug_info_create(const struct wanted_file *wanted, const struct elf_file *file,
-                                     bool needs_lines)
+                                     enum dwarf_use use, struct early_dwarf *early)
 {
     struct dwarf_file own;
     struct error error;
     if (!has_dwarf_section(file, ".debug_info"))
         return NULL;
-    if (!dwarf_file_open(&own, file, needs_lines ? DWARF_FOR_LINES : DWARF_FOR_FUNCTIONS, &error)) {
+    if (!early_dwarf_take(early, file, use, &own) && !dwarf_file_open(&own, file, use, &error)) {
         health_add_symbol_problem(wanted->health, UNREAD_DEBUG_DATA,
                                   "%s has no inlined functions or lines, since its DWARF cannot "
                                   "be read: %s",
@@ -85,10 +84,16 @@ struct debug_info *debug_info_create(const struct wanted_file *wanted, const str
         return NULL;
     }
     struct debug_info *info = must_malloc(sizeof *info);
-    *info = (struct debug_info){*wanted, file, own, .needs_lines = needs_lines};
+    *info = (struct debug_info){*wanted, file, own, .needs_lines = use == DWARF_FOR_LINES};
     table_init(&info->functions, sizeof(struct die_index));
     give_supplement(info);
     return info;
+}
+
+/* Split units leave their addresses in that section. */
+bool is_dwarf_complete(const struct elf_file *file)
+{
+    return !supplement_link_of(file).name.size && !has_dwarf_section(file, ".debug_addr");
 }
 
 size_t debug_info_footprint(const struct debug_info *info)

@@ -2,6 +2,7 @@
 #ifndef STACK_BINARY_DEBUG_INFO_H
 #define STACK_BINARY_DEBUG_INFO_H
 
+#include "stack/binary/early_dwarf.h"
 #include "stack/binary/locate.h"
 
 enum {
@@ -20,8 +21,11 @@ struct source_scope {
  * usable DWARF. What is there and cannot be read goes into health.
  */
 struct debug_info *debug_info_create(const struct wanted_file *wanted, const struct elf_file *file,
-                                     bool needs_lines);
+                                     enum dwarf_use use, struct early_dwarf *early);
 void debug_info_destroy(struct debug_info *info);
+
+/* Whether the file's DWARF needs no other file, whose absence would have to be reported. */
+bool is_dwarf_complete(const struct elf_file *file);
 
 /* The bytes that it has unpacked. */
 size_t debug_info_footprint(const struct debug_info *info);

@@ -183,7 +183,7 @@ bool dwarf_file_of_image(struct dwarf_file *opened, struct dwarf_image *image, u
     return begin_dwarf(opened, opened->elf, error);
 }
 
-static bool has_packed_section(const struct elf_file *file)
+bool has_packed_section(const struct elf_file *file)
 {
     for (struct elf_section section = {0}; elf_file_next_section(file, &section);)
         if (is_packed(&section))
@@ -209,7 +209,7 @@ bool dwarf_file_open(struct dwarf_file *opened, const struct elf_file *file, enu
     size_t size = IMAGE_HEADERS_SIZE + sizeof(uint32_t);
     for (const char *const *name = first; name < end; name++)
         size += unpacked_size(file, *name);
-    buffer_room(&image.bytes, size);
+    image.bytes = (struct buffer){must_malloc_huge_pages(size + 1), 0, size + 1};
     bool ok = true;
     for (const char *const *name = first; ok && name < end; name++)
         ok = dwarf_image_copy(&image, file, *name, error);

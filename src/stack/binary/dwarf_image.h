@@ -42,6 +42,8 @@ void dwarf_image_headers(const struct dwarf_image *image, uint16_t machine, char
 /* Whether the file has the section, under its own name or as .zdebug_*. */
 bool has_dwarf_section(const struct elf_file *file, const char *name);
 
+bool has_packed_section(const struct elf_file *file);
+
 /* An open DWARF. A zeroed one is closed. */
 struct dwarf_file {
     struct Dwarf *dwarf;
@@ -59,7 +61,7 @@ enum dwarf_use {
     DWARF_FOR_FRAMES,
 };
 
-/* The file must outlive the result. */
+/* Unless it has a packed section, the file must outlive the result. */
 bool dwarf_file_open(struct dwarf_file *opened, const struct elf_file *file, enum dwarf_use use,
                      struct error *error);
 void dwarf_file_close(struct dwarf_file *opened);

@@ -134,30 +134,45 @@ struct fde_table fde_table_of(struct elf_file *file)
     return table;
 }
 
-bool fde_table_find(const struct fde_table *table, uint64_t address, uint64_t *entry)
+static struct fde_entry entry_at(const struct fde_table *table, size_t index)
+{
+    struct fde_entry entry;
+    memcpy(&entry, table->entries.data + index * sizeof entry, sizeof entry);
+    return entry;
+}
+
+size_t fde_table_count(const struct fde_table *table)
+{
+    return table->entries.size / sizeof(struct fde_entry);
+}
+
+bool fde_table_index(const struct fde_table *table, uint64_t address, size_t *index)
 {
     size_t after = 0;
-    for (size_t end = table->entries.size / sizeof(struct fde_entry); after < end;) {
+    for (size_t end = fde_table_count(table); after < end;) {
         size_t middle = after + (end - after) / 2;
-        struct fde_entry candidate;
-        memcpy(&candidate, table->entries.data + middle * sizeof candidate, sizeof candidate);
-        if (candidate.start <= (int64_t)(address - table->base)) {
-            memcpy(entry, &candidate, sizeof candidate);
-            after = middle + 1;
-        } else {
-            end = middle;
-        }
+        bool is_before = entry_at(table, middle).start <= (int64_t)(address - table->base);
+        after = is_before ? middle + 1 : after;
+        end = is_before ? end : middle;
     }
+    *index = after - 1;
     return after > 0;
+}
+
+bool fde_table_find(const struct fde_table *table, uint64_t address, uint64_t *entry)
+{
+    size_t index;
+    if (!fde_table_index(table, address, &index))
+        return false;
+    memcpy(entry, table->entries.data + index * sizeof *entry, sizeof *entry);
+    return true;
 }
 
 bool fde_table_start(const struct fde_table *table, uint64_t address, uint64_t *start)
 {
-    uint64_t bytes;
-    if (!fde_table_find(table, address, &bytes))
+    size_t index;
+    if (!fde_table_index(table, address, &index))
         return false;
-    struct fde_entry entry;
-    memcpy(&entry, &bytes, sizeof entry);
-    *start = table->base + (uint64_t)(int64_t)entry.start;
+    *start = table->base + (uint64_t)(int64_t)entry_at(table, index).start;
     return true;
 }

@@ -15,7 +15,12 @@ struct fde_table {
 /* Indexes .eh_frame where there is no header, as in static binaries. Lives as long as `file`. */
 struct fde_table fde_table_of(struct elf_file *file);
 
-/* The last entry that starts at or before `address`, as its eight bytes. False if there is none. */
+size_t fde_table_count(const struct fde_table *table);
+
+/* The last entry that starts at or before `address`. False if there is none. */
+bool fde_table_index(const struct fde_table *table, uint64_t address, size_t *index);
+
+/* That entry, as its eight bytes. */
 bool fde_table_find(const struct fde_table *table, uint64_t address, uint64_t *entry);
 
 /* Where the function of that entry starts. */

@@ -14,7 +14,6 @@
 #include "util/file.h"
 
 enum {
-    MAX_SYMBOL_LIST_SIZE = 256 << 20,
     MAX_JITDUMP_SIZE = 1 << 30,
     MAX_OTHER_PERF_MAPS = 16,
     MAX_NOTES_SIZE = 64 << 10
@@ -202,16 +201,15 @@ struct elf_file *locate_vdso(const struct wanted_file *wanted)
     return try_cache(&wanted->identity, "/vdso");
 }
 
-bool read_kallsyms(const struct wanted_file *wanted, struct buffer *text)
+int open_kallsyms(const struct wanted_file *wanted)
 {
     struct buffer notes = {0};
     read_regular_file("/sys/kernel/notes", MAX_NOTES_SIZE, &notes);
     struct build_id running = build_id_in_notes(buffer_slice(&notes));
     buffer_deinit(&notes);
-    if (is_running(wanted, &running))
-        return read_regular_file("/proc/kallsyms", MAX_SYMBOL_LIST_SIZE, text);
-    return read_and_close(open_in_perf_cache(&wanted->identity.build_id, "/kallsyms"),
-                          MAX_SYMBOL_LIST_SIZE, text);
+    return is_running(wanted, &running)
+               ? open_regular_file("/proc/kallsyms")
+               : open_in_perf_cache(&wanted->identity.build_id, "/kallsyms");
 }
 
 /* Outside a container, the file of that name is another process's. */

@@ -5,6 +5,10 @@
 #include "stack/binary/debuginfod.h"
 #include "stack/binary/elf_file.h"
 
+enum {
+    MAX_SYMBOL_LIST_SIZE = 256 << 20
+};
+
 /* What a recording knows of a file. Members that it does not know are 0. */
 struct file_identity {
     uint64_t inode;
@@ -43,6 +47,9 @@ int open_in_recorded_root(const struct wanted_file *wanted, const char *path);
 /* A file of perf's build-id cache, such as "/elf"; or -1. */
 int open_in_perf_cache(const struct build_id *id, const char *name);
 
+/* The recorded kernel's list of symbols, or -1. */
+int open_kallsyms(const struct wanted_file *wanted);
+
 /* Whether the file has the build id; or, if none is known, the inode number. */
 bool is_certainly_file(int fd, const struct file_identity *identity);
 
@@ -54,7 +61,6 @@ bool is_file_at(const char *path, const struct file_identity *identity);
 /* `*has_changed` is set if a file is at the path, but is not the recorded one. */
 struct elf_file *locate_binary(const struct wanted_file *wanted, bool *has_changed);
 struct elf_file *locate_vdso(const struct wanted_file *wanted);
-bool read_kallsyms(const struct wanted_file *wanted, struct buffer *text);
 bool read_perf_map(const struct wanted_file *wanted, struct buffer *text);
 bool read_jitdump(const struct wanted_file *wanted, struct buffer *contents);
 

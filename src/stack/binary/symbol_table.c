@@ -9,6 +9,11 @@ enum {
     MAX_OVERLAPS = 16
 };
 
+enum {
+    DIGIT_BITS = 11,
+    DIGIT_VALUES = 1 << DIGIT_BITS,
+};
+
 void symbol_table_deinit(struct symbol_table *table)
 {
     free(table->symbols);
@@ -19,13 +24,6 @@ void symbol_table_add(struct symbol_table *table, struct symbol symbol)
 {
     RESERVE(table->symbols, table->capacity, table->count + 1);
     table->symbols[table->count++] = symbol;
-}
-
-static int compare_starts(const void *first, const void *second)
-{
-    const struct symbol *a = first;
-    const struct symbol *b = second;
-    return (a->start > b->start) - (a->start < b->start);
 }
 
 static bool is_better_name(const struct symbol *a, const struct symbol *b)
@@ -51,6 +49,42 @@ static bool is_sorted(const struct symbol_table *table)
     return true;
 }
 
+static size_t digit_of(const struct symbol *symbol, unsigned shift)
+{
+    return symbol->start >> shift & (DIGIT_VALUES - 1);
+}
+
+static void sort_by_digit(const struct symbol *from, struct symbol *to, size_t count,
+                          unsigned shift)
+{
+    size_t places[DIGIT_VALUES + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        places[digit_of(&from[i], shift) + 1]++;
+    for (size_t digit = 1; digit < DIGIT_VALUES; digit++)
+        places[digit] += places[digit - 1];
+    for (size_t i = 0; i < count; i++)
+        to[places[digit_of(&from[i], shift)]++] = from[i];
+}
+
+/* A stable radix sort. Starts differ in few bits, so it takes a fraction of qsort's time. */
+static void sort_by_start(struct symbol_table *table)
+{
+    uint64_t differing = 0;
+    for (size_t i = 1; i < table->count; i++)
+        differing |= table->symbols[i].start ^ table->symbols[0].start;
+    struct symbol *spare = must_realloc(NULL, table->count, sizeof *spare);
+    for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
+        if (!(differing >> shift & (DIGIT_VALUES - 1)))
+            continue;
+        struct symbol *sorted = spare;
+        sort_by_digit(table->symbols, sorted, table->count, shift);
+        spare = table->symbols;
+        table->symbols = sorted;
+    }
+    table->capacity = table->count;
+    free(spare);
+}
+
 static void mark_contested(struct symbol_table *table)
 {
     struct symbol *furthest = table->symbols;
@@ -67,7 +101,7 @@ static void mark_contested(struct symbol_table *table)
 void symbol_table_finish(struct symbol_table *table)
 {
     if (!is_sorted(table))
-        qsort(table->symbols, table->count, sizeof *table->symbols, compare_starts);
+        sort_by_start(table);
     mark_contested(table);
 
     size_t kept = table->count > 0;
@@ -87,22 +121,23 @@ void symbol_table_finish(struct symbol_table *table)
     table->count = kept;
 }
 
-const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
+    /* Without a branch to mispredict, but with both of the next places fetched. */
     size_t after = 0;
-    for (size_t end = table->count; after < end;) {
-        size_t middle = after + (end - after) / 2;
-        if (table->symbols[middle].start <= address)
-            after = middle + 1;
-        else
-            end = middle;
+    for (size_t count = table->count; count; count /= 2) {
+        __builtin_prefetch(table->symbols + after + count / 4);
+        __builtin_prefetch(table->symbols + after + count - count / 4);
+        after += table->symbols[after + count / 2].start <= address ? count - count / 2 : 0;
     }
 
-    const struct symbol *found = NULL;
+    struct symbol *found = NULL;
     for (size_t back = 1; back <= after && back <= MAX_OVERLAPS; back++) {
-        const struct symbol *symbol = &table->symbols[after - back];
+        struct symbol *symbol = &table->symbols[after - back];
         if (address < symbol->end && (!found || symbol->age < found->age))
             found = symbol;
+        if (found && found->age == 0)
+            break;
     }
     return found;
 }

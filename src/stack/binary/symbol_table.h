@@ -11,6 +11,7 @@ struct symbol {
     uint64_t end;      /* Excluded. */
     const char *name;  /* Borrowed; ends in a NUL. */
     uint32_t age;      /* JIT code is replaced in place. Of overlapping symbols, the lowest wins. */
+    uint32_t name_id;  /* For the table's owner to remember the name by. Starts as 0. */
     bool is_contested; /* One of another age and name overlaps it. */
     bool is_local;
     bool is_unsized; /* Then `end` is only a bound, and the next symbol ends it. */
@@ -30,6 +31,6 @@ void symbol_table_add(struct symbol_table *table, struct symbol symbol);
 void symbol_table_finish(struct symbol_table *table);
 
 /* NULL if no symbol covers the address. */
-const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
+struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
 
 #endif

@@ -5,10 +5,13 @@
 #include "stack/unwind/without_cfi.h"
 
 enum {
-    ROOT_PATH = 0,
-    SHORTCUTS = 4,
-    RECENT_PCS = 1 << 14,
-    PATHS_LIMIT = 8 << 20,
+    EMPTY_PATH = 0,
+    RECENT_CALLERS = 1 << 14,
+    RECENT_LEAVES = 1 << 8,
+    RECENT_PCS = RECENT_CALLERS + RECENT_LEAVES,
+    CACHE_LINE = 64,
+    LEAF_FRAMES_SIZE = 256,
+    MAX_NEW_FRAMES_SIZE = 4096,
     PCS_LIMIT = 24 << 20,
 };
 
@@ -19,44 +22,23 @@ struct pc_key {
 };
 
 struct pc {
+    uint32_t frame_size; /* Not 0 if the rule is the usual one: see usual_frame_size. */
     struct unwind_rule rule;
-    uint32_t frame_count; /* 0 until they are needed. */
-    const frame_id *frames;
+    uint32_t frames;     /* The frame_id of one. For more, their index in `inlined_frames`. */
+    uint8_t frame_count; /* 0 until they are needed. */
+    bool is_mapped;
+    bool is_prepared : 1; /* By binaries_prepare_frames. */
+    bool is_in_call : 1;  /* It has passed the check on a callee's inferred rule. */
+    uint8_t noted_cut;    /* The last enum cut_cause that health has been told of. */
 };
+
+_Static_assert(MAX_INLINE_DEPTH <= UINT8_MAX, "widen frame_count");
 
 struct recent_pc {
-    uint64_t address;
-    uint32_t context; /* As in struct shortcut. */
-    uint32_t pc : 31;
-    uint32_t is_mapped : 1;
-};
-
-struct path_key {
-    path_id parent;
+    uint64_t position;
+    uint32_t context; /* The binary and the kind of address; 0 if unused. */
     uint32_t pc;
 };
-
-struct shortcut {
-    uint64_t address;
-    uint32_t context; /* The space's version and the kind of address; 0 if unused. */
-    path_id path;
-};
-
-struct path {
-    struct shortcut shortcuts[SHORTCUTS]; /* The latest first. */
-    struct unwind_rule rule;              /* Of its last pc, copied to spare a lookup. */
-    stack_id stacks[2];                   /* Whole and truncated. EMPTY_STACK until needed. */
-    uint32_t frame_size;       /* Not 0 if the rule is the usual one: see usual_frame_size. */
-    uint32_t home_of_children; /* See table_intern_at_home. */
-    bool is_mapped;
-    bool is_checked;   /* Its last pc has passed the check on its parent's inferred rule. */
-    uint8_t noted_cut; /* The last enum cut_cause that health has been told of. */
-};
-
-static void plant_root(struct call_tree *tree)
-{
-    table_intern(&tree->paths, SLICE(""));
-}
 
 void call_tree_init(struct call_tree *tree, struct binaries *binaries, bool is_plain)
 {
@@ -67,106 +49,103 @@ void call_tree_init(struct call_tree *tree, struct binaries *binaries, bool is_p
         .recent_pcs = must_calloc(RECENT_PCS, sizeof(struct recent_pc)),
         .addresses = must_malloc(MAX_UNWOUND_FRAMES * sizeof *tree->addresses),
     };
-    table_init(&tree->pcs, sizeof(struct pc));
-    table_init(&tree->paths, sizeof(struct path));
-    plant_root(tree);
+    table_init_fixed(&tree->pcs, sizeof(struct pc_key), sizeof(struct pc));
 }
 
 void call_tree_deinit(struct call_tree *tree)
 {
     cfi_destroy(tree->cfi);
     table_deinit(&tree->pcs);
-    table_deinit(&tree->paths);
-    arena_deinit(&tree->pc_frames);
+    free(tree->inlined_frames);
     free(tree->recent_pcs);
+    free(tree->path);
     free(tree->addresses);
     free(tree->frames);
 }
 
+bool call_tree_is_full(const struct call_tree *tree)
+{
+    return table_footprint(&tree->pcs) + tree->inlined_count * sizeof(frame_id) > PCS_LIMIT;
+}
+
 path_id call_tree_start(struct call_tree *tree)
 {
-    bool has_too_many_pcs = table_footprint(&tree->pcs) + tree->pc_frames.total > PCS_LIMIT;
-    if (has_too_many_pcs) {
+    if (call_tree_is_full(tree)) {
         table_clear(&tree->pcs);
-        arena_reset(&tree->pc_frames);
+        tree->inlined_count = 0;
         memset(tree->recent_pcs, 0, RECENT_PCS * sizeof *tree->recent_pcs);
     }
-    if (has_too_many_pcs || table_footprint(&tree->paths) > PATHS_LIMIT) {
-        table_clear(&tree->paths);
-        plant_root(tree);
+    return EMPTY_PATH;
+}
+
+static struct pc *pc_at(const struct call_tree *tree, uint32_t id)
+{
+    return (struct pc *)(void *)tree->pcs.values + id;
+}
+
+static const struct pc_key *key_of_pc(const struct call_tree *tree, uint32_t id)
+{
+    return TABLE_KEY(struct pc_key, &tree->pcs, id);
+}
+
+/* Callers are mostly in the mapping of their callees. Where there is no code, it has no binary. */
+static inline const struct mapping *mapping_at(struct call_tree *tree,
+                                               const struct address_space *space, uint64_t address)
+{
+    struct mapping *last = &tree->last_mapping;
+    if (space->version != tree->last_version || address - last->start >= last->end - last->start) {
+        const struct mapping *found = address_space_find(space, address);
+        *last = found ? *found : (struct mapping){0};
+        tree->last_version = space->version;
     }
-    return ROOT_PATH;
+    return last;
 }
 
-static struct path *path_at(const struct call_tree *tree, path_id id)
+/* The leaves of CPU samples rarely come again, so they are kept from pushing the callers out. */
+static inline struct recent_pc *recent_pc_at(const struct call_tree *tree, uint64_t position,
+                                             bool is_leaf)
 {
-    return (struct path *)(void *)tree->paths.values + id;
+    return &tree->recent_pcs[is_leaf ? RECENT_CALLERS +
+                                           (position ^ position / RECENT_LEAVES) % RECENT_LEAVES
+                                     : (position ^ position / RECENT_CALLERS) % RECENT_CALLERS];
 }
 
-static const struct path_key *key_of_path(const struct call_tree *tree, path_id id)
+static uint32_t intern_pc(struct call_tree *tree, struct binary *binary, uint64_t position,
+                          bool is_return_address)
 {
-    return (const void *)table_key(&tree->paths, id).data;
-}
-
-static uint32_t context_of(const struct address_space *space, bool is_return_address)
-{
-    return 2 * (space->version + 1) + is_return_address;
-}
-
-static struct recent_pc find_pc(struct call_tree *tree, const struct address_space *space,
-                                uint64_t address, bool is_return_address)
-{
-    uint32_t context = context_of(space, is_return_address);
-    struct recent_pc *recent = &tree->recent_pcs[(address ^ address / RECENT_PCS) % RECENT_PCS];
-    if (recent->address == address && recent->context == context)
-        return *recent;
-
-    /* The call is the instruction before, and may be the last of its function. */
-    uint64_t inside = address - is_return_address;
-    const struct mapping *mapping = address_space_find(space, inside);
-    struct pc_key key = {
-        .binary = mapping ? mapping->binary : NULL,
-        .position = mapping ? position_in_binary(mapping, inside) : inside,
-        .shown_after = is_return_address,
-    };
-    *recent = (struct recent_pc){
-        address, context, table_intern(&tree->pcs, KEY_OF(key)) & INT32_MAX, mapping != NULL};
-    return *recent;
-}
-
-static path_id find_extension(struct call_tree *tree, path_id parent, struct recent_pc pc)
-{
-    /* A copy, since adding a path moves its parent. */
-    uint32_t home = path_at(tree, parent)->home_of_children;
-    struct path_key key = {parent, pc.pc};
-    path_id id = table_intern_at_home(&tree->paths, KEY_OF(key), &home);
-    path_at(tree, parent)->home_of_children = home;
-    path_at(tree, id)->is_mapped = pc.is_mapped;
+    struct pc_key key = {binary, position, is_return_address};
+    uint32_t id = table_intern(&tree->pcs, KEY_OF(key));
+    pc_at(tree, id)->is_mapped = binary != NULL;
     return id;
 }
 
-/* ROOT_PATH if there is none. */
-static inline path_id take_shortcut(const struct path *path, uint64_t address, uint32_t context)
+static inline uint32_t find_pc(struct call_tree *tree, const struct address_space *space,
+                               uint64_t address, bool is_return_address, bool is_leaf)
 {
-    for (size_t i = 0; i < SHORTCUTS; i++)
-        if (path->shortcuts[i].address == address && path->shortcuts[i].context == context)
-            return path->shortcuts[i].path;
-    return ROOT_PATH;
+    /* The call is the instruction before, and may be the last of its function. */
+    uint64_t inside = address - is_return_address;
+    const struct mapping *mapping = mapping_at(tree, space, inside);
+    uint64_t position = position_in_binary(mapping, inside);
+    uint32_t context = 2 * (mapping->binary ? mapping->binary->number + 2 : 1) + is_return_address;
+    struct recent_pc *recent = recent_pc_at(tree, position, is_leaf);
+    if (recent->position != position || recent->context != context)
+        *recent = (struct recent_pc){position, context,
+                                     intern_pc(tree, mapping->binary, position, is_return_address)};
+    return recent->pc;
+}
+
+static inline path_id add_pc(struct call_tree *tree, path_id parent, uint32_t pc)
+{
+    RESERVE(tree->path, tree->path_capacity, (size_t)parent + 1);
+    tree->path[parent] = pc;
+    return parent + 1;
 }
 
 path_id call_tree_extend(struct call_tree *tree, path_id parent, const struct address_space *space,
                          uint64_t address, bool is_return_address)
 {
-    uint32_t context = context_of(space, is_return_address);
-    path_id id = take_shortcut(path_at(tree, parent), address, context);
-    if (id != ROOT_PATH)
-        return id;
-
-    id = find_extension(tree, parent, find_pc(tree, space, address, is_return_address));
-    struct shortcut *shortcuts = path_at(tree, parent)->shortcuts;
-    memmove(shortcuts + 1, shortcuts, (SHORTCUTS - 1) * sizeof *shortcuts);
-    shortcuts[0] = (struct shortcut){address, context, id};
-    return id;
+    return add_pc(tree, parent,
+                  find_pc(tree, space, address, is_return_address, parent == EMPTY_PATH));
 }
 
 /*
@@ -184,42 +163,41 @@ static uint32_t usual_frame_size(const struct unwind_rule *rule)
     return is_usual ? (uint32_t)size : 0;
 }
 
-static void learn_rule(struct call_tree *tree, path_id id, const struct address_space *space,
-                       const struct frame_state *frame)
+static const struct pc *pc_with_rule(struct call_tree *tree, uint32_t id,
+                                     const struct address_space *space,
+                                     const struct frame_state *frame)
 {
-    struct pc *pc = table_value(&tree->pcs, key_of_path(tree, id)->pc);
-    if (pc->rule.kind == RULE_UNKNOWN)
+    struct pc *pc = pc_at(tree, id);
+    if (pc->rule.kind == RULE_UNKNOWN) {
         pc->rule = cfi_rule_at(tree->cfi, space, frame);
-    path_at(tree, id)->rule = pc->rule;
-    path_at(tree, id)->frame_size = usual_frame_size(&pc->rule);
+        pc->frame_size = usual_frame_size(&pc->rule);
+    }
+    return pc;
 }
 
 struct unwind_rule call_tree_rule_at(struct call_tree *tree, const struct address_space *space,
                                      const struct frame_state *frame)
 {
-    path_id id = call_tree_extend(tree, ROOT_PATH, space, frame->address, false);
-    learn_rule(tree, id, space, frame);
-    return path_at(tree, id)->rule;
+    return pc_with_rule(tree, find_pc(tree, space, frame->address, false, false), space, frame)
+        ->rule;
 }
 
 bool call_tree_pop(const struct call_tree *tree, path_id *path, struct placed_rule *last)
 {
-    if (*path == ROOT_PATH)
+    if (*path == EMPTY_PATH)
         return false;
-    const struct path_key *step = key_of_path(tree, *path);
-    const struct pc_key *key = (const void *)table_key(&tree->pcs, step->pc).data;
-    const struct pc *pc = table_value(&tree->pcs, step->pc);
-    *last = (struct placed_rule){key->binary, key->position, pc->rule};
-    *path = step->parent;
+    uint32_t id = tree->path[--*path];
+    const struct pc_key *key = key_of_pc(tree, id);
+    *last = (struct placed_rule){key->binary, key->position, pc_at(tree, id)->rule};
     return true;
 }
 
-static bool passes_check(struct call_tree *tree, path_id id)
+static bool passes_check(struct call_tree *tree, uint32_t id)
 {
-    const struct pc_key *key = (const void *)table_key(&tree->pcs, key_of_path(tree, id)->pc).data;
-    struct path *path = path_at(tree, id);
-    path->is_checked = path->is_checked || is_in_call(tree->binaries, key->binary, key->position);
-    return path->is_checked;
+    const struct pc_key *key = key_of_pc(tree, id);
+    struct pc *pc = pc_at(tree, id);
+    pc->is_in_call = pc->is_in_call || is_in_call(tree->binaries, key->binary, key->position);
+    return pc->is_in_call;
 }
 
 /* `kind` is that of the rule that has given the address. */
@@ -227,19 +205,18 @@ static inline bool add_caller(struct call_tree *tree, path_id *path,
                               const struct address_space *space, uint64_t address,
                               enum rule_kind kind)
 {
-    path_id caller = call_tree_extend(tree, *path, space, address, false);
-    if (!path_at(tree, caller)->is_mapped || (kind == RULE_INFERRED && !passes_check(tree, caller)))
+    uint32_t caller = find_pc(tree, space, address, false, *path == EMPTY_PATH);
+    if (!pc_at(tree, caller)->is_mapped || (kind == RULE_INFERRED && !passes_check(tree, caller)))
         return false;
-    *path = caller;
+    *path = add_pc(tree, *path, caller);
     return true;
 }
 
 bool call_tree_add_caller(struct call_tree *tree, path_id *path, const struct address_space *space,
                           uint64_t address)
 {
-    struct placed_rule last = {0};
-    call_tree_pop(tree, &(path_id){*path}, &last);
-    return add_caller(tree, path, space, address, last.rule.kind);
+    enum rule_kind kind = *path ? pc_at(tree, tree->path[*path - 1])->rule.kind : RULE_UNKNOWN;
+    return add_caller(tree, path, space, address, kind);
 }
 
 static void remember_read(struct call_tree *tree, size_t depth, uint64_t offset)
@@ -247,37 +224,45 @@ static void remember_read(struct call_tree *tree, size_t depth, uint64_t offset)
     tree->last_reads[depth % REMEMBERED_READS] = (uint16_t)offset;
 }
 
-/* Runs through usual frames for as long as there are shortcuts. This is all that a repeat costs. */
-static path_id follow_shortcuts(struct call_tree *tree, path_id id, uint32_t context,
-                                const struct stack_dump *dump, struct frame_state *state,
-                                size_t *depth)
+/* Runs through usual frames, from the last pc of a path that is not empty. Most of a walk is this.
+ */
+static path_id follow_usual_frames(struct call_tree *tree, path_id path,
+                                   const struct address_space *space, const struct stack_dump *dump,
+                                   struct frame_state *state, size_t *depth)
 {
-    const struct path *paths = path_at(tree, ROOT_PATH);
     struct slice stack = dump->stack;
     uint64_t offset = state->bases[BASE_SP] - dump->stack_start;
-    uint64_t fp = state->bases[BASE_FP];
+    /* Only the last frame pointer can matter, and reading each would often miss the cache. */
+    const void *saved_fp = &state->bases[BASE_FP];
     uint64_t ip = 0;
     size_t steps = 0;
-    for (;
-         offset < stack.size && paths[id].frame_size && paths[id].frame_size <= stack.size - offset;
+    for (const struct pc *pc = pc_at(tree, tree->path[path - 1]);
+         offset < stack.size && pc->frame_size && pc->frame_size <= stack.size - offset &&
+         *depth + steps + 1 < MAX_UNWOUND_FRAMES;
          steps++) {
-        const struct path *path = &paths[id];
+        uint64_t end = offset + pc->frame_size;
+        const void *callers_fp =
+            pc->rule.fp.is_stored ? stack.data + offset + pc->rule.fp.offset : saved_fp;
         uint64_t word;
-        memcpy(&word, stack.data + offset + path->frame_size - sizeof word, sizeof word);
-        path_id caller = take_shortcut(path, word - 1, context);
-        if (!paths[caller].is_mapped)
+        memcpy(&word, stack.data + end - sizeof word, sizeof word);
+        if (word == 0 || word & ~host_arch.code_address_mask)
             break;
-        if (path->rule.fp.is_stored)
-            memcpy(&fp, stack.data + offset + path->rule.fp.offset, sizeof fp);
-        offset += path->frame_size;
-        remember_read(tree, *depth + steps, offset - sizeof word);
+        uint32_t caller = find_pc(tree, space, word - 1, false, false);
+        pc = pc_at(tree, caller);
+        if (!pc->is_mapped)
+            break;
+        path = add_pc(tree, path, caller);
+        remember_read(tree, *depth + steps, end - sizeof word);
+        offset = end;
+        saved_fp = callers_fp;
         ip = word;
-        id = caller;
     }
+    uint64_t fp;
+    memcpy(&fp, saved_fp, sizeof fp);
     if (steps)
         *state = (struct frame_state){ip - 1, {dump->stack_start + offset, fp, ip, 0}, false};
     *depth += steps;
-    return id;
+    return path;
 }
 
 /* Returns false, and leaves `*path` alone, if some frame has no rule. */
@@ -291,11 +276,10 @@ static bool walk_by_rules(struct call_tree *tree, path_id *path, const struct ad
     enum rule_kind kind = RULE_CALL;
     while (result == STEP_TAKEN && depth < MAX_UNWOUND_FRAMES &&
            add_caller(tree, &id, space, state.address, kind)) {
-        id = follow_shortcuts(tree, id, context_of(space, false), dump, &state, &depth);
+        id = follow_usual_frames(tree, id, space, dump, &state, &depth);
 
-        const struct unwind_rule *rule = &path_at(tree, id)->rule;
-        if (rule->kind == RULE_UNKNOWN)
-            learn_rule(tree, id, space, &state);
+        const struct unwind_rule *rule =
+            &pc_with_rule(tree, tree->path[id - 1], space, &state)->rule;
         kind = rule->kind;
         if (kind == RULE_INTRICATE)
             return false;
@@ -304,6 +288,7 @@ static bool walk_by_rules(struct call_tree *tree, path_id *path, const struct ad
     }
     tree->last_read_count = depth < REMEMBERED_READS ? depth : REMEMBERED_READS;
     tree->last_frame = state;
+    tree->last_stack_start = dump->stack_start;
     *path = id;
     *cause = result == STEP_AT_ROOT        ? NOT_CUT
              : depth >= MAX_UNWOUND_FRAMES ? CUT_DEPTH_LIMIT
@@ -320,6 +305,7 @@ enum cut_cause call_tree_unwind(struct call_tree *tree, path_id *path,
 
     path_id start = *path;
     enum cut_cause cause;
+    tree->last_leaf_mapping = *mapping_at(tree, space, first.address);
     if (!tree->uses_rules || !walk_by_rules(tree, path, space, dump, first, &cause)) {
         size_t count;
         tree->last_frame = first;
@@ -333,20 +319,33 @@ enum cut_cause call_tree_unwind(struct call_tree *tree, path_id *path,
     return cause;
 }
 
-void call_tree_prefetch(const struct call_tree *tree, struct slice stack)
+void call_tree_prefetch(const struct call_tree *tree, const struct stack_dump *dump)
 {
+    uint64_t ip, sp;
+    if (!dump_register(dump, host_arch.ip, &ip) || !dump_register(dump, host_arch.sp, &sp))
+        return;
+    const struct mapping *likely = &tree->last_leaf_mapping;
+    struct pc_key leaf = {likely->binary, position_in_binary(likely, ip), false};
+    if (recent_pc_at(tree, leaf.position, true)->position != leaf.position)
+        id_index_prefetch(&tree->pcs.index, hash_bytes(KEY_OF(leaf)));
+
+    /* On the same stack, the outer frames have not moved. On another, they may be laid out alike.
+     */
+    struct slice stack = dump->stack;
+    uint64_t growth = tree->last_stack_start - sp;
+    if (growth >= stack.size && -growth >= stack.size)
+        growth = 0;
+    size_t unknown = LEAF_FRAMES_SIZE + (growth <= MAX_NEW_FRAMES_SIZE ? (size_t)growth : 0);
+    for (size_t at = 0; at < unknown && at < stack.size; at += CACHE_LINE)
+        __builtin_prefetch(stack.data + at);
     for (size_t i = 0; i < tree->last_read_count; i++)
-        if (tree->last_reads[i] < stack.size)
-            __builtin_prefetch(stack.data + tree->last_reads[i]);
+        if (tree->last_reads[i] + growth < stack.size)
+            __builtin_prefetch(stack.data + (tree->last_reads[i] + growth));
 }
 
-static const struct pc *pc_with_frames(struct call_tree *tree, uint32_t id)
+static void find_frames(struct call_tree *tree, uint32_t id)
 {
-    struct pc *pc = table_value(&tree->pcs, id);
-    if (pc->frame_count)
-        return pc;
-
-    const struct pc_key *key = (const void *)table_key(&tree->pcs, id).data;
+    const struct pc_key *key = key_of_pc(tree, id);
     frame_id frames[MAX_INLINE_DEPTH];
     size_t count = 1;
     struct raw_frame raw = {key->binary ? RAW_IN_BINARY : RAW_ADDRESS,
@@ -359,37 +358,62 @@ static const struct pc *pc_with_frames(struct call_tree *tree, uint32_t id)
                                    frames);
     else
         frames[0] = store_add_frame(tree->binaries->store, (struct frame){.address = raw.position});
-    pc->frames = memcpy(arena_alloc(&tree->pc_frames, count * sizeof *frames), frames,
-                        count * sizeof *frames);
-    pc->frame_count = (uint32_t)count;
-    return pc;
+
+    struct pc *pc = pc_at(tree, id);
+    pc->frame_count = (uint8_t)count;
+    pc->frames = count == 1 ? frames[0] : (uint32_t)tree->inlined_count;
+    if (count == 1)
+        return;
+    RESERVE(tree->inlined_frames, tree->inlined_capacity, tree->inlined_count + count);
+    memcpy(tree->inlined_frames + tree->inlined_count, frames, count * sizeof *frames);
+    tree->inlined_count += count;
 }
 
-static stack_id build_stack(struct call_tree *tree, path_id id, bool is_truncated)
+/* The stack so far is from `first` to the end of `frames`. Returns where it starts afterwards. */
+static size_t make_room_before(struct call_tree *tree, size_t first, size_t needed)
 {
-    /* The path leads from the root back to the leaf, so the frames are reversed at the end. */
-    RESERVE(tree->frames, tree->frame_capacity, 1);
-    tree->frames[0] = TRUNCATED_FRAME;
-    size_t depth = is_truncated;
-    for (; id != ROOT_PATH; id = key_of_path(tree, id)->parent) {
-        const struct pc *pc = pc_with_frames(tree, key_of_path(tree, id)->pc);
-        RESERVE(tree->frames, tree->frame_capacity, depth + pc->frame_count);
+    if (first >= needed)
+        return first;
+    size_t depth = tree->frame_capacity - first;
+    RESERVE(tree->frames, tree->frame_capacity, depth + needed);
+    memmove(tree->frames + tree->frame_capacity - depth, tree->frames + first,
+            depth * sizeof *tree->frames);
+    return tree->frame_capacity - depth;
+}
+
+static stack_id build_stack(struct call_tree *tree, const uint32_t *pcs, size_t count,
+                            bool is_truncated)
+{
+    if (count == 0)
+        return EMPTY_STACK;
+    /* New frames are numbered from the root inwards, so the stack is filled from its end. */
+    RESERVE(tree->frames, tree->frame_capacity, count + 1);
+    size_t first = tree->frame_capacity;
+    if (is_truncated)
+        tree->frames[--first] = TRUNCATED_FRAME;
+    while (count--) {
+        const struct pc *pc = pc_at(tree, pcs[count]);
+        if (pc->frame_count == 0)
+            find_frames(tree, pcs[count]);
+        if (pc->frame_count == 1) {
+            tree->frames[--first] = pc->frames;
+            continue;
+        }
+        first = make_room_before(tree, first, count + pc->frame_count);
         for (size_t i = pc->frame_count; i; i--)
-            tree->frames[depth++] = pc->frames[i - 1];
+            tree->frames[--first] = tree->inlined_frames[pc->frames + i - 1];
     }
-    for (size_t low = 0; low < depth / 2; low++) {
-        frame_id kept = tree->frames[low];
-        tree->frames[low] = tree->frames[depth - 1 - low];
-        tree->frames[depth - 1 - low] = kept;
-    }
+
+    frame_id *frames = tree->frames + first;
+    size_t depth = tree->frame_capacity - first;
     if (depth > MAX_STACK_DEPTH) {
         depth = MAX_STACK_DEPTH;
-        tree->frames[depth - 1] = TRUNCATED_FRAME;
+        frames[depth - 1] = TRUNCATED_FRAME;
     }
     if (tree->raw)
         return table_intern(&tree->raw->stacks,
-                            (struct slice){(const char *)tree->frames, depth * sizeof(frame_id)});
-    return store_add_stack(tree->binaries->store, (struct stack){tree->frames, depth});
+                            (struct slice){(const char *)frames, depth * sizeof *frames});
+    return store_add_stack(tree->binaries->store, (struct stack){frames, depth});
 }
 
 void call_tree_note_cut(struct call_tree *tree, struct binary *binary, enum cut_cause cause)
@@ -398,7 +422,7 @@ void call_tree_note_cut(struct call_tree *tree, struct binary *binary, enum cut_
     struct slice name = binary ? store_string(binaries->store, binary->name) : SLICE("");
     if (binary && (cause == CUT_NO_RULE || cause == CUT_BAD_CALLER)) {
         binaries_load(binaries, binary);
-        if (frame_flags_of_binary(name) == FRAME_JIT)
+        if (binary->name_flags == FRAME_JIT)
             cause = CUT_JIT;
         else if (!binary->file && binary->kind != BINARY_NAMELESS)
             cause = CUT_ABSENT_BINARY;
@@ -406,20 +430,50 @@ void call_tree_note_cut(struct call_tree *tree, struct binary *binary, enum cut_
     cuts_add(&binaries->health->cuts, cause, name);
 }
 
+static void note_cut_after(struct call_tree *tree, path_id path, enum cut_cause cause)
+{
+    if (path == EMPTY_PATH || cause == NOT_CUT)
+        return;
+    uint32_t id = tree->path[path - 1];
+    struct pc *pc = pc_at(tree, id);
+    /* eBPF does not say by which rule its walk ended. */
+    if (cause == CUT_BAD_CALLER && (pc->rule.kind == RULE_NONE || pc->rule.kind == RULE_INFERRED))
+        cause = CUT_NO_RULE;
+    if (cause != pc->noted_cut)
+        call_tree_note_cut(tree, key_of_pc(tree, id)->binary, cause);
+    pc->noted_cut = (uint8_t)cause;
+}
+
 stack_id call_tree_stack(struct call_tree *tree, path_id path, enum cut_cause cause)
 {
-    struct path *known = path_at(tree, path);
-    struct placed_rule last;
-    if (cause != NOT_CUT && cause != known->noted_cut &&
-        call_tree_pop(tree, &(path_id){path}, &last)) {
-        known->noted_cut = (uint8_t)cause;
-        /* eBPF does not say by which rule its walk ended. */
-        bool lacks_rule = last.rule.kind == RULE_NONE || last.rule.kind == RULE_INFERRED;
-        call_tree_note_cut(tree, last.binary,
-                           cause == CUT_BAD_CALLER && lacks_rule ? CUT_NO_RULE : cause);
+    note_cut_after(tree, path, cause);
+    return build_stack(tree, tree->path, path, cause != NOT_CUT);
+}
+
+static void prepare_frames(struct call_tree *tree, uint32_t id)
+{
+    struct pc *pc = pc_at(tree, id);
+    if (pc->frame_count || pc->is_prepared)
+        return;
+    pc->is_prepared = true;
+    const struct pc_key *key = key_of_pc(tree, id);
+    if (key->binary)
+        binaries_prepare_frames(tree->binaries, key->binary, key->position);
+}
+
+struct postponed_stack call_tree_postpone(struct call_tree *tree, path_id path,
+                                          enum cut_cause cause, struct arena *memory)
+{
+    note_cut_after(tree, path, cause);
+    uint32_t *pcs = arena_alloc(memory, path * sizeof *pcs);
+    for (size_t i = path; i--;) {
+        pcs[i] = tree->path[i];
+        prepare_frames(tree, pcs[i]);
     }
-    stack_id *stack = &known->stacks[cause != NOT_CUT];
-    if (*stack == EMPTY_STACK && path != ROOT_PATH)
-        *stack = build_stack(tree, path, cause != NOT_CUT);
-    return *stack;
+    return (struct postponed_stack){pcs, path, cause != NOT_CUT};
+}
+
+stack_id call_tree_resume(struct call_tree *tree, struct postponed_stack stack)
+{
+    return build_stack(tree, stack.pcs, stack.count, stack.is_truncated);
 }

@@ -57,8 +57,9 @@ static bool rule_of_frame(Dwarf_Frame *frame, struct unwind_rule *rule)
             value_of_saved(&fp, host_arch.fp, rule->sp, &rule->fp));
 }
 
-bool libdw_rule_at(struct binaries *binaries, struct binary *binary, enum frame_table table,
-                   uint64_t address, struct unwind_rule *rule)
+/* `*end` is where the rule ceases to hold. */
+static bool ask_libdw(struct binaries *binaries, struct binary *binary, enum frame_table table,
+                      uint64_t address, struct unwind_rule *rule, Dwarf_Addr *end)
 {
     Dwarf_CFI *cfi = binaries_frame_table(binaries, binary, table);
     Dwarf_Frame *frame;
@@ -66,8 +67,27 @@ bool libdw_rule_at(struct binaries *binaries, struct binary *binary, enum frame_
         return false;
     /* The linker leaves the functions that it dropped at address 0, from where they may reach. */
     Dwarf_Addr start = 0;
-    dwarf_frame_info(frame, &start, NULL, NULL);
+    dwarf_frame_info(frame, &start, end, NULL);
     bool ok = elf_file_code_at(binary->file, start).size && start && rule_of_frame(frame, rule);
     free(frame);
     return ok;
+}
+
+bool libdw_rule_at(struct binaries *binaries, struct binary *binary, enum frame_table table,
+                   uint64_t address, struct unwind_rule *rule)
+{
+    size_t fde;
+    Dwarf_Addr end = 0;
+    if (table != EH_FRAME_TABLE || !fde_table_index(&binary->fdes, address, &fde))
+        return ask_libdw(binaries, binary, table, address, rule, &end);
+    const struct unwind_rule *known = rule_cache_find(&binary->rules, fde, address);
+    if (known) {
+        *rule = *known;
+        return true;
+    }
+    if (!ask_libdw(binaries, binary, table, address, rule, &end))
+        return false;
+    /* libdw's start will not do: after DW_CFA_restore_state it is that of the restored row. */
+    rule_cache_add(&binary->rules, &binary->fdes, fde, address, end, *rule);
+    return true;
 }

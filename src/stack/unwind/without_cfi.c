@@ -207,7 +207,7 @@ struct unwind_rule rule_without_cfi(struct binaries *binaries, const struct mapp
         return rule;
     rule = infer_rule(binary->file, symbol, next, frame->is_first);
     /* V8 calls other code to make a frame, so in generated code the way to a return must agree. */
-    if (frame_flags_of_binary(store_string(binaries->store, binary->name)) == FRAME_JIT) {
+    if (binary->name_flags == FRAME_JIT) {
         bool is_proven =
             rule.kind == RULE_INFERRED &&
             infer_rule(binary->file, NULL, next, frame->is_first).kind == RULE_INFERRED;
