@@ -84,6 +84,7 @@ void fill_baseline(struct baseline *baseline, const struct summary *summary, str
     struct profile merged;
     profile_init(&merged, 0);
     digest_rows(baseline, summary, naming, &merged);
+    profile_close(&merged);
     for (uint32_t i = 0; i < profile_row_count(&merged); i++) {
         struct profile_row row = profile_row(&merged, i);
         add_row(baseline, summary, &row);

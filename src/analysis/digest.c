@@ -99,9 +99,14 @@ string_id digest_file(struct digester *digester, string_id file)
 {
     const struct summary *summary = digester->summary;
     if (file != EMPTY_STRING && !digester->files[file]) {
-        denoise_file(&digester->name, store_string(summary->store, file),
-                     store_string(summary->store, summary->folder));
-        digester->files[file] = store_add_string(digester->into, valid_name(digester));
+        struct slice original = store_string(summary->store, file);
+        denoise_file(&digester->name, original, store_string(summary->store, summary->folder));
+        struct slice name = valid_name(digester);
+        /* Most lose no more than the working folder, and need no second copy. */
+        struct slice end = slice_after(original, saturating_subtract(original.size, name.size));
+        digester->files[file] = slice_equals(name, end)
+                                    ? store_borrow_string(digester->into, end)
+                                    : store_add_string(digester->into, name);
     }
     return digester->files[file];
 }

@@ -34,6 +34,7 @@ struct digester {
     struct buffer name, valid, ids;
 };
 
+/* `into` borrows strings from the summary's store. */
 void digester_init(struct digester *digester, const struct summary *summary, struct store *into,
                    struct naming naming, enum noise noise);
 void digester_deinit(struct digester *digester);

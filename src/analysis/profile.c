@@ -25,6 +25,13 @@ void profile_clear(struct profile *profile)
     profile_init(profile, profile->parts);
 }
 
+void profile_close(struct profile *profile)
+{
+    packed_table_close(&profile->rows);
+    homes_deinit(&profile->first_rows);
+    profile->first_rows = (struct homes){0};
+}
+
 uint32_t profile_add(struct profile *profile, const struct profile_key *key,
                      const struct profile_row *amounts)
 {

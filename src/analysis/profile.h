@@ -74,6 +74,9 @@ void profile_deinit(struct profile *profile);
 
 void profile_clear(struct profile *profile);
 
+/* Frees what is needed only to add to it. */
+void profile_close(struct profile *profile);
+
 static inline bool profile_keeps(const struct profile *profile, enum part part)
 {
     return profile->parts & 1U << part;

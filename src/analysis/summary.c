@@ -26,6 +26,13 @@ void summary_deinit(struct summary *summary)
     free(summary->events);
 }
 
+void summary_close(struct summary *summary)
+{
+    profile_close(&summary->profile);
+    if (summary->symptoms)
+        packed_table_close(&summary->symptoms->sums);
+}
+
 unsigned summary_given_weights(const struct summary *summary)
 {
     if (summary_is_folded(summary))

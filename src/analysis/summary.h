@@ -78,6 +78,9 @@ void summary_init(struct summary *summary, struct store *store, struct health *h
                   const struct selection *selection, struct filter *filter, unsigned parts);
 void summary_deinit(struct summary *summary);
 
+/* After the last input, this frees what is needed only to add to it. */
+void summary_close(struct summary *summary);
+
 /* 1 << weight, for each that the input gave for something selected. */
 unsigned summary_given_weights(const struct summary *summary);
 

@@ -84,6 +84,7 @@ static void *read_side(void *context)
     struct loaded *loaded = &input->loaded;
     input->is_read = read_input(loaded, input->path, &input->options, &input->error) &&
                      check_times(&loaded->summary, &input->error);
+    summary_close(&loaded->summary);
     if (input->is_read && input->options.filter.fd_count &&
         (loaded->health.baseline_inputs || loaded->health.folded_inputs))
         input->is_read = fail(&input->error, "--fd: %s has no descriptors", input->path);

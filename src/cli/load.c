@@ -161,6 +161,7 @@ enum exit_status load_and_write(struct options *options, bool (*write)(struct re
     bool ok = true;
     for (size_t i = 0; ok && i < options->input_count; i++)
         ok = read_input(loaded, options->inputs[i], options, &error);
+    summary_close(&loaded->summary);
     /* Unless a weight was asked for, a report or a graph makes do with those that there are. */
     bool needs_weight = !options->selection.shows_all_weights || options->has_weight;
     ok = ok && check_mixture(&loaded->summary, &error) && check_times(&loaded->summary, &error) &&

@@ -140,6 +140,7 @@ static enum exit_status record_target(struct recorder *recorder)
 
     describe_status(&job.sink, target);
     job.sink.end_input(job.sink.context);
+    summary_close(&recorder->loaded.summary);
     bool is_saved = database_writer_finish(&recorder->database, &error);
 
     if (outcome.is_abandoned)

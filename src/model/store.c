@@ -32,6 +32,11 @@ void store_deinit(struct store *store)
     arena_deinit(&store->event_type_memory);
 }
 
+void store_adopt_strings(struct store *store, struct store *lender)
+{
+    arena_adopt(&store->strings.key_bytes, &lender->strings.key_bytes);
+}
+
 static struct slice bytes_of_run(struct stack run)
 {
     return (struct slice){(const char *)run.frames, run.depth * sizeof(frame_id)};

@@ -95,6 +95,15 @@ static inline string_id store_add_string(struct store *store, struct slice text)
     return table_intern(&store->strings, text);
 }
 
+/* For a string of another store, or the end of one, whose bytes it shares. See store_adopt_strings. */
+static inline string_id store_borrow_string(struct store *store, struct slice text)
+{
+    return table_intern_borrowed(&store->strings, text);
+}
+
+/* Call it before a store that has lent strings ends, if the borrower lives on. */
+void store_adopt_strings(struct store *store, struct store *lender);
+
 /* A NUL follows the bytes. */
 static inline struct slice store_string(const struct store *store, string_id id)
 {

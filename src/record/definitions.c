@@ -199,8 +199,10 @@ void definitions_take(struct definitions *definitions, struct byte_cursor *in)
     } else if (definition.kind == DEFINES_STACK) {
         define_stack(definitions, contents);
     } else {
+        struct slice text;
+        memcpy(&text, contents.data, sizeof text);
         RESERVE(definitions->strings, definitions->string_capacity, definitions->string_count + 1);
         definitions->strings[definitions->string_count++] =
-            store_add_string(definitions->job->store, contents);
+            store_borrow_string(definitions->job->store, text);
     }
 }

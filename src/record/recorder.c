@@ -40,6 +40,7 @@ static void capture_deinit(struct capture *capture)
     held_files_deinit(&capture->held);
     machine_deinit(&capture->machine);
     raw_stacks_deinit(&capture->raw);
+    store_adopt_strings(capture->job->store, &capture->store);
     store_deinit(&capture->store);
 }
 

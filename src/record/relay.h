@@ -16,7 +16,7 @@
 
 /* Strings and stacks are defined in the order of their ids. */
 enum definition_kind {
-    DEFINES_STRING, /* Its bytes follow. */
+    DEFINES_STRING, /* A struct slice follows. The bytes stay in the sender's store. */
     DEFINES_BINARY, /* A struct relayed_binary follows. */
     DEFINES_STACK,  /* A struct raw_frame follows for each frame. */
 };

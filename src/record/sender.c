@@ -62,8 +62,8 @@ static void define_what_is_new(struct sender *sender)
     const struct store *store = sender->binaries->store;
     for (; sender->string_count < store->strings.count; sender->string_count++) {
         struct slice text = store_string(store, sender->string_count);
-        begin_definition(sender, DEFINES_STRING, text.size);
-        buffer_add(&sender->batch.definitions, text);
+        begin_definition(sender, DEFINES_STRING, sizeof text);
+        buffer_add(&sender->batch.definitions, KEY_OF(text));
     }
     for (; sender->stack_count < sender->raw->stacks.count; sender->stack_count++)
         define_stack(sender, table_key(&sender->raw->stacks, sender->stack_count));

@@ -44,6 +44,16 @@ void arena_reset(struct arena *arena)
     arena->total = 0;
 }
 
+void arena_adopt(struct arena *arena, struct arena *other)
+{
+    while (other->used) {
+        push(&arena->used, pop(&other->used));
+        arena->taken = arena->used->size;
+    }
+    arena->total += other->total;
+    arena_reset(other);
+}
+
 static struct arena_block *new_block(size_t total, size_t needed)
 {
     struct arena_block *block;

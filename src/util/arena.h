@@ -16,6 +16,9 @@ void arena_deinit(struct arena *arena);
 /* Releases everything, but keeps the memory for what follows. */
 void arena_reset(struct arena *arena);
 
+/* Takes over all that `other` has handed out, which leaves that one empty. */
+void arena_adopt(struct arena *arena, struct arena *other);
+
 /* Uninitialised, aligned to 8 bytes. */
 void *arena_alloc(struct arena *arena, size_t size);
 

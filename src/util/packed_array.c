@@ -1,30 +1,42 @@
 #include "util/packed_array.h"
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "util/memory.h"
 
+/* Records are compared four words at a time. */
+typedef uint32_t quad __attribute__((vector_size(16), aligned(4), may_alias));
+
 enum {
     BLOCK_RECORDS = 256,
-    WORD = sizeof(uint64_t),
+    SLACK = sizeof(uint64_t), /* Bits are read and written in such steps. */
 };
 
-_Static_assert(UNPACKED_RECORDS % BLOCK_RECORDS == 0,
-               "a block's records are unpacked side by side");
+_Static_assert(UNPACKED_RECORDS % BLOCK_RECORDS == 0, "a block's records are unpacked side by side");
+
+/* The bits of one word that vary: from the lowest that does to the highest. */
+struct packed_field {
+    uint16_t offset; /* Of the word in a record, in bytes. */
+    uint16_t start;  /* In a packed record, in bits. */
+    uint8_t shift;
+    uint8_t width;
+};
 
 struct packed_block {
-    size_t width;       /* How many bytes of a record vary. */
-    uint16_t *offsets;  /* Theirs, in rising order. */
-    uint8_t *varying;   /* `width` bytes for each record. */
-    uint64_t *mask;     /* A record in which they are 0xff, and all others 0. */
-    uint64_t pattern[]; /* The first record. */
+    size_t field_count;
+    size_t packed_size; /* Of one record. */
+    struct packed_field *fields;
+    char *packed;
+    uint32_t *mask;     /* A record in which the bits of the fields are set. */
+    uint32_t pattern[]; /* One that has all other bits. */
 };
 
 void packed_array_init(struct packed_array *array, size_t record_size)
 {
-    *array = (struct packed_array){.stride = (record_size + WORD - 1) / WORD * WORD};
+    *array = (struct packed_array){.stride = (record_size + sizeof(quad) - 1) & ~(sizeof(quad) - 1)};
 }
 
 void packed_array_deinit(struct packed_array *array)
@@ -47,64 +59,110 @@ const void *read_packed_record(const struct packed_array *array, uint32_t id, vo
     const struct packed_block *block = block_of(array, id);
     if (!block)
         return memset(room, 0, size);
-    uint8_t *restrict record = memcpy(room, block->pattern, size);
-    const uint8_t *varying = block->varying + id % BLOCK_RECORDS * block->width;
-    for (size_t i = 0; i < block->width && block->offsets[i] < size; i++)
-        record[block->offsets[i]] = varying[i];
+    char *restrict record = memcpy(room, block->pattern, size);
+    const char *packed = block->packed + id % BLOCK_RECORDS * block->packed_size;
+    for (const struct packed_field *field = block->fields;
+         field < block->fields + block->field_count && field->offset < size; field++) {
+        uint64_t bits;
+        memcpy(&bits, packed + field->start / 8, sizeof bits);
+        size_t index = field->offset / sizeof(uint32_t);
+        uint32_t word = block->pattern[index] |
+                        ((uint32_t)(le64toh(bits) >> field->start % 8) << field->shift & block->mask[index]);
+        memcpy(record + field->offset, &word, sizeof word);
+    }
     return room;
 }
 
-static void write_varying(struct packed_block *block, uint32_t id, const void *record)
+/* It overwrites up to SLACK bytes of what follows. */
+static inline void pack_record(const struct packed_block *block, const char *record,
+                               char *restrict packed)
 {
-    uint8_t *restrict varying = block->varying + id % BLOCK_RECORDS * block->width;
-    for (size_t i = 0; i < block->width; i++)
-        varying[i] = ((const uint8_t *)record)[block->offsets[i]];
+    uint64_t bits = 0;
+    for (const struct packed_field *field = block->fields;
+         field < block->fields + block->field_count; field++) {
+        uint32_t word;
+        memcpy(&word, record + field->offset, sizeof word);
+        word &= block->mask[field->offset / sizeof word];
+        bits |= (uint64_t)(word >> field->shift) << field->start % 8;
+        memcpy(packed + field->start / 8, &(uint64_t){htole64(bits)}, sizeof bits);
+        bits >>= (field->start % 8 + field->width) & ~7;
+    }
 }
 
-static uint64_t word_of(const char *record, size_t index)
+/* Returns false if it differs from the others in a bit that the block has no room for. */
+static bool pack_in_place(struct packed_block *block, uint32_t id, const char *record, size_t stride)
 {
-    uint64_t word;
-    memcpy(&word, record + index * WORD, WORD);
-    return word;
+    quad misfit = {0};
+    for (size_t i = 0; i < stride / sizeof(quad); i++)
+        misfit |= (((const quad *)record)[i] & ~((const quad *)block->mask)[i]) ^
+                  ((const quad *)block->pattern)[i];
+    if (misfit[0] | misfit[1] | misfit[2] | misfit[3])
+        return false;
+    char *packed = block->packed + id % BLOCK_RECORDS * block->packed_size;
+    char following[SLACK];
+    memcpy(following, packed + block->packed_size, SLACK);
+    pack_record(block, record, packed);
+    memcpy(packed + block->packed_size, following, SLACK);
+    return true;
 }
 
-static bool fits(const struct packed_block *block, const char *record, size_t stride)
+/* A field never shrinks, and grows by whole bytes, which bounds how often a block is packed anew. */
+static uint32_t mask_of_field(uint32_t differing, uint32_t old_mask)
 {
-    uint64_t misfit = 0;
-    for (size_t i = 0; i < stride / WORD; i++)
-        misfit |= (word_of(record, i) ^ block->pattern[i]) & ~block->mask[i];
-    return !misfit;
+    differing |= old_mask;
+    if (!differing || differing == old_mask)
+        return old_mask;
+    unsigned steps = old_mask ? ~7U : ~0U;
+    return UINT32_MAX << ((unsigned)__builtin_ctz(differing) & steps) &
+           UINT32_MAX >> ((unsigned)__builtin_clz(differing) & steps);
 }
 
-/* A byte that has once varied keeps its room, which bounds how often a block is packed anew. */
+static void find_mask(const char *records, size_t stride, const struct packed_block *old,
+                      uint32_t *mask)
+{
+    for (size_t offset = 0; offset < stride; offset += sizeof(quad)) {
+        quad first = *(const quad *)(records + offset);
+        quad differing = {0};
+        for (size_t record = 1; record < BLOCK_RECORDS; record++)
+            differing |= *(const quad *)(records + record * stride + offset) ^ first;
+        for (size_t lane = 0, i = offset / sizeof *mask; lane < 4; lane++, i++)
+            mask[i] = mask_of_field(differing[lane], old ? old->mask[i] : 0);
+    }
+}
+
 static struct packed_block *pack(const char *records, size_t stride, const struct packed_block *old)
 {
-    uint64_t *mask = must_calloc(1, stride);
-    for (size_t i = 0; i < stride / WORD; i++) {
-        uint64_t differing = old ? old->mask[i] : 0;
-        for (size_t record = 1; record < BLOCK_RECORDS; record++)
-            differing |= word_of(records + record * stride, i) ^ word_of(records, i);
-        mask[i] = differing;
-    }
-    uint8_t *bytes = (uint8_t *)mask;
-    size_t width = 0;
-    for (size_t offset = 0; offset < stride; offset++) {
-        width += bytes[offset] != 0;
-        bytes[offset] = bytes[offset] ? UINT8_MAX : 0;
+    size_t words = stride / sizeof(uint32_t);
+    uint32_t *mask = must_malloc(stride);
+    find_mask(records, stride, old, mask);
+    size_t field_count = 0;
+    size_t bits = 0;
+    for (size_t i = 0; i < words; i++) {
+        field_count += mask[i] != 0;
+        bits += (size_t)__builtin_popcount(mask[i]);
     }
 
+    size_t packed_size = (bits + 7) / 8;
     struct packed_block *block =
-        must_malloc(sizeof *block + 2 * stride + width * (sizeof(uint16_t) + BLOCK_RECORDS));
+        must_malloc(sizeof *block + 2 * stride + field_count * sizeof *block->fields +
+                    BLOCK_RECORDS * packed_size + SLACK);
+    *block = (struct packed_block){field_count, .packed_size = packed_size};
     memcpy(block->pattern, records, stride);
-    block->mask = memcpy(block->pattern + stride / WORD, mask, stride);
-    block->offsets = (uint16_t *)(block->mask + stride / WORD);
-    block->varying = (uint8_t *)(block->offsets + width);
-    block->width = 0;
-    for (size_t offset = 0; offset < stride; offset++)
-        if (bytes[offset])
-            block->offsets[block->width++] = (uint16_t)offset;
-    for (uint32_t record = 0; record < BLOCK_RECORDS; record++)
-        write_varying(block, record, records + record * stride);
+    block->mask = memcpy(block->pattern + words, mask, stride);
+    block->fields = (struct packed_field *)(block->mask + words);
+    block->packed = (char *)(block->fields + field_count);
+    struct packed_field *field = block->fields;
+    for (size_t i = 0, start = 0; i < words; i++) {
+        if (!mask[i])
+            continue;
+        block->pattern[i] &= ~mask[i];
+        *field = (struct packed_field){(uint16_t)(i * sizeof *mask), (uint16_t)start,
+                                       (uint8_t)__builtin_ctz(mask[i]),
+                                       (uint8_t)__builtin_popcount(mask[i])};
+        start += field++->width;
+    }
+    for (size_t record = 0; record < BLOCK_RECORDS; record++)
+        pack_record(block, records + record * stride, block->packed + record * packed_size);
     free(mask);
     return block;
 }
@@ -144,9 +202,7 @@ void *unpack_record(struct packed_array *array, uint32_t id)
     if (tag->is_changed) {
         uint32_t leaving = tag->id_plus_one - 1;
         struct packed_block *block = block_of(array, leaving);
-        if (block && fits(block, record, array->stride))
-            write_varying(block, leaving, record);
-        else
+        if (!block || !pack_in_place(block, leaving, record, array->stride))
             pack_block(array, leaving - leaving % BLOCK_RECORDS);
     }
     read_packed_record(array, id, record, array->stride);

@@ -1,8 +1,8 @@
 /*
- * An array of structs that takes only the bytes in which neighbours differ.
+ * An array of structs that takes only the bits in which neighbours differ.
  *
- * Sums are mostly zeros, and ids that arrive together differ only in their low bytes. So each block
- * of records keeps one of them whole, and of the others the bytes that vary. The records that were
+ * Sums are mostly zeros, and ids that arrive together differ only in their low bits. So each block
+ * of records keeps once what they share, and for each the bits that vary. The records that were
  * last written stay unpacked, so a small array is never packed at all.
  *
  * Every record starts as zeros. Reading changes nothing, so several threads may read at once.
@@ -31,7 +31,7 @@ struct packed_array {
     size_t block_capacity;
 };
 
-/* A record has at most 64 KiB. Its padding should stay zero, or it takes room. */
+/* A record's size is a multiple of 4, up to 4 KiB. Its padding should stay zero, or it takes room. */
 void packed_array_init(struct packed_array *array, size_t record_size);
 void packed_array_deinit(struct packed_array *array);
 

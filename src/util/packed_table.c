@@ -16,6 +16,12 @@ void packed_table_deinit(struct packed_table *table)
     id_index_deinit(&table->index);
 }
 
+void packed_table_close(struct packed_table *table)
+{
+    id_index_deinit(&table->index);
+    table->index = (struct id_index){0};
+}
+
 static uint64_t hash_of_key(const struct packed_table *table, const void *key)
 {
     return hash_bytes((struct slice){key, table->key_size});

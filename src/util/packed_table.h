@@ -26,6 +26,9 @@ struct packed_table {
 void packed_table_init(struct packed_table *table, size_t key_size, size_t record_size);
 void packed_table_deinit(struct packed_table *table);
 
+/* Frees what finds keys. From then on, records can only be reached by their ids. */
+void packed_table_close(struct packed_table *table);
+
 /* For a struct whose first member is `key`. */
 #define PACKED_TABLE_INIT(table, type) \
     packed_table_init(table, sizeof((type *)NULL)->key, sizeof(type))

@@ -45,7 +45,8 @@ uint32_t table_find_hashed(const struct table *table, struct slice key, uint64_t
     return id;
 }
 
-static uint32_t append(struct table *table, struct slice key)
+/* All but its key. */
+static uint32_t add_id(struct table *table)
 {
     if (table->count == INT32_MAX)
         out_of_memory();
@@ -55,7 +56,14 @@ static uint32_t append(struct table *table, struct slice key)
         table->keys = must_realloc(table->keys, entries, sizeof *table->keys);
         table->values = must_realloc(table->values, table->capacity, table->value_size);
     }
-    uint32_t id = table->count++;
+    if (table->value_size)
+        memset(table_value(table, table->count), 0, table->value_size);
+    return table->count++;
+}
+
+static uint32_t append(struct table *table, struct slice key)
+{
+    uint32_t id = add_id(table);
     if (table->key_size && id % TABLE_BLOCK_SIZE == 0)
         table->keys[id / TABLE_BLOCK_SIZE].data =
             arena_alloc(&table->key_bytes, TABLE_BLOCK_SIZE * table->key_size);
@@ -63,8 +71,6 @@ static uint32_t append(struct table *table, struct slice key)
         memcpy((char *)table_key(table, id).data, key.data, key.size);
     else
         table->keys[id] = arena_copy(&table->key_bytes, key);
-    if (table->value_size)
-        memset(table_value(table, id), 0, table->value_size);
     return id;
 }
 
@@ -118,6 +124,18 @@ uint32_t table_intern(struct table *table, struct slice key)
     uint64_t hash = hash_bytes(key);
     uint32_t id = table_find_hashed(table, key, hash);
     return id == TABLE_MISSING ? table_add_hashed(table, key, hash) : id;
+}
+
+uint32_t table_intern_borrowed(struct table *table, struct slice key)
+{
+    uint64_t hash = hash_bytes(key);
+    uint32_t id = table_find_hashed(table, key, hash);
+    if (id == TABLE_MISSING) {
+        id = add_id(table);
+        table->keys[id] = key;
+        id_index_add(&table->index, id, hash, hash_of_id, table);
+    }
+    return id;
 }
 
 size_t table_footprint(const struct table *table)

@@ -56,6 +56,9 @@ static inline uint32_t table_find(const struct table *table, struct slice key)
 /* Finds the key or adds it. */
 uint32_t table_intern(struct table *table, struct slice key);
 
+/* Likewise, but a new key is not copied. It must outlast the table, and is not aligned for it. */
+uint32_t table_intern_borrowed(struct table *table, struct slice key);
+
 enum {
     TABLE_BATCH_SIZE = 32
 };
