@@ -430,41 +430,27 @@ static void describe(void *context, struct slice name, struct slice value)
 }
 
 /* Where a syscall's exits were not recorded, the bytes that it asked for stand for those moved. */
-static void settle_profile(const struct collector *collector, struct profile *profile,
-                           struct timeline *timeline)
-{
-    for (uint32_t i = 0; i < profile_row_count(profile); i++) {
-        if (!profile_row(profile, i).unanswered)
-            continue;
-        struct profile_row *row = packed_array_at(&profile->rows.records, i);
-        bool counts = !collector->input[row->syscall].has_exits;
-        row->weights[WEIGHT_BYTES] =
-            saturating_add(row->weights[WEIGHT_BYTES], counts ? row->unanswered : 0);
-        row->unanswered = 0;
-        if (timeline)
-            timeline_settle(timeline, i, counts);
-    }
-}
-
-static void settle_series(const struct collector *collector, struct series *series)
-{
-    for (; series->settled_count < series->count; series->settled_count++) {
-        struct series_point point = series_point(series, series->settled_count);
-        if (point.is_unanswered &&
-            collector->input[profile_row(&collector->summary->profile, point.row).syscall]
-                .has_exits)
-            series_drop_value(series, series->settled_count);
-    }
-}
-
 static void settle_unanswered(struct collector *collector)
 {
     struct summary *summary = collector->summary;
-    if (summary->series)
-        settle_series(collector, summary->series);
-    settle_profile(collector, &summary->profile, summary->timeline);
-    settle_profile(collector, &summary->rejected, NULL);
-    settle_profile(collector, &summary->copy_sources, NULL);
+    struct profile *profile = &summary->profile;
+    bool counts[SYSCALL_LIMIT];
+    for (size_t i = 0; i < SYSCALL_LIMIT; i++)
+        counts[i] = !collector->input[i].has_exits;
+    for (struct series *series = summary->series; series && series->settled_count < series->count;
+         series->settled_count++) {
+        struct series_point point = series_point(series, series->settled_count);
+        if (point.is_unanswered && !counts[profile_row(profile, point.row).syscall])
+            series_drop_value(series, series->settled_count);
+    }
+    for (uint32_t i = 0; summary->timeline && i < profile_row_count(profile); i++) {
+        struct profile_row row = profile_row(profile, i);
+        if (row.unanswered)
+            timeline_settle(summary->timeline, i, counts[row.syscall]);
+    }
+    profile_settle(profile, counts);
+    profile_settle(&summary->rejected, counts);
+    profile_settle(&summary->copy_sources, counts);
     collector->has_unanswered = false;
 }
 

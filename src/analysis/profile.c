@@ -32,9 +32,33 @@ void profile_close(struct profile *profile)
     profile->first_rows = (struct homes){0};
 }
 
+static void settle_for_good(struct profile *profile)
+{
+    for (uint32_t i = 0; i < profile_row_count(profile); i++) {
+        struct profile_row settled = profile_row(profile, i);
+        *(struct profile_row *)packed_array_at(&profile->rows.records, i) = settled;
+    }
+    profile->is_settled = false;
+}
+
+void profile_settle(struct profile *profile, const bool counts[SYSCALL_LIMIT])
+{
+    /* Else nothing has been added since, and the earlier answers hold. */
+    if (!profile->is_settled)
+        memcpy(profile->counts_unanswered, counts, sizeof profile->counts_unanswered);
+    profile->is_settled = true;
+}
+
 uint32_t profile_add(struct profile *profile, const struct profile_key *key,
                      const struct profile_row *amounts)
 {
+    if (profile->is_settled)
+        settle_for_good(profile);
+    uint64_t bits = amounts->unanswered;
+    for (size_t weight = 0; weight < WEIGHT_COUNT; weight++)
+        bits |= amounts->weights[weight];
+    profile->bound = saturating_add(profile->bound, bits);
+
     uint32_t number =
         packed_table_intern_at_home(&profile->rows, key, home_at(&profile->first_rows, key->stack));
     profile_row_add(packed_array_at(&profile->rows.records, number), amounts);

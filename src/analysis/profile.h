@@ -66,6 +66,10 @@ struct profile_row {
 struct profile {
     struct packed_table rows; /* Of struct profile_row. A row's number is its id. */
     struct homes first_rows;  /* By stack id: most stacks have one row. */
+    /* Rows are settled as they are read, and for good only if more is added. */
+    bool is_settled;
+    bool counts_unanswered[SYSCALL_LIMIT];
+    uint64_t bound; /* No weight of all rows together is more than twice this. */
     unsigned parts;           /* 1 << part, for each part that is kept */
 };
 
@@ -124,10 +128,24 @@ static inline uint32_t profile_row_count(const struct profile *profile)
     return profile->rows.count;
 }
 
+/* Turns the unanswered bytes of each syscall, by index, into moved ones, or drops them. */
+void profile_settle(struct profile *profile, const bool counts[SYSCALL_LIMIT]);
+
+static inline void profile_read_row(const struct profile *profile, uint32_t number,
+                                    struct profile_row *row)
+{
+    PACKED_GET(&profile->rows.records, number, *row);
+    if (profile->is_settled) {
+        if (profile->counts_unanswered[row->syscall])
+            row->weights[WEIGHT_BYTES] = saturating_add(row->weights[WEIGHT_BYTES], row->unanswered);
+        row->unanswered = 0;
+    }
+}
+
 static inline struct profile_row profile_row(const struct profile *profile, uint32_t number)
 {
     struct profile_row row;
-    PACKED_GET(&profile->rows.records, number, row);
+    profile_read_row(profile, number, &row);
     return row;
 }
 

@@ -21,7 +21,7 @@ void raise_filter_doubts(struct doubts *doubts, const struct summary *summary)
 static void raise_saturated_totals(struct doubts *doubts, const struct profile *profile)
 {
     uint64_t totals[WEIGHT_COUNT] = {0};
-    for (uint32_t i = 0; i < profile_row_count(profile); i++) {
+    for (uint32_t i = 0; profile->bound >= SUM_LIMIT / 2 && i < profile_row_count(profile); i++) {
         struct profile_row row = profile_row(profile, i);
         totals[row.shown] = saturating_add(totals[row.shown], row.weights[row.shown]);
     }

@@ -66,8 +66,7 @@ stack_id store_add_stack(struct store *store, struct stack stack)
 
     /* A run that the stack at home has too needs no hashing. */
     uint32_t *home = table_value(&store->frames, newest);
-    struct stack_parts parts =
-        *TABLE_KEY(struct stack_parts, &store->stacks, *home ? *home - 1 : EMPTY_STACK);
+    struct stack_parts parts = *store_stack_parts(store, *home ? *home - 1 : EMPTY_STACK);
     parts.inner = is_run(store, parts.inner, inner) ? parts.inner : add_run(store, inner);
     parts.newest = newest;
     parts.outer = is_run(store, parts.outer, outer) ? parts.outer : add_run(store, outer);

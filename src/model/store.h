@@ -55,7 +55,7 @@ struct stack {
  * new about a stack is mostly that one frame, so the runs are shared with many others.
  */
 struct stack_parts {
-    uint32_t inner; /* Ids in the store's `runs`. */
+    uint32_t inner; /* Ids in the store's `runs`, of which 0 is empty. */
     frame_id newest;
     uint32_t outer;
 };
@@ -129,9 +129,15 @@ static inline struct stack store_run(const struct store *store, uint32_t id)
     return (struct stack){(const void *)key.data, key.size / sizeof(frame_id)};
 }
 
+/* EMPTY_STACK has empty runs, and no frame for its `newest`. */
+static inline const struct stack_parts *store_stack_parts(const struct store *store, stack_id id)
+{
+    return TABLE_KEY(struct stack_parts, &store->stacks, id);
+}
+
 static inline struct stored_stack store_stack(const struct store *store, stack_id id)
 {
-    const struct stack_parts *parts = TABLE_KEY(struct stack_parts, &store->stacks, id);
+    const struct stack_parts *parts = store_stack_parts(store, id);
     struct stack inner = store_run(store, parts->inner);
     struct stack outer = store_run(store, parts->outer);
     return (struct stored_stack){inner, parts->newest, outer,

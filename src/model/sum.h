@@ -27,7 +27,7 @@ static inline void sum_set(struct sum *sum, enum weight weight, struct optional 
 }
 
 /* Its `type` is NULL. */
-static inline struct sum sum_of_operation(const struct operation *operation)
+__attribute__((always_inline)) static inline struct sum sum_of_operation(const struct operation *operation)
 {
     struct sum sum = {.kind = operation->kind,
                       .origin = operation->origin,

@@ -5,6 +5,11 @@
 #include "stack/demangle.h"
 #include "stack/symbol_name.h"
 
+struct classic_writer {
+    const struct output_job *job;
+    struct frame_namer namer;
+};
+
 static void add_frame(const struct output_job *job, const struct frame *frame, struct buffer *line)
 {
     struct slice symbol = store_string(job->store, frame->symbol);
@@ -23,10 +28,11 @@ static void add_frame(const struct output_job *job, const struct frame *frame, s
     buffer_printf(line, " %" PRIx64 ";", frame->address);
 }
 
-static void build_line(const struct output_job *job, struct frame_namer *namer,
-                       const struct profile_key *key, struct buffer *line)
+static void build_line(void *context, const struct profile_key *key, struct buffer *line)
 {
-    struct stack stack = shown_frames(namer, key->stack);
+    struct classic_writer *writer = context;
+    const struct output_job *job = writer->job;
+    struct stack stack = shown_frames(&writer->namer, key->stack);
     for (size_t i = 0; i < stack.depth; i++) {
         frame_id id = stack.frames[job->layout->reverse_stacks ? stack.depth - 1 - i : i];
         add_frame(job, store_frame(job->store, id), line);
@@ -37,5 +43,8 @@ static void build_line(const struct output_job *job, struct frame_namer *namer,
 
 void write_classic(const struct output_job *job)
 {
-    write_summed_lines(job, build_line);
+    struct classic_writer writer = {.job = job};
+    frame_namer_init(&writer.namer, job->store, job->layout->naming);
+    write_summed_lines(job, build_line, &writer);
+    frame_namer_deinit(&writer.namer);
 }

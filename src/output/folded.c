@@ -7,6 +7,24 @@
 #include "stack/symbol_name.h"
 #include "util/number.h"
 
+enum {
+    RECENT_RUNS = 1 << 10
+};
+
+/* A run of the store's frames as text, each with a ';' before it. */
+struct run_text {
+    uint32_t run;
+    struct buffer text;
+};
+
+struct folded_writer {
+    const struct output_job *job;
+    struct frame_namer namer;
+    struct run_text *recent_runs; /* By id, modulo their number. */
+    string_id last_comm;
+    struct buffer comm_text; /* Of that one; or empty. */
+};
+
 static void start_part(struct buffer *line)
 {
     if (line->size)
@@ -21,10 +39,16 @@ static void add_id(struct buffer *line, int32_t id)
         buffer_printf(line, "%" PRId32, id);
 }
 
-static void add_comm(const struct output_job *job, const struct profile_key *key,
+static void add_comm(struct folded_writer *writer, const struct profile_key *key,
                      struct buffer *line)
 {
-    add_folded_comm(line, store_string(job->store, key->comm));
+    const struct output_job *job = writer->job;
+    if (key->comm != writer->last_comm || !writer->comm_text.size) {
+        writer->last_comm = key->comm;
+        writer->comm_text.size = 0;
+        add_folded_comm(&writer->comm_text, store_string(job->store, key->comm));
+    }
+    buffer_add(line, buffer_slice(&writer->comm_text));
     if (job->layout->comm_with_pid || job->layout->comm_with_tid) {
         buffer_add_char(line, '-');
         add_id(line, key->pid);
@@ -45,23 +69,55 @@ static void add_parts_backwards(struct buffer *line, struct slice parts)
     buffer_add(line, parts);
 }
 
-static void add_stack(struct frame_namer *namer, stack_id id, bool leaf_first, struct buffer *line)
+static void add_leaf_first(struct frame_namer *namer, struct stack stack, struct buffer *line)
 {
-    struct stack stack = shown_frames(namer, id);
     for (size_t i = 0; i < stack.depth; i++) {
-        struct slice name = frame_name(namer, stack.frames[leaf_first ? i : stack.depth - 1 - i]);
-        if (leaf_first) {
-            start_part(line);
-            add_parts_backwards(line, name);
-            continue;
-        }
+        start_part(line);
+        add_parts_backwards(line, frame_name(namer, stack.frames[i]));
+    }
+}
+
+/* Each with a ';' before it. */
+static void add_root_first(struct frame_namer *namer, struct stack stack, struct buffer *line)
+{
+    for (size_t i = stack.depth; i--;) {
+        struct slice name = frame_name(namer, stack.frames[i]);
         /* One check for room for both: this runs for every frame of every line. */
         char *room = buffer_room(line, name.size + 1);
         *room = ';';
-        room += line->size > 0;
-        memcpy(room, name.data, name.size);
-        line->size = (size_t)(room + name.size - line->data);
+        memcpy(room + 1, name.data, name.size);
+        line->size += name.size + 1;
     }
+}
+
+static void add_run(struct folded_writer *writer, uint32_t run, struct buffer *line)
+{
+    struct run_text *recent = &writer->recent_runs[run % RECENT_RUNS];
+    if (recent->run != run) {
+        recent->run = run;
+        recent->text.size = 0;
+        add_root_first(&writer->namer, store_run(writer->job->store, run), &recent->text);
+    }
+    buffer_add(line, buffer_slice(&recent->text));
+}
+
+static void add_stack(struct folded_writer *writer, stack_id id, struct buffer *line)
+{
+    const struct layout *layout = writer->job->layout;
+    if (layout->reverse_stacks) {
+        add_leaf_first(&writer->namer, shown_frames(&writer->namer, id), line);
+        return;
+    }
+    bool is_first = line->size == 0;
+    if (layout->naming.hide_inlined) {
+        add_root_first(&writer->namer, shown_frames(&writer->namer, id), line);
+    } else if (id != EMPTY_STACK) {
+        const struct stack_parts *parts = store_stack_parts(writer->job->store, id);
+        add_run(writer, parts->outer, line);
+        add_root_first(&writer->namer, (struct stack){&parts->newest, 1}, line);
+        add_run(writer, parts->inner, line);
+    }
+    buffer_drop_front(line, is_first && line->size);
 }
 
 /* flamegraph.pl and inferno take "name 12 34" for a line of two counts. */
@@ -88,20 +144,21 @@ static void add_error(struct buffer *line, int32_t error)
         add_folded_name(line, slice_of(errno_name(error).text));
 }
 
-static void build_line(const struct output_job *job, struct frame_namer *namer,
-                       const struct profile_key *key, struct buffer *line)
+static void build_line(void *context, const struct profile_key *key, struct buffer *line)
 {
+    struct folded_writer *writer = context;
+    const struct output_job *job = writer->job;
     const struct layout *layout = job->layout;
     for (size_t i = 0; i < layout->part_count; i++) {
         enum part part = layout->parts[i];
         if (part == PART_STACK) {
-            add_stack(namer, key->stack, layout->reverse_stacks, line);
+            add_stack(writer, key->stack, line);
             continue;
         }
 
         start_part(line);
         if (part == PART_COMM)
-            add_comm(job, key, line);
+            add_comm(writer, key, line);
         else if (part == PART_FILE)
             add_name_or(line, store_string(job->store, key->file), "[no file]");
         else if (part == PART_FOLDER)
@@ -122,5 +179,12 @@ static void build_line(const struct output_job *job, struct frame_namer *namer,
 
 void write_folded(const struct output_job *job)
 {
-    write_summed_lines(job, build_line);
+    struct folded_writer writer = {job, .recent_runs = must_calloc(RECENT_RUNS, sizeof(struct run_text))};
+    frame_namer_init(&writer.namer, job->store, job->layout->naming);
+    write_summed_lines(job, build_line, &writer);
+    frame_namer_deinit(&writer.namer);
+    for (size_t i = 0; i < RECENT_RUNS; i++)
+        buffer_deinit(&writer.recent_runs[i].text);
+    free(writer.recent_runs);
+    buffer_deinit(&writer.comm_text);
 }

@@ -17,7 +17,7 @@ struct summed_line {
 struct line_writer {
     const struct output_job *job;
     line_builder *build;
-    struct frame_namer namer;
+    void *context;
     struct buffer out;
 
     /* The latest distinct lines, which all start with the text of the first. */
@@ -28,9 +28,10 @@ struct line_writer {
 static uint64_t make_line(void *context, uint32_t number, struct buffer *text)
 {
     struct line_writer *writer = context;
-    struct profile_row row = profile_row(writer->job->profile, number);
+    struct profile_row row;
+    profile_read_row(writer->job->profile, number, &row);
     if (row.weights[row.shown]) {
-        writer->build(writer->job, &writer->namer, &row.key, text);
+        writer->build(writer->context, &row.key, text);
         buffer_add_char(text, ' ');
     }
     return row.weights[row.shown];
@@ -79,10 +80,9 @@ static bool take_line(void *context, struct slice text, uint64_t weight)
     return !ferror(writer->job->out->file);
 }
 
-void write_summed_lines(const struct output_job *job, line_builder *build)
+void write_summed_lines(const struct output_job *job, line_builder *build, void *context)
 {
-    struct line_writer writer = {job, .build = build};
-    frame_namer_init(&writer.namer, job->store, job->layout->naming);
+    struct line_writer writer = {job, build, .context = context};
     take_sorted_lines(
         &(struct line_source){profile_row_count(job->profile), make_line, take_line, &writer});
     close_lines(&writer);
@@ -93,5 +93,4 @@ void write_summed_lines(const struct output_job *job, line_builder *build)
         buffer_deinit(&writer.open[i].text);
     free(writer.open);
     buffer_deinit(&writer.out);
-    frame_namer_deinit(&writer.namer);
 }

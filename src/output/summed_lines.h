@@ -5,10 +5,9 @@
 #include "output/output.h"
 
 /* Appends a key's text to `line`, which is empty. Different keys may give the same text. */
-typedef void line_builder(const struct output_job *job, struct frame_namer *namer,
-                          const struct profile_key *key, struct buffer *line);
+typedef void line_builder(void *context, const struct profile_key *key, struct buffer *line);
 
 /* Leaves out the rows whose shown weight is 0. */
-void write_summed_lines(const struct output_job *job, line_builder *build);
+void write_summed_lines(const struct output_job *job, line_builder *build, void *context);
 
 #endif

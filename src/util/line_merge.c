@@ -6,7 +6,8 @@
 #include "util/line_sort.h"
 
 enum {
-    RUN_SIZE = 1 << 20
+    RUN_SIZE = 1 << 20,
+    SHORTEST_NATURAL_RUN = 1 << 10, /* In lines. */
 };
 
 /* Lines that are in order, and the first of them that has not been taken. */
@@ -24,7 +25,7 @@ struct merge {
     struct numbered_line *lines;
     size_t line_count, line_capacity;
     struct arena texts;
-    struct buffer text;
+    struct buffer text, last_text;
 
     uint32_t *order; /* Of all runs, one after another. */
     size_t ordered;
@@ -61,15 +62,45 @@ static bool advance(const struct merge *merge, struct run *run)
     return true;
 }
 
-static void keep_order(struct merge *merge)
+/* It has the lines whose numbers were written after those of the other runs. */
+static void add_run(struct merge *merge, size_t count)
 {
-    struct run run = {.next = merge->order + merge->ordered};
-    for (size_t i = 0; i < merge->line_count; i++)
-        merge->order[merge->ordered++] = merge->lines[i].number;
-    run.end = merge->order + merge->ordered;
+    struct run run = {merge->order + merge->ordered, .end = merge->order + merge->ordered + count};
+    merge->ordered += count;
     RESERVE(merge->runs, merge->run_capacity, merge->run_count + 1);
     if (advance(merge, &run))
         merge->runs[merge->run_count++] = run;
+}
+
+static void add_sorted_run(struct merge *merge)
+{
+    for (size_t i = 0; i < merge->line_count; i++)
+        merge->order[merge->ordered + i] = merge->lines[i].number;
+    add_run(merge, merge->line_count);
+}
+
+/* Lines that come in order, as from sorted input, need not be held. False if they are only a few. */
+static bool add_natural_run(struct merge *merge)
+{
+    const struct line_source *source = merge->source;
+    uint32_t number = merge->made;
+    size_t count = 0;
+    for (merge->last_text.size = 0; number < source->count; number++) {
+        merge->text.size = 0;
+        if (!source->make(source->context, number, &merge->text))
+            continue;
+        if (slice_compare(buffer_slice(&merge->text), buffer_slice(&merge->last_text)) < 0)
+            break;
+        merge->order[merge->ordered + count++] = number;
+        struct buffer spare = merge->last_text;
+        merge->last_text = merge->text;
+        merge->text = spare;
+    }
+    if (count < SHORTEST_NATURAL_RUN)
+        return false;
+    merge->made = number;
+    add_run(merge, count);
+    return true;
 }
 
 static bool comes_before(const struct run *a, const struct run *b)
@@ -116,8 +147,13 @@ void take_sorted_lines(const struct line_source *source)
                 break;
     } else {
         merge.order = must_calloc(source->count, sizeof *merge.order);
-        for (keep_order(&merge); merge.made < source->count; keep_order(&merge))
+        add_sorted_run(&merge);
+        while (merge.made < source->count) {
+            if (add_natural_run(&merge))
+                continue;
             make_run(&merge);
+            add_sorted_run(&merge);
+        }
         merge_runs(&merge);
     }
     for (size_t i = 0; i < merge.run_count; i++)
@@ -127,4 +163,5 @@ void take_sorted_lines(const struct line_source *source)
     free(merge.lines);
     arena_deinit(&merge.texts);
     buffer_deinit(&merge.text);
+    buffer_deinit(&merge.last_text);
 }

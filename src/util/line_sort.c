@@ -60,12 +60,6 @@ static void partition(struct range range, uint64_t pivot, size_t *equal_start, s
 
 void sort_lines(struct numbered_line *lines, size_t count)
 {
-    size_t sorted = 1;
-    while (sorted < count && slice_compare(lines[sorted - 1].text, lines[sorted].text) <= 0)
-        sorted++;
-    if (sorted >= count)
-        return;
-
     struct range *pending = NULL;
     size_t capacity = 0;
     RESERVE(pending, capacity, 1);

@@ -117,23 +117,24 @@ static uint32_t mask_of_field(uint32_t differing, uint32_t old_mask)
            UINT32_MAX >> ((unsigned)__builtin_clz(differing) & steps);
 }
 
+/* `mask` starts as zeros. */
 static void find_mask(const char *records, size_t stride, const struct packed_block *old,
-                      uint32_t *mask)
+                      uint32_t *restrict mask)
 {
-    for (size_t offset = 0; offset < stride; offset += sizeof(quad)) {
-        quad first = *(const quad *)(records + offset);
-        quad differing = {0};
-        for (size_t record = 1; record < BLOCK_RECORDS; record++)
-            differing |= *(const quad *)(records + record * stride + offset) ^ first;
-        for (size_t lane = 0, i = offset / sizeof *mask; lane < 4; lane++, i++)
-            mask[i] = mask_of_field(differing[lane], old ? old->mask[i] : 0);
-    }
+    const quad *first = (const quad *)records;
+    size_t quads = stride / sizeof(quad);
+    for (const quad *four = first; four < first + BLOCK_RECORDS * quads; four += 4 * quads)
+        for (size_t i = 0; i < quads; i++)
+            ((quad *)mask)[i] |= (four[i] ^ first[i]) | (four[quads + i] ^ first[i]) |
+                                 (four[2 * quads + i] ^ first[i]) | (four[3 * quads + i] ^ first[i]);
+    for (size_t i = 0; i < stride / sizeof *mask; i++)
+        mask[i] = mask_of_field(mask[i], old ? old->mask[i] : 0);
 }
 
 static struct packed_block *pack(const char *records, size_t stride, const struct packed_block *old)
 {
     size_t words = stride / sizeof(uint32_t);
-    uint32_t *mask = must_malloc(stride);
+    uint32_t *mask = must_calloc(1, stride);
     find_mask(records, stride, old, mask);
     size_t field_count = 0;
     size_t bits = 0;

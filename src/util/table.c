@@ -103,11 +103,8 @@ void table_intern_batch(struct table *table, const struct slice *keys, size_t co
     for (size_t i = 0; i < count; i++)
         if (ids[i] != TABLE_MISSING)
             __builtin_prefetch(table_key(table, ids[i]).data);
-    for (size_t i = 0; i < count; i++) {
-        ids[i] = table_find_hashed(table, keys[i], hashes[i]);
-        if (ids[i] == TABLE_MISSING)
-            ids[i] = table_add_hashed(table, keys[i], hashes[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        ids[i] = table_intern_hashed(table, keys[i], hashes[i]);
 }
 
 uint32_t table_intern_at_home(struct table *table, struct slice key, uint32_t *home)
@@ -119,11 +116,15 @@ uint32_t table_intern_at_home(struct table *table, struct slice key, uint32_t *h
     return *home - 1;
 }
 
-uint32_t table_intern(struct table *table, struct slice key)
+uint32_t table_intern_hashed(struct table *table, struct slice key, uint64_t hash)
 {
-    uint64_t hash = hash_bytes(key);
     uint32_t id = table_find_hashed(table, key, hash);
     return id == TABLE_MISSING ? table_add_hashed(table, key, hash) : id;
+}
+
+uint32_t table_intern(struct table *table, struct slice key)
+{
+    return table_intern_hashed(table, key, hash_bytes(key));
 }
 
 uint32_t table_intern_borrowed(struct table *table, struct slice key)

@@ -55,6 +55,7 @@ static inline uint32_t table_find(const struct table *table, struct slice key)
 
 /* Finds the key or adds it. */
 uint32_t table_intern(struct table *table, struct slice key);
+uint32_t table_intern_hashed(struct table *table, struct slice key, uint64_t hash);
 
 /* Likewise, but a new key is not copied. It must outlast the table, and is not aligned for it. */
 uint32_t table_intern_borrowed(struct table *table, struct slice key);

@@ -101,18 +101,18 @@ static void deliver_sample(struct delivery *delivery, struct text_cache *cache, 
 {
     struct store *store = delivery->reading->store;
     struct sample *sample = &item->sample.values;
-    const struct cached_stack *stack = resolve_stack(cache, item->sample.stack, store);
+    struct cached_stack stack = resolve_stack(cache, item->sample.stack, store);
     if (item->kind == ITEM_DEFERRED_STACK) {
         deferrals_complete(&delivery->deferrals, sample->origin.tid, item->sample.cookie,
-                           stack->id);
+                           stack.id);
         return;
     }
 
     sample->type = resolve_type(cache, item->sample.type, store);
     sample->origin.comm = resolve_comm(delivery, &cache->comms, text, item);
-    sample->origin.stack = stack->id;
+    sample->origin.stack = stack.id;
     delivery->samples++;
-    deferrals_take(&delivery->deferrals, sample, stack->cookie);
+    deferrals_take(&delivery->deferrals, sample, stack.cookie);
 }
 
 static void deliver_batch(struct delivery *delivery, struct text_parser *parser, struct slice text)

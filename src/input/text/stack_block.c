@@ -14,6 +14,8 @@ struct stack_reader {
     size_t line_count; /* In parser->stack_lines. */
     size_t depth;
     size_t stray_lines;
+    size_t new_frames;     /* Lines that the cache did not have. */
+    size_t last_new_frame; /* Its depth. */
     bool has_only_tail;
     bool expects_frames;
 
@@ -114,6 +116,8 @@ static bool take_new_line(struct stack_reader *reader, struct text_cursor *curso
         report(reader, PROBLEM_CUT, cursor->at, &after);
         push_line(reader, add_line(reader, SLICE(TRUNCATION_LINE), LINE_FRAME));
     } else if (is_frame_line(line)) {
+        reader->new_frames++;
+        reader->last_new_frame = reader->depth;
         take_stack_line(reader, add_line(reader, line, LINE_FRAME), line);
         goes_on = true;
     } else if (slice_trim(line).size == 0 || is_sample_extra(line)) {
@@ -229,6 +233,22 @@ static uint32_t pass_block(struct text_cache *cache, uint32_t id, struct text_cu
     return block->stack;
 }
 
+static bool pass_split_block(struct text_parser *parser, struct text_cursor *cursor, uint32_t *stack)
+{
+    struct block_splitter *splitter = &parser->cache.splitter;
+    if (!is_worth_splitting(splitter))
+        return false;
+    struct slice block = tab_block_at(parser, cursor);
+    size_t lines = split_block(splitter, block);
+    if (!lines)
+        return false;
+    *stack = SPLIT_STACK + (uint32_t)splitter->block_count - 1;
+    cursor->block_size = block.size + 1;
+    cursor->block_lines = lines + 1;
+    cursor->at += cursor->block_size;
+    return true;
+}
+
 bool read_stack_block(struct text_parser *parser, struct text_cursor *cursor, struct slice tail,
                       bool expects_frames, uint32_t *stack)
 {
@@ -250,6 +270,8 @@ bool read_stack_block(struct text_parser *parser, struct text_cursor *cursor, st
             *stack = pass_block(cache, id, cursor);
             return true;
         }
+    } else if (cursor_sees(cursor, '\t') && expects_frames && pass_split_block(parser, cursor, stack)) {
+        return true;
     }
 
     struct stack_reader reader = {parser, cursor->at, .expects_frames = expects_frames};
@@ -258,6 +280,10 @@ bool read_stack_block(struct text_parser *parser, struct text_cursor *cursor, st
     if (reader.is_refused || cursor->piece->starved)
         return false;
 
+    if (reader.new_frames == 1 && reader.last_new_frame < reader.depth) {
+        cache->splitter.lines_before = reader.last_new_frame;
+        cache->splitter.lines_after = reader.depth - 1 - reader.last_new_frame;
+    }
     struct slice lines = {(const char *)parser->stack_lines, reader.line_count * sizeof(uint32_t)};
     uint32_t known_stacks = cache->stacks.count;
     *stack = lines.size ? table_intern(&cache->stacks, lines) : CACHED_EMPTY_STACK;

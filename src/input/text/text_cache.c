@@ -15,9 +15,14 @@ enum {
     LAST_LIMIT = 32 << 20
 };
 
+enum {
+    PREFETCH_DISTANCE = 4 /* In split blocks. A new symbol is a cache miss in the store. */
+};
+
 void text_cache_init(struct text_cache *cache)
 {
-    *cache = (struct text_cache){.limit = FIRST_LIMIT};
+    *cache = (struct text_cache){.limit = FIRST_LIMIT, .last_binary = SLICE("")};
+    block_splitter_init(&cache->splitter);
     table_init(&cache->blocks, sizeof(struct cached_block));
     table_init(&cache->stacks, sizeof(struct cached_stack));
     table_init(&cache->lines, sizeof(struct cached_line));
@@ -33,11 +38,18 @@ void text_cache_deinit(struct text_cache *cache)
     table_deinit(&cache->lines);
     table_deinit(&cache->comms);
     table_deinit(&cache->types);
+    block_splitter_deinit(&cache->splitter);
     free(cache->frames);
 }
 
 bool text_cache_trim(struct text_cache *cache)
 {
+    /* Stacks that repeat are better looked up whole. */
+    if (cache->split_known_again > cache->splitter.block_count / 2)
+        cache->new_in_a_row = 0;
+    cache->split_known_again = 0;
+    block_splitter_restart(&cache->splitter);
+
     bool is_full = table_footprint(&cache->stacks) + table_footprint(&cache->lines) +
                        table_footprint(&cache->comms) + table_footprint(&cache->types) >
                    cache->limit;
@@ -74,17 +86,29 @@ uint32_t text_cache_add_type(struct text_cache *cache, struct slice name)
     return id;
 }
 
-static struct frame frame_from_text(struct slice text, struct store *store)
+static frame_id add_parsed_frame(struct text_cache *cache, const struct frame_line *line,
+                                 uint64_t symbol_hash, struct store *store)
+{
+    string_id symbol = table_intern_hashed(&store->strings, line->symbol, symbol_hash);
+    if (!slice_equals(line->binary, cache->last_binary)) {
+        cache->of_last_binary = (struct frame){.binary = store_add_string(store, line->binary),
+                                               .flags = frame_flags_of_binary(line->binary)};
+        cache->last_binary = store_string(store, cache->of_last_binary.binary);
+    }
+    return store_add_frame(store, (struct frame){
+        .address = line->address,
+        .offset = line->offset,
+        .symbol = symbol,
+        .binary = cache->of_last_binary.binary,
+        .flags = cache->of_last_binary.flags | (line->has_offset ? FRAME_HAS_OFFSET : 0) |
+                 (line->is_inlined ? FRAME_INLINED : 0),
+    });
+}
+
+static frame_id add_frame(struct text_cache *cache, struct slice text, struct store *store)
 {
     struct frame_line line = frame_line_parse(text);
-    return (struct frame){
-        .address = line.address,
-        .offset = line.offset,
-        .symbol = store_add_string(store, line.symbol),
-        .binary = store_add_string(store, line.binary),
-        .flags = frame_flags_of_binary(line.binary) | (line.has_offset ? FRAME_HAS_OFFSET : 0) |
-                 (line.is_inlined ? FRAME_INLINED : 0),
-    };
+    return add_parsed_frame(cache, &line, hash_bytes(line.symbol), store);
 }
 
 static void resolve_line(struct text_cache *cache, uint32_t id, struct store *store)
@@ -92,7 +116,7 @@ static void resolve_line(struct text_cache *cache, uint32_t id, struct store *st
     struct cached_line *line = table_value(&cache->lines, id);
     struct slice text = table_key(&cache->lines, id);
     if (line->kind == LINE_FRAME)
-        line->id = store_add_frame(store, frame_from_text(text, store));
+        line->id = add_frame(cache, text, store);
     else
         line->id = store_add_string(store, source_line_parse(text, &line->is_inlined));
     line->is_resolved = true;
@@ -123,26 +147,62 @@ static size_t resolve_frames(struct text_cache *cache, struct slice key, struct 
     return depth;
 }
 
-const struct cached_stack *resolve_stack(struct text_cache *cache, uint32_t id, struct store *store)
+/* Appends to `cache->frames`, and returns how many there are then. */
+static size_t resolve_run(struct text_cache *cache, uint32_t id, size_t depth, struct store *store)
 {
-    struct cached_stack *stack = table_value(&cache->stacks, id);
-    if (stack->is_resolved)
-        return stack;
+    struct block_splitter *splitter = &cache->splitter;
+    struct cached_run *run = table_value(&splitter->runs, id);
+    if (!run->frames) {
+        frame_id *frames = arena_alloc(&splitter->frames, run->line_count * sizeof *frames);
+        struct slice rest = table_key(&splitter->runs, id);
+        for (size_t i = 0; i < run->line_count; i++)
+            frames[i] = add_frame(cache, slice_split(&rest, "\n"), store);
+        run->frames = frames;
+    }
+    RESERVE(cache->frames, cache->frame_capacity, depth + run->line_count + 1);
+    memcpy(cache->frames + depth, run->frames, run->line_count * sizeof *run->frames);
+    return depth + run->line_count;
+}
 
-    size_t depth = resolve_frames(cache, table_key(&cache->stacks, id), store);
+static struct cached_stack add_stack(struct text_cache *cache, size_t depth, struct store *store,
+                                     size_t *known_again)
+{
+    struct cached_stack stack = {.is_resolved = true};
     if (depth) {
         const struct frame *outermost = store_frame(store, cache->frames[depth - 1]);
         if (slice_is(store_string(store, outermost->symbol), "(cookie)"))
-            stack->cookie = outermost->address;
-        if (stack->cookie ||
-            (outermost->address == UINT64_MAX && outermost->symbol == EMPTY_STRING))
+            stack.cookie = outermost->address;
+        if (stack.cookie || (outermost->address == UINT64_MAX && outermost->symbol == EMPTY_STRING))
             cache->frames[depth - 1] = TRUNCATED_FRAME;
     }
     uint32_t known = store->stacks.count;
-    stack->id = store_add_stack(store, (struct stack){cache->frames, depth});
-    cache->known_again += stack->id < known;
-    stack->is_resolved = true;
+    stack.id = store_add_stack(store, (struct stack){cache->frames, depth});
+    *known_again += stack.id < known;
     return stack;
+}
+
+static struct cached_stack resolve_split(struct text_cache *cache, size_t index, struct store *store)
+{
+    const struct split_block *split = &cache->splitter.blocks[index];
+    if (index + PREFETCH_DISTANCE < cache->splitter.block_count) {
+        id_index_prefetch(&store->strings.index, split[PREFETCH_DISTANCE].symbol_hash);
+        __builtin_prefetch(split[PREFETCH_DISTANCE].frame.symbol.data);
+    }
+    size_t depth = resolve_run(cache, split->inner, 0, store);
+    cache->frames[depth] = add_parsed_frame(cache, &split->frame, split->symbol_hash, store);
+    depth = resolve_run(cache, split->outer, depth + 1, store);
+    return add_stack(cache, depth, store, &cache->split_known_again);
+}
+
+struct cached_stack resolve_stack(struct text_cache *cache, uint32_t id, struct store *store)
+{
+    if (id >= SPLIT_STACK)
+        return resolve_split(cache, id - SPLIT_STACK, store);
+    struct cached_stack *stack = table_value(&cache->stacks, id);
+    if (!stack->is_resolved)
+        *stack = add_stack(cache, resolve_frames(cache, table_key(&cache->stacks, id), store), store,
+                           &cache->known_again);
+    return *stack;
 }
 
 const struct event_type *resolve_type(struct text_cache *cache, uint32_t id, struct store *store)

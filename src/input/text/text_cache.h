@@ -8,6 +8,7 @@
 #ifndef INPUT_TEXT_TEXT_CACHE_H
 #define INPUT_TEXT_TEXT_CACHE_H
 
+#include "input/text/split_block.h"
 #include "model/store.h"
 
 /* Stands for callers that were cut off. perf prints it when a stack dump runs out. */
@@ -71,6 +72,10 @@ struct text_cache {
     size_t new_in_a_row; /* How many of the latest stacks were not in `stacks`. */
     size_t limit;        /* In bytes, for all but `blocks`. */
     size_t known_again;  /* Stacks that the store had already. */
+    struct block_splitter splitter;
+    size_t split_known_again; /* Likewise, of the current batch's split blocks. */
+    struct slice last_binary; /* In the store, with its id and its frames' flags. */
+    struct frame of_last_binary;
     frame_id *frames;
     size_t frame_capacity;
 };
@@ -80,17 +85,19 @@ enum {
     CACHED_EMPTY_STACK = 0
 };
 
+/* In place of an id in `stacks`, this plus an index in the splitter's `blocks`. */
+#define SPLIT_STACK (UINT32_C(1) << 31)
+
 void text_cache_init(struct text_cache *cache);
 void text_cache_deinit(struct text_cache *cache);
 
-/* Keeps the cache within its bound. Returns true if that made every id void. */
+/* Before each batch, keeps the cache within its bound. Returns true if that made every id void. */
 bool text_cache_trim(struct text_cache *cache);
 
 uint32_t text_cache_add_line(struct text_cache *cache, struct slice line, enum line_kind kind);
 uint32_t text_cache_add_type(struct text_cache *cache, struct slice name);
 
-const struct cached_stack *resolve_stack(struct text_cache *cache, uint32_t id,
-                                         struct store *store);
+struct cached_stack resolve_stack(struct text_cache *cache, uint32_t id, struct store *store);
 const struct event_type *resolve_type(struct text_cache *cache, uint32_t id, struct store *store);
 
 #endif

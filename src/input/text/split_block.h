@@ -1,0 +1,48 @@
+/*
+ * Reads a sample's frames as one line between two known runs of lines.
+ *
+ * Where every stack is new, it mostly differs from an earlier one in a single frame: the leaf of a
+ * CPU sample, or one caller. That frame is expected where it was last time, and is not worth caching.
+ */
+#ifndef INPUT_TEXT_SPLIT_BLOCK_H
+#define INPUT_TEXT_SPLIT_BLOCK_H
+
+#include "input/text/frame_line.h"
+#include "util/table.h"
+
+struct split_block {
+    uint32_t inner; /* Ids in `runs`. */
+    uint32_t outer;
+    struct frame_line frame;
+    uint64_t symbol_hash;
+};
+
+struct cached_run {
+    uint32_t line_count;
+    const uint32_t *frames; /* Ids in the store; NULL until resolved. */
+};
+
+struct block_splitter {
+    struct table runs; /* Whole lines, which are all plain frames -> struct cached_run */
+    struct arena frames;
+    uint64_t *sighted; /* The hashes of runs that were seen once. */
+    size_t lines_before, lines_after; /* The last line that was new by itself. */
+    unsigned failures;                /* In a row. */
+
+    struct split_block *blocks; /* Of the current batch, whose text they borrow. */
+    size_t block_count, block_capacity;
+};
+
+void block_splitter_init(struct block_splitter *splitter);
+void block_splitter_deinit(struct block_splitter *splitter);
+
+/* Call it before each batch. It forgets the blocks, and keeps the runs within their bound. */
+void block_splitter_restart(struct block_splitter *splitter);
+
+/* After many failures, only some blocks are. */
+bool is_worth_splitting(struct block_splitter *splitter);
+
+/* `block` is whole lines that start with tabs. Adds it to `blocks` and returns its lines; or 0. */
+size_t split_block(struct block_splitter *splitter, struct slice block);
+
+#endif
