@@ -77,21 +77,24 @@ static void add_leaf_first(struct frame_namer *namer, struct stack stack, struct
     }
 }
 
-/* Each with a ';' before it. */
+static inline void add_callee(struct buffer *line, struct slice name)
+{
+    char *room = buffer_room(line, name.size + 1);
+    *room = ';';
+    memcpy(room + 1, name.data, name.size);
+    line->size += name.size + 1;
+}
+
 static void add_root_first(struct frame_namer *namer, struct stack stack, struct buffer *line)
 {
-    for (size_t i = stack.depth; i--;) {
-        struct slice name = frame_name(namer, stack.frames[i]);
-        /* One check for room for both: this runs for every frame of every line. */
-        char *room = buffer_room(line, name.size + 1);
-        *room = ';';
-        memcpy(room + 1, name.data, name.size);
-        line->size += name.size + 1;
-    }
+    for (size_t i = stack.depth; i--;)
+        add_callee(line, frame_name(namer, stack.frames[i]));
 }
 
 static void add_run(struct folded_writer *writer, uint32_t run, struct buffer *line)
 {
+    if (!run)
+        return;
     struct run_text *recent = &writer->recent_runs[run % RECENT_RUNS];
     if (recent->run != run) {
         recent->run = run;
@@ -114,10 +117,13 @@ static void add_stack(struct folded_writer *writer, stack_id id, struct buffer *
     } else if (id != EMPTY_STACK) {
         const struct stack_parts *parts = store_stack_parts(writer->job->store, id);
         add_run(writer, parts->outer, line);
-        add_root_first(&writer->namer, (struct stack){&parts->newest, 1}, line);
+        /* Few other stacks have this frame, so a name that is quick to find is not kept. */
+        struct slice name = plain_frame_name(&writer->namer, parts->newest);
+        add_callee(line, name.size ? name : frame_name(&writer->namer, parts->newest));
         add_run(writer, parts->inner, line);
     }
-    buffer_drop_front(line, is_first && line->size);
+    if (is_first && line->size)
+        buffer_drop_front(line, 1);
 }
 
 /* flamegraph.pl and inferno take "name 12 34" for a line of two counts. */

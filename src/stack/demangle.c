@@ -123,7 +123,7 @@ void demangle(struct slice symbol, enum demangle_detail detail, struct buffer *o
     struct slice name = without_rust_hash(whole);
 
     struct buffer mangled = {0};
-    if (slice_starts(name, "_Z") || slice_starts(name, "_R") || slice_starts(name, "_D"))
+    if (may_be_mangled(name))
         buffer_add(&mangled, name);
     else if (slice_find_char(name, '$') && (name.size < whole.size || has_rust_escapes(name)))
         remangle_rust(name, &mangled);

@@ -20,4 +20,10 @@ enum demangle_detail {
  */
 void demangle(struct slice symbol, enum demangle_detail detail, struct buffer *out);
 
+/* Whether it starts as the names of C++, Rust and D do. */
+static inline bool may_be_mangled(struct slice symbol)
+{
+    return slice_starts(symbol, "_Z") || slice_starts(symbol, "_R") || slice_starts(symbol, "_D");
+}
+
 #endif

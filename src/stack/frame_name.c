@@ -5,6 +5,7 @@
 
 #include "stack/demangle.h"
 #include "stack/symbol_name.h"
+#include "util/number.h"
 
 void frame_namer_init(struct frame_namer *namer, const struct store *store, struct naming naming)
 {
@@ -85,8 +86,22 @@ static void compose_name(struct frame_namer *namer, const struct frame *frame)
     add_inlined_java_methods(namer, inlined_methods);
 }
 
+struct slice plain_frame_name(const struct frame_namer *namer, frame_id id)
+{
+    const struct frame *frame = store_frame(namer->store, id);
+    struct slice symbol = store_string(namer->store, frame->symbol);
+    bool is_plain = !(frame->flags & (FRAME_KERNEL | FRAME_JIT)) &&
+                    !(namer->naming.show_lines && frame->source) && !may_be_mangled(symbol);
+    for (size_t i = 0; i < symbol.size; i++)
+        is_plain &= is_word(symbol.data[i]);
+    return is_plain ? symbol : SLICE("");
+}
+
 struct slice passing_frame_name(struct frame_namer *namer, frame_id id)
 {
+    struct slice plain = plain_frame_name(namer, id);
+    if (plain.size)
+        return plain;
     namer->name.size = 0;
     if (id == TRUNCATED_FRAME)
         buffer_add(&namer->name, SLICE("[truncated]"));

@@ -6,7 +6,7 @@
 
 enum {
     FIRST_BLOCK_SIZE = 1 << 10,
-    HUGE_PAGES_FROM = 1 << 20,
+    HUGE_PAGES_FROM = 256 << 10,
     ALIGNMENT = 8
 };
 

@@ -45,8 +45,10 @@ static void grow(struct id_index *index, id_hasher *hash_of, const void *owner)
         id_set_add(&numbers, index->slots[i] & index->id_mask);
     free(index->slots);
     slot_count *= slot_count < ROOMY_SLOT_COUNT ? 4 : 2;
-    index->slots = must_calloc(slot_count, sizeof *index->slots);
+    /* A page from calloc that is read before it is written faults twice. */
+    index->slots = must_realloc(NULL, slot_count, sizeof *index->slots);
     index->slot_mask = slot_count - 1;
+    memset(index->slots, 0, slot_count * sizeof *index->slots);
 
     for (uint32_t next = id_set_next(&numbers, 1); next != NO_MEMBER;) {
         uint32_t ids[BATCH_SIZE];

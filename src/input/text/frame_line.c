@@ -49,17 +49,16 @@ static const char *find_binary_opening(struct slice text)
     return balanced ? balanced : last_path;
 }
 
-static bool take_offset_suffix(struct slice *text, uint64_t *offset)
+static inline bool take_offset_suffix(struct slice *text, uint64_t *offset)
 {
-    const char *plus = slice_find_last_char(*text, '+');
-    if (!plus)
+    const char *start = slice_end(*text);
+    while (start > text->data && is_hex_digit(start[-1]))
+        start--;
+    struct slice digits = slice_between(start, slice_end(*text));
+    struct slice rest = slice_between(text->data, start);
+    if (!slice_drop_suffix(&rest, "+0x") || !take_hex(&digits, offset))
         return false;
-    struct slice digits = slice_between(plus, slice_end(*text));
-    uint64_t value;
-    if (!slice_drop_prefix(&digits, "+0x") || !take_hex(&digits, &value) || digits.size)
-        return false;
-    *text = slice_between(text->data, plus);
-    *offset = value;
+    *text = rest;
     return true;
 }
 
@@ -68,27 +67,46 @@ static struct slice known_name(struct slice name)
     return slice_is(name, "[unknown]") ? slice_first(name, 0) : name;
 }
 
+/* `text` follows the address, and has no blanks at its end. */
+static void parse_names(struct slice text, struct frame_line *frame)
+{
+    frame->is_inlined = slice_drop_suffix(&text, " (inlined)");
+    struct slice binary = slice_first(text, 0);
+    const char *opening = find_binary_opening(text);
+    bool is_cookie = slice_is(text, " (cookie)");
+    if (opening && !is_cookie && (!frame->is_inlined || opening[1] == '/')) {
+        binary = slice_between(opening + 1, slice_end(text) - 1);
+        uint64_t offset_in_binary;
+        take_offset_suffix(&binary, &offset_in_binary);
+        text = slice_between(text.data, opening);
+    }
+    frame->binary = known_name(binary);
+    text = slice_trim(text);
+    frame->offset = 0;
+    frame->has_offset = take_offset_suffix(&text, &frame->offset);
+    frame->symbol = known_name(text);
+}
+
 struct frame_line frame_line_parse(struct slice line)
 {
     struct frame_line frame = {0};
     struct slice text = slice_trim(line);
     take_hex(&text, &frame.address);
-
-    frame.is_inlined = slice_drop_suffix(&text, " (inlined)");
-    frame.binary = slice_first(text, 0);
-    const char *opening = find_binary_opening(text);
-    bool is_cookie = slice_is(text, " (cookie)");
-    if (opening && !is_cookie && (!frame.is_inlined || opening[1] == '/')) {
-        frame.binary = slice_between(opening + 1, slice_end(text) - 1);
-        uint64_t offset_in_binary;
-        take_offset_suffix(&frame.binary, &offset_in_binary);
-        frame.binary = known_name(frame.binary);
-        text = slice_between(text.data, opening);
-    }
-    text = slice_trim(text);
-    frame.has_offset = take_offset_suffix(&text, &frame.offset);
-    frame.symbol = known_name(text);
+    parse_names(text, &frame);
     return frame;
+}
+
+bool parse_usual_frame_line(struct slice line, struct frame_line *frame)
+{
+    if (line.size <= ADDRESS_COLUMNS || line.data[0] != '\t' || line.data[ADDRESS_COLUMNS] != ' ')
+        return false;
+    struct slice address = slice_after(slice_first(line, ADDRESS_COLUMNS), 1);
+    slice_drop_prefix(&address, "        ");
+    address = slice_trim_start(address);
+    if (!take_hex(&address, &frame->address) || address.size)
+        return false;
+    parse_names(slice_trim_end(slice_after(line, ADDRESS_COLUMNS)), frame);
+    return true;
 }
 
 bool is_frame_line(struct slice line)

@@ -15,7 +15,7 @@ enum {
 
 static void add_empty_run(struct block_splitter *splitter)
 {
-    table_intern(&splitter->runs, SLICE(""));
+    splitter->last_inner = table_intern(&splitter->runs, SLICE(""));
 }
 
 void block_splitter_init(struct block_splitter *splitter)
@@ -43,15 +43,10 @@ void block_splitter_restart(struct block_splitter *splitter)
     }
 }
 
-bool is_worth_splitting(struct block_splitter *splitter)
-{
-    return splitter->failures++ < PATIENCE || splitter->failures % RETRY_STEP == 0;
-}
-
 /* Such a line means the same wherever it stands. */
-static bool is_plain_frame(struct slice line)
+static bool parse_plain_frame(struct slice line, struct frame_line *frame)
 {
-    return is_frame_line(line) && !holds_warning(line);
+    return parse_usual_frame_line(line, frame) && !holds_warning(line);
 }
 
 static struct cached_run *run_numbered(const struct block_splitter *splitter, uint32_t id)
@@ -70,8 +65,9 @@ static uint32_t learn_run(struct block_splitter *splitter, struct slice text, ui
         return TABLE_MISSING;
     }
     uint32_t count = 0;
+    struct frame_line frame;
     for (struct slice rest = text; rest.size; count++)
-        if (count == LONGEST_RUN || !is_plain_frame(slice_split(&rest, "\n")))
+        if (count == LONGEST_RUN || !parse_plain_frame(slice_split(&rest, "\n"), &frame))
             return TABLE_MISSING;
     uint32_t id = table_add_hashed(&splitter->runs, text, hash);
     run_numbered(splitter, id)->line_count = count;
@@ -82,6 +78,7 @@ static uint32_t find_run(struct block_splitter *splitter, struct slice text)
 {
     if (!text.size)
         return 0;
+    text.size--;
     uint64_t hash = hash_bytes(text);
     uint32_t id = table_find_hashed(&splitter->runs, text, hash);
     return id == TABLE_MISSING ? learn_run(splitter, text, hash) : id;
@@ -105,22 +102,37 @@ static struct slice expected_line(const struct block_splitter *splitter, struct 
     return block;
 }
 
-size_t split_block(struct block_splitter *splitter, struct slice block)
+bool split_block(struct block_splitter *splitter, const struct scanner *scanner, struct slice text,
+                 size_t *size, size_t *lines)
 {
+    if (splitter->failures++ >= PATIENCE && splitter->failures % RETRY_STEP)
+        return false;
+    uint32_t inner =
+        guess(&splitter->runs, run_numbered(splitter, splitter->last_inner)->successors, text);
+    size_t guessed = inner == TABLE_MISSING ? 0 : table_key(&splitter->runs, inner).size;
+    struct slice block = slice_first(text, guessed + scanner->tab_block_size(slice_after(text, guessed)));
+    if (block.size == guessed || text.data[block.size] != '\n')
+        return false;
     struct slice line = expected_line(splitter, block);
     if (!line.size)
-        return 0;
-    uint32_t inner = find_run(splitter, slice_between(block.data, line.data));
+        return false;
+    if (!guessed || line.data != text.data + guessed + 1)
+        inner = find_run(splitter, slice_between(block.data, line.data));
     uint32_t outer = find_run(splitter, slice_between(slice_end(line), slice_end(block)));
-    line.size--;
-    if (inner == TABLE_MISSING || outer == TABLE_MISSING || !is_plain_frame(line))
-        return 0;
-    splitter->failures = 0;
+
     RESERVE(splitter->blocks, splitter->block_capacity, splitter->block_count + 1);
-    struct split_block *split = &splitter->blocks[splitter->block_count++];
+    struct split_block *split = &splitter->blocks[splitter->block_count];
+    if (inner == TABLE_MISSING || outer == TABLE_MISSING ||
+        !parse_plain_frame(slice_first(line, line.size - 1), &split->frame))
+        return false;
     split->inner = inner;
     split->outer = outer;
-    split->frame = frame_line_parse(line);
     split->symbol_hash = hash_bytes(split->frame.symbol);
-    return run_numbered(splitter, inner)->line_count + 1 + run_numbered(splitter, outer)->line_count;
+    splitter->block_count++;
+    splitter->failures = 0;
+    successors_note(&run_numbered(splitter, splitter->last_inner)->successors, inner);
+    splitter->last_inner = inner;
+    *size = block.size + 1;
+    *lines = run_numbered(splitter, inner)->line_count + run_numbered(splitter, outer)->line_count + 2;
+    return true;
 }

@@ -8,7 +8,8 @@
 #define INPUT_TEXT_SPLIT_BLOCK_H
 
 #include "input/text/frame_line.h"
-#include "util/table.h"
+#include "input/text/scan.h"
+#include "input/text/successors.h"
 
 struct split_block {
     uint32_t inner; /* Ids in `runs`. */
@@ -19,12 +20,14 @@ struct split_block {
 
 struct cached_run {
     uint32_t line_count;
+    struct successors successors; /* As inner runs of the next block. */
     const uint32_t *frames; /* Ids in the store; NULL until resolved. */
 };
 
 struct block_splitter {
-    struct table runs; /* Whole lines, which are all plain frames -> struct cached_run */
+    struct table runs; /* Plain frame lines, without the last LF -> struct cached_run */
     struct arena frames;
+    uint32_t last_inner;
     uint64_t *sighted; /* The hashes of runs that were seen once. */
     size_t lines_before, lines_after; /* The last line that was new by itself. */
     unsigned failures;                /* In a row. */
@@ -39,10 +42,11 @@ void block_splitter_deinit(struct block_splitter *splitter);
 /* Call it before each batch. It forgets the blocks, and keeps the runs within their bound. */
 void block_splitter_restart(struct block_splitter *splitter);
 
-/* After many failures, only some blocks are. */
-bool is_worth_splitting(struct block_splitter *splitter);
-
-/* `block` is whole lines that start with tabs. Adds it to `blocks` and returns its lines; or 0. */
-size_t split_block(struct block_splitter *splitter, struct slice block);
+/*
+ * Adds the block that `text` starts with to `blocks`, and gives its size and its lines, both with
+ * the empty line after it. False if it is not of that shape. After many such, only some are tried.
+ */
+bool split_block(struct block_splitter *splitter, const struct scanner *scanner, struct slice text,
+                 size_t *size, size_t *lines);
 
 #endif

@@ -32,19 +32,6 @@ static uint32_t last_line(const struct stack_reader *reader)
     return reader->parser->stack_lines[reader->line_count - 1];
 }
 
-/* The successor whose key, followed by a LF, `text` starts with. A right guess needs no hash. */
-static inline uint32_t guess(const struct table *table, struct successors successors,
-                             struct slice text)
-{
-    for (size_t i = 0; i < COUNT_OF(successors.ids); i++) {
-        struct slice key = table_key(table, successors.ids[i]);
-        if (key.size < text.size && text.data[key.size] == '\n' &&
-            memcmp(key.data, text.data, key.size) == 0)
-            return successors.ids[i];
-    }
-    return TABLE_MISSING;
-}
-
 static void push_line(struct stack_reader *reader, uint32_t id)
 {
     struct text_parser *parser = reader->parser;
@@ -236,15 +223,10 @@ static uint32_t pass_block(struct text_cache *cache, uint32_t id, struct text_cu
 static bool pass_split_block(struct text_parser *parser, struct text_cursor *cursor, uint32_t *stack)
 {
     struct block_splitter *splitter = &parser->cache.splitter;
-    if (!is_worth_splitting(splitter))
-        return false;
-    struct slice block = tab_block_at(parser, cursor);
-    size_t lines = split_block(splitter, block);
-    if (!lines)
+    if (!split_block(splitter, parser->scanner, slice_first(cursor_rest(cursor), MAX_LINE_SIZE),
+                     &cursor->block_size, &cursor->block_lines))
         return false;
     *stack = SPLIT_STACK + (uint32_t)splitter->block_count - 1;
-    cursor->block_size = block.size + 1;
-    cursor->block_lines = lines + 1;
     cursor->at += cursor->block_size;
     return true;
 }

@@ -19,19 +19,6 @@ enum line_kind {
     LINE_SOURCE,
 };
 
-/*
- * The ids that came next the last two times, the latest first. Text repeats, so they are good bets.
- */
-struct successors {
-    uint32_t ids[2];
-};
-
-static inline void successors_note(struct successors *successors, uint32_t id)
-{
-    if (successors->ids[0] != id)
-        *successors = (struct successors){{id, successors->ids[0]}};
-}
-
 struct cached_line {
     enum line_kind kind;
     struct successors successors;
