@@ -51,7 +51,8 @@ static bool passes(const struct summary *summary, const struct operation *operat
 {
     if (!filter_is_active(summary->filter))
         return true;
-    struct sum sum = sum_of_operation(operation);
+    struct sum sum;
+    sum_of_operation(operation, &sum);
     sum.origin = *origin;
     return match_sum(summary, &sum, descriptor).passes;
 }
@@ -282,7 +283,8 @@ static uint32_t add_operation(struct collector *collector, const struct operatio
         return NO_ROW;
     }
 
-    struct sum sum = sum_of_operation(operation);
+    struct sum sum;
+    sum_of_operation(operation, &sum);
     uint32_t row = add_calls(collector, &sum, operation->has_exit);
     if (row == NO_ROW)
         return NO_ROW;

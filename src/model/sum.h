@@ -26,25 +26,24 @@ static inline void sum_set(struct sum *sum, enum weight weight, struct optional 
     sum->given |= (unsigned)amount.is_known << weight;
 }
 
-/* Its `type` is NULL. */
-__attribute__((always_inline)) static inline struct sum sum_of_operation(const struct operation *operation)
+/* Its `type` is NULL. It is filled in place, since a copy of what was just written stalls. */
+static inline void sum_of_operation(const struct operation *operation, struct sum *sum)
 {
-    struct sum sum = {.kind = operation->kind,
-                      .origin = operation->origin,
-                      .cpu = operation->cpu,
-                      .descriptor = operation->descriptor,
-                      .source = operation->source,
-                      .peer = operation->peer,
-                      .error = operation_errno(operation),
-                      .waited = operation_wait(operation),
-                      .is_retry = operation_is_retry(operation)};
-    sum_set(&sum, WEIGHT_CALLS, known_if(true, 1));
-    sum_set(&sum, WEIGHT_REQUESTED, operation->requested);
-    sum_set(&sum, WEIGHT_BYTES, operation->bytes);
-    sum_set(&sum, WEIGHT_TIME, operation->duration);
-    sum_set(&sum, WEIGHT_ERRORS, known_if(operation->result.is_known, operation->result.value < 0));
-    sum_set(&sum, WEIGHT_DISK, operation->disk);
-    return sum;
+    *sum = (struct sum){.kind = operation->kind,
+                        .origin = operation->origin,
+                        .cpu = operation->cpu,
+                        .descriptor = operation->descriptor,
+                        .source = operation->source,
+                        .peer = operation->peer};
+    sum_set(sum, WEIGHT_CALLS, known_if(true, 1));
+    sum_set(sum, WEIGHT_REQUESTED, operation->requested);
+    sum_set(sum, WEIGHT_BYTES, operation->bytes);
+    sum_set(sum, WEIGHT_TIME, operation->duration);
+    sum_set(sum, WEIGHT_ERRORS, known_if(operation->result.is_known, operation->result.value < 0));
+    sum_set(sum, WEIGHT_DISK, operation->disk);
+    sum->error = operation_errno(operation);
+    sum->waited = operation_wait(operation);
+    sum->is_retry = operation_is_retry(operation);
 }
 
 #endif
