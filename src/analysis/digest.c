@@ -104,9 +104,8 @@ string_id digest_file(struct digester *digester, string_id file)
         struct slice name = valid_name(digester);
         /* Most lose no more than the working folder, and need no second copy. */
         struct slice end = slice_after(original, saturating_subtract(original.size, name.size));
-        digester->files[file] = slice_equals(name, end)
-                                    ? store_borrow_string(digester->into, end)
-                                    : store_add_string(digester->into, name);
+        digester->files[file] = slice_equals(name, end) ? store_borrow_string(digester->into, end)
+                                                        : store_add_string(digester->into, name);
     }
     return digester->files[file];
 }

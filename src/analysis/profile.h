@@ -70,7 +70,7 @@ struct profile {
     bool is_settled;
     bool counts_unanswered[SYSCALL_LIMIT];
     uint64_t bound; /* No weight of all rows together is more than twice this. */
-    unsigned parts;           /* 1 << part, for each part that is kept */
+    unsigned parts; /* 1 << part, for each part that is kept */
 };
 
 void profile_init(struct profile *profile, unsigned parts);
@@ -137,7 +137,8 @@ static inline void profile_read_row(const struct profile *profile, uint32_t numb
     PACKED_GET(&profile->rows.records, number, *row);
     if (profile->is_settled) {
         if (profile->counts_unanswered[row->syscall])
-            row->weights[WEIGHT_BYTES] = saturating_add(row->weights[WEIGHT_BYTES], row->unanswered);
+            row->weights[WEIGHT_BYTES] =
+                saturating_add(row->weights[WEIGHT_BYTES], row->unanswered);
         row->unanswered = 0;
     }
 }

@@ -95,7 +95,8 @@ static inline string_id store_add_string(struct store *store, struct slice text)
     return table_intern(&store->strings, text);
 }
 
-/* For a string of another store, or the end of one, whose bytes it shares. See store_adopt_strings. */
+/* For a string of another store, or the end of one, whose bytes it shares. See store_adopt_strings.
+ */
 static inline string_id store_borrow_string(struct store *store, struct slice text)
 {
     return table_intern_borrowed(&store->strings, text);

@@ -185,7 +185,8 @@ static void build_line(void *context, const struct profile_key *key, struct buff
 
 void write_folded(const struct output_job *job)
 {
-    struct folded_writer writer = {job, .recent_runs = must_calloc(RECENT_RUNS, sizeof(struct run_text))};
+    struct folded_writer writer = {job, .recent_runs =
+                                            must_calloc(RECENT_RUNS, sizeof(struct run_text))};
     frame_namer_init(&writer.namer, job->store, job->layout->naming);
     write_summed_lines(job, build_line, &writer);
     frame_namer_deinit(&writer.namer);

@@ -93,8 +93,8 @@ struct slice plain_frame_name(const struct frame_namer *namer, frame_id id)
     bool is_plain = !(frame->flags & (FRAME_KERNEL | FRAME_JIT)) &&
                     !(namer->naming.show_lines && frame->source) && !may_be_mangled(symbol);
     /* Each byte that a naming rule looks for is '@', or is below the letters and is no digit. */
-    for (size_t i = 0; i < symbol.size; i++)
-        is_plain &= (symbol.data[i] > '@') | is_digit(symbol.data[i]);
+    for (size_t i = 0; is_plain && i < symbol.size; i++)
+        is_plain = (symbol.data[i] > '@') || is_digit(symbol.data[i]);
     return is_plain ? symbol : SLICE("");
 }
 

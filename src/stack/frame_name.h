@@ -43,7 +43,8 @@ static inline struct slice frame_name(struct frame_namer *namer, frame_id id)
     return is_named ? namer->names[id] : name_new_frame(namer, id);
 }
 
-/* As frame_name, if that is the frame's symbol as it is, like a C identifier; else perhaps empty. */
+/* As frame_name, if that is the frame's symbol as it is, like a C identifier; else perhaps empty.
+ */
 struct slice plain_frame_name(const struct frame_namer *namer, frame_id id);
 
 /* As frame_name, for a caller that asks once. Valid until the namer's next use. */

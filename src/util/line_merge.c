@@ -6,50 +6,38 @@
 #include "util/line_sort.h"
 
 enum {
-    RUN_SIZE = 1 << 20,
-    SHORTEST_NATURAL_RUN = 1 << 10, /* In lines. */
+    HELD_LIMIT = 32 << 20, /* Bytes of text. */
+    RUN_STEP = 1 << 10,    /* Lines. A run that comes in order has at least so many. */
 };
 
 /* Lines that are in order, and the first of them that has not been taken. */
 struct run {
-    const uint32_t *next, *end; /* The numbers of the others. */
-    struct buffer text;
+    size_t next, end; /* Indexes in `order`; or for the run that is held, in `held`. */
+    bool is_held;
+    struct slice text;
     uint64_t weight;
+    struct buffer storage;
 };
 
 struct merge {
     const struct line_source *source;
     uint32_t made; /* How many of the source's lines. */
-
-    /* The latest run, while it is whole. */
-    struct numbered_line *lines;
-    size_t line_count, line_capacity;
-    struct arena texts;
     struct buffer text, last_text;
 
-    uint32_t *order; /* Of all runs, one after another. */
+    struct numbered_line *held;
+    size_t held_count, held_capacity;
+    struct arena held_texts;
+
+    uint32_t *order; /* The numbers of the lines of all other runs. */
     size_t ordered;
     struct run *runs; /* As they are merged, a heap with the least line first. */
     size_t run_count, run_capacity;
 };
 
-static void make_run(struct merge *merge)
+static uint64_t make_line(const struct merge *merge, uint32_t number, struct buffer *text)
 {
-    const struct line_source *source = merge->source;
-    arena_reset(&merge->texts);
-    merge->line_count = 0;
-    for (; merge->made < source->count && merge->texts.total < RUN_SIZE; merge->made++) {
-        merge->text.size = 0;
-        uint64_t weight = source->make(source->context, merge->made, &merge->text);
-        if (!weight)
-            continue;
-        RESERVE(merge->lines, merge->line_capacity, merge->line_count + 1);
-        merge->lines[merge->line_count++] =
-            (struct numbered_line){.text = arena_copy(&merge->texts, buffer_slice(&merge->text)),
-                                   .weight = weight,
-                                   .number = merge->made};
-    }
-    sort_lines(merge->lines, merge->line_count);
+    text->size = 0;
+    return merge->source->make(merge->source->context, number, text);
 }
 
 /* Returns false if the run has ended. */
@@ -57,37 +45,35 @@ static bool advance(const struct merge *merge, struct run *run)
 {
     if (run->next == run->end)
         return false;
-    run->text.size = 0;
-    run->weight = merge->source->make(merge->source->context, *run->next++, &run->text);
+    size_t index = run->next++;
+    run->weight = run->is_held ? merge->held[index].weight
+                               : make_line(merge, merge->order[index], &run->storage);
+    run->text = run->is_held ? merge->held[index].text : buffer_slice(&run->storage);
     return true;
 }
 
-/* It has the lines whose numbers were written after those of the other runs. */
-static void add_run(struct merge *merge, size_t count)
+static void add_run(struct merge *merge, struct run run)
 {
-    struct run run = {merge->order + merge->ordered, .end = merge->order + merge->ordered + count};
-    merge->ordered += count;
     RESERVE(merge->runs, merge->run_capacity, merge->run_count + 1);
     if (advance(merge, &run))
         merge->runs[merge->run_count++] = run;
 }
 
-static void add_sorted_run(struct merge *merge)
+/* Of the lines whose numbers were written after those of the other runs. */
+static void add_ordered_run(struct merge *merge, size_t count)
 {
-    for (size_t i = 0; i < merge->line_count; i++)
-        merge->order[merge->ordered + i] = merge->lines[i].number;
-    add_run(merge, merge->line_count);
+    add_run(merge, (struct run){merge->ordered, .end = merge->ordered + count});
+    merge->ordered += count;
 }
 
-/* Lines that come in order, as from sorted input, need not be held. False if they are only a few. */
+/* Lines that come in order, as from sorted input, need not be held. False if they are only a few.
+ */
 static bool add_natural_run(struct merge *merge)
 {
-    const struct line_source *source = merge->source;
     uint32_t number = merge->made;
     size_t count = 0;
-    for (merge->last_text.size = 0; number < source->count; number++) {
-        merge->text.size = 0;
-        if (!source->make(source->context, number, &merge->text))
+    for (merge->last_text.size = 0; number < merge->source->count; number++) {
+        if (!make_line(merge, number, &merge->text))
             continue;
         if (slice_compare(buffer_slice(&merge->text), buffer_slice(&merge->last_text)) < 0)
             break;
@@ -96,16 +82,42 @@ static bool add_natural_run(struct merge *merge)
         merge->last_text = merge->text;
         merge->text = spare;
     }
-    if (count < SHORTEST_NATURAL_RUN)
+    if (count < RUN_STEP)
         return false;
     merge->made = number;
-    add_run(merge, count);
+    add_ordered_run(merge, count);
     return true;
+}
+
+static void let_go_of_held(struct merge *merge)
+{
+    sort_lines(merge->held, merge->held_count);
+    for (size_t i = 0; i < merge->held_count; i++)
+        merge->order[merge->ordered + i] = merge->held[i].number;
+    add_ordered_run(merge, merge->held_count);
+    merge->held_count = 0;
+    arena_reset(&merge->held_texts);
+}
+
+static void hold_lines(struct merge *merge)
+{
+    for (size_t count = 0; count < RUN_STEP && merge->made < merge->source->count; merge->made++) {
+        uint64_t weight = make_line(merge, merge->made, &merge->text);
+        if (!weight)
+            continue;
+        if (merge->held_texts.total + merge->held_count * sizeof *merge->held > HELD_LIMIT)
+            let_go_of_held(merge);
+        RESERVE(merge->held, merge->held_capacity, merge->held_count + 1);
+        merge->held[merge->held_count++] =
+            (struct numbered_line){arena_copy(&merge->held_texts, buffer_slice(&merge->text)),
+                                   weight, .number = merge->made};
+        count++;
+    }
 }
 
 static bool comes_before(const struct run *a, const struct run *b)
 {
-    return slice_compare(buffer_slice(&a->text), buffer_slice(&b->text)) < 0;
+    return slice_compare(a->text, b->text) < 0;
 }
 
 static void sift_down(struct merge *merge, size_t at)
@@ -127,11 +139,10 @@ static void merge_runs(struct merge *merge)
     for (size_t at = merge->run_count / 2; at--;)
         sift_down(merge, at);
     for (struct run *least = merge->runs;
-         merge->run_count &&
-         source->take(source->context, buffer_slice(&least->text), least->weight);
+         merge->run_count && source->take(source->context, least->text, least->weight);
          sift_down(merge, 0)) {
         if (!advance(merge, least)) {
-            buffer_deinit(&least->text);
+            buffer_deinit(&least->storage);
             *least = merge->runs[--merge->run_count];
         }
     }
@@ -139,29 +150,20 @@ static void merge_runs(struct merge *merge)
 
 void take_sorted_lines(const struct line_source *source)
 {
-    struct merge merge = {.source = source};
-    make_run(&merge);
-    if (merge.made == source->count) {
-        for (size_t i = 0; i < merge.line_count; i++)
-            if (!source->take(source->context, merge.lines[i].text, merge.lines[i].weight))
-                break;
-    } else {
-        merge.order = must_calloc(source->count, sizeof *merge.order);
-        add_sorted_run(&merge);
-        while (merge.made < source->count) {
-            if (add_natural_run(&merge))
-                continue;
-            make_run(&merge);
-            add_sorted_run(&merge);
-        }
-        merge_runs(&merge);
-    }
+    struct merge merge = {source, .order = must_calloc(source->count, sizeof *merge.order)};
+    while (merge.made < source->count)
+        if (!add_natural_run(&merge))
+            hold_lines(&merge);
+    sort_lines(merge.held, merge.held_count);
+    add_run(&merge, (struct run){.end = merge.held_count, .is_held = true});
+    merge_runs(&merge);
+
     for (size_t i = 0; i < merge.run_count; i++)
-        buffer_deinit(&merge.runs[i].text);
+        buffer_deinit(&merge.runs[i].storage);
     free(merge.runs);
     free(merge.order);
-    free(merge.lines);
-    arena_deinit(&merge.texts);
+    free(merge.held);
+    arena_deinit(&merge.held_texts);
     buffer_deinit(&merge.text);
     buffer_deinit(&merge.last_text);
 }

@@ -1,5 +1,5 @@
 /*
- * Goes through more lines in sorted order than are worth holding. They are sorted a few megabytes
+ * Goes through more lines in sorted order than are worth holding. They are sorted some megabytes
  * at a time, of which only the order is kept, and are made a second time as those runs are merged.
  */
 #ifndef UTIL_LINE_MERGE_H

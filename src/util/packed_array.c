@@ -15,7 +15,8 @@ enum {
     SLACK = sizeof(uint64_t), /* Bits are read and written in such steps. */
 };
 
-_Static_assert(UNPACKED_RECORDS % BLOCK_RECORDS == 0, "a block's records are unpacked side by side");
+_Static_assert(UNPACKED_RECORDS % BLOCK_RECORDS == 0,
+               "a block's records are unpacked side by side");
 
 /* The bits of one word that vary: from the lowest that does to the highest. */
 struct packed_field {
@@ -36,7 +37,8 @@ struct packed_block {
 
 void packed_array_init(struct packed_array *array, size_t record_size)
 {
-    *array = (struct packed_array){.stride = (record_size + sizeof(quad) - 1) & ~(sizeof(quad) - 1)};
+    *array =
+        (struct packed_array){.stride = (record_size + sizeof(quad) - 1) & ~(sizeof(quad) - 1)};
 }
 
 void packed_array_deinit(struct packed_array *array)
@@ -66,8 +68,9 @@ const void *read_packed_record(const struct packed_array *array, uint32_t id, vo
         uint64_t bits;
         memcpy(&bits, packed + field->start / 8, sizeof bits);
         size_t index = field->offset / sizeof(uint32_t);
-        uint32_t word = block->pattern[index] |
-                        ((uint32_t)(le64toh(bits) >> field->start % 8) << field->shift & block->mask[index]);
+        uint32_t word =
+            block->pattern[index] |
+            ((uint32_t)(le64toh(bits) >> field->start % 8) << field->shift & block->mask[index]);
         memcpy(record + field->offset, &word, sizeof word);
     }
     return room;
@@ -90,7 +93,8 @@ static inline void pack_record(const struct packed_block *block, const char *rec
 }
 
 /* Returns false if it differs from the others in a bit that the block has no room for. */
-static bool pack_in_place(struct packed_block *block, uint32_t id, const char *record, size_t stride)
+static bool pack_in_place(struct packed_block *block, uint32_t id, const char *record,
+                          size_t stride)
 {
     quad misfit = {0};
     for (size_t i = 0; i < stride / sizeof(quad); i++)
@@ -106,7 +110,8 @@ static bool pack_in_place(struct packed_block *block, uint32_t id, const char *r
     return true;
 }
 
-/* A field never shrinks, and grows by whole bytes, which bounds how often a block is packed anew. */
+/* A field never shrinks, and grows by whole bytes, which bounds how often a block is packed anew.
+ */
 static uint32_t mask_of_field(uint32_t differing, uint32_t old_mask)
 {
     differing |= old_mask;
@@ -126,7 +131,8 @@ static void find_mask(const char *records, size_t stride, const struct packed_bl
     for (const quad *four = first; four < first + BLOCK_RECORDS * quads; four += 4 * quads)
         for (size_t i = 0; i < quads; i++)
             ((quad *)mask)[i] |= (four[i] ^ first[i]) | (four[quads + i] ^ first[i]) |
-                                 (four[2 * quads + i] ^ first[i]) | (four[3 * quads + i] ^ first[i]);
+                                 (four[2 * quads + i] ^ first[i]) |
+                                 (four[3 * quads + i] ^ first[i]);
     for (size_t i = 0; i < stride / sizeof *mask; i++)
         mask[i] = mask_of_field(mask[i], old ? old->mask[i] : 0);
 }

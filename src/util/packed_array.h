@@ -31,7 +31,8 @@ struct packed_array {
     size_t block_capacity;
 };
 
-/* A record's size is a multiple of 4, up to 4 KiB. Its padding should stay zero, or it takes room. */
+/* A record's size is a multiple of 4, up to 4 KiB. Its padding should stay zero, or it takes room.
+ */
 void packed_array_init(struct packed_array *array, size_t record_size);
 void packed_array_deinit(struct packed_array *array);
 

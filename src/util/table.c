@@ -86,23 +86,43 @@ uint32_t table_add_hashed(struct table *table, struct slice key, uint64_t hash)
     return id;
 }
 
-void table_intern_batch(struct table *table, const struct slice *keys, size_t count, uint32_t *ids)
+static void prefetch_batch(const struct table *table, const struct slice *keys, size_t count,
+                           uint64_t *hashes)
 {
-    uint64_t hashes[TABLE_BATCH_SIZE];
+    uint32_t guesses[TABLE_BATCH_SIZE];
     for (size_t i = 0; i < count; i++) {
         hashes[i] = hash_bytes(keys[i]);
         id_index_prefetch(&table->index, hashes[i]);
     }
-    /* Until the last loop, `ids` holds guesses. */
     for (size_t i = 0; i < count; i++) {
         struct id_search search = id_search_for(hashes[i]);
-        ids[i] = id_index_next(&table->index, &search);
-        if (ids[i] != TABLE_MISSING)
-            __builtin_prefetch(&table->keys[ids[i]]);
+        guesses[i] = id_index_next(&table->index, &search);
+        if (guesses[i] != TABLE_MISSING) {
+            __builtin_prefetch(&table->keys[guesses[i]]);
+            __builtin_prefetch(table_value(table, guesses[i]));
+        }
     }
+    for (size_t i = 0; i < count; i++) {
+        if (guesses[i] != TABLE_MISSING) {
+            __builtin_prefetch(table->keys[guesses[i]].data);
+            __builtin_prefetch(slice_end(table->keys[guesses[i]]));
+        }
+    }
+}
+
+void table_find_batch(const struct table *table, const struct slice *keys, size_t count,
+                      uint32_t *ids)
+{
+    uint64_t hashes[TABLE_BATCH_SIZE];
+    prefetch_batch(table, keys, count, hashes);
     for (size_t i = 0; i < count; i++)
-        if (ids[i] != TABLE_MISSING)
-            __builtin_prefetch(table_key(table, ids[i]).data);
+        ids[i] = table_find_hashed(table, keys[i], hashes[i]);
+}
+
+void table_intern_batch(struct table *table, const struct slice *keys, size_t count, uint32_t *ids)
+{
+    uint64_t hashes[TABLE_BATCH_SIZE];
+    prefetch_batch(table, keys, count, hashes);
     for (size_t i = 0; i < count; i++)
         ids[i] = table_intern_hashed(table, keys[i], hashes[i]);
 }

@@ -64,8 +64,9 @@ enum {
     TABLE_BATCH_SIZE = 32
 };
 
-/* Interns up to TABLE_BATCH_SIZE keys in order, so that their cache misses overlap. Not fixed ones.
- */
+/* Up to TABLE_BATCH_SIZE keys in order, so that their cache misses overlap. Not for fixed keys. */
+void table_find_batch(const struct table *table, const struct slice *keys, size_t count,
+                      uint32_t *ids);
 void table_intern_batch(struct table *table, const struct slice *keys, size_t count, uint32_t *ids);
 
 /*

@@ -110,12 +110,19 @@ struct taken_lines {
     uint64_t count, weight, most;
 };
 
-/* Every fifth has no weight. They share long starts, and many are equal. */
+/* Every fifth has no weight. They share long starts, many are equal, and some come in order. */
 static uint64_t make_line(void *context, uint32_t number, struct buffer *text)
 {
     (void)context;
     uint64_t seed = number % 9001 + 1;
-    buffer_printf(text, "%0*d", (int)random_below(&seed, 600), (int)random_below(&seed, 100));
+    if (number / 3000 % 4 == 1) {
+        buffer_add_decimal(text, number);
+    } else {
+        size_t size = random_below(&seed, 4000);
+        memset(buffer_room(text, size), '5', size);
+        text->size = size;
+        buffer_add_decimal(text, random_below(&seed, 100));
+    }
     return number % 5;
 }
 

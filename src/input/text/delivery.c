@@ -103,8 +103,7 @@ static void deliver_sample(struct delivery *delivery, struct text_cache *cache, 
     struct sample *sample = &item->sample.values;
     struct cached_stack stack = resolve_stack(cache, item->sample.stack, store);
     if (item->kind == ITEM_DEFERRED_STACK) {
-        deferrals_complete(&delivery->deferrals, sample->origin.tid, item->sample.cookie,
-                           stack.id);
+        deferrals_complete(&delivery->deferrals, sample->origin.tid, item->sample.cookie, stack.id);
         return;
     }
 

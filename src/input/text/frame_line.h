@@ -19,7 +19,8 @@ struct frame_line {
 /* Reads a line that is known to be a frame, or the tail of a one-line sample. */
 struct frame_line frame_line_parse(struct slice line);
 
-/* Both that and is_frame_line, for a line with a tab and perf's own padding. False for any other. */
+/* Both that and is_frame_line, for a line with a tab and perf's own padding. False for any other.
+ */
 bool parse_usual_frame_line(struct slice line, struct frame_line *frame);
 
 /* Whether a line is a frame, and neither a header nor prose that starts with "add" or "face". */

@@ -84,14 +84,16 @@ static uint32_t find_run(struct block_splitter *splitter, struct slice text)
     return id == TABLE_MISSING ? learn_run(splitter, text, hash) : id;
 }
 
-/* Counted from the nearer end, since stacks differ in depth. With its LF; empty if there is none. */
+/* Counted from the nearer end, since stacks differ in depth. With its LF; empty if there is none.
+ */
 static struct slice expected_line(const struct block_splitter *splitter, struct slice block)
 {
     bool is_near_leaf = splitter->lines_before <= splitter->lines_after;
     size_t skipped = is_near_leaf ? splitter->lines_before : splitter->lines_after;
     for (struct slice line; block.size; block.size -= line.size) {
-        const char *joint = is_near_leaf ? slice_find_char(block, '\n')
-                                         : slice_find_last_char(slice_first(block, block.size - 1), '\n');
+        const char *joint = is_near_leaf
+                                ? slice_find_char(block, '\n')
+                                : slice_find_last_char(slice_first(block, block.size - 1), '\n');
         line = !joint         ? block
                : is_near_leaf ? slice_between(block.data, joint + 1)
                               : slice_between(joint + 1, slice_end(block));
@@ -110,7 +112,8 @@ bool split_block(struct block_splitter *splitter, const struct scanner *scanner,
     uint32_t inner =
         guess(&splitter->runs, run_numbered(splitter, splitter->last_inner)->successors, text);
     size_t guessed = inner == TABLE_MISSING ? 0 : table_key(&splitter->runs, inner).size;
-    struct slice block = slice_first(text, guessed + scanner->tab_block_size(slice_after(text, guessed)));
+    struct slice block =
+        slice_first(text, guessed + scanner->tab_block_size(slice_after(text, guessed)));
     if (block.size == guessed || text.data[block.size] != '\n')
         return false;
     struct slice line = expected_line(splitter, block);
@@ -133,6 +136,7 @@ bool split_block(struct block_splitter *splitter, const struct scanner *scanner,
     successors_note(&run_numbered(splitter, splitter->last_inner)->successors, inner);
     splitter->last_inner = inner;
     *size = block.size + 1;
-    *lines = run_numbered(splitter, inner)->line_count + run_numbered(splitter, outer)->line_count + 2;
+    *lines =
+        run_numbered(splitter, inner)->line_count + run_numbered(splitter, outer)->line_count + 2;
     return true;
 }

@@ -2,7 +2,8 @@
  * Reads a sample's frames as one line between two known runs of lines.
  *
  * Where every stack is new, it mostly differs from an earlier one in a single frame: the leaf of a
- * CPU sample, or one caller. That frame is expected where it was last time, and is not worth caching.
+ * CPU sample, or one caller. That frame is expected where it was last time, and is not worth
+ * caching.
  */
 #ifndef INPUT_TEXT_SPLIT_BLOCK_H
 #define INPUT_TEXT_SPLIT_BLOCK_H
@@ -21,14 +22,14 @@ struct split_block {
 struct cached_run {
     uint32_t line_count;
     struct successors successors; /* As inner runs of the next block. */
-    const uint32_t *frames; /* Ids in the store; NULL until resolved. */
+    const uint32_t *frames;       /* Ids in the store; NULL until resolved. */
 };
 
 struct block_splitter {
     struct table runs; /* Plain frame lines, without the last LF -> struct cached_run */
     struct arena frames;
     uint32_t last_inner;
-    uint64_t *sighted; /* The hashes of runs that were seen once. */
+    uint64_t *sighted;                /* The hashes of runs that were seen once. */
     size_t lines_before, lines_after; /* The last line that was new by itself. */
     unsigned failures;                /* In a row. */
 

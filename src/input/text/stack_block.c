@@ -5,6 +5,8 @@
 
 enum {
     MAX_STRAY_LINES = 64,
+    LINES_AT_ONCE = 16,
+    LINES_IN_FAST_CACHE = 1 << 12,
     NEW_STACKS_BEFORE_GIVING_UP = 16, /* Blocks are then not looked up until a stack repeats. */
 };
 
@@ -177,6 +179,31 @@ static void take_guessed_frames(struct stack_reader *reader, struct text_cursor 
     cursor->at = rest.data;
 }
 
+/*
+ * Guessing follows one cache miss after another, where these lookups overlap. Returns false if
+ * there is no line with a tab, or one is not a known frame.
+ */
+static bool take_known_frames(struct stack_reader *reader, struct text_cursor *cursor)
+{
+    struct slice lines[LINES_AT_ONCE];
+    size_t count = 0;
+    struct slice rest = slice_first(cursor_rest(cursor), MAX_LINE_SIZE);
+    for (const char *end; count < LINES_AT_ONCE && reader->depth + count < MAX_STACK_DEPTH &&
+                          slice_starts(rest, "\t") && (end = slice_find_char(rest, '\n'));
+         rest = slice_between(end + 1, slice_end(rest)))
+        lines[count++] = slice_between(rest.data, end);
+
+    uint32_t ids[LINES_AT_ONCE];
+    table_find_batch(&reader->parser->cache.lines, lines, count, ids);
+    for (size_t i = 0; i < count; i++) {
+        if (ids[i] == TABLE_MISSING || cached_line(reader, ids[i])->kind != LINE_FRAME)
+            return false;
+        take_stack_line(reader, ids[i], lines[i]);
+        cursor->at = slice_end(lines[i]) + 1;
+    }
+    return count > 0;
+}
+
 static void read_lines(struct stack_reader *reader, struct text_cursor *cursor, struct slice tail)
 {
     if (tail.size) {
@@ -191,6 +218,9 @@ static void read_lines(struct stack_reader *reader, struct text_cursor *cursor, 
             return;
         }
         take_guessed_frames(reader, cursor);
+        if (reader->expects_frames && reader->parser->cache.lines.count > LINES_IN_FAST_CACHE &&
+            take_known_frames(reader, cursor))
+            take_guessed_frames(reader, cursor);
     }
 }
 
@@ -220,7 +250,8 @@ static uint32_t pass_block(struct text_cache *cache, uint32_t id, struct text_cu
     return block->stack;
 }
 
-static bool pass_split_block(struct text_parser *parser, struct text_cursor *cursor, uint32_t *stack)
+static bool pass_split_block(struct text_parser *parser, struct text_cursor *cursor,
+                             uint32_t *stack)
 {
     struct block_splitter *splitter = &parser->cache.splitter;
     if (!split_block(splitter, parser->scanner, slice_first(cursor_rest(cursor), MAX_LINE_SIZE),
@@ -252,7 +283,8 @@ bool read_stack_block(struct text_parser *parser, struct text_cursor *cursor, st
             *stack = pass_block(cache, id, cursor);
             return true;
         }
-    } else if (cursor_sees(cursor, '\t') && expects_frames && pass_split_block(parser, cursor, stack)) {
+    } else if (cursor_sees(cursor, '\t') && expects_frames &&
+               pass_split_block(parser, cursor, stack)) {
         return true;
     }
 

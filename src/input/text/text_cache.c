@@ -5,10 +5,7 @@
 #include "input/text/frame_line.h"
 #include "util/memory.h"
 
-/*
- * Blocks are large and cheap to rebuild from lines, so they have a bound of their own. The rest
- * starts small enough for the processor's cache, and grows only if forgotten stacks come back.
- */
+/* Blocks are large and cheap to rebuild from lines, so they have a bound of their own. */
 enum {
     BLOCKS_LIMIT = 8 << 20,
     FIRST_LIMIT = 512 << 10,
@@ -21,7 +18,8 @@ enum {
 
 void text_cache_init(struct text_cache *cache)
 {
-    *cache = (struct text_cache){.limit = FIRST_LIMIT, .last_binary = SLICE("")};
+    *cache = (struct text_cache){
+        .of_stacks.limit = FIRST_LIMIT, .of_lines.limit = FIRST_LIMIT, .last_binary = SLICE("")};
     block_splitter_init(&cache->splitter);
     table_init(&cache->blocks, sizeof(struct cached_block));
     table_init(&cache->stacks, sizeof(struct cached_stack));
@@ -42,6 +40,15 @@ void text_cache_deinit(struct text_cache *cache)
     free(cache->frames);
 }
 
+static bool is_spent(struct allowance *allowance, const struct table *table, size_t more_bytes)
+{
+    if (table_footprint(table) + more_bytes <= allowance->limit)
+        return false;
+    bool may_grow = allowance->limit < LAST_LIMIT && allowance->known_again > table->count / 8;
+    allowance->limit *= may_grow ? 2 : 1;
+    return !may_grow;
+}
+
 bool text_cache_trim(struct text_cache *cache)
 {
     /* Stacks that repeat are better looked up whole. */
@@ -50,24 +57,23 @@ bool text_cache_trim(struct text_cache *cache)
     cache->split_known_again = 0;
     block_splitter_restart(&cache->splitter);
 
-    bool is_full = table_footprint(&cache->stacks) + table_footprint(&cache->lines) +
-                       table_footprint(&cache->comms) + table_footprint(&cache->types) >
-                   cache->limit;
-    if (is_full && cache->limit < LAST_LIMIT && cache->known_again > cache->stacks.count / 8) {
-        cache->limit *= 2;
-        is_full = false;
-    }
-    if (is_full || table_footprint(&cache->blocks) > BLOCKS_LIMIT)
+    bool drops_lines = is_spent(&cache->of_lines, &cache->lines,
+                                table_footprint(&cache->comms) + table_footprint(&cache->types));
+    bool drops_stacks = is_spent(&cache->of_stacks, &cache->stacks, 0) || drops_lines;
+    if (drops_stacks || table_footprint(&cache->blocks) > BLOCKS_LIMIT)
         table_clear(&cache->blocks);
-    if (is_full) {
-        cache->known_again = 0;
+    if (drops_stacks) {
+        cache->of_stacks.known_again = 0;
         table_clear(&cache->stacks);
+        table_intern(&cache->stacks, SLICE(""));
+    }
+    if (drops_lines) {
+        cache->of_lines.known_again = 0;
         table_clear(&cache->lines);
         table_clear(&cache->comms);
         table_clear(&cache->types);
-        table_intern(&cache->stacks, SLICE(""));
     }
-    return is_full;
+    return drops_lines;
 }
 
 uint32_t text_cache_add_line(struct text_cache *cache, struct slice line, enum line_kind kind)
@@ -96,13 +102,14 @@ static frame_id add_parsed_frame(struct text_cache *cache, const struct frame_li
         cache->last_binary = store_string(store, cache->of_last_binary.binary);
     }
     return store_add_frame(store, (struct frame){
-        .address = line->address,
-        .offset = line->offset,
-        .symbol = symbol,
-        .binary = cache->of_last_binary.binary,
-        .flags = cache->of_last_binary.flags | (line->has_offset ? FRAME_HAS_OFFSET : 0) |
-                 (line->is_inlined ? FRAME_INLINED : 0),
-    });
+                                      .address = line->address,
+                                      .offset = line->offset,
+                                      .symbol = symbol,
+                                      .binary = cache->of_last_binary.binary,
+                                      .flags = cache->of_last_binary.flags |
+                                               (line->has_offset ? FRAME_HAS_OFFSET : 0) |
+                                               (line->is_inlined ? FRAME_INLINED : 0),
+                                  });
 }
 
 static frame_id add_frame(struct text_cache *cache, struct slice text, struct store *store)
@@ -115,10 +122,13 @@ static void resolve_line(struct text_cache *cache, uint32_t id, struct store *st
 {
     struct cached_line *line = table_value(&cache->lines, id);
     struct slice text = table_key(&cache->lines, id);
-    if (line->kind == LINE_FRAME)
+    if (line->kind == LINE_FRAME) {
+        uint32_t known = store->frames.count;
         line->id = add_frame(cache, text, store);
-    else
+        cache->of_lines.known_again += line->id < known;
+    } else {
         line->id = store_add_string(store, source_line_parse(text, &line->is_inlined));
+    }
     line->is_resolved = true;
 }
 
@@ -181,7 +191,8 @@ static struct cached_stack add_stack(struct text_cache *cache, size_t depth, str
     return stack;
 }
 
-static struct cached_stack resolve_split(struct text_cache *cache, size_t index, struct store *store)
+static struct cached_stack resolve_split(struct text_cache *cache, size_t index,
+                                         struct store *store)
 {
     const struct split_block *split = &cache->splitter.blocks[index];
     if (index + PREFETCH_DISTANCE < cache->splitter.block_count) {
@@ -200,8 +211,8 @@ struct cached_stack resolve_stack(struct text_cache *cache, uint32_t id, struct 
         return resolve_split(cache, id - SPLIT_STACK, store);
     struct cached_stack *stack = table_value(&cache->stacks, id);
     if (!stack->is_resolved)
-        *stack = add_stack(cache, resolve_frames(cache, table_key(&cache->stacks, id), store), store,
-                           &cache->known_again);
+        *stack = add_stack(cache, resolve_frames(cache, table_key(&cache->stacks, id), store),
+                           store, &cache->of_stacks.known_again);
     return *stack;
 }
 

@@ -49,6 +49,13 @@ struct cached_type {
     const struct event_type *type; /* NULL until resolved. */
 };
 
+/* It starts small enough for the processor's cache, and grows only if what was forgotten comes
+ * back. */
+struct allowance {
+    size_t limit;       /* In bytes. */
+    size_t known_again; /* Entries that the store had already. */
+};
+
 struct text_cache {
     struct table blocks; /* A sample's frame lines, byte for byte -> struct cached_block */
     struct table stacks; /* Ids in `lines`, leaf first -> struct cached_stack */
@@ -57,8 +64,7 @@ struct text_cache {
     struct table types;  /* -> struct cached_type */
     uint32_t last_block; /* Void if it is not below the number of blocks. */
     size_t new_in_a_row; /* How many of the latest stacks were not in `stacks`. */
-    size_t limit;        /* In bytes, for all but `blocks`. */
-    size_t known_again;  /* Stacks that the store had already. */
+    struct allowance of_stacks, of_lines;
     struct block_splitter splitter;
     size_t split_known_again; /* Likewise, of the current batch's split blocks. */
     struct slice last_binary; /* In the store, with its id and its frames' flags. */
@@ -78,7 +84,8 @@ enum {
 void text_cache_init(struct text_cache *cache);
 void text_cache_deinit(struct text_cache *cache);
 
-/* Before each batch, keeps the cache within its bound. Returns true if that made every id void. */
+/* Before each batch, keeps the cache within its bound. Returns true if that made the ids of names
+ * void. */
 bool text_cache_trim(struct text_cache *cache);
 
 uint32_t text_cache_add_line(struct text_cache *cache, struct slice line, enum line_kind kind);
