@@ -73,6 +73,7 @@ int main(int argc, char **argv)
 {
     static char output_buffer[64 << 10];
     setvbuf(stdout, output_buffer, _IOFBF, sizeof output_buffer);
+    fit_memory_limit();
     /* Jansson would else leave out what it has no room for, and the document would look whole. */
     json_set_alloc_funcs(must_malloc, free);
 

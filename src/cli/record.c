@@ -25,6 +25,8 @@ const char record_usage[] =
     "It exits as the command does; or with 125 if it fails, 126 if the command cannot be run, and\n"
     "127 if that is not found.\n";
 
+#define KEEPS_CALLS "; the recording keeps the calls so far, and is marked incomplete"
+
 struct recorder {
     struct options *options;
     struct target target;
@@ -37,6 +39,10 @@ static void begin(void *context)
 {
     struct recorder *recorder = context;
     database_writer_publish(&recorder->database);
+    on_out_of_memory(STATUS_RECORDER_FAILED,
+                     recorder->choice.backend->host && recorder->options->recorded_command
+                         ? KEEPS_CALLS "; the command cannot run without its tracer, and is killed"
+                         : KEEPS_CALLS);
     const struct attachment *attached = &recorder->target.attached;
     if (attached->count == 0 || recorder->options->quiet)
         return;
@@ -142,6 +148,8 @@ static enum exit_status record_target(struct recorder *recorder)
     job.sink.end_input(job.sink.context);
     summary_close(&recorder->loaded.summary);
     bool is_saved = database_writer_finish(&recorder->database, &error);
+    if (is_saved)
+        on_out_of_memory(STATUS_RECORDER_FAILED, "; the recording is saved, and lacks nothing for that");
 
     if (outcome.is_abandoned)
         return STATUS_RECORDER_FAILED;
@@ -194,6 +202,7 @@ enum exit_status run_record(struct options *options)
     if (!options->output)
         options->output = DEFAULT_RECORDING;
     occupy_standard_streams();
+    on_out_of_memory(STATUS_RECORDER_FAILED, "");
 
     struct recorder recorder = {.options = options};
     struct target *target = &recorder.target;

@@ -1,17 +1,55 @@
 #include "util/memory.h"
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <malloc.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+#include "util/signal_cleanup.h"
+
+/* Any allocation may need these, so they are global. */
+static atomic_int failure_status = 2;
+static _Atomic(const char *) failure_consequence = "";
+
+static rlim_t address_limit(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
 
 _Noreturn void out_of_memory(void)
 {
-    fputs("syscollapse: out of memory\n", stderr);
-    _Exit(2);
+    static atomic_flag is_ending = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&is_ending))
+        pause();
+    remove_drafts();
+    char cause[64] = "";
+    if (address_limit() != RLIM_INFINITY)
+        snprintf(cause, sizeof cause, " under `ulimit -v %llu`",
+                 (unsigned long long)address_limit() >> 10);
+    fprintf(stderr, "syscollapse: out of memory%s%s\n", cause, failure_consequence);
+    _Exit(failure_status);
+}
+
+void on_out_of_memory(int status, const char *consequence)
+{
+    failure_status = status;
+    failure_consequence = consequence;
+}
+
+void fit_memory_limit(void)
+{
+    if (address_limit() != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX, 1);
+}
+
+bool has_room_to_map(uint64_t size)
+{
+    return size <= address_limit() / 4;
 }
 
 static void *checked(void *memory)

@@ -1,13 +1,24 @@
-/* Allocation that cannot fail: running out of memory ends the program with status 2. */
+/* Allocation that cannot fail: running out of memory ends the program, and removes its drafts. */
 #ifndef UTIL_MEMORY_H
 #define UTIL_MEMORY_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* For libraries that report their own allocation failures. */
 _Noreturn void out_of_memory(void);
+
+/* Until this is called, the status is 2. `consequence` is borrowed, and ends the message. */
+void on_out_of_memory(int status, const char *consequence);
+
+/* Call it first. Under `ulimit -v`, it keeps malloc from reserving addresses for each thread. */
+void fit_memory_limit(void);
+
+/* False if under `ulimit -v` a mapping of that size would crowd out the heap. */
+bool has_room_to_map(uint64_t size);
 
 enum {
     HUGE_PAGE_SIZE = 2 << 20

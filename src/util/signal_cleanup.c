@@ -13,13 +13,18 @@ enum {
 /* A signal handler can be given no context, so this is global. */
 static _Atomic(const char *) paths[MOST_DRAFTS];
 
-static void remove_all_and_end(int number)
+void remove_drafts(void)
 {
     for (size_t i = 0; i < MOST_DRAFTS; i++) {
         const char *path = paths[i];
         if (path)
             unlink(path);
     }
+}
+
+static void remove_all_and_end(int number)
+{
+    remove_drafts();
     signal(number, SIG_DFL);
     raise(number);
 }

@@ -19,7 +19,7 @@ void chunker_init(struct chunker *chunker, struct stream *stream, size_t step)
     int fd = mappable_descriptor(stream);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0 || (uint64_t)status.st_size <= step ||
-        (uint64_t)status.st_size > SIZE_MAX)
+        !has_room_to_map((uint64_t)status.st_size))
         return;
     const char *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (data == MAP_FAILED)
