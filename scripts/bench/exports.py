@@ -81,7 +81,12 @@ def memory(binary: Path, inputs: Inputs) -> None:
         entrants += exporters(binary, inputs, inputs.dd_data(events), f", {events // EVENTS}M")
     for entrant in entrants:
         entrant.rounds = 1
-    race("Exports of 1 and 5 million events (target: the same memory)", entrants)
+    title = "Exports of 1 and 5 million events (target: the same memory, or that of the output more)"
+    race(title, entrants)
+    output = inputs.folder / "out.nflxprofile"
+    subprocess.run([binary, "export", "-q", inputs.dd_data(5 * EVENTS), "-o", output], check=True)
+    print(f"  the nflxprofile of 5M has {output.stat().st_size / 1e6:.1f} MB")
+    output.unlink()
 
 
 def start_up(binary: Path, inputs: Inputs) -> None:

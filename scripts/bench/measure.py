@@ -92,7 +92,7 @@ def race(title: str, entrants: list[Entrant]) -> dict[str, Measurement]:
         result, twin = results[label], results.pop(f"{label} (reference)", None)
         line = f"  {label:<34} {result.seconds:8.3f} s {result.megabytes:8.1f} MB"
         result.reference = twin
-        if lacks[label]:
+        if lacks[label] and REFERENCES:
             line += f"  reference: skipped, since it has no {lacks[label]}"
         if twin:
             line += f"  reference: {result.seconds / twin.seconds:.2f}x its time"

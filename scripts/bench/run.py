@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import exports
+import files
 import gate
 import languages
 import page
@@ -48,7 +49,7 @@ def unique(binary: Path, inputs: Inputs) -> None:
     entrants = collapsers(binary, inputs, inputs.unique_text())
     results = race("unique.txt: every stack distinct", entrants)
     print_ratio(results, "syscollapse -j1", "wc -l", "")
-    print_inferno_ratios(results, 1, "at least 2x")
+    print_inferno_ratios(results, 1, "at least 5x")
 
 
 def pipe(binary: Path, inputs: Inputs) -> None:
@@ -129,6 +130,7 @@ BENCHMARKS: dict[str, Callable[[Path, Inputs], None]] = {
     "processes": processes,
     "memory": memory,
     "scale": scale.tenfold,
+    "files": files.tenfold,
     "page": page.opening,
     "diff": gate.comparing,
     "export": exports.files,

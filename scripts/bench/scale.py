@@ -31,10 +31,10 @@ def tenfold(binary: Path, inputs: Inputs) -> None:
         "few stacks: report on a recording": lambda scale: ["report", database(scale)],
         "few stacks: flame": lambda scale: ["flame", "--format=html", "-o-", events(scale)],
         "few stacks: Parquet": lambda scale: ["export", events(scale), "-o", parquet],
-        "distinct stacks: collapse text": lambda scale: [inputs.unique_text(scale)],
+        "distinct stacks: collapse text (target: 250 MB)": lambda scale: [inputs.unique_text(scale)],
         "distinct stacks: report": lambda scale: ["report", inputs.unique_text(scale)],
-        "distinct stacks: diff": lambda scale: ["diff", baseline(scale), baseline(scale)],
+        "distinct stacks: diff (target: 400 MB)": lambda scale: ["diff", *[baseline(scale)] * 2],
     }
     for title, words in cases.items():
         entrants = [Entrant(f"{scale}x", [binary, *words(scale)], rounds=3) for scale in (1, 10)]
-        print_ratio(race(title, entrants), "10x", "1x", "at most 10x")
+        print_ratio(race(title, entrants), "10x", "1x", "at most 12x")

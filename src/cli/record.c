@@ -149,7 +149,8 @@ static enum exit_status record_target(struct recorder *recorder)
     summary_close(&recorder->loaded.summary);
     bool is_saved = database_writer_finish(&recorder->database, &error);
     if (is_saved)
-        on_out_of_memory(STATUS_RECORDER_FAILED, "; the recording is saved, and lacks nothing for that");
+        on_out_of_memory(STATUS_RECORDER_FAILED,
+                         "; the recording is saved, and lacks nothing for that");
 
     if (outcome.is_abandoned)
         return STATUS_RECORDER_FAILED;

@@ -37,6 +37,8 @@ static size_t fill_inflated(struct stream *stream, char *out, size_t size)
         gzip->inside_member = status != Z_STREAM_END;
         if (status == Z_STREAM_END)
             inflateReset(zlib);
+        else if (status == Z_MEM_ERROR)
+            out_of_memory();
         else if (status == Z_BUF_ERROR)
             fail(&stream->damage, "the gzip data is cut short");
         else if (status != Z_OK)

@@ -1,6 +1,7 @@
 #include "input/zstd_stream.h"
 
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum {
     INPUT_STEP = 16 << 10
@@ -25,6 +26,8 @@ struct zstd_step zstd_decode(struct zstd_decoder *decoder, struct slice *input, 
     ZSTD_inBuffer in = {input->data, input->size, 0};
     ZSTD_outBuffer output = {out, room, 0};
     size_t status = ZSTD_decompressStream((ZSTD_DStream *)decoder, &output, &in);
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+        out_of_memory();
     *input = slice_after(*input, in.pos);
     return (struct zstd_step){output.pos, status != 0,
                               ZSTD_isError(status) ? ZSTD_getErrorName(status) : NULL};

@@ -3,11 +3,19 @@
 #define UTIL_LIBRARY_H
 
 #include <dlfcn.h>
+
+#include "util/memory.h"
+
+enum {
+    LARGEST_LIBRARY = 32 << 20 /* With those that it needs. */
+};
 #include <stddef.h>
 
 static inline void *library_symbol(const char *library, const char *name)
 {
     void *loaded = dlopen(library, RTLD_LAZY);
+    if (!loaded)
+        require_room(LARGEST_LIBRARY);
     return loaded ? dlsym(loaded, name) : NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "util/memory.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -10,6 +11,10 @@
 #include <unistd.h>
 
 #include "util/signal_cleanup.h"
+
+enum {
+    STACK_RESERVE = 1 << 20
+};
 
 /* Any allocation may need these, so they are global. */
 static atomic_int failure_status = 2;
@@ -41,10 +46,38 @@ void on_out_of_memory(int status, const char *consequence)
     failure_consequence = consequence;
 }
 
+void end_if_out_of_memory(void)
+{
+    if (errno == ENOMEM)
+        out_of_memory();
+}
+
+void require_room(size_t size)
+{
+    void *trial = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (trial == MAP_FAILED)
+        out_of_memory();
+    munmap(trial, size);
+}
+
+/* A stack that cannot grow ends the program with SIGSEGV, and with no word of why. */
+__attribute__((noinline)) static void grow_stack(void)
+{
+    volatile char room[STACK_RESERVE];
+    room[0] = 0;
+    (void)room;
+}
+
 void fit_memory_limit(void)
 {
-    if (address_limit() != RLIM_INFINITY)
-        mallopt(M_ARENA_MAX, 1);
+    struct rlimit stack;
+    if (address_limit() == RLIM_INFINITY)
+        return;
+    mallopt(M_ARENA_MAX, 1);
+    if (getrlimit(RLIMIT_STACK, &stack) != 0 || stack.rlim_cur / 2 < STACK_RESERVE)
+        return;
+    require_room(STACK_RESERVE);
+    grow_stack();
 }
 
 bool has_room_to_map(uint64_t size)

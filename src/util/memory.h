@@ -11,10 +11,17 @@
 /* For libraries that report their own allocation failures. */
 _Noreturn void out_of_memory(void);
 
+/* For those that do not: clear errno before the call, and call this if it fails. */
+void end_if_out_of_memory(void);
+
+/* For those that do not even set errno: ends the program unless so much can be mapped. */
+void require_room(size_t size);
+
 /* Until this is called, the status is 2. `consequence` is borrowed, and ends the message. */
 void on_out_of_memory(int status, const char *consequence);
 
-/* Call it first. Under `ulimit -v`, it keeps malloc from reserving addresses for each thread. */
+/* Call it first. Under `ulimit -v`, it reserves room for the stack, and none for each thread's
+ * heap. */
 void fit_memory_limit(void);
 
 /* False if under `ulimit -v` a mapping of that size would crowd out the heap. */

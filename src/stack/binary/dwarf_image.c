@@ -1,6 +1,7 @@
 #include "stack/binary/dwarf_image.h"
 
 #include <elfutils/libdw.h>
+#include <errno.h>
 #include <libdeflate.h>
 #include <zstd.h>
 
@@ -109,9 +110,12 @@ bool dwarf_image_copy(struct dwarf_image *image, const struct elf_file *file, co
         return fail(error, "%s claims to expand over %d times", section.name, MAX_RATIO);
     size_t size = (size_t)header.ch_size;
     char *out = begin_section(image, name, size);
+    errno = 0;
     bool ok = header.ch_type == ELFCOMPRESS_ZLIB
                   ? inflate_into(out, size, in.rest)
                   : ZSTD_decompress(out, size, in.rest.data, in.rest.size) == size;
+    if (!ok)
+        end_if_out_of_memory();
     return ok || fail(error, "%s is damaged", section.name);
 }
 
@@ -163,9 +167,13 @@ void dwarf_image_headers(const struct dwarf_image *image, uint16_t machine, char
 
 static bool begin_dwarf(struct dwarf_file *opened, Elf *elf, struct error *error)
 {
+    errno = 0;
     opened->dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
-    if (opened->dwarf)
+    if (opened->dwarf) {
+        dwarf_new_oom_handler(opened->dwarf, out_of_memory);
         return true;
+    }
+    end_if_out_of_memory();
     dwarf_file_close(opened);
     return fail(error, "%s", dwarf_errmsg(-1));
 }

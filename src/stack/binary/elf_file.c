@@ -1,5 +1,6 @@
 #include "stack/binary/elf_file.h"
 
+#include <errno.h>
 #include <gelf.h>
 #include <libdeflate.h>
 #include <stdlib.h>
@@ -93,11 +94,14 @@ struct elf_file *elf_file_open(int fd)
 {
     elf_version(EV_CURRENT);
     struct elf_file *file = must_calloc(1, sizeof *file);
+    errno = 0;
     file->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     if (file->elf)
         elf_cntl(file->elf, ELF_C_FDREAD);
-    if (!examine(file))
+    if (!examine(file)) {
+        end_if_out_of_memory();
         return NULL;
+    }
 
     fstat(fd, &file->status);
     struct buffer path = {0};

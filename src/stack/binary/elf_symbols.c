@@ -1,6 +1,7 @@
 #include "stack/binary/elf_symbols.h"
 
 #include <elfutils/libdwfl.h>
+#include <errno.h>
 
 /* xz packs symbols to about a fifth, so this holds millions. libdwfl unpacks without a bound. */
 enum {
@@ -46,8 +47,10 @@ static struct dwfl_symbols begin_dwfl(const struct elf_file *file)
     void **context;
     dwfl_module_info(symbols.module, &context, NULL, NULL, NULL, NULL, NULL, NULL);
     *context = (void *)file;
+    errno = 0;
     if (dwfl_module_getelf(symbols.module, &symbols.bias))
         symbols.count = dwfl_module_getsymtab(symbols.module);
+    end_if_out_of_memory();
     return symbols;
 }
 
