@@ -26,7 +26,7 @@ static rlim_t address_limit(void)
     return getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
-_Noreturn void out_of_memory(void)
+void out_of_memory(void)
 {
     static atomic_flag is_ending = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&is_ending))

@@ -9,7 +9,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* For libraries that report their own allocation failures. */
-_Noreturn void out_of_memory(void);
+__attribute__((noreturn)) void out_of_memory(void);
 
 /* For those that do not: clear errno before the call, and call this if it fails. */
 void end_if_out_of_memory(void);
