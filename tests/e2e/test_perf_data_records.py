@@ -21,6 +21,21 @@ def test_a_mapping_may_arrive_a_round_after_its_sample():
     assert fold(stdin=recording(APP, *late)) == {"app;[b]": 1}
 
 
+@pytest.mark.parametrize("ending", [ROUND, sample(7, 9)[:20], words(0), attr(2, 1)])
+def test_large_rounds_that_a_second_thread_splits_give_the_same(tmp_path, ending):
+    dice = random.Random(1)
+    records = [APP]
+    for round, count in enumerate([150, 2, 3, 0, 150, 150, 4]):
+        # Some are later than a round allows, so that their place depends on the rounds' ends.
+        for time in sorted(max(2, 1000 * round + dice.randrange(-2500, 999)) for _ in range(count)):
+            records.append(sample(7, time, period=time, rest=words(1, 0x1000) + bytes(60000)))
+            records.append(comm(7, f"app{time}", time))
+        records.append(ROUND)
+    data = tmp_path / "perf.data"
+    data.write_bytes(recording(*records[:-1], ending, sample(7, 9999)))
+    assert run("-j2", data) == run("-j1", data)
+
+
 def test_equal_times_keep_their_order():
     first = [sample(7, 5, [0x1000]), comm(7, "renamed", 5), sample(7, 9, [0x1000], 100)]
     data = recording(APP, *first, sample(7, 5, [0x1000], 10))

@@ -9,7 +9,7 @@
 
 enum {
     MAX_HEAP_BLOCKS = 32,
-    MAX_TOUCHED_BYTES = 16 << 20,
+    MAX_TOUCHED_BYTES = 12 << 20,
 };
 
 #define NOT_SPILLED UINT64_MAX

@@ -1,16 +1,15 @@
 #include "input/perfdata/framing.h"
 
+#include <stdlib.h>
+
 #include "input/perfdata/description.h"
+#include "input/perfdata/scan_ahead.h"
 
 enum {
     MAX_TRACING_DATA_SIZE = 64 << 20,
     PROGRESS_STEP = 16 << 20,
     LONGEST_RECORD = UINT16_MAX,
-    TIME_AND_ID_REACH = 56,
-    SMALL_RECORD = 128,
-    SMALL_RECORDS_SIZE = 3 * SMALL_RECORD,
-    LARGE_RECORD = 1024,
-    SAMPLES_AHEAD = 3,
+    LARGE_ROUND = 8 << 20,
 };
 
 void framing_init(struct framing *framing, struct decoder *decoder, struct blocks *blocks)
@@ -92,36 +91,6 @@ static void take_record(struct framing *framing, struct record_source *source,
     }
 }
 
-static void prefetch_header(struct slice rest, size_t at)
-{
-    if (rest.size > at + TIME_AND_ID_REACH) {
-        __builtin_prefetch(rest.data + at);
-        __builtin_prefetch(rest.data + at + TIME_AND_ID_REACH);
-    }
-}
-
-/*
- * Each header is a cache miss, and only it tells where the next one is. Samples are mostly of one
- * size, so this guesses that whole samples follow, with a few small records between them.
- */
-static void prefetch_headers(struct record_source *source, struct slice rest, size_t size)
-{
-    if (size >= LARGE_RECORD)
-        source->large_size = size;
-    if (size == source->previous_size) {
-        prefetch_header(rest, 16 * size);
-    } else if (size < LARGE_RECORD) {
-        for (size_t samples = 0; samples < SAMPLES_AHEAD; samples++)
-            for (size_t at = 0; at < size; at += SMALL_RECORD)
-                prefetch_header(rest, samples * source->large_size + SMALL_RECORDS_SIZE + at);
-    } else {
-        for (size_t samples = 1; samples <= SAMPLES_AHEAD; samples++)
-            for (size_t at = 0; at < SMALL_RECORDS_SIZE; at += SMALL_RECORD)
-                prefetch_header(rest, samples * size + at);
-    }
-    source->previous_size = size;
-}
-
 /* Finds the next whole record before `end`, and leaves the position at its start. */
 static bool find_record(struct framing *framing, struct record_source *source, size_t end,
                         struct record *record)
@@ -144,7 +113,7 @@ static bool find_record(struct framing *framing, struct record_source *source, s
     if (!is_whole)
         return false;
 
-    prefetch_headers(source, rest, record->size);
+    prefetch_headers(&source->guesses, rest, record->size);
     blocks_touch(framing->blocks, source->block, source->position, record->size);
     return true;
 }
@@ -187,15 +156,56 @@ static void take_compressed(struct framing *framing, const struct record *record
     }
 }
 
+/* The position is at the end of a round. Returns the size of the one before, which is now due. */
+static size_t note_round(struct framing *framing)
+{
+    size_t due = framing->round_size;
+    framing->round_size = framing->outer.position - framing->round_start;
+    framing->round_start = framing->outer.position;
+    return due;
+}
+
+/* Moves the position past any records that a second thread has found meanwhile. */
+static void end_outer_round(struct framing *framing)
+{
+    struct ordering *ordering = &framing->ordering;
+    struct record_source *outer = &framing->outer;
+    size_t due = note_round(framing);
+    if (outer->position >= framing->scan_end || due < LARGE_ROUND) {
+        ordering_end_round(ordering);
+        return;
+    }
+
+    struct scan_ahead scan;
+    scan_ahead_start(&scan, slice_first(block_bytes(outer->block), framing->scan_end),
+                     outer->position, due, &ordering->decoder->events);
+    ordering_end_round(ordering);
+    scan_ahead_finish(&scan);
+    for (const struct record_summary *each = scan.records; scan.count--; each++) {
+        size_t start = outer->position;
+        outer->position += each->size;
+        if (each->type == RECORD_FINISHED_ROUND) {
+            note_round(framing);
+            ordering_end_round(ordering);
+        } else {
+            ordering_add_summary(ordering, outer->block, start, *each);
+        }
+    }
+    free(scan.records);
+}
+
 static void take_outer_records(struct framing *framing, size_t end)
 {
     struct record_source *outer = &framing->outer;
-    for (struct record record; find_record(framing, outer, end, &record);
-         outer->position += record.size) {
+    for (struct record record;
+         outer->position <= end && find_record(framing, outer, end, &record);) {
         if (record.type == RECORD_COMPRESSED || record.type == RECORD_COMPRESSED_SIZED)
             take_compressed(framing, &record);
-        else
+        else if (record.type != RECORD_FINISHED_ROUND)
             take_record(framing, outer, &record);
+        outer->position += record.size;
+        if (record.type == RECORD_FINISHED_ROUND)
+            end_outer_round(framing);
     }
 }
 
@@ -220,6 +230,7 @@ void framing_read_mapped(struct framing *framing, struct block *file, size_t sta
 {
     const struct progress *progress = &framing->ordering.decoder->reading->progress;
     framing->outer = (struct record_source){.block = file, .position = start};
+    framing->scan_end = framing->ordering.decoder->reading->threads > 1 ? end : 0;
     for (size_t step_end = start; step_end < end && !framing->outer.is_broken;) {
         step_end = end - step_end > PROGRESS_STEP ? step_end + PROGRESS_STEP : end;
         take_outer_records(framing, step_end);

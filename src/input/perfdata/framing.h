@@ -4,6 +4,7 @@
 #ifndef INPUT_PERFDATA_FRAMING_H
 #define INPUT_PERFDATA_FRAMING_H
 
+#include "input/perfdata/header_guesses.h"
 #include "input/perfdata/ordering.h"
 #include "input/stream.h"
 #include "input/zstd_stream.h"
@@ -15,7 +16,7 @@ struct record_source {
     uint64_t trailing; /* Bytes still to come of a payload that follows its record. */
     bool trailing_is_tracing_data;
     bool is_broken;
-    size_t previous_size, large_size; /* Of the last record, and of the last large one. */
+    struct header_guesses guesses;
 };
 
 struct framing {
@@ -26,6 +27,9 @@ struct framing {
     struct zstd_decoder *zstd;
     uint64_t inflated_size;
     struct buffer tracing_data;
+    size_t round_start;
+    size_t round_size; /* Of the last that has ended. */
+    size_t scan_end;   /* Of the records that a second thread may scan; else 0. */
 };
 
 void framing_init(struct framing *framing, struct decoder *decoder, struct blocks *blocks);

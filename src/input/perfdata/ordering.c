@@ -119,13 +119,19 @@ void ordering_add_loss_start(struct ordering *ordering, uint64_t time)
     ordering->loss_starts[at] = time;
 }
 
-void ordering_add(struct ordering *ordering, struct block *block, size_t start,
-                  const struct record *record)
+struct record_summary summary_of_record(struct event_list *events, const struct record *record)
 {
-    const struct recorded_event *event = event_of_record(&ordering->decoder->events, record);
-    uint64_t time = time_of_record(event, record);
-    uint64_t *last_on_cpu = &ordering->last_times[cpu_of_record(event, record) % TRACKED_CPUS];
-    if (record->type == PERF_RECORD_LOST && *last_on_cpu)
+    const struct recorded_event *event = event_of_record(events, record);
+    return (struct record_summary){time_of_record(event, record), cpu_of_record(event, record),
+                                   record->size, (uint16_t)record->type};
+}
+
+void ordering_add_summary(struct ordering *ordering, struct block *block, size_t start,
+                          struct record_summary record)
+{
+    uint64_t time = record.time;
+    uint64_t *last_on_cpu = &ordering->last_times[record.cpu % TRACKED_CPUS];
+    if (record.type == PERF_RECORD_LOST && *last_on_cpu)
         ordering_add_loss_start(ordering, *last_on_cpu);
     *last_on_cpu = time;
 
@@ -137,10 +143,17 @@ void ordering_add(struct ordering *ordering, struct block *block, size_t start,
         *open = (struct run){time, ordering->runs_started++, block, start, start};
         block->users++;
     }
-    open->end += record->size;
+    open->end += record.size;
     ordering->last_time = time;
     if (time > ordering->latest_time)
         ordering->latest_time = time;
+}
+
+void ordering_add(struct ordering *ordering, struct block *block, size_t start,
+                  const struct record *record)
+{
+    ordering_add_summary(ordering, block, start,
+                         summary_of_record(&ordering->decoder->events, record));
 }
 
 void ordering_end_round(struct ordering *ordering)

@@ -59,6 +59,19 @@ void ordering_finish(struct ordering *ordering);
 void ordering_add(struct ordering *ordering, struct block *block, size_t start,
                   const struct record *record);
 
+/* All that ordering needs of a record. */
+struct record_summary {
+    uint64_t time;
+    uint32_t cpu;
+    uint16_t size;
+    uint16_t type;
+};
+
+/* ordering_add in two halves. The first needs only the events, so another thread may do it. */
+struct record_summary summary_of_record(struct event_list *events, const struct record *record);
+void ordering_add_summary(struct ordering *ordering, struct block *block, size_t start,
+                          struct record_summary record);
+
 /*
  * A round may overlap the next but not the one after, so this decodes up to the previous one's end.
  */

@@ -467,9 +467,12 @@ static string_id add_symbol_name(struct store *store, const struct binary *binar
 static string_id name_of_symbol(struct store *store, const struct binary *binary,
                                 struct symbol *symbol)
 {
-    if (symbol->name_id == EMPTY_STRING)
-        symbol->name_id = add_symbol_name(store, binary, symbol->name);
-    return symbol->name_id;
+    if (symbol->name_id != EMPTY_STRING)
+        return symbol->name_id;
+    string_id id = add_symbol_name(store, binary, symbol->name);
+    if (id <= MAX_NAME_ID)
+        symbol->name_id = id & MAX_NAME_ID;
+    return id;
 }
 
 /* A position, as one of the binary's own addresses. */
@@ -499,13 +502,24 @@ static struct own_address look_up(struct binaries *binaries, struct binary *bina
     return own;
 }
 
+static bool is_in_plt(const struct elf_file *file, uint64_t address)
+{
+    for (struct elf_section section = {0}; elf_file_next_section(file, &section);)
+        if (address - section.region.address < section.region.bytes.size &&
+            slice_starts(slice_of(section.name), ".plt"))
+            return true;
+    return false;
+}
+
 static size_t find_scopes(const struct binary *binary, struct own_address own,
                           struct source_scope scopes[MAX_INLINE_DEPTH])
 {
     scopes[0] = (struct source_scope){0};
-    return own.is_known && binary->debug_info
-               ? debug_info_scopes(binary->debug_info, own.address, scopes)
-               : 1;
+    /* No unit has the linker's stubs, and finding that out would take a look at each. */
+    if (!own.is_known || !binary->debug_info ||
+        (!own.symbol && is_in_plt(binary->file, own.address)))
+        return 1;
+    return debug_info_scopes(binary->debug_info, own.address, scopes);
 }
 
 void binaries_prepare_frames(struct binaries *binaries, struct binary *binary, uint64_t position)

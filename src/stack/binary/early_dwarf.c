@@ -51,7 +51,9 @@ void early_dwarf_start(struct early_dwarf *early, const struct build_id *ids, si
         return;
     struct elf_file *file = elf_file_open(fd);
     close(fd);
-    if (file && has_packed_section(file))
+    if (!file)
+        return;
+    if (has_packed_section(file))
         worker_start(&early->worker);
     if (!early->worker.has_thread) {
         elf_file_close(file);

@@ -6,15 +6,19 @@
 
 #include "util/slice.h"
 
+enum {
+    MAX_NAME_ID = (1 << 29) - 1
+};
+
 struct symbol {
     uint64_t start;
-    uint64_t end;      /* Excluded. */
-    const char *name;  /* Borrowed; ends in a NUL. */
-    uint32_t age;      /* JIT code is replaced in place. Of overlapping symbols, the lowest wins. */
-    uint32_t name_id;  /* For the table's owner to remember the name by. Starts as 0. */
-    bool is_contested; /* One of another age and name overlaps it. */
-    bool is_local;
-    bool is_unsized; /* Then `end` is only a bound, and the next symbol ends it. */
+    uint64_t end;     /* Excluded. */
+    const char *name; /* Borrowed; ends in a NUL. */
+    uint32_t age;     /* JIT code is replaced in place. Of overlapping symbols, the lowest wins. */
+    uint32_t name_id : 29; /* For the table's owner to remember the name by. Starts as 0. */
+    bool is_contested : 1; /* One of another age and name overlaps it. */
+    bool is_local : 1;
+    bool is_unsized : 1; /* Then `end` is only a bound, and the next symbol ends it. */
 };
 
 struct symbol_table {

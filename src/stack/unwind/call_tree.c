@@ -38,6 +38,7 @@ struct recent_pc {
     uint64_t position;
     uint32_t context; /* The binary and the kind of address; 0 if unused. */
     uint32_t pc;
+    uint32_t frame_size; /* The pc's, or 0. With this copy, a walk need not wait for the pc. */
 };
 
 void call_tree_init(struct call_tree *tree, struct binaries *binaries, bool is_plain)
@@ -119,8 +120,8 @@ static uint32_t intern_pc(struct call_tree *tree, struct binary *binary, uint64_
     return id;
 }
 
-static inline uint32_t find_pc(struct call_tree *tree, const struct address_space *space,
-                               uint64_t address, bool is_return_address, bool is_leaf)
+static inline struct recent_pc *find_pc(struct call_tree *tree, const struct address_space *space,
+                                        uint64_t address, bool is_return_address, bool is_leaf)
 {
     /* The call is the instruction before, and may be the last of its function. */
     uint64_t inside = address - is_return_address;
@@ -129,9 +130,9 @@ static inline uint32_t find_pc(struct call_tree *tree, const struct address_spac
     uint32_t context = 2 * (mapping->binary ? mapping->binary->number + 2 : 1) + is_return_address;
     struct recent_pc *recent = recent_pc_at(tree, position, is_leaf);
     if (recent->position != position || recent->context != context)
-        *recent = (struct recent_pc){position, context,
-                                     intern_pc(tree, mapping->binary, position, is_return_address)};
-    return recent->pc;
+        *recent = (struct recent_pc){
+            position, context, intern_pc(tree, mapping->binary, position, is_return_address), 0};
+    return recent;
 }
 
 static inline path_id add_pc(struct call_tree *tree, path_id parent, uint32_t pc)
@@ -145,7 +146,7 @@ path_id call_tree_extend(struct call_tree *tree, path_id parent, const struct ad
                          uint64_t address, bool is_return_address)
 {
     return add_pc(tree, parent,
-                  find_pc(tree, space, address, is_return_address, parent == EMPTY_PATH));
+                  find_pc(tree, space, address, is_return_address, parent == EMPTY_PATH)->pc);
 }
 
 /*
@@ -178,7 +179,7 @@ static const struct pc *pc_with_rule(struct call_tree *tree, uint32_t id,
 struct unwind_rule call_tree_rule_at(struct call_tree *tree, const struct address_space *space,
                                      const struct frame_state *frame)
 {
-    return pc_with_rule(tree, find_pc(tree, space, frame->address, false, false), space, frame)
+    return pc_with_rule(tree, find_pc(tree, space, frame->address, false, false)->pc, space, frame)
         ->rule;
 }
 
@@ -205,7 +206,7 @@ static inline bool add_caller(struct call_tree *tree, path_id *path,
                               const struct address_space *space, uint64_t address,
                               enum rule_kind kind)
 {
-    uint32_t caller = find_pc(tree, space, address, false, *path == EMPTY_PATH);
+    uint32_t caller = find_pc(tree, space, address, false, *path == EMPTY_PATH)->pc;
     if (!pc_at(tree, caller)->is_mapped || (kind == RULE_INFERRED && !passes_check(tree, caller)))
         return false;
     *path = add_pc(tree, *path, caller);
@@ -236,22 +237,26 @@ static path_id follow_usual_frames(struct call_tree *tree, path_id path,
     const void *saved_fp = &state->bases[BASE_FP];
     uint64_t ip = 0;
     size_t steps = 0;
-    for (const struct pc *pc = pc_at(tree, tree->path[path - 1]);
-         offset < stack.size && pc->frame_size && pc->frame_size <= stack.size - offset &&
+    const struct pc *pc = pc_at(tree, tree->path[path - 1]);
+    for (uint32_t size = pc->frame_size;
+         offset < stack.size && size && size <= stack.size - offset &&
          *depth + steps + 1 < MAX_UNWOUND_FRAMES;
          steps++) {
-        uint64_t end = offset + pc->frame_size;
+        uint64_t end = offset + size;
         const void *callers_fp =
             pc->rule.fp.is_stored ? stack.data + offset + pc->rule.fp.offset : saved_fp;
         uint64_t word;
         memcpy(&word, stack.data + end - sizeof word, sizeof word);
         if (word == 0 || word & ~host_arch.code_address_mask)
             break;
-        uint32_t caller = find_pc(tree, space, word - 1, false, false);
-        pc = pc_at(tree, caller);
+        struct recent_pc *caller = find_pc(tree, space, word - 1, false, false);
+        pc = pc_at(tree, caller->pc);
         if (!pc->is_mapped)
             break;
-        path = add_pc(tree, path, caller);
+        if (!caller->frame_size)
+            caller->frame_size = pc->frame_size;
+        size = caller->frame_size;
+        path = add_pc(tree, path, caller->pc);
         remember_read(tree, *depth + steps, end - sizeof word);
         offset = end;
         saved_fp = callers_fp;
