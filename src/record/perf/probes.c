@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "input/perfdata/tracefs.h"
@@ -140,7 +141,7 @@ static struct buffer *add_counter(struct probes *probes, const struct tracepoint
 
 /* A ring that only waits, as Node's does, is no I/O. */
 static void add_request_counters(struct probes *probes, struct decoder *decoder,
-                                 const struct buffer *tracefs)
+                                 const struct buffer *tracefs, const struct tracepoint *any_exit)
 {
     const struct tracepoint *submission =
         load(decoder, tracefs, "io_uring/io_uring_submit_", "req");
@@ -150,10 +151,8 @@ static void add_request_counters(struct probes *probes, struct decoder *decoder,
     for (size_t i = 0; filter && i < syscall_count; i++)
         if (syscalls[i].channel == VIA_IO_URING)
             buffer_printf(filter, "%sopcode == %d", filter->size ? " || " : "", syscalls[i].opcode);
-    filter =
-        add_counter(probes, load(decoder, tracefs, "syscalls/sys_exit_", "io_submit"), VIA_AIO);
-    if (filter)
-        buffer_add(filter, SLICE("ret > 0"));
+    /* Its own tracepoint would add a second hook to the exit of every syscall on the machine. */
+    buffer_printf(add_counter(probes, any_exit, VIA_AIO), "id == %d && ret > 0", SYS_io_submit);
 }
 
 static bool add_syscall_probes(struct probes *probes, struct decoder *decoder,
@@ -190,7 +189,7 @@ static bool add_syscall_probes(struct probes *probes, struct decoder *decoder,
         add_probe(probes, entry->id, stack_size, with_stack);
     add_probe(probes, entry->id, 0, without_stack);
     add_probe(probes, leave->id, 0, all);
-    add_request_counters(probes, decoder, tracefs);
+    add_request_counters(probes, decoder, tracefs, leave);
     return true;
 }
 
