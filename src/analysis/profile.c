@@ -15,8 +15,8 @@ void profile_init(struct profile *profile, unsigned parts)
 
 void profile_deinit(struct profile *profile)
 {
+    profile_close(profile);
     packed_table_deinit(&profile->rows);
-    homes_deinit(&profile->first_rows);
 }
 
 void profile_clear(struct profile *profile)
@@ -28,8 +28,9 @@ void profile_clear(struct profile *profile)
 void profile_close(struct profile *profile)
 {
     packed_table_close(&profile->rows);
-    homes_deinit(&profile->first_rows);
-    profile->first_rows = (struct homes){0};
+    homes_deinit(&profile->by_stack);
+    homes_deinit(&profile->by_file);
+    profile->by_stack = profile->by_file = (struct homes){0};
 }
 
 static void settle_for_good(struct profile *profile)
@@ -60,7 +61,10 @@ uint32_t profile_add(struct profile *profile, const struct profile_key *key,
     profile->bound = saturating_add(profile->bound, bits);
 
     uint32_t number =
-        packed_table_intern_at_home(&profile->rows, key, home_at(&profile->first_rows, key->stack));
+        packed_table_try_home(&profile->rows, key, home_at(&profile->by_stack, key->stack));
+    if (number == TABLE_MISSING)
+        number =
+            packed_table_intern_at_home(&profile->rows, key, home_at(&profile->by_file, key->file));
     profile_row_add(packed_array_at(&profile->rows.records, number), amounts);
     return number;
 }

@@ -64,8 +64,8 @@ struct profile_row {
 };
 
 struct profile {
-    struct packed_table rows; /* Of struct profile_row. A row's number is its id. */
-    struct homes first_rows;  /* By stack id: most stacks have one row. */
+    struct packed_table rows;       /* Of struct profile_row. A row's number is its id. */
+    struct homes by_stack, by_file; /* Where either is distinct, it mostly has few rows. */
     /* Rows are settled as they are read, and for good only if more is added. */
     bool is_settled;
     bool counts_unanswered[SYSCALL_LIMIT];

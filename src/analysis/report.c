@@ -6,6 +6,7 @@
 struct report_builder {
     struct report *report;
     bool lists_files;
+    struct homes files; /* By name. */
     struct folders folders;
 };
 
@@ -46,7 +47,10 @@ static void add_to_file(struct report_builder *builder, const struct profile_row
 {
     if (row->key.file == EMPTY_STRING || !builder->lists_files)
         return;
-    add_row(builder->report, tally_of(builder, LIST_OF_FILES, row->key.file, 0), row, family);
+    struct packed_table *files = &builder->report->lists[LIST_OF_FILES].all;
+    uint32_t id = packed_table_intern_at_home(files, (const uint32_t[]){row->key.file, 0},
+                                              home_at(&builder->files, row->key.file));
+    add_row(builder->report, packed_array_at(&files->records, id), row, family);
     struct store *store = builder->report->sites->store;
     struct folder_group group =
         group_of_file(&builder->folders, store_string(store, row->key.file));
@@ -282,6 +286,7 @@ void report_init(struct report *report, const struct summary *summary, struct si
     }
 
     folders_deinit(&builder.folders);
+    homes_deinit(&builder.files);
     for (enum list list = 0; list < LIST_COUNT; list++)
         rank_list(report, list, top);
     report->findings = findings_create(summary, sites);

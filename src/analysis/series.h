@@ -33,10 +33,16 @@ void series_add(struct series *series, uint32_t row, const struct origin *origin
 /* By time. Those without one come last. Nothing may be added afterwards. */
 void series_sort(struct series *series);
 
+static inline void series_read(const struct series *series, uint32_t index,
+                               struct series_point *point)
+{
+    PACKED_GET(&series->points, series->order ? series->order[index] : index, *point);
+}
+
 static inline struct series_point series_point(const struct series *series, uint32_t index)
 {
     struct series_point point;
-    PACKED_GET(&series->points, series->order ? series->order[index] : index, point);
+    series_read(series, index, &point);
     return point;
 }
 

@@ -47,9 +47,11 @@ static uint32_t add_run(struct store *store, struct stack run)
     return run.depth ? table_intern(&store->runs, bytes_of_run(run)) : 0;
 }
 
-static bool is_run(const struct store *store, uint32_t id, struct stack run)
+static inline bool is_run(const struct store *store, uint32_t id, struct stack run)
 {
-    return slice_equals(bytes_of_run(store_run(store, id)), bytes_of_run(run));
+    struct stack known = store_run(store, id);
+    return known.depth == run.depth &&
+           words_equal(known.frames, run.frames, bytes_of_run(run).size);
 }
 
 stack_id store_add_stack(struct store *store, struct stack stack)
@@ -66,10 +68,13 @@ stack_id store_add_stack(struct store *store, struct stack stack)
 
     /* A run that the stack at home has too needs no hashing. */
     uint32_t *home = table_value(&store->frames, newest);
-    struct stack_parts parts = *store_stack_parts(store, *home ? *home - 1 : EMPTY_STACK);
-    parts.inner = is_run(store, parts.inner, inner) ? parts.inner : add_run(store, inner);
-    parts.newest = newest;
-    parts.outer = is_run(store, parts.outer, outer) ? parts.outer : add_run(store, outer);
+    const struct stack_parts *known = store_stack_parts(store, *home ? *home - 1 : EMPTY_STACK);
+    bool has_inner = is_run(store, known->inner, inner);
+    bool has_outer = is_run(store, known->outer, outer);
+    if (*home && has_inner && has_outer)
+        return *home - 1;
+    struct stack_parts parts = {.inner = has_inner ? known->inner : add_run(store, inner), newest};
+    parts.outer = has_outer ? known->outer : add_run(store, outer);
     stack_id id = table_intern_at_home(&store->stacks, KEY_OF(parts), home);
     if (stack_is_truncated(stack))
         id_set_add(&store->truncated_stacks, id);

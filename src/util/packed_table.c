@@ -34,11 +34,11 @@ static uint64_t hash_of_id(const void *owner, uint32_t id)
     return hash_of_key(table, packed_array_see(&table->records, id, room, table->key_size));
 }
 
-static bool has_key(const struct packed_table *table, uint32_t id, const void *key)
+static inline bool has_key(const struct packed_table *table, uint32_t id, const void *key)
 {
     char room[LARGEST_PACKED_KEY];
     const void *own = packed_array_see(&table->records, id, room, table->key_size);
-    return memcmp(own, key, table->key_size) == 0;
+    return words_equal(own, key, table->key_size);
 }
 
 static uint32_t find(const struct packed_table *table, const void *key, uint64_t hash)
@@ -75,11 +75,11 @@ uint32_t packed_table_intern(struct packed_table *table, const void *key)
     return id;
 }
 
-uint32_t packed_table_intern_at_home(struct packed_table *table, const void *key, uint32_t *home)
+uint32_t packed_table_try_home(struct packed_table *table, const void *key, uint32_t *home)
 {
     if (*home == 0)
         *home = append(table, key) + 1;
     else if (!has_key(table, *home - 1, key))
-        return packed_table_intern(table, key);
+        return TABLE_MISSING;
     return *home - 1;
 }

@@ -56,8 +56,16 @@ static inline uint32_t *home_at(struct homes *homes, uint32_t id)
     return &homes->all[id];
 }
 
+/* As packed_table_intern_at_home; but TABLE_MISSING if another key has the home. */
+uint32_t packed_table_try_home(struct packed_table *table, const void *key, uint32_t *home);
+
 /* See table_intern_at_home. */
-uint32_t packed_table_intern_at_home(struct packed_table *table, const void *key, uint32_t *home);
+static inline uint32_t packed_table_intern_at_home(struct packed_table *table, const void *key,
+                                                   uint32_t *home)
+{
+    uint32_t id = packed_table_try_home(table, key, home);
+    return id != TABLE_MISSING ? id : packed_table_intern(table, key);
+}
 
 /* The key's record, to be changed in place until the next write. */
 static inline void *packed_table_at(struct packed_table *table, const void *key)

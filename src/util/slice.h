@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 struct slice {
@@ -43,6 +44,19 @@ static inline struct slice slice_first(struct slice text, size_t count)
 static inline bool slice_equals(struct slice a, struct slice b)
 {
     return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+/* For keys of a few 32-bit words, on which a call of memcmp costs more than comparing them. */
+static inline bool words_equal(const void *a, const void *b, size_t size)
+{
+    size_t at = 0;
+    for (uint64_t x, y; at + sizeof x <= size; at += sizeof x) {
+        memcpy(&x, (const char *)a + at, sizeof x);
+        memcpy(&y, (const char *)b + at, sizeof y);
+        if (x != y)
+            return false;
+    }
+    return at == size || memcmp((const char *)a + at, (const char *)b + at, sizeof(uint32_t)) == 0;
 }
 
 static inline bool slice_is(struct slice text, const char *expected)

@@ -45,7 +45,12 @@ void *past_in_process(struct symptoms *symptoms, enum past past, size_t size,
     struct packed_table *table = &symptoms->pasts[past];
     if (!table->key_size)
         packed_table_init(table, sizeof key, sizeof key + size);
-    return (char *)packed_table_at(table, key) + sizeof key;
+    uint32_t id =
+        past == PAST_OF_READERS || past == PAST_OF_PATHS
+            ? packed_table_intern_at_home(
+                  table, key, &past_of_file(symptoms, number)->homes[past == PAST_OF_PATHS])
+            : packed_table_intern(table, key);
+    return (char *)packed_array_at(&table->records, id) + sizeof key;
 }
 
 struct file_past *past_of_file(struct symptoms *symptoms, string_id file)

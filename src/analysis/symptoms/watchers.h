@@ -16,6 +16,7 @@ struct file_past {
     uint64_t writes;
     uint64_t changes;     /* Of its name or attributes; for a folder, also of the names in it. */
     uint64_t discoveries; /* Of a folder: the paths below it that some process first looked up. */
+    uint32_t homes[2];    /* Of its first process, in PAST_OF_READERS and PAST_OF_PATHS. */
     bool was_opened;
 };
 
@@ -32,7 +33,7 @@ void *past_in_process(struct symptoms *symptoms, enum past past, size_t size,
 #define PAST(type, symptoms, past, call, number) \
     ((type *)past_in_process(symptoms, past, sizeof(type), call, number))
 
-/* Valid until the next call. */
+/* Valid until the next call, or one of past_in_process. */
 struct file_past *past_of_file(struct symptoms *symptoms, string_id file);
 
 /* All of its time, for a call whose waiting a fix would save too. */

@@ -83,7 +83,7 @@ static inline bool take_point(const struct writer *writer, struct walk *walk)
     const struct series *series = writer->job->summary->series;
     if (walk->next == series->count)
         return false;
-    walk->point = series_point(series, walk->next++);
+    series_read(series, walk->next++, &walk->point);
     walk->now = walk->point.time == UNKNOWN_TIME ? walk->now : walk->point.time;
     walk->node = writer->leaves[walk->point.row].node;
     walk->samples = take_samples(writer, &walk->point);
