@@ -11,7 +11,7 @@ enum {
 };
 
 /* Lines that are in order, and the first of them that has not been taken. */
-struct run {
+struct sorted_run {
     size_t next, end; /* Indexes in `order`; or for the run that is held, in `held`. */
     bool is_held;
     struct slice text;
@@ -30,7 +30,7 @@ struct merge {
 
     uint32_t *order; /* The numbers of the lines of all other runs. */
     size_t ordered;
-    struct run *runs; /* As they are merged, a heap with the least line first. */
+    struct sorted_run *runs; /* As they are merged, a heap with the least line first. */
     size_t run_count, run_capacity;
 };
 
@@ -41,7 +41,7 @@ static uint64_t make_line(const struct merge *merge, uint32_t number, struct buf
 }
 
 /* Returns false if the run has ended. */
-static bool advance(const struct merge *merge, struct run *run)
+static bool advance(const struct merge *merge, struct sorted_run *run)
 {
     if (run->next == run->end)
         return false;
@@ -52,7 +52,7 @@ static bool advance(const struct merge *merge, struct run *run)
     return true;
 }
 
-static void add_run(struct merge *merge, struct run run)
+static void add_run(struct merge *merge, struct sorted_run run)
 {
     RESERVE(merge->runs, merge->run_capacity, merge->run_count + 1);
     if (advance(merge, &run))
@@ -62,7 +62,7 @@ static void add_run(struct merge *merge, struct run run)
 /* Of the lines whose numbers were written after those of the other runs. */
 static void add_ordered_run(struct merge *merge, size_t count)
 {
-    add_run(merge, (struct run){merge->ordered, .end = merge->ordered + count});
+    add_run(merge, (struct sorted_run){merge->ordered, .end = merge->ordered + count});
     merge->ordered += count;
 }
 
@@ -115,19 +115,19 @@ static void hold_lines(struct merge *merge)
     }
 }
 
-static bool comes_before(const struct run *a, const struct run *b)
+static bool comes_before(const struct sorted_run *a, const struct sorted_run *b)
 {
     return slice_compare(a->text, b->text) < 0;
 }
 
 static void sift_down(struct merge *merge, size_t at)
 {
-    struct run *runs = merge->runs;
+    struct sorted_run *runs = merge->runs;
     for (size_t child; (child = 2 * at + 1) < merge->run_count; at = child) {
         child += child + 1 < merge->run_count && comes_before(&runs[child + 1], &runs[child]);
         if (!comes_before(&runs[child], &runs[at]))
             return;
-        struct run parent = runs[at];
+        struct sorted_run parent = runs[at];
         runs[at] = runs[child];
         runs[child] = parent;
     }
@@ -138,7 +138,7 @@ static void merge_runs(struct merge *merge)
     const struct line_source *source = merge->source;
     for (size_t at = merge->run_count / 2; at--;)
         sift_down(merge, at);
-    for (struct run *least = merge->runs;
+    for (struct sorted_run *least = merge->runs;
          merge->run_count && source->take(source->context, least->text, least->weight);
          sift_down(merge, 0)) {
         if (!advance(merge, least)) {
@@ -155,7 +155,7 @@ void take_sorted_lines(const struct line_source *source)
         if (!add_natural_run(&merge))
             hold_lines(&merge);
     sort_lines(merge.held, merge.held_count);
-    add_run(&merge, (struct run){.end = merge.held_count, .is_held = true});
+    add_run(&merge, (struct sorted_run){.end = merge.held_count, .is_held = true});
     merge_runs(&merge);
 
     for (size_t i = 0; i < merge.run_count; i++)

@@ -14,6 +14,10 @@ enum {
     WORD_BYTES = 7
 }; /* The eighth says how many of them exist. */
 
+enum {
+    PREFETCH_DISTANCE = 8
+};
+
 struct range {
     struct numbered_line *lines;
     size_t count;
@@ -23,6 +27,8 @@ struct range {
 static void load_words(struct range range)
 {
     for (size_t i = 0; i < range.count; i++) {
+        if (i + PREFETCH_DISTANCE < range.count)
+            __builtin_prefetch(range.lines[i + PREFETCH_DISTANCE].text.data + range.depth);
         struct slice rest = slice_after(range.lines[i].text, range.depth);
         uint64_t bytes = 0;
         if (rest.size >= sizeof bytes)
@@ -32,6 +38,23 @@ static void load_words(struct range range)
         range.lines[i].sort_word =
             (be64toh(bytes) & ~UINT64_C(0xff)) | (rest.size < WORD_BYTES ? rest.size : WORD_BYTES);
     }
+}
+
+/* How many bytes the lines agree in. One look at each spares a round for every word of that. */
+static size_t common_depth(struct range range)
+{
+    struct slice first = range.lines[0].text;
+    for (size_t i = 1; i < range.count && first.size > range.depth; i++) {
+        struct slice other = slice_first(range.lines[i].text, first.size);
+        size_t at = range.depth;
+        while (at + sizeof(uint64_t) <= other.size &&
+               memcmp(first.data + at, other.data + at, sizeof(uint64_t)) == 0)
+            at += sizeof(uint64_t);
+        while (at < other.size && first.data[at] == other.data[at])
+            at++;
+        first.size = at;
+    }
+    return first.size;
 }
 
 static void swap(struct numbered_line *a, struct numbered_line *b)
@@ -83,6 +106,7 @@ void sort_lines(struct numbered_line *lines, size_t count)
         if (end - start > 1 && (pivot & 0xff) == WORD_BYTES) {
             pending[waiting] =
                 (struct range){range.lines + start, end - start, range.depth + WORD_BYTES};
+            pending[waiting].depth = common_depth(pending[waiting]);
             load_words(pending[waiting++]);
         }
     }

@@ -3,7 +3,7 @@
 #include "analysis/diff/score.h"
 
 /* A file or a source line. */
-struct place {
+struct named_sums {
     string_id key;
     struct both sums;
 };
@@ -19,12 +19,12 @@ static void add_row(const struct comparison *comparison, struct packed_table *pl
 {
     struct both sums = {0};
     weigh_row(&comparison->ground, row, sums.of[side]);
-    add_both(&((struct place *)packed_table_at(places, &name))->sums, &sums);
+    add_both(&((struct named_sums *)packed_table_at(places, &name))->sums, &sums);
 }
 
-static struct place place_at(const struct packed_table *places, uint32_t id)
+static struct named_sums place_at(const struct packed_table *places, uint32_t id)
 {
-    struct place place;
+    struct named_sums place;
     PACKED_GET(&places->records, id, place);
     return place;
 }
@@ -38,7 +38,7 @@ static string_id most_grown(const struct comparison *comparison, uint32_t pair,
     string_id best = otherwise;
     double most = 0;
     for (uint32_t id = 0; id < places->count; id++) {
-        struct place place = place_at(places, id);
+        struct named_sums place = place_at(places, id);
         double score = score_of(comparison, family, &place.sums, other_side(to), to);
         best = score > most ? place.key : best;
         most = score > most ? score : most;
@@ -50,7 +50,7 @@ string_id changed_file(const struct comparison *comparison, uint32_t pair, enum 
 {
     struct pair own = pair_at(&comparison->pairs, pair);
     struct packed_table places;
-    PACKED_TABLE_INIT(&places, struct place);
+    PACKED_TABLE_INIT(&places, struct named_sums);
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
         for (struct pair_row each = {.previous = own.last_rows[side]}; each.previous;) {
             each = pair_row_at(&comparison->pairs, each.previous);
@@ -97,7 +97,7 @@ static void forget_steady(struct packed_table *places, enum side_name to)
         table_intern(&before, KEY_OF(amounts));
     }
     for (uint32_t id = 0; id < places->count; id++) {
-        struct place *place = packed_array_at(&places->records, id);
+        struct named_sums *place = packed_array_at(&places->records, id);
         struct amounts amounts = amounts_of(place->sums, to);
         if (table_find(&before, KEY_OF(amounts)) != TABLE_MISSING)
             place->sums = (struct both){0};
@@ -111,7 +111,7 @@ string_id changed_source(const struct comparison *comparison, uint32_t pair, enu
     const struct side *sides = comparison->job->sides;
     struct pair own = pair_at(&comparison->pairs, pair);
     struct packed_table places;
-    PACKED_TABLE_INIT(&places, struct place);
+    PACKED_TABLE_INIT(&places, struct named_sums);
     string_id source = busiest_source(comparison, pair, to, function);
     for (enum side_name side = BASE; side < SIDE_COUNT; side++) {
         for (struct pair_row each = {.previous = own.last_rows[side]}; each.previous;) {

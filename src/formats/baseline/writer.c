@@ -80,7 +80,7 @@ static struct slice folded_stack(struct baseline *baseline, stack_id id)
     return buffer_slice(text);
 }
 
-struct line_writer {
+struct stack_lister {
     struct baseline *baseline;
     FILE *file;
     uint32_t written;
@@ -89,7 +89,7 @@ struct line_writer {
 /* The names come first, so that a line keeps its place when its numbers change. */
 static uint64_t make_line(void *context, uint32_t number, struct buffer *line)
 {
-    struct baseline *baseline = ((struct line_writer *)context)->baseline;
+    struct baseline *baseline = ((struct stack_lister *)context)->baseline;
     const struct store *store = &baseline->store;
     struct sum sum;
     PACKED_GET(&baseline->sums, number, sum);
@@ -119,7 +119,7 @@ static uint64_t make_line(void *context, uint32_t number, struct buffer *line)
 static bool write_line(void *context, struct slice line, uint64_t weight)
 {
     (void)weight;
-    struct line_writer *writer = context;
+    struct stack_lister *writer = context;
     fwrite_unlocked(line.data, 1, line.size, writer->file);
     fputs_unlocked(++writer->written < writer->baseline->sum_count ? ",\n" : "\n", writer->file);
     return true;
@@ -206,7 +206,7 @@ void baseline_write(struct baseline *baseline, FILE *file)
 {
     write_description(baseline, file);
     fputs(BASELINE_STACKS_LINE, file);
-    struct line_writer writer = {baseline, .file = file};
+    struct stack_lister writer = {baseline, .file = file};
     take_sorted_lines(&(struct line_source){baseline->sum_count, make_line, write_line, &writer});
     fputs("]}\n", file);
 }

@@ -44,7 +44,7 @@ struct writer {
 };
 
 /* Goes through the series, in which a point stands for any number of samples. */
-struct walk {
+struct series_walk {
     uint32_t next;
     uint64_t start, now;
     struct series_point point; /* With the value of each of its samples. */
@@ -69,16 +69,16 @@ static uint64_t take_samples(const struct writer *writer, const struct series_po
     return rounded_quotient(leaf->total, step) - before;
 }
 
-static struct walk begin_walk(const struct writer *writer)
+static struct series_walk begin_walk(const struct writer *writer)
 {
     const struct summary *summary = writer->job->summary;
     for (uint32_t i = 0; i < profile_row_count(&summary->profile); i++)
         writer->leaves[i].total = 0;
     uint64_t start = summary->series->count ? series_point(summary->series, 0).time : 0;
-    return (struct walk){.start = start, .now = start};
+    return (struct series_walk){.start = start, .now = start};
 }
 
-static inline bool take_point(const struct writer *writer, struct walk *walk)
+static inline bool take_point(const struct writer *writer, struct series_walk *walk)
 {
     const struct series *series = writer->job->summary->series;
     if (walk->next == series->count)
@@ -91,7 +91,7 @@ static inline bool take_point(const struct writer *writer, struct walk *walk)
     return true;
 }
 
-static uint64_t number_in_list(const struct walk *walk, enum list_field field)
+static uint64_t number_in_list(const struct series_walk *walk, enum list_field field)
 {
     return field == FIELD_OF_NODES  ? walk->node
            : field == FIELD_OF_CPUS ? (uint32_t)walk->point.cpu
@@ -105,7 +105,7 @@ static void count_samples(struct writer *writer)
 {
     static const enum list_field varints[] = {FIELD_OF_NODES, FIELD_OF_CPUS, FIELD_OF_PIDS,
                                               FIELD_OF_TIDS, FIELD_OF_VALUES};
-    struct walk walk = begin_walk(writer);
+    struct series_walk walk = begin_walk(writer);
     while (take_point(writer, &walk)) {
         writer->untimed += walk.point.time == UNKNOWN_TIME;
         uint64_t *count = walk.node == IDLE_NODE ? &writer->idle_count : &writer->sample_count;
@@ -145,7 +145,7 @@ static void put_list(const struct writer *writer, enum list_field field, struct 
         return;
     struct buffer bytes = {0};
     add_list_head(&bytes, field, writer->sizes[field]);
-    struct walk walk = begin_walk(writer);
+    struct series_walk walk = begin_walk(writer);
     for (uint64_t last_shown = walk.start; take_point(writer, &walk);) {
         for (; walk.samples && walk.node != IDLE_NODE; walk.samples--, last_shown = walk.now) {
             if (field == FIELD_OF_DELTAS)
