@@ -6,13 +6,15 @@
 #include "util/line_sort.h"
 
 enum {
-    HELD_LIMIT = 32 << 20, /* Bytes of text. */
-    RUN_STEP = 1 << 10,    /* Lines. A run that comes in order has at least so many. */
+    HELD_LIMIT = 32 << 20, /* Bytes of text, beyond which lines are made a second time. */
+    RUN_SIZE = 512 << 10,  /* Likewise. A run is sorted while it is in the processor's cache. */
+    SHORTEST_NATURAL_RUN = 1 << 10, /* Lines. */
+    CACHE_LINE = 64,
 };
 
 /* Lines that are in order, and the first of them that has not been taken. */
 struct sorted_run {
-    size_t next, end; /* Indexes in `order`; or for the run that is held, in `held`. */
+    size_t next, end; /* Indexes in `order`; or for a run that is held, in `held`. */
     bool is_held;
     struct slice text;
     uint64_t weight;
@@ -26,7 +28,7 @@ struct merge {
 
     struct numbered_line *held;
     size_t held_count, held_capacity;
-    struct arena held_texts;
+    struct arena held_texts, passing_texts;
 
     uint32_t *order; /* The numbers of the lines of all other runs. */
     size_t ordered;
@@ -46,6 +48,10 @@ static bool advance(const struct merge *merge, struct sorted_run *run)
     if (run->next == run->end)
         return false;
     size_t index = run->next++;
+    for (size_t at = 0;
+         run->is_held && run->next < run->end && at < merge->held[run->next].text.size;
+         at += CACHE_LINE)
+        __builtin_prefetch(merge->held[run->next].text.data + at);
     run->weight = run->is_held ? merge->held[index].weight
                                : make_line(merge, merge->order[index], &run->storage);
     run->text = run->is_held ? merge->held[index].text : buffer_slice(&run->storage);
@@ -82,37 +88,40 @@ static bool add_natural_run(struct merge *merge)
         merge->last_text = merge->text;
         merge->text = spare;
     }
-    if (count < RUN_STEP)
+    if (count < SHORTEST_NATURAL_RUN)
         return false;
     merge->made = number;
     add_ordered_run(merge, count);
     return true;
 }
 
-static void let_go_of_held(struct merge *merge)
+static void add_sorted_run(struct merge *merge)
 {
-    sort_lines(merge->held, merge->held_count);
-    for (size_t i = 0; i < merge->held_count; i++)
-        merge->order[merge->ordered + i] = merge->held[i].number;
-    add_ordered_run(merge, merge->held_count);
-    merge->held_count = 0;
-    arena_reset(&merge->held_texts);
-}
-
-static void hold_lines(struct merge *merge)
-{
-    for (size_t count = 0; count < RUN_STEP && merge->made < merge->source->count; merge->made++) {
+    size_t start = merge->held_count;
+    bool is_held = merge->held_texts.total + start * sizeof *merge->held < HELD_LIMIT;
+    struct arena *texts = is_held ? &merge->held_texts : &merge->passing_texts;
+    size_t end = start;
+    for (size_t limit = texts->total + RUN_SIZE;
+         texts->total < limit && merge->made < merge->source->count; merge->made++) {
         uint64_t weight = make_line(merge, merge->made, &merge->text);
         if (!weight)
             continue;
-        if (merge->held_texts.total + merge->held_count * sizeof *merge->held > HELD_LIMIT)
-            let_go_of_held(merge);
-        RESERVE(merge->held, merge->held_capacity, merge->held_count + 1);
-        merge->held[merge->held_count++] =
-            (struct numbered_line){arena_copy(&merge->held_texts, buffer_slice(&merge->text)),
-                                   weight, .number = merge->made};
-        count++;
+        RESERVE(merge->held, merge->held_capacity, end + 1);
+        merge->held[end++] = (struct numbered_line){arena_copy(texts, buffer_slice(&merge->text)),
+                                                    weight, .number = merge->made};
     }
+    if (end == start)
+        return;
+    sort_lines(merge->held + start, end - start);
+    if (is_held) {
+        merge->held_count = end;
+        add_run(merge, (struct sorted_run){start, end, .is_held = true});
+        return;
+    }
+    for (size_t i = start; i < end; i++)
+        merge->order[merge->ordered + i - start] = merge->held[i].number;
+    add_ordered_run(merge, end - start);
+    arena_reset(texts);
 }
 
 static bool comes_before(const struct sorted_run *a, const struct sorted_run *b)
@@ -153,9 +162,7 @@ void take_sorted_lines(const struct line_source *source)
     struct merge merge = {source, .order = must_calloc(source->count, sizeof *merge.order)};
     while (merge.made < source->count)
         if (!add_natural_run(&merge))
-            hold_lines(&merge);
-    sort_lines(merge.held, merge.held_count);
-    add_run(&merge, (struct sorted_run){.end = merge.held_count, .is_held = true});
+            add_sorted_run(&merge);
     merge_runs(&merge);
 
     for (size_t i = 0; i < merge.run_count; i++)
@@ -164,6 +171,7 @@ void take_sorted_lines(const struct line_source *source)
     free(merge.order);
     free(merge.held);
     arena_deinit(&merge.held_texts);
+    arena_deinit(&merge.passing_texts);
     buffer_deinit(&merge.text);
     buffer_deinit(&merge.last_text);
 }
