@@ -6,7 +6,7 @@
 
 enum {
     FIRST_BLOCK_SIZE = 1 << 10,
-    HUGE_PAGES_FROM = 256 << 10,
+    LARGEST_STEP = 1 << 20,
     ALIGNMENT = 8
 };
 
@@ -61,7 +61,7 @@ static struct arena_block *new_block(size_t total, size_t needed)
     if (total >= HUGE_PAGES_FROM && needed <= size) {
         block = must_malloc_huge_pages(HUGE_PAGE_SIZE);
     } else {
-        size = total < HUGE_PAGES_FROM ? total + FIRST_BLOCK_SIZE + needed : needed;
+        size = (total < LARGEST_STEP ? total + FIRST_BLOCK_SIZE : LARGEST_STEP) + needed;
         block = must_malloc(sizeof *block + size);
     }
     block->size = size;

@@ -93,13 +93,16 @@ static void *checked(void *memory)
 }
 
 /* Page faults and TLB misses are much of the cost of a large table. Huge pages save most. */
+static void *in_huge_pages(void *memory, size_t size)
+{
+    size_t into_page = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+    madvise((char *)memory - into_page, size + into_page, MADV_HUGEPAGE);
+    return memory;
+}
+
 static void *large_if_worthwhile(void *memory, size_t size)
 {
-    if (size >= HUGE_PAGE_SIZE) {
-        size_t into_page = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
-        madvise((char *)memory - into_page, size + into_page, MADV_HUGEPAGE);
-    }
-    return memory;
+    return size >= HUGE_PAGES_FROM ? in_huge_pages(memory, size) : memory;
 }
 
 void *must_malloc_huge_pages(size_t size)
@@ -109,7 +112,7 @@ void *must_malloc_huge_pages(size_t size)
     void *memory = NULL;
     if (posix_memalign(&memory, HUGE_PAGE_SIZE, size) != 0)
         out_of_memory();
-    return large_if_worthwhile(memory, size);
+    return in_huge_pages(memory, size);
 }
 
 void *must_malloc(size_t size)

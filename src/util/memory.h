@@ -28,7 +28,9 @@ void fit_memory_limit(void);
 bool has_room_to_map(uint64_t size);
 
 enum {
-    HUGE_PAGE_SIZE = 2 << 20
+    HUGE_PAGE_SIZE = 2 << 20,
+    /* A VM's host often has to find each anew, which only a table of this size pays back. */
+    HUGE_PAGES_FROM = 16 << 20,
 };
 
 void *must_malloc(size_t size);
