@@ -14,7 +14,6 @@ from measure import Command, Entrant, race
 SIZES = 100_000, 1_000_000
 CALLS_OF_A_FILE = 10
 ADDRESS_LIMIT = 1 << 30
-ROUNDS = 3
 ROOM = "room under this limit"
 EXPORTS = "db", "csv", "parquet", "h5", "pb.gz", "nflxprofile", "json"
 
@@ -33,9 +32,9 @@ def folder_in_memory() -> Iterator[Path]:
 def measure(binary: Path, title: str, words: Callable[[int], Command], target: str) -> None:
     limited: Command = ["prlimit", f"--as={ADDRESS_LIMIT}", binary]
     entrants = [
-        Entrant(f"{size:,} files", [*limited, *words(size)], rounds=ROUNDS, reference_lacks=ROOM)
-        for size in SIZES
+        Entrant(f"{size:,} files", [*limited, *words(size)], reference_lacks=ROOM) for size in SIZES
     ]
+    entrants[1].rounds = 1  # It lasts long enough to even out the noise.
     small, large = race(f"Many files: {title}", entrants).values()
     growth = (large.megabytes - small.megabytes) * 1e6 / (SIZES[1] - SIZES[0])
     print(f"  time {large.seconds / small.seconds:.1f}x,", end="")

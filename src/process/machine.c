@@ -29,7 +29,7 @@ void machine_init(struct machine *machine, struct store *store, struct health *h
 {
     *machine = (struct machine){0};
     binaries_init(&machine->binaries, store, health, symbols);
-    call_tree_init(&machine->tree, &machine->binaries, unwinds_plainly);
+    unwinder_init(&machine->unwinder, &machine->binaries, unwinds_plainly);
     table_init(&machine->threads, sizeof(struct thread));
     table_init(&machine->processes, sizeof(struct process));
     table_init(&machine->jit_memfds, 0);
@@ -51,7 +51,7 @@ void machine_deinit(struct machine *machine)
     table_deinit(&machine->threads);
     table_deinit(&machine->jit_memfds);
     address_space_deinit(&machine->kernel);
-    call_tree_deinit(&machine->tree);
+    unwinder_deinit(&machine->unwinder);
     binaries_deinit(&machine->binaries);
 }
 

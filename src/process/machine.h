@@ -3,7 +3,7 @@
 #define PROCESS_MACHINE_H
 
 #include "model/sample.h"
-#include "stack/unwind/call_tree.h"
+#include "stack/unwind/unwinder.h"
 
 /* A thread is still sampled for a moment after its exit, so the latest ones are kept. */
 enum {
@@ -36,7 +36,7 @@ struct data_watcher {
 /* The members point at each other, so it must not be moved. */
 struct machine {
     struct binaries binaries;
-    struct call_tree tree;
+    struct unwinder unwinder;
     struct mapping_watcher watcher;
     struct data_watcher data_watcher; /* It takes the place of machine_map_data. */
     struct table threads;             /* tid -> its name */
@@ -62,7 +62,7 @@ struct thread_view {
     const struct address_space *space;
 };
 
-/* `unwinds_plainly` is as for call_tree_init. */
+/* `unwinds_plainly` is as for unwinder_init. */
 void machine_init(struct machine *machine, struct store *store, struct health *health,
                   struct symbol_options symbols, bool unwinds_plainly);
 void machine_deinit(struct machine *machine);

@@ -17,7 +17,7 @@ struct capture {
     struct store store;
     struct health health; /* For the counts that only the backend knows. */
     struct raw_stacks raw;
-    struct machine machine; /* Its call tree gives stacks in `raw`. */
+    struct machine machine; /* Its unwinder gives stacks in `raw`. */
     struct held_files held;
     struct runtimes runtimes;
     struct sender sender;

@@ -25,11 +25,11 @@ static void capture_init(struct capture *capture, struct relay *relay)
                  (struct symbol_options){.skips_inlined = true, .is_urgent = true, .is_live = true},
                  false);
     machine->binaries.is_same_release = true;
-    machine->tree.raw = &capture->raw;
+    machine->unwinder.raw = &capture->raw;
     machine->watcher = held_files_init(&capture->held, machine);
-    runtimes_init(&capture->runtimes, &machine->tree);
+    runtimes_init(&capture->runtimes, &machine->unwinder);
     mapped_io_init(&capture->mapped);
-    sender_init(&capture->sender, relay, &machine->tree);
+    sender_init(&capture->sender, relay, &machine->unwinder);
 }
 
 static void capture_deinit(struct capture *capture)

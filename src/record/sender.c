@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-void sender_init(struct sender *sender, struct relay *relay, const struct call_tree *tree)
+void sender_init(struct sender *sender, struct relay *relay, const struct unwinder *unwinder)
 {
-    *sender = (struct sender){.relay = relay, .binaries = tree->binaries, .raw = tree->raw};
+    *sender = (struct sender){.relay = relay, .binaries = unwinder->binaries, .raw = unwinder->raw};
 }
 
 void sender_deinit(struct sender *sender)

@@ -1,9 +1,9 @@
-/* Packs events for the relay. Their stacks are the raw ones of a call tree. */
+/* Packs events for the relay. Their stacks are the raw ones of an unwinder. */
 #ifndef RECORD_SENDER_H
 #define RECORD_SENDER_H
 
 #include "record/relay.h"
-#include "stack/unwind/call_tree.h"
+#include "stack/unwind/unwinder.h"
 
 struct sender {
     struct relay *relay;
@@ -20,7 +20,7 @@ struct sender {
     size_t binary_capacity;
 };
 
-void sender_init(struct sender *sender, struct relay *relay, const struct call_tree *tree);
+void sender_init(struct sender *sender, struct relay *relay, const struct unwinder *unwinder);
 void sender_deinit(struct sender *sender);
 
 /* These return the event's offset. Of a sample, `type` is not used, and `syscall` must be set. */

@@ -24,10 +24,10 @@ struct process_runtimes {
     struct runtime_instance instances[RUNTIME_COUNT];
 };
 
-void runtimes_init(struct runtimes *runtimes, struct call_tree *tree)
+void runtimes_init(struct runtimes *runtimes, struct unwinder *unwinder)
 {
-    *runtimes = (struct runtimes){.tree = tree};
-    python_codes_init(&runtimes->codes, tree);
+    *runtimes = (struct runtimes){.unwinder = unwinder};
+    python_codes_init(&runtimes->codes, unwinder);
     table_init(&runtimes->processes, sizeof(struct process_runtimes));
 }
 
@@ -67,7 +67,7 @@ static size_t row_of_binary(struct runtimes *runtimes, struct binary *binary)
     RESERVE_ZEROED(runtimes->rows, runtimes->row_capacity, (size_t)binary->number + 1);
     if (!runtimes->rows[binary->number]) {
         if (binary->kind == BINARY_FILE)
-            binaries_load(runtimes->tree->binaries, binary);
+            binaries_load(runtimes->unwinder->binaries, binary);
         uint8_t row = binary->file ? 0 : RUNTIME_COUNT;
         while (row < RUNTIME_COUNT && !elf_file_find(binary->file, runtime_table[row]->symbol))
             row++;
@@ -97,7 +97,7 @@ static bool find_bias(const struct elf_file *file, const struct mapping *code, u
 static bool take_mapping(struct runtimes *runtimes, struct process_runtimes *process, size_t row,
                          const struct mapping *code)
 {
-    struct binaries *binaries = runtimes->tree->binaries;
+    struct binaries *binaries = runtimes->unwinder->binaries;
     binaries_load(binaries, code->binary);
     struct loaded_runtime loaded = {code->binary, 0, binaries->health, &runtimes->codes};
     if (!code->binary->file || !find_bias(code->binary->file, code, &loaded.bias))
@@ -172,13 +172,13 @@ static bool walk_by_rules(struct walk *walk, const struct process_runtimes *proc
         /* A caller in no known code could be anything, but the first address is a fact. */
         if (!code && depth == 0)
             walk_add_frame(walk, walk_own_frame(walk));
-        if (!can_be_caller(walk->tree->binaries, code, walk->state.address, rule.kind))
+        if (!can_be_caller(walk->unwinder->binaries, code, walk->state.address, rule.kind))
             break;
         outermost = code->binary;
         is_managed = step_by_runtime(walk, process, code, &rule);
         if (!is_managed) {
             walk_add_frame(walk, walk_own_frame(walk));
-            rule = call_tree_rule_at(walk->tree, walk->space, &walk->state);
+            rule = unwinder_rule_at(walk->unwinder, walk->space, &walk->state);
         }
         if (rule.kind == RULE_INTRICATE)
             return false;
@@ -188,21 +188,22 @@ static bool walk_by_rules(struct walk *walk, const struct process_runtimes *proc
         return true;
     walk_add_frame(walk, TRUNCATED_FRAME);
     if (depth == MAX_UNWOUND_FRAMES)
-        call_tree_note_cut(walk->tree, NULL, CUT_DEPTH_LIMIT);
+        unwinder_note_cut(walk->unwinder, NULL, CUT_DEPTH_LIMIT);
     else if (is_managed && step != STEP_UNREADABLE)
-        call_tree_note_cut(walk->tree, NULL, CUT_JAVA);
+        unwinder_note_cut(walk->unwinder, NULL, CUT_JAVA);
     else
-        call_tree_note_cut(walk->tree, is_managed ? NULL : outermost,
-                           cause_of_end(step, rule.kind, &walk->state, walk->dump));
+        unwinder_note_cut(walk->unwinder, is_managed ? NULL : outermost,
+                          cause_of_end(step, rule.kind, &walk->state, walk->dump));
     return true;
 }
 
 void walk_with_runtimes(struct walk *walk, const struct process_runtimes *process)
 {
-    path_id path = call_tree_start(walk->tree);
+    path_id path = unwinder_start(walk->unwinder);
     if (!walk_by_rules(walk, process)) {
-        enum cut_cause cause = call_tree_unwind(walk->tree, &path, walk->space, walk->dump);
-        placed_stack_set(&walk->stack, walk->tree->raw, call_tree_stack(walk->tree, path, cause));
+        enum cut_cause cause = unwinder_unwind(walk->unwinder, &path, walk->space, walk->dump);
+        placed_stack_set(&walk->stack, walk->unwinder->raw,
+                         unwinder_stack(walk->unwinder, path, cause));
         walk->is_repeatable = false;
     }
     for (size_t row = 0; row < RUNTIME_COUNT && !walk->is_late; row++)

@@ -6,14 +6,14 @@
 #include "runtime/runtime.h"
 
 struct runtimes {
-    struct call_tree *tree; /* Its stacks are raw. */
+    struct unwinder *unwinder; /* Its stacks are raw. */
     struct python_codes codes;
     uint8_t *rows; /* By the number of a binary: 0 until it is examined, then 1 + its row. */
     size_t row_capacity;
     struct table processes; /* pid -> struct process_runtimes */
 };
 
-void runtimes_init(struct runtimes *runtimes, struct call_tree *tree);
+void runtimes_init(struct runtimes *runtimes, struct unwinder *unwinder);
 void runtimes_deinit(struct runtimes *runtimes);
 
 bool is_runtime_binary(struct runtimes *runtimes, struct binary *binary);

@@ -7,10 +7,10 @@ enum {
     FP_IS_LEAFS = 1,
 };
 
-void walk_prepare(struct walk *walk, struct call_tree *tree, const struct address_space *space,
+void walk_prepare(struct walk *walk, struct unwinder *unwinder, const struct address_space *space,
                   struct stack_dump *dump, struct memory *memory)
 {
-    walk->tree = tree;
+    walk->unwinder = unwinder;
     walk->space = space;
     walk->dump = dump;
     walk->memory = memory;
@@ -45,7 +45,7 @@ frame_id walk_own_frame(const struct walk *walk)
     if (code)
         frame = (struct raw_frame){RAW_IN_BINARY, code->binary->number,
                                    position_in_binary(code, address)};
-    return table_intern(&walk->tree->raw->frames, KEY_OF(frame));
+    return table_intern(&walk->unwinder->raw->frames, KEY_OF(frame));
 }
 
 void walk_add_witness(struct walk *walk, uint64_t address, uint64_t value)

@@ -3,7 +3,7 @@
 #define RUNTIME_WALK_H
 
 #include "process/memory.h"
-#include "stack/unwind/call_tree.h"
+#include "stack/unwind/unwinder.h"
 
 /* A raw frame, and how far its stack pointer is above the leaf's. Heights are 0 if unknown. */
 struct placed_frame {
@@ -24,7 +24,7 @@ struct witness {
 };
 
 struct walk {
-    struct call_tree *tree; /* Its stacks are raw. */
+    struct unwinder *unwinder; /* Its stacks are raw. */
     const struct address_space *space;
     struct stack_dump *dump;
     struct memory *memory;
@@ -49,7 +49,7 @@ struct walk {
 };
 
 /* For a zeroed walk, or one that has been used. */
-void walk_prepare(struct walk *walk, struct call_tree *tree, const struct address_space *space,
+void walk_prepare(struct walk *walk, struct unwinder *unwinder, const struct address_space *space,
                   struct stack_dump *dump, struct memory *memory);
 void walk_deinit(struct walk *walk);
 

@@ -6,7 +6,7 @@
 #include <gnu/libc-version.h>
 
 #include "harness.h"
-#include "stack/unwind/call_tree.h"
+#include "stack/unwind/unwinder.h"
 #include "util/byte_cursor.h"
 
 enum {
@@ -22,7 +22,7 @@ static struct {
     struct binaries binaries;
     struct raw_stacks raw;
     struct address_space space;
-    struct call_tree trees[2]; /* With rules, and plain. */
+    struct unwinder trees[2]; /* With rules, and plain. */
 } machine;
 
 static void set_up(void)
@@ -39,7 +39,7 @@ static void set_up(void)
                       &(uint32_t){0});
     raw_stacks_init(&machine.raw);
     for (size_t i = 0; i < COUNT_OF(machine.trees); i++) {
-        call_tree_init(&machine.trees[i], &machine.binaries, i);
+        unwinder_init(&machine.trees[i], &machine.binaries, i);
         machine.trees[i].raw = &machine.raw;
     }
 }
@@ -78,7 +78,7 @@ void fuzz(struct slice input)
     struct slice stack = {(const char *)words, count * sizeof *words};
 
     for (size_t i = 0; i < COUNT_OF(machine.trees); i++) {
-        struct call_tree *tree = &machine.trees[i];
+        struct unwinder *unwinder = &machine.trees[i];
         struct stack_dump dump = {
             .registers = KEY_OF(registers), .register_mask = mask, .stack = stack};
         if (input.size % 2) {
@@ -86,9 +86,9 @@ void fuzz(struct slice input)
             dump.fetch = fetch;
             dump.context = &stack;
         }
-        path_id path = call_tree_start(tree);
-        enum cut_cause cause = call_tree_unwind(tree, &path, &machine.space, &dump);
-        stack_id found = call_tree_stack(tree, path, cause);
+        path_id path = unwinder_start(unwinder);
+        enum cut_cause cause = unwinder_unwind(unwinder, &path, &machine.space, &dump);
+        stack_id found = unwinder_stack(unwinder, path, cause);
         size_t depth = table_key(&machine.raw.stacks, found).size / sizeof(frame_id);
         REQUIRE(depth && depth <= MAX_UNWOUND_FRAMES + STACK_WORDS);
     }

@@ -28,10 +28,10 @@ struct held_event {
     };
 };
 
-void backlog_init(struct backlog *backlog, struct call_tree *tree, struct deferrals *next,
+void backlog_init(struct backlog *backlog, struct unwinder *unwinder, struct deferrals *next,
                   bool may_hold)
 {
-    *backlog = (struct backlog){.tree = tree, .next = next, .may_hold = may_hold};
+    *backlog = (struct backlog){.unwinder = unwinder, .next = next, .may_hold = may_hold};
 }
 
 static void pass_on(struct backlog *backlog, const struct held_sample *held)
@@ -41,7 +41,7 @@ static void pass_on(struct backlog *backlog, const struct held_sample *held)
                             .cpu = held->cpu,
                             .period = held->period,
                             .payload = held->payload};
-    sample.origin.stack = call_tree_resume(backlog->tree, held->stack);
+    sample.origin.stack = unwinder_resume(backlog->unwinder, held->stack);
     if (sample.type->role.phase != NOT_A_SYSCALL)
         tracepoint_decode_args(&sample, held->abi);
     deferrals_take(backlog->next, &sample, held->cookie);
@@ -67,25 +67,26 @@ static void hold(struct backlog *backlog, struct held_event event)
     *held = event;
     *(backlog->last ? &backlog->last->next : &backlog->first) = held;
     backlog->last = held;
-    if (backlog->memory.total > MAX_BACKLOG_SIZE || call_tree_is_full(backlog->tree))
+    if (backlog->memory.total > MAX_BACKLOG_SIZE || unwinder_is_full(backlog->unwinder))
         backlog_flush(backlog);
 }
 
 bool backlog_hold_sample(struct backlog *backlog, const struct sample *sample, enum syscall_abi abi,
                          struct sample_path path)
 {
-    struct call_tree *tree = backlog->tree;
+    struct unwinder *unwinder = backlog->unwinder;
     if (!backlog->may_hold)
         return false;
     if (path.has_kernel_frames && !backlog->has_met_kernel)
-        binaries_start_on_kernel(tree->binaries);
+        binaries_start_on_kernel(unwinder->binaries);
     backlog->has_met_kernel |= path.has_kernel_frames;
-    if (!binaries_are_busy(tree->binaries)) {
+    if (!binaries_are_busy(unwinder->binaries)) {
         backlog_flush(backlog);
         return false;
     }
 
-    struct postponed_stack stack = call_tree_postpone(tree, path.id, path.cause, &backlog->memory);
+    struct postponed_stack stack =
+        unwinder_postpone(unwinder, path.id, path.cause, &backlog->memory);
     struct held_sample held = {sample->type,   sample->origin,  sample->cpu, abi,
                                sample->period, sample->payload, stack,       path.cookie};
     if (held.payload.walk)

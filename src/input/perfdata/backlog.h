@@ -10,7 +10,7 @@
 #include "input/perfdata/sample_stack.h"
 
 struct backlog {
-    struct call_tree *tree;
+    struct unwinder *unwinder;
     struct deferrals *next;
     bool may_hold;
     bool has_met_kernel;
@@ -19,7 +19,7 @@ struct backlog {
 };
 
 /* Unless it `may_hold`, nothing waits. */
-void backlog_init(struct backlog *backlog, struct call_tree *tree, struct deferrals *next,
+void backlog_init(struct backlog *backlog, struct unwinder *unwinder, struct deferrals *next,
                   bool may_hold);
 
 /*
@@ -32,7 +32,8 @@ bool backlog_hold_sample(struct backlog *backlog, const struct sample *sample, e
 /* Passes it on, now or later. */
 void backlog_take_side_band(struct backlog *backlog, const struct side_band *side_band);
 
-/* Passes on all that waits. Call it before anything else asks the tree for a stack, and last. */
+/* Passes on all that waits. Call it before anything else asks the unwinder for a stack, and last.
+ */
 void backlog_flush(struct backlog *backlog);
 
 #endif

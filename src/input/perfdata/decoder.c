@@ -15,7 +15,7 @@ void decoder_init(struct decoder *decoder, const struct reading *reading, struct
     tracepoints_init(&decoder->tracepoints);
     deferrals_init(&decoder->deferrals, reading->store, reading->samples);
     /* A row needs the name of its ip at once. */
-    backlog_init(&decoder->backlog, &machine->tree, &decoder->deferrals,
+    backlog_init(&decoder->backlog, &machine->unwinder, &decoder->deferrals,
                  reading->threads > 1 && !reading->sink.take_row);
 }
 
@@ -65,7 +65,7 @@ static void bind_event(struct decoder *decoder, struct recorded_event *recorded,
 
 static struct stack_context context_of(struct decoder *decoder, const struct address_space *space)
 {
-    return (struct stack_context){&decoder->machine->tree, &decoder->machine->kernel, space,
+    return (struct stack_context){&decoder->machine->unwinder, &decoder->machine->kernel, space,
                                   decoder->foreign_arch[0]};
 }
 
@@ -107,7 +107,7 @@ static void deliver_sample(struct decoder *decoder, struct recorded_event *recor
     if (backlog_hold_sample(&decoder->backlog, &sample, abi, path))
         return;
 
-    sample.origin.stack = call_tree_stack(&decoder->machine->tree, path.id, path.cause);
+    sample.origin.stack = unwinder_stack(&decoder->machine->unwinder, path.id, path.cause);
     if (recorded->needs_stack && decoder->reading->sink.take_row) {
         struct stack_context context = context_of(decoder, thread.space);
         sample.state = state_of_sample(&context, layout, parsed, &decoder->branches);
@@ -169,7 +169,7 @@ static bool take_deferred_chain(struct decoder *decoder, const struct record *re
     struct sample_path path =
         find_path(decoder, thread.space, &(struct perf_event_attr){0}, &parsed);
     deferrals_complete(&decoder->deferrals, ids.tid, cookie,
-                       call_tree_stack(&decoder->machine->tree, path.id, path.cause));
+                       unwinder_stack(&decoder->machine->unwinder, path.id, path.cause));
     return !in.overrun;
 }
 
@@ -279,7 +279,7 @@ void decoder_prefetch(const struct decoder *decoder, struct slice following)
         struct stack_dump dump = {slice_after(next.body, next.body.size - place.registers),
                                   place.register_mask,
                                   .stack = slice_after(next.body, next.body.size - place.stack)};
-        call_tree_prefetch(&decoder->machine->tree, &dump);
+        unwinder_prefetch(&decoder->machine->unwinder, &dump);
     }
 
     /* The end of the next record, which has the dump's size, and the start of the one after. */

@@ -27,8 +27,8 @@ static const struct address_space *space_of_mode(const struct stack_context *con
 static void add_address(struct stack_walk *walk, int mode, uint64_t address, bool is_return_address)
 {
     walk->path =
-        call_tree_extend(walk->context->tree, walk->path, space_of_mode(walk->context, mode),
-                         address, is_return_address && address);
+        unwinder_extend(walk->context->unwinder, walk->path, space_of_mode(walk->context, mode),
+                        address, is_return_address && address);
     walk->depth++;
     walk->has_kernel_frames |= mode == PERF_RECORD_MISC_KERNEL;
 }
@@ -81,13 +81,13 @@ static struct slice chain_from(const struct sample_record *sample, uint64_t goal
     return fp == goal ? in.rest : SLICE("");
 }
 
-static bool ends_in_go_function(struct call_tree *tree, path_id path, const char *name)
+static bool ends_in_go_function(struct unwinder *unwinder, path_id path, const char *name)
 {
     struct placed_rule last;
     uint64_t address;
-    return call_tree_pop(tree, &path, &last) &&
-           binaries_own_address(tree->binaries, last.binary, last.position, &address) &&
-           is_go_function(binaries_find_symbol(tree->binaries, last.binary, address), name);
+    return unwinder_pop(unwinder, &path, &last) &&
+           binaries_own_address(unwinder->binaries, last.binary, last.position, &address) &&
+           is_go_function(binaries_find_symbol(unwinder->binaries, last.binary, address), name);
 }
 
 /*
@@ -96,18 +96,18 @@ static bool ends_in_go_function(struct call_tree *tree, path_id path, const char
  */
 static enum cut_cause add_go_callers(struct stack_walk *walk, const struct sample_record *sample)
 {
-    struct call_tree *tree = walk->context->tree;
-    struct byte_cursor in = bytes_of(chain_from(sample, tree->last_frame.bases[BASE_FP]));
-    while (in.rest.size && !ends_in_go_function(tree, walk->path, "runtime.cgocallback") &&
-           call_tree_add_caller(tree, &walk->path, walk->context->user, bytes_u64(&in) - 1))
+    struct unwinder *unwinder = walk->context->unwinder;
+    struct byte_cursor in = bytes_of(chain_from(sample, unwinder->last_frame.bases[BASE_FP]));
+    while (in.rest.size && !ends_in_go_function(unwinder, walk->path, "runtime.cgocallback") &&
+           unwinder_add_caller(unwinder, &walk->path, walk->context->user, bytes_u64(&in) - 1))
         continue;
-    return ends_in_go_function(tree, walk->path, "runtime.goexit") ? NOT_CUT : CUT_CGO;
+    return ends_in_go_function(unwinder, walk->path, "runtime.goexit") ? NOT_CUT : CUT_CGO;
 }
 
 struct sample_path path_of_sample(const struct stack_context *context,
                                   const struct perf_event_attr *attr, struct sample_record *sample)
 {
-    struct stack_walk walk = {context, .path = call_tree_start(context->tree)};
+    struct stack_walk walk = {context, .path = unwinder_start(context->unwinder)};
     bool has_dump = sample->register_abi != PERF_SAMPLE_REGS_ABI_NONE;
     bool can_unwind = sample->register_abi == PERF_SAMPLE_REGS_ABI_64 && !context->is_foreign;
     bool has_calls =
@@ -119,7 +119,7 @@ struct sample_path path_of_sample(const struct stack_context *context,
                            : walk.depth >= limit ? CUT_CHAIN_LIMIT
                                                  : NOT_CUT;
     if (can_unwind) {
-        cause = call_tree_unwind(context->tree, &walk.path, context->user, &sample->dump);
+        cause = unwinder_unwind(context->unwinder, &walk.path, context->user, &sample->dump);
         cause = cause == CUT_CGO ? add_go_callers(&walk, sample) : cause;
     } else if (has_calls) {
         add_open_calls(&walk, sample);
@@ -148,10 +148,10 @@ static enum cpu_mode cpu_mode_of(uint16_t misc_mode)
 
 static frame_id location_at(const struct stack_context *context, int mode, uint64_t address)
 {
-    struct call_tree *tree = context->tree;
-    path_id path =
-        call_tree_extend(tree, call_tree_start(tree), space_of_mode(context, mode), address, false);
-    return location_of_stack(tree->binaries->store, call_tree_stack(tree, path, NOT_CUT));
+    struct unwinder *unwinder = context->unwinder;
+    path_id path = unwinder_extend(unwinder, unwinder_start(unwinder), space_of_mode(context, mode),
+                                   address, false);
+    return location_of_stack(unwinder->binaries->store, unwinder_stack(unwinder, path, NOT_CUT));
 }
 
 /* A branch may cross between the kernel and the program, whichever of them was sampled. */

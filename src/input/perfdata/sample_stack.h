@@ -4,16 +4,16 @@
 
 #include "input/perfdata/sample.h"
 #include "model/sample.h"
-#include "stack/unwind/call_tree.h"
+#include "stack/unwind/unwinder.h"
 
 struct stack_context {
-    struct call_tree *tree;
+    struct unwinder *unwinder;
     const struct address_space *kernel;
     const struct address_space *user;
     bool is_foreign; /* Recorded on another kind of processor. */
 };
 
-/* What call_tree_stack needs. A zeroed one is empty. */
+/* What unwinder_stack needs. A zeroed one is empty. */
 struct sample_path {
     path_id id;
     enum cut_cause cause;

@@ -62,7 +62,7 @@ struct slot_stack place_walked_stack(struct runtime_stacks *stacks, stack_id sta
 {
     struct placed_stack *placed = &stacks->walk.stack;
     const struct walked_frame *walked = (const void *)frames.data;
-    placed_stack_set(placed, stacks->runtimes->tree->raw, stack);
+    placed_stack_set(placed, stacks->runtimes->unwinder->raw, stack);
     for (size_t i = 0; i < placed->depth && i < frames.size / sizeof *walked; i++)
         placed->frames[i].height = (uint32_t)walked[i].height;
     return keep_walked(stacks, stack);
@@ -72,13 +72,13 @@ struct slot_stack walk_copied_stack(struct runtime_stacks *stacks, struct stack_
                                     struct stack_dump *dump, const struct copy_record *record)
 {
     struct walk *walk = &stacks->walk;
-    struct call_tree *tree = stacks->runtimes->tree;
+    struct unwinder *unwinder = stacks->runtimes->unwinder;
     memory_begin(stacks->memory, owner.pid);
-    walk_prepare(walk, tree, owner.space, dump, stacks->memory);
+    walk_prepare(walk, unwinder, owner.space, dump, stacks->memory);
     walk->delay = record->space ? saturating_subtract(monotonic_time(), record->time) : UINT64_MAX;
     walk->epoch = record->space ? record->epoch : 0;
     walk_with_runtimes(walk, owner.runtimes);
-    struct slot_stack stack = keep_walked(stacks, placed_stack_intern(&walk->stack, tree->raw));
+    struct slot_stack stack = keep_walked(stacks, placed_stack_intern(&walk->stack, unwinder->raw));
     struct frame_state leaf;
     if (!record->space || !walk->is_repeatable || !start_frame(dump, &leaf))
         return stack;
@@ -119,7 +119,7 @@ stack_id add_python_entries(struct runtime_stacks *stacks, struct slot_stack nat
         memcpy(stack->frames, frames.data, frames.size);
         splice_python_frames(&stacks->runtimes->codes, stack, (const void *)entries.data,
                              entries.size / sizeof(struct python_entry));
-        *known = placed_stack_intern(stack, stacks->runtimes->tree->raw);
+        *known = placed_stack_intern(stack, stacks->runtimes->unwinder->raw);
     }
     return *known;
 }

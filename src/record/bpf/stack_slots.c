@@ -42,7 +42,7 @@ void stack_slots_init(struct stack_slots *slots, const struct program *program,
     size_t slot_count =
         program->cpu_count * (program->control->sets_per_cpu + FAULT_SETS) * STACKS_IN_SET;
     *slots = (struct stack_slots){
-        .tree = runtimes->tree,
+        .unwinder = runtimes->unwinder,
         .rules_fd = program->rules_fd,
         .stacks = must_calloc(slot_count, sizeof *slots->stacks),
         .cpus = must_calloc(program->cpu_count * LANE_COUNT, sizeof *slots->cpus),
@@ -76,7 +76,7 @@ void stack_slots_take_walk(struct stack_slots *slots, struct stack_owner owner,
                            const struct stack_record *record, struct slice frames)
 {
     const struct address_space *space = owner.space;
-    path_id start = call_tree_start(slots->tree);
+    path_id start = unwinder_start(slots->unwinder);
     path_id path = start;
     enum cut_cause cause = record->reached_root     ? NOT_CUT
                            : record->could_not_read ? CUT_UNREADABLE
@@ -86,15 +86,15 @@ void stack_slots_take_walk(struct stack_slots *slots, struct stack_owner owner,
     for (struct byte_cursor in = bytes_of(frames); in.rest.size;) {
         struct walked_frame frame;
         bytes_copy(&in, &frame, sizeof frame);
-        if (call_tree_add_caller(slots->tree, &path, space, frame.address))
+        if (unwinder_add_caller(slots->unwinder, &path, space, frame.address))
             continue;
         /* A caller in no known code could be anything, but the first address is a fact. */
         if (path == start)
-            path = call_tree_extend(slots->tree, path, space, frame.address, false);
+            path = unwinder_extend(slots->unwinder, path, space, frame.address, false);
         cause = CUT_BAD_CALLER;
         break;
     }
-    stack_id stack = call_tree_stack(slots->tree, path, cause);
+    stack_id stack = unwinder_stack(slots->unwinder, path, cause);
     *(record->slot == STACK_JUST_SENT ? &lane_of(slots, &record->head)->last_sent
                                       : &slots->stacks[record->slot]) =
         owner.runtimes ? place_walked_stack(&slots->runtimes, stack, frames)
@@ -146,12 +146,12 @@ static void give_missing_rule(struct stack_slots *slots, const struct address_sp
             record->missing.code;
     }
     struct frame_state frame = {record->missing_address, .is_first = record->is_exact_address};
-    give_rule(slots, record->missing, call_tree_rule_at(slots->tree, space, &frame));
+    give_rule(slots, record->missing, unwinder_rule_at(slots->unwinder, space, &frame));
 }
 
 static void give_rules_of_path(struct stack_slots *slots, path_id path)
 {
-    for (struct placed_rule last; call_tree_pop(slots->tree, &path, &last);) {
+    for (struct placed_rule last; unwinder_pop(slots->unwinder, &path, &last);) {
         const struct code_id *code =
             last.binary ? table_get(&slots->code_ids, KEY_OF(last.binary->number)) : NULL;
         if (code && last.rule.kind != RULE_UNKNOWN)
@@ -179,10 +179,10 @@ void stack_slots_take_copy(struct stack_slots *slots, struct stack_owner owner,
     if (owner.runtimes && !gives_rules)
         return;
 
-    path_id path = call_tree_start(slots->tree);
-    enum cut_cause cause = call_tree_unwind(slots->tree, &path, owner.space, &dump);
+    path_id path = unwinder_start(slots->unwinder);
+    enum cut_cause cause = unwinder_unwind(slots->unwinder, &path, owner.space, &dump);
     if (!owner.runtimes)
-        cpu->last_sent = (struct slot_stack){call_tree_stack(slots->tree, path, cause), 0};
+        cpu->last_sent = (struct slot_stack){unwinder_stack(slots->unwinder, path, cause), 0};
     if (!gives_rules)
         return;
     if (slots->given.count + MAX_UNWOUND_FRAMES >= MAX_KERNEL_RULES)
@@ -210,7 +210,7 @@ void stack_slots_take_python(struct stack_slots *slots, const struct python_stac
 stack_id stack_of_call(struct stack_slots *slots, const struct call_record *record)
 {
     if (record->stack == STACK_UNKNOWN)
-        return table_intern(&slots->tree->raw->stacks, KEY_OF((frame_id){TRUNCATED_FRAME}));
+        return table_intern(&slots->unwinder->raw->stacks, KEY_OF((frame_id){TRUNCATED_FRAME}));
     size_t lane = record->head.kind == RECORD_FAULT ? LANE_OF_FAULTS : LANE_OF_CALLS;
     return stack_in_slot(slots, &slots->cpus[(size_t)record->head.cpu * LANE_COUNT + lane],
                          record->stack)

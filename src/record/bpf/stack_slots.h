@@ -6,7 +6,7 @@
 #include "record/bpf/runtime_stacks.h"
 
 struct stack_slots {
-    struct call_tree *tree; /* Its stacks are raw. */
+    struct unwinder *unwinder; /* Its stacks are raw. */
     int rules_fd;
     struct slot_stack *stacks; /* By slot. */
     struct cpu_stack *cpus;    /* One for each lane. */

@@ -51,13 +51,13 @@ bool unwind_tracee(struct tracer *tracer, struct tracee *tracee, stack_id *stack
     const struct process_runtimes *runtimes =
         runtimes_of_process(&tracer->capture->runtimes, thread.pid, space);
     if (runtimes) {
-        walk_prepare(&tracer->walk, &machine->tree, space, &dump, &tracer->memory);
+        walk_prepare(&tracer->walk, &machine->unwinder, space, &dump, &tracer->memory);
         walk_with_runtimes(&tracer->walk, runtimes);
         *stack = placed_stack_intern(&tracer->walk.stack, &tracer->capture->raw);
         return true;
     }
-    path_id path = call_tree_start(&machine->tree);
-    enum cut_cause cause = call_tree_unwind(&machine->tree, &path, space, &dump);
-    *stack = call_tree_stack(&machine->tree, path, cause);
+    path_id path = unwinder_start(&machine->unwinder);
+    enum cut_cause cause = unwinder_unwind(&machine->unwinder, &path, space, &dump);
+    *stack = unwinder_stack(&machine->unwinder, path, cause);
     return true;
 }

@@ -116,7 +116,7 @@ static bool are_methods_timely(struct hotspot *hotspot, const struct walk *walk)
 static const struct java_method *method_at(struct hotspot *hotspot, const struct walk *walk,
                                            uint64_t address)
 {
-    return java_method_at(&hotspot->methods, &hotspot->vm, walk->tree->binaries->store, address,
+    return java_method_at(&hotspot->methods, &hotspot->vm, walk->unwinder->binaries->store, address,
                           &hotspot->has_read_methods);
 }
 
@@ -126,7 +126,7 @@ static bool add_method(struct hotspot *hotspot, const struct walk *walk,
 {
     if (!method || (index != NO_BYTECODE && index >= method->code_size))
         return false;
-    frame_id frame = java_frame_of(method, (uint32_t)index, walk->tree->raw);
+    frame_id frame = java_frame_of(method, (uint32_t)index, walk->unwinder->raw);
     if (!method->is_hidden)
         buffer_add(&hotspot->frames, KEY_OF(frame));
     return true;

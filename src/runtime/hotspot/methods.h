@@ -3,7 +3,7 @@
 #define RUNTIME_HOTSPOT_METHODS_H
 
 #include "runtime/hotspot/vm.h"
-#include "stack/unwind/call_tree.h"
+#include "stack/unwind/unwinder.h"
 
 #define NO_BYTECODE UINT32_MAX
 

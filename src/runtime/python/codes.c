@@ -12,9 +12,9 @@ struct python_code {
     bool has_cut_lines;
 };
 
-void python_codes_init(struct python_codes *codes, struct call_tree *tree)
+void python_codes_init(struct python_codes *codes, struct unwinder *unwinder)
 {
-    *codes = (struct python_codes){.tree = tree};
+    *codes = (struct python_codes){.unwinder = unwinder};
     table_init(&codes->by_key, sizeof(struct python_code));
     table_init(&codes->line_tables, 0);
     table_init(&codes->frames, sizeof(frame_id));
@@ -57,7 +57,7 @@ void python_codes_define(struct python_codes *codes, const struct python_layout 
     struct slice contents = slice_after(slice_first(object, extent.end), extent.start);
     struct python_code *code = table_at(&codes->by_key, KEY_OF(key));
     code->texts[text] = text == CODE_LINES ? table_intern(&codes->line_tables, contents)
-                                           : add_python_string(codes->tree->binaries->store,
+                                           : add_python_string(codes->unwinder->binaries->store,
                                                                contents, extent.width);
     code->has_cut_lines |= text == CODE_LINES && extent.end == MAX_TEXT_SIZE;
     code->first_line = first_line;
@@ -97,9 +97,9 @@ frame_id python_frame_of(struct python_codes *codes, struct python_entry entry)
                 ? 0
                 : python_line_at(table_key(&codes->line_tables, code->texts[CODE_LINES]),
                                  code->minor, code->first_line, entry.place);
-        *frame =
-            raw_script_frame(codes->tree->raw, name_of_code(codes->tree->binaries->store, code),
-                             code->texts[CODE_FILE], line);
+        *frame = raw_script_frame(codes->unwinder->raw,
+                                  name_of_code(codes->unwinder->binaries->store, code),
+                                  code->texts[CODE_FILE], line);
     }
     return *frame;
 }

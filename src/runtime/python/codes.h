@@ -3,19 +3,19 @@
 #define RUNTIME_PYTHON_CODES_H
 
 #include "runtime/python/entry.h"
-#include "stack/unwind/call_tree.h"
+#include "stack/unwind/unwinder.h"
 #include "util/id_set.h"
 
 struct python_codes {
-    struct call_tree *tree; /* Names go into its store, and frames into its raw stacks. */
-    struct table by_key;    /* -> struct python_code */
+    struct unwinder *unwinder; /* Names go into its store, and frames into its raw stacks. */
+    struct table by_key;       /* -> struct python_code */
     struct table line_tables;
     struct table frames; /* struct python_entry -> frame_id */
     uint64_t process_count;
     struct id_set interpreters; /* The numbers of their binaries. */
 };
 
-void python_codes_init(struct python_codes *codes, struct call_tree *tree);
+void python_codes_init(struct python_codes *codes, struct unwinder *unwinder);
 void python_codes_deinit(struct python_codes *codes);
 
 /* `object` is a copy of a string or bytes object, which is aligned and has its whole header. */

@@ -19,16 +19,16 @@ struct splicer {
 
 static bool has_name_of_evaluator(const struct python_codes *codes, frame_id id)
 {
-    const struct call_tree *tree = codes->tree;
-    const struct raw_frame *frame = (const void *)table_key(&tree->raw->frames, id).data;
+    const struct unwinder *unwinder = codes->unwinder;
+    const struct raw_frame *frame = (const void *)table_key(&unwinder->raw->frames, id).data;
     if (frame->kind != RAW_IN_BINARY || !id_set_has(&codes->interpreters, frame->owner))
         return false;
-    struct binary *binary = binary_numbered(tree->binaries, frame->owner);
-    binaries_load(tree->binaries, binary);
+    struct binary *binary = binary_numbered(unwinder->binaries, frame->owner);
+    binaries_load(unwinder->binaries, binary);
     uint64_t address;
     if (!binary->file || !elf_file_address_of(binary->file, frame->position, &address))
         return false;
-    const struct symbol *symbol = binaries_find_symbol(tree->binaries, binary, address);
+    const struct symbol *symbol = binaries_find_symbol(unwinder->binaries, binary, address);
     return symbol && slice_starts(slice_of(symbol->name), PYTHON_EVALUATOR);
 }
 

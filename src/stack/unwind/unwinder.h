@@ -9,10 +9,10 @@
  * A path is a series of pcs from a leaf outwards. There is only one at a time, so adding to a path
  * voids all that are longer.
  *
- * To get a stack: call_tree_start, then extend or unwind the path, then call_tree_stack.
+ * To get a stack: unwinder_start, then extend or unwind the path, then unwinder_stack.
  */
-#ifndef STACK_UNWIND_CALL_TREE_H
-#define STACK_UNWIND_CALL_TREE_H
+#ifndef STACK_UNWIND_UNWINDER_H
+#define STACK_UNWIND_UNWINDER_H
 
 #include "stack/raw_frame.h"
 #include "stack/unwind/cfi.h"
@@ -23,7 +23,7 @@ enum {
     REMEMBERED_READS = 64
 };
 
-struct call_tree {
+struct unwinder {
     struct binaries *binaries;
     struct raw_stacks *raw; /* If this is set, stacks are its own, and not the store's. */
     struct cfi *cfi;
@@ -47,31 +47,33 @@ struct call_tree {
 };
 
 /* With `is_plain`, every dump is unwound by unw_step alone. */
-void call_tree_init(struct call_tree *tree, struct binaries *binaries, bool is_plain);
-void call_tree_deinit(struct call_tree *tree);
+void unwinder_init(struct unwinder *unwinder, struct binaries *binaries, bool is_plain);
+void unwinder_deinit(struct unwinder *unwinder);
 
-/* The empty path. All earlier ones are void, since this is where the tree keeps to its bound. */
-path_id call_tree_start(struct call_tree *tree);
+/* The empty path. All earlier ones are void, since this is where the unwinder keeps to its bound.
+ */
+path_id unwinder_start(struct unwinder *unwinder);
 
 /* Adds a recorded address as the caller of all before it. */
-path_id call_tree_extend(struct call_tree *tree, path_id parent, const struct address_space *space,
-                         uint64_t address, bool is_return_address);
+path_id unwinder_extend(struct unwinder *unwinder, path_id parent,
+                        const struct address_space *space, uint64_t address,
+                        bool is_return_address);
 
 /* Adds the frames of a dump. */
-enum cut_cause call_tree_unwind(struct call_tree *tree, path_id *path,
-                                const struct address_space *space, struct stack_dump *dump);
+enum cut_cause unwinder_unwind(struct unwinder *unwinder, path_id *path,
+                               const struct address_space *space, struct stack_dump *dump);
 
 /*
- * For a walk that was made elsewhere: as call_tree_extend, for a caller. False, with the path
+ * For a walk that was made elsewhere: as unwinder_extend, for a caller. False, with the path
  * unchanged, if that is in no code, or fails the check on an inferred rule.
  */
-bool call_tree_add_caller(struct call_tree *tree, path_id *path, const struct address_space *space,
-                          uint64_t address);
+bool unwinder_add_caller(struct unwinder *unwinder, path_id *path,
+                         const struct address_space *space, uint64_t address);
 
 /*
  * Waiting for memory is most of a walk. This fetches the words that a coming one is likely to read.
  */
-void call_tree_prefetch(const struct call_tree *tree, const struct stack_dump *dump);
+void unwinder_prefetch(const struct unwinder *unwinder, const struct stack_dump *dump);
 
 /* What a path's last address is, and how to leave it. */
 struct placed_rule {
@@ -81,14 +83,14 @@ struct placed_rule {
 };
 
 /* Takes the last address off a path. False if the path is empty. */
-bool call_tree_pop(const struct call_tree *tree, path_id *path, struct placed_rule *last);
+bool unwinder_pop(const struct unwinder *unwinder, path_id *path, struct placed_rule *last);
 
 /* For a frame whose address is mapped. No path becomes void. */
-struct unwind_rule call_tree_rule_at(struct call_tree *tree, const struct address_space *space,
-                                     const struct frame_state *frame);
+struct unwind_rule unwinder_rule_at(struct unwinder *unwinder, const struct address_space *space,
+                                    const struct frame_state *frame);
 
 /* The cause goes into health. */
-stack_id call_tree_stack(struct call_tree *tree, path_id path, enum cut_cause cause);
+stack_id unwinder_stack(struct unwinder *unwinder, path_id path, enum cut_cause cause);
 
 struct postponed_stack {
     const uint32_t *pcs;
@@ -97,18 +99,18 @@ struct postponed_stack {
 };
 
 /*
- * call_tree_stack in two halves, for a tree that is not raw. The first tells health all that it
+ * unwinder_stack in two halves, for an unwinder that is not raw. The first tells health all that it
  * would be told, and only the second may wait for a thread. If they come in the same order,
  * frames and stacks get the same ids.
  */
-struct postponed_stack call_tree_postpone(struct call_tree *tree, path_id path,
-                                          enum cut_cause cause, struct arena *memory);
-stack_id call_tree_resume(struct call_tree *tree, struct postponed_stack stack);
+struct postponed_stack unwinder_postpone(struct unwinder *unwinder, path_id path,
+                                         enum cut_cause cause, struct arena *memory);
+stack_id unwinder_resume(struct unwinder *unwinder, struct postponed_stack stack);
 
-/* If so, the next call_tree_start voids all postponed stacks. */
-bool call_tree_is_full(const struct call_tree *tree);
+/* If so, the next unwinder_start voids all postponed stacks. */
+bool unwinder_is_full(const struct unwinder *unwinder);
 
 /* For a stack that is built elsewhere, whose outermost frame is in this binary, or else NULL. */
-void call_tree_note_cut(struct call_tree *tree, struct binary *binary, enum cut_cause cause);
+void unwinder_note_cut(struct unwinder *unwinder, struct binary *binary, enum cut_cause cause);
 
 #endif
