@@ -81,7 +81,7 @@ def memory(binary: Path, inputs: Inputs) -> None:
         entrants += exporters(binary, inputs, inputs.dd_data(events), f", {events // EVENTS}M")
     for entrant in entrants:
         entrant.rounds = 1
-    title = "Exports of 1 and 5 million events (target: the same memory, or that of the output more)"
+    title = "Exports of 1 and 5 million events (target: the same memory, or the output's more)"
     race(title, entrants)
     output = inputs.folder / "out.nflxprofile"
     subprocess.run([binary, "export", "-q", inputs.dd_data(5 * EVENTS), "-o", output], check=True)

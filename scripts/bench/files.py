@@ -58,10 +58,11 @@ def tenfold(binary: Path, inputs: Inputs) -> None:
         def file(size: int, suffix: str = "recording") -> Path:
             return Path(made) / f"{size}.{suffix}"
 
-        measure(binary, "record", lambda n: ["record", "-o", file(n), workload, tree, str(n)], target)
+        recorded: Command = [workload, tree]
+        measure(binary, "record", lambda n: ["record", "-o", file(n), *recorded, str(n)], target)
         check_complete(binary, file(SIZES[1]), SIZES[1])
         measure(binary, "report", lambda n: ["report", file(n)], target)
-        measure(binary, "report, all as JSON", lambda n: ["report", "--format=json", file(n)], target)
+        measure(binary, "report as JSON", lambda n: ["report", "--format=json", file(n)], target)
         for command, suffix in [("flame", "html"), *(("export", suffix) for suffix in EXPORTS)]:
             title = f"{command} to .{suffix}"
             measure(binary, title, lambda n: [command, file(n), "-o", file(n, suffix)], target)

@@ -31,7 +31,7 @@ def tenfold(binary: Path, inputs: Inputs) -> None:
         "few stacks: report on a recording": lambda scale: ["report", database(scale)],
         "few stacks: flame": lambda scale: ["flame", "--format=html", "-o-", events(scale)],
         "few stacks: Parquet": lambda scale: ["export", events(scale), "-o", parquet],
-        "distinct stacks: collapse text (target: 250 MB)": lambda scale: [inputs.unique_text(scale)],
+        "distinct stacks: collapse (target: 250 MB)": lambda scale: [inputs.unique_text(scale)],
         "distinct stacks: report": lambda scale: ["report", inputs.unique_text(scale)],
         "distinct stacks: diff (target: 400 MB)": lambda scale: ["diff", *[baseline(scale)] * 2],
     }

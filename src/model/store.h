@@ -1,6 +1,7 @@
 /*
- * The one owner of strings, frames, stacks and event types. Each is interned once and then
- * travels as an id; what the getters return stays valid until store_deinit. Not thread-safe.
+ * Keeps strings, frames, stacks and event types. Each is interned once and then
+ * travels as an id; what the getters return stays valid until store_deinit, its own or that of a
+ * string's lender. Not thread-safe.
  */
 #ifndef MODEL_STORE_H
 #define MODEL_STORE_H

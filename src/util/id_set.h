@@ -28,9 +28,11 @@ static inline bool id_set_has(const struct id_set *set, uint32_t id)
 /* Returns whether the id is new. */
 static inline bool id_set_add(struct id_set *set, uint32_t id)
 {
-    RESERVE_ZEROED(set->words, set->word_count, (size_t)id / 64 + 1);
-    bool is_new = !id_set_has(set, id);
-    set->words[id / 64] |= UINT64_C(1) << id % 64;
+    size_t word = id / 64;
+    if (!set->words || word >= set->word_count)
+        set->words = array_grow_zeroed(set->words, &set->word_count, word + 1, sizeof *set->words);
+    bool is_new = !(set->words[word] >> id % 64 & 1);
+    set->words[word] |= UINT64_C(1) << id % 64;
     return is_new;
 }
 

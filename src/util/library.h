@@ -3,13 +3,13 @@
 #define UTIL_LIBRARY_H
 
 #include <dlfcn.h>
+#include <stddef.h>
 
 #include "util/memory.h"
 
 enum {
     LARGEST_LIBRARY = 32 << 20 /* With those that it needs. */
 };
-#include <stddef.h>
 
 static inline void *library_symbol(const char *library, const char *name)
 {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,8 +49,19 @@ void on_out_of_memory(int status, const char *consequence)
 
 void end_if_out_of_memory(void)
 {
-    if (errno == ENOMEM)
+    if (errno != ENOMEM)
+        return;
+    /* malloc also sets it where only the heap cannot grow in place, and then succeeds. */
+    if (address_limit() != RLIM_INFINITY)
         out_of_memory();
+    require_room(HUGE_PAGES_FROM);
+}
+
+/* libdw asserts that some of its allocations succeed. */
+static void take_abort(int number)
+{
+    (void)number;
+    end_if_out_of_memory();
 }
 
 void require_room(size_t size)
@@ -74,6 +86,8 @@ void fit_memory_limit(void)
     if (address_limit() == RLIM_INFINITY)
         return;
     mallopt(M_ARENA_MAX, 1);
+    sigaction(SIGABRT, &(struct sigaction){.sa_handler = take_abort, .sa_flags = (int)SA_RESETHAND},
+              NULL);
     if (getrlimit(RLIMIT_STACK, &stack) != 0 || stack.rlim_cur / 2 < STACK_RESERVE)
         return;
     require_room(STACK_RESERVE);

@@ -11,7 +11,7 @@
 /* For libraries that report their own allocation failures. */
 __attribute__((noreturn)) void out_of_memory(void);
 
-/* For those that do not: clear errno before the call, and call this if it fails. */
+/* For those that do not: clear errno before the calls, and call this after them. */
 void end_if_out_of_memory(void);
 
 /* For those that do not even set errno: ends the program unless so much can be mapped. */

@@ -191,6 +191,7 @@ static void pack_block(struct packed_array *array, uint32_t first)
         packed_array_get(array, first + i, copies + i * stride, stride);
 
     struct packed_block *old = block_of(array, first);
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers. */
     RESERVE_ZEROED(array->blocks, array->block_capacity, (size_t)first / BLOCK_RECORDS + 1);
     array->blocks[first / BLOCK_RECORDS] =
         pack(copies ? copies : array->unpacked + first % UNPACKED_RECORDS * stride, stride, old);

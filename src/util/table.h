@@ -3,7 +3,8 @@
  * arrival, and keeps a fixed-size value beside it. Keys are compared whole, so equal hashes never
  * merge different keys. A struct used as a key must have no padding.
  *
- * Keys are copied and never move. Values move whenever a key is added. Not thread-safe.
+ * Keys are copied, unless borrowed, and never move. Values move whenever a key is added. Not
+ * thread-safe.
  */
 #ifndef UTIL_TABLE_H
 #define UTIL_TABLE_H
@@ -81,7 +82,7 @@ uint32_t table_intern_at_home(struct table *table, struct slice key, uint32_t *h
     ((const type *)(const void *)(table)->keys[(id) / TABLE_BLOCK_SIZE].data + \
      (id) % TABLE_BLOCK_SIZE)
 
-/* The table's own copy: aligned to 8 bytes, with a NUL after it. */
+/* Unless it is fixed or borrowed, it is aligned to 8 bytes, with a NUL after it. */
 static inline struct slice table_key(const struct table *table, uint32_t id)
 {
     if (!table->key_size)

@@ -242,6 +242,21 @@ os.setuid(65534); print(sorted(os.sched_getaffinity(0)))
         assert finish(recorder)[0] == f"{sorted(os.sched_getaffinity(0))}\n"
 
 
+def test_the_thread_of_a_ring_gets_all_processors(here):
+    script = """
+import ctypes, struct, time
+null = os.open("/dev/null", os.O_WRONLY)
+io_uring_setup, polling = 425, ctypes.create_string_buffer(struct.pack("3I", 0, 0, 2), 120)
+call = ctypes.CDLL(None).syscall
+for _ in range(50): os.write(null, b"a")
+assert call(io_uring_setup, 8, polling) >= 0
+time.sleep(0.1)
+print([sorted(os.sched_getaffinity(int(tid))) for tid in os.listdir("/proc/self/task")])
+"""
+    everywhere = sorted(os.sched_getaffinity(0))
+    assert run("record", *PTRACE, *python(script)).out == f"{[everywhere] * 2}\n"
+
+
 def test_a_debugger_inside_is_pointed_out(here):
     script = "import ctypes; print(ctypes.CDLL(None).ptrace(0, 0, 0, 0))"
     done = run("record", *PTRACE, *python(script))

@@ -255,6 +255,10 @@ static void take_entry(struct tracer *tracer, struct tracee *tracee, const struc
     forget_call(tracer, tracee);
     tracee->call.syscall = watch.syscall;
     memcpy(tracee->call.args, args, sizeof tracee->call.args);
+    /* The kernel makes a ring's threads at any time, from the program's, and no stop tells of it.
+     */
+    if (watch.reason == WATCH_RING_SETUP || watch.reason == WATCH_RING_ENTRY)
+        shared_cpu_forbid(&tracer->shared_cpu);
     if (watch.reason == WATCH_RING_ENTRY)
         take_ring_entry(tracer, tracee);
     else if (watch.reason == WATCH_DATA_MAPPING)

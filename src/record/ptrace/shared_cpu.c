@@ -72,6 +72,18 @@ static bool begin(struct shared_cpu *shared)
     return false;
 }
 
+/*
+ * What somebody else has given the thread stays, unless it is the very processor that is shared.
+ * A cpuset without that processor changes the affinity too, but leaves the narrow request in force.
+ */
+static void give_back(const struct shared_cpu *shared)
+{
+    cpu_set_t found;
+    bool was_given = get_affinity(shared->tid, &found) && !CPU_EQUAL(&found, &shared->narrow) &&
+                     set_affinity(shared->tid, &shared->narrow);
+    set_affinity(shared->tid, was_given ? &found : &shared->of_thread);
+}
+
 void shared_cpu_take_stop(struct shared_cpu *shared, int32_t tid)
 {
     if (tid != shared->tid)
@@ -87,10 +99,8 @@ void shared_cpu_end(struct shared_cpu *shared)
     if (!shared->is_shared)
         return;
     shared->is_shared = false;
-    /* What somebody else has given the thread stays. A change of the cpuset moves both. */
-    if (shared->tid &&
-        (has_affinity(shared->tid, &shared->narrow) || !has_affinity(OWN_THREAD, &shared->narrow)))
-        set_affinity(shared->tid, &shared->of_thread);
+    if (shared->tid)
+        give_back(shared);
     set_affinity(OWN_THREAD, &shared->of_tracer);
 }
 

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <errno.h>
 #include <stdlib.h>
 
 #include "stack/binary/debug_files.h"
@@ -317,6 +318,7 @@ size_t debug_info_scopes(struct debug_info *info, uint64_t address,
 
     Dwarf_Die unit;
     Dwarf_Die scope;
+    errno = 0;
     bool has_unit = find_unit(info, address, &unit);
     if (has_unit && find_function(info, &unit, address, &scope)) {
         innermost->function = function_name(&scope);
@@ -331,6 +333,7 @@ size_t debug_info_scopes(struct debug_info *info, uint64_t address,
     }
     if (has_unit && info->needs_lines)
         set_own_line(&unit, address, innermost);
+    end_if_out_of_memory();
 
     size_t count = (size_t)(scopes + MAX_INLINE_DEPTH - innermost);
     memmove(scopes, innermost, count * sizeof *scopes);

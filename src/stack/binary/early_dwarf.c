@@ -1,6 +1,7 @@
 #include "stack/binary/early_dwarf.h"
 
 #include <elfutils/libdw.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "stack/binary/debug_files.h"
@@ -39,8 +40,9 @@ static void unpack(void *context)
     bool ok = dwarf_file_open(&early->opened, early->file, early->use, &(struct error){0});
     elf_file_close(early->file);
     /* For this libdw reads the header of every unit, which the first address would wait for. */
-    if (ok)
-        dwarf_getaranges(early->opened.dwarf, &(Dwarf_Aranges *){0}, NULL);
+    errno = 0;
+    if (ok && dwarf_getaranges(early->opened.dwarf, &(Dwarf_Aranges *){0}, NULL) != 0)
+        end_if_out_of_memory();
 }
 
 void early_dwarf_start(struct early_dwarf *early, const struct build_id *ids, size_t count,
