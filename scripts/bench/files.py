@@ -34,7 +34,7 @@ def measure(binary: Path, title: str, words: Callable[[int], Command], target: s
     entrants = [
         Entrant(f"{size:,} files", [*limited, *words(size)], reference_lacks=ROOM) for size in SIZES
     ]
-    entrants[1].rounds = 1  # It lasts long enough to even out the noise.
+    entrants[1].rounds = 3
     small, large = race(f"Many files: {title}", entrants).values()
     growth = (large.megabytes - small.megabytes) * 1e6 / (SIZES[1] - SIZES[0])
     print(f"  time {large.seconds / small.seconds:.1f}x,", end="")

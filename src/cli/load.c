@@ -1,5 +1,6 @@
 #include "cli/load.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -121,31 +122,57 @@ void loaded_deinit(struct loaded *loaded)
     store_deinit(&loaded->store);
 }
 
-static enum exit_status write_result(struct loaded *loaded, const struct options *options,
-                                     bool (*write)(struct result *result))
+static void write_gzip(struct stash *stash, struct destination *out)
 {
-    struct result result = {loaded, .options = options};
-    if (!check_finished(options, &loaded->summary, &result.error)) {
-        print_failure(&result.error);
+    if (stash->size_of_framed)
+        malloc_trim(0); /* Gives back the pages of the sums. */
+    struct buffer whole = stash_take(stash);
+    struct compressor compressor = {0};
+    if (whole.size)
+        destination_write(out, compress_block(&compressor, CODEC_GZIP, buffer_slice(&whole)));
+    compressor_deinit(&compressor);
+    buffer_deinit(&whole);
+}
+
+static bool wants_notes(const struct result *result)
+{
+    return !result->options->quiet && !result->shows_notes;
+}
+
+/* Leaves the output open, unless it has failed and said so. */
+static enum exit_status fill_output(struct result *result, bool (*write)(struct result *result),
+                                    struct notes *on_input)
+{
+    const struct options *options = result->options;
+    const struct summary *summary = &result->loaded->summary;
+    if (!check_finished(options, summary, &result->error)) {
+        print_failure(&result->error);
         return STATUS_INCOMPLETE;
     }
-    if (!destination_open(&result.out, options->output, &result.error))
-        return print_failure(&result.error);
-    bool ok = write(&result);
-    if (!ok)
-        destination_abandon(&result.out);
-    ok = ok && destination_close(&result.out, &result.error);
-    struct notes notes = {0};
-    if (ok && !options->quiet && !result.shows_notes) {
-        add_selection_notes(&notes, &loaded->summary, options->layout.naming);
-        add_health_notes(&notes, &loaded->summary);
-        print_notes(&notes);
-        print_notes(&result.notes);
+    if (!destination_open(&result->out, options->output, &result->error))
+        return print_failure(&result->error);
+    if (!write(result)) {
+        destination_abandon(&result->out);
+        result->out.file = NULL;
+        return print_failure(&result->error);
     }
-    notes_deinit(&notes);
-    notes_deinit(&result.notes);
-    return ok ? status_of_reading(options, &loaded->summary, loaded->health.selected)
-              : print_failure(&result.error);
+    if (wants_notes(result)) {
+        add_selection_notes(on_input, summary, options->layout.naming);
+        add_health_notes(on_input, summary);
+    }
+    return status_of_reading(options, summary, result->loaded->health.selected);
+}
+
+static bool close_output(struct result *result, const struct notes *on_input)
+{
+    write_gzip(&result->to_gzip, &result->out);
+    if (!destination_close(&result->out, &result->error))
+        return false;
+    if (wants_notes(result)) {
+        print_notes(on_input);
+        print_notes(&result->notes);
+    }
+    return true;
 }
 
 enum exit_status load_and_write(struct options *options, bool (*write)(struct result *result))
@@ -166,9 +193,15 @@ enum exit_status load_and_write(struct options *options, bool (*write)(struct re
     bool needs_weight = !options->selection.shows_all_weights || options->has_weight;
     ok = ok && check_mixture(&loaded->summary, &error) && check_times(&loaded->summary, &error) &&
          (!needs_weight || check_weights(&loaded->summary, &error));
-    enum exit_status status = ok ? write_result(loaded, options, write) : print_failure(&error);
+    struct result result = {loaded, .options = options};
+    struct notes on_input = {0};
+    enum exit_status status = ok ? fill_output(&result, write, &on_input) : print_failure(&error);
     loaded_deinit(loaded);
     free(loaded);
+    if (result.out.file && !close_output(&result, &on_input))
+        status = print_failure(&result.error);
+    notes_deinit(&on_input);
+    notes_deinit(&result.notes);
     return status;
 }
 

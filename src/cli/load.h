@@ -8,6 +8,7 @@
 #include "cli/status.h"
 #include "model/notes.h"
 #include "util/destination.h"
+#include "util/stash.h"
 
 /* The members point at each other, so it must not be moved. */
 struct loaded {
@@ -48,6 +49,8 @@ struct result {
     struct loaded *loaded;
     const struct options *options;
     struct destination out;
+    struct stash
+        to_gzip;        /* Written last, since libdeflate needs it whole and the sums are large. */
     struct notes notes; /* The writer's own. They are printed after those on the input. */
     bool shows_notes;   /* Set it if the user has just seen those on the input in the output. */
     struct error error;

@@ -2,6 +2,7 @@
 
 import collections
 import csv
+import gzip
 import json
 import os
 import random
@@ -10,6 +11,7 @@ import subprocess
 
 import pytest
 
+from consumers import pprof_traces
 from harness import TESTDATA, command_line, entry, fold, frame, is_built_with, report_of, run
 
 FILES = 2500
@@ -62,6 +64,17 @@ def test_odd_lines_among_distinct_stacks_are_read_as_anywhere():
     done = run("sys_enter_read", stdin=text)
     assert fold("-q", "sys_enter_read", stdin=text) == expected
     assert f":{text.splitlines().index(stacks[1801][1][:-1]) + 1}: neither a sample" in done.err
+
+
+@pytest.mark.integration
+def test_a_profile_of_megabytes_has_every_stack(checkers, tmp_path):
+    stacks = list(distinct_stacks(-1, 40_000))
+    profile = tmp_path / "a.pb.gz"
+    run("export", "-o", profile, stdin=text_of(stacks))
+    assert len(gzip.decompress(profile.read_bytes())) > 2 << 20
+    traces = pprof_traces(checkers, profile, "bytes", "B")
+    found = {";".join(["kiln", *names]): value for _, value, names in traces}
+    assert found == expected_of(stacks)
 
 
 def test_each_input_settles_its_own_unanswered_bytes(tmp_path):

@@ -20,8 +20,8 @@ static bool put_pprof(struct result *result)
 {
     struct buffer verdict = {0};
     add_health_line(&verdict, &result->loaded->summary);
-    write_pprof(&result->loaded->summary, result->options->layout.naming, buffer_slice(&verdict),
-                &result->out);
+    pack_pprof(&result->loaded->summary, result->options->layout.naming, buffer_slice(&verdict),
+               &result->to_gzip);
     buffer_deinit(&verdict);
     return true;
 }

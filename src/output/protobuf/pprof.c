@@ -5,7 +5,6 @@
 #include "output/frame_parts.h"
 #include "output/protobuf/packing.h"
 #include "pprof.pb-c.h"
-#include "util/compress.h"
 #include "util/utf8.h"
 
 /* A column of values: one weight of the syscalls, or of the events. */
@@ -19,7 +18,7 @@ struct sample_type {
 struct pprof {
     struct store *store;
     struct parts_cache cache;
-    struct buffer packed;
+    struct buffer *packed;
     struct buffer text;
     struct homes strings; /* By string id. */
     uint32_t string_count;
@@ -36,7 +35,7 @@ struct pprof {
         __typeof__(*piece.list) only = (item);       \
         piece.n_##list = 1;                          \
         piece.list = &only;                          \
-        add_packed(&(pprof)->packed, &piece.base);   \
+        add_packed((pprof)->packed, &piece.base);    \
     } while (0)
 
 /* Sets `id`, and says whether the key is new. */
@@ -264,10 +263,10 @@ static void add_main_mapping(struct pprof *pprof, const struct profile *profile)
     }
 }
 
-void write_pprof(const struct summary *summary, struct naming naming, struct slice verdict,
-                 struct destination *out)
+void pack_pprof(const struct summary *summary, struct naming naming, struct slice verdict,
+                struct stash *out)
 {
-    struct pprof pprof = {.store = summary->store};
+    struct pprof pprof = {.store = summary->store, .packed = &out->tail};
     parts_cache_init(&pprof.cache, summary->store, naming);
     struct table *tables[] = {&pprof.mappings, &pprof.functions, &pprof.locations};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
@@ -279,23 +278,19 @@ void write_pprof(const struct summary *summary, struct naming naming, struct sli
     int64_t of_events = add_event_types(&pprof, summary);
     Pprof__Profile choice = PPROF__PROFILE__INIT;
     choice.default_sample_type = of_calls ? of_calls : of_events;
-    add_packed(&pprof.packed, &choice.base);
+    add_packed(pprof.packed, &choice.base);
     add_main_mapping(&pprof, &summary->profile);
     for (uint32_t i = 0; i < profile_row_count(&summary->profile); i++) {
         struct profile_row row = profile_row(&summary->profile, i);
         if (!row.weights[WEIGHT_FAILED_OPENS])
             add_sample(&pprof, &row);
+        stash_settle(out);
     }
-
-    struct compressor compressor = {0};
-    destination_write(out, compress_block(&compressor, CODEC_GZIP, buffer_slice(&pprof.packed)));
-    compressor_deinit(&compressor);
 
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_deinit(tables[i]);
     homes_deinit(&pprof.strings);
     parts_cache_deinit(&pprof.cache);
-    buffer_deinit(&pprof.packed);
     buffer_deinit(&pprof.text);
     buffer_deinit(&pprof.numbers);
     free(pprof.types);
