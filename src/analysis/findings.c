@@ -13,6 +13,7 @@ struct search {
     struct packed_table subjects;   /* A symptom, a site and a file -> its waste */
     struct packed_table files;      /* A candidate and a file -> its waste, plus one */
     struct packed_table site_calls; /* A site and a family -> the calls that did not fail */
+    struct homes subjects_by_site;
 };
 
 struct counter {
@@ -30,8 +31,11 @@ static uint64_t *count_at(struct packed_table *table, uint32_t first, uint32_t s
 static uint64_t *waste_on_subject(struct search *search, struct symptom_key where)
 {
     struct profile_key row = profile_row_key(search->profile, where.row);
-    return count_at(&search->subjects, where.symptom, own_site_of_stack(search->sites, row.stack),
-                    row.file);
+    uint32_t site = own_site_of_stack(search->sites, row.stack);
+    uint32_t id =
+        packed_table_intern_at_home(&search->subjects, (uint32_t[]){where.symptom, site, row.file},
+                                    home_at(&search->subjects_by_site, site));
+    return &((struct counter *)packed_array_at(&search->subjects.records, id))->count;
 }
 
 static void add_sighting(struct search *search, struct symptom_key where,
@@ -184,6 +188,7 @@ struct findings findings_create(const struct summary *summary, struct sites *sit
     qsort(findings.all, findings.count, sizeof *findings.all, costliest_first);
     table_deinit(&search.candidates);
     packed_table_deinit(&search.subjects);
+    homes_deinit(&search.subjects_by_site);
     packed_table_deinit(&search.files);
     packed_table_deinit(&search.site_calls);
     return findings;

@@ -50,12 +50,20 @@ void profile_settle(struct profile *profile, const bool counts[SYSCALL_LIMIT])
     profile->is_settled = true;
 }
 
+static void add_unlimited(uint64_t *restrict sums, const uint64_t *restrict more)
+{
+#pragma GCC unroll 16
+    for (size_t weight = 0; weight < WEIGHT_COUNT; weight++)
+        sums[weight] += more[weight];
+}
+
 uint32_t profile_add(struct profile *profile, const struct profile_key *key,
                      const struct profile_row *amounts)
 {
     if (profile->is_settled)
         settle_for_good(profile);
     uint64_t bits = amounts->unanswered;
+#pragma GCC unroll 16
     for (size_t weight = 0; weight < WEIGHT_COUNT; weight++)
         bits |= amounts->weights[weight];
     profile->bound = saturating_add(profile->bound, bits);
@@ -65,7 +73,14 @@ uint32_t profile_add(struct profile *profile, const struct profile_key *key,
     if (number == TABLE_MISSING)
         number =
             packed_table_intern_at_home(&profile->rows, key, home_at(&profile->by_file, key->file));
-    profile_row_add(packed_array_at(&profile->rows.records, number), amounts);
+    struct profile_row *row = packed_array_at(&profile->rows.records, number);
+    if (profile->bound > SUM_LIMIT / 2) {
+        profile_row_add(row, amounts);
+        return number;
+    }
+    /* No weight is near its limit, and so they can be added several at a time. */
+    add_unlimited(row->weights, amounts->weights);
+    profile_row_add_rest(row, amounts);
     return number;
 }
 

@@ -102,15 +102,21 @@ static inline struct profile_key profile_key_of(const struct profile *profile, s
     };
 }
 
-/* Adds all of `amounts` but its key. */
-static inline void profile_row_add(struct profile_row *row, const struct profile_row *amounts)
+/* Adds all of `amounts` but its key and its weights. */
+static inline void profile_row_add_rest(struct profile_row *row, const struct profile_row *amounts)
 {
-    add_weights(row->weights, amounts->weights);
     row->unanswered = saturating_add(row->unanswered, amounts->unanswered);
     row->waited = saturating_add(row->waited, amounts->waited);
     row->shown = amounts->shown;
     row->syscall = amounts->syscall;
     row->is_call = amounts->is_call;
+}
+
+/* Adds all of `amounts` but its key. */
+static inline void profile_row_add(struct profile_row *row, const struct profile_row *amounts)
+{
+    add_weights(row->weights, amounts->weights);
+    profile_row_add_rest(row, amounts);
 }
 
 #define NO_ROW UINT32_MAX

@@ -6,14 +6,18 @@
 struct report_builder {
     struct report *report;
     bool lists_files;
-    struct homes files; /* By name. */
+    struct homes homes[LIST_COUNT]; /* By subject, for the lists that can be long. */
     struct folders folders;
 };
 
-static uint32_t find_tally(struct report *report, enum list list, uint32_t subject,
+static uint32_t find_tally(struct report_builder *builder, enum list list, uint32_t subject,
                            enum family family)
 {
-    return packed_table_intern(&report->lists[list].all, (const uint32_t[]){subject, family});
+    struct packed_table *all = &builder->report->lists[list].all;
+    const uint32_t key[] = {subject, family};
+    return list == LIST_OF_FILES || list == LIST_OF_SITES
+               ? packed_table_intern_at_home(all, key, home_at(&builder->homes[list], subject))
+               : packed_table_intern(all, key);
 }
 
 /* Valid until the next call for that list. */
@@ -21,7 +25,7 @@ static struct tally *tally_of(struct report_builder *builder, enum list list, ui
                               enum family family)
 {
     return packed_array_at(&builder->report->lists[list].all.records,
-                           find_tally(builder->report, list, subject, family));
+                           find_tally(builder, list, subject, family));
 }
 
 /* `family` says whether its bytes count as read, as written or as both. */
@@ -47,10 +51,7 @@ static void add_to_file(struct report_builder *builder, const struct profile_row
 {
     if (row->key.file == EMPTY_STRING || !builder->lists_files)
         return;
-    struct packed_table *files = &builder->report->lists[LIST_OF_FILES].all;
-    uint32_t id = packed_table_intern_at_home(files, (const uint32_t[]){row->key.file, 0},
-                                              home_at(&builder->files, row->key.file));
-    add_row(builder->report, packed_array_at(&files->records, id), row, family);
+    add_row(builder->report, tally_of(builder, LIST_OF_FILES, row->key.file, 0), row, family);
     struct store *store = builder->report->sites->store;
     struct folder_group group =
         group_of_file(&builder->folders, store_string(store, row->key.file));
@@ -84,25 +85,26 @@ static void add_calls(struct report_builder *builder, const struct profile_row *
                                       : FAMILY_WRITE);
 }
 
-static void add_to_sizes(struct report *report, enum list list, uint32_t subject,
+static void add_to_sizes(struct report_builder *builder, enum list list, uint32_t subject,
                          const struct stack_sizes *sizes)
 {
-    uint32_t id = find_tally(report, list, subject, syscalls[sizes->key.syscall].family);
-    histogram_merge(packed_array_at(&report->lists[list].sizes, id), &sizes->histogram);
+    uint32_t id = find_tally(builder, list, subject, syscalls[sizes->key.syscall].family);
+    histogram_merge(packed_array_at(&builder->report->lists[list].sizes, id), &sizes->histogram);
 }
 
-static void add_sizes(struct report *report)
+static void add_sizes(struct report_builder *builder)
 {
+    struct report *report = builder->report;
     const struct packed_table *all = &report->summary->sizes->all;
     for (uint32_t id = 0; id < all->count; id++) {
         struct stack_sizes sizes;
         PACKED_GET(&all->records, id, sizes);
         add_to_sizes(
-            report, LIST_OF_SYSCALLS,
+            builder, LIST_OF_SYSCALLS,
             store_add_string(report->sites->store, slice_of(syscalls[sizes.key.syscall].name)),
             &sizes);
         if (sizes.key.stack != EMPTY_STACK)
-            add_to_sizes(report, LIST_OF_SITES, site_of_stack(report->sites, sizes.key.stack),
+            add_to_sizes(builder, LIST_OF_SITES, site_of_stack(report->sites, sizes.key.stack),
                          &sizes);
     }
 }
@@ -276,7 +278,7 @@ void report_init(struct report *report, const struct summary *summary, struct si
         struct profile_row row = profile_row(&summary->copy_sources, i);
         add_to_file(&builder, &row, FAMILY_READ);
     }
-    add_sizes(report);
+    add_sizes(&builder);
     if (report->is_filtered)
         report->share = share_of_summary(summary);
     if (summary->breakdowns) {
@@ -286,7 +288,8 @@ void report_init(struct report *report, const struct summary *summary, struct si
     }
 
     folders_deinit(&builder.folders);
-    homes_deinit(&builder.files);
+    for (enum list list = 0; list < LIST_COUNT; list++)
+        homes_deinit(&builder.homes[list]);
     for (enum list list = 0; list < LIST_COUNT; list++)
         rank_list(report, list, top);
     report->findings = findings_create(summary, sites);

@@ -33,11 +33,34 @@ void sites_deinit(struct sites *sites)
     table_deinit(&sites->replaced);
     namesakes_deinit(&sites->scripts);
     free(sites->roles);
+    homes_deinit(&sites->by_function);
+    homes_deinit(&sites->of_stacks);
+    buffer_deinit(&sites->name);
 }
 
 void sites_replace_frame(struct sites *sites, frame_id id, frame_id shown)
 {
     *(frame_id *)table_at(&sites->replaced, KEY_OF(id)) = shown;
+}
+
+/* One function is one site, in whichever tier of a JIT it ran. */
+static string_id function_of(struct sites *sites, string_id symbol, struct slice shown)
+{
+    denoise_frame(&sites->name, shown, NOISE_OF_RUNS);
+    struct slice name = buffer_slice(&sites->name);
+    return symbol == EMPTY_STRING || slice_equals(name, store_string(sites->store, symbol))
+               ? symbol
+               : store_add_string(sites->store, name);
+}
+
+static string_id without_folder(struct sites *sites, string_id path)
+{
+    if (path != sites->last_path) {
+        sites->last_path = path;
+        sites->last_binary =
+            store_add_string(sites->store, slice_basename(store_string(sites->store, path)));
+    }
+    return sites->last_binary;
 }
 
 static struct frame_role find_role(struct sites *sites, frame_id id)
@@ -47,7 +70,6 @@ static struct frame_role find_role(struct sites *sites, frame_id id)
     struct frame_role role = {.is_in_kernel = frame->flags & FRAME_KERNEL,
                               .is_script = frame->flags & FRAME_SCRIPT,
                               .is_known = true};
-    struct buffer name = {0};
     /* Of Java methods that were inlined into one frame, the innermost of the application's. */
     for (struct slice parts = passing_frame_name(&sites->namer, id); parts.size;) {
         struct slice part = slice_split(&parts, ";");
@@ -55,18 +77,13 @@ static struct frame_role find_role(struct sites *sites, frame_id id)
         enum frame_layer layer = layer_of_frame(store, frame, part, sites->app);
         if (layer >= role.layer) {
             role.layer = layer;
-            /* One function is one site, in whichever tier of a JIT it ran. */
-            denoise_frame(&name, part, NOISE_OF_RUNS);
-            role.site.function = frame->symbol == EMPTY_STRING
-                                     ? EMPTY_STRING
-                                     : store_add_string(store, buffer_slice(&name));
+            role.site.function = function_of(sites, frame->symbol, part);
         }
     }
-    buffer_deinit(&name);
     role.site.source = frame->source;
     struct slice path = store_string(store, frame->binary);
     if (!(frame->flags & FRAME_JIT))
-        role.site.binary = store_add_string(store, slice_basename(path));
+        role.site.binary = without_folder(sites, frame->binary);
     if (frame->flags & FRAME_SCRIPT && role.layer == LAYER_APPLICATION) {
         role.site.script = frame->binary;
         namesakes_add(&sites->scripts, slice_basename(path), path);
@@ -74,13 +91,17 @@ static struct frame_role find_role(struct sites *sites, frame_id id)
     return role;
 }
 
-static const struct frame_role *role_of(struct sites *sites, frame_id id)
+static void learn_role(struct sites *sites, frame_id id)
 {
     RESERVE_ZEROED(sites->roles, sites->role_count, (size_t)sites->store->frames.count);
-    if (!sites->roles[id].is_known) {
-        const frame_id *shown = table_get(&sites->replaced, KEY_OF(id));
-        sites->roles[id] = find_role(sites, shown ? *shown : id);
-    }
+    const frame_id *shown = sites->replaced.count ? table_get(&sites->replaced, KEY_OF(id)) : NULL;
+    sites->roles[id] = find_role(sites, shown ? *shown : id);
+}
+
+static inline const struct frame_role *role_of(struct sites *sites, frame_id id)
+{
+    if (id >= sites->role_count || !sites->roles[id].is_known)
+        learn_role(sites, id);
     return &sites->roles[id];
 }
 
@@ -229,17 +250,37 @@ static struct site find_site(struct sites *sites, stack_id stack)
                : find_other_site(sites, frames);
 }
 
+static uint32_t *home_of(struct sites *sites, struct site site)
+{
+    return home_at(&sites->by_function, 2 * site.function + (site.through != EMPTY_STRING));
+}
+
+static uint32_t number_of(struct sites *sites, struct site site)
+{
+    return table_intern_at_home(&sites->all, KEY_OF(site), home_of(sites, site));
+}
+
+uint32_t find_site_number(struct sites *sites, struct site site)
+{
+    uint32_t home = *home_of(sites, site);
+    return home && slice_equals(table_key(&sites->all, home - 1), KEY_OF(site))
+               ? home - 1
+               : table_find(&sites->all, KEY_OF(site));
+}
+
 uint32_t site_of_stack(struct sites *sites, stack_id stack)
 {
-    struct site site = find_site(sites, stack);
-    return table_intern(&sites->all, KEY_OF(site));
+    uint32_t *known = home_at(&sites->of_stacks, stack);
+    if (!*known)
+        *known = number_of(sites, find_site(sites, stack)) + 1;
+    return *known - 1;
 }
 
 uint32_t own_site_of_stack(struct sites *sites, stack_id stack)
 {
     struct site site = find_site(sites, stack);
     site.through = EMPTY_STRING;
-    return table_intern(&sites->all, KEY_OF(site));
+    return number_of(sites, site);
 }
 
 string_id source_of_function(struct sites *sites, stack_id stack, struct slice function,

@@ -4,6 +4,7 @@
 
 #include "analysis/namesakes.h"
 #include "stack/frame_name.h"
+#include "util/packed_table.h"
 
 /* Members that are not known are empty. */
 struct site {
@@ -27,6 +28,11 @@ struct sites {
     struct namesakes scripts; /* By the names of their files. */
     struct frame_role *roles; /* By frame id. */
     size_t role_count;
+    struct homes by_function; /* For `all`. */
+    struct homes of_stacks;   /* Their sites' numbers plus 1, once they are known. */
+    string_id last_path;      /* Of a binary. */
+    string_id last_binary;    /* That one without its folder. */
+    struct buffer name;
 };
 
 void sites_init(struct sites *sites, struct store *store, struct naming naming,
@@ -41,6 +47,9 @@ uint32_t site_of_stack(struct sites *sites, stack_id stack);
 
 /* Likewise, whichever way a library goes from there. */
 uint32_t own_site_of_stack(struct sites *sites, stack_id stack);
+
+/* TABLE_MISSING if neither of those has given that site. */
+uint32_t find_site_number(struct sites *sites, struct site site);
 
 static inline const struct site *site_numbered(const struct sites *sites, uint32_t number)
 {

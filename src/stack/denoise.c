@@ -57,6 +57,8 @@ struct slice without_clone_suffixes(struct slice name)
     static const char *const marks[] = {" [clone ",      ".constprop.", ".isra.",     ".part.",
                                         ".cold.",        ".llvm.",      ".lto_priv.", ".__uniq.",
                                         ".specialized.", ".clone.",     "@"};
+    if (span(name, is_word) == name.size)
+        return name;
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         const char *found = slice_find(name, marks[i]);
         const char *after = found ? found + strlen(marks[i]) : NULL;

@@ -10,7 +10,7 @@
 
 /*
  * Each list is of words between blanks. One that ends in '*' is a prefix, and one that ends in '#'
- * may be followed by a version.
+ * may be followed by a version. Each has at least two characters before that.
  */
 
 static const char system_binaries[] = "libc.so* libc-2.* libc.musl* ld-linux* ld-musl* ld-2.* "
@@ -83,11 +83,14 @@ static bool matches(struct slice name, struct slice word)
 
 static bool is_listed(struct slice name, const char *list)
 {
-    /* Few words start as the name does, and strchr finds those quickly. */
-    for (const char *at = list; name.size && name.data[0] && (at = strchr(at, name.data[0])); at++)
-        if ((at == list || at[-1] == ' ') && matches(name, slice_between(at, strchrnul(at, ' '))))
-            return true;
-    return false;
+    if (name.size < 2)
+        return false;
+    /* Few words start as the name does, and strstr finds those quickly. */
+    const char start[] = {' ', name.data[0], name.data[1], '\0'};
+    for (const char *word = list; !matches(name, slice_between(word, strchrnul(word, ' '))); word++)
+        if (!(word = strstr(word, start)))
+            return false;
+    return true;
 }
 
 /*

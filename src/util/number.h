@@ -99,6 +99,22 @@ static inline bool read_eight_hex_digits(const char *digits, uint64_t *value)
     return true;
 }
 
+/* Likewise, if all are decimal digits. */
+static inline bool read_eight_digits(const char *digits, uint64_t *value)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    uint64_t bytes;
+    memcpy(&bytes, digits, sizeof bytes);
+    uint64_t units = le64toh(bytes) ^ ones * '0';
+    if ((units | (units + ones * 6)) & ones * 0xf0)
+        return false;
+
+    uint64_t pairs = (units * 10 + (units >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    uint64_t fours = (pairs * 100 + (pairs >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    *value = (fours * 10000 + (fours >> 32)) & UINT32_MAX;
+    return true;
+}
+
 /* Hexadecimal digits, without 0x. */
 static inline bool take_hex(struct slice *text, uint64_t *value)
 {

@@ -104,9 +104,11 @@ static inline bool slice_drop_suffix(struct slice *text, const char *suffix)
 }
 
 /* The searches return NULL when there is no match. */
+const char *slice_find_slice(struct slice text, struct slice needle);
+
 static inline const char *slice_find(struct slice text, const char *needle)
 {
-    return memmem(text.data, text.size, needle, strlen(needle));
+    return slice_find_slice(text, slice_of(needle));
 }
 
 static inline const char *slice_find_char(struct slice text, char c)

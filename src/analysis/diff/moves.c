@@ -83,7 +83,7 @@ static uint32_t site_at_frame(const struct mover *mover, frame_id frame, enum fa
 {
     const struct frame *own = store_frame(&mover->pairs->store, frame);
     struct site site = {.function = own->symbol, .source = own->source};
-    struct site_key key = {table_find(&mover->changes->sites.all, KEY_OF(site)), family};
+    struct site_key key = {find_site_number(&mover->changes->sites, site), family};
     return site.function ? packed_table_find(&mover->changes->sums, &key) : TABLE_MISSING;
 }
 

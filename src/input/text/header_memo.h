@@ -37,6 +37,19 @@ struct header_memo {
 /* Whether `line` starts like a remembered header. Only the `payload` slice is set in `known`. */
 bool header_memo_recall(struct header_memo *memo, struct slice line, struct known_header *known);
 
+/* The index of the entry that is likely to match next. */
+static inline unsigned header_memo_guess(const struct header_memo *memo)
+{
+    return memo->entries[memo->last_match].successor;
+}
+
+/* Of the line that has just been recalled. */
+static inline struct slice header_memo_time(const struct header_memo *memo, struct slice line)
+{
+    const struct memo_entry *entry = &memo->entries[memo->last_match];
+    return slice_between(line.data + entry->time_start, line.data + entry->time_end);
+}
+
 /* Remembers `known`, which was parsed from `line`, if its kind can be recalled safely. */
 void header_memo_add(struct header_memo *memo, struct slice line, const struct known_header *known);
 

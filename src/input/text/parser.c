@@ -39,6 +39,8 @@ struct sample_lines {
     struct known_header known;
     struct slice comm_start_lines;
     uint32_t comm_end;
+    struct line_shape *shape; /* Of its header's entry, if that was recalled. */
+    struct slice time;        /* Set along with that. */
 };
 
 static bool frame_follows(const struct text_cursor *cursor)
@@ -191,8 +193,8 @@ static void read_sample(struct text_parser *parser, struct text_cursor *cursor,
         .period = header->period,
         .payload = text_payload(fields, role),
     };
-    if (role.phase != NOT_A_SYSCALL)
-        decode_syscall_args(&sample, role);
+    bool is_plain = role.phase != NOT_A_SYSCALL && decode_syscall_args(&sample, role);
+    bool has_shape = is_plain && lines->shape && cursor_sees(cursor, '\t');
 
     /* A number at the very end of the input may have lost digits. */
     bool ends_in_number = cursor_after_open_line(cursor) && !tail.size && !had_raw_value;
@@ -207,9 +209,33 @@ static void read_sample(struct text_parser *parser, struct text_cursor *cursor,
     bool expects_frames =
         !lines->known.is_indented || (ends_in_number && role.phase == SYSCALL_EXIT);
     uint32_t stack;
-    if (read_stack_block(parser, cursor, tail, expects_frames && is_readable, &stack) &&
-        is_readable)
-        add_sample(parser, lines, &sample, stack);
+    if (!read_stack_block(parser, cursor, tail, expects_frames && is_readable, &stack) ||
+        !is_readable)
+        return;
+    add_sample(parser, lines, &sample, stack);
+    if (has_shape)
+        line_shape_learn(lines->shape, lines->line, lines->time,
+                         &parser->batch.items[parser->batch.count - 1], expects_frames);
+}
+
+/* Returns where the record's second line starts; or NULL if the first is not as expected. */
+static const char *read_shaped_sample(struct text_parser *parser, struct text_cursor *cursor)
+{
+    unsigned index = header_memo_guess(&parser->memo);
+    struct line_shape *shape = &parser->shapes[index];
+    struct shaped_line line;
+    if (!line_shape_read(shape, cursor_rest(cursor), &line))
+        return NULL;
+    parser->memo.last_match = index;
+    const char *second_line = cursor->at += shape->size;
+    uint32_t stack;
+    if (read_stack_block(parser, cursor, (struct slice){second_line, 0}, shape->expects_frames,
+                         &stack)) {
+        struct item *item = batch_add(&parser->batch, ITEM_SAMPLE);
+        line_shape_fill(shape, &line, item);
+        item->sample.stack = stack;
+    }
+    return second_line;
 }
 
 static void read_record_body(struct text_parser *parser, struct text_cursor *cursor,
@@ -289,8 +315,8 @@ static void read_other_line(struct text_parser *parser, struct text_cursor *curs
     batch_add_problem(&parser->batch, cause, slice_between(lines->start, cursor->at));
 }
 
-/* Returns how many lines the record has. */
-static size_t read_record(struct text_parser *parser, struct text_cursor *cursor)
+/* Returns where its second line starts. */
+static const char *read_any_record(struct text_parser *parser, struct text_cursor *cursor)
 {
     struct sample_lines lines;
     lines.start = cursor->at;
@@ -308,7 +334,12 @@ static size_t read_record(struct text_parser *parser, struct text_cursor *cursor
         is_known = false;
     }
     /* Files that were saved one by one and then joined have a mark each. */
-    slice_drop_prefix(&lines.line, UTF8_BYTE_ORDER_MARK);
+    bool has_mark = slice_drop_prefix(&lines.line, UTF8_BYTE_ORDER_MARK);
+    lines.shape = NULL;
+    if (is_known && !has_mark) {
+        lines.shape = &parser->shapes[parser->memo.last_match];
+        lines.time = header_memo_time(&parser->memo, lines.line);
+    }
 
     if (lines.line.size > MAX_LINE_SIZE)
         batch_add_problem(&parser->batch, PROBLEM_LONG_LINE,
@@ -317,7 +348,15 @@ static size_t read_record(struct text_parser *parser, struct text_cursor *cursor
         read_record_body(parser, cursor, &lines);
     else
         read_other_line(parser, cursor, &lines);
+    return second_line;
+}
 
+/* Returns how many lines the record has. */
+static size_t read_record(struct text_parser *parser, struct text_cursor *cursor)
+{
+    const char *second_line = read_shaped_sample(parser, cursor);
+    if (!second_line)
+        second_line = read_any_record(parser, cursor);
     struct slice uncounted = slice_between(second_line, cursor->at - cursor->block_size);
     return (second_line[-1] == '\n') + cursor->block_lines +
            (uncounted.size ? parser->scanner->count_lines(uncounted) : 0);
@@ -328,8 +367,11 @@ size_t text_parse(struct text_parser *parser, struct slice text, size_t limit, b
     struct batch *batch = &parser->batch;
     batch->count = batch->line_count = 0;
     arena_reset(&batch->joined_lines);
-    if (text_cache_trim(&parser->cache))
+    if (text_cache_trim(&parser->cache)) {
         parser->memo = (struct header_memo){0};
+        for (size_t i = 0; i < HEADER_MEMO_SIZE; i++)
+            parser->shapes[i].size = parser->shapes[i].misses = 0;
+    }
 
     struct text_piece piece = {slice_end(text), ends_input, false};
     const char *next = text.data;

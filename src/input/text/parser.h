@@ -4,6 +4,7 @@
 
 #include "input/text/batch.h"
 #include "input/text/header_memo.h"
+#include "input/text/line_shape.h"
 #include "input/text/scan.h"
 #include "input/text/text_cache.h"
 
@@ -11,6 +12,7 @@ struct text_parser {
     const struct scanner *scanner;
     struct text_cache cache;
     struct header_memo memo;
+    struct line_shape shapes[HEADER_MEMO_SIZE]; /* By the entry of `memo`. */
     struct batch batch;
     uint32_t *stack_lines; /* Of the sample being read. */
     size_t stack_line_capacity;

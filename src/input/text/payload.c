@@ -5,10 +5,6 @@
 #include "util/memory.h"
 #include "util/number.h"
 
-enum {
-    MAX_ERRNO = 4095
-};
-
 static struct slice take_name(struct slice *text)
 {
     size_t size = 0;
@@ -218,6 +214,14 @@ static bool decode_plain_entry(struct sample *sample)
     return false;
 }
 
+static bool decode_plain_exit(struct sample *sample)
+{
+    struct slice rest = sample->payload.bytes;
+    sample->arg_count =
+        slice_drop_prefix(&rest, "0x") && take_hex(&rest, &sample->args[0]) && rest.size == 0;
+    return sample->arg_count;
+}
+
 static bool add_argument(void *context, const struct field *field)
 {
     struct sample *sample = context;
@@ -229,7 +233,7 @@ static bool add_argument(void *context, const struct field *field)
     return sample->arg_count < SYSCALL_MAX_ARGS;
 }
 
-void decode_syscall_args(struct sample *sample, struct syscall_event role)
+bool decode_syscall_args(struct sample *sample, struct syscall_event role)
 {
     sample->arg_count = 0;
     sample->syscall = role.syscall;
@@ -238,15 +242,15 @@ void decode_syscall_args(struct sample *sample, struct syscall_event role)
         sample->arg_count = parse_raw_syscall(sample->payload.bytes, &number, sample->args);
         sample->syscall =
             sample->arg_count ? syscall_numbered(host_syscall_abi(), (int64_t)number) : NULL;
-        return;
+        return false;
     }
-    if (!sample->payload.walk || (role.phase == SYSCALL_ENTRY && decode_plain_entry(sample)))
-        return;
-    sample->payload.walk(&sample->payload, add_argument, sample);
-
-    /* A 32-bit kernel's error. No syscall in the table can succeed with such a result. */
-    uint64_t *result = &sample->args[0];
-    if (role.phase == SYSCALL_EXIT && role.syscall && sample->arg_count && *result <= UINT32_MAX &&
-        *result > UINT32_MAX - MAX_ERRNO)
-        *result |= ~(uint64_t)UINT32_MAX;
+    if (!sample->payload.walk)
+        return false;
+    bool is_plain =
+        role.phase == SYSCALL_ENTRY ? decode_plain_entry(sample) : decode_plain_exit(sample);
+    if (!is_plain)
+        sample->payload.walk(&sample->payload, add_argument, sample);
+    if (role.phase == SYSCALL_EXIT && role.syscall && sample->arg_count)
+        sample->args[0] = widened_result(sample->args[0]);
+    return is_plain;
 }

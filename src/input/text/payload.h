@@ -20,8 +20,16 @@ struct payload text_payload(struct slice text, struct syscall_event role);
 
 /*
  * Fills a syscall event's `syscall`, `args` and `arg_count` from its payload, as far as they can be
- * read.
+ * read. Returns whether it is plain: "name: 0xHEX, name: 0xHEX" at an entry, or "0xHEX" at an exit.
  */
-void decode_syscall_args(struct sample *sample, struct syscall_event role);
+bool decode_syscall_args(struct sample *sample, struct syscall_event role);
+
+/* A 32-bit kernel's error. No syscall in the table can succeed with such a result. */
+static inline uint64_t widened_result(uint64_t result)
+{
+    const uint64_t max_errno = 4095;
+    return result <= UINT32_MAX && result > UINT32_MAX - max_errno ? result | ~(uint64_t)UINT32_MAX
+                                                                   : result;
+}
 
 #endif
