@@ -72,23 +72,23 @@ static void hold(struct backlog *backlog, struct held_event event)
 }
 
 bool backlog_hold_sample(struct backlog *backlog, const struct sample *sample, enum syscall_abi abi,
-                         struct sample_path path)
+                         const struct sample_path *path)
 {
     struct unwinder *unwinder = backlog->unwinder;
     if (!backlog->may_hold)
         return false;
-    if (path.has_kernel_frames && !backlog->has_met_kernel)
+    if (path->has_kernel_frames && !backlog->has_met_kernel)
         binaries_start_on_kernel(unwinder->binaries);
-    backlog->has_met_kernel |= path.has_kernel_frames;
+    backlog->has_met_kernel |= path->has_kernel_frames;
     if (!binaries_are_busy(unwinder->binaries)) {
         backlog_flush(backlog);
         return false;
     }
 
     struct postponed_stack stack =
-        unwinder_postpone(unwinder, path.id, path.cause, &backlog->memory);
+        unwinder_postpone(unwinder, path->id, path->cause, &backlog->memory);
     struct held_sample held = {sample->type,   sample->origin,  sample->cpu, abi,
-                               sample->period, sample->payload, stack,       path.cookie};
+                               sample->period, sample->payload, stack,       path->cookie};
     if (held.payload.walk)
         held.payload.bytes = arena_copy(&backlog->memory, held.payload.bytes);
     hold(backlog, (struct held_event){.is_sample = true, .sample = held});

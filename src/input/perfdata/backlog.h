@@ -27,7 +27,7 @@ void backlog_init(struct backlog *backlog, struct unwinder *unwinder, struct def
  * passed on later, with the first two and without its dump.
  */
 bool backlog_hold_sample(struct backlog *backlog, const struct sample *sample, enum syscall_abi abi,
-                         struct sample_path path);
+                         const struct sample_path *path);
 
 /* Passes it on, now or later. */
 void backlog_take_side_band(struct backlog *backlog, const struct side_band *side_band);

@@ -69,17 +69,16 @@ static struct stack_context context_of(struct decoder *decoder, const struct add
                                   decoder->foreign_arch[0]};
 }
 
-static struct sample_path find_path(struct decoder *decoder, const struct address_space *space,
-                                    const struct perf_event_attr *attr,
-                                    struct sample_record *parsed)
+static void find_path(struct decoder *decoder, const struct address_space *space,
+                      const struct perf_event_attr *attr, struct sample_record *parsed,
+                      struct sample_path *path)
 {
     struct stack_context context = context_of(decoder, space);
-    struct sample_path path = path_of_sample(&context, attr, parsed);
+    path_of_sample(&context, attr, parsed, path);
     struct health *health = decoder->reading->health;
-    if (path.has_foreign_dump && health->foreign_dumps++ == 0)
+    if (path->has_foreign_dump && health->foreign_dumps++ == 0)
         snprintf(health->foreign_arch, sizeof health->foreign_arch, "%s",
                  context.is_foreign ? decoder->foreign_arch : "32-bit");
-    return path;
 }
 
 /* `layout` is that of the record, which in a group is the leader's. */
@@ -91,7 +90,7 @@ static void deliver_sample(struct decoder *decoder, struct recorded_event *recor
     struct thread_view thread = machine_thread(decoder->machine, parsed->pid, parsed->tid);
     struct sample_path path = {0};
     if (recorded->needs_stack)
-        path = find_path(decoder, thread.space, layout, parsed);
+        find_path(decoder, thread.space, layout, parsed, &path);
 
     struct sample sample = {
         .cpu = parsed->cpu,
@@ -104,7 +103,7 @@ static void deliver_sample(struct decoder *decoder, struct recorded_event *recor
                                       parsed->raw),
     };
     enum syscall_abi abi = parsed->is_32_bit ? ABI_UNKNOWN : decoder->abi;
-    if (backlog_hold_sample(&decoder->backlog, &sample, abi, path))
+    if (backlog_hold_sample(&decoder->backlog, &sample, abi, &path))
         return;
 
     sample.origin.stack = unwinder_stack(&decoder->machine->unwinder, path.id, path.cause);
@@ -166,8 +165,8 @@ static bool take_deferred_chain(struct decoder *decoder, const struct record *re
     struct thread_ids ids = thread_of_record(&decoder->events, record);
     struct thread_view thread = machine_thread(decoder->machine, ids.pid, ids.tid);
     backlog_flush(&decoder->backlog);
-    struct sample_path path =
-        find_path(decoder, thread.space, &(struct perf_event_attr){0}, &parsed);
+    struct sample_path path;
+    find_path(decoder, thread.space, &(struct perf_event_attr){0}, &parsed, &path);
     deferrals_complete(&decoder->deferrals, ids.tid, cookie,
                        unwinder_stack(&decoder->machine->unwinder, path.id, path.cause));
     return !in.overrun;

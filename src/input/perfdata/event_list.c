@@ -75,44 +75,14 @@ struct event_instance *event_list_instance(const struct event_list *list, uint64
     return table_get(&list->instances, KEY_OF(id));
 }
 
-static inline uint64_t word_at(const struct record *record, struct field_position position)
+struct recorded_event *look_up_event(struct event_list *list, uint64_t id, bool is_sample)
 {
-    uint64_t offset = record->type == PERF_RECORD_SAMPLE ? position.from_start
-                                                         : record->body.size - position.from_end;
-    struct byte_cursor in = bytes_at(record->body, offset, sizeof(uint64_t));
-    return bytes_u64(&in);
-}
-
-struct recorded_event *event_of_record(struct event_list *list, const struct record *record)
-{
-    /* perf makes all events agree on where the id is. */
-    struct recorded_event *first = list->events;
-    bool is_sample = record->type == PERF_RECORD_SAMPLE;
-    if (list->count < 2 || !first->id.is_present || (!is_sample && !first->attr.sample_id_all))
-        return first;
-
-    uint64_t id = word_at(record, first->id);
-    size_t slot = id % RECENT_IDS;
-    if (list->recent_ids[slot].id != id || !list->recent_ids[slot].event_plus_one) {
-        const struct event_instance *instance = event_list_instance(list, id);
-        /* The records that perf makes up itself have the id 0. */
-        if (!instance)
-            return is_sample ? NULL : first;
-        list->recent_ids[slot].id = id;
-        list->recent_ids[slot].event_plus_one = instance->event + 1;
-    }
-    return &list->events[list->recent_ids[slot].event_plus_one - 1];
-}
-
-uint64_t time_of_record(const struct recorded_event *event, const struct record *record)
-{
-    uint64_t time = event && event->time.is_present ? word_at(record, event->time) : 0;
-    return time == UINT64_MAX ? 0 : time;
-}
-
-uint32_t cpu_of_record(const struct recorded_event *event, const struct record *record)
-{
-    return event && event->cpu.is_present ? (uint32_t)word_at(record, event->cpu) : 0;
+    const struct event_instance *instance = event_list_instance(list, id);
+    /* The records that perf makes up itself have the id 0. */
+    if (!instance)
+        return is_sample ? NULL : list->events;
+    list->recent_ids[id % RECENT_IDS].id = id;
+    return list->recent_ids[id % RECENT_IDS].event = &list->events[instance->event];
 }
 
 struct thread_ids thread_of_record(struct event_list *list, const struct record *record)
@@ -120,6 +90,6 @@ struct thread_ids thread_of_record(struct event_list *list, const struct record 
     const struct recorded_event *event = event_of_record(list, record);
     if (!event || !event->thread.is_present)
         return (struct thread_ids){UNKNOWN_ID, UNKNOWN_ID};
-    uint64_t ids = word_at(record, event->thread);
+    uint64_t ids = word_of_record(record, event->thread);
     return (struct thread_ids){(int32_t)ids, (int32_t)(ids >> 32)};
 }

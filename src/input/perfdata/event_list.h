@@ -45,7 +45,7 @@ struct event_list {
     /* Every record asks for its event, and the kernel counts ids up, so few of these collide. */
     struct {
         uint64_t id;
-        uint32_t event_plus_one;
+        struct recorded_event *event; /* NULL if the slot is free. */
     } recent_ids[RECENT_IDS];
 };
 
@@ -61,14 +61,50 @@ void event_list_add_id(struct event_list *list, size_t event, uint64_t id);
 /* NULL if no event has the id. */
 struct event_instance *event_list_instance(const struct event_list *list, uint64_t id);
 
+/* 0 if the record is too short. */
+static inline uint64_t word_of_record(const struct record *record, struct field_position position)
+{
+    uint64_t offset = record->type == PERF_RECORD_SAMPLE ? position.from_start
+                                                         : record->body.size - position.from_end;
+    uint64_t word = 0;
+    if (offset < record->body.size && record->body.size - offset >= sizeof word)
+        memcpy(&word, record->body.data + offset, sizeof word);
+    return word;
+}
+
+/* The slow half of event_of_record. */
+struct recorded_event *look_up_event(struct event_list *list, uint64_t id, bool is_sample);
+
 /* The event that a record of the kernel's belongs to; or NULL, which the next two accept. */
-struct recorded_event *event_of_record(struct event_list *list, const struct record *record);
+static inline struct recorded_event *event_of_record(struct event_list *list,
+                                                     const struct record *record)
+{
+    /* perf makes all events agree on where the id is. */
+    struct recorded_event *first = list->events;
+    bool is_sample = record->type == PERF_RECORD_SAMPLE;
+    if (list->count < 2 || !first->id.is_present || (!is_sample && !first->attr.sample_id_all))
+        return first;
+    uint64_t id = word_of_record(record, first->id);
+    struct recorded_event *recent = list->recent_ids[id % RECENT_IDS].event;
+    return recent && list->recent_ids[id % RECENT_IDS].id == id
+               ? recent
+               : look_up_event(list, id, is_sample);
+}
 
 /* The time of a record of the kernel's. 0 if it has none, or if not all records can have one. */
-uint64_t time_of_record(const struct recorded_event *event, const struct record *record);
+static inline uint64_t time_of_record(const struct recorded_event *event,
+                                      const struct record *record)
+{
+    uint64_t time = event && event->time.is_present ? word_of_record(record, event->time) : 0;
+    return time == UINT64_MAX ? 0 : time;
+}
 
 /* The processor whose buffer the record came through; 0 if records do not say. */
-uint32_t cpu_of_record(const struct recorded_event *event, const struct record *record);
+static inline uint32_t cpu_of_record(const struct recorded_event *event,
+                                     const struct record *record)
+{
+    return event && event->cpu.is_present ? (uint32_t)word_of_record(record, event->cpu) : 0;
+}
 
 /* The thread of a record that is not a sample, from its trailer. UNKNOWN_ID if there is none. */
 struct thread_ids thread_of_record(struct event_list *list, const struct record *record);

@@ -14,6 +14,7 @@ enum {
     SMALL_RECORDS_SIZE = 3 * SMALL_RECORD,
     LARGE_RECORD = 1024,
     SAMPLES_AHEAD = 3,
+    SMALL_RECORDS_AHEAD = 2048, /* Bytes. The processor's own prefetch stops at each page. */
 };
 
 /* A zeroed one is ready. */
@@ -37,6 +38,8 @@ static inline void prefetch_headers(struct header_guesses *guesses, struct slice
         guesses->large_size = size;
     if (size == guesses->previous_size) {
         prefetch_header(rest, 16 * size);
+    } else if (!guesses->large_size) {
+        prefetch_header(rest, SMALL_RECORDS_AHEAD);
     } else if (size < LARGE_RECORD) {
         for (size_t samples = 0; samples < SAMPLES_AHEAD; samples++)
             for (size_t at = 0; at < size; at += SMALL_RECORD)

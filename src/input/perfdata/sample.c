@@ -68,10 +68,14 @@ bool sample_parse(const struct perf_event_attr *attr, const struct record *recor
 {
     uint64_t type = attr->sample_type;
     struct byte_cursor in = bytes_of(record->body);
-    struct slice none = slice_first(record->body, 0);
-    sample->counters = sample->chain = sample->raw = sample->branches = none;
-    sample->dump = (struct stack_dump){.registers = none, .stack = none};
-    sample->register_abi = PERF_SAMPLE_REGS_ABI_NONE;
+    /* A constant, since a copy of a slice that was just written stalls. */
+    static const struct sample_record empty = {.counters = {"", 0},
+                                               .chain = {"", 0},
+                                               .raw = {"", 0},
+                                               .branches = {"", 0},
+                                               .dump = {.registers = {"", 0}, .stack = {"", 0}},
+                                               .register_abi = PERF_SAMPLE_REGS_ABI_NONE};
+    *sample = empty;
     sample->mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
     word_if(&in, type & PERF_SAMPLE_IDENTIFIER, 0);

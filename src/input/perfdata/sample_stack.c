@@ -104,8 +104,8 @@ static enum cut_cause add_go_callers(struct stack_walk *walk, const struct sampl
     return ends_in_go_function(unwinder, walk->path, "runtime.goexit") ? NOT_CUT : CUT_CGO;
 }
 
-struct sample_path path_of_sample(const struct stack_context *context,
-                                  const struct perf_event_attr *attr, struct sample_record *sample)
+void path_of_sample(const struct stack_context *context, const struct perf_event_attr *attr,
+                    struct sample_record *sample, struct sample_path *path)
 {
     struct stack_walk walk = {context, .path = unwinder_start(context->unwinder)};
     bool has_dump = sample->register_abi != PERF_SAMPLE_REGS_ABI_NONE;
@@ -130,8 +130,8 @@ struct sample_path path_of_sample(const struct stack_context *context,
             add_address(&walk, sample->mode, sample->ip, false);
         cause = has_dump ? CUT_NO_USER_PART : cause;
     }
-    return (struct sample_path){walk.path, cause, walk.path ? walk.cookie : 0,
-                                walk.has_kernel_frames, has_dump && !can_unwind};
+    *path = (struct sample_path){walk.path, cause, walk.path ? walk.cookie : 0,
+                                 walk.has_kernel_frames, has_dump && !can_unwind};
 }
 
 static enum cpu_mode cpu_mode_of(uint16_t misc_mode)

@@ -22,8 +22,8 @@ struct sample_path {
     bool has_foreign_dump;
 };
 
-struct sample_path path_of_sample(const struct stack_context *context,
-                                  const struct perf_event_attr *attr, struct sample_record *sample);
+void path_of_sample(const struct stack_context *context, const struct perf_event_attr *attr,
+                    struct sample_record *sample, struct sample_path *path);
 
 /* Its ip and its branches, with their locations. The result borrows `branches`. */
 struct cpu_state state_of_sample(const struct stack_context *context,
