@@ -56,8 +56,10 @@ HDF5_LIBRARIES := $(call ask,--libs hdf5)
 CURL_LIBRARIES := $(call ask,--libs libcurl)
 HELPERS := $(if $(HDF5_LIBRARIES),$(BUILD)/syscollapse-hdf5) $(if $(CURL_LIBRARIES),$(BUILD)/syscollapse-trino)
 PROGRAMS := $(BUILD)/syscollapse $(HELPERS)
+# The labels of files that the assembler embeds would be lost in link-time optimisation.
+EMBEDDERS := src/record/bpf/object.c src/output/flame/html.c
 flags_for = $(if $(filter %_avx2.c,$(1)),$(AVX2_FLAGS)) $(if $(filter src/output/hdf5/%,$(1)),$(HDF5_FLAGS)) \
-	$(if $(filter src/record/bpf/object.c,$(1)),-DBPF_OBJECT='"$(BPF_OBJECT)"')
+	$(if $(filter src/record/bpf/object.c,$(1)),-DBPF_OBJECT='"$(BPF_OBJECT)"') $(if $(filter $(EMBEDDERS),$(1)),-fno-lto)
 
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 UNIT_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(UNIT_SOURCES)))
