@@ -21,23 +21,27 @@ enum {
     IS_GENERATED = IS_UNNAMED_CODE << 4,
 };
 
-static uint8_t marks_of_frame(const struct store *store, const struct frame *frame)
+static uint8_t marks_of_binary(struct slice path)
 {
     static const char *const of_java[] = {"libjvm.so", "libjava.so", "libnio.so", "libnet.so"};
+    struct slice name = slice_basename(path);
+    if (slice_is(name, "node") || slice_is(name, "nodejs") || slice_starts(name, "libnode."))
+        return 1 << JAVASCRIPT;
+    return SLICE_ANY(slice_is, name, of_java) ? 1 << JAVA : 0;
+}
+
+static uint8_t marks_of_frame(const struct store *store, const struct frame *frame,
+                              uint8_t of_binary)
+{
     struct slice symbol = store_string(store, frame->symbol);
-    struct slice binary = slice_basename(store_string(store, frame->binary));
     if (slice_starts(symbol, PYTHON_EVALUATOR))
         return IS_EVALUATOR;
-    bool is_of_node =
-        slice_is(binary, "node") || slice_is(binary, "nodejs") || slice_starts(binary, "libnode.");
     if (slice_starts(symbol, "_ZN2v88internal9Execution") ||
         slice_starts(symbol, "v8::internal::Execution::"))
-        return is_of_node ? ENTERS_V8 : 0;
+        return of_binary & 1 << JAVASCRIPT ? ENTERS_V8 : 0;
     return (uint8_t)((hides_script(store, frame) ? IS_UNNAMED_CODE : 0) |
                      (frame->flags & FRAME_JIT ? IS_GENERATED : 0) |
-                     (slice_starts(symbol, "py::") ? IS_TRAMPOLINE : 0) |
-                     (SLICE_ANY(slice_is, binary, of_java) ? 1 << JAVA : 0) |
-                     (is_of_node ? 1 << JAVASCRIPT : 0));
+                     (slice_starts(symbol, "py::") ? IS_TRAMPOLINE : 0) | of_binary);
 }
 
 /* Returns how many calls and samples there are in all; or 0 if none can have a gap. */
@@ -46,8 +50,14 @@ static uint64_t count_gaps(const struct summary *summary, uint64_t gaps[LANGUAGE
     const struct store *store = summary->store;
     uint8_t *marks = must_malloc(store->frames.count);
     bool has_any = false;
+    string_id binary = EMPTY_STRING;
+    uint8_t of_binary = 0;
     for (frame_id id = 0; id < store->frames.count; id++) {
-        marks[id] = marks_of_frame(store, store_frame(store, id));
+        const struct frame *frame = store_frame(store, id);
+        if (frame->binary != binary)
+            of_binary = marks_of_binary(store_string(store, frame->binary));
+        binary = frame->binary;
+        marks[id] = marks_of_frame(store, frame, of_binary);
         has_any |= (marks[id] & (IS_UNNAMED_CODE | IS_EVALUATOR | ENTERS_V8)) != 0;
     }
     uint64_t all = 0;

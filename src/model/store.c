@@ -42,7 +42,7 @@ static struct slice bytes_of_run(struct stack run)
     return (struct slice){(const char *)run.frames, run.depth * sizeof(frame_id)};
 }
 
-static uint32_t add_run(struct store *store, struct stack run)
+uint32_t store_add_run(struct store *store, struct stack run)
 {
     return run.depth ? table_intern(&store->runs, bytes_of_run(run)) : 0;
 }
@@ -73,9 +73,10 @@ stack_id store_add_stack(struct store *store, struct stack stack)
     bool has_outer = is_run(store, known->outer, outer);
     if (*home && has_inner && has_outer)
         return *home - 1;
-    struct stack_parts parts = {.inner = has_inner ? known->inner : add_run(store, inner), newest};
-    parts.outer = has_outer ? known->outer : add_run(store, outer);
-    stack_id id = table_intern_at_home(&store->stacks, KEY_OF(parts), home);
+    struct stack_parts parts = {.inner = has_inner ? known->inner : store_add_run(store, inner),
+                                newest};
+    parts.outer = has_outer ? known->outer : store_add_run(store, outer);
+    stack_id id = store_add_stack_parts(store, parts);
     if (stack_is_truncated(stack))
         id_set_add(&store->truncated_stacks, id);
     return id;

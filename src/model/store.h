@@ -125,6 +125,15 @@ static inline const struct frame *store_frame(const struct store *store, frame_i
 
 stack_id store_add_stack(struct store *store, struct stack stack);
 
+uint32_t store_add_run(struct store *store, struct stack run);
+
+/* For a stack that is not truncated, and whose runs have only ids below its `newest`. */
+static inline stack_id store_add_stack_parts(struct store *store, struct stack_parts parts)
+{
+    return table_intern_at_home(&store->stacks, KEY_OF(parts),
+                                table_value(&store->frames, parts.newest));
+}
+
 static inline struct stack store_run(const struct store *store, uint32_t id)
 {
     struct slice key = store->runs.keys[id];

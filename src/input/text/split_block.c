@@ -28,7 +28,6 @@ void block_splitter_init(struct block_splitter *splitter)
 void block_splitter_deinit(struct block_splitter *splitter)
 {
     table_deinit(&splitter->runs);
-    arena_deinit(&splitter->frames);
     free(splitter->sighted);
     free(splitter->blocks);
 }
@@ -38,7 +37,6 @@ void block_splitter_restart(struct block_splitter *splitter)
     splitter->block_count = 0;
     if (table_footprint(&splitter->runs) > RUNS_LIMIT) {
         table_clear(&splitter->runs);
-        arena_reset(&splitter->frames);
         add_empty_run(splitter);
     }
 }

@@ -22,12 +22,14 @@ struct split_block {
 struct cached_run {
     uint32_t line_count;
     struct successors successors; /* As inner runs of the next block. */
-    const uint32_t *frames;       /* Ids in the store; NULL until resolved. */
+    bool is_resolved;
+    bool ends_in_mark; /* Its outermost frame only says that the callers are missing. */
+    uint32_t id;       /* In the store, */
+    uint32_t newest;   /* as is this highest id among its frames. */
 };
 
 struct block_splitter {
     struct table runs; /* Plain frame lines, without the last LF -> struct cached_run */
-    struct arena frames;
     uint32_t last_inner;
     uint64_t *sighted;                /* The hashes of runs that were seen once. */
     size_t lines_before, lines_after; /* The last line that was new by itself. */

@@ -157,33 +157,45 @@ static size_t resolve_frames(struct text_cache *cache, struct slice key, struct 
     return depth;
 }
 
-/* Appends to `cache->frames`, and returns how many there are then. */
-static size_t resolve_run(struct text_cache *cache, uint32_t id, size_t depth, struct store *store)
+static bool is_cookie(const struct store *store, const struct frame *frame)
 {
-    struct block_splitter *splitter = &cache->splitter;
-    struct cached_run *run = table_value(&splitter->runs, id);
-    if (!run->frames) {
-        frame_id *frames = arena_alloc(&splitter->frames, run->line_count * sizeof *frames);
-        struct slice rest = table_key(&splitter->runs, id);
-        for (size_t i = 0; i < run->line_count; i++)
-            frames[i] = add_frame(cache, slice_split(&rest, "\n"), store);
-        run->frames = frames;
+    return slice_is(store_string(store, frame->symbol), "(cookie)");
+}
+
+/* Whether, as the outermost, it only says that the callers are missing. */
+static bool is_mark(const struct store *store, frame_id id)
+{
+    const struct frame *frame = store_frame(store, id);
+    return frame->symbol == EMPTY_STRING ? frame->address == UINT64_MAX
+                                         : is_cookie(store, frame) && frame->address;
+}
+
+static const struct cached_run *resolve_run(struct text_cache *cache, uint32_t id,
+                                            struct store *store)
+{
+    struct cached_run *run = table_value(&cache->splitter.runs, id);
+    if (run->is_resolved)
+        return run;
+    RESERVE(cache->frames, cache->frame_capacity, run->line_count);
+    struct slice rest = table_key(&cache->splitter.runs, id);
+    for (size_t i = 0; i < run->line_count; i++) {
+        cache->frames[i] = add_frame(cache, slice_split(&rest, "\n"), store);
+        run->newest = cache->frames[i] > run->newest ? cache->frames[i] : run->newest;
     }
-    RESERVE(cache->frames, cache->frame_capacity, depth + run->line_count + 1);
-    memcpy(cache->frames + depth, run->frames, run->line_count * sizeof *run->frames);
-    return depth + run->line_count;
+    run->id = store_add_run(store, (struct stack){cache->frames, run->line_count});
+    run->ends_in_mark = run->line_count && is_mark(store, cache->frames[run->line_count - 1]);
+    run->is_resolved = true;
+    return run;
 }
 
 static struct cached_stack add_stack(struct text_cache *cache, size_t depth, struct store *store,
                                      size_t *known_again)
 {
     struct cached_stack stack = {.is_resolved = true};
-    if (depth) {
-        const struct frame *outermost = store_frame(store, cache->frames[depth - 1]);
-        if (slice_is(store_string(store, outermost->symbol), "(cookie)"))
-            stack.cookie = outermost->address;
-        if (stack.cookie || (outermost->address == UINT64_MAX && outermost->symbol == EMPTY_STRING))
-            cache->frames[depth - 1] = TRUNCATED_FRAME;
+    if (depth && is_mark(store, cache->frames[depth - 1])) {
+        const struct frame *mark = store_frame(store, cache->frames[depth - 1]);
+        stack.cookie = is_cookie(store, mark) ? mark->address : 0;
+        cache->frames[depth - 1] = TRUNCATED_FRAME;
     }
     uint32_t known = store->stacks.count;
     stack.id = store_add_stack(store, (struct stack){cache->frames, depth});
@@ -199,10 +211,22 @@ static struct cached_stack resolve_split(struct text_cache *cache, size_t index,
         id_index_prefetch(&store->strings.index, split[PREFETCH_DISTANCE].symbol_hash);
         __builtin_prefetch(split[PREFETCH_DISTANCE].frame.symbol.data);
     }
-    size_t depth = resolve_run(cache, split->inner, 0, store);
-    cache->frames[depth] = add_parsed_frame(cache, &split->frame, split->symbol_hash, store);
-    depth = resolve_run(cache, split->outer, depth + 1, store);
-    return add_stack(cache, depth, store, &cache->split_known_again);
+    const struct cached_run *inner = resolve_run(cache, split->inner, store);
+    frame_id frame = add_parsed_frame(cache, &split->frame, split->symbol_hash, store);
+    const struct cached_run *outer = resolve_run(cache, split->outer, store);
+    bool ends_in_mark = outer->line_count ? outer->ends_in_mark : is_mark(store, frame);
+    if (frame > inner->newest && frame > outer->newest && !ends_in_mark) {
+        uint32_t known = store->stacks.count;
+        stack_id id =
+            store_add_stack_parts(store, (struct stack_parts){inner->id, frame, outer->id});
+        cache->split_known_again += id < known;
+        return (struct cached_stack){.is_resolved = true, .id = id};
+    }
+    struct stored_stack parts = {store_run(store, inner->id), frame, store_run(store, outer->id),
+                                 (size_t)inner->line_count + 1 + outer->line_count};
+    RESERVE(cache->frames, cache->frame_capacity, parts.depth);
+    join_stack_parts(parts, cache->frames);
+    return add_stack(cache, parts.depth, store, &cache->split_known_again);
 }
 
 struct cached_stack resolve_stack(struct text_cache *cache, uint32_t id, struct store *store)
