@@ -1,4 +1,4 @@
-"""Samples whose first lines differ only in their digits, or nearly so, each give their own numbers."""
+"""Samples whose first lines differ only in their digits, or nearly so, keep their numbers."""
 
 import csv
 import io

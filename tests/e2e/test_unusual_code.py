@@ -1,5 +1,6 @@
 """Stacks through code that has no unwind tables, or no file, or whose file does not last."""
 
+import os
 import shutil
 import subprocess
 
@@ -268,3 +269,5 @@ def test_perf_data_does_not_give_a_later_builds_names_in_silence(perf, folder, b
         assert "p.so has changed since the recording" in stacks.notes
     else:
         assert "p.so was written during the recording" in stacks.notes
+        os.utime("p.so", ns=(os.stat(data).st_mtime_ns,) * 2)
+        assert "p.so was written during the recording" in read_stacks("sys_enter_read", data).notes

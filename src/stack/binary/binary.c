@@ -214,8 +214,9 @@ static void check_for_later_build(struct binaries *binaries, struct binary *bina
     *first = first->inode ? *first : binary->identity;
     bool was_replaced =
         first->inode != binary->identity.inode || first->generation != binary->identity.generation;
+    /* The clock of files is coarse, so a late write may bear the time of perf's last. */
     bool was_written = is_before(binaries->recording_start, status->st_mtim) &&
-                       is_before(status->st_mtim, binaries->recording_end);
+                       !is_before(binaries->recording_end, status->st_mtim);
     if (was_written && !binaries->options.symfs &&
         !is_file_at(store_string(binaries->store, binary->name).data, &binary->identity)) {
         elf_file_close(binary->file);
