@@ -56,12 +56,6 @@ void worker_wait(struct worker *worker)
     worker->is_busy = false;
 }
 
-bool worker_is_busy(struct worker *worker)
-{
-    worker->is_busy = worker->is_busy && sem_trywait(&worker->done) != 0;
-    return worker->is_busy;
-}
-
 void worker_give(struct worker *worker, void (*job)(void *context), void *context)
 {
     if (!worker->has_thread) {

@@ -30,6 +30,11 @@ void worker_give(struct worker *worker, void (*job)(void *context), void *contex
 void worker_wait(struct worker *worker);
 
 /* Whether worker_wait would have to wait. */
-bool worker_is_busy(struct worker *worker);
+static inline bool worker_is_busy(struct worker *worker)
+{
+    if (worker->is_busy && sem_trywait(&worker->done) == 0)
+        worker->is_busy = false;
+    return worker->is_busy;
+}
 
 #endif

@@ -81,7 +81,8 @@ bool backlog_hold_sample(struct backlog *backlog, const struct sample *sample, e
         binaries_start_on_kernel(unwinder->binaries);
     backlog->has_met_kernel |= path->has_kernel_frames;
     if (!binaries_are_busy(unwinder->binaries)) {
-        backlog_flush(backlog);
+        if (backlog->first)
+            backlog_flush(backlog);
         return false;
     }
 

@@ -62,6 +62,31 @@ static inline struct record first_record(const struct run *run)
     return record;
 }
 
+/* Takes the run's first record. Returns false if it was the last. */
+static inline bool decode_first(struct ordering *ordering, struct run *run)
+{
+    struct record record = first_record(run);
+    blocks_touch(ordering->blocks, run->block, run->start, record.size);
+    decoder_prefetch(ordering->decoder,
+                     slice_between(slice_end(record.body), run->block->data + run->end));
+    const char *problem = decoder_take(ordering->decoder, &record);
+    if (problem)
+        report_record_problem(ordering->decoder->reading, run->block, run->start, problem);
+
+    /* A size of 0 would mean that the file changed after it was scanned. */
+    run->start += record.size;
+    return record.size && run->start < run->end;
+}
+
+/* Whether all of the first run comes before anything else, so that its times need no reading. */
+static bool is_undisturbed(const struct ordering *ordering, uint64_t limit)
+{
+    const struct run *heap = ordering->heap;
+    return heap[0].last_time <= limit && !ordering->loss_count &&
+           (ordering->count < 2 || heap[0].last_time < heap[1].time) &&
+           (ordering->count < 3 || heap[0].last_time < heap[2].time);
+}
+
 static void decode_until(struct ordering *ordering, uint64_t limit)
 {
     close_open_run(ordering);
@@ -70,18 +95,13 @@ static void decode_until(struct ordering *ordering, uint64_t limit)
         for (; ordering->loss_count && ordering->loss_starts[ordering->loss_count - 1] < run->time;
              ordering->loss_count--)
             decoder_take_gap(ordering->decoder);
-        struct record record = first_record(run);
-        blocks_touch(ordering->blocks, run->block, run->start, record.size);
-        decoder_prefetch(ordering->decoder,
-                         slice_between(slice_end(record.body), run->block->data + run->end));
-        const char *problem = decoder_take(ordering->decoder, &record);
-        if (problem)
-            report_record_problem(ordering->decoder->reading, run->block, run->start, problem);
-
-        /* A size of 0 would mean that the file changed after it was scanned. */
-        run->start += record.size;
-        if (record.size && run->start < run->end) {
-            record = first_record(run);
+        bool takes_all = is_undisturbed(ordering, limit);
+        bool has_more;
+        do
+            has_more = decode_first(ordering, run);
+        while (has_more && takes_all);
+        if (has_more) {
+            struct record record = first_record(run);
             run->time =
                 time_of_record(event_of_record(&ordering->decoder->events, &record), &record);
         } else {
@@ -136,15 +156,15 @@ void ordering_add_summary(struct ordering *ordering, struct block *block, size_t
     *last_on_cpu = time;
 
     struct run *open = &ordering->open;
-    if (open->block != block || open->end != start || time < ordering->last_time) {
+    if (open->block != block || open->end != start || time < open->last_time) {
         close_open_run(ordering);
         if (ordering->count >= MAX_RUNS)
             decode_until(ordering, UINT64_MAX);
-        *open = (struct run){time, ordering->runs_started++, block, start, start};
+        *open = (struct run){time, ordering->runs_started++, block, start, start, time};
         block->users++;
     }
     open->end += record.size;
-    ordering->last_time = time;
+    open->last_time = time;
     if (time > ordering->latest_time)
         ordering->latest_time = time;
 }

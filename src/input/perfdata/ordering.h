@@ -20,6 +20,7 @@ struct run {
     struct block *block;
     size_t start;
     size_t end;
+    uint64_t last_time;
 };
 
 struct ordering {
@@ -30,7 +31,6 @@ struct ordering {
     size_t capacity;
     struct run open; /* Still growing. Its block is NULL if there is none. */
     uint64_t runs_started;
-    uint64_t last_time;
     uint64_t latest_time;
     uint64_t latest_before_round;
 

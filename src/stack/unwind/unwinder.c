@@ -13,6 +13,8 @@ enum {
     LEAF_FRAMES_SIZE = 256,
     MAX_NEW_FRAMES_SIZE = 4096,
     PCS_LIMIT = 24 << 20,
+    RECENT_PATHS = 64,
+    LONGEST_RECENT_PATH = 30,
 };
 
 struct pc_key {
@@ -41,6 +43,14 @@ struct recent_pc {
     uint32_t frame_size; /* The pc's, or 0. With this copy, a walk need not wait for the pc. */
 };
 
+/* The stacks of syscalls mostly come again at once. */
+struct recent_path {
+    uint16_t count; /* 0 if unused. */
+    bool is_truncated;
+    stack_id stack;
+    uint32_t pcs[LONGEST_RECENT_PATH];
+};
+
 void unwinder_init(struct unwinder *unwinder, struct binaries *binaries, bool is_plain)
 {
     *unwinder = (struct unwinder){
@@ -48,6 +58,7 @@ void unwinder_init(struct unwinder *unwinder, struct binaries *binaries, bool is
         .cfi = cfi_create(binaries),
         .uses_rules = !is_plain,
         .recent_pcs = must_calloc(RECENT_PCS, sizeof(struct recent_pc)),
+        .recent_paths = must_calloc(RECENT_PATHS, sizeof(struct recent_path)),
         .addresses = must_malloc(MAX_UNWOUND_FRAMES * sizeof *unwinder->addresses),
     };
     table_init_fixed(&unwinder->pcs, sizeof(struct pc_key), sizeof(struct pc));
@@ -59,6 +70,7 @@ void unwinder_deinit(struct unwinder *unwinder)
     table_deinit(&unwinder->pcs);
     free(unwinder->inlined_frames);
     free(unwinder->recent_pcs);
+    free(unwinder->recent_paths);
     free(unwinder->path);
     free(unwinder->addresses);
     free(unwinder->frames);
@@ -75,6 +87,7 @@ path_id unwinder_start(struct unwinder *unwinder)
         table_clear(&unwinder->pcs);
         unwinder->inlined_count = 0;
         memset(unwinder->recent_pcs, 0, RECENT_PCS * sizeof *unwinder->recent_pcs);
+        memset(unwinder->recent_paths, 0, RECENT_PATHS * sizeof *unwinder->recent_paths);
     }
     return EMPTY_PATH;
 }
@@ -398,8 +411,6 @@ static size_t make_room_before(struct unwinder *unwinder, size_t first, size_t n
 static stack_id build_stack(struct unwinder *unwinder, const uint32_t *pcs, size_t count,
                             bool is_truncated)
 {
-    if (count == 0)
-        return EMPTY_STACK;
     /* New frames are numbered from the root inwards, so the stack is filled from its end. */
     RESERVE(unwinder->frames, unwinder->frame_capacity, count + 1);
     size_t first = unwinder->frame_capacity;
@@ -428,6 +439,28 @@ static stack_id build_stack(struct unwinder *unwinder, const uint32_t *pcs, size
         return table_intern(&unwinder->raw->stacks,
                             (struct slice){(const char *)frames, depth * sizeof *frames});
     return store_add_stack(unwinder->binaries->store, (struct stack){frames, depth});
+}
+
+static stack_id find_stack(struct unwinder *unwinder, const uint32_t *pcs, size_t count,
+                           bool is_truncated)
+{
+    if (count == 0)
+        return EMPTY_STACK;
+    if (count > LONGEST_RECENT_PATH || unwinder->raw)
+        return build_stack(unwinder, pcs, count, is_truncated);
+    struct recent_path *recent =
+        &unwinder->recent_paths[(pcs[0] + 5 * pcs[count / 2] + count) % RECENT_PATHS];
+    /* Word by word, since wider reads of what was just written would stall. */
+    size_t same = 0;
+    while (same < count && recent->pcs[same] == pcs[same])
+        same++;
+    if (same < count || recent->count != count || recent->is_truncated != is_truncated) {
+        recent->count = (uint16_t)count;
+        recent->is_truncated = is_truncated;
+        recent->stack = build_stack(unwinder, pcs, count, is_truncated);
+        memcpy(recent->pcs, pcs, count * sizeof *pcs);
+    }
+    return recent->stack;
 }
 
 void unwinder_note_cut(struct unwinder *unwinder, struct binary *binary, enum cut_cause cause)
@@ -461,7 +494,7 @@ static void note_cut_after(struct unwinder *unwinder, path_id path, enum cut_cau
 stack_id unwinder_stack(struct unwinder *unwinder, path_id path, enum cut_cause cause)
 {
     note_cut_after(unwinder, path, cause);
-    return build_stack(unwinder, unwinder->path, path, cause != NOT_CUT);
+    return find_stack(unwinder, unwinder->path, path, cause != NOT_CUT);
 }
 
 static void prepare_frames(struct unwinder *unwinder, uint32_t id)
@@ -489,5 +522,5 @@ struct postponed_stack unwinder_postpone(struct unwinder *unwinder, path_id path
 
 stack_id unwinder_resume(struct unwinder *unwinder, struct postponed_stack stack)
 {
-    return build_stack(unwinder, stack.pcs, stack.count, stack.is_truncated);
+    return find_stack(unwinder, stack.pcs, stack.count, stack.is_truncated);
 }

@@ -4,7 +4,7 @@
  * A pc is a code address, as a position in a binary. It is given its unwind rule and its frames
  * once, for all processes, and a small cache leads to it from its address. So a frame costs one
  * read of the stack and two of these tables, whether or not its stack has been seen before.
- * Remembering whole stacks here would not pay: those of CPU samples rarely repeat.
+ * Only a few whole stacks are remembered, since those of CPU samples rarely repeat.
  *
  * A path is a series of pcs from a leaf outwards. There is only one at a time, so adding to a path
  * voids all that are longer.
@@ -30,6 +30,7 @@ struct unwinder {
     bool uses_rules;
     struct table pcs;
     struct recent_pc *recent_pcs; /* By position, to spare hashing. */
+    struct recent_path *recent_paths;
     struct mapping last_mapping;
     uint32_t last_version;    /* Of the space that has that mapping. */
     frame_id *inlined_frames; /* Of the pcs that have several. */
