@@ -12,13 +12,19 @@ void buffer_deinit(struct buffer *buffer)
 
 void buffer_add_decimal(struct buffer *buffer, uint64_t value)
 {
-    char digits[20];
-    size_t start = sizeof digits;
-    do {
-        digits[--start] = (char)('0' + value % 10);
-        value /= 10;
-    } while (value);
-    buffer_add(buffer, (struct slice){digits + start, sizeof digits - start});
+    size_t size = 1;
+    for (uint64_t power = 1; power <= value / 10; power *= 10)
+        size++;
+    /* In place and in pairs, since a copy of single bytes stalls, and each division waits. */
+    char *end = buffer_room(buffer, size) + size;
+    buffer->size += size;
+    for (; value >= 10; value /= 100, size -= 2) {
+        unsigned pair = (unsigned)(value % 100);
+        *--end = (char)('0' + pair % 10);
+        *--end = (char)('0' + pair / 10);
+    }
+    if (size)
+        *--end = (char)('0' + value);
 }
 
 void buffer_add_signed(struct buffer *buffer, int64_t value)

@@ -1,4 +1,5 @@
 #include "support.h"
+#include "util/buffer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,6 +81,22 @@ static void hexadecimal_agrees_with_libc(void **state)
     }
 }
 
+static void decimals_are_written_as_libc_does(void **state)
+{
+    (void)state;
+    struct buffer own = {0}, expected = {0};
+    for (uint64_t power = 1, count = 0; count < 20; count++, power *= 10) {
+        const uint64_t values[] = {power - 1, power, power + 5, UINT64_MAX / power};
+        for (size_t i = 0; i < COUNT_OF(values); i++) {
+            buffer_add_decimal(&own, values[i]);
+            buffer_printf(&expected, "%llu", (unsigned long long)values[i]);
+        }
+    }
+    assert_string_equal(buffer_string(&own), buffer_string(&expected));
+    buffer_deinit(&own);
+    buffer_deinit(&expected);
+}
+
 static void numbers_that_do_not_fit_are_refused(void **state)
 {
     (void)state;
@@ -100,6 +117,7 @@ int main(void)
         cmocka_unit_test(equal_hashes_do_not_merge_keys),
         cmocka_unit_test(values_survive_growth_and_start_at_zero),
         cmocka_unit_test(hexadecimal_agrees_with_libc),
+        cmocka_unit_test(decimals_are_written_as_libc_does),
         cmocka_unit_test(numbers_that_do_not_fit_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
