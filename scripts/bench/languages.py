@@ -28,7 +28,7 @@ def race_recorders(each: Recorders, calls: int, backends: list[str]) -> None:
             with contextlib.closing(sqlite3.connect(each.folder / "bench.db")) as database:
                 named[backend] += database.execute(CALLS_WITH_OWN_FRAMES).fetchone()
 
-        return replace(each.entrant(backend), after=count_named, after_reference=None)
+        return replace(each.entrant(backend), after=count_named, after_reference=lambda: None)
 
     alone = Entrant("alone", each.workload, before=each.clean)
     results = race(f"Recording {calls} writes, 20 frames deep in {each.workload[0]}",
