@@ -15,7 +15,6 @@ import pytest
 from browser import chromium, firefox
 from harness import MAY_RECORD, ROOT, run
 from ledger import RECIPES
-from pages import Page
 from recorder import BACKENDS
 from skips import pytest_configure  # noqa: F401
 from trino import trino
@@ -212,11 +211,17 @@ def browser(request):
     assert driver.name == "firefox" or driver.get_log("browser") == []
 
 
+def page_at(browser, path):
+    from pages import Page  # It needs Selenium, which the arm64 guest lacks.
+
+    return Page(browser, path.as_uri())
+
+
 @pytest.fixture
 def show(browser, tmp_path):
     def open_page(*arguments, stdin=b""):
         run("flame", *arguments, "-o", tmp_path / "io.html", stdin=stdin)
-        return Page(browser, (tmp_path / "io.html").as_uri())
+        return page_at(browser, tmp_path / "io.html")
 
     return open_page
 
@@ -225,7 +230,7 @@ def show(browser, tmp_path):
 def show_diff(browser, diff, tmp_path):
     def open_page(*arguments, status=0):
         diff(*arguments, "-o", "diff.html", status=status)
-        return Page(browser, (tmp_path / "diff.html").as_uri())
+        return page_at(browser, tmp_path / "diff.html")
 
     return open_page
 
